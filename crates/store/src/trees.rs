@@ -1,0 +1,263 @@
+//! The sled trees: records, the chunks of large values, and the prefixes that wait to be removed.
+
+use std::{
+    collections::BTreeSet,
+    ops::Bound,
+    path::Path,
+    sync::Arc,
+    thread,
+    time::{Duration, Instant},
+};
+
+use parking_lot::RwLock;
+use sled::{
+    IVec, Transactional,
+    transaction::{TransactionError, TransactionalTree, UnabortableTransactionError},
+};
+
+use crate::{
+    Result, StoreError, Table,
+    batch::{Action, Change},
+    durability,
+};
+
+/// A leaf of larger values would go to sled's `blobs/`, which it never syncs.
+pub(crate) const MAX_VALUE_BYTES: usize = 4096;
+const SWEEP_KEYS: usize = 128;
+
+/// Indexed by tree number: the chunks, each [`Table`], and the garbage list.
+const NAMES: [&str; 8] =
+    ["chunks", "meta", "blobs", "objects", "sessions", "journal", "attachments", "garbage"];
+pub(crate) const CHUNKS: u8 = 0;
+pub(crate) const GARBAGE: u8 = 7;
+
+const INLINE: u8 = 0;
+const CHUNKED: u8 = 1;
+
+/// The record of a value that is kept in chunks.
+struct Chunked {
+    id: [u8; 8],
+    length: u64,
+    checksum: u32,
+}
+
+impl Chunked {
+    fn encode(&self) -> IVec {
+        [&[CHUNKED][..], &self.id, &self.length.to_be_bytes(), &self.checksum.to_be_bytes()]
+            .concat()
+            .into()
+    }
+
+    fn decode(record: &[u8]) -> Option<Self> {
+        let (id, rest) = record.strip_prefix(&[CHUNKED])?.split_first_chunk()?;
+        let (length, rest) = rest.split_first_chunk()?;
+        let checksum = u32::from_be_bytes(*rest.first_chunk()?);
+        Some(Self { id: *id, length: u64::from_be_bytes(*length), checksum })
+    }
+}
+
+/// An entry of the garbage list: a tree's number, then a prefix of its keys.
+fn garbage_key(tree: u8, prefix: &[u8]) -> Vec<u8> {
+    [&[tree], prefix].concat()
+}
+
+/// The garbage list's entries for tables, kept in memory so that reads can skip what they cover.
+#[derive(Clone, Default)]
+pub(crate) struct Hidden(BTreeSet<Vec<u8>>);
+
+impl Hidden {
+    pub fn covers(&self, table: Table, key: &[u8]) -> bool {
+        if self.0.is_empty() {
+            return false;
+        }
+        let key = garbage_key(table as u8, key);
+        let mut bound = &key[..];
+        // A covering entry sorts no later than the key. Past one that does not cover it, only the
+        // part that the two share can still be covered.
+        while let Some(entry) =
+            self.0.range::<[u8], _>((Bound::Unbounded, Bound::Included(bound))).next_back()
+        {
+            if key.starts_with(entry) {
+                return true;
+            }
+            bound = &key[..entry.iter().zip(&key).take_while(|(a, b)| a == b).count()];
+        }
+        false
+    }
+}
+
+/// A change whose chunks are written, so that only its record remains.
+enum Staged {
+    Record { table: Table, key: IVec, record: Option<IVec> },
+    Garbage(Vec<u8>),
+}
+
+pub(crate) struct Trees {
+    trees: Vec<sled::Tree>,
+    hidden: RwLock<Arc<Hidden>>,
+    db: sled::Db,
+}
+
+impl Trees {
+    pub fn open(path: &Path, cache_bytes: u64) -> Result<Self> {
+        let db = open_sled(&sled::Config::new().path(path).cache_capacity(cache_bytes))?;
+        let trees = NAMES.iter().map(|name| db.open_tree(name)).collect::<Result<Vec<_>, _>>()?;
+        durability::prove(&db)?;
+        let entries = trees[usize::from(GARBAGE)].range([CHUNKS + 1]..).keys();
+        let hidden = entries.map(|key| Ok(key?.to_vec())).collect::<Result<_>>()?;
+        Ok(Self { trees, hidden: RwLock::new(Arc::new(Hidden(hidden))), db })
+    }
+
+    pub fn tree(&self, number: u8) -> &sled::Tree {
+        &self.trees[usize::from(number)]
+    }
+
+    pub fn hidden(&self) -> Arc<Hidden> {
+        self.hidden.read().clone()
+    }
+
+    pub fn flush(&self) -> Result<()> {
+        Ok(self.db.flush().map(drop)?)
+    }
+
+    pub fn record(&self, table: Table, key: &[u8]) -> Result<Option<IVec>> {
+        if self.hidden.read().covers(table, key) {
+            return Ok(None);
+        }
+        Ok(self.tree(table as u8).get(key)?)
+    }
+
+    /// The value that `record` stands for, or the key's newer one if its chunks went meanwhile.
+    pub fn value(&self, table: Table, key: &[u8], mut record: IVec) -> Result<Option<Vec<u8>>> {
+        loop {
+            if let Some(value) = record.strip_prefix(&[INLINE]) {
+                return Ok(Some(value.to_vec()));
+            }
+            if let Some(chunked) = Chunked::decode(&record) {
+                let mut value = Vec::with_capacity(chunked.length.min(64 << 20) as usize);
+                for chunk in self.tree(CHUNKS).scan_prefix(chunked.id).values() {
+                    value.extend_from_slice(&chunk?);
+                }
+                if value.len() as u64 == chunked.length
+                    && crc32fast::hash(&value) == chunked.checksum
+                {
+                    return Ok(Some(value));
+                }
+            }
+            match self.record(table, key)? {
+                None => return Ok(None),
+                Some(newer) if newer != record => record = newer,
+                Some(_) => {
+                    let key = key.escape_ascii();
+                    let cause = format!("the value of \"{key}\" in {table:?} fails its checksum");
+                    return Err(StoreError::Damaged(cause));
+                }
+            }
+        }
+    }
+
+    /// Writes the chunks of a large value, listed as garbage until a record names them, and returns
+    /// the record. sled recovers a prefix of its log, so no record outlives its chunks.
+    pub fn stage_value(&self, value: &[u8]) -> Result<IVec> {
+        if value.len() < MAX_VALUE_BYTES {
+            return Ok([&[INLINE], value].concat().into());
+        }
+        let id = self.db.generate_id()?.to_be_bytes();
+        self.tree(GARBAGE).insert(garbage_key(CHUNKS, &id), &[])?;
+        for (index, chunk) in (0u32..).zip(value.chunks(MAX_VALUE_BYTES)) {
+            self.tree(CHUNKS).insert([&id[..], &index.to_be_bytes()].concat(), chunk)?;
+        }
+        Ok(Chunked { id, length: value.len() as u64, checksum: crc32fast::hash(value) }.encode())
+    }
+
+    /// Applies the changes as one transaction, without flushing. Only one thread may write.
+    pub fn apply(&self, changes: impl IntoIterator<Item = Change>) -> Result<()> {
+        let stage = |Change { table, key, action }| {
+            let record = match action {
+                Action::Put(value) => Some(self.stage_value(&value)?),
+                Action::Delete => None,
+                Action::DeletePrefix => return Ok(Staged::Garbage(garbage_key(table as u8, &key))),
+            };
+            Ok(Staged::Record { table, key: key.into(), record })
+        };
+        let staged = changes.into_iter().map(stage).collect::<Result<Vec<_>>>()?;
+        if staged.is_empty() {
+            return Ok(());
+        }
+        self.trees[..]
+            .transaction(|trees| Ok(staged.iter().try_for_each(|change| commit(trees, change))?))
+            .map_err(|(TransactionError::Abort(error) | TransactionError::Storage(error))| error)?;
+        for change in staged {
+            if let Staged::Garbage(entry) = change {
+                Arc::make_mut(&mut self.hidden.write()).0.insert(entry);
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes a little garbage, and says whether there was any. Each write leaves a state that the
+    /// next sweep can go on from, so it needs no transaction.
+    pub fn sweep(&self) -> Result<bool> {
+        let garbage = self.tree(GARBAGE);
+        let Some((entry, _)) = garbage.first()? else { return Ok(false) };
+        let Some((&number @ ..GARBAGE, prefix)) = entry.split_first() else {
+            return Err(StoreError::Damaged("the garbage list names an unknown tree".into()));
+        };
+        let tree = self.tree(number);
+        let doomed = tree.scan_prefix(prefix).take(SWEEP_KEYS).collect::<Result<Vec<_>, _>>()?;
+        for (key, record) in &doomed {
+            if let Some(chunked) = Chunked::decode(record).filter(|_| number != CHUNKS) {
+                garbage.insert(garbage_key(CHUNKS, &chunked.id), &[])?;
+            }
+            tree.remove(key)?;
+        }
+        if doomed.len() < SWEEP_KEYS {
+            garbage.remove(&entry)?;
+            if number != CHUNKS {
+                Arc::make_mut(&mut self.hidden.write()).0.remove(&entry[..]);
+            }
+        }
+        Ok(true)
+    }
+}
+
+fn commit(trees: &[TransactionalTree], change: &Staged) -> Result<(), UnabortableTransactionError> {
+    let garbage = &trees[usize::from(GARBAGE)];
+    let chunks_of = |record: &Option<IVec>| {
+        record.as_deref().and_then(Chunked::decode).map(|value| garbage_key(CHUNKS, &value.id))
+    };
+    match change {
+        Staged::Garbage(entry) => drop(garbage.insert(&entry[..], &[])?),
+        Staged::Record { table, key, record } => {
+            let tree = &trees[*table as usize];
+            let old = match record {
+                Some(record) => tree.insert(key, record)?,
+                None => tree.remove(key)?,
+            };
+            if let Some(entry) = chunks_of(record) {
+                garbage.remove(entry)?;
+            }
+            if let Some(entry) = chunks_of(&old) {
+                garbage.insert(entry, &[])?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The directory's own lock is ours by now, so sled's can only be held by the background threads of a
+/// database that this process has just closed.
+fn open_sled(config: &sled::Config) -> Result<sled::Db> {
+    let deadline = Instant::now() + Duration::from_secs(10);
+    loop {
+        match config.open() {
+            Err(sled::Error::Io(error)) if error.to_string().contains("could not acquire lock") => {
+                if Instant::now() > deadline {
+                    return Err(StoreError::InUse(config.path.clone()));
+                }
+                thread::sleep(Duration::from_millis(2));
+            }
+            opened => return Ok(opened?),
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! The one thread that writes: drain the queue, apply, flush once, acknowledge all.
+
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicU64, Ordering::Relaxed},
+        mpsc::{Receiver, RecvTimeoutError},
+    },
+    time::{Duration, Instant},
+};
+
+use futures::channel::oneshot;
+use parking_lot::Mutex;
+use tracing::Span;
+
+use crate::{Batch, Options, Result, StoreError, directory::Directory, trees::Trees};
+
+/// A group takes no more batches once it is this large, so that the first need not wait for long.
+const GROUP_BYTES: u64 = 4 << 20;
+/// How stale the free space that [`Status::room`] judges by can be.
+const IDLE_TICK: Duration = Duration::from_millis(250);
+const SWEEP_PAUSE: Duration = Duration::from_millis(1);
+
+/// Left free even by essential batches: a refusal is better than sled meeting a full disk.
+pub(crate) const LAST_RESERVE: u64 = 4 << 20;
+
+/// The most disk that sled was seen to take for so many logical bytes.
+pub(crate) fn disk_cost(bytes: u64) -> u64 {
+    bytes * 4
+}
+
+pub(crate) struct Job {
+    pub batch: Batch,
+    pub span: Span,
+    pub done: oneshot::Sender<Result<()>>,
+}
+
+/// What the writer shares with the handles.
+#[derive(Default)]
+pub(crate) struct Status {
+    pub failure: OnceLock<StoreError>,
+    pub free_bytes: AtomicU64,
+    pub batches: AtomicU64,
+    pub bytes: AtomicU64,
+    pub flushes: AtomicU64,
+    pub flush_nanos: AtomicU64,
+    /// Held while the trees change. A backup holds it to see one moment.
+    pub writing: Mutex<()>,
+}
+
+impl Status {
+    pub fn healthy(&self) -> Result<()> {
+        self.failure.get().cloned().map_or(Ok(()), Err)
+    }
+
+    pub fn room(&self, floor: u64) -> Result<()> {
+        self.healthy()?;
+        fits(self.free_bytes.load(Relaxed), floor)
+    }
+}
+
+pub(crate) fn fits(free: u64, floor: u64) -> Result<()> {
+    if free < floor { Err(StoreError::DiskFull { free, floor }) } else { Ok(()) }
+}
+
+pub(crate) struct Writer {
+    pub trees: Arc<Trees>,
+    pub directory: Directory,
+    pub status: Arc<Status>,
+    pub options: Options,
+}
+
+impl Writer {
+    /// Runs until every sender is gone and the queue is empty.
+    pub fn run(self, queue: &Receiver<Job>) {
+        let mut pause = SWEEP_PAUSE;
+        loop {
+            match queue.recv_timeout(pause) {
+                Ok(first) => self.write_group(first, queue),
+                Err(RecvTimeoutError::Timeout) => self.tend_disk(),
+                Err(RecvTimeoutError::Disconnected) => break,
+            }
+            let can_sweep = self.status.room(LAST_RESERVE).is_ok();
+            let swept = can_sweep && self.guarded(|| self.trees.sweep()) == Ok(true);
+            pause = if swept { SWEEP_PAUSE } else { IDLE_TICK };
+        }
+        if self.guarded(|| self.trees.flush()).is_err() {
+            // Dropping a failed database flushes it, which can hang.
+            std::mem::forget(self.trees);
+        }
+    }
+
+    /// Measures the free space, and grows the ballast back when there is plenty.
+    pub fn tend_disk(&self) {
+        let Options { ballast_bytes, free_space_floor, .. } = self.options;
+        let missing = ballast_bytes.saturating_sub(self.directory.ballast_bytes());
+        let spare = self.measure_free().saturating_sub(free_space_floor.max(LAST_RESERVE));
+        if (1..=spare).contains(&missing) {
+            self.directory.set_ballast(ballast_bytes);
+            self.measure_free();
+        }
+    }
+
+    fn measure_free(&self) -> u64 {
+        if let Ok(free) = self.directory.free_bytes() {
+            self.status.free_bytes.store(free, Relaxed);
+        }
+        self.status.free_bytes.load(Relaxed)
+    }
+
+    fn write_group(&self, first: Job, queue: &Receiver<Job>) {
+        let free = self.measure_free();
+        let (mut changes, mut waiting, mut bytes) = (Vec::new(), Vec::new(), 0);
+        for Job { batch, span, done } in std::iter::once(first).chain(queue.try_iter()) {
+            let floor = if batch.essential { 0 } else { self.options.free_space_floor };
+            let needed = floor.max(LAST_RESERVE).saturating_add(disk_cost(bytes + batch.bytes()));
+            if !batch.is_empty()
+                && let Err(full) = fits(free, needed)
+            {
+                let _ = done.send(self.status.healthy().and(Err(full)));
+                continue;
+            }
+            bytes += batch.bytes();
+            changes.extend(batch.changes);
+            waiting.push((span, done));
+            if bytes >= GROUP_BYTES {
+                break;
+            }
+        }
+        if waiting.is_empty() {
+            return;
+        }
+
+        let group = waiting.len() as u64;
+        let outcome = self.guarded(|| {
+            self.trees.apply(changes)?;
+            let started = Instant::now();
+            self.trees.flush()?;
+            let nanos = started.elapsed().as_nanos() as u64;
+            self.status.flushes.fetch_add(1, Relaxed);
+            self.status.flush_nanos.fetch_add(nanos, Relaxed);
+            self.status.batches.fetch_add(group, Relaxed);
+            self.status.bytes.fetch_add(bytes, Relaxed);
+            Ok(nanos)
+        });
+        for (span, done) in waiting {
+            if let Ok(nanos) = outcome {
+                span.record("group", group).record("flush_micros", nanos / 1000);
+            }
+            drop(span);
+            // Nobody need be listening.
+            let _ = done.send(outcome.clone().map(drop));
+        }
+    }
+
+    /// After one failed write sled fails or hangs on every other, so the first is the store's end.
+    fn guarded<T>(&self, write: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.status.healthy()?;
+        let _writing = self.status.writing.lock();
+        let cause = match catch_unwind(AssertUnwindSafe(write)) {
+            Ok(Ok(value)) => return Ok(value),
+            Ok(Err(StoreError::Io { cause, .. } | StoreError::Damaged(cause))) => cause,
+            Ok(Err(error)) => error.to_string(),
+            Err(_) => "the database panicked".into(),
+        };
+        tracing::error!(cause, "a write failed, so the store takes no more");
+        Err(self.status.failure.get_or_init(|| StoreError::Failed(cause)).clone())
+    }
+}
