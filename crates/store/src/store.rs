@@ -111,6 +111,9 @@ impl Store {
     /// Queues a batch behind all earlier ones, and never blocks; the caller bounds how many it has
     /// under way. An empty batch waits for the earlier ones. Inside a span, a child span `store.write`
     /// lasts from here to the flush.
+    ///
+    /// A batch refused for want of space does not stop later ones, so wait for a batch before
+    /// submitting one that depends on it.
     pub fn write(&self, batch: Batch) -> Pending {
         let (done, pending) = Pending::new();
         match (batch.check_keys(), &*self.0.open.read()) {
