@@ -1,0 +1,225 @@
+//! The functions that an expression may call.
+
+use std::ops::Range;
+
+use super::{
+    Binary, MAX_RANGE_BYTES, Mistake, Node, Recall, Reduction, Said, Unary,
+    lexer::Token,
+    mistake,
+    parser::{Operand, Parser},
+};
+use crate::{NameError, Value, layout::Layout, memory::integer};
+
+/// Each function as it is called, for messages.
+const USAGES: [&str; 29] = [
+    "abs(x)",
+    "address(name)",
+    "bits(x or range)",
+    "changed(x)",
+    "count(range)",
+    "delta(x)",
+    "distinct(x, ...)",
+    "event(\"name\")",
+    "ever(condition)",
+    "floor(x)",
+    "frames()",
+    "held_for(condition, frames)",
+    "highest(x)",
+    "if(condition, then, otherwise)",
+    "initial(x)",
+    "logged(\"text\")",
+    "lowest(x)",
+    "mark(\"label\")",
+    "max(x, y, ...)",
+    "min(x, y, ...)",
+    "peek(address)",
+    "previous(x)",
+    "reached(symbol)",
+    "screen_changed()",
+    "screen_stable(frames)",
+    "sqrt(x)",
+    "stable(x, frames)",
+    "sum(range)",
+    "total(x)",
+];
+
+fn name_of(usage: &str) -> &str {
+    usage.split('(').next().unwrap_or(usage)
+}
+
+impl Parser<'_> {
+    /// Parses a call from after its opening bracket.
+    pub fn call(&mut self, name: &str, span: Range<usize>) -> Result<Operand, Mistake> {
+        let Some(usage) = USAGES.into_iter().find(|usage| name_of(usage) == name) else {
+            let error = NameError::near(
+                format!("unknown function {name:?}"),
+                name,
+                USAGES.into_iter().map(name_of),
+            );
+            return Err(Mistake { span, error });
+        };
+        let (node, is_text) = match name {
+            "reached" | "address" | "event" | "mark" | "logged" => {
+                (self.named(name, usage)?, false)
+            }
+            "sum" => (self.range(Reduction::Sum)?, false),
+            "count" => (self.range(Reduction::NonZero)?, false),
+            "bits" if self.range_follows() => (self.range(Reduction::Bits)?, false),
+            _ => {
+                let mut arguments = Vec::new();
+                while self.peek(0) != Token::Sign(")") && (arguments.is_empty() || self.eat(",")) {
+                    arguments.push(self.expression()?);
+                }
+                match self.of_values(name, &arguments)? {
+                    Some(call) => call,
+                    None => return mistake(&span, format!("wrong arguments; write {usage}")),
+                }
+            }
+        };
+        Ok(Operand { node: self.add(node), is_text, span: span.start..self.close()? })
+    }
+
+    /// A function of one name, quoted or not.
+    fn named(&mut self, function: &str, usage: &str) -> Result<Node, Mistake> {
+        let (token, span) = self.next();
+        let (Token::Word(name) | Token::Text(name)) = token else {
+            return mistake(&span, format!("expected a name; write {usage}"));
+        };
+        Ok(match function {
+            "reached" => Node::Reached(self.variable(name, &span)?.location),
+            "address" => {
+                Node::Constant(Value::Int(self.variable(name, &span)?.location.address.into()))
+            }
+            "event" => Node::Said(Said::Event, name.strip_prefix('@').unwrap_or(name).into()),
+            "mark" => Node::Said(Said::Mark, name.into()),
+            _ => Node::Said(Said::Log, name.into()),
+        })
+    }
+
+    /// The node and whether it gives text, or `None` when the arguments are too many or too few.
+    fn of_values(
+        &mut self,
+        name: &str,
+        arguments: &[Operand],
+    ) -> Result<Option<(Node, bool)>, Mistake> {
+        let node = match (name, arguments) {
+            ("previous", [x]) => {
+                return Ok(Some((Node::Recall(Recall::Previous, x.node), x.is_text)));
+            }
+            ("initial", [x]) => {
+                return Ok(Some((Node::Recall(Recall::Initial, x.node), x.is_text)));
+            }
+            ("if", [condition, then, otherwise]) => {
+                if then.is_text != otherwise.is_text {
+                    return mistake(
+                        &otherwise.span,
+                        "the two results must both be numbers or both be text",
+                    );
+                }
+                return Ok(Some((
+                    Node::If(condition.node, then.node, otherwise.node),
+                    then.is_text,
+                )));
+            }
+            ("abs", [x]) => Node::Unary(Unary::Abs, self.number(x)?),
+            ("floor", [x]) => Node::Unary(Unary::Floor, self.number(x)?),
+            ("sqrt", [x]) => Node::Unary(Unary::Sqrt, self.number(x)?),
+            ("bits", [x]) => Node::Unary(Unary::Bits, self.number(x)?),
+            ("peek", [address]) => Node::Peek(self.number(address)?),
+            ("highest", [x]) => Node::Recall(Recall::Highest, self.number(x)?),
+            ("lowest", [x]) => Node::Recall(Recall::Lowest, self.number(x)?),
+            ("total", [x]) => Node::Recall(Recall::Total, self.number(x)?),
+            ("ever", [x]) => Node::Recall(Recall::Ever, x.node),
+            ("distinct", [_, ..]) => Node::Distinct(arguments.iter().map(|x| x.node).collect()),
+            ("frames", []) => Node::Frames,
+            ("changed", [x]) => self.against_previous(Binary::NotEqual, x.node),
+            ("delta", [x]) => self.against_previous(Binary::Subtract, self.number(x)?),
+            ("stable", [x, frames]) => self.lasted(Recall::Unchanged, x.node, frames)?,
+            ("held_for", [x, frames]) => self.lasted(Recall::Streak, x.node, frames)?,
+            ("screen_changed", []) => {
+                let screen = self.add(Node::Screen);
+                self.against_previous(Binary::NotEqual, screen)
+            }
+            ("screen_stable", [frames]) => {
+                let screen = self.add(Node::Screen);
+                self.lasted(Recall::Unchanged, screen, frames)?
+            }
+            ("min" | "max", [first, middle @ .., last]) => {
+                let operator = if name == "min" { Binary::Min } else { Binary::Max };
+                let mut best = self.number(first)?;
+                for x in middle {
+                    best = self.add(Node::Binary(operator, best, self.number(x)?));
+                }
+                Node::Binary(operator, best, self.number(last)?)
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some((node, false)))
+    }
+
+    fn against_previous(&mut self, operator: Binary, node: usize) -> Node {
+        Node::Binary(operator, node, self.add(Node::Recall(Recall::Previous, node)))
+    }
+
+    fn lasted(&mut self, recall: Recall, node: usize, frames: &Operand) -> Result<Node, Mistake> {
+        Ok(Node::Binary(
+            Binary::GreaterOrEqual,
+            self.add(Node::Recall(recall, node)),
+            self.number(frames)?,
+        ))
+    }
+
+    fn range_follows(&self) -> bool {
+        let Token::Word(name) = self.peek(0) else { return false };
+        matches!(self.peek(1), Token::Sign(".." | "..="))
+            || self.symbols.variable(name).is_ok_and(|it| matches!(it.layout, Layout::Array(..)))
+    }
+
+    /// An array, or `first..end` or `first..=last` with an optional stride in bytes.
+    fn range(&mut self, reduction: Reduction) -> Result<Node, Mistake> {
+        const FORMS: &str = "expected an array of numbers, such as wLevels:u8[6], or a range, such as wFlags..wFlagsEnd";
+        let (Token::Word(name), span) = self.next() else { return mistake(&self.next().1, FORMS) };
+        let variable = self.variable(name, &span)?;
+        let first = variable.location;
+        let (element, stride, count) = match (&variable.layout, self.peek(0)) {
+            (&Layout::Scalar(element), Token::Sign(sign @ (".." | "..="))) => {
+                self.next();
+                let (token, end_span) = self.next();
+                let Token::Word(end) = token else {
+                    return mistake(&end_span, "expected the end of the range");
+                };
+                let end = usize::from(self.variable(end, &end_span)?.location.address)
+                    + usize::from(sign == "..=");
+                let Some(bytes @ 1..) = end.checked_sub(first.address.into()) else {
+                    return mistake(
+                        &(span.start..end_span.end),
+                        "this range is empty or runs backwards",
+                    );
+                };
+                let stride = if self.eat(",") { self.stride()? } else { element.bytes.into() };
+                (element, stride, bytes.div_ceil(stride))
+            }
+            (Layout::Array(element, count), _) if let Layout::Scalar(element) = **element => {
+                (element, element.bytes.into(), *count)
+            }
+            _ => return mistake(&span, FORMS),
+        };
+        self.range_bytes += count * usize::from(element.bytes);
+        if self.range_bytes > MAX_RANGE_BYTES {
+            return mistake(
+                &span,
+                format!("the ranges read more than the limit of {MAX_RANGE_BYTES} bytes"),
+            );
+        }
+        Ok(Node::Range { reduction, first, element, stride, count })
+    }
+
+    fn stride(&mut self) -> Result<usize, Mistake> {
+        match self.next() {
+            (Token::Word(word), _) if let Some(stride @ 1..=0xFFFF) = integer(word) => {
+                Ok(stride as usize)
+            }
+            (_, span) => mistake(&span, "expected the distance between elements, in bytes"),
+        }
+    }
+}

@@ -1,0 +1,311 @@
+//! Operators, literals and names. Calls are in `functions`.
+
+use std::ops::Range;
+
+use framestep_types::Registers;
+
+use super::{
+    Binary, MAX_EXPRESSION_BYTES, MAX_NESTING, Mistake, Node, Unary, Value,
+    lexer::{Token, tokens},
+    mistake,
+};
+use crate::{
+    NameError, Symbols, Variable,
+    layout::Layout,
+    memory::{hex, integer},
+};
+
+const COMPARISON: u8 = 3;
+
+/// Bit operators bind tighter than comparisons, so `flags & 4 == 4` means what it seems to.
+fn binary_operator(sign: &str) -> Option<(Binary, u8)> {
+    Some(match sign {
+        "||" => (Binary::Or, 1),
+        "&&" => (Binary::And, 2),
+        "==" => (Binary::Equal, COMPARISON),
+        "!=" => (Binary::NotEqual, COMPARISON),
+        "<" => (Binary::Less, COMPARISON),
+        "<=" => (Binary::LessOrEqual, COMPARISON),
+        ">" => (Binary::Greater, COMPARISON),
+        ">=" => (Binary::GreaterOrEqual, COMPARISON),
+        "|" => (Binary::BitOr, 4),
+        "^" => (Binary::BitXor, 5),
+        "&" => (Binary::BitAnd, 6),
+        "<<" => (Binary::ShiftLeft, 7),
+        ">>" => (Binary::ShiftRight, 7),
+        "+" => (Binary::Add, 8),
+        "-" => (Binary::Subtract, 8),
+        "*" => (Binary::Multiply, 9),
+        "/" => (Binary::Divide, 9),
+        "//" => (Binary::FloorDivide, 9),
+        "%" => (Binary::Remainder, 9),
+        _ => return None,
+    })
+}
+
+fn register(name: &str) -> Option<fn(Registers) -> u16> {
+    Some(match name.strip_prefix("cpu.")?.to_ascii_lowercase().as_str() {
+        "a" => |r| r.a.into(),
+        "f" => |r| r.f.into(),
+        "b" => |r| r.b.into(),
+        "c" => |r| r.c.into(),
+        "d" => |r| r.d.into(),
+        "e" => |r| r.e.into(),
+        "h" => |r| r.h.into(),
+        "l" => |r| r.l.into(),
+        "af" => |r| u16::from_be_bytes([r.a, r.f]),
+        "bc" => |r| u16::from_be_bytes([r.b, r.c]),
+        "de" => |r| u16::from_be_bytes([r.d, r.e]),
+        "hl" => |r| u16::from_be_bytes([r.h, r.l]),
+        "sp" => |r| r.sp,
+        "pc" => |r| r.pc,
+        _ => return None,
+    })
+}
+
+/// `$C0A0` with no type: an address here, though an assembler would read a number.
+fn is_bare_address(word: &str) -> bool {
+    word.len() == 5 && word.strip_prefix('$').and_then(hex).is_some()
+}
+
+/// A parsed part of the expression.
+#[derive(Clone)]
+pub(super) struct Operand {
+    pub node: usize,
+    pub is_text: bool,
+    pub span: Range<usize>,
+}
+
+pub(super) struct Parser<'a> {
+    pub symbols: &'a Symbols,
+    pub nodes: Vec<Node>,
+    pub range_bytes: usize,
+    text: &'a str,
+    tokens: Vec<(Token<'a>, Range<usize>)>,
+    position: usize,
+    depth: usize,
+}
+
+/// The nodes, and whether the result is text.
+pub(super) fn parse(text: &str, symbols: &Symbols) -> Result<(Vec<Node>, bool), Mistake> {
+    if text.len() > MAX_EXPRESSION_BYTES {
+        let limit = MAX_EXPRESSION_BYTES;
+        return mistake(
+            &(limit..limit),
+            format!("the expression is longer than the limit of {limit} bytes"),
+        );
+    }
+    let tokens = tokens(text)?;
+    let mut parser =
+        Parser { symbols, nodes: Vec::new(), range_bytes: 0, text, tokens, position: 0, depth: 0 };
+    let result = parser.expression()?;
+    match parser.next() {
+        (Token::End, _) => Ok((parser.nodes, result.is_text)),
+        (Token::Sign(")"), span) => mistake(&span, "this bracket closes nothing"),
+        (_, span) => mistake(&span, "expected an operator such as == or && here"),
+    }
+}
+
+impl<'a> Parser<'a> {
+    pub fn peek(&self, ahead: usize) -> Token<'a> {
+        self.tokens.get(self.position + ahead).map_or(Token::End, |(token, _)| *token)
+    }
+
+    pub fn next(&mut self) -> (Token<'a>, Range<usize>) {
+        let token = self.tokens[self.position].clone();
+        self.position += usize::from(token.0 != Token::End);
+        token
+    }
+
+    pub fn eat(&mut self, sign: &'static str) -> bool {
+        let found = self.peek(0) == Token::Sign(sign);
+        self.position += usize::from(found);
+        found
+    }
+
+    /// Takes the closing bracket and gives the offset after it.
+    pub fn close(&mut self) -> Result<usize, Mistake> {
+        match self.next() {
+            (Token::Sign(")"), span) => Ok(span.end),
+            (_, span) => mistake(&span, "expected ) here"),
+        }
+    }
+
+    pub fn add(&mut self, node: Node) -> usize {
+        self.nodes.push(node);
+        self.nodes.len() - 1
+    }
+
+    pub fn number(&self, operand: &Operand) -> Result<usize, Mistake> {
+        if operand.is_text {
+            mistake(&operand.span, "this is text, and a number is needed")
+        } else {
+            Ok(operand.node)
+        }
+    }
+
+    pub fn variable(&self, name: &str, span: &Range<usize>) -> Result<Variable, Mistake> {
+        self.symbols.variable(name).map_err(|error| Mistake { span: span.clone(), error })
+    }
+
+    pub fn expression(&mut self) -> Result<Operand, Mistake> {
+        self.operators_from(1)
+    }
+
+    fn operators_from(&mut self, loosest: u8) -> Result<Operand, Mistake> {
+        let mut left = self.operand()?;
+        let mut compared = false;
+        while let Token::Sign(sign) = self.peek(0)
+            && let Some((operator, level)) =
+                binary_operator(sign).filter(|&(_, level)| level >= loosest)
+        {
+            let (_, span) = self.next();
+            if level == COMPARISON && std::mem::replace(&mut compared, true) {
+                return mistake(&span, "comparisons do not chain; join them with &&");
+            }
+            let right = self.operators_from(level + 1)?;
+            self.check_operands(operator, level, &left, &right)?;
+            let node = self.add(Node::Binary(operator, left.node, right.node));
+            left = Operand { node, is_text: false, span: left.span.start..right.span.end };
+        }
+        Ok(left)
+    }
+
+    fn check_operands(
+        &mut self,
+        operator: Binary,
+        level: u8,
+        left: &Operand,
+        right: &Operand,
+    ) -> Result<(), Mistake> {
+        let (left_text, right_text) =
+            (&self.text[left.span.clone()], &self.text[right.span.clone()]);
+        if (COMPARISON..=6).contains(&level)
+            && is_bare_address(right_text)
+            && !is_bare_address(left_text)
+            && !matches!(self.nodes[left.node], Node::Constant(_))
+        {
+            return mistake(&right.span, number_or_address(right_text));
+        }
+        match operator {
+            Binary::And | Binary::Or => Ok(()),
+            Binary::Equal | Binary::NotEqual if left.is_text && right.is_text => {
+                self.check_scene_name(left, right)?;
+                self.check_scene_name(right, left)
+            }
+            Binary::Equal | Binary::NotEqual if left.is_text != right.is_text => {
+                mistake(&(left.span.start..right.span.end), "this compares text with a number")
+            }
+            _ => self.number(left).and(self.number(right)).map(drop),
+        }
+    }
+
+    /// A misspelt scene would make a condition wait for ever, so it is refused now.
+    fn check_scene_name(&mut self, scene: &Operand, name: &Operand) -> Result<(), Mistake> {
+        let source =
+            if let Node::Recall(_, inner) = self.nodes[scene.node] { inner } else { scene.node };
+        if let (
+            Node::Variable(Variable { scenes: Some(scenes), .. }),
+            Node::Constant(Value::Text(text)),
+        ) = (&self.nodes[source], &self.nodes[name.node])
+        {
+            let symbol =
+                scenes.resolve(text).map_err(|error| Mistake { span: name.span.clone(), error })?;
+            self.nodes[name.node] = Node::Constant(Value::Text(symbol));
+        }
+        Ok(())
+    }
+
+    fn operand(&mut self) -> Result<Operand, Mistake> {
+        let (token, span) = self.next();
+        if self.depth > MAX_NESTING {
+            return mistake(
+                &span,
+                format!("the expression nests deeper than the limit of {MAX_NESTING}"),
+            );
+        }
+        self.depth += 1;
+        let operand = match token {
+            Token::Sign("(") => {
+                let inner = self.expression()?;
+                Operand { span: span.start..self.close()?, ..inner }
+            }
+            Token::Sign("not") => {
+                let inner = self.operators_from(COMPARISON)?;
+                self.prefixed(Unary::Not, span.start, &inner)?
+            }
+            Token::Sign(sign @ ("!" | "-" | "~")) => {
+                let inner = self.operand()?;
+                let operator = match sign {
+                    "!" => Unary::Not,
+                    "-" => Unary::Negate,
+                    _ => Unary::Invert,
+                };
+                self.prefixed(operator, span.start, &inner)?
+            }
+            Token::Text(text) => Operand {
+                node: self.add(Node::Constant(Value::Text(text.into()))),
+                is_text: true,
+                span,
+            },
+            Token::Word(name) if self.eat("(") => self.call(name, span)?,
+            Token::Word(word) => {
+                let node =
+                    self.word(word).map_err(|error| Mistake { span: span.clone(), error })?;
+                let is_text = matches!(&node, Node::Variable(variable) if !variable.is_number());
+                Operand { node: self.add(node), is_text, span }
+            }
+            Token::End => return mistake(&span, "the expression ends where a value is expected"),
+            Token::Sign(_) => return mistake(&span, "expected a name, a number or ( here"),
+        };
+        self.depth -= 1;
+        Ok(operand)
+    }
+
+    fn prefixed(
+        &mut self,
+        operator: Unary,
+        start: usize,
+        inner: &Operand,
+    ) -> Result<Operand, Mistake> {
+        let node = if operator == Unary::Not { inner.node } else { self.number(inner)? };
+        Ok(Operand {
+            node: self.add(Node::Unary(operator, node)),
+            is_text: false,
+            span: start..inner.span.end,
+        })
+    }
+
+    fn word(&self, word: &str) -> Result<Node, NameError> {
+        let numeric = word.trim_start_matches('.').starts_with(|c: char| c.is_ascii_digit());
+        if let Some(read) = register(word) {
+            return Ok(Node::Register(read));
+        }
+        let constant = match (word, integer(word)) {
+            ("true" | "false", _) => Value::Bool(word == "true"),
+            (_, Some(..0x8000)) if is_bare_address(word) => {
+                return Err(NameError::new(number_or_address(word)));
+            }
+            (_, Some(value)) if !is_bare_address(word) => Value::Int(value),
+            _ if numeric && !word.contains(':') => Value::float(
+                word.parse().map_err(|_| NameError::new(format!("{word} is not a number")))?,
+            ),
+            _ => match self.symbols.variable(word) {
+                Ok(Variable {
+                    layout: layout @ (Layout::Array(..) | Layout::Struct(_)), ..
+                }) => {
+                    return Err(NameError::new(format!(
+                        "{word} is a {layout}; name one of its members, or give an array to sum()"
+                    )));
+                }
+                Ok(variable) => return Ok(Node::Variable(variable)),
+                Err(error) => Value::Int(self.symbols.constant(word).ok_or(error)?),
+            },
+        };
+        Ok(Node::Constant(constant))
+    }
+}
+
+fn number_or_address(word: &str) -> String {
+    format!("write 0x{} for the number, or {word}:u8 for the byte at that address", &word[1..])
+}

@@ -1,0 +1,27 @@
+//! A game in its own words: symbol files, typed variables, and expressions over them.
+//!
+//! Nothing here knows an emulator. Whatever has a [`Memory`] can be read.
+
+mod expression;
+mod formats;
+mod gb_studio;
+mod hardware;
+mod layout;
+mod memory;
+mod names;
+mod table;
+#[cfg(test)]
+mod tests;
+mod variable;
+
+pub use expression::{
+    Expression, ExpressionError, Happening, Happenings, History, MAX_DISTINCT_VALUES,
+    MAX_EXPRESSION_BYTES, MAX_NESTING, MAX_RANGE_BYTES, Value,
+};
+pub use formats::{
+    FileSummary, Format, MAX_FILE_BYTES, SymbolError, SymbolFile, files_beside, is_symbol_file_name,
+};
+pub use memory::{Memory, canonical};
+pub use names::NameError;
+pub use table::Symbols;
+pub use variable::{MAX_VARIABLE_VALUES, Reading, ValueError, Variable};

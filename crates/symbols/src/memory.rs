@@ -1,0 +1,54 @@
+use framestep_types::{Location, Registers};
+
+/// A machine that can be read with no side effects.
+pub trait Memory {
+    /// The byte in the location's own bank, whichever is mapped now.
+    fn peek(&self, location: Location) -> u8;
+    /// The byte that the CPU has at `address` now.
+    fn peek_mapped(&self, address: u16) -> u8;
+    fn registers(&self) -> Registers;
+}
+
+/// The one spelling of a place. Linkers say bank 0 for the second half of an unbanked ROM and for
+/// D000-DFFF, and both are bank 1.
+#[inline]
+pub fn canonical(Location { bank, address }: Location) -> Location {
+    let bank = match address {
+        0x4000..0x8000 | 0xD000..0xE000 => bank.max(1),
+        0x8000..0xC000 => bank,
+        _ => 0,
+    };
+    Location { bank, address }
+}
+
+pub(crate) fn offset(location: Location, bytes: usize) -> Location {
+    canonical(Location { address: location.address.wrapping_add(bytes as u16), ..location })
+}
+
+pub(crate) fn peek_word(memory: &dyn Memory, location: Location) -> u16 {
+    u16::from_le_bytes([memory.peek(location), memory.peek(offset(location, 1))])
+}
+
+/// The first address of the stretch of the memory map that holds `address`.
+pub(crate) fn area_start(address: u16) -> u16 {
+    const STARTS: [u16; 9] =
+        [0xFF80, 0xFF00, 0xFE00, 0xE000, 0xD000, 0xC000, 0xA000, 0x8000, 0x4000];
+    STARTS.into_iter().find(|&start| address >= start).unwrap_or(0)
+}
+
+pub(crate) fn hex(text: &str) -> Option<u32> {
+    text.bytes().all(|b| b.is_ascii_hexdigit()).then(|| u32::from_str_radix(text, 16).ok())?
+}
+
+/// A whole number in decimal, `0x` or `$` hexadecimal, or `0b` binary.
+pub(crate) fn integer(text: &str) -> Option<i64> {
+    let (sign, text) = text.strip_prefix('-').map_or((1, text), |rest| (-1, rest));
+    let (radix, digits) = match text.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (16, &text[2..]),
+        [b'0', b'b' | b'B', ..] => (2, &text[2..]),
+        [b'$', ..] => (16, &text[1..]),
+        _ => (10, text),
+    };
+    let unsigned = digits.starts_with(|c: char| c.is_ascii_hexdigit());
+    Some(sign * i64::from_str_radix(&digits.replace('_', ""), radix).ok().filter(|_| unsigned)?)
+}

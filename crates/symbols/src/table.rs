@@ -1,0 +1,248 @@
+//! Every name that a game's files give, merged.
+
+use framestep_types::Location;
+
+use crate::{
+    FileSummary, Format, Memory, NameError, SymbolError, SymbolFile, Variable,
+    formats::{self, Contents, Label},
+    gb_studio::GbStudio,
+    hardware,
+    memory::area_start,
+    variable::raw_location,
+};
+
+/// Larger arrays and structs would drown a listing; they can still be asked for by name.
+const MAX_LISTED_VALUES: usize = 64;
+
+/// The names of one build of a game. The default knows the hardware registers only.
+#[derive(Debug, Default)]
+pub struct Symbols {
+    files: Vec<FileSummary>,
+    /// Sorted by name, then location.
+    labels: Vec<Label>,
+    /// The best label of each place, as indexes into `labels`, sorted by location.
+    places: Vec<usize>,
+    /// Sorted.
+    pub(crate) constants: Vec<(String, i64)>,
+    /// GB Studio's variable names with their indexes, sorted by index.
+    pub(crate) globals: Vec<(String, u16)>,
+    pub(crate) gb_studio: Option<GbStudio>,
+}
+
+impl Symbols {
+    /// Reads the files, telling their formats by content. What they say is the same in any order.
+    pub fn parse(files: &[SymbolFile]) -> Result<Self, SymbolError> {
+        let mut all = Contents::default();
+        let mut summaries: Vec<_> =
+            files.iter().map(|file| formats::read(file, &mut all)).collect::<Result<_, _>>()?;
+        if summaries.iter().any(|file| file.format == Format::Noi) {
+            for file in &mut summaries {
+                file.warnings.retain(|warning| warning != formats::CUT_NAMES_WARNING);
+            }
+        }
+        all.constants.sort();
+        all.constants.dedup();
+        all.globals.sort_by(|a, b| (a.1, &a.0).cmp(&(b.1, &b.0)));
+        all.globals.dedup();
+        let mut symbols = Self {
+            files: summaries,
+            labels: merge(all.labels),
+            constants: all.constants,
+            globals: all.globals,
+            ..Self::default()
+        };
+        symbols.places = symbols.best_of_each_place();
+        symbols.gb_studio = GbStudio::recognise(&symbols, all.global_count, all.scene_titles);
+        Ok(symbols)
+    }
+
+    fn best_of_each_place(&self) -> Vec<usize> {
+        let mut places: Vec<_> =
+            (0..self.labels.len()).filter(|&i| !self.labels[i].is_mapper_port()).collect();
+        places.sort_by_key(|&i| {
+            let Label { location, name, .. } = &self.labels[i];
+            (*location, name.contains('.'), name.starts_with("__"), name.ends_with("End"))
+        });
+        places.dedup_by_key(|i| self.labels[*i].location);
+        places
+    }
+
+    pub fn files(&self) -> &[FileSummary] {
+        &self.files
+    }
+
+    /// Whether no file gave any address.
+    pub fn is_empty(&self) -> bool {
+        self.labels.is_empty()
+    }
+
+    /// The nearest name at or before a location: `Player.update`, `main+$1F`.
+    pub fn describe(&self, location: Location) -> Option<String> {
+        let label = self.label_before(location)?;
+        Some(match location.address - label.location.address {
+            0 => self.spelling(label).to_owned(),
+            distance => format!("{}+${distance:X}", self.spelling(label)),
+        })
+    }
+
+    /// The function that holds a location: its nearest label, less any `.local` part.
+    pub fn function_at(&self, location: Location) -> Option<&str> {
+        let name = self.spelling(self.label_before(location)?);
+        Some(name.split('.').next().filter(|parent| !parent.is_empty()).unwrap_or(name))
+    }
+
+    fn label_before(&self, location: Location) -> Option<&Label> {
+        let location = crate::canonical(location);
+        let after = self.places.partition_point(|&i| self.labels[i].location <= location);
+        let label = &self.labels[self.places[after.checked_sub(1)?]];
+        let area = |at: Location| (at.bank, area_start(at.address));
+        (area(label.location) == area(location)).then_some(label)
+    }
+
+    /// Where a label or a written address is, for watching code.
+    pub fn location(&self, name: &str) -> Result<Location, NameError> {
+        self.variable(name).map(|variable| variable.location)
+    }
+
+    /// What to show when no names were asked for: GB Studio's variables in order, or else what
+    /// the symbols place in RAM, those with a known type first.
+    pub fn default_variables(&self, count: usize) -> Vec<Variable> {
+        if let Some(engine) = &self.gb_studio {
+            return engine.first_variables(&self.globals, count);
+        }
+        let in_ram = |label: &&Label| {
+            matches!(label.location.address, 0xC000..0xE000 | 0xFF80..=0xFFFE)
+                && !label.name.contains('.')
+                && !label.name.starts_with("__")
+                && label.layout.as_ref().is_none_or(|layout| layout.values() <= MAX_LISTED_VALUES)
+        };
+        let mut labels: Vec<_> =
+            self.places.iter().map(|&i| &self.labels[i]).filter(in_ram).collect();
+        labels.sort_by_key(|label| (label.layout.is_none(), label.location.address >= 0xFF80));
+        let variable = |label: &Label| {
+            Variable::new(self.spelling(label), label.location, label.layout.clone())
+        };
+        labels.into_iter().take(count).map(variable).collect()
+    }
+
+    pub fn is_gb_studio(&self) -> bool {
+        self.gb_studio.is_some()
+    }
+
+    /// GB Studio's current scene, by its symbol without the leading `_`.
+    pub fn scene(&self, memory: &impl Memory) -> Option<&str> {
+        self.gb_studio.as_ref()?.scenes.current(memory).map(|name| &**name)
+    }
+
+    /// The name that a scene has in the editor, when its `.gbsres` file was given.
+    pub fn scene_title(&self, scene: &str) -> Option<&str> {
+        self.gb_studio.as_ref()?.scenes.title(scene)
+    }
+
+    /// How many of GB Studio's scripts are running.
+    pub fn running_scripts(&self, memory: &impl Memory) -> Option<u32> {
+        self.gb_studio.as_ref()?.running_scripts(memory)
+    }
+
+    /// How many of GB Studio's actors are active, the player included.
+    pub fn active_actors(&self, memory: &impl Memory) -> Option<u32> {
+        self.gb_studio.as_ref()?.active_actors(memory)
+    }
+
+    /// A warning when the game uses a variable beyond those that its globals file lists.
+    pub fn stale_globals_warning(&self, memory: &impl Memory) -> Option<String> {
+        self.gb_studio.as_ref()?.stale_globals_warning(memory)
+    }
+
+    pub(crate) fn labels_named(&self, name: &str) -> &[Label] {
+        let rest = &self.labels[self.labels.partition_point(|label| label.name.as_str() < name)..];
+        &rest[..rest.partition_point(|label| label.name == name)]
+    }
+
+    pub(crate) fn labels(&self) -> &[Label] {
+        &self.labels
+    }
+
+    /// A constant's value, unless the files disagree about it.
+    pub(crate) fn constant(&self, name: &str) -> Option<i64> {
+        let rest =
+            &self.constants[self.constants.partition_point(|(known, _)| known.as_str() < name)..];
+        match &rest[..rest.partition_point(|(known, _)| known == name)] {
+            [(_, value)] => Some(*value),
+            _ => None,
+        }
+    }
+
+    /// A C name loses the compiler's underscore, unless that would make it another symbol.
+    fn spelling<'a>(&self, label: &'a Label) -> &'a str {
+        let bare = label.name.strip_prefix('_').filter(|_| label.from_c);
+        bare.filter(|bare| self.labels_named(bare).is_empty()).unwrap_or(&label.name)
+    }
+
+    pub(crate) fn lookup(&self, name: &str) -> Result<Option<Variable>, NameError> {
+        if let Some(location) = raw_location(name) {
+            return Ok(Some(Variable::new(name, location, None)));
+        }
+        if let Some(engine) = &self.gb_studio
+            && let Some(variable) = engine.variable(name, &self.globals)?
+        {
+            return Ok(Some(variable));
+        }
+        let exact = self.labels_named(name);
+        match if exact.is_empty() { self.labels_named(&format!("_{name}")) } else { exact } {
+            [] => Ok(hardware::register_address(name).map(|address| {
+                let byte = crate::layout::Layout::Scalar(crate::layout::Scalar::BYTE);
+                Variable::new(name, Location { bank: 0, address }, Some(byte))
+            })),
+            [label] => Ok(Some(Variable::new(name, label.location, label.layout.clone()))),
+            several => {
+                let places: Vec<_> =
+                    several.iter().take(8).map(|label| label.location.to_string()).collect();
+                Err(NameError::new(format!(
+                    "{name} is ambiguous: it names {} places ({}); write the address you mean, \
+                     and check that the symbol files are of one build",
+                    several.len(),
+                    places.join(", ")
+                )))
+            }
+        }
+    }
+
+    pub(crate) fn unknown(&self, name: &str) -> NameError {
+        let engine_name =
+            name == "scene" || name.starts_with("VAR_") || name.starts_with("player.");
+        let hint = if let Some(value) = self.constant(name) {
+            return NameError::new(format!("{name} is a constant ({value}), not a variable"));
+        } else if name.starts_with(|c: char| c == '$' || c.is_ascii_digit()) {
+            ": an address is written $C0A0 or 01:D000"
+        } else if self.files.is_empty() {
+            ": no symbol file is loaded"
+        } else if engine_name && self.gb_studio.is_none() {
+            ": the symbols are not those of a GB Studio build (its .noi file has them)"
+        } else if name.starts_with("VAR_") && self.globals.is_empty() {
+            ": GB Studio's variable names come from the build's globals.i; without it, write VAR_7 for index 7"
+        } else {
+            ""
+        };
+        let engine = self.gb_studio.iter().flat_map(|_| GbStudio::NAMES);
+        let known = (self.labels.iter().map(|label| self.spelling(label)))
+            .chain(self.globals.iter().map(|(name, _)| name.as_str()))
+            .chain(engine)
+            .chain(hardware::REGISTERS.iter().map(|&(name, _)| name));
+        NameError::near(format!("unknown name {name:?}{hint}"), name, known)
+    }
+}
+
+/// One label for each name and place, with its type if any file had one. A name that a tool may
+/// have cut gives way to the whole one.
+fn merge(mut labels: Vec<Label>) -> Vec<Label> {
+    let key = |label: &Label| (label.layout.is_some(), !label.maybe_cut, label.from_c);
+    // Descending, so that the whole and typed label comes first and is the one kept.
+    labels.sort_by(|a, b| (b.location, &b.name, key(b)).cmp(&(a.location, &a.name, key(a))));
+    labels.dedup_by(|label, kept| {
+        label.location == kept.location
+            && (label.name == kept.name || label.maybe_cut && kept.name.starts_with(&label.name))
+    });
+    labels.sort_by(|a, b| (&a.name, a.location).cmp(&(&b.name, b.location)));
+    labels
+}
