@@ -1,0 +1,284 @@
+//! Many sessions in one call: split by node and by the node's limit, each item run exactly once.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    time::Duration,
+};
+
+use bytes::Bytes;
+use framestep_api::v1::{self, batch_item::Command, batch_result::Outcome};
+use futures::{StreamExt, future::join_all, stream};
+use prost::Message;
+use tokio::sync::mpsc;
+
+use crate::{
+    Client, HasCaptured, HasMoment, Refusal, Result, Rpc, Session, Step,
+    transport::{Fault, Replies},
+};
+
+/// Leaves room under the 4 MiB that a gRPC server takes in one message.
+const MAX_REQUEST_BYTES: usize = 3 << 20;
+
+/// Steps and restores, at most one for each session.
+#[derive(Debug, Default)]
+pub struct Batch(Vec<(Session, Result<Command>)>);
+
+impl Batch {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn step(&mut self, session: &Session, step: impl Into<Step>) -> &mut Self {
+        let request = step.into().into_request().map_err(Into::into);
+        self.0.push((session.clone(), request.map(Command::Step)));
+        self
+    }
+
+    pub fn restore(
+        &mut self,
+        session: &Session,
+        checkpoint_id: &str,
+        capture: Option<v1::Capture>,
+    ) -> &mut Self {
+        let request = v1::RestoreCheckpointRequest {
+            checkpoint_id: checkpoint_id.into(),
+            capture,
+            ..Default::default()
+        };
+        self.0.push((session.clone(), Ok(Command::Restore(request))));
+        self
+    }
+}
+
+/// The answer to one item of a [`Batch`].
+#[derive(Debug, Clone)]
+#[allow(clippy::large_enum_variant, reason = "nearly every reply is the larger one")]
+pub enum BatchReply {
+    Step(v1::StepResponse),
+    Restore(v1::RestoreCheckpointResponse),
+}
+
+impl BatchReply {
+    pub fn into_step(self) -> Option<v1::StepResponse> {
+        if let Self::Step(reply) = self { Some(reply) } else { None }
+    }
+}
+
+impl HasMoment for BatchReply {
+    fn moment(&self) -> &v1::Moment {
+        match self {
+            Self::Step(reply) => reply.moment(),
+            Self::Restore(reply) => reply.moment(),
+        }
+    }
+}
+
+impl HasCaptured for BatchReply {
+    fn captured(&self) -> &v1::Captured {
+        match self {
+            Self::Step(reply) => reply.captured(),
+            Self::Restore(reply) => reply.captured(),
+        }
+    }
+}
+
+/// Sends batches over one stream for each node, which saves the cost of a call. A stream that
+/// breaks is opened again.
+pub struct StepStream {
+    client: Client,
+    streams: HashMap<String, OpenStream>,
+}
+
+struct OpenStream {
+    requests: mpsc::UnboundedSender<Bytes>,
+    replies: Replies,
+}
+
+/// The way to one node.
+struct Lane {
+    client: Client,
+    /// `None` makes a call of each batch.
+    stream: Option<Option<OpenStream>>,
+}
+
+/// An item, and its place in the batch.
+type Placed<T> = (usize, T);
+
+impl Client {
+    /// Runs every item and gives each its own result, in order.
+    pub async fn batch(&self, batch: &Batch) -> Result<Vec<Result<BatchReply>>> {
+        self.send_batch(batch, None).await
+    }
+
+    pub fn step_stream(&self) -> StepStream {
+        StepStream { client: self.clone(), streams: HashMap::new() }
+    }
+
+    async fn send_batch(
+        &self,
+        batch: &Batch,
+        mut streams: Option<&mut HashMap<String, OpenStream>>,
+    ) -> Result<Vec<Result<BatchReply>>> {
+        let most_items = self.limits().await?.batch_items as usize;
+        let mut results = Vec::with_capacity(batch.0.len());
+        let mut by_node: BTreeMap<&str, Vec<Placed<Command>>> = BTreeMap::new();
+        for (index, (session, command)) in batch.0.iter().enumerate() {
+            let stamped = match command.clone() {
+                Ok(Command::Step(request)) => Command::Step(session.stamp(request)),
+                Ok(Command::Restore(request)) => Command::Restore(session.stamp(request)),
+                Err(mistake) => {
+                    results.push((index, Err(mistake)));
+                    continue;
+                }
+            };
+            by_node
+                .entry(self.node_for(session.id()).unwrap_or_default())
+                .or_default()
+                .push((index, stamped));
+        }
+        let lanes =
+            by_node.into_iter().map(|(node, items)| {
+                let stream = streams.as_mut().map(|streams| streams.remove(node));
+                let mut lane = Lane { client: self.on_node(node), stream };
+                async move {
+                    (node.to_string(), lane.run(items, most_items).await, lane.stream.flatten())
+                }
+            });
+        let lanes: Vec<_> = lanes.collect();
+        for (node, answered, stream) in join_all(lanes).await {
+            results.extend(answered);
+            if let Some((streams, stream)) = streams.as_mut().zip(stream) {
+                streams.insert(node, stream);
+            }
+        }
+        results.sort_by_key(|(index, _)| *index);
+        Ok(results
+            .into_iter()
+            .map(|(index, result)| result.map(|reply| batch.0[index].0.saw(reply)))
+            .collect())
+    }
+}
+
+impl StepStream {
+    /// As [`Client::batch`].
+    pub async fn send(&mut self, batch: &Batch) -> Result<Vec<Result<BatchReply>>> {
+        self.client.send_batch(batch, Some(&mut self.streams)).await
+    }
+}
+
+impl Lane {
+    /// Sends the items, and again those that are worth it, until each has its result.
+    async fn run(
+        &mut self,
+        items: Vec<Placed<Command>>,
+        most_items: usize,
+    ) -> Vec<Placed<Result<BatchReply>>> {
+        let client = self.client.clone();
+        let mut results = Vec::with_capacity(items.len());
+        let mut retries = HashMap::new();
+        let mut waiting = items;
+        while !waiting.is_empty() {
+            let sent: Vec<_> = waiting.drain(..fitting(&waiting, most_items)).collect();
+            let items =
+                sent.iter().map(|(_, command)| v1::BatchItem { command: Some(command.clone()) });
+            let mut answers = self
+                .exchange(v1::BatchStepRequest { items: items.collect() })
+                .await
+                .map(Vec::into_iter);
+            let mut pause = Duration::ZERO;
+            for (index, command) in sent {
+                let answer = answers
+                    .as_mut()
+                    .map_err(|fault| fault.clone())
+                    .and_then(|answers| read(answers.next()));
+                let fault = match answer {
+                    Ok(reply) => {
+                        results.push((index, Ok(reply)));
+                        continue;
+                    }
+                    Err(fault) => fault,
+                };
+                let retry = retries.entry(index).or_insert_with(|| match &command {
+                    Command::Step(request) => client.retry(request),
+                    Command::Restore(request) => client.retry(request),
+                });
+                match client.pause_after(retry, fault) {
+                    Ok(asked) => {
+                        pause = pause.max(asked);
+                        waiting.push((index, command));
+                    }
+                    Err(error) => results.push((index, Err(error))),
+                }
+            }
+            if !pause.is_zero() {
+                tokio::time::sleep(pause).await;
+            }
+        }
+        results
+    }
+
+    async fn exchange(
+        &mut self,
+        request: v1::BatchStepRequest,
+    ) -> Result<Vec<v1::BatchResult>, Fault> {
+        let Some(slot) = &mut self.stream else {
+            return Ok(self
+                .client
+                .send(&request)
+                .await?
+                .only::<v1::BatchStepResponse>()
+                .await?
+                .results);
+        };
+        let message = Bytes::from(v1::StepStreamRequest { items: request.items }.encode_to_vec());
+        let mut stream =
+            match slot.take().filter(|stream| stream.requests.send(message.clone()).is_ok()) {
+                Some(stream) => stream,
+                None => {
+                    let (requests, mut queue) = mpsc::unbounded_channel();
+                    let messages = stream::iter([message])
+                        .chain(stream::poll_fn(move |context| queue.poll_recv(context)));
+                    let path = v1::StepStreamRequest::PATH;
+                    OpenStream {
+                        requests,
+                        replies: self
+                            .client
+                            .open(path, self.client.node_for(""), messages.boxed())
+                            .await?,
+                    }
+                }
+            };
+        let reply: Option<v1::StepStreamResponse> = stream.replies.next().await?;
+        let reply = reply.ok_or_else(|| Fault::Unknown("the stream ended".into()))?;
+        *slot = Some(stream);
+        Ok(reply.results)
+    }
+}
+
+/// How many of the first items fit one request; at least one.
+fn fitting(items: &[Placed<Command>], most_items: usize) -> usize {
+    let mut bytes = 0;
+    let fits = |(_, command): &&Placed<Command>| {
+        bytes += command.encoded_len();
+        bytes <= MAX_REQUEST_BYTES
+    };
+    items.iter().take(most_items).take_while(fits).count().max(1)
+}
+
+fn read(result: Option<v1::BatchResult>) -> Result<BatchReply, Fault> {
+    match result.and_then(|result| result.outcome) {
+        Some(Outcome::Step(reply)) => Ok(BatchReply::Step(reply)),
+        Some(Outcome::Restore(reply)) => Ok(BatchReply::Restore(reply)),
+        Some(Outcome::Failure(failure)) if failure.reason == 0 => {
+            Err(Fault::Unknown(failure.message))
+        }
+        Some(Outcome::Failure(failure)) => Err(Fault::Refused(Refusal {
+            reason: failure.reason(),
+            retry_after: (failure.retry_after_ms > 0)
+                .then(|| Duration::from_millis(failure.retry_after_ms)),
+            message: failure.message,
+            details: BTreeMap::new(),
+        })),
+        None => Err(Fault::Unknown("the reply has no result for this item".into())),
+    }
+}

@@ -1,0 +1,39 @@
+//! The Rust client of Framestep.
+//!
+//! A [`Client`] is one owner on one connection, and a [`Session`] is a handle on one console. Every
+//! change carries a request id and the revision last seen, so the client can resend it after a cut
+//! connection and it still runs once. Replies are the messages of [`v1`]. An RPC or a field that has
+//! no method of its own is reached through [`Client::call`] and [`Session::change`].
+
+mod batch;
+mod boot;
+mod client;
+mod config;
+mod error;
+mod files;
+mod fleet;
+mod lease;
+mod play;
+mod retry;
+mod rpc;
+mod session;
+mod step;
+mod stored;
+mod transfer;
+mod transport;
+
+pub use batch::{Batch, BatchReply, StepStream};
+pub use boot::{Boot, Setup};
+pub use client::Client;
+pub use config::{Config, env, random_key};
+pub use error::{Error, Refusal, Result, Unsettled};
+pub use files::{Rom, SymbolFile, read_limited, write_atomically};
+pub use fleet::{Listing, Unreached};
+pub use framestep_api::{DEFAULT_ADDRESS, Reason, v1};
+pub use lease::LeaseGuard;
+pub use play::{Difference, Played, RouteItem};
+pub use rpc::{Change, Download, HasCaptured, HasMoment, Rpc, Unary};
+pub use session::Session;
+pub use step::Step;
+pub use stored::Filter;
+pub use transfer::Source;

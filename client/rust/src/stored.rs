@@ -1,0 +1,137 @@
+//! What outlives a session: checkpoints and recordings.
+
+use std::cmp::Reverse;
+
+use framestep_api::{Reason, v1};
+
+use crate::{Client, Listing, Result, Source, Unary, random_key};
+
+/// Which checkpoints or recordings to list. The default is all that the principal may read.
+#[derive(Debug, Clone, Default)]
+pub struct Filter {
+    /// Only those of this session.
+    pub session_id: Option<String>,
+    /// Only those of this owner.
+    pub mine: bool,
+    /// Only the newest so many.
+    pub newest: Option<usize>,
+}
+
+impl Filter {
+    fn most(&self) -> usize {
+        self.newest.unwrap_or(usize::MAX)
+    }
+
+    fn session(&self) -> String {
+        self.session_id.clone().unwrap_or_default()
+    }
+
+    fn newest_first<T>(&self, listing: Listing<T>, created: fn(&T) -> u64) -> Listing<T> {
+        let mut listing = listing.sorted_by_key(|item| Reverse(created(item)));
+        listing.items.truncate(self.most());
+        listing
+    }
+}
+
+impl Client {
+    pub async fn checkpoint(&self, id: &str) -> Result<v1::Checkpoint> {
+        let reply = self.call(v1::GetCheckpointRequest { checkpoint_id: id.into() }).await?;
+        Ok(reply.checkpoint.unwrap_or_default())
+    }
+
+    /// From every node, newest first.
+    pub async fn checkpoints(&self, filter: &Filter) -> Result<Listing<v1::Checkpoint>> {
+        let request = |page_size, page_token| v1::ListCheckpointsRequest {
+            page_size,
+            page_token,
+            session_id: filter.session(),
+            mine: filter.mine,
+        };
+        let listing =
+            self.list(filter.most(), request, |page| (page.checkpoints, page.next_page_token));
+        Ok(filter.newest_first(listing.await?, |checkpoint| checkpoint.created_unix_ms))
+    }
+
+    /// The bytes of a `.fsstate` file. [`Client::download_to`] writes one.
+    pub async fn export_checkpoint(&self, id: &str) -> Result<Vec<u8>> {
+        Ok(self.download(v1::ExportCheckpointRequest { checkpoint_id: id.into() }).await?.0)
+    }
+
+    /// In a fleet, choose the node of the session that will restore it with [`Client::on_node`].
+    pub async fn import_checkpoint(&self, file: impl Into<Source>) -> Result<v1::Checkpoint> {
+        let source = file.into().checked("a checkpoint", self.limits().await?.archive_bytes)?;
+        let id = random_key();
+        let message = move |chunk| v1::ImportCheckpointRequest { request_id: id.clone(), chunk };
+        Ok(self.place().await?.upload(&source, message).await?.checkpoint.unwrap_or_default())
+    }
+
+    pub async fn delete_checkpoint(&self, id: &str, as_operator: bool) -> Result<()> {
+        let request = v1::DeleteCheckpointRequest { checkpoint_id: id.into(), as_operator };
+        self.delete(request, Reason::CheckpointNotFound).await
+    }
+
+    /// Its status, with live counters while it runs.
+    pub async fn recording(&self, id: &str) -> Result<v1::Recording> {
+        let reply = self.call(v1::GetRecordingRequest { recording_id: id.into() }).await?;
+        Ok(reply.recording.unwrap_or_default())
+    }
+
+    /// From every node, newest first.
+    pub async fn recordings(&self, filter: &Filter) -> Result<Listing<v1::Recording>> {
+        let request = |page_size, page_token| v1::ListRecordingsRequest {
+            page_size,
+            page_token,
+            session_id: filter.session(),
+            mine: filter.mine,
+        };
+        let listing =
+            self.list(filter.most(), request, |page| (page.recordings, page.next_page_token));
+        Ok(filter.newest_first(listing.await?, |recording| recording.created_unix_ms))
+    }
+
+    /// The whole journal, or one branch's history from its root.
+    pub async fn entries(&self, id: &str, branch: Option<u32>) -> Result<Vec<v1::Entry>> {
+        let request = |page_size, page_token| v1::ListEntriesRequest {
+            recording_id: id.into(),
+            page_size,
+            page_token,
+            branch,
+        };
+        self.pages(usize::MAX, request, |page| (page.entries, page.next_page_token)).await
+    }
+
+    /// The bytes of a `.fsrec` archive. [`Client::download`] and [`Client::download_to`] take the
+    /// other formats, clips and reports.
+    pub async fn export_recording(&self, id: &str, with_rom: bool) -> Result<Vec<u8>> {
+        let request =
+            v1::ExportRecordingRequest { recording_id: id.into(), with_rom, ..Default::default() };
+        Ok(self.download(request).await?.0)
+    }
+
+    pub async fn import_recording(&self, file: impl Into<Source>) -> Result<v1::Recording> {
+        let source = file.into().checked("an archive", self.limits().await?.archive_bytes)?;
+        let id = random_key();
+        let message = move |chunk| v1::ImportRecordingRequest { request_id: id.clone(), chunk };
+        Ok(self.place().await?.upload(&source, message).await?.recording.unwrap_or_default())
+    }
+
+    /// Exempts a recording from retention by age, or lets it go again.
+    pub async fn keep_recording(&self, id: &str, keep: bool) -> Result<v1::Recording> {
+        let reply = self.call(v1::KeepRecordingRequest { recording_id: id.into(), keep }).await?;
+        Ok(reply.recording.unwrap_or_default())
+    }
+
+    pub async fn delete_recording(&self, id: &str, as_operator: bool) -> Result<()> {
+        let request = v1::DeleteRecordingRequest { recording_id: id.into(), as_operator };
+        self.delete(request, Reason::RecordingNotFound).await
+    }
+
+    /// After a lost reply, `gone` means that the earlier attempt worked.
+    async fn delete(&self, request: impl Unary, gone: Reason) -> Result<()> {
+        let mut retry = self.retry(&request);
+        match self.call_with(&request, &mut retry).await {
+            Err(error) if error.reason() == gone && retry.in_doubt() => Ok(()),
+            reply => reply.map(drop),
+        }
+    }
+}
