@@ -1,0 +1,50 @@
+//! Radish Run, Framestep's demo game. This crate's README lists its variables, sections and events.
+
+/// One build of the game and its symbol files.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Build {
+    pub name: &'static str,
+    pub rom: &'static [u8],
+    /// Addresses.
+    pub noi: &'static [u8],
+    /// Types and addresses.
+    pub cdb: &'static [u8],
+}
+
+impl std::fmt::Debug for Build {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+macro_rules! build {
+    ($name:literal) => {
+        Build {
+            name: $name,
+            rom: include_bytes!(concat!("../builds/", $name, ".gb")),
+            noi: include_bytes!(concat!("../builds/", $name, ".noi")),
+            cdb: include_bytes!(concat!("../builds/", $name, ".cdb")),
+        }
+    };
+}
+
+/// Never drops a frame.
+pub const HEALTHY: Build = build!("healthy");
+/// `compute_wind_table` makes every fourth game frame of the section `orchard` overrun.
+pub const SLOW: Build = build!("slow");
+/// The same as [`HEALTHY`] frame for frame, with its variables at other addresses.
+pub const MOVED: Build = build!("moved");
+
+pub const BUILDS: [Build; 3] = [HEALTHY, SLOW, MOVED];
+
+/// The healthy build's ROM.
+pub const ROM: &[u8] = HEALTHY.rom;
+
+/// From the title screen to the goal, with no life lost, on every build and model. It waits at the
+/// crate after the orchard for long enough that the slow build catches up.
+pub const WINNING_ROUTE: &str = "start:2 right:84 right+a:8 right:44 right+a:8 right:40 right+a:8 \
+    right:60 right+a:8 right:434 right+a:8 right:70 right+a:8 right:52 right+a:8 right:62 right+a:8 \
+    right:62 right+a:8 right:170";
+
+/// From the title screen into the first thorns, losing one life.
+pub const LOSING_ROUTE: &str = "start:2 right:120";
