@@ -1,0 +1,76 @@
+//! The noise channel: a divider, a 14-bit counter, and a shift register clocked by one of its bits.
+
+use super::{Controls, count_down};
+
+const SHORT: u8 = 0x08;
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Noise {
+    /// Ticks until the counter next rises.
+    pub countdown: u16,
+    pub counter: u16,
+    pub lfsr: u16,
+    /// Shifts still to be made. Nearly always a trigger comes before anyone looks.
+    pub owed: u32,
+}
+
+fn divider_ticks(controls: &Controls) -> u16 {
+    (4 * u16::from(controls[3] & 7)).max(2)
+}
+
+fn tap(controls: &Controls) -> u32 {
+    (controls[3] >> 4).into()
+}
+
+impl Noise {
+    #[inline]
+    pub fn run(&mut self, controls: &Controls, ticks: u32) {
+        let counts = count_down(&mut self.countdown, divider_ticks(controls).into(), ticks);
+        let (from, tap) = (u32::from(self.counter), tap(controls));
+        self.counter = ((from + counts) & 0x3FFF) as u16;
+        if tap < 14 {
+            let rises = |count: u32| (count + (1 << tap)) >> (tap + 1);
+            self.owed += rises(from + counts) - rises(from);
+            // Past its first few shifts the register repeats, in either width, after this many.
+            const CYCLE: u32 = 32_767 * 127;
+            if self.owed >= 2 * CYCLE {
+                self.owed -= CYCLE;
+            }
+        }
+    }
+
+    pub fn ticks_to_shift(&self, controls: &Controls) -> u32 {
+        let bit = 1 << tap(controls);
+        let counts = bit - 1 - u32::from(self.counter) % bit;
+        u32::from(self.countdown) + counts * u32::from(divider_ticks(controls))
+    }
+
+    /// Makes the shifts that are owed.
+    pub fn settle(&mut self, controls: &Controls) {
+        let short = controls[3] & SHORT != 0;
+        let mut shifts = std::mem::take(&mut self.owed);
+        if shifts > 16 {
+            shifts = 16 + (shifts - 16) % if short { 127 } else { 32_767 };
+        }
+        while shifts > 0 {
+            // The feedback for several shifts is already in the register.
+            let count = shifts.min(if short { 1 } else { 14 });
+            let feedback = !(self.lfsr ^ self.lfsr >> 1) & ((1 << count) - 1);
+            self.lfsr = self.lfsr >> count | feedback << (15 - count);
+            if short {
+                self.lfsr = self.lfsr & !0x40 | feedback << 6;
+            }
+            shifts -= count;
+        }
+    }
+
+    pub fn high(mut self, controls: &Controls) -> bool {
+        self.settle(controls);
+        self.lfsr & 1 != 0
+    }
+
+    pub fn trigger(&mut self, controls: &Controls, _was_active: bool, _phase: u8) {
+        (self.lfsr, self.owed) = (0, 0);
+        self.countdown = divider_ticks(controls) + 4;
+    }
+}

@@ -1,0 +1,36 @@
+//! The two pulse channels' waveform.
+
+use super::{Controls, count_down, period};
+
+/// A bit for each eighth of the wave.
+const DUTIES: [u8; 4] = [0x80, 0x81, 0xE1, 0x7E];
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Pulse {
+    /// Ticks until the next eighth.
+    pub countdown: u16,
+    pub position: u8,
+    /// The output is latched at each step, so a new duty waits for the next one.
+    pub high: bool,
+}
+
+fn step_ticks(controls: &Controls) -> u16 {
+    2 * (2048 - period(controls))
+}
+
+impl Pulse {
+    #[inline]
+    pub fn run(&mut self, controls: &Controls, ticks: u32) {
+        let steps = count_down(&mut self.countdown, step_ticks(controls).into(), ticks);
+        if steps > 0 {
+            self.position = ((u32::from(self.position) + steps) % 8) as u8;
+            self.high = DUTIES[usize::from(controls[1] >> 6)] >> self.position & 1 != 0;
+        }
+    }
+
+    pub fn trigger(&mut self, controls: &Controls, was_active: bool, phase: u8) {
+        let delay = if was_active { 2 } else { 4 };
+        self.countdown = step_ticks(controls) + delay + u16::from(phase % 2);
+        self.high &= was_active;
+    }
+}

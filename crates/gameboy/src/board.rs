@@ -1,0 +1,128 @@
+//! All the chips and memories of one console.
+
+use crate::{
+    apu::Apu,
+    cartridge::Cartridge,
+    cpu::Cpu,
+    dma::{OamDma, VramDma},
+    joypad::Joypad,
+    ppu::Ppu,
+    schedule::Schedule,
+    serial::Serial,
+    sound::SoundSink,
+    timer::Timer,
+};
+
+/// Copies the first fields in place and binds the others. Leaving one out does not compile.
+macro_rules! copy_fields {
+    ($to:ident, $from:ident: $($copied:ident)*; $($bound:ident)*) => {
+        let Self { $($copied,)* $($bound,)* } = $from;
+        $($to.$copied = *$copied;)*
+    };
+}
+pub(crate) use copy_fields;
+
+/// The bits of IF and IE.
+pub(crate) mod irq {
+    pub const VBLANK: u8 = 0x01;
+    pub const STAT: u8 = 0x02;
+    pub const TIMER: u8 = 0x04;
+    pub const SERIAL: u8 = 0x08;
+    pub const JOYPAD: u8 = 0x10;
+}
+
+/// The small registers that belong to no chip of their own.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct System {
+    /// The console is a CGB.
+    pub cgb: bool,
+    /// Its colour features are on: the cartridge asked for them.
+    pub colour: bool,
+    pub double_speed: bool,
+    pub speed_switch_armed: bool,
+    pub interrupt_flags: u8,
+    /// SVBK, in which zero selects bank 1.
+    pub wram_select: u8,
+    pub infrared: u8,
+    /// FF72 to FF75, which do nothing.
+    pub scratch: [u8; 4],
+}
+
+// The order is fixed so that what every instruction touches shares a few cache lines.
+#[derive(Clone)]
+#[repr(C)]
+pub(crate) struct Board {
+    pub cpu: Cpu,
+    /// Dots since first power-on. While the CPU runs, it is current only inside a slow access.
+    pub now: u64,
+    pub schedule: Schedule,
+    /// How many bytes from C000 lie at the start of `wram`, with no DMA in the way.
+    pub plain_wram: u16,
+    pub system: System,
+    pub cartridge: Cartridge,
+    pub timer: Timer,
+    pub serial: Serial,
+    pub joypad: Joypad,
+    pub oam_dma: OamDma,
+    pub vram_dma: VramDma,
+    /// FF80 to FFFF: the last byte is IE.
+    pub hram: [u8; 0x80],
+    pub apu: Apu,
+    pub cartridge_ram: Vec<u8>,
+    /// Lent by the caller for one frame.
+    pub sound: Option<SoundSink>,
+    pub wram: [u8; 0x8000],
+    pub ppu: Ppu,
+}
+
+impl Board {
+    /// `clone_from` without the derived one's allocation and second copy.
+    pub fn copy_from(&mut self, source: &Self) {
+        copy_fields!(self, source: cpu now schedule plain_wram system cartridge timer serial joypad
+            oam_dma vram_dma hram apu wram; cartridge_ram sound ppu);
+        self.cartridge_ram.clone_from(cartridge_ram);
+        self.sound.clone_from(sound);
+        self.ppu.copy_from(ppu);
+    }
+
+    /// A machine cycle lasts two to this power dots.
+    #[inline]
+    pub fn cycle_shift(&self) -> u32 {
+        2 - u32::from(self.system.double_speed)
+    }
+
+    #[inline]
+    pub fn dots(&self, cycles: u64) -> u64 {
+        cycles << self.cycle_shift()
+    }
+
+    #[inline]
+    pub fn pending_interrupts(&self) -> u8 {
+        self.system.interrupt_flags & self.hram[0x7F]
+    }
+
+    #[inline]
+    pub fn request_if(&mut self, requested: bool, interrupt: u8) {
+        self.system.interrupt_flags |= if requested { interrupt } else { 0 };
+    }
+
+    #[inline]
+    pub fn wram_bank(&self) -> u8 {
+        self.system.wram_select.max(1)
+    }
+
+    /// Where an address of C000 to FDFF lies in `wram`, with `bank` in the upper half.
+    #[inline]
+    pub fn wram_offset(bank: u16, address: u16) -> usize {
+        let bank = if address & 0x1000 == 0 { 0 } else { usize::from(bank & 7).max(1) };
+        bank << 12 | usize::from(address & 0xFFF)
+    }
+
+    pub fn map_wram(&mut self) {
+        self.plain_wram = match self.wram_bank() {
+            _ if self.oam_dma.busy() => 0,
+            1 => 0x2000,
+            _ => 0x1000,
+        };
+    }
+}

@@ -1,0 +1,125 @@
+//! The memory map, for every access that the CPU's fast paths do not serve.
+
+use crate::{board::Board, ppu::OamGlitch, rom::Rom};
+
+/// What a write did that a probe may want to hear of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Effect {
+    None,
+    Blocked,
+    DisabledRam,
+    BankSwitch,
+    LcdOn,
+    LcdOffInVblank,
+    LcdOffWhileDrawing,
+    SerialSent,
+    OamDmaStarted,
+}
+
+impl Board {
+    /// The memory behind an address below FE00, whoever holds its bus.
+    #[inline]
+    pub fn read_memory(&self, rom: &Rom, address: u16) -> u8 {
+        match address {
+            ..0x8000 => rom.byte(self.cartridge.rom_banks[usize::from(address >> 14)], address),
+            0x8000..0xA000 => self.ppu.vram[self.ppu.vram_offset(address)],
+            0xA000..0xC000 => self.cartridge.read_ram(&self.cartridge_ram, address),
+            0xC000.. => self.wram[Self::wram_offset(self.wram_bank().into(), address)],
+        }
+    }
+
+    /// A byte of code from outside the ROM bank that the CPU has at hand.
+    #[cold]
+    #[inline(never)]
+    pub fn fetch(&mut self, rom: &Rom, budget: i32, address: u16) -> u8 {
+        let offset = address.wrapping_sub(0xC000);
+        if address >= 0xFF80 {
+            self.hram[usize::from(address & 0x7F)]
+        } else if offset < self.plain_wram {
+            self.wram[usize::from(offset & 0x1FFF)]
+        } else {
+            self.read(rom, budget, address, OamGlitch::Read)
+        }
+    }
+
+    /// A CPU read with `budget` cycles left. `glitch` is what it does to OAM during the scan.
+    #[inline(never)]
+    pub fn read(&mut self, rom: &Rom, budget: i32, address: u16, glitch: OamGlitch) -> u8 {
+        self.settle(budget);
+        self.run_events_within_slice(rom);
+        if self.oam_dma.transfer.is_some()
+            && let Some(byte) = self.oam_dma_conflict(rom, address)
+        {
+            return byte;
+        }
+        match address {
+            0xFF80.. => self.hram[usize::from(address & 0x7F)],
+            0xFF00.. => self.read_io(address as u8),
+            0xFE00.. => self.ppu.read_oam(self.now, address as u8, glitch),
+            0x8000..0xA000 if self.ppu.vram_locked(self.now, false) => 0xFF,
+            _ => self.read_memory(rom, address),
+        }
+    }
+
+    #[inline(never)]
+    pub fn write(&mut self, rom: &Rom, budget: i32, address: u16, value: u8) -> Effect {
+        self.settle(budget);
+        self.run_events_within_slice(rom);
+        if self.oam_dma.transfer.is_some() {
+            self.catch_up_oam_dma(rom);
+            if address >= 0x8000 && self.oam_dma_conflict(rom, address).is_some() {
+                return Effect::None;
+            }
+        }
+        match address {
+            ..0x8000 => {
+                let before = self.cartridge.rom_banks;
+                self.cartridge.write_register(self.now, address, value);
+                if self.cartridge.rom_banks != before {
+                    return Effect::BankSwitch;
+                }
+            }
+            0x8000..0xA000 if self.ppu.vram_locked(self.now, true) => return Effect::Blocked,
+            0x8000..0xA000 => self.ppu.vram[self.ppu.vram_offset(address)] = value,
+            0xA000..0xC000 if !self.cartridge.registers.ram_enabled => return Effect::DisabledRam,
+            0xA000..0xC000 => {
+                self.cartridge.write_ram(&mut self.cartridge_ram, self.now, address, value);
+            }
+            0xC000..0xFE00 => {
+                self.wram[Self::wram_offset(self.wram_bank().into(), address)] = value;
+            }
+            0xFE00..0xFF00 => {
+                if !self.ppu.write_oam(self.now, address as u8, value) {
+                    return Effect::Blocked;
+                }
+            }
+            0xFF00..0xFF80 => {
+                let effect = self.write_io(address as u8, value);
+                self.review_budget();
+                return effect;
+            }
+            0xFF80.. => {
+                self.hram[usize::from(address & 0x7F)] = value;
+                self.review_budget();
+            }
+        }
+        Effect::None
+    }
+
+    /// The CPU's 16-bit counter put an OAM address on the bus.
+    #[cold]
+    pub fn disturb_oam(&mut self, rom: &Rom, budget: i32) {
+        self.settle(budget);
+        self.run_events_within_slice(rom);
+        self.ppu.glitch_oam(self.now, OamGlitch::Write);
+    }
+
+    /// A deadline that has passed has also used up the budget, so the slice ends with this
+    /// instruction and whatever the events changed is seen then.
+    #[inline]
+    fn run_events_within_slice(&mut self, rom: &Rom) {
+        if self.schedule.budget <= 0 {
+            self.run_due_events(rom);
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Arithmetic and its flags.
+
+use super::{A, Cpu, H};
+
+impl Cpu {
+    /// ADD, ADC, SUB, SBC, AND, XOR, OR or CP, by its number in the opcode.
+    #[inline(always)]
+    pub(super) fn arithmetic<const OPERATION: u8>(&mut self, value: u8) {
+        let a = self.get(A);
+        let carry = u32::from(matches!(OPERATION, 1 | 3) && self.carry);
+        let wide = match OPERATION {
+            0 | 1 => u32::from(a) + u32::from(value) + carry,
+            4 => (a & value).into(),
+            5 => (a ^ value).into(),
+            6 => (a | value).into(),
+            _ => u32::from(a).wrapping_sub(u32::from(value) + carry),
+        };
+        let result = wide as u8;
+        let half = match OPERATION {
+            4 => 0x10,
+            5 | 6 => 0,
+            _ => a ^ value ^ result,
+        };
+        self.put_flags(result, matches!(OPERATION, 2 | 3 | 7), half, wide > 0xFF);
+        if OPERATION != 7 {
+            self.set(A, result);
+        }
+    }
+
+    /// INC with a `step` of 1, DEC with -1.
+    #[inline(always)]
+    pub(super) fn count(&mut self, value: u8, step: i8) -> u8 {
+        let result = value.wrapping_add_signed(step);
+        (self.nonzero, self.subtract, self.half) = (result, step < 0, value ^ result);
+        result
+    }
+
+    #[inline(always)]
+    pub(super) fn add_to_hl(&mut self, value: u16) {
+        let hl = self.pair(H);
+        let (sum, carry) = hl.overflowing_add(value);
+        (self.subtract, self.half, self.carry) = (false, ((hl ^ value ^ sum) >> 8) as u8, carry);
+        self.set_pair(H, sum);
+    }
+
+    #[inline(always)]
+    pub(super) fn offset_sp(&mut self, offset: u8) -> u16 {
+        let low = self.sp as u8;
+        let (sum, carry) = low.overflowing_add(offset);
+        self.put_flags(1, false, low ^ offset ^ sum, carry);
+        self.sp.wrapping_add_signed((offset as i8).into())
+    }
+
+    /// RLC, RRC, RL, RR, SLA, SRA, SWAP or SRL, by its number in the opcode.
+    #[inline(always)]
+    pub(super) fn shift(&mut self, operation: u8, value: u8) -> u8 {
+        let (top, bottom, carry) = (value & 0x80 != 0, value & 1 != 0, u8::from(self.carry));
+        let (result, carry) = match operation & 7 {
+            0 => (value.rotate_left(1), top),
+            1 => (value.rotate_right(1), bottom),
+            2 => (value << 1 | carry, top),
+            3 => (value >> 1 | carry << 7, bottom),
+            4 => (value << 1, top),
+            5 => (value >> 1 | value & 0x80, bottom),
+            6 => (value.rotate_left(4), false),
+            _ => (value >> 1, bottom),
+        };
+        self.put_flags(result, false, 0, carry);
+        result
+    }
+
+    /// RLCA, RRCA, RLA or RRA, which always clear Z.
+    #[inline(always)]
+    pub(super) fn rotate_a(&mut self, operation: u8) {
+        let result = self.shift(operation, self.get(A));
+        self.set(A, result);
+        self.nonzero = 1;
+    }
+
+    #[inline]
+    pub(super) fn decimal_adjust(&mut self) {
+        let a = self.get(A);
+        let low = self.half & 0x10 != 0 || !self.subtract && a & 0x0F > 9;
+        let high = self.carry || !self.subtract && a > 0x99;
+        let fix = u8::from(low) * 0x06 + u8::from(high) * 0x60;
+        let result = if self.subtract { a.wrapping_sub(fix) } else { a.wrapping_add(fix) };
+        self.set(A, result);
+        self.put_flags(result, self.subtract, 0, high);
+    }
+}

@@ -1,0 +1,179 @@
+//! One frame: slices of instructions between events, and the time that the CPU spends waiting.
+
+use framestep_types::DOTS_PER_FRAME;
+
+use super::{Activity, access::Core};
+use crate::{
+    board::Board,
+    machine::Lock,
+    probe::{Probe, View},
+    rom::Rom,
+    schedule::{FrameEnd, NEVER},
+};
+
+/// How long the CPU waits for the clock to settle after a speed switch, in machine cycles.
+pub(crate) const SPEED_SWITCH_CYCLES: u64 = 0x8000;
+
+impl Board {
+    pub fn run_frame<P: Probe>(&mut self, rom: &Rom, draw: bool, probe: &mut P) {
+        self.begin_frame(draw);
+        loop {
+            self.run_due_events(rom);
+            let end = self.schedule.frame_end;
+            if end.is_some_and(|end| end != FrameEnd::LcdOff) {
+                probe.vblank(&View::at_rest(self, rom));
+            }
+            if self.cpu.activity != Activity::Running && self.try_to_wake(rom) {
+                probe.wake(&View::at_rest(self, rom));
+            }
+            if let Some(end) = end {
+                return self.end_frame(rom, end);
+            }
+            if self.schedule.frame_end.is_some() {
+                continue;
+            }
+            if self.vram_dma.blocks_due > 0 {
+                self.move_vram_block(rom);
+                probe.vram_dma(&View::at_rest(self, rom), 16);
+            } else if self.cpu.activity != Activity::Running {
+                self.wait();
+            } else if self.cpu.ime && self.pending_interrupts() != 0 {
+                self.set_budget(0);
+                let mut core = Core::new(self, rom, probe);
+                core.dispatch_interrupt();
+                core.finish();
+            } else if let Some(activity) = self.run_slice(rom, probe) {
+                self.suspend(rom, activity, probe);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn run_slice<P: Probe>(&mut self, rom: &Rom, probe: &mut P) -> Option<Activity> {
+        let after_ei = std::mem::take(&mut self.cpu.ime_due);
+        self.cpu.ime |= after_ei;
+        self.set_budget(if after_ei { 0 } else { self.cycles_until(self.schedule.next) });
+        let mut core = Core::new(self, rom, probe);
+        core.run();
+        core.finish()
+    }
+
+    fn suspend<P: Probe>(&mut self, rom: &Rom, activity: Activity, probe: &mut P) {
+        self.run_due_events(rom);
+        match activity {
+            Activity::Halted if self.pending_interrupts() != 0 => self.cpu.halt_bug = true,
+            Activity::Stopped => self.stop(rom),
+            _ => self.cpu.activity = activity,
+        }
+        let view = View::at_rest(self, rom);
+        if activity == Activity::Locked {
+            return probe
+                .lock(&view, Lock { at: view.location(), opcode: self.cpu.undefined_opcode });
+        }
+        probe.halt(&view);
+        if self.cpu.activity == Activity::Running {
+            probe.wake(&view);
+        }
+    }
+
+    fn begin_frame(&mut self, draw: bool) {
+        self.ppu.begin_frame(draw);
+        self.schedule.blank_frame_end = self.now + DOTS_PER_FRAME;
+        if !self.ppu.lcd_on() {
+            self.schedule_video();
+        }
+    }
+
+    fn end_frame(&mut self, rom: &Rom, end: FrameEnd) {
+        self.ppu.end_frame(end == FrameEnd::Picture, self.cpu.activity == Activity::Stopped);
+        self.schedule.frame_end = None;
+        self.schedule.blank_frame_end = NEVER;
+        if !self.ppu.lcd_on() {
+            self.schedule_video();
+        }
+        self.rest(rom);
+    }
+
+    /// Brings up to date what is read between frames without a catch-up of its own.
+    pub fn rest(&mut self, rom: &Rom) {
+        self.catch_up_oam_dma(rom);
+        self.set_budget(0);
+    }
+
+    /// Skips to the first cycle in which something happens.
+    fn wait(&mut self) {
+        let switching = self.cpu.activity == Activity::SwitchingSpeed;
+        let until = self.schedule.next.min(if switching { self.cpu.resumes_at } else { NEVER });
+        self.now += self.dots(self.cycles_until(until));
+    }
+
+    fn try_to_wake(&mut self, rom: &Rom) -> bool {
+        match self.cpu.activity {
+            Activity::Halted | Activity::SwitchingSpeed if self.pending_interrupts() != 0 => {
+                // A halted CPU samples its interrupt lines earlier than a running one: by half a
+                // cycle on DMG, and by a whole one on CGB.
+                let lead = if self.system.cgb { self.dots(1) } else { 2 };
+                if self.now < self.schedule.woken_at + lead {
+                    self.now += self.dots(1);
+                    self.run_due_events(rom);
+                }
+                self.cpu.activity = Activity::Running;
+            }
+            Activity::SwitchingSpeed if self.now >= self.cpu.resumes_at => {
+                self.cpu.activity = Activity::Running;
+            }
+            Activity::Stopped if self.joypad.low_lines() != 0 => {
+                self.set_clock_running(Activity::Running);
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// What STOP does depends on the buttons, the pending interrupts and KEY1.
+    fn stop(&mut self, rom: &Rom) {
+        let interrupted = self.pending_interrupts() != 0;
+        if !interrupted {
+            self.cpu.pc = self.cpu.pc.wrapping_add(1);
+        }
+        if self.joypad.low_lines() != 0 && !self.system.speed_switch_armed {
+            self.cpu.activity = if interrupted { Activity::Running } else { Activity::Halted };
+            return;
+        }
+        self.reset_divider();
+        if !std::mem::take(&mut self.system.speed_switch_armed) {
+            self.ppu.lit_in_stop = self.system.cgb && self.ppu.read_stat(self.now) & 3 == 3;
+            return self.set_clock_running(Activity::Stopped);
+        }
+        self.switch_speed(rom);
+        if !interrupted {
+            self.cpu.activity = Activity::SwitchingSpeed;
+            self.cpu.resumes_at = self.now + self.dots(SPEED_SWITCH_CYCLES);
+        }
+    }
+
+    fn switch_speed(&mut self, rom: &Rom) {
+        // An OAM DMA counts machine cycles, so what is left of it changes length.
+        self.catch_up_oam_dma(rom);
+        let start = self.oam_dma.starts_at.map(|time| self.cycles_until(time));
+        let end = self.oam_dma.transfer.map(|transfer| self.cycles_until(transfer.ends_at));
+        self.system.double_speed ^= true;
+        self.oam_dma.starts_at = start.map(|cycles| self.now + self.dots(cycles));
+        let ends_at = self.now + self.dots(end.unwrap_or(0));
+        self.oam_dma.transfer.iter_mut().for_each(|transfer| transfer.ends_at = ends_at);
+        self.set_budget(0);
+        self.schedule_oam_dma();
+        self.schedule_divider_users();
+        self.align_sequencer();
+    }
+
+    /// Enters or leaves STOP, in which the divider stands still.
+    fn set_clock_running(&mut self, activity: Activity) {
+        self.catch_up_timer();
+        self.catch_up_apu();
+        self.cpu.activity = activity;
+        self.ppu.lit_in_stop &= activity == Activity::Stopped;
+        self.schedule_divider_users();
+        self.align_sequencer();
+    }
+}

@@ -1,0 +1,122 @@
+//! The SM83.
+
+mod access;
+mod alu;
+mod execute;
+mod frame;
+
+pub(crate) use frame::SPEED_SWITCH_CYCLES;
+use framestep_types::Registers;
+
+// Registers by their number in an opcode.
+const B: u8 = 0;
+const C: u8 = 1;
+const D: u8 = 2;
+const E: u8 = 3;
+const H: u8 = 4;
+const L: u8 = 5;
+/// The byte that HL points at.
+const M: u8 = 6;
+const A: u8 = 7;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Activity {
+    #[default]
+    Running,
+    Halted,
+    Stopped,
+    SwitchingSpeed,
+    Locked,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Cpu {
+    /// The halves of a pair lie apart. Side by side they would be loaded as one word, which stalls
+    /// the host whenever one half has just been stored.
+    bytes: [u8; 8],
+    /// Z is set when this is zero.
+    nonzero: u8,
+    /// H is bit 4 of this.
+    half: u8,
+    subtract: bool,
+    carry: bool,
+    pub sp: u16,
+    pub pc: u16,
+    pub ime: bool,
+    /// An EI takes effect after the next instruction.
+    pub ime_due: bool,
+    /// The next fetch fails to move PC.
+    pub halt_bug: bool,
+    pub activity: Activity,
+    pub undefined_opcode: u8,
+    /// When a speed switch ends.
+    pub resumes_at: u64,
+}
+
+impl Cpu {
+    pub fn new(Registers { a, f, b, c, d, e, h, l, sp, pc }: Registers) -> Self {
+        let mut cpu = Self { sp, pc, ..Self::default() };
+        for (register, value) in [(A, a), (B, b), (C, c), (D, d), (E, e), (H, h), (L, l)] {
+            cpu.set(register, value);
+        }
+        cpu.set_flags(f);
+        cpu
+    }
+
+    #[inline]
+    pub fn registers(&self) -> Registers {
+        let get = |register| self.get(register);
+        let (a, b, c, d, e, h, l) = (get(A), get(B), get(C), get(D), get(E), get(H), get(L));
+        Registers { a, f: self.flags(), b, c, d, e, h, l, sp: self.sp, pc: self.pc }
+    }
+
+    #[inline(always)]
+    fn slot(register: u8) -> usize {
+        usize::from(register >> 1 & 3 | (register & 1) << 2)
+    }
+
+    #[inline(always)]
+    fn get(&self, register: u8) -> u8 {
+        self.bytes[Self::slot(register)]
+    }
+
+    #[inline(always)]
+    fn set(&mut self, register: u8, value: u8) {
+        self.bytes[Self::slot(register)] = value;
+    }
+
+    /// BC, DE or HL, named by its high half.
+    #[inline(always)]
+    fn pair(&self, high: u8) -> u16 {
+        u16::from(self.get(high)) << 8 | u16::from(self.get(high + 1))
+    }
+
+    #[inline(always)]
+    fn set_pair(&mut self, high: u8, value: u16) {
+        self.set(high, (value >> 8) as u8);
+        self.set(high + 1, value as u8);
+    }
+
+    #[inline(always)]
+    fn zero(&self) -> bool {
+        self.nonzero == 0
+    }
+
+    #[inline(always)]
+    fn flags(&self) -> u8 {
+        u8::from(self.zero()) << 7
+            | u8::from(self.subtract) << 6
+            | (self.half & 0x10) << 1
+            | u8::from(self.carry) << 4
+    }
+
+    #[inline(always)]
+    fn set_flags(&mut self, flags: u8) {
+        self.put_flags(!flags & 0x80, flags & 0x40 != 0, flags >> 1, flags & 0x10 != 0);
+    }
+
+    #[inline(always)]
+    fn put_flags(&mut self, nonzero: u8, subtract: bool, half: u8, carry: bool) {
+        (self.nonzero, self.subtract, self.half, self.carry) = (nonzero, subtract, half, carry);
+    }
+}

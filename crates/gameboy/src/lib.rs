@@ -1,0 +1,39 @@
+//! A deterministic Game Boy (DMG-ABC) and Game Boy Color (CGB-E).
+//!
+//! The CPU runs to one deadline, and every other chip catches up when its registers are touched
+//! or its event is due. `docs/emulator.md` defines frames, digests and snapshots.
+
+mod apu;
+mod board;
+mod boot;
+mod bus;
+mod cartridge;
+mod cpu;
+mod digest;
+mod dma;
+mod inspect;
+mod io;
+mod joypad;
+mod machine;
+mod ppu;
+mod probe;
+mod rom;
+mod rtc;
+mod save;
+mod schedule;
+mod serial;
+mod snapshot;
+mod sound;
+mod timer;
+
+pub use digest::{STATE_PARTS, StateDigests};
+pub use inspect::PokeError;
+pub use machine::{Boot, Lock, MAX_FRAME_DOTS, Machine, NoClock};
+pub use probe::{NoProbe, Probe, View, Write};
+pub use rom::{ColourMode, MAX_ROM_BYTES, Rom, RomError, RomInfo};
+pub use save::SaveError;
+pub use snapshot::{Snapshot, SnapshotError};
+pub use sound::SoundSink;
+
+/// Rises only when a release changes what a game sees.
+pub const EMULATION_REVISION: u32 = 1;

@@ -1,0 +1,244 @@
+//! Draws a whole line, eight pixels at a time, in loops that the compiler turns into vector code.
+
+use std::array::from_fn;
+
+use framestep_types::Screen;
+
+use super::{
+    Ppu, attribute, lcdc,
+    line::WINDOW_OFFSET,
+    oam::{Object, Objects},
+};
+
+/// Eight pixels, or a mask over them.
+type Row = [u16; 8];
+
+#[derive(Clone, Copy)]
+#[repr(align(16))]
+struct Aligned<T>(T);
+
+/// For each byte of a bit plane, all ones in the lanes of its set bits: as stored, then flipped.
+static MASKS: Aligned<[Row; 512]> = {
+    let mut masks = [[0; 8]; 512];
+    let mut index = 0;
+    while index < 512 * 8 {
+        let (byte, lane) = (index / 8, index % 8);
+        let bit = if byte < 256 { 7 - lane } else { lane };
+        masks[byte][lane] = if byte >> bit & 1 != 0 { u16::MAX } else { 0 };
+        index += 1;
+    }
+    Aligned(masks)
+};
+
+/// A palette as four terms, so that two bit planes pick a colour by AND and XOR alone.
+type Ink = Aligned<[Row; 4]>;
+
+/// The eight background palettes, then the eight for objects.
+#[derive(Clone, Copy)]
+pub(super) struct Inks {
+    /// A bit for each ink that no longer matches its palette.
+    pub stale: u16,
+    inks: [Ink; 16],
+}
+
+impl Inks {
+    pub const STALE: Self = Self { stale: u16::MAX, inks: [Aligned([[0; 8]; 4]); 16] };
+}
+
+#[inline(always)]
+fn paint(Aligned([base, one, two, both]): &Ink, low: &Row, high: &Row) -> Row {
+    from_fn(|i| base[i] ^ low[i] & one[i] ^ high[i] & (two[i] ^ low[i] & both[i]))
+}
+
+// What covers a pixel, as far as objects care.
+const OPAQUE: u16 = 1;
+const OPAQUE_AND_FIRST: u16 = 2;
+const TAKEN_BY_OBJECT: u16 = 4;
+
+/// Screen column 0 is at this index, so that tiles and objects may hang over either edge.
+const MARGIN: usize = 8;
+
+struct Canvas {
+    pixels: [u16; Screen::WIDTH + 3 * MARGIN],
+    cover: [u16; Screen::WIDTH + 3 * MARGIN],
+}
+
+/// A run of tiles along one row of a map.
+struct Strip {
+    map_bit: u8,
+    first_column: u8,
+    y: u8,
+    /// Where it starts and ends on the canvas.
+    from: usize,
+    to: usize,
+}
+
+impl Ppu {
+    /// The pixel for colour `index` of a palette: 0 to 7 for the background, 8 to 15 for objects.
+    #[inline]
+    pub(super) fn pixel(&self, palette: usize, index: u8) -> u16 {
+        let index = match self.colour {
+            true => index,
+            false => self.registers.shades[palette / 8 + palette % 2] >> (2 * index) & 3,
+        };
+        u16::from_le_bytes(if self.cgb {
+            let colours = self.palettes[palette / 8].as_chunks().0;
+            Screen::colour(u16::from_le_bytes(colours[palette % 8 * 4 + usize::from(index)]))
+        } else {
+            Screen::shade(index)
+        })
+    }
+
+    fn refresh_inks(&mut self) {
+        while self.inks.stale != 0 {
+            let palette = self.inks.stale.trailing_zeros() as usize;
+            self.inks.stale &= self.inks.stale - 1;
+            let [a, b, c, d] = [0, 1, 2, 3].map(|index| self.pixel(palette, index));
+            self.inks.inks[palette] =
+                Aligned([a, a ^ b, a ^ c, a ^ b ^ c ^ d].map(|term| [term; 8]));
+        }
+    }
+
+    #[inline]
+    pub(super) fn map_offset(&self, map_bit: u8, column: u8, y: u8) -> usize {
+        let map = if self.control(map_bit) { 0x1C00 } else { 0x1800 };
+        map + usize::from(y / 8) * 32 + usize::from(column % 32)
+    }
+
+    /// Where the low plane of a background tile's row lies in VRAM.
+    #[inline(always)]
+    pub(super) fn tile_offset(&self, tile: u8, attributes: u8, y: u8) -> usize {
+        let signed = if self.control(lcdc::UNSIGNED_TILES) { 0 } else { 0x80 };
+        let tile = usize::from(tile ^ signed) + usize::from(signed);
+        let row = if attributes & attribute::FLIP_Y != 0 { !y } else { y } & 7;
+        usize::from(attributes & attribute::BANK) << 10 | tile << 4 | usize::from(row) << 1
+    }
+
+    /// An object's attributes, and where the low plane of its row lies in VRAM.
+    #[inline]
+    pub(super) fn object_offset(&self, object: Object) -> (u8, usize) {
+        let entry = usize::from(object.index & 63) * 4;
+        let (tile, attributes) = (self.oam[entry + 2], self.oam[entry + 3]);
+        let rows = if self.control(lcdc::TALL_OBJECTS) { 15 } else { 7 };
+        let row = if attributes & attribute::FLIP_Y != 0 { !object.row } else { object.row };
+        let bank = if self.colour { attributes & attribute::BANK } else { 0 };
+        let row = usize::from(tile) << 3 & !usize::from(rows) | usize::from(row & rows);
+        (attributes, usize::from(bank) << 10 | row << 1)
+    }
+
+    #[inline]
+    pub(super) fn object_palette(&self, attributes: u8) -> usize {
+        8 + match self.colour {
+            true => usize::from(attributes & attribute::PALETTE),
+            false => usize::from(attributes & attribute::DMG_PALETTE != 0),
+        }
+    }
+
+    #[inline(always)]
+    fn planes(&self, offset: usize, attributes: u8) -> [&'static Row; 2] {
+        let flip = usize::from(attributes & attribute::FLIP_X) << 3;
+        [0, 1].map(|plane| &MASKS.0[flip | usize::from(self.vram[offset & 0x3FFE | plane])])
+    }
+
+    pub(super) fn draw_line(&mut self) {
+        self.refresh_inks();
+        let (objects, fine_scroll) = match &self.plan {
+            Some(plan) => (plan.objects, plan.fine_scroll),
+            None => {
+                self.note_object_search();
+                (self.find_objects(self.line), self.registers.scroll_x & 7)
+            }
+        };
+        let has_objects = self.control(lcdc::OBJECTS) && !objects.as_slice().is_empty();
+        let mut canvas = Canvas { pixels: [0; _], cover: [0; _] };
+        let end = MARGIN + Screen::WIDTH;
+        let window = self.window_on(self.line);
+        let split = window.map_or(end, |x| MARGIN + usize::from(x) - usize::from(WINDOW_OFFSET));
+        let strips = [
+            Strip {
+                map_bit: lcdc::BACKGROUND_MAP,
+                first_column: self.registers.scroll_x / 8,
+                y: self.line.wrapping_add(self.registers.scroll_y),
+                from: MARGIN - usize::from(fine_scroll),
+                to: split,
+            },
+            Strip {
+                map_bit: lcdc::WINDOW_MAP,
+                first_column: 0,
+                y: self.window_row,
+                from: split,
+                to: end,
+            },
+        ];
+        self.window_row = self.window_row.wrapping_add(window.is_some().into());
+        let background = self.control(lcdc::BACKGROUND);
+        for strip in &strips {
+            match (self.colour, has_objects && background) {
+                (true, true) => self.draw_strip::<true, true>(&mut canvas, strip),
+                (true, false) => self.draw_strip::<true, false>(&mut canvas, strip),
+                (false, true) => self.draw_strip::<false, true>(&mut canvas, strip),
+                (false, false) if background => self.draw_strip::<false, false>(&mut canvas, strip),
+                (false, false) => canvas.pixels.fill(self.pixel(0, 0)),
+            }
+        }
+        if has_objects {
+            self.draw_objects(&mut canvas, &objects);
+        }
+        let row =
+            &mut self.screen.pixels[usize::from(self.line) * Screen::WIDTH..][..Screen::WIDTH];
+        for (pixel, value) in row.iter_mut().zip(&canvas.pixels[MARGIN..]) {
+            *pixel = value.to_le_bytes();
+        }
+    }
+
+    #[inline(never)]
+    fn draw_strip<const COLOUR: bool, const COVER: bool>(
+        &self,
+        canvas: &mut Canvas,
+        strip: &Strip,
+    ) {
+        let map = self.map_offset(strip.map_bit, 0, strip.y);
+        let span = strip.from..strip.from + strip.to.saturating_sub(strip.from).next_multiple_of(8);
+        let pixels = canvas.pixels[span.clone()].as_chunks_mut::<8>().0;
+        let cover = canvas.cover[span].as_chunks_mut::<8>().0;
+        for (index, (pixels, cover)) in pixels.iter_mut().zip(cover).enumerate() {
+            let entry = map + (usize::from(strip.first_column) + index) % 32;
+            let attributes = if COLOUR { self.vram[0x2000 + entry] } else { 0 };
+            let offset = self.tile_offset(self.vram[entry], attributes, strip.y);
+            let [low, high] = self.planes(offset, attributes);
+            *pixels =
+                paint(&self.inks.inks[usize::from(attributes & attribute::PALETTE)], low, high);
+            if COVER {
+                let first = attributes & attribute::BACKGROUND_FIRST != 0;
+                let marks = if first { OPAQUE | OPAQUE_AND_FIRST } else { OPAQUE };
+                *cover = from_fn(|i| (low[i] | high[i]) & marks);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn draw_objects(&self, canvas: &mut Canvas, objects: &Objects) {
+        let mut objects = *objects;
+        if self.colour {
+            objects.sort_by_index();
+        }
+        for &object in objects.as_slice().iter().filter(|object| object.x < 168) {
+            let (attributes, offset) = self.object_offset(object);
+            let [low, high] = self.planes(offset, attributes);
+            let painted = paint(&self.inks.inks[self.object_palette(attributes)], low, high);
+            let behind = if attributes & attribute::BACKGROUND_FIRST != 0 { OPAQUE } else { 0 };
+            let hidden_by = behind | OPAQUE_AND_FIRST | TAKEN_BY_OBJECT;
+            let x = usize::from(object.x);
+            let (Some(pixels), Some(cover)) = (
+                canvas.pixels[x..].first_chunk_mut::<8>(),
+                canvas.cover[x..].first_chunk_mut::<8>(),
+            ) else {
+                continue;
+            };
+            let solid: Row = from_fn(|i| low[i] | high[i]);
+            let shown: Row = from_fn(|i| if cover[i] & hidden_by == 0 { solid[i] } else { 0 });
+            *pixels = from_fn(|i| pixels[i] & !shown[i] | painted[i] & shown[i]);
+            *cover = from_fn(|i| cover[i] | solid[i] & TAKEN_BY_OBJECT);
+        }
+    }
+}

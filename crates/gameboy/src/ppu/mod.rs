@@ -1,0 +1,239 @@
+//! The picture processor.
+//!
+//! It does nothing dot by dot unless it must. Its position follows from the time, the length of a
+//! line's mode 3 is worked out when somebody asks, and lines are drawn in batches just before
+//! anything they depend on changes.
+
+mod draw;
+mod line;
+mod oam;
+mod pipeline;
+mod registers;
+mod status;
+
+use framestep_types::Screen;
+
+use crate::board::copy_fields;
+use draw::Inks;
+use line::LinePlan;
+pub(crate) use oam::OamGlitch;
+use oam::ObjectIndex;
+use pipeline::Pipeline;
+pub(crate) use registers::Registers;
+
+pub(crate) const LINE_DOTS: u16 = 456;
+pub(crate) const LINES: u8 = 154;
+const VISIBLE_LINES: u8 = 144;
+/// The first dot on which STAT shows mode 3.
+const MODE_3_START: u16 = 81;
+/// The first dot on which STAT shows mode 0, on a line with no scrolling, window or objects.
+const EARLIEST_HBLANK: u16 = 253;
+/// Mode 3 is over by this dot unless registers were written during it.
+const LATEST_HBLANK: u16 = 384;
+
+/// The bits of LCDC.
+mod lcdc {
+    pub const BACKGROUND: u8 = 0x01;
+    pub const OBJECTS: u8 = 0x02;
+    pub const TALL_OBJECTS: u8 = 0x04;
+    pub const BACKGROUND_MAP: u8 = 0x08;
+    pub const UNSIGNED_TILES: u8 = 0x10;
+    pub const WINDOW: u8 = 0x20;
+    pub const WINDOW_MAP: u8 = 0x40;
+    pub const ON: u8 = 0x80;
+}
+
+/// The bits of an object's or a CGB tile's attributes.
+mod attribute {
+    pub const PALETTE: u8 = 0x07;
+    pub const BANK: u8 = 0x08;
+    pub const DMG_PALETTE: u8 = 0x10;
+    pub const FLIP_X: u8 = 0x20;
+    pub const FLIP_Y: u8 = 0x40;
+    pub const BACKGROUND_FIRST: u8 = 0x80;
+}
+
+#[derive(Clone)]
+#[repr(C)]
+pub(crate) struct Ppu {
+    cgb: bool,
+    colour: bool,
+    pub registers: Registers,
+    /// The line that the PPU was last caught up to, and when it began.
+    line: u8,
+    line_start: u64,
+    /// The LCD came on and has not reached VBlank since.
+    pub warming_up: bool,
+    /// STAT's LY = LYC flag, which freezes while the LCD is off.
+    pub frozen_match: bool,
+    /// LY has equalled WY in this frame, with the window on.
+    pub window_reached: bool,
+    /// A CGB that executes STOP in mode 3 goes on showing its picture.
+    pub lit_in_stop: bool,
+    oam_taken: bool,
+    plan: Option<LinePlan>,
+    /// Present once a register has been written during this line's mode 3.
+    pipeline: Option<Pipeline>,
+
+    // What follows only serves drawing, and the game must never be able to tell.
+    drawing: bool,
+    line_drawn: bool,
+    /// The window's rows that have been drawn in this frame.
+    window_row: u8,
+    inks: Inks,
+    object_index: ObjectIndex,
+
+    /// Only the first 160 bytes exist. The rest lets any byte index it unchecked.
+    pub oam: [u8; 0x100],
+    /// Background, then objects.
+    pub palettes: [[u8; 64]; 2],
+    pub vram: [u8; 0x4000],
+    pub screen: Screen,
+}
+
+impl Ppu {
+    pub fn new(cgb: bool, colour: bool) -> Self {
+        Self {
+            cgb,
+            colour,
+            registers: Registers::after_boot(colour),
+            line: 0,
+            line_start: 0,
+            warming_up: false,
+            frozen_match: false,
+            window_reached: false,
+            lit_in_stop: false,
+            oam_taken: false,
+            plan: None,
+            pipeline: None,
+            drawing: false,
+            line_drawn: false,
+            window_row: 0,
+            inks: Inks::STALE,
+            object_index: ObjectIndex::STALE,
+            oam: [0; 0x100],
+            palettes: [[0; 64]; 2],
+            vram: [0; 0x4000],
+            screen: Screen::filled(Self::white(cgb)),
+        }
+    }
+
+    pub fn copy_from(&mut self, source: &Self) {
+        copy_fields!(self, source: cgb colour registers line line_start warming_up frozen_match
+            window_reached lit_in_stop oam_taken plan pipeline drawing line_drawn window_row inks
+            object_index oam palettes vram; screen);
+        self.screen.pixels = screen.pixels;
+    }
+
+    fn white(cgb: bool) -> [u8; 2] {
+        if cgb { Screen::colour(0x7FFF) } else { Screen::shade(0) }
+    }
+
+    #[inline]
+    pub fn lcd_on(&self) -> bool {
+        self.control(lcdc::ON)
+    }
+
+    #[inline]
+    fn control(&self, bit: u8) -> bool {
+        self.registers.control & bit != 0
+    }
+
+    #[inline]
+    pub fn vram_offset(&self, address: u16) -> usize {
+        usize::from(self.registers.vram_bank & 1) << 13 | usize::from(address & 0x1FFF)
+    }
+
+    /// Puts the beam on `line` and `dot` at time `now`.
+    pub fn resume_at(&mut self, now: u64, line: u8, dot: u16) {
+        self.line_start = now.wrapping_sub(dot.into());
+        self.enter_line(line);
+    }
+
+    /// The line and dot at `now`: both zero while the LCD is off.
+    #[inline]
+    pub fn position(&self, now: u64) -> (u8, u16) {
+        if !self.lcd_on() {
+            return (0, 0);
+        }
+        let (dots, length) = (now.wrapping_sub(self.line_start) as u32, u32::from(LINE_DOTS));
+        let line = (u32::from(self.line) + dots / length) % u32::from(LINES);
+        (line as u8, (dots % length) as u16)
+    }
+
+    /// Catches up to the line of `now` and returns the dot. The LCD must be on.
+    #[inline]
+    fn seek(&mut self, now: u64) -> u16 {
+        if now.wrapping_sub(self.line_start) >= LINE_DOTS.into() {
+            self.pass_lines(now);
+        }
+        now.wrapping_sub(self.line_start) as u16
+    }
+
+    fn pass_lines(&mut self, now: u64) {
+        let (target, dot) = self.position(now);
+        if self.drawing {
+            while self.line != target {
+                self.finish_line();
+                self.enter_line((self.line + 1) % LINES);
+            }
+        } else {
+            self.window_reached = self.window_reached_by(target);
+            self.enter_line(target);
+        }
+        self.line_start = now.wrapping_sub(dot.into());
+    }
+
+    #[inline]
+    fn enter_line(&mut self, line: u8) {
+        self.line = line;
+        (self.plan, self.pipeline, self.line_drawn) = (None, None, false);
+        self.window_reached = self.window_reached_by(line);
+        if line >= VISIBLE_LINES {
+            self.window_row = 0;
+        }
+    }
+
+    /// `window_reached` as it will be on `line`, if no register changes before.
+    #[inline]
+    pub fn window_reached_by(&self, line: u8) -> bool {
+        let first = if line < self.line { 0 } else { self.line };
+        let passed =
+            self.control(lcdc::WINDOW) && (first..=line).contains(&self.registers.window_y);
+        line < VISIBLE_LINES && self.lcd_on() && (self.window_reached || passed)
+    }
+
+    /// Draws the current line if mode 3 is over at `dot`, since what it shows is about to change.
+    #[inline]
+    fn draw_up_to(&mut self, dot: u16) {
+        if self.drawing && !self.line_drawn && self.past_mode_3(dot) {
+            self.finish_line();
+        }
+    }
+
+    fn finish_line(&mut self) {
+        if self.line >= VISIBLE_LINES || std::mem::replace(&mut self.line_drawn, true) {
+            return;
+        }
+        match self.pipeline {
+            Some(_) => self.drain_pipeline(),
+            None => self.draw_line(),
+        }
+    }
+
+    pub fn begin_frame(&mut self, draw: bool) {
+        self.drawing = draw;
+    }
+
+    /// Completes the screen of a drawn frame, so that it never shows anything of an earlier one.
+    pub fn end_frame(&mut self, has_picture: bool, cpu_stopped: bool) {
+        if !std::mem::take(&mut self.drawing) {
+            return;
+        }
+        if has_picture && cpu_stopped && self.cgb && !self.lit_in_stop {
+            self.screen.pixels.fill(Screen::colour(0));
+        } else if !has_picture || cpu_stopped && !self.cgb {
+            self.screen.pixels.fill(Self::white(self.cgb));
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! The PPU's registers, and when in a line a write to each takes hold.
+
+use super::{LATEST_HBLANK, MODE_3_START, Ppu, VISIBLE_LINES, lcdc};
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Registers {
+    pub control: u8,
+    /// STAT's four interrupt selects.
+    pub selects: u8,
+    pub scroll_y: u8,
+    pub scroll_x: u8,
+    pub compare: u8,
+    /// BGP, OBP0 and OBP1.
+    pub shades: [u8; 3],
+    pub window_y: u8,
+    pub window_x: u8,
+    pub vram_bank: u8,
+    /// BCPS and OCPS.
+    pub palette_index: [u8; 2],
+    /// OPRI. Only the boot ROM's write to it has an effect.
+    pub priority_mode: u8,
+}
+
+impl Registers {
+    pub(super) fn after_boot(colour: bool) -> Self {
+        Self {
+            control: 0x91,
+            shades: [0xFC, 0xFF, 0xFF],
+            palette_index: [0x80, 0x81],
+            priority_mode: (!colour).into(),
+            ..Self::default()
+        }
+    }
+
+    fn drawing_register(&mut self, register: u8) -> Option<&mut u8> {
+        Some(match register {
+            0x40 => &mut self.control,
+            0x42 => &mut self.scroll_y,
+            0x43 => &mut self.scroll_x,
+            0x47..=0x49 => &mut self.shades[usize::from(register - 0x47)],
+            0x4A => &mut self.window_y,
+            0x4B => &mut self.window_x,
+            _ => return None,
+        })
+    }
+}
+
+impl Ppu {
+    pub fn peek_register(&self, now: u64, register: u8) -> u8 {
+        let mut registers = self.registers;
+        let kind = usize::from(register >> 1 & 1);
+        match register {
+            0x41 => self.peek_stat(now),
+            0x44 => self.ly(self.position(now)),
+            0x45 => registers.compare,
+            0x4F => registers.vram_bank | 0xFE,
+            0x68 | 0x6A => registers.palette_index[kind] | 0x40,
+            0x69 | 0x6B => self.palettes[kind][usize::from(registers.palette_index[kind] & 0x3F)],
+            0x6C => registers.priority_mode | 0xFE,
+            _ => registers.drawing_register(register).map_or(0xFF, |value| *value),
+        }
+    }
+
+    /// Returns whether the write requested a STAT interrupt.
+    pub fn write_register(&mut self, now: u64, register: u8, value: u8) -> bool {
+        let kind = usize::from(register >> 1 & 1);
+        match register {
+            0x40 if (self.registers.control ^ value) & lcdc::ON != 0 => {
+                return self.raises_stat(now, |ppu| ppu.switch_lcd(now, value));
+            }
+            0x41 => {
+                // For one cycle a DMG acts as if every select were set.
+                let glitch = !self.cgb && self.raises_stat(now, |ppu| ppu.registers.selects = 0x78);
+                return glitch | self.raises_stat(now, |ppu| ppu.registers.selects = value & 0x78);
+            }
+            0x45 => return self.raises_stat(now, |ppu| ppu.registers.compare = value),
+            0x68 | 0x6A => self.registers.palette_index[kind] = value & 0xBF,
+            0x69 | 0x6B => self.write_palette(now, kind, value),
+            0x6C => self.registers.priority_mode = value & 1,
+            _ => self.write_drawing_register(now, register, value),
+        }
+        false
+    }
+
+    fn switch_lcd(&mut self, now: u64, control: u8) {
+        let turning_on = control & lcdc::ON != 0;
+        self.frozen_match = !turning_on && self.read_stat(now) & 4 != 0;
+        self.registers.control = control;
+        (self.warming_up, self.window_reached, self.window_row) = (turning_on, false, 0);
+        // The first line is one cycle short.
+        self.resume_at(now, 0, 4);
+    }
+
+    fn write_palette(&mut self, now: u64, kind: usize, value: u8) {
+        let index = self.registers.palette_index[kind];
+        if !self.palettes_locked(now) {
+            self.palettes[kind][usize::from(index & 0x3F)] = value;
+            self.inks.stale |= 1 << (8 * kind + usize::from(index >> 3 & 7));
+        }
+        if index & 0x80 != 0 {
+            self.registers.palette_index[kind] = 0x80 | (index + 1) & 0x3F;
+        }
+    }
+
+    fn write_drawing_register(&mut self, now: u64, register: u8, value: u8) {
+        let Some(&mut old) = self.registers.drawing_register(register) else { return };
+        if old == value {
+            return;
+        }
+        if self.lcd_on() {
+            let dot = self.seek(now);
+            if self.line < VISIBLE_LINES && dot >= MODE_3_START {
+                if (dot < LATEST_HBLANK || self.plan.is_some()) && dot < self.plan().hblank + 8 {
+                    return self.write_within_line(dot, register, old, value);
+                }
+                self.draw_up_to(dot);
+            }
+        }
+        self.set_register(register, value);
+    }
+
+    /// Runs the line dot by dot up to the moment of the write.
+    fn write_within_line(&mut self, dot: u16, register: u8, old: u8, value: u8) {
+        let retimes = dot < self.plan().hblank
+            && match register {
+                0x40 => (old ^ value) & (lcdc::OBJECTS | lcdc::WINDOW) != 0,
+                0x43 => dot < MODE_3_START + 16,
+                _ => register >= 0x4A,
+            };
+        if !retimes && (!self.drawing && self.pipeline.is_none() || self.line_drawn) {
+            return self.set_register(register, value);
+        }
+        // How long before the CPU's cycle ends the pipeline sees the first and the last of the
+        // write, and what it sees in between.
+        let (first, last, between) = match (register, self.cgb) {
+            (0x47..=0x49, false) => (tune(0, 4), tune(0, 4) - 1, old | value),
+            (0x47..=0x49, true) => (tune(1, 3), tune(1, 3), value),
+            (0x40, false) => (tune(2, 3), tune(3, 3), old | value & lcdc::BACKGROUND),
+            (0x42, false) => (tune(4, 3), tune(4, 3), value),
+            (0x43, false) => (tune(5, 3), tune(5, 3), value),
+            (0x4B, false) => (tune(6, 2), tune(6, 2), value),
+            _ => (2, 2, value),
+        };
+        self.run_pipeline(dot - first);
+        self.set_register(register, between);
+        self.run_pipeline(dot - last);
+        self.set_register(register, value);
+        if retimes {
+            self.retime_line(dot);
+        }
+    }
+
+    fn set_register(&mut self, register: u8, value: u8) {
+        if let Some(cell) = self.registers.drawing_register(register) {
+            *cell = value;
+        }
+        match register {
+            0x40 | 0x4A => self.window_reached = self.window_reached_by(self.line),
+            0x47 => self.inks.stale |= 1,
+            0x48 | 0x49 => self.inks.stale |= 0x100 << (register - 0x48),
+            _ => {}
+        }
+    }
+}
+
+fn tune(_: usize, value: u16) -> u16 {
+    value
+}

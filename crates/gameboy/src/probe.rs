@@ -1,0 +1,189 @@
+//! Hooks for whatever watches a machine. An empty hook compiles to nothing.
+
+use framestep_types::{Location, Registers};
+
+use crate::{board::Board, machine::Lock, rom::Rom};
+
+/// A memory write by the CPU.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Write {
+    pub address: u16,
+    pub value: u8,
+    /// The PPU or a DMA held VRAM or OAM, so the write was lost.
+    pub blocked: bool,
+    /// One of the two bytes that an interrupt pushes.
+    pub by_interrupt: bool,
+}
+
+/// Watches a running machine and cannot change it.
+///
+/// The hooks are inlined into the CPU. Keep the frequent ones (`instruction`, `write`, `push`,
+/// `call`, `ret`, `backward_jump`) small, and move their rare work to a `#[cold]` function.
+#[allow(unused_variables)]
+pub trait Probe {
+    /// Before each instruction. The view's PC is `pc`.
+    #[inline(always)]
+    fn instruction(&mut self, view: &View, pc: u16, opcode: u8) {}
+
+    /// After each write by the CPU.
+    #[inline(always)]
+    fn write(&mut self, view: &View, write: Write) {}
+
+    /// A000-BFFF was read or written while the mapper had it disabled.
+    #[inline(always)]
+    fn disabled_cartridge_ram(&mut self, view: &View, address: u16, is_write: bool) {}
+
+    /// An interrupt has pushed PC, so SP is two lower than it was, and jumps to `vector`.
+    #[inline(always)]
+    fn interrupt(&mut self, view: &View, vector: u16) {}
+
+    /// A HALT or STOP. Each is followed by one `wake`, at once if an interrupt was pending.
+    #[inline(always)]
+    fn halt(&mut self, view: &View) {}
+
+    /// When VBlank wakes the CPU, this comes after `vblank`, in the same frame.
+    #[inline(always)]
+    fn wake(&mut self, view: &View) {}
+
+    /// FF00 was read.
+    #[inline(always)]
+    fn pad_read(&mut self, view: &View) {}
+
+    /// VBlank has begun, and the frame is about to end. Never with the LCD off.
+    #[inline(always)]
+    fn vblank(&mut self, view: &View) {}
+
+    #[inline(always)]
+    fn lcd_off(&mut self, view: &View, in_vblank: bool) {}
+
+    #[inline(always)]
+    fn lcd_on(&mut self, view: &View) {}
+
+    /// A write changed the mapped ROM. `bank` is now at 4000.
+    #[inline(always)]
+    fn bank_switch(&mut self, view: &View, bank: u16) {}
+
+    /// HDMA or GDMA moved `bytes` to VRAM.
+    #[inline(always)]
+    fn vram_dma(&mut self, view: &View, bytes: u16) {}
+
+    /// The game began to send `byte` on its own clock.
+    #[inline(always)]
+    fn serial(&mut self, view: &View, byte: u8) {}
+
+    /// An undefined opcode has locked the CPU.
+    #[inline(always)]
+    fn lock(&mut self, view: &View, lock: Lock) {}
+
+    /// `ld b,b` at `pc`.
+    #[inline(always)]
+    fn breakpoint(&mut self, view: &View, pc: u16) {}
+
+    /// `ld d,d` at `pc`.
+    #[inline(always)]
+    fn debug_message(&mut self, view: &View, pc: u16) {}
+
+    /// A `jr` or `jp` at `from` was taken to an address no higher.
+    #[inline(always)]
+    fn backward_jump(&mut self, view: &View, from: u16, to: u16) {}
+
+    /// `rst $38` at `pc`, before it pushes.
+    #[inline(always)]
+    fn rst38(&mut self, view: &View, pc: u16) {}
+
+    /// A `push`, `call`, `rst` or interrupt has pushed two bytes, leaving SP at `sp`.
+    #[inline(always)]
+    fn push(&mut self, view: &View, sp: u16) {}
+
+    /// A `call` or `rst` has pushed (see `push`) and jumps to `target`.
+    #[inline(always)]
+    fn call(&mut self, view: &View, target: u16, sp: u16) {}
+
+    /// A `ret` or `reti` has popped its address, leaving SP at `sp`.
+    #[inline(always)]
+    fn ret(&mut self, view: &View, sp: u16) {}
+
+    /// An opcode is fetched from VRAM, cartridge RAM, echo RAM, OAM, I/O or IE.
+    #[inline(always)]
+    fn stray_fetch(&mut self, view: &View, pc: u16) {}
+}
+
+/// Watches nothing.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct NoProbe;
+
+impl Probe for NoProbe {}
+
+/// A read-only look at a machine, between frames or inside a hook.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub(crate) board: &'a Board,
+    pub(crate) rom: &'a Rom,
+    pub(crate) budget: i32,
+    pub(crate) pc: u16,
+    pub(crate) instruction: u16,
+}
+
+impl<'a> View<'a> {
+    /// A view while the CPU is not in a slice.
+    #[inline]
+    pub(crate) fn at_rest(board: &'a Board, rom: &'a Rom) -> Self {
+        let ahead = board.schedule.slice_end.wrapping_sub(board.now) as i64;
+        let budget = (ahead >> board.cycle_shift()) as i32;
+        Self { board, rom, budget, pc: board.cpu.pc, instruction: board.cpu.pc }
+    }
+
+    /// Inside an instruction, PC is past the bytes fetched so far.
+    #[inline]
+    pub fn registers(&self) -> Registers {
+        Registers { pc: self.pc, ..self.board.cpu.registers() }
+    }
+
+    #[inline]
+    pub fn sp(&self) -> u16 {
+        self.board.cpu.sp
+    }
+
+    /// The instruction that is running, or between instructions the next one.
+    #[inline]
+    pub fn location(&self) -> Location {
+        Location { bank: self.bank_at(self.instruction), address: self.instruction }
+    }
+
+    /// Dots since first power-on.
+    #[inline]
+    pub fn cycles(&self) -> u64 {
+        self.board.time_at(self.budget)
+    }
+
+    #[inline]
+    pub fn interrupts_enabled(&self) -> bool {
+        self.board.cpu.ime
+    }
+
+    #[inline]
+    pub fn double_speed(&self) -> bool {
+        self.board.system.double_speed
+    }
+
+    #[inline]
+    pub fn lcd_on(&self) -> bool {
+        self.board.ppu.lcd_on()
+    }
+
+    /// The low two bits of STAT.
+    pub fn ppu_mode(&self) -> u8 {
+        self.peek_mapped(0xFF41) & 3
+    }
+
+    /// The line that the PPU is on, 0 to 153.
+    pub fn ppu_line(&self) -> u8 {
+        self.board.ppu.position(self.cycles()).0
+    }
+
+    /// The 40 objects, four bytes each.
+    #[inline]
+    pub fn oam(&self) -> &'a [u8] {
+        &self.board.ppu.oam[..160]
+    }
+}

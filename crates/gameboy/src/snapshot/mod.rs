@@ -1,0 +1,151 @@
+//! A machine's state as hardware facts, apart from how the emulator keeps them.
+//!
+//! These types are a stored format. A field may be added with a default, and none may be renamed,
+//! removed or given another meaning. Times are relative, and nothing derived is kept.
+
+mod chips;
+mod sound;
+mod video;
+
+use framestep_types::{Buttons, ContentHash, Model, Region};
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use crate::{board::Board, rom::Rom};
+
+/// Why a snapshot cannot be loaded.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum SnapshotError {
+    #[error("the snapshot was made with ROM {expected}, not {given}")]
+    OtherRom { expected: ContentHash, given: ContentHash },
+    #[error("the snapshot is damaged: its {0} is not one that this console can have")]
+    OutOfRange(&'static str),
+}
+
+type Checked<T = ()> = Result<T, SnapshotError>;
+
+fn require(holds: bool, what: &'static str) -> Checked {
+    if holds { Ok(()) } else { Err(SnapshotError::OutOfRange(what)) }
+}
+
+/// Copies a stored memory over one of `len` bytes.
+fn fill(memory: &mut [u8], len: usize, stored: &[u8], what: &'static str) -> Checked {
+    require(stored.len() == len, what)?;
+    memory[..len].copy_from_slice(stored);
+    Ok(())
+}
+
+/// Everything needed to go on from between two frames, except the ROM.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Snapshot {
+    rom: ContentHash,
+    model: Model,
+    cycles: u64,
+    buttons: Buttons,
+    cpu: chips::Cpu,
+    system: chips::System,
+    timer: chips::Timer,
+    serial: chips::Serial,
+    dma: chips::Dma,
+    mapper: chips::Mapper,
+    ppu: video::Ppu,
+    apu: sound::Apu,
+    wram: ByteBuf,
+    hram: ByteBuf,
+    vram: ByteBuf,
+    oam: ByteBuf,
+    palettes: ByteBuf,
+    sram: ByteBuf,
+    screen: ByteBuf,
+}
+
+impl Snapshot {
+    pub fn model(&self) -> Model {
+        self.model
+    }
+
+    /// The SHA-256 of the ROM that it belongs to.
+    pub fn rom(&self) -> ContentHash {
+        self.rom
+    }
+
+    /// The names of the fields that differ.
+    pub fn differences(&self, other: &Self) -> Vec<&'static str> {
+        macro_rules! differing {
+            ($($field:ident)*) => {{
+                let Self { $($field),* } = self;
+                [$((*$field != other.$field).then_some(stringify!($field))),*]
+            }};
+        }
+        let names = differing!(rom model cycles buttons cpu system timer serial dma mapper ppu apu
+            wram hram vram oam palettes sram screen);
+        names.into_iter().flatten().collect()
+    }
+
+    pub(crate) fn of(board: &Board, rom: &Rom) -> Self {
+        let memory = |region| ByteBuf::from(board.memory(region));
+        let palettes = [Region::BackgroundPalettes, Region::ObjectPalettes];
+        Self {
+            rom: rom.info().sha256,
+            model: if board.system.cgb { Model::Cgb } else { Model::Dmg },
+            cycles: board.now,
+            buttons: board.joypad.held,
+            cpu: chips::Cpu::of(board),
+            system: chips::System::of(board),
+            timer: chips::Timer::of(board),
+            serial: chips::Serial::of(board),
+            dma: chips::Dma::of(board),
+            mapper: chips::Mapper::of(board),
+            ppu: video::Ppu::of(board),
+            apu: sound::Apu::of(board),
+            wram: memory(Region::Wram),
+            hram: memory(Region::Hram),
+            vram: memory(Region::Vram),
+            oam: memory(Region::Oam),
+            palettes: palettes.map(|region| board.memory(region)).concat().into(),
+            sram: memory(Region::CartridgeRam),
+            screen: ByteBuf::from(board.ppu.screen.pixels.as_flattened()),
+        }
+    }
+
+    pub(crate) fn restore(&self, rom: &Rom) -> Checked<Box<Board>> {
+        if self.rom != rom.info().sha256 {
+            return Err(SnapshotError::OtherRom { expected: self.rom, given: rom.info().sha256 });
+        }
+        require(self.cycles < 1 << 62 && self.cycles.is_multiple_of(2), "cycle count")?;
+        let mut board = Board::power_on(rom, self.model, self.cycles);
+        board.joypad.held = self.buttons;
+        self.restore_memories(&mut board)?;
+        self.system.restore(&mut board)?;
+        self.cpu.restore(&mut board)?;
+        self.timer.restore(&mut board)?;
+        self.serial.restore(&mut board)?;
+        self.mapper.restore(&mut board)?;
+        self.ppu.restore(&mut board)?;
+        self.dma.restore(&mut board)?;
+        self.apu.restore(&mut board)?;
+        board.rebuild_schedule();
+        Ok(board)
+    }
+
+    fn restore_memories(&self, board: &mut Board) -> Checked {
+        let [wram, vram, oam, palettes, sram] =
+            [Region::Wram, Region::Vram, Region::Oam, Region::ObjectPalettes, Region::CartridgeRam]
+                .map(|region| board.memory(region).len());
+        let ppu = &mut board.ppu;
+        fill(&mut board.wram, wram, &self.wram, "WRAM size")?;
+        fill(&mut board.hram, 0x80, &self.hram, "HRAM size")?;
+        fill(&mut ppu.vram, vram, &self.vram, "VRAM size")?;
+        fill(&mut ppu.oam, oam, &self.oam, "OAM size")?;
+        fill(ppu.palettes.as_flattened_mut(), 2 * palettes, &self.palettes, "palette size")?;
+        fill(&mut board.cartridge_ram, sram, &self.sram, "cartridge RAM size")?;
+        let screen = ppu.screen.pixels.as_flattened_mut();
+        fill(screen, screen.len(), &self.screen, "screen size")
+    }
+}
+
+impl std::fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Snapshot({}, dot {})", self.model, self.cycles)
+    }
+}
