@@ -1,0 +1,38 @@
+//! Watches a running machine without changing it.
+//!
+//! The emulator is generic over its probe, and this crate's API is not: the three probes are
+//! compiled here, once, and optimised in every profile.
+
+mod config;
+mod evaluator;
+mod faults;
+mod inspect;
+mod message;
+mod monitor;
+mod observations;
+mod pace;
+mod probe;
+mod profiler;
+mod sampler;
+mod speech;
+mod stack;
+#[cfg(test)]
+mod tests;
+mod watch;
+
+pub use config::{ConfigError, LagRule, MonitorConfig, PlaytestConfig, Trigger, WatchSpec};
+pub use evaluator::Evaluator;
+pub use framestep_symbols::History as EvaluatorState;
+pub use inspect::{
+    MachineMemory, Object, Objects, Palettes, RangeError, ScanlineSummary, TileMap, objects,
+    palettes, read_memory, tile_map,
+};
+pub use monitor::{Monitor, MonitorState, StateError, run_muted, run_with_sound};
+pub use observations::{
+    CounterSample, Dropped, ErrorKind, Event, EventKind, FrameEnd, FrameLoad, Level, Observations,
+    RuntimeError, Source,
+};
+pub use profiler::{FunctionTime, Profiler};
+
+/// Rises when a release would derive other [`Observations`] from the same play.
+pub const ANALYSIS_VERSION: u32 = 1;

@@ -1,0 +1,257 @@
+//! Runs frames and says what happened in them.
+
+use std::sync::Arc;
+
+use framestep_gameboy::{Machine, SoundSink};
+use framestep_symbols::{Happening, Happenings, Symbols};
+use framestep_types::Location;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value as Json};
+
+use crate::{
+    ConfigError, CounterSample, ErrorKind, Evaluator, Event, EventKind, FrameEnd, FrameLoad,
+    MachineMemory, MonitorConfig, Observations,
+    probe::{Frame, Observer},
+    sampler::{PlaytestState, Rule, Sampler},
+    speech::{Class, MAX_SERIAL_BYTES, SerialLine},
+    watch::{Target, Watch},
+};
+
+/// What a monitor carries from one frame to the next. With it and the machine, a replay yields the
+/// same [`Observations`] as the play did.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct MonitorState {
+    #[serde(skip_serializing_if = "is_silent")]
+    pub(crate) serial: SerialLine,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) crashes: Vec<(ErrorKind, Location)>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) playtest: Option<PlaytestState>,
+}
+
+fn is_silent(serial: &SerialLine) -> bool {
+    *serial == SerialLine::default()
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("the stored state cannot be used: {0}")]
+pub struct StateError(pub(crate) &'static str);
+
+#[derive(Debug, Default)]
+struct Plan {
+    symbols: Arc<Symbols>,
+    config: MonitorConfig,
+    watches: Vec<Watch>,
+    sampler: Option<Sampler>,
+}
+
+/// Watches one machine. Cheap to clone. The default has no symbols, watches or playtest.
+#[derive(Debug, Clone, Default)]
+pub struct Monitor {
+    plan: Arc<Plan>,
+    state: MonitorState,
+}
+
+impl Monitor {
+    pub fn new(symbols: Arc<Symbols>, config: &MonitorConfig) -> Result<Self, ConfigError> {
+        if config.watches.len() > MonitorConfig::MAX_WATCHES {
+            return Err(ConfigError::new(
+                "watches",
+                format_args!("there may be {} at most", MonitorConfig::MAX_WATCHES),
+            ));
+        }
+        let watches = config
+            .watches
+            .iter()
+            .map(|spec| Watch::resolve(spec, &symbols))
+            .collect::<Result<_, _>>()?;
+        let sampler = config
+            .playtest
+            .as_ref()
+            .map(|config| Sampler::resolve(config, &symbols))
+            .transpose()?;
+        let plan = Plan { symbols, config: config.clone(), watches, sampler };
+        Ok(Self { state: plan.fresh_state(), plan: Arc::new(plan) })
+    }
+
+    pub fn symbols(&self) -> &Arc<Symbols> {
+        &self.plan.symbols
+    }
+
+    pub fn config(&self) -> &MonitorConfig {
+        &self.plan.config
+    }
+
+    pub fn state(&self) -> MonitorState {
+        self.state.clone()
+    }
+
+    /// Takes a state from anyone. Playtest data is dropped or begun afresh to suit this monitor's
+    /// configuration. A refusal changes nothing.
+    pub fn set_state(&mut self, mut state: MonitorState) -> Result<(), StateError> {
+        if state.serial.bytes.len() >= MAX_SERIAL_BYTES || state.crashes.len() > 2 {
+            return Err(StateError("it holds more than a monitor ever keeps"));
+        }
+        state.playtest = self.plan.sampler.as_ref().map(|_| state.playtest.unwrap_or_default());
+        self.state = state;
+        Ok(())
+    }
+
+    /// Forgets what it knew of the machine's past, after a restore, a poke or a reboot. All else
+    /// that it needs, it reads from the machine as each frame begins.
+    pub fn rebase(&mut self, _machine: &Machine) {
+        self.state = self.plan.fresh_state();
+    }
+
+    /// The counters as they stand, in a playtest.
+    pub fn counters(&self, machine: &Machine, frame: u64) -> Option<CounterSample> {
+        Some(self.plan.sampler.as_ref()?.sample(
+            self.state.playtest.as_ref()?,
+            frame,
+            machine,
+            &self.plan.symbols,
+        ))
+    }
+
+    /// Runs one frame, adds what it saw to `out` and updates the conditions. `frame` is the number
+    /// that the session will have once it has run. Gives whether the frame was drawn, which it is
+    /// even without `draw` when a condition needs the screen.
+    pub fn run_frame(
+        &mut self,
+        machine: &mut Machine,
+        frame: u64,
+        draw: bool,
+        conditions: &mut [Evaluator],
+        out: &mut Observations,
+    ) -> bool {
+        let plan = &*self.plan;
+        let needs_screen = conditions.iter().any(|condition| condition.expression().needs_screen());
+        let mut seen = Frame::enter(frame, machine, &mut self.state, &plan.symbols, &plan.watches);
+        for &at in conditions.iter().flat_map(|condition| condition.expression().addresses()) {
+            seen.count_executions(at);
+        }
+        let before = plan.prepare(&mut seen, machine);
+
+        let mut seen = seen.run(machine, draw || needs_screen);
+
+        seen.leave(&mut self.state);
+        let counter_moved = plan.note_changes(before, &mut seen, machine);
+        if let (Some(sampler), Some(state)) = (&plan.sampler, &mut self.state.playtest)
+            && sampler.record(
+                state,
+                frame,
+                load(&seen, &sampler.rule, counter_moved, machine),
+                seen.traffic,
+                machine,
+                out,
+            )
+        {
+            out.samples.push(sampler.sample(state, frame, machine, &plan.symbols));
+            if sampler.is_regular(frame) {
+                state.stack.forget_depth();
+            }
+        }
+        if !conditions.is_empty() {
+            let said: Vec<_> = seen.speech.events.iter().map(happening).collect();
+            let screen = needs_screen.then(|| machine.screen().digest());
+            let happenings = Happenings { executed: &seen.executed, said: &said, screen };
+            conditions
+                .iter_mut()
+                .for_each(|condition| condition.update(&MachineMemory::of(machine), &happenings));
+        }
+        seen.faults.report(frame, &plan.symbols, out);
+        out.events.append(&mut seen.speech.events);
+        out.dropped.events += seen.speech.dropped;
+        out.pad_read |= seen.pad_read;
+        draw || needs_screen
+    }
+}
+
+/// The watched variables as a frame begins. A poke between frames is thus no change.
+struct Before {
+    watched: Vec<Json>,
+    lag_counter: Option<Json>,
+}
+
+impl Plan {
+    fn fresh_state(&self) -> MonitorState {
+        MonitorState {
+            playtest: self.sampler.as_ref().map(|_| PlaytestState::default()),
+            ..MonitorState::default()
+        }
+    }
+
+    fn prepare(&self, seen: &mut Frame, machine: &Machine) -> Before {
+        let mut before = Before { watched: Vec::new(), lag_counter: self.lag_counter(machine) };
+        for watch in &self.watches {
+            match &watch.target {
+                Target::Code(at) => seen.count_executions(*at),
+                Target::Variable(variable) => {
+                    before.watched.push(variable.json(&MachineMemory::of(machine)))
+                }
+            }
+        }
+        if let Some(Sampler { rule: Rule::MainLoop(at), .. }) = self.sampler {
+            seen.count_executions(at);
+        }
+        before
+    }
+
+    fn lag_counter(&self, machine: &Machine) -> Option<Json> {
+        let Rule::Counter(counter) = &self.sampler.as_ref()?.rule else { return None };
+        Some(counter.json(&MachineMemory::of(machine)))
+    }
+
+    /// Makes the events of variables that changed, and says whether the lag rule's counter did.
+    fn note_changes(&self, before: Before, seen: &mut Frame, machine: &Machine) -> bool {
+        let variables = self.watches.iter().filter_map(|watch| match &watch.target {
+            Target::Variable(variable) => Some((watch, variable)),
+            Target::Code(_) => None,
+        });
+        for ((watch, variable), from) in variables.zip(before.watched) {
+            let memory = MachineMemory::of(machine);
+            let to = variable.json(&memory);
+            if from != to {
+                let data = Map::from_iter([("from".into(), from), ("to".into(), to)]);
+                seen.speech.say(Class::Watch, |frame| watch.event(frame, &memory, data));
+            }
+        }
+        before.lag_counter != self.lag_counter(machine)
+    }
+}
+
+fn load(seen: &Frame, rule: &Rule, counter_moved: bool, machine: &Machine) -> FrameLoad {
+    let finished = seen.waited.filter(|_| !seen.lcd_was_off).map(|waited| match rule {
+        Rule::Waiting => waited,
+        Rule::Counter(_) => counter_moved,
+        Rule::MainLoop(top) => seen.executed.iter().any(|(at, count)| at == top && *count > 0),
+    });
+    let end = match finished {
+        Some(true) => FrameEnd::Finished,
+        Some(false) => FrameEnd::Dropped,
+        None => FrameEnd::LcdOff,
+    };
+    FrameLoad::new(end, seen.pace.busy_dots(machine.cycles()))
+}
+
+fn happening(event: &Event) -> Happening<'_> {
+    match event.kind {
+        EventKind::Mark => Happening::Mark(&event.text),
+        EventKind::Log => Happening::Log(&event.text),
+        _ => Happening::Event(&event.name),
+    }
+}
+
+/// Runs a frame that nobody watches, as when drawing one again.
+pub fn run_muted(machine: &mut Machine, draw: bool) {
+    machine.run_plain_frame(draw);
+}
+
+/// [`run_muted`], adding the frame's sound to `sink`.
+pub fn run_with_sound(machine: &mut Machine, draw: bool, sink: &mut SoundSink) {
+    // The light probe is compiled here already; what it hears is thrown away.
+    let symbols = Symbols::default();
+    let frame = Frame::enter(0, machine, &mut MonitorState::default(), &symbols, &[]);
+    machine.run_frame_with_sound(draw, &mut Observer::<false, false>::new(frame), sink);
+}

@@ -1,0 +1,161 @@
+//! CPU time by function, counted exactly, one instruction at a time.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use framestep_gameboy::Machine;
+use framestep_symbols::Symbols;
+use framestep_types::{DOTS_PER_SECOND, Location};
+use serde::Serialize;
+
+use crate::{MonitorState, probe::Frame, sampler::PlaytestState};
+
+/// Calls nested deeper are counted in their caller.
+const MAX_DEPTH: usize = 64;
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct FunctionTime {
+    /// Its symbol; else where it was entered (`01:4A20`); else its page (`00:02xx`).
+    pub name: String,
+    /// Its busiest instruction; for one that ran none, where it made a call.
+    pub location: Location,
+    /// In its own instructions. Time spent halted or spinning is nobody's.
+    pub self_ms: f64,
+    /// With what it called, but not with interrupts.
+    pub total_ms: f64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Call {
+    /// The call that made this one, and from where. An interrupt has neither.
+    parent: Option<usize>,
+    site: Option<Location>,
+    entry: Location,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct CallTree {
+    calls: Vec<Call>,
+    indexes: BTreeMap<Call, usize>,
+    /// The calls in progress, each with SP as it began.
+    open: Vec<(usize, u16)>,
+    /// By call and instruction.
+    dots: BTreeMap<(Option<usize>, Location), u64>,
+    running: Option<(Option<usize>, Location)>,
+    charged_dots: u64,
+}
+
+impl CallTree {
+    pub fn enter(&mut self, site: Option<Location>, entry: Location, sp: u16) {
+        self.unwind(sp.saturating_add(2));
+        if self.open.len() < MAX_DEPTH {
+            let call = Call { parent: site.and(self.innermost()), site, entry };
+            let index = *self.indexes.entry(call).or_insert_with(|| {
+                self.calls.push(call);
+                self.calls.len() - 1
+            });
+            self.open.push((index, sp));
+        }
+    }
+
+    pub fn instruction(&mut self, at: Location, sp: u16, busy_dots: u64) {
+        self.charge(busy_dots);
+        self.unwind(sp);
+        self.running = Some((self.innermost(), at));
+    }
+
+    fn charge(&mut self, busy_dots: u64) {
+        let dots = busy_dots.saturating_sub(self.charged_dots);
+        self.charged_dots += dots;
+        if let Some(running) = self.running.filter(|_| dots > 0) {
+            *self.dots.entry(running).or_default() += dots;
+        }
+    }
+
+    /// Going by SP, not by `ret`, follows code that pops its return address too.
+    fn unwind(&mut self, sp: u16) {
+        while self.open.pop_if(|(_, began)| *began < sp).is_some() {}
+    }
+
+    fn innermost(&self) -> Option<usize> {
+        self.open.last().map(|&(index, _)| index)
+    }
+}
+
+/// Runs frames many times slower than a [`Monitor`](crate::Monitor) does.
+#[derive(Debug)]
+pub struct Profiler {
+    symbols: Arc<Symbols>,
+    state: MonitorState,
+    tree: CallTree,
+}
+
+#[derive(Default)]
+struct Tally {
+    own: u64,
+    total: u64,
+    busiest: Option<(u64, Location)>,
+}
+
+impl Profiler {
+    pub fn new(symbols: Arc<Symbols>) -> Self {
+        let state =
+            MonitorState { playtest: Some(PlaytestState::default()), ..MonitorState::default() };
+        Self { symbols, state, tree: CallTree::default() }
+    }
+
+    /// Runs one frame, without drawing it.
+    pub fn run_frame(&mut self, machine: &mut Machine) {
+        let mut frame = Frame::enter(0, machine, &mut self.state, &self.symbols, &[]);
+        self.tree.charged_dots = 0;
+        frame.calls = Some(&mut self.tree);
+        let mut frame = frame.run(machine, false);
+        frame.leave(&mut self.state);
+        let busy_dots = frame.pace.busy_dots(machine.cycles());
+        self.tree.charge(busy_dots);
+    }
+
+    /// Forgets the times so far but not the calls in progress, so that earlier frames can warm it up.
+    pub fn clear(&mut self) {
+        self.tree.dots.clear();
+    }
+
+    /// Those with most time of their own first.
+    pub fn functions(&self) -> Vec<FunctionTime> {
+        let mut tallies = BTreeMap::<String, Tally>::new();
+        for (&(call, at), &dots) in &self.tree.dots {
+            let caller = |&(call, _): &(Option<usize>, Location)| {
+                let Call { parent, site, .. } = self.tree.calls[call?];
+                Some((parent, site?))
+            };
+            let mut counted = Vec::new();
+            for (call, at) in std::iter::successors(Some((call, at)), caller) {
+                let name = self.name(call, at);
+                if !counted.contains(&name) {
+                    let own = if counted.is_empty() { dots } else { 0 };
+                    let tally = tallies.entry(name.clone()).or_default();
+                    (tally.own, tally.total) = (tally.own + own, tally.total + dots);
+                    tally.busiest = tally.busiest.max(Some((own, at)));
+                    counted.push(name);
+                }
+            }
+        }
+        let ms = |dots: u64| dots as f64 * 1000.0 / DOTS_PER_SECOND as f64;
+        let time = |(name, tally): (String, Tally)| FunctionTime {
+            name,
+            location: tally.busiest.unwrap_or_default().1,
+            self_ms: ms(tally.own),
+            total_ms: ms(tally.total),
+        };
+        let mut functions: Vec<_> = tallies.into_iter().map(time).collect();
+        functions.sort_by(|a, b| b.self_ms.total_cmp(&a.self_ms));
+        functions
+    }
+
+    fn name(&self, call: Option<usize>, at: Location) -> String {
+        match (self.symbols.function_at(at), call) {
+            (Some(name), _) => name.into(),
+            (None, Some(call)) => self.tree.calls[call].entry.to_string(),
+            (None, None) => format!("{:02X}:{:02X}xx", at.bank, at.address >> 8),
+        }
+    }
+}
