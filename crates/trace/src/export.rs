@@ -1,0 +1,90 @@
+use std::io::{self, BufWriter, Write};
+
+use framestep_types::{Buttons, game_seconds};
+use serde_json::{Value, json};
+
+use crate::{Route, RouteStep, controls::Controls, profile::GAME_BOY, records::Object};
+
+const CONTROLLER: &str = "player-1";
+
+/// Writes a route as an `events.jsonl` in the `gameboy` profile, which verifies and which
+/// [`read_route`](crate::read_route) reads back exactly. Timestamps are game time since frame 0.
+pub fn export(route: &Route, output: impl Write) -> io::Result<()> {
+    let mut log =
+        Log { output: BufWriter::new(output), frame: route.start_frame, held: Buttons::NONE };
+    log.write("state", json!({ "controllerId": CONTROLLER, "state": log.state() }))?;
+    for step in &route.steps {
+        match *step {
+            RouteStep::Mark(ref label) => log.write("annotation", json!({ "label": label }))?,
+            RouteStep::Input { input, screen_digest } => {
+                if input.buttons != log.held {
+                    let changed = Buttons::from_bits(input.buttons.bits() ^ log.held.bits());
+                    let buttons: Object = GAME_BOY
+                        .game_boy_buttons()
+                        .filter(|&(_, button)| changed.contains(button))
+                        .map(|(name, button)| (name.into(), input.buttons.contains(button).into()))
+                        .collect();
+                    let command = json!({ "type": "setState", "state": { "buttons": buttons } });
+                    let record = log.command(command, input.buttons);
+                    log.write("command", record)?;
+                }
+                let began = log.milliseconds();
+                log.frame += u64::from(input.frames);
+                let wait = json!({ "type": "wait", "ms": log.milliseconds() - began });
+                let mut record = log.command(wait, input.buttons);
+                if let Some(digest) = screen_digest {
+                    record["screenDigest"] = json!(digest);
+                }
+                log.write("command", record)?;
+            }
+        }
+    }
+    let record = log.command(json!({ "type": "neutral" }), Buttons::NONE);
+    log.write("command", record)?;
+    log.output.flush()
+}
+
+struct Log<W: Write> {
+    output: BufWriter<W>,
+    frame: u64,
+    held: Buttons,
+}
+
+impl<W: Write> Log<W> {
+    fn milliseconds(&self) -> u64 {
+        (game_seconds(self.frame) * 1000.0).round() as u64
+    }
+
+    fn state(&self) -> Value {
+        let mut controls = Controls::initial(&GAME_BOY);
+        for (name, button) in GAME_BOY.game_boy_buttons() {
+            controls.set(&GAME_BOY, name, self.held.contains(button), None);
+        }
+        let identity = json!({ "id": CONTROLLER, "profile": GAME_BOY.name, "connected": true });
+        joined([identity, controls.to_json(), json!({ "updatedAt": self.milliseconds() })])
+    }
+
+    /// The fields of a command that leaves `held` down.
+    fn command(&mut self, command: Value, held: Buttons) -> Value {
+        let mut record = json!({ "controllerId": CONTROLLER, "profile": GAME_BOY.name });
+        record["command"] = command;
+        record["stateBefore"] = self.state();
+        self.held = held;
+        record["stateAfter"] = self.state();
+        record
+    }
+
+    fn write(&mut self, kind: &str, fields: Value) -> io::Result<()> {
+        let head = json!({ "type": kind, "timestamp": self.milliseconds(), "frame": self.frame });
+        serde_json::to_writer(&mut self.output, &joined([head, fields]))?;
+        self.output.write_all(b"\n")
+    }
+}
+
+fn joined(objects: impl IntoIterator<Item = Value>) -> Value {
+    let members = objects.into_iter().flat_map(|value| match value {
+        Value::Object(members) => members,
+        _ => Object::new(),
+    });
+    Value::Object(members.collect())
+}
