@@ -65,7 +65,7 @@ impl Board {
             0x0F => self.system.interrupt_flags = value & 0x1F,
             0x10..=0x3F => {
                 self.catch_up_apu();
-                self.apu.write(register, value, self.system.double_speed);
+                self.apu.write(register, value);
             }
             0x46 => {
                 self.start_oam_dma(value);

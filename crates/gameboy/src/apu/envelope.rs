@@ -45,14 +45,14 @@ impl Envelope {
 
     /// Writing NRx2 while the channel plays clocks the volume counter in odd ways.
     pub fn rewrite(&mut self, old: u8, new: u8) {
-        if old & 7 == 0 && !self.finished {
-            self.volume += 1;
-        } else if old & RISING == 0 {
-            self.volume += 2;
-        }
-        if (old ^ new) & RISING != 0 {
-            self.volume = 16u8.wrapping_sub(self.volume);
-        }
-        self.volume &= 15;
+        let was_idle = old & 7 == 0 && !self.finished;
+        let clocked = u8::from(was_idle && (new & 7 != 0 || old & new & RISING != 0));
+        self.volume = 15
+            & match (old & RISING != 0, new & RISING != 0) {
+                (false, false) => 16 + self.volume - clocked,
+                (true, true) => self.volume + clocked,
+                (true, false) => 32 - self.volume - clocked,
+                (false, true) => 30 + u8::from(was_idle) - self.volume,
+            };
     }
 }

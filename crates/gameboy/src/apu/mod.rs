@@ -167,7 +167,7 @@ impl Apu {
             (0..4).for_each(|channel| self.clock_length(channel));
         }
         if self.step % 4 == 3 {
-            self.sweep.clock(&mut self.controls[0], self.phase);
+            self.sweep.clock(&mut self.controls[0]);
         }
     }
 
@@ -235,7 +235,7 @@ impl Apu {
         (self.cgb || self.wave.just_read).then_some(usize::from(self.wave.position / 2))
     }
 
-    pub fn write(&mut self, register: u8, value: u8, double_speed: bool) {
+    pub fn write(&mut self, register: u8, value: u8) {
         let index = usize::from(register - 0x10);
         match register {
             0x26 => self.set_power(value & 0x80 != 0),
@@ -249,7 +249,7 @@ impl Apu {
                 self.load_length(index / 5, value);
             }
             _ if !self.powered => {}
-            0x10..=0x23 => self.write_control(index / 5, index % 5, value, double_speed),
+            0x10..=0x23 => self.write_control(index / 5, index % 5, value),
             0x24 => self.master_volume = value,
             0x25 => self.panning = value,
             _ => {}
@@ -282,24 +282,23 @@ impl Apu {
         self.lengths[channel] = full - u16::from(value) % full;
     }
 
-    fn write_control(&mut self, channel: usize, index: usize, value: u8, double_speed: bool) {
-        if (channel, index) == (NOISE, 3) {
-            self.noise.settle(&self.controls[NOISE]);
-        }
+    fn write_control(&mut self, channel: usize, index: usize, value: u8) {
+        let before = self.controls[channel];
         let old = std::mem::replace(&mut self.controls[channel][index], value);
         match (channel, index) {
-            (0, 0) => self.active[0] &= self.sweep.survives_write(value),
+            (0, 0) => self.active[0] &= self.sweep.rewrite(value),
             (_, 1) => self.load_length(channel, value),
+            (NOISE, 3) => self.noise.rewrite(&before, &self.controls[NOISE], self.phase),
             (0 | 1 | NOISE, 2) if self.active[channel] => {
                 self.envelopes[channel].rewrite(old, value)
             }
-            (_, 4) => self.write_trigger_register(channel, old, value, double_speed),
+            (_, 4) => self.write_trigger_register(channel, old, value),
             _ => {}
         }
         self.active[channel] &= self.dac_on(channel);
     }
 
-    fn write_trigger_register(&mut self, channel: usize, old: u8, value: u8, double_speed: bool) {
+    fn write_trigger_register(&mut self, channel: usize, old: u8, value: u8) {
         // The length counter's clock is a level: enabling the counter while it is high counts.
         let clock_high = self.step % 2 == 1 || self.skips_step;
         if clock_high && old & 0x40 == 0 {
@@ -316,12 +315,12 @@ impl Apu {
         let controls = &self.controls[channel];
         match channel {
             WAVE => return self.wave.trigger(controls, was_active && !self.cgb),
-            NOISE => self.noise.trigger(controls, was_active, self.phase),
+            NOISE => self.noise.trigger(controls, self.phase),
             _ => self.pulses[channel].trigger(controls, was_active, self.phase),
         }
         self.envelopes[channel].trigger(controls[2]);
         if channel == 0 {
-            self.sweep.trigger(controls, was_active, self.phase, double_speed);
+            self.sweep.trigger(controls);
         }
     }
 }

@@ -69,8 +69,28 @@ impl Noise {
         self.lfsr & 1 != 0
     }
 
-    pub fn trigger(&mut self, controls: &Controls, _was_active: bool, _phase: u8) {
+    pub fn trigger(&mut self, controls: &Controls, phase: u8) {
         (self.lfsr, self.owed) = (0, 0);
-        self.countdown = divider_ticks(controls) + 4;
+        let wait = alignment(controls, phase);
+        let delay = match controls[3] & 7 {
+            0 => 4,
+            1 if wait > 0 => 4,
+            _ if wait >= 2 => 0,
+            _ => 4,
+        };
+        self.countdown = divider_ticks(controls) + wait + delay;
     }
+
+    /// A write to NR43 in the tick of a reload gets its own divider loaded.
+    pub fn rewrite(&mut self, old: &Controls, new: &Controls, phase: u8) {
+        self.settle(old);
+        if self.countdown == divider_ticks(old) {
+            self.countdown = divider_ticks(new) + alignment(new, phase);
+        }
+    }
+}
+
+/// Ticks until the divider's clock: 512 kHz, or 1 MHz when it divides by a half.
+fn alignment(controls: &Controls, phase: u8) -> u16 {
+    u16::from(if controls[3] & 7 == 0 { phase % 2 } else { (6 - phase) % 4 })
 }

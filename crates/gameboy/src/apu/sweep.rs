@@ -15,6 +15,8 @@ pub(crate) struct Sweep {
     pub subtracted: bool,
     /// Ticks until the adder has its result and checks it for overflow, or zero.
     pub check_in: u8,
+    /// Ticks until a trigger has loaded the shadow period. Until then the sweep makes no sum.
+    pub loading: u8,
 }
 
 fn pace(controls: &Controls) -> u8 {
@@ -33,12 +35,13 @@ impl Sweep {
         if subtracts { self.shadow - change } else { self.shadow + change }
     }
 
-    pub fn trigger(&mut self, controls: &Controls, _was_active: bool, _phase: u8, _double: bool) {
+    pub fn trigger(&mut self, controls: &Controls) {
         *self = Self {
             enabled: controls[0] & 0x77 != 0,
             shadow: period(controls),
             countdown: pace(controls),
             subtracted: false,
+            loading: 5,
             check_in: if shift(controls) > 0 { 2 * shift(controls) + 4 } else { 0 },
         };
     }
@@ -46,6 +49,7 @@ impl Sweep {
     /// Returns whether the channel stays on.
     #[inline]
     pub fn run(&mut self, controls: &Controls, ticks: u32) -> bool {
+        self.loading = u32::from(self.loading).saturating_sub(ticks) as u8;
         if self.check_in == 0 {
             return true;
         }
@@ -53,13 +57,13 @@ impl Sweep {
         self.check_in > 0 || self.sum(controls) < 0x800
     }
 
-    pub fn clock(&mut self, controls: &mut Controls, _phase: u8) {
+    pub fn clock(&mut self, controls: &mut Controls) {
         self.countdown = self.countdown.wrapping_sub(1) & 7;
         if self.countdown != 0 {
             return;
         }
         self.countdown = pace(controls);
-        if !self.enabled || pace(controls) == 0 {
+        if !self.enabled || pace(controls) == 0 || self.loading > 0 {
             return;
         }
         let sum = self.sum(controls);
@@ -70,8 +74,12 @@ impl Sweep {
         self.check_in = 2 * shift(controls) + 2;
     }
 
-    /// Turning to addition after a subtraction overflows at once.
-    pub fn survives_write(&self, control: u8) -> bool {
+    /// NR10 was written. A shift of zero abandons the sum under way. Returns whether the channel
+    /// stays on: turning to addition after a subtraction overflows at once.
+    pub fn rewrite(&mut self, control: u8) -> bool {
+        if control & 7 == 0 {
+            self.check_in = 0;
+        }
         !self.subtracted || control & SUBTRACTS != 0
     }
 }

@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// How long the CPU waits for the clock to settle after a speed switch, in machine cycles.
-pub(crate) const SPEED_SWITCH_CYCLES: u64 = 0x8000;
+pub(crate) const SPEED_SWITCH_CYCLES: u64 = 0x8001;
 
 impl Board {
     pub fn run_frame<P: Probe>(&mut self, rom: &Rom, draw: bool, probe: &mut P) {
@@ -140,6 +140,8 @@ impl Board {
             self.cpu.activity = if interrupted { Activity::Running } else { Activity::Halted };
             return;
         }
+        self.now += self.dots(1);
+        self.run_due_events(rom);
         self.reset_divider();
         if !std::mem::take(&mut self.system.speed_switch_armed) {
             self.ppu.lit_in_stop = self.system.cgb && self.ppu.read_stat(self.now) & 3 == 3;

@@ -173,7 +173,7 @@ impl Ppu {
     fn pass_lines(&mut self, now: u64) {
         let (target, dot) = self.position(now);
         if self.drawing {
-            while self.line != target {
+            for _ in 0..now.wrapping_sub(self.line_start) / u64::from(LINE_DOTS) {
                 self.finish_line();
                 self.enter_line((self.line + 1) % LINES);
             }

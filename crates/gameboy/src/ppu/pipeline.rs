@@ -47,6 +47,8 @@ pub(super) struct Pipeline {
     window_column: Option<u8>,
     window_starts: u8,
     pause: u8,
+    /// LCDC before a write in this dot, which the mixer has not seen yet.
+    stale_control: Option<u8>,
     objects: Objects,
     next_object: usize,
     /// Dots spent on the object being fetched.
@@ -91,6 +93,13 @@ impl Ppu {
         self.window_row = self.window_row.wrapping_add(starts);
     }
 
+    /// LCDC has just changed from `old`.
+    pub(super) fn note_control_change(&mut self, old: u8) {
+        if let Some(pipeline) = &mut self.pipeline {
+            pipeline.stale_control = Some(old);
+        }
+    }
+
     /// Finds when mode 3 ends, after a write at `dot` that may have moved it.
     pub(super) fn retime_line(&mut self, dot: u16) {
         let Some(pipeline) = &self.pipeline else { return };
@@ -122,7 +131,8 @@ impl Pipeline {
         }
         let shifts = self.shifter_len > 0 && !self.fetch_object(ppu);
         self.fetch_background(ppu);
-        if shifts { self.shift(ppu) } else { None }
+        let stale = self.stale_control.take().filter(|_| !ppu.cgb && self.column != FIRST_COLUMN);
+        if shifts { self.shift(ppu, stale.unwrap_or(ppu.registers.control)) } else { None }
     }
 
     fn watch_window(&mut self, ppu: &Ppu) {
@@ -210,7 +220,7 @@ impl Pipeline {
         true
     }
 
-    fn shift(&mut self, ppu: &Ppu) -> Option<(usize, u16)> {
+    fn shift(&mut self, ppu: &Ppu, control: u8) -> Option<(usize, u16)> {
         let TileRow { planes, attributes } = self.shifter;
         self.shifter.planes = planes.map(|plane| plane << 1);
         self.shifter_len -= 1;
@@ -224,11 +234,11 @@ impl Pipeline {
         let object = std::mem::take(&mut self.object_pixels[usize::from(self.column % 8)]);
         self.column += 1;
         let x = usize::from(self.column.checked_sub(FIRST_COLUMN + 1)?);
-        let background = ppu.control(lcdc::BACKGROUND);
+        let background = control & lcdc::BACKGROUND != 0;
         let colour = if background || ppu.colour { colour_at(planes, 0) } else { 0 };
         let behind = (attributes | object.attributes) & attribute::BACKGROUND_FIRST != 0;
         let hidden = behind && background && colour != 0;
-        let pixel = if object.colour != 0 && ppu.control(lcdc::OBJECTS) && !hidden {
+        let pixel = if object.colour != 0 && control & lcdc::OBJECTS != 0 && !hidden {
             ppu.pixel(ppu.object_palette(object.attributes), object.colour)
         } else {
             ppu.pixel((attributes & attribute::PALETTE).into(), colour)

@@ -130,20 +130,22 @@ impl Ppu {
         if !retimes && (!self.drawing && self.pipeline.is_none() || self.line_drawn) {
             return self.set_register(register, value);
         }
-        // How long before the CPU's cycle ends the pipeline sees the first and the last of the
-        // write, and what it sees in between.
-        let (first, last, between) = match (register, self.cgb) {
-            (0x47..=0x49, false) => (tune(0, 4), tune(0, 4) - 1, old | value),
-            (0x47..=0x49, true) => (tune(1, 3), tune(1, 3), value),
-            (0x40, false) => (tune(2, 3), tune(3, 3), old | value & lcdc::BACKGROUND),
-            (0x42, false) => (tune(4, 3), tune(4, 3), value),
-            (0x43, false) => (tune(5, 3), tune(5, 3), value),
-            (0x4B, false) => (tune(6, 2), tune(6, 2), value),
-            _ => (2, 2, value),
+        // The value is on the bus two dots before the CPU's cycle ends, and most of the PPU sees
+        // it then. On DMG a few bits settle a dot later, and WX last.
+        let early = match register {
+            _ if self.cgb => value,
+            0x47..=0x49 => old | value,
+            _ => value,
         };
-        self.run_pipeline(dot - first);
-        self.set_register(register, between);
-        self.run_pipeline(dot - last);
+        self.run_pipeline(dot - 2);
+        if register == 0x4B {
+            self.run_pipeline(dot);
+        }
+        self.set_register(register, early);
+        if register == 0x40 {
+            self.note_control_change(old);
+        }
+        self.run_pipeline(dot - 1);
         self.set_register(register, value);
         if retimes {
             self.retime_line(dot);
@@ -161,8 +163,4 @@ impl Ppu {
             _ => {}
         }
     }
-}
-
-fn tune(_: usize, value: u16) -> u16 {
-    value
 }

@@ -30,6 +30,7 @@ stored!(Envelope, "volume envelope" { volume: u8 = 15, countdown: u8 = 7, armed:
 stored!(Pulse, "pulse channel" { countdown: u16 = 4104, position: u8 = 7, high: bool, });
 stored!(Sweep, "sweep" {
     enabled: bool, shadow: u16 = 0x7FF, countdown: u8 = 7, subtracted: bool, check_in: u8 = 32,
+    loading: u8 = 5,
 });
 stored!(Wave, "wave channel" {
     ram: [u8; 16], countdown: u16 = 2051, position: u8 = 31, buffer: u8, just_read: bool,
