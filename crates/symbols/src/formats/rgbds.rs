@@ -21,6 +21,7 @@ pub(super) fn read_sym(text: &str, all: &mut Contents) -> Result<(), String> {
         all.warnings.push("its last line has no end, so it may be cut short".into());
     }
     let mut in_labels = true;
+    let (old_labels, old_constants) = (all.labels.len(), all.constants.len());
     all.each_line(text, |all, line| {
         let line = uncommented(line);
         if line.starts_with('[') {
@@ -41,7 +42,19 @@ pub(super) fn read_sym(text: &str, all: &mut Contents) -> Result<(), String> {
             all.constants.push((name.into(), hex(value)?.into()));
         }
         Some(())
-    })
+    })?;
+    // makebin lists bank numbers first, so they show when it stopped before the last bank.
+    let last_listed =
+        all.labels[old_labels..].iter().map(|label| i64::from(label.location.bank)).max();
+    let banks =
+        all.constants[old_constants..].iter().filter(|(name, _)| name.starts_with("___bank_"));
+    if let Some((listed, used)) =
+        last_listed.zip(banks.map(|&(_, bank)| bank).filter(|&bank| bank < 255).max())
+        && listed < used
+    {
+        all.warnings.push(format!("its labels stop at bank {listed} of {used}, so it is cut short; give the build's .noi file"));
+    }
+    Ok(())
 }
 
 pub(super) fn read_map(text: &str, all: &mut Contents) -> Result<(), String> {

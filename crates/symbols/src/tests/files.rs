@@ -62,6 +62,13 @@ fn foreign_and_cut_files_are_refused_with_the_cause() {
 }
 
 #[test]
+fn a_sym_file_that_lacks_the_upper_banks_says_so() {
+    let text = "; by makebin\n00:0009 ___bank_scene_cave\n07:4000 _tiles\n";
+    assert!(parse(&[text]).files()[0].warnings[0].contains("bank 7 of 9"));
+    assert_eq!(parse(&[&format!("{text}09:4000 _scene_cave\n")]).files()[0].warnings, [""; 0]);
+}
+
+#[test]
 fn a_narrow_map_asks_for_the_noi_and_gives_way_to_it() {
     assert!(parse(&[SDLD_MAP]).files()[0].warnings[0].contains(".noi"));
     let both = parse(&[SDLD_MAP, NOI]);
