@@ -48,9 +48,7 @@ def read_pictures() -> dict[str, Picture]:
 
 def tile_bytes(picture: Picture, column: int, row: int) -> bytes:
     lines = [line[column * 8 : column * 8 + 8] for line in picture[row * 8 : row * 8 + 8]]
-    return bytes(
-        sum((dot >> plane & 1) << (7 - x) for x, dot in enumerate(line)) for line in lines for plane in (0, 1)
-    )
+    return bytes(sum((dot >> plane & 1) << (7 - x) for x, dot in enumerate(line)) for line in lines for plane in (0, 1))
 
 
 class TileSet:

@@ -31,6 +31,8 @@ static uint8_t effect_timer, tune_timer, tune_step;
 
 void start_sound(void)
 {
+    /* Off first, since the boot chime leaves a channel running. */
+    NR52 = 0;
     NR52 = 0x80;
     NR50 = 0x77;
     NR51 = 0xFF;

@@ -4,7 +4,7 @@
 uint8_t status_bar[20];
 
 static uint16_t shown_score;
-static uint8_t shown_coins, shown_lives, shown_layout;
+static uint8_t shown_coins, shown_lives, shown_layout, shown_scene, scene_frames;
 
 static const uint16_t powers_of_ten[4] = {1, 10, 100, 1000};
 
@@ -32,7 +32,9 @@ void write_number(uint8_t at, uint8_t digits, uint16_t number)
 bool update_status_bar(void)
 {
     uint8_t layout = LAYOUT_PLAY;
-    bool other_half = (uint8_t)game_frame & 128;
+    scene_frames = scene == shown_scene ? scene_frames + 1 : 0;
+    shown_scene = scene;
+    bool other_half = scene_frames & 128;
     if (scene == SCENE_TITLE)
         layout = best_score && other_half ? LAYOUT_BEST : LAYOUT_PROMPT;
     else if ((scene == SCENE_CLEAR || scene == SCENE_GAME_OVER) && other_half)

@@ -1,5 +1,8 @@
 //! Radish Run, Framestep's demo game. This crate's README lists its variables, sections and events.
 
+#[cfg(test)]
+mod tests;
+
 /// One build of the game and its symbol files.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Build {

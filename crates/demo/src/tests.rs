@@ -1,0 +1,200 @@
+use std::sync::Arc;
+
+use framestep_gameboy::{Boot, Machine, Rom, SoundSink};
+use framestep_monitor::{
+    FrameEnd, Monitor, MonitorConfig, Observations, PlaytestConfig, Profiler, objects,
+    run_with_sound,
+};
+use framestep_symbols::{SymbolFile, Symbols};
+use framestep_types::{Buttons, Digest, Input, Model};
+
+use crate::*;
+
+const MODELS: [Model; 2] = [Model::Cgb, Model::Dmg];
+const TITLE: u16 = 0;
+const PLAY: u16 = 1;
+const CLEAR: u16 = 3;
+const GAME_OVER: u16 = 4;
+
+struct Game {
+    machine: Machine,
+    monitor: Monitor,
+    seen: Observations,
+    screens: Vec<Digest>,
+}
+
+impl Game {
+    /// After the default 120 frames.
+    fn boot(build: Build, boot: Boot<'_>) -> Self {
+        let files = [build.noi, build.cdb]
+            .map(|bytes| SymbolFile { name: build.name.into(), bytes: bytes.into() });
+        let config =
+            MonitorConfig { playtest: Some(PlaytestConfig::default()), ..Default::default() };
+        let monitor = Monitor::new(Arc::new(Symbols::parse(&files).unwrap()), &config).unwrap();
+        let machine = Machine::new(Arc::new(Rom::new(build.rom.into()).unwrap()), boot).unwrap();
+        Self { machine, monitor, seen: Observations::default(), screens: Vec::new() }
+            .play("none:120")
+    }
+
+    fn new(build: Build, model: Model) -> Self {
+        Self::boot(build, Boot::fresh(model))
+    }
+
+    fn play(mut self, route: &str) -> Self {
+        for input in Input::parse_list(route).unwrap() {
+            self.machine.set_buttons(input.buttons);
+            for _ in 0..input.frames {
+                let frame = self.screens.len() as u64 + 1;
+                self.monitor.run_frame(&mut self.machine, frame, true, &mut [], &mut self.seen);
+                self.screens.push(self.machine.screen().digest());
+                assert!(
+                    objects(&self.machine).scanlines.peak_objects <= 10,
+                    "too many objects at frame {frame}"
+                );
+            }
+        }
+        self
+    }
+
+    fn address(&self, name: &str) -> u16 {
+        self.monitor.symbols().location(name).unwrap().address
+    }
+
+    fn byte(&self, name: &str) -> u16 {
+        self.machine.peek_mapped(self.address(name)).into()
+    }
+
+    fn word(&self, name: &str) -> u16 {
+        self.byte(name) | u16::from(self.machine.peek_mapped(self.address(name) + 1)) << 8
+    }
+
+    /// The events but for coins and the start, as the game wrote them.
+    fn story(&self) -> Vec<String> {
+        let events =
+            self.seen.events.iter().filter(|event| !["coin", "start"].contains(&&*event.name));
+        events.map(|event| format!("{} {}", event.name, event.text).trim().into()).collect()
+    }
+
+    fn dropped_frames(&self) -> Vec<u64> {
+        let frames = (1..).zip(&self.seen.load);
+        frames.filter(|(_, load)| load.end() == FrameEnd::Dropped).map(|(frame, _)| frame).collect()
+    }
+}
+
+#[test]
+fn start_a_and_right_each_leave_the_title() {
+    for (model, button) in MODELS.into_iter().cycle().zip(["start", "a", "right"]) {
+        let title = Game::new(HEALTHY, model).play("b:5");
+        assert_eq!((title.byte("scene"), title.byte("lives")), (TITLE, 3));
+        assert_eq!(title.play(&format!("{button}:1")).byte("scene"), PLAY);
+    }
+}
+
+#[test]
+fn the_winning_route_wins_on_every_build_and_model() {
+    for (build, model) in BUILDS.into_iter().flat_map(|build| MODELS.map(|model| (build, model))) {
+        let game = Game::new(build, model).play(WINNING_ROUTE);
+        let story = [
+            "mark meadow",
+            "mark orchard",
+            "mark brambles",
+            "goal score=350 coins=25 lives=3",
+            "pass",
+        ];
+        assert_eq!(game.story(), story, "{build:?} on {model}");
+        assert_eq!((game.byte("scene"), game.word("score")), (CLEAR, 350));
+        assert_eq!(game.seen.events.iter().filter(|event| event.name == "coin").count(), 25);
+        assert_eq!(game.seen.errors, []);
+    }
+}
+
+#[test]
+fn the_losing_route_meets_the_thorns_and_three_deaths_end_the_game() {
+    let game = Game::new(HEALTHY, Model::Cgb).play(LOSING_ROUTE);
+    assert_eq!(game.story(), ["mark meadow", "death cause=thorns x=193 lives=2"]);
+    let game = game.play("right:450");
+    assert_eq!(
+        (game.byte("scene"), game.story().pop().unwrap()),
+        (GAME_OVER, "game_over score=30".into())
+    );
+}
+
+#[test]
+fn the_healthy_build_drops_no_frame_in_any_scene() {
+    for model in MODELS {
+        let mut game =
+            Game::new(HEALTHY, model).play(WINNING_ROUTE).play("none:200 start:1 none:200");
+        assert_eq!((game.byte("scene"), game.word("score")), (TITLE, 0));
+        // Then buttons at random, mostly to the right.
+        for step in 0..400_u32 {
+            let bits = (step.wrapping_mul(0x9E37_79B1) >> 24) as u8;
+            let direction = if step % 8 == 0 { 0x20 } else { 0x10 };
+            game = game.play(&format!(
+                "{}:{}",
+                Buttons::from_bits(bits & 0x09 | direction),
+                bits / 16 + 4
+            ));
+        }
+        assert!(game.story().iter().any(|line| line.starts_with("game_over")));
+        assert_eq!((game.dropped_frames(), game.seen.errors), (vec![], vec![]));
+    }
+}
+
+#[test]
+fn the_slow_build_drops_frames_in_the_orchard_alone() {
+    let game = Game::new(SLOW, Model::Cgb).play(WINNING_ROUTE);
+    let mark = |label| game.seen.events.iter().find(|event| event.text == label).unwrap().frame;
+    let dropped = game.dropped_frames();
+    assert!(dropped.len() > 50, "{dropped:?}");
+    assert!(dropped.iter().all(|frame| (mark("orchard")..mark("brambles")).contains(frame)));
+
+    let route = Input::window(&Input::parse_list(WINNING_ROUTE).unwrap(), 0, mark("orchard") - 120);
+    let mut game =
+        route.iter().fold(Game::new(SLOW, Model::Cgb), |game, input| game.play(&input.to_string()));
+    let mut profiler = Profiler::new(game.monitor.symbols().clone());
+    (0..20).for_each(|_| profiler.run_frame(&mut game.machine));
+    assert_eq!(profiler.functions()[0].name.trim_start_matches('_'), "compute_wind_table");
+}
+
+#[test]
+fn the_moved_build_shows_the_same_frames_from_other_addresses() {
+    for model in MODELS {
+        let [healthy, moved] =
+            [HEALTHY, MOVED].map(|build| Game::new(build, model).play(WINNING_ROUTE));
+        assert!(healthy.screens == moved.screens && healthy.seen.events == moved.seen.events);
+        for name in ["score", "coins", "lives", "scene", "player_x", "player_y", "seed"] {
+            assert_ne!(healthy.address(name), moved.address(name), "{name}");
+            assert_eq!(moved.machine.peek_mapped(healthy.address(name)), 0, "{name}");
+        }
+    }
+}
+
+#[test]
+fn time_on_the_title_changes_the_leaves_and_not_the_score() {
+    let [early, late] =
+        ["", "none:256"].map(|wait| Game::new(HEALTHY, Model::Cgb).play(wait).play(WINNING_ROUTE));
+    assert_ne!(early.word("leaves"), late.word("leaves"));
+    assert_eq!(early.story(), late.story());
+}
+
+#[test]
+fn the_best_score_survives_in_battery_ram() {
+    let mut save =
+        Game::new(HEALTHY, Model::Dmg).play(LOSING_ROUTE).machine.battery_save().unwrap();
+    let best = |save: &[u8]| {
+        Game::boot(MOVED, Boot { save: Some(save), ..Boot::fresh(Model::Cgb) }).word("best_score")
+    };
+    assert_eq!(best(&save), 30);
+    save[2] ^= 1;
+    assert_eq!(best(&save), 0);
+}
+
+#[test]
+fn the_title_is_quiet_and_play_is_not() {
+    let loudness = |route| {
+        let (mut game, mut sink) = (Game::new(HEALTHY, Model::Cgb).play(route), SoundSink::new());
+        (0..12).for_each(|_| run_with_sound(&mut game.machine, false, &mut sink));
+        sink.samples().iter().map(|[left, _]| left.unsigned_abs()).max().unwrap()
+    };
+    assert!(loudness("") < 100 && loudness("start:1 a:1") > 2000);
+}
