@@ -16,6 +16,8 @@ pub const MAX_ROUTE_FRAMES: u64 = 21_600_000;
 /// A stretch that the file does not itself end with a `wait` is cut into inputs that a step takes.
 const MAX_INPUT_FRAMES: u64 = 3_600;
 const MAX_IGNORED: usize = 32;
+/// The years 2001 to 2096 in seconds. Read as milliseconds, a route would play a thousand times too fast.
+const UNIX_SECONDS: std::ops::Range<f64> = 1e9..4e9;
 
 /// Inputs and marks in the order in which they happen.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -79,6 +81,11 @@ impl Clock {
             self.now = frame - start;
             self.anchor = timestamp.map(|timestamp| (timestamp, self.now));
         } else if let Some(timestamp) = timestamp {
+            if self.anchor.is_none() && UNIX_SECONDS.contains(&timestamp) {
+                return Err(format!(
+                    "timestamp {timestamp} looks like seconds; a trace has Unix milliseconds"
+                ));
+            }
             let (then, frames) = *self.anchor.get_or_insert((timestamp, self.now));
             let since = ((timestamp - then) / 1000.0 / game_seconds(1)).round() as u64;
             // A host's clock can be set back, and the order of the lines still holds.

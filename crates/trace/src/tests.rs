@@ -346,6 +346,8 @@ fn played(file: &[u8]) -> String {
 fn timestamps_become_frames_with_or_without_states() {
     assert_eq!(played(TIMED_PRESS.as_bytes()), "none:15 a:30 @airborne a:60 none:14");
     assert_eq!(played(LEGACY.as_bytes()), "none:15 a:90 none:1");
+    let in_seconds = LEGACY.replace("1790000000000", "1790000000");
+    assert!(read_route(in_seconds.as_bytes()).unwrap_err().reason.contains("looks like seconds"));
 }
 
 #[test]
