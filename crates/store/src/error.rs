@@ -63,7 +63,14 @@ impl StoreError {
 impl From<sled::Error> for StoreError {
     fn from(error: sled::Error) -> Self {
         match error {
-            sled::Error::Io(error) => Self::io("use the database", &error),
+            sled::Error::Io(error) => {
+                // sled passes an error between threads as its Debug text, with the words in quotes.
+                let text = error.to_string();
+                let quoted =
+                    text.split_once("message: \"").and_then(|(_, rest)| rest.split('"').next());
+                let cause = quoted.unwrap_or(&text).into();
+                Self::Io { action: "use the database".into(), kind: error.kind(), cause }
+            }
             other => Self::Damaged(other.to_string()),
         }
     }

@@ -61,7 +61,7 @@ impl<T> Scan<T> {
 
     fn advance(
         &mut self,
-        step: fn(&mut sled::Iter) -> Option<sled::Result<(IVec, IVec)>>,
+        step: fn(&mut sled::Iter) -> Option<<sled::Iter as Iterator>::Item>,
     ) -> Option<Result<T>> {
         let Some(Ok(cursor)) = &mut self.0 else { return self.0.take()?.err().map(Err) };
         let mut next = || {

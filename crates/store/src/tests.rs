@@ -255,6 +255,13 @@ fn a_failed_write_is_the_stores_end() {
 }
 
 #[test]
+fn an_error_that_sled_has_copied_reads_as_words() {
+    let cause = std::io::Error::from_raw_os_error(2);
+    let text = StoreError::from(sled::Error::Io(cause).clone()).to_string();
+    assert!(text.contains("file") && !text.contains('{'), "{text}");
+}
+
+#[test]
 fn below_the_floor_only_essential_batches_are_written() {
     let directory = tempdir().unwrap();
     let store =
