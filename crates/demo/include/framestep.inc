@@ -20,11 +20,14 @@ MACRO framestep_message
     IF !DEF(FRAMESTEP_QUIET)
         PUSHC
         SETCHARMAP framestep_ascii
+        PUSHO
+        OPT Wno-unmapped-char
         ld d, d
         jr .after\@
         dw $6464, $0000
         db \1
 .after\@:
+        POPO
         POPC
     ENDC
 ENDM
