@@ -1,0 +1,184 @@
+//! A recording, wherever its files are kept.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use framestep_gameboy::{EMULATION_REVISION, MAX_ROM_BYTES, Rom};
+use framestep_media::Picture;
+use framestep_session::{Game, MAX_STATE_BYTES, State};
+use framestep_symbols::{SymbolFile, Symbols};
+use framestep_types::{ContentHash, Digest, Model, Screen};
+use serde::{Deserialize, Serialize};
+
+use crate::{ArchiveError, Journal, Line, ReplayError};
+
+/// A file beside the journal, named by its content.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Part {
+    State(ContentHash),
+    Picture(Digest),
+    Save(ContentHash),
+    Symbols(ContentHash),
+    Rom(ContentHash),
+}
+
+impl Part {
+    /// Its name in an archive.
+    pub fn path(self) -> String {
+        match self {
+            Self::State(hash) => format!("states/{hash}.fsstate"),
+            Self::Picture(digest) => format!("pictures/{digest}.png"),
+            Self::Save(hash) => format!("saves/{hash}.sav"),
+            Self::Symbols(hash) => format!("symbols/{hash}"),
+            Self::Rom(hash) => format!("roms/{hash}.gb"),
+        }
+    }
+
+    pub(crate) fn max_bytes(self) -> u64 {
+        match self {
+            Self::State(_) => MAX_STATE_BYTES as u64,
+            Self::Picture(_) | Self::Save(_) => 1 << 20,
+            Self::Symbols(_) => framestep_symbols::MAX_FILE_BYTES as u64,
+            Self::Rom(_) => MAX_ROM_BYTES as u64,
+        }
+    }
+}
+
+/// Where a recording's parts are: a zip, a daemon's store, memory.
+pub trait Files: Send + Sync {
+    fn get(&self, part: Part) -> Result<Option<Vec<u8>>, ArchiveError>;
+}
+
+impl Files for std::collections::HashMap<Part, Vec<u8>> {
+    fn get(&self, part: Part) -> Result<Option<Vec<u8>>, ArchiveError> {
+        Ok(self.get(&part).cloned())
+    }
+}
+
+/// What the daemon knew of a recording. The chain does not cover it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Label {
+    pub recording: String,
+    pub created_unix_ms: u64,
+}
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct Archive {
+    pub label: Label,
+    journal: Arc<Journal>,
+    files: Arc<dyn Files>,
+}
+
+impl Archive {
+    pub fn new(label: Label, journal: Journal, files: impl Files + 'static) -> Self {
+        Self { label, journal: Arc::new(journal), files: Arc::new(files) }
+    }
+
+    pub fn journal(&self) -> &Journal {
+        &self.journal
+    }
+
+    /// Every file that the journal names, other than the ROM.
+    pub fn parts(&self) -> BTreeSet<Part> {
+        self.journal.lines().iter().flat_map(Line::parts).collect()
+    }
+
+    /// Fails if the part is missing or, but for a picture, does not match its hash.
+    pub fn read(&self, part: Part) -> Result<Vec<u8>, ArchiveError> {
+        self.read_if_held(part)?.ok_or_else(|| damaged(part, "is missing"))
+    }
+
+    fn read_if_held(&self, part: Part) -> Result<Option<Vec<u8>>, ArchiveError> {
+        match (part, self.files.get(part)?) {
+            (
+                Part::State(hash) | Part::Save(hash) | Part::Symbols(hash) | Part::Rom(hash),
+                Some(bytes),
+            ) if ContentHash::of(&bytes) != hash => Err(damaged(part, "does not match its hash")),
+            (_, bytes) => Ok(bytes),
+        }
+    }
+
+    /// Reads a part and checks all that can be checked without the ROM.
+    pub fn read_checked(&self, part: Part) -> Result<Vec<u8>, ArchiveError> {
+        let bytes = self.read(part)?;
+        match part {
+            Part::State(_) => drop(decode_state(part, &bytes)?),
+            Part::Picture(digest) => drop(self.decode_picture(digest, &bytes)?),
+            _ => {}
+        }
+        Ok(bytes)
+    }
+
+    pub fn state(&self, hash: ContentHash) -> Result<State, ArchiveError> {
+        decode_state(Part::State(hash), &self.read(Part::State(hash))?)
+    }
+
+    pub fn picture(&self, digest: Digest) -> Result<Box<Screen>, ArchiveError> {
+        self.decode_picture(digest, &self.read(Part::Picture(digest))?)
+    }
+
+    fn decode_picture(&self, digest: Digest, png: &[u8]) -> Result<Box<Screen>, ArchiveError> {
+        let part = Part::Picture(digest);
+        let picture = Picture::from_png(png)
+            .map_err(|error| damaged(part, &format!("cannot be read ({error})")))?;
+        let mut screen = Box::new(Screen::filled([0; 2]));
+        for (pixel, &rgb) in screen.pixels.iter_mut().zip(picture.pixels()) {
+            let [red, green, blue] = rgb.map(|channel| u16::from(channel >> 3));
+            *pixel = match self.journal.start().model {
+                Model::Dmg => Screen::shade(3 - rgb[0] / 0x55),
+                Model::Cgb => Screen::colour(red | green << 5 | blue << 10),
+            };
+        }
+        if screen.digest() != digest || Picture::from_screen(&screen) != picture {
+            return Err(damaged(part, "does not show the screen that it is named for"));
+        }
+        Ok(screen)
+    }
+
+    /// The ROM, if the recording has it.
+    pub fn rom(&self) -> Result<Option<Arc<Rom>>, ArchiveError> {
+        let part = Part::Rom(self.journal.start().rom);
+        let load = |bytes| {
+            Rom::new(bytes)
+                .map(Arc::new)
+                .map_err(|error| damaged(part, &format!("cannot run: {error}")))
+        };
+        self.read_if_held(part)?.map(load).transpose()
+    }
+
+    pub fn symbols(&self) -> Result<Arc<Symbols>, ArchiveError> {
+        let files = self.journal.start().symbols.iter().map(|source| {
+            Ok(SymbolFile {
+                name: source.name.clone(),
+                bytes: self.read(Part::Symbols(source.sha256))?,
+            })
+        });
+        let symbols = Symbols::parse(&files.collect::<Result<Vec<_>, ArchiveError>>()?);
+        symbols.map(Arc::new).map_err(|error| ArchiveError::Damaged(error.to_string()))
+    }
+
+    /// What a replay needs, or why there can be none. Without `rom`, the recording's own is used.
+    pub fn game(&self, rom: Option<Arc<Rom>>) -> Result<Game, ReplayError> {
+        let start = self.journal.start();
+        if start.emulation_revision != EMULATION_REVISION {
+            return Err(ReplayError::OtherRevision(start.emulation_revision));
+        }
+        let rom = match rom {
+            Some(rom) => rom,
+            None => self.rom()?.ok_or(ReplayError::NoRom(start.rom))?,
+        };
+        if rom.info().sha256 != start.rom {
+            return Err(ReplayError::OtherRom { recorded: start.rom, given: rom.info().sha256 });
+        }
+        Ok(Game { rom, symbols: self.symbols()? })
+    }
+}
+
+fn damaged(part: Part, cause: &str) -> ArchiveError {
+    ArchiveError::Damaged(format!("{} {cause}", part.path()))
+}
+
+fn decode_state(part: Part, bytes: &[u8]) -> Result<State, ArchiveError> {
+    State::decode(bytes).map_err(|error| damaged(part, &format!("cannot be read ({error})")))
+}

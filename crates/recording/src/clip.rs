@@ -1,0 +1,150 @@
+//! Intervals of a branch as a GIF or a WAV, in game time.
+
+use std::ops::RangeInclusive;
+
+use framestep_gameboy::SoundSink;
+use framestep_media::GifWriter;
+use framestep_session::{Game, pause};
+use framestep_types::Input;
+
+use crate::{
+    Archive, ArchiveError, Branch, Position, Replay, ReplayError, Span, replay::Take,
+    review::stored_pictures,
+};
+
+pub const MAX_CUTS: usize = 16;
+
+pub struct Clip {
+    pub file: Vec<u8>,
+    pub pictures: u64,
+    /// Set when the stored pictures were used.
+    pub why_not_replayed: Option<String>,
+}
+
+/// Cuts that have been checked against their branch.
+pub struct ClipPlan<'a> {
+    archive: &'a Archive,
+    branch: Branch<'a>,
+    cuts: Vec<RangeInclusive<u64>>,
+}
+
+fn length(cut: &RangeInclusive<u64>) -> u64 {
+    cut.end() - cut.start() + 1
+}
+
+impl<'a> ClipPlan<'a> {
+    /// No cuts means the whole branch.
+    pub fn new(
+        archive: &'a Archive,
+        branch: Option<u32>,
+        cuts: &[Span],
+    ) -> Result<Self, ReplayError> {
+        if cuts.len() > MAX_CUTS {
+            return Err(ReplayError::OutOfRange(format!(
+                "a clip has at most {MAX_CUTS} cuts, not {}",
+                cuts.len()
+            )));
+        }
+        let branch = archive.journal().branch(branch)?;
+        let spans = if cuts.is_empty() { &[Span::default()][..] } else { cuts };
+        let cuts = spans.iter().map(|&span| branch.frames(span)).collect::<Result<_, _>>()?;
+        Ok(Self { archive, branch, cuts })
+    }
+
+    pub fn frames(&self) -> u64 {
+        self.cuts.iter().map(length).sum()
+    }
+
+    /// A picture for each `every` frames, or for more if that would make over `max_pictures`. Each
+    /// cut gets at least one.
+    pub async fn gif(
+        &self,
+        game: Result<Game, ReplayError>,
+        every: u32,
+        max_pictures: u32,
+        scale: u32,
+    ) -> Result<Clip, ReplayError> {
+        let most = u64::from(max_pictures).max(self.cuts.len() as u64);
+        let pictures = |every| self.cuts.iter().map(|cut| length(cut).div_ceil(every)).sum::<u64>();
+        let mut every = u64::from(every.max(1)).max(self.frames().div_ceil(most));
+        while pictures(every) > most {
+            every += every.div_ceil(16);
+        }
+        match self.replayed_gif(game, every, scale).await {
+            Ok(clip) => Ok(clip),
+            Err(error @ (ReplayError::Archive(_) | ReplayError::OutOfRange(_))) => Err(error),
+            Err(error) => self.stored_gif(error, every, scale).await,
+        }
+    }
+
+    async fn replayed_gif(
+        &self,
+        game: Result<Game, ReplayError>,
+        every: u64,
+        scale: u32,
+    ) -> Result<Clip, ReplayError> {
+        let mut replay =
+            Replay::before(self.archive, &game?, self.branch.position(*self.cuts[0].start())?)?;
+        let (mut gif, mut pictures) =
+            (GifWriter::new(Vec::new(), scale).map_err(ArchiveError::Io)?, 0);
+        for cut in &self.cuts {
+            for first in cut.clone().step_by(every as usize) {
+                let last = (first + every - 1).min(*cut.end());
+                replay.seek(self.branch.position(last)?).await?;
+                gif.add(replay.session().machine().screen(), (last - first + 1) as u32)
+                    .map_err(ArchiveError::Io)?;
+                pictures += 1;
+            }
+        }
+        Ok(Clip { file: gif.finish().map_err(ArchiveError::Io)?, pictures, why_not_replayed: None })
+    }
+
+    /// Each stored picture stands for the frames that led up to it; a cut's last also for the rest.
+    async fn stored_gif(
+        &self,
+        why: ReplayError,
+        every: u64,
+        scale: u32,
+    ) -> Result<Clip, ReplayError> {
+        let (mut gif, mut pictures) =
+            (GifWriter::new(Vec::new(), scale).map_err(ArchiveError::Io)?, 0);
+        for cut in &self.cuts {
+            let stored = stored_pictures(&self.branch, cut, length(cut).div_ceil(every) as u32);
+            let mut first = *cut.start();
+            for (picture, number) in stored.iter().zip(1..) {
+                let last = if number == stored.len() { *cut.end() } else { picture.frame };
+                gif.add(&*self.archive.picture(picture.screen)?, (last - first + 1) as u32)
+                    .map_err(ArchiveError::Io)?;
+                (first, pictures) = (last + 1, pictures + 1);
+                pause().await;
+            }
+        }
+        if pictures == 0 {
+            return Err(why);
+        }
+        Ok(Clip {
+            file: gif.finish().map_err(ArchiveError::Io)?,
+            pictures,
+            why_not_replayed: Some(why.to_string()),
+        })
+    }
+
+    /// Sound is never stored, so this needs a replay.
+    pub async fn wav(&self, game: &Game) -> Result<Clip, ReplayError> {
+        let mut replay =
+            Replay::before(self.archive, game, self.branch.position(*self.cuts[0].start())?)?;
+        let mut sink = SoundSink::default();
+        for cut in &self.cuts {
+            for (from, inputs) in self.branch.steps(cut.clone()) {
+                replay.seek(from).await?;
+                let to = Position { offset: from.offset + Input::total_frames(&inputs), ..from };
+                sink = replay.play(to, Take::Sound(sink)).await?.sound.unwrap_or_default();
+            }
+        }
+        Ok(Clip {
+            file: framestep_media::wav(sink.samples().as_flattened(), SoundSink::RATE),
+            pictures: 0,
+            why_not_replayed: None,
+        })
+    }
+}

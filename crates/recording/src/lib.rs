@@ -1,0 +1,34 @@
+//! Recordings: a hash-chained journal and the files it names. `docs/format-archive.md` describes them.
+
+mod archive;
+mod branch;
+mod clip;
+mod error;
+mod export;
+mod journal;
+mod line;
+mod recorder;
+mod replay;
+mod review;
+#[cfg(test)]
+mod tests;
+mod totals;
+mod verify;
+mod zip_file;
+
+pub use archive::{Archive, Files, Label, Part};
+pub use branch::{Branch, Position, Span};
+pub use clip::{Clip, ClipPlan, MAX_CUTS};
+pub use error::{ArchiveError, ReplayError};
+pub use export::{write_csv, write_json};
+pub use journal::Journal;
+pub use line::{Line, StoredKeyframe, StoredPicture};
+pub use recorder::{Appended, Draft, Recorder};
+pub use replay::Replay;
+pub use review::{Interval, Review, ReviewedInput, Shot};
+pub use totals::Totals;
+pub use verify::{Intervention, TaskResult, Verdict, Verification, verify};
+pub use zip_file::{FORMAT_VERSION, MAX_ARCHIVE_BYTES};
+
+/// The longest step that a journal can hold.
+pub const MAX_STEP_FRAMES: u64 = 1_000_000;

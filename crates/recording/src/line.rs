@@ -1,0 +1,106 @@
+//! One journal line, and the chain that links it to all before it.
+
+use framestep_session::{Action, Entry, Origin};
+use framestep_types::{ContentHash, Digest};
+use serde::{Deserialize, Serialize};
+
+use crate::Part;
+
+const CHAIN_OPENING: &str = r#","chain":""#;
+const CHAIN_CLOSING: &str = r#""}"#;
+const CHAIN_BYTES: usize = CHAIN_OPENING.len() + 64 + CHAIN_CLOSING.len();
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Line {
+    pub branch: u32,
+    #[serde(flatten)]
+    pub entry: Entry,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pictures: Vec<StoredPicture>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub keyframes: Vec<StoredKeyframe>,
+    /// The caller's marks and events that a cap turned away since the line before.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub dropped_notes: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StoredPicture {
+    pub frame: u64,
+    pub screen: Digest,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StoredKeyframe {
+    /// Frames into the entry.
+    pub offset: u64,
+    pub file: ContentHash,
+}
+
+impl Line {
+    /// The frame before the entry's first.
+    pub fn start_frame(&self) -> u64 {
+        self.entry.frame.saturating_sub(self.entry.action.frames())
+    }
+
+    /// The files that the line names, other than the ROM.
+    pub fn parts(&self) -> Vec<Part> {
+        let mut parts = match &self.entry.action {
+            Action::Restore { checkpoint, .. } => vec![Part::State(*checkpoint)],
+            Action::Start(start) => {
+                let save = if let Origin::PowerOn { save, .. } = start.origin {
+                    save.map(Part::Save)
+                } else {
+                    None
+                };
+                start
+                    .symbols
+                    .iter()
+                    .map(|source| Part::Symbols(source.sha256))
+                    .chain(save)
+                    .collect()
+            }
+            _ => Vec::new(),
+        };
+        parts.extend(self.keyframes.iter().map(|keyframe| Part::State(keyframe.file)));
+        parts.extend(self.pictures.iter().map(|picture| Part::Picture(picture.screen)));
+        parts
+    }
+
+    /// The line's text after a line with the hash `previous`, and its own hash.
+    pub(crate) fn encode(&self, previous: ContentHash) -> (String, ContentHash) {
+        let mut text = serde_json::to_string(self).expect("a line is plain data with text keys");
+        text.pop();
+        let hash = ContentHash::of_parts(&[&previous.0, text.as_bytes()]);
+        text.extend([CHAIN_OPENING, &hash.to_string(), CHAIN_CLOSING]);
+        (text, hash)
+    }
+
+    /// The reverse of [`Line::encode`]. The error completes "journal line N ...".
+    pub(crate) fn decode(text: &str, previous: ContentHash) -> Result<(Self, ContentHash), String> {
+        let (body, stated) =
+            split_chain(text).ok_or("does not end in a chain hash: it was cut or edited")?;
+        if stated != ContentHash::of_parts(&[&previous.0, body.as_bytes()]) {
+            return Err(
+                "breaks the hash chain: it was edited, or a line before it was removed or moved"
+                    .into(),
+            );
+        }
+        Ok((Self::parse(text)?, stated))
+    }
+
+    /// Reads a line without checking its place in the chain.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        serde_json::from_str(text)
+            .map_err(|error| format!("is malformed: {:.200}", error.to_string()))
+    }
+}
+
+fn split_chain(text: &str) -> Option<(&str, ContentHash)> {
+    let (body, chain) = text.split_at_checked(text.len().checked_sub(CHAIN_BYTES)?)?;
+    Some((body, chain.strip_prefix(CHAIN_OPENING)?.strip_suffix(CHAIN_CLOSING)?.parse().ok()?))
+}

@@ -1,0 +1,184 @@
+//! What a journal says about one command. `docs/format-archive.md` describes the JSON.
+
+use framestep_gameboy::{Machine, STATE_PARTS};
+use framestep_monitor::{Dropped, Observations, PlaytestConfig, WatchSpec};
+use framestep_types::{ContentHash, Digest, Input, Location, Model};
+use serde::{Deserialize, Serialize};
+
+use crate::{TaskProgress, TaskSpec};
+
+const CHECK_BYTES: usize = 2;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    #[serde(flatten)]
+    pub action: Action,
+    /// The frame and digests after the action.
+    pub frame: u64,
+    #[serde(flatten)]
+    pub digests: Digests,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub observed: Observations,
+    /// Items that were observed, then cut from `observed` at a step's or the recording's cap.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cut: Dropped,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub progress: Option<TaskProgress>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "op", rename_all = "snake_case")]
+pub enum Action {
+    Start(Box<Start>),
+    /// The frames that really ran.
+    Step {
+        inputs: Vec<Input>,
+    },
+    Restore {
+        checkpoint: ContentHash,
+        /// Absent for a state from outside the recording.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        from_entry: Option<u64>,
+    },
+    Reboot,
+    Poke {
+        at: Location,
+        #[serde(with = "hex")]
+        bytes: Vec<u8>,
+    },
+    Clock {
+        seconds: u64,
+    },
+    Watch {
+        watches: Vec<WatchSpec>,
+    },
+    Task {
+        task: TaskSpec,
+    },
+    Mark {
+        label: String,
+    },
+    Event {
+        name: String,
+        #[serde(default, skip_serializing_if = "serde_json::Map::is_empty")]
+        data: serde_json::Map<String, serde_json::Value>,
+    },
+    Stop {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        outcome: Option<Outcome>,
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        reason: String,
+    },
+}
+
+impl Action {
+    /// As in the JSON's `op`.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Start(_) => "start",
+            Self::Step { .. } => "step",
+            Self::Restore { .. } => "restore",
+            Self::Reboot => "reboot",
+            Self::Poke { .. } => "poke",
+            Self::Clock { .. } => "clock",
+            Self::Watch { .. } => "watch",
+            Self::Task { .. } => "task",
+            Self::Mark { .. } => "mark",
+            Self::Event { .. } => "event",
+            Self::Stop { .. } => "stop",
+        }
+    }
+
+    pub fn inputs(&self) -> &[Input] {
+        match self {
+            Self::Step { inputs } => inputs,
+            _ => &[],
+        }
+    }
+
+    pub fn frames(&self) -> u64 {
+        Input::total_frames(self.inputs())
+    }
+}
+
+/// A journal's first entry: all that a replay needs to know, so that the chain covers it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Start {
+    pub name: String,
+    pub rom: ContentHash,
+    pub title: String,
+    pub model: Model,
+    pub symbols: Vec<SymbolSource>,
+    pub emulation_revision: u32,
+    pub analysis_version: u32,
+    pub origin: Origin,
+    pub playtest: PlaytestConfig,
+    /// The default frames between a clip's pictures.
+    pub clip_every: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct SymbolSource {
+    pub name: String,
+    pub sha256: ContentHash,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "from", rename_all = "snake_case")]
+pub enum Origin {
+    /// The first state follows from the ROM and these settings.
+    PowerOn {
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        save: Option<ContentHash>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        clock_seconds: Option<u64>,
+    },
+    /// The first state has to be taken on trust.
+    State,
+}
+
+/// The caller's claim about a run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    Passed,
+    Failed,
+    NeedsReview,
+    Cancelled,
+}
+
+/// Names a moment.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Digests {
+    pub state: Digest,
+    pub screen: Digest,
+    /// The first bytes of each part's digest, so that a mismatch can name the part.
+    #[serde(with = "hex")]
+    pub parts: [u8; STATE_PARTS.len() * CHECK_BYTES],
+}
+
+impl Digests {
+    /// The machine's last frame must have been drawn.
+    pub fn of(machine: &Machine) -> Self {
+        let digests = machine.state_digests();
+        let parts = std::array::from_fn(|i| digests.parts[i / CHECK_BYTES].0[i % CHECK_BYTES]);
+        Self { state: digests.whole, screen: machine.screen().digest(), parts }
+    }
+
+    pub fn differences(&self, other: &Self) -> Vec<&'static str> {
+        let checks = self.parts.chunks(CHECK_BYTES).zip(other.parts.chunks(CHECK_BYTES));
+        let mut names: Vec<_> =
+            checks.zip(STATE_PARTS).filter(|((a, b), _)| a != b).map(|(_, name)| name).collect();
+        if names.is_empty() && self.state != other.state {
+            names.push("state");
+        }
+        if self.screen != other.screen {
+            names.push("screen");
+        }
+        names
+    }
+}

@@ -1,0 +1,256 @@
+use std::sync::Arc;
+
+use framestep_gameboy::{Boot, EMULATION_REVISION, Machine, PokeError, Rom};
+use framestep_monitor::{Evaluator, Monitor, MonitorConfig, WatchSpec};
+use framestep_symbols::Symbols;
+use framestep_types::Location;
+
+use crate::{
+    Action, Command, CommandError, Digests, Effect, Entry, Progress, Receipt, Saved, State,
+    StateError, StopReason, TaskProgress, TaskSpec, state::Context, step, task::Task,
+};
+
+/// A ROM and the names for what is in it.
+#[derive(Clone)]
+pub struct Game {
+    pub rom: Arc<Rom>,
+    pub symbols: Arc<Symbols>,
+}
+
+/// A machine between frames, with its last frame drawn, and what is watching it.
+#[derive(Clone)]
+pub struct Session {
+    pub(crate) machine: Machine,
+    pub(crate) frame: u64,
+    pub(crate) digests: Digests,
+    pub(crate) monitor: Monitor,
+    pub(crate) task: Option<Task>,
+    /// The task's, and during a step its condition's too.
+    pub(crate) evaluators: Vec<Evaluator>,
+}
+
+impl Session {
+    /// At the cartridge's entry point.
+    pub fn boot(
+        game: &Game,
+        boot: Boot<'_>,
+        watches: Vec<WatchSpec>,
+    ) -> Result<Self, CommandError> {
+        let machine = Machine::new(game.rom.clone(), boot)?;
+        let config = MonitorConfig { watches, playtest: None };
+        Self::new(Digests::of(&machine), machine, 0, &game.symbols, config)
+    }
+
+    pub fn fork(
+        saved: &Saved,
+        symbols: &Arc<Symbols>,
+        watches: Vec<WatchSpec>,
+    ) -> Result<Self, CommandError> {
+        let config = MonitorConfig { watches, playtest: None };
+        Self::new(saved.digests, saved.machine.clone(), saved.frame, symbols, config)
+    }
+
+    /// Goes on from [`Session::keyframe`] as if never interrupted.
+    pub fn resume(game: &Game, state: &State) -> Result<Self, CommandError> {
+        let machine = state.machine(&game.rom)?;
+        let config =
+            state.context.as_ref().map(|context| context.config.clone()).unwrap_or_default();
+        let mut session =
+            Self::new(Digests::of(&machine), machine, state.frame, &game.symbols, config)?;
+        let Some(context) = &state.context else { return Ok(session) };
+        let malformed = |cause: String| CommandError::State(StateError::Malformed(cause));
+        session
+            .monitor
+            .set_state(context.monitor.clone())
+            .map_err(|error| malformed(error.to_string()))?;
+        if let Some((spec, progress)) = &context.task {
+            session.begin_task(spec.clone())?.progress = *progress;
+        }
+        if context.histories.len() != session.evaluators.len() {
+            return Err(malformed("its task and histories do not match".into()));
+        }
+        for (evaluator, history) in session.evaluators.iter_mut().zip(&context.histories) {
+            evaluator.set_state(history.clone()).map_err(|error| malformed(error.to_string()))?;
+        }
+        Ok(session)
+    }
+
+    fn new(
+        digests: Digests,
+        machine: Machine,
+        frame: u64,
+        symbols: &Arc<Symbols>,
+        config: MonitorConfig,
+    ) -> Result<Self, CommandError> {
+        let monitor = Monitor::new(symbols.clone(), &config).map_err(CommandError::expression)?;
+        Ok(Self { machine, frame, digests, monitor, task: None, evaluators: Vec::new() })
+    }
+
+    pub fn machine(&self) -> &Machine {
+        &self.machine
+    }
+
+    pub fn frame(&self) -> u64 {
+        self.frame
+    }
+
+    pub fn digests(&self) -> &Digests {
+        &self.digests
+    }
+
+    pub fn symbols(&self) -> &Arc<Symbols> {
+        self.monitor.symbols()
+    }
+
+    pub fn watches(&self) -> &[WatchSpec] {
+        &self.monitor.config().watches
+    }
+
+    pub fn task(&self) -> Option<(&TaskSpec, TaskProgress)> {
+        self.task.as_ref().map(|task| (&*task.spec, task.progress))
+    }
+
+    /// The game alone.
+    pub fn checkpoint(&self) -> State {
+        State {
+            rom: self.machine.rom().info().sha256,
+            emulation_revision: EMULATION_REVISION,
+            frame: self.frame,
+            buttons: self.machine.buttons(),
+            digests: self.digests,
+            machine: self.machine.snapshot(),
+            context: None,
+        }
+    }
+
+    /// The game, and the watches, measurements and task that run with it.
+    pub fn keyframe(&self) -> State {
+        let of_task = &self.evaluators[..self.task.as_ref().map_or(0, Task::evaluators)];
+        let context = Context {
+            config: self.monitor.config().clone(),
+            monitor: self.monitor.state(),
+            task: self.task().map(|(spec, progress)| (spec.clone(), progress)),
+            histories: of_task.iter().map(Evaluator::state).collect(),
+        };
+        State { context: Some(context), ..self.checkpoint() }
+    }
+
+    /// Runs a command on a copy of the session. A step pauses after each frame, and first asks
+    /// `interrupt` whether to stop.
+    pub async fn execute(
+        &self,
+        command: Command,
+        interrupt: impl FnMut(Progress) -> Option<StopReason>,
+    ) -> Result<Effect, CommandError> {
+        let mut next = self.clone();
+        let action = match command {
+            Command::Step(step) => return step::run(self, next, *step, interrupt).await,
+            Command::Restore { saved, from_entry } => {
+                next.restore(&saved)?;
+                Action::Restore { checkpoint: saved.hash, from_entry }
+            }
+            Command::Reboot => {
+                next.machine.reboot();
+                next.changed_from_outside();
+                Action::Reboot
+            }
+            Command::Poke { at, bytes } => {
+                next.poke(at, &bytes)?;
+                Action::Poke { at, bytes }
+            }
+            Command::AdvanceClock { seconds } => {
+                next.machine.advance_clock(seconds).map_err(|_| CommandError::NoClock)?;
+                next.digests = Digests::of(&next.machine);
+                Action::Clock { seconds }
+            }
+            Command::Watch(watches) => {
+                next.configure(MonitorConfig {
+                    watches: watches.clone(),
+                    playtest: self.monitor.config().playtest.clone(),
+                })?;
+                Action::Watch { watches }
+            }
+            Command::BeginTask(task) => {
+                next.begin_task(task.clone())?;
+                Action::Task { task }
+            }
+            Command::Playtest { config, note } => {
+                next.configure(MonitorConfig {
+                    watches: self.monitor.config().watches.clone(),
+                    playtest: config,
+                })?;
+                note
+            }
+            Command::Note(note) => note,
+        };
+        let (entry, receipt) = (next.entry(action), Receipt::default());
+        Ok(Effect {
+            session: next,
+            entry,
+            receipt,
+            screens: Vec::new(),
+            keyframes: Vec::new(),
+            sound: None,
+        })
+    }
+
+    /// The entry for an action that led to this state and observed nothing.
+    pub fn entry(&self, action: Action) -> Entry {
+        Entry {
+            action,
+            frame: self.frame,
+            digests: self.digests,
+            observed: Default::default(),
+            cut: Default::default(),
+            progress: self.task.as_ref().map(|task| task.progress),
+        }
+    }
+
+    fn restore(&mut self, saved: &Saved) -> Result<(), CommandError> {
+        let [theirs, ours] =
+            [&saved.machine, &self.machine].map(|machine| machine.rom().info().sha256);
+        if theirs != ours {
+            return Err(CommandError::OtherRom { saved: theirs, running: ours });
+        }
+        if saved.machine.model() != self.machine.model() {
+            return Err(CommandError::OtherModel {
+                saved: saved.machine.model(),
+                running: self.machine.model(),
+            });
+        }
+        self.machine.clone_from(&saved.machine);
+        (self.frame, self.digests) = (saved.frame, saved.digests);
+        self.monitor.rebase(&self.machine);
+        if let Some(task) = &mut self.task {
+            self.evaluators = task.begin(&self.machine);
+        }
+        Ok(())
+    }
+
+    fn poke(&mut self, at: Location, bytes: &[u8]) -> Result<(), PokeError> {
+        for (offset, &byte) in bytes.iter().enumerate() {
+            let address = u16::try_from(usize::from(at.address) + offset)
+                .map_err(|_| PokeError::NoMemory(at))?;
+            self.machine.poke(Location { address, ..at }, byte)?;
+        }
+        self.changed_from_outside();
+        Ok(())
+    }
+
+    fn changed_from_outside(&mut self) {
+        self.monitor.rebase(&self.machine);
+        self.digests = Digests::of(&self.machine);
+    }
+
+    fn configure(&mut self, config: MonitorConfig) -> Result<(), CommandError> {
+        self.monitor =
+            Monitor::new(self.symbols().clone(), &config).map_err(CommandError::expression)?;
+        Ok(())
+    }
+
+    fn begin_task(&mut self, spec: TaskSpec) -> Result<&mut Task, CommandError> {
+        let task = self.task.insert(Task::parse(spec, self.monitor.symbols())?);
+        self.evaluators = task.begin(&self.machine);
+        Ok(task)
+    }
+}

@@ -1,0 +1,175 @@
+//! Stored states: checkpoints, keyframes and shutdown snapshots. `docs/format-checkpoint.md`
+//! describes the file.
+
+use std::sync::Arc;
+
+use framestep_gameboy::{Machine, Rom, Snapshot, SnapshotError};
+use framestep_monitor::{MonitorConfig, MonitorState};
+use framestep_symbols::History;
+use framestep_types::{Buttons, ContentHash, Digest};
+use serde::{Deserialize, Serialize};
+
+use crate::{CommandError, Digests, TaskProgress, TaskSpec};
+
+pub const STATE_FORMAT_VERSION: u32 = 1;
+/// The most that a state file, or its unpacked body, may be.
+pub const MAX_STATE_BYTES: usize = 16 << 20;
+
+const MAGIC: &[u8; 8] = b"FSSTATE\0";
+const HEADER_BYTES: usize = MAGIC.len() + 4 + 4 + 16;
+const ZSTD_LEVEL: i32 = 3;
+/// Frames are counted in 53 bits, so that every JSON reader gets them exactly.
+const MAX_FRAME: u64 = 1 << 53;
+
+#[derive(Debug, thiserror::Error)]
+pub enum StateError {
+    #[error("this is not a Framestep checkpoint; export one with `framestep checkpoint export`")]
+    Foreign,
+    #[error(
+        "the checkpoint has format version {0}, and this release reads up to {STATE_FORMAT_VERSION}; upgrade"
+    )]
+    Newer(u32),
+    #[error("the checkpoint is cut short: it has {found} of {expected} bytes")]
+    Cut { found: usize, expected: usize },
+    #[error("the checkpoint is damaged or was edited: its checksum does not match")]
+    Checksum,
+    #[error("the checkpoint is over the limit of {MAX_STATE_BYTES} bytes")]
+    TooLarge,
+    #[error("the checkpoint is malformed: {0}")]
+    Malformed(String),
+    #[error("the checkpoint holds an impossible machine: {0}")]
+    Impossible(#[from] SnapshotError),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct State {
+    pub rom: ContentHash,
+    pub emulation_revision: u32,
+    pub frame: u64,
+    pub buttons: Buttons,
+    pub digests: Digests,
+    pub machine: Snapshot,
+    /// Absent in a checkpoint, which carries the game and nothing of who was watching it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) context: Option<Context>,
+}
+
+/// What a session needs beside its machine to go on exactly as it would have.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Context {
+    pub config: MonitorConfig,
+    pub monitor: MonitorState,
+    pub task: Option<(TaskSpec, TaskProgress)>,
+    pub histories: Vec<History>,
+}
+
+impl State {
+    pub fn encode(&self) -> Vec<u8> {
+        let mut cbor = Vec::with_capacity(256 << 10);
+        ciborium::into_writer(self, &mut cbor)
+            .expect("a state is plain data, and a vector takes any write");
+        let body =
+            zstd::bulk::compress(&cbor, ZSTD_LEVEL).expect("compressing into memory cannot fail");
+        let length = body.len() as u32;
+        [
+            &MAGIC[..],
+            &STATE_FORMAT_VERSION.to_le_bytes(),
+            &length.to_le_bytes(),
+            &Digest::of(&body).0,
+            &body,
+        ]
+        .concat()
+    }
+
+    pub fn decode(file: &[u8]) -> Result<Self, StateError> {
+        if !file.starts_with(MAGIC) {
+            return Err(StateError::Foreign);
+        }
+        let cut = |expected| StateError::Cut { found: file.len(), expected };
+        let (header, body) = file.split_first_chunk::<HEADER_BYTES>().ok_or(cut(HEADER_BYTES))?;
+        let word = |at: usize| {
+            u32::from_le_bytes([header[at], header[at + 1], header[at + 2], header[at + 3]])
+        };
+        let (version, length) = (word(8), word(12) as usize);
+        match version {
+            0 => return Err(StateError::Malformed("there is no format version 0".into())),
+            1..=STATE_FORMAT_VERSION => {}
+            _ => return Err(StateError::Newer(version)),
+        }
+        if length.max(file.len()) > MAX_STATE_BYTES {
+            return Err(StateError::TooLarge);
+        }
+        if body.len() < length {
+            return Err(cut(HEADER_BYTES + length));
+        }
+        if body.len() != length || Digest::of(body).0 != header[16..] {
+            return Err(StateError::Checksum);
+        }
+        let malformed = |cause: &dyn std::fmt::Display| {
+            StateError::Malformed(format!("{:.200}", cause.to_string()))
+        };
+        let unpacked = zstd::zstd_safe::get_frame_content_size(body).ok().flatten();
+        let unpacked =
+            unpacked.ok_or_else(|| malformed(&"its body is not a zstd frame of stated size"))?;
+        if unpacked > MAX_STATE_BYTES as u64 {
+            return Err(StateError::TooLarge);
+        }
+        let cbor =
+            zstd::bulk::decompress(body, unpacked as usize).map_err(|error| malformed(&error))?;
+        let state: Self = ciborium::from_reader(&cbor[..]).map_err(|error| malformed(&error))?;
+        if state.frame >= MAX_FRAME {
+            return Err(malformed(&"its frame number is out of range"));
+        }
+        Ok(state)
+    }
+
+    /// The names of what differs, field for field. `analysis` says whether to look beyond the game.
+    pub fn differences(&self, other: &Self, analysis: bool) -> Vec<&'static str> {
+        let mut names = self.machine.differences(&other.machine);
+        let rest = [
+            ("rom", self.rom != other.rom),
+            ("frame", self.frame != other.frame),
+            ("buttons", self.buttons != other.buttons),
+            ("digests", names.is_empty() && self.digests != other.digests),
+            ("analysis", analysis && self.context != other.context),
+        ];
+        names.extend(rest.into_iter().filter(|(_, differs)| *differs).map(|(name, _)| name));
+        names
+    }
+
+    /// The task that was running, if this is a keyframe.
+    pub fn task(&self) -> Option<&TaskSpec> {
+        self.context.as_ref()?.task.as_ref().map(|(spec, _)| spec)
+    }
+
+    pub(crate) fn machine(&self, rom: &Arc<Rom>) -> Result<Machine, CommandError> {
+        let running = rom.info().sha256;
+        if self.rom != running {
+            return Err(CommandError::OtherRom { saved: self.rom, running });
+        }
+        Ok(Machine::from_snapshot(rom.clone(), &self.machine).map_err(StateError::from)?)
+    }
+}
+
+/// A checkpoint that has been decoded and checked, so that restoring it costs only a copy.
+pub struct Saved {
+    pub file: Vec<u8>,
+    pub hash: ContentHash,
+    pub(crate) machine: Machine,
+    pub(crate) frame: u64,
+    pub(crate) digests: Digests,
+}
+
+impl Saved {
+    pub fn load(file: Vec<u8>, rom: &Arc<Rom>) -> Result<Self, CommandError> {
+        let state = State::decode(&file)?;
+        let machine = state.machine(rom)?;
+        Ok(Self {
+            hash: ContentHash::of(&file),
+            file,
+            frame: state.frame,
+            digests: Digests::of(&machine),
+            machine,
+        })
+    }
+}

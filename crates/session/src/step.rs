@@ -1,0 +1,261 @@
+//! The frame loop.
+
+use framestep_gameboy::{Machine, SoundSink};
+use framestep_monitor::{Evaluator, Event, Observations, Source};
+use framestep_symbols::Expression;
+use framestep_types::{Buttons, Input};
+
+use crate::{
+    Action, CommandError, Digests, Effect, Keyframe, Receipt, Sample, Session, StopReason, pause,
+};
+
+/// A recording holds a whole state after every this many frames played.
+pub const KEYFRAME_PERIOD: u64 = 3_600;
+pub const MAX_STEP_EVENTS: usize = 10_000;
+pub const MAX_STEP_EVENT_BYTES: usize = 2 << 20;
+
+/// A step that stops on an undrawn frame plays at most this many again to draw it.
+const ANCHOR_PERIOD: u64 = 64;
+/// Shorter where an early stop is what the caller hopes for.
+const WAITING_ANCHOR_PERIOD: u64 = 16;
+
+#[derive(Default)]
+pub struct Step {
+    pub inputs: Vec<Input>,
+    /// Frames into the step at which to keep a picture, ascending. If there is any, the last frame
+    /// that runs is kept too.
+    pub samples: Vec<u64>,
+    pub until: Option<Expression>,
+    pub stop_at_breakpoint: bool,
+    /// Frames into the step at which the next keyframe is due.
+    pub keyframe_at: Option<u64>,
+    /// Run every frame whatever the game does: a replay never judges a stop again.
+    pub replay: bool,
+    pub sound: Option<SoundSink>,
+}
+
+impl Step {
+    pub fn of(inputs: Vec<Input>) -> Self {
+        Self { inputs, ..Self::default() }
+    }
+}
+
+/// How far a step has got.
+#[derive(Debug, Clone, Copy)]
+pub struct Progress {
+    pub frames: u64,
+    pub keyframes: usize,
+}
+
+/// About what an event adds to a reply.
+pub fn event_bytes(event: &Event) -> usize {
+    let data = if event.data.is_empty() {
+        0
+    } else {
+        serde_json::to_vec(&event.data).map_or(0, |json| json.len())
+    };
+    32 + event.name.len() + event.text.len() + data
+}
+
+struct Run<'a> {
+    step: Step,
+    session: Session,
+    played: u64,
+    drawn: bool,
+    /// A machine from a little earlier, and how many frames into the step it was.
+    anchor: (Option<Machine>, u64),
+    before: &'a Session,
+    /// Plays along to be heard, which spares every probe a second compilation with sound.
+    sound_twin: Option<Machine>,
+    observed: Observations,
+    event_bytes: usize,
+    cut_events: u64,
+    hit_breakpoint: bool,
+    receipt: Receipt,
+    screens: Vec<Box<framestep_types::Screen>>,
+    keyframes: Vec<Keyframe>,
+}
+
+pub(crate) async fn run(
+    before: &Session,
+    mut session: Session,
+    step: Step,
+    mut interrupt: impl FnMut(Progress) -> Option<StopReason>,
+) -> Result<Effect, CommandError> {
+    if let (Some(task), false) = (&session.task, step.replay) {
+        task.allows(&step.inputs)?;
+    }
+    session
+        .evaluators
+        .extend(step.until.iter().map(|until| Evaluator::begin(until.clone(), &session.machine)));
+    let (inputs, total) = (step.inputs.clone(), Input::total_frames(&step.inputs));
+    let mut stop =
+        (!step.replay && session.machine.locked().is_some()).then_some(StopReason::CpuLocked);
+    let mut run = Run {
+        sound_twin: step.sound.is_some().then(|| session.machine.clone()),
+        step,
+        session,
+        played: 0,
+        drawn: true,
+        anchor: (None, 0),
+        before,
+        observed: Observations::default(),
+        event_bytes: 0,
+        cut_events: 0,
+        hit_breakpoint: false,
+        receipt: Receipt::default(),
+        screens: Vec::new(),
+        keyframes: Vec::new(),
+    };
+    for buttons in held_each_frame(&inputs) {
+        stop = stop
+            .or_else(|| interrupt(Progress { frames: run.played, keyframes: run.keyframes.len() }));
+        if stop.is_some() {
+            break;
+        }
+        run.frame(buttons, run.played + 1 == total);
+        stop = run.reason_to_stop();
+        if run.played < total {
+            pause().await;
+        }
+    }
+    if !run.drawn {
+        run.draw_last_frame().await;
+    }
+    Ok(run.finish(stop.unwrap_or_default()))
+}
+
+fn held_each_frame(inputs: &[Input]) -> impl Iterator<Item = Buttons> {
+    inputs.iter().flat_map(|input| std::iter::repeat_n(input.buttons, input.frames as usize))
+}
+
+impl Run<'_> {
+    fn frame(&mut self, buttons: Buttons, last: bool) {
+        self.refresh_anchor();
+        self.played += 1;
+        let sampled = self.step.samples.get(self.screens.len()) == Some(&self.played);
+        let keyframe = self.step.keyframe_at == Some(self.played);
+        self.drawn = last || sampled || keyframe;
+
+        let Session { machine, monitor, evaluators, frame, task, .. } = &mut self.session;
+        let known_events = self.observed.events.len();
+        *frame += 1;
+        machine.set_buttons(buttons);
+        self.drawn = monitor.run_frame(machine, *frame, self.drawn, evaluators, &mut self.observed);
+        if let Some((twin, sink)) = self.sound_twin.as_mut().zip(self.step.sound.as_mut()) {
+            twin.set_buttons(buttons);
+            framestep_monitor::run_with_sound(twin, false, sink);
+        }
+        if let Some(task) = task {
+            self.receipt.reward += task.after_frame(evaluators);
+        }
+        self.take_in_events(known_events);
+
+        if last || keyframe {
+            self.session.digests = Digests::of(&self.session.machine);
+        }
+        if sampled {
+            self.sample(last || keyframe);
+        }
+        if keyframe {
+            self.keyframes.push(Keyframe { offset: self.played, state: self.session.keyframe() });
+            self.step.keyframe_at = Some(self.played + KEYFRAME_PERIOD);
+        }
+    }
+
+    fn refresh_anchor(&mut self) {
+        let period = if self.step.until.is_some() { WAITING_ANCHOR_PERIOD } else { ANCHOR_PERIOD };
+        if !self.step.replay && self.played - self.anchor.1 >= period {
+            match &mut self.anchor.0 {
+                Some(anchor) => anchor.clone_from(&self.session.machine),
+                empty => *empty = Some(self.session.machine.clone()),
+            }
+            self.anchor.1 = self.played;
+        }
+    }
+
+    /// Notes a breakpoint among the frame's events, and cuts those past the step's cap.
+    fn take_in_events(&mut self, known: usize) {
+        let mut kept = known;
+        for event in &self.observed.events[known..] {
+            self.hit_breakpoint |= event.source == Source::Breakpoint;
+            if self.cut_events == 0 {
+                self.event_bytes += event_bytes(event);
+            }
+            if self.cut_events == 0
+                && kept < MAX_STEP_EVENTS
+                && self.event_bytes <= MAX_STEP_EVENT_BYTES
+            {
+                kept += 1;
+            } else {
+                self.cut_events += 1;
+            }
+        }
+        self.observed.events.truncate(kept);
+    }
+
+    fn sample(&mut self, digests_are_current: bool) {
+        let Session { machine, frame, digests, .. } = &self.session;
+        let screen = if digests_are_current { digests.screen } else { machine.screen().digest() };
+        self.receipt.samples.push(Sample { frame: *frame, buttons: machine.buttons(), screen });
+        self.screens.push(Box::new(machine.screen().clone()));
+    }
+
+    fn reason_to_stop(&self) -> Option<StopReason> {
+        let Session { machine, evaluators, task, .. } = &self.session;
+        if self.step.replay {
+            None
+        } else if machine.locked().is_some() {
+            Some(StopReason::CpuLocked)
+        } else if self.step.until.is_some() && evaluators.last().is_some_and(Evaluator::holds) {
+            Some(StopReason::ConditionMet)
+        } else if self.step.stop_at_breakpoint && self.hit_breakpoint {
+            Some(StopReason::Breakpoint)
+        } else if task.as_ref()?.progress.done {
+            Some(StopReason::TaskDone)
+        } else {
+            task.as_ref()?.budget_is_spent().then_some(StopReason::BudgetSpent)
+        }
+    }
+
+    /// Plays from the anchor again, unwatched, and draws the frame on which the step stopped.
+    async fn draw_last_frame(&mut self) {
+        let (anchor, from) = std::mem::take(&mut self.anchor);
+        let mut machine = anchor.unwrap_or_else(|| self.before.machine.clone());
+        let inputs = Input::window(&self.step.inputs, from, self.played - from);
+        for (buttons, offset) in held_each_frame(&inputs).zip(from + 1..) {
+            machine.set_buttons(buttons);
+            framestep_monitor::run_muted(&mut machine, offset == self.played);
+            pause().await;
+        }
+        self.session.machine = machine;
+    }
+
+    fn finish(mut self, stop: StopReason) -> Effect {
+        if self.played < Input::total_frames(&self.step.inputs) {
+            self.session.digests = Digests::of(&self.session.machine);
+        }
+        let last_sampled = self.receipt.samples.last().map(|sample| sample.frame);
+        if !self.step.samples.is_empty() && last_sampled != Some(self.session.frame) {
+            self.sample(true);
+        }
+        if self.step.until.is_some() {
+            self.session.evaluators.pop();
+        }
+        let receipt = Receipt {
+            advanced: self.played,
+            stop,
+            events: self.observed.events.clone(),
+            dropped_events: self.cut_events + self.observed.dropped.events,
+            errors: self.observed.errors.clone(),
+            pad_read: self.observed.pad_read,
+            ..self.receipt
+        };
+        let mut entry = self
+            .session
+            .entry(Action::Step { inputs: Input::window(&self.step.inputs, 0, self.played) });
+        (entry.observed, entry.cut.events) = (self.observed, self.cut_events);
+        let (screens, keyframes, sound) = (self.screens, self.keyframes, self.step.sound);
+        Effect { session: self.session, entry, receipt, screens, keyframes, sound }
+    }
+}
