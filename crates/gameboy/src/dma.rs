@@ -44,17 +44,27 @@ pub(crate) struct VramDma {
     pub on_hblank: bool,
     /// Blocks to move before the CPU goes on.
     pub blocks_due: u8,
+    /// An HBlank began while the CPU slept. Its block moves if the CPU wakes before it ends.
+    pub missed_hblank: bool,
 }
 
 impl Default for VramDma {
     fn default() -> Self {
-        Self { source: 0, destination: 0, length: 0x7F, on_hblank: false, blocks_due: 0 }
+        Self {
+            source: 0,
+            destination: 0,
+            length: 0x7F,
+            on_hblank: false,
+            blocks_due: 0,
+            missed_hblank: false,
+        }
     }
 }
 
 impl VramDma {
-    pub fn request_hblank_block(&mut self) {
-        if self.on_hblank {
+    pub fn begin_hblank(&mut self, cpu_awake: bool) {
+        self.missed_hblank = self.on_hblank && !cpu_awake;
+        if self.on_hblank && cpu_awake {
             self.blocks_due = 1;
         }
     }

@@ -84,7 +84,7 @@ impl Board {
             0x53 => dma.destination = dma.destination & 0x00F0 | wide << 8,
             0x54 => dma.destination = dma.destination & 0xFF00 | wide & 0xF0,
             0x55 => {
-                dma.write_control(value, self.ppu.read_stat(self.now) & 3 == 0);
+                dma.write_control(value, !self.ppu.lcd_on() || self.ppu.in_hblank(self.now));
                 self.schedule_video();
             }
             0x56 => self.system.infrared = value & 0xC1,

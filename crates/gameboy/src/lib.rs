@@ -24,6 +24,8 @@ mod schedule;
 mod serial;
 mod snapshot;
 mod sound;
+#[cfg(test)]
+mod tests;
 mod timer;
 
 pub use digest::{STATE_PARTS, StateDigests};

@@ -132,8 +132,8 @@ impl Board {
             self.schedule.frame_end =
                 Some(if warming_up { FrameEnd::WarmUp } else { FrameEnd::Picture });
         }
-        if events.hblank && self.cpu.activity == Activity::Running {
-            self.vram_dma.request_hblank_block();
+        if events.hblank {
+            self.vram_dma.begin_hblank(self.cpu.activity == Activity::Running);
         }
         self.schedule_video();
     }

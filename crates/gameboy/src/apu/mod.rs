@@ -167,7 +167,9 @@ impl Apu {
             (0..4).for_each(|channel| self.clock_length(channel));
         }
         if self.step % 4 == 3 {
+            let before = self.controls[0];
             self.sweep.clock(&mut self.controls[0]);
+            self.pulses[0].retune(&before, &self.controls[0]);
         }
     }
 

@@ -28,6 +28,13 @@ impl Pulse {
         }
     }
 
+    /// A period that changes in the tick of a reload is the one that is loaded.
+    pub fn retune(&mut self, old: &Controls, new: &Controls) {
+        if self.countdown == step_ticks(old) {
+            self.countdown = step_ticks(new);
+        }
+    }
+
     pub fn trigger(&mut self, controls: &Controls, was_active: bool, phase: u8) {
         let delay = if was_active { 2 } else { 4 };
         self.countdown = step_ticks(controls) + delay + u16::from(phase % 2);

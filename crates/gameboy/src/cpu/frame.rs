@@ -94,10 +94,11 @@ impl Board {
         self.rest(rom);
     }
 
-    /// Brings up to date what is read between frames without a catch-up of its own.
+    /// Brings up to date what is read between frames, and forgets what a snapshot does not hold.
     pub fn rest(&mut self, rom: &Rom) {
         self.catch_up_oam_dma(rom);
         self.set_budget(0);
+        (self.schedule.woken_at, self.vram_dma.missed_hblank) = (0, false);
     }
 
     /// Skips to the first cycle in which something happens.
@@ -126,6 +127,9 @@ impl Board {
                 self.set_clock_running(Activity::Running);
             }
             _ => return false,
+        }
+        if std::mem::take(&mut self.vram_dma.missed_hblank) && self.ppu.in_hblank(self.now) {
+            self.vram_dma.begin_hblank(true);
         }
         true
     }

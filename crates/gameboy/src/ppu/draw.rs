@@ -154,6 +154,8 @@ impl Ppu {
         let end = MARGIN + Screen::WIDTH;
         let window = self.window_on(self.line);
         let split = window.map_or(end, |x| MARGIN + usize::from(x) - usize::from(WINDOW_OFFSET));
+        // At WX = 0 the window starts before the fine scroll, and so moves with it.
+        let hidden = if window == Some(0) { usize::from(fine_scroll) + 7 } else { 0 };
         let strips = [
             Strip {
                 map_bit: lcdc::BACKGROUND_MAP,
@@ -164,9 +166,9 @@ impl Ppu {
             },
             Strip {
                 map_bit: lcdc::WINDOW_MAP,
-                first_column: 0,
+                first_column: (hidden / 8) as u8,
                 y: self.window_row,
-                from: split,
+                from: if hidden > 0 { MARGIN - hidden % 8 } else { split },
                 to: end,
             },
         ];
@@ -179,6 +181,13 @@ impl Ppu {
                 (false, true) => self.draw_strip::<false, true>(&mut canvas, strip),
                 (false, false) if background => self.draw_strip::<false, false>(&mut canvas, strip),
                 (false, false) => canvas.pixels.fill(self.pixel(0, 0)),
+            }
+        }
+        if let Some(x) = self.window_gap(self.line, fine_scroll) {
+            let gap = usize::from(x) + 1;
+            for (layer, blank) in [(&mut canvas.pixels, self.pixel(0, 0)), (&mut canvas.cover, 0)] {
+                layer.copy_within(gap..end, gap + 1);
+                layer[gap] = blank;
             }
         }
         if has_objects {

@@ -40,6 +40,16 @@ impl Ppu {
         (self.control(lcdc::WINDOW) && x < 167 && self.window_reached_by(line)).then_some(x)
     }
 
+    /// WX, if a DMG's window is off on `line` but would start on the edge of a background tile.
+    /// One blank pixel goes out there, and moves the rest of the line.
+    #[inline]
+    pub(super) fn window_gap(&self, line: u8, fine_scroll: u8) -> Option<u8> {
+        let x = self.registers.window_x;
+        let on_edge = (1..167).contains(&x) && (x + fine_scroll) % 8 == WINDOW_OFFSET;
+        (!self.cgb && on_edge && !self.control(lcdc::WINDOW) && self.window_reached_by(line))
+            .then_some(x)
+    }
+
     /// The dots by which the first line after the LCD comes on runs late.
     pub(super) fn line_delay(&self, line: u8) -> u16 {
         if self.warming_up && line == 0 { 2 } else { 0 }
@@ -58,9 +68,11 @@ impl Ppu {
             // The first object over a tile also waits for the background fetch under way.
             let mut last_tile = u8::MAX;
             for object in objects.as_slice().iter().take_while(|object| object.x < 168) {
-                let (column, layer) = match window {
-                    Some(x) if object.x > x => (object.x - x - 1, 0x80),
+                let (column, layer) = match (window, self.window_gap(line, fine_scroll)) {
                     _ if object.x == 0 => (0, 0),
+                    (Some(0), _) => (object.x - 1 + fine_scroll, 0x80),
+                    (Some(x), _) if object.x > x => (object.x - x - 1, 0x80),
+                    (_, Some(x)) if object.x > x => (object.x + fine_scroll - 1, 0),
                     _ => (object.x + fine_scroll, 0),
                 };
                 hblank += OBJECT_DOTS;

@@ -39,12 +39,14 @@ pub(super) struct Pipeline {
     shifter_len: u8,
     step: u8,
     tile: u8,
+    tile_y: u8,
     fetched: TileRow,
     /// Tiles fetched from the background and from the window.
     tiles: [u8; 2],
     in_window: bool,
-    /// The window started at this column, and must not start there again.
-    window_column: Option<u8>,
+    /// The WX that last matched. It does not match again while the column stands still.
+    matched_x: Option<u8>,
+    window_overdue: bool,
     window_starts: u8,
     pause: u8,
     /// LCDC before a write in this dot, which the mixer has not seen yet.
@@ -80,10 +82,6 @@ impl Ppu {
                 self.screen.pixels[row + x] = pixel.to_le_bytes();
             }
         }
-        self.plan().fine_scroll = match pipeline.dropped {
-            Some(_) => self.registers.scroll_x & 7,
-            None => self.plan().fine_scroll,
-        };
         self.pipeline = Some(pipeline);
     }
 
@@ -137,21 +135,29 @@ impl Pipeline {
 
     fn watch_window(&mut self, ppu: &Ppu) {
         let x = ppu.registers.window_x;
+        let overdue = std::mem::take(&mut self.window_overdue);
+        // WX = 0 matches after the first pixel, even if that one was dropped for the fine scroll.
+        let passed = if self.column == 0 { self.dropped.unwrap_or(0) } else { self.column };
         let matches = ppu.window_reached
-            && ppu.control(lcdc::WINDOW)
-            && self.column.checked_sub(1) == Some(x)
-            && self.window_column != Some(self.column);
-        if !matches {
+            && passed.checked_sub(1) == Some(x)
+            && (x == 0 || self.column > 0)
+            && self.matched_x != Some(x);
+        let on = ppu.control(lcdc::WINDOW);
+        if !(matches || overdue) || !on && ppu.cgb {
             return;
         }
-        self.window_column = Some(self.column);
-        if !self.in_window {
+        self.matched_x = Some(x);
+        if on && !ppu.cgb && self.stale_control.is_some_and(|old| old & lcdc::WINDOW == 0) {
+            // Switched on in this very dot, the window starts in the next.
+            self.window_overdue = true;
+        } else if on && !self.in_window {
             (self.in_window, self.shifter_len, self.step) = (true, 0, 0);
             self.window_starts += 1;
             self.tiles[1] = 0;
             self.pause = u8::from(x == 0 && ppu.plan.is_some_and(|plan| plan.fine_scroll > 0));
         } else if self.shifter_len == 0 && self.step == FETCHED {
-            // A second match just as a tile is due holds it back, and a blank pixel goes out.
+            // A match that starts nothing still holds back a tile that is due, and a blank pixel
+            // goes out in its place.
             (self.shifter, self.shifter_len) = (TileRow::default(), 1);
         }
     }
@@ -170,14 +176,21 @@ impl Pipeline {
         match self.step {
             0 => {
                 let entry = ppu.map_offset(map_bit, column, y);
-                self.tile = ppu.vram[entry];
+                (self.tile, self.tile_y) = (ppu.vram[entry], y);
                 self.fetched.attributes = if ppu.colour { ppu.vram[0x2000 + entry] } else { 0 };
                 self.tiles[0] += 1;
                 self.tiles[1] += 1;
             }
             2 | 4 => {
                 let (plane, attributes) = (usize::from(self.step / 4), self.fetched.attributes);
-                let byte = ppu.vram[ppu.tile_offset(self.tile, attributes, y) + plane];
+                // A CGB reads SCY once a tile. If it loses the tile area's select in the dot of a
+                // read, the tile's number stays on the bus.
+                let y = if ppu.cgb { self.tile_y } else { y };
+                let cleared = self.stale_control.unwrap_or(0) & !registers.control;
+                let byte = match ppu.cgb && cleared & lcdc::UNSIGNED_TILES != 0 {
+                    true => self.tile,
+                    false => ppu.vram[ppu.tile_offset(self.tile, attributes, y) + plane],
+                };
                 self.fetched.planes[plane] = flipped(byte, attributes);
             }
             _ => {}
@@ -253,4 +266,44 @@ fn flipped(plane: u8, attributes: u8) -> u8 {
 
 fn colour_at([low, high]: [u8; 2], lane: u8) -> u8 {
     low >> (7 - lane) & 1 | (high >> (7 - lane) & 1) << 1
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tests::Random;
+
+    #[test]
+    fn a_line_without_writes_is_the_same_dot_by_dot_as_drawn_whole() {
+        let mut random = Random(1);
+        for (cgb, colour) in [(false, false), (true, false), (true, true)] {
+            let mut ppu = Ppu::new(cgb, colour);
+            ppu.vram.fill_with(|| random.byte());
+            ppu.palettes.as_flattened_mut().fill_with(|| random.byte());
+            ppu.registers.shades = [0xE4, 0x1B, 0x72];
+            ppu.begin_frame(true);
+            for case in 0..5000 {
+                for index in 0..160 {
+                    let most = [90, [176, 24][case % 2], 256, 256][index % 4];
+                    ppu.store_oam(index, random.below(most) as u8);
+                }
+                ppu.registers.control = random.byte() | lcdc::ON;
+                (ppu.registers.scroll_x, ppu.registers.scroll_y) = (random.byte(), random.byte());
+                ppu.registers.window_x = random.below([170, 170, 9][case % 3]) as u8;
+                (ppu.window_reached, ppu.window_row) = (true, 3);
+                ppu.resume_at(0, 20, 0);
+                let hblank = ppu.plan().hblank;
+                ppu.draw_line();
+                let whole = (ppu.screen.clone(), ppu.window_row, hblank);
+
+                ppu.window_row = 3;
+                ppu.drain_pipeline();
+                let dotted = (ppu.screen.clone(), ppu.window_row, ppu.pipeline.unwrap().dot);
+
+                let registers = ppu.registers;
+                let seen = [registers.control, registers.scroll_x & 7, registers.window_x];
+                assert_eq!(dotted, whole, "case {case}: LCDC, fine scroll and WX {seen:02X?}");
+            }
+        }
+    }
 }

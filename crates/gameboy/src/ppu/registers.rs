@@ -130,22 +130,20 @@ impl Ppu {
         if !retimes && (!self.drawing && self.pipeline.is_none() || self.line_drawn) {
             return self.set_register(register, value);
         }
-        // The value is on the bus two dots before the CPU's cycle ends, and most of the PPU sees
-        // it then. On DMG a few bits settle a dot later, and WX last.
-        let early = match register {
-            _ if self.cgb => value,
-            0x47..=0x49 => old | value,
-            _ => value,
+        // How many dots before the end of the CPU's cycle the pipeline sees the value.
+        let lead = match (register, self.cgb) {
+            (0x4B, _) | (0x42, true) => 0,
+            (0x40, true) => 1,
+            _ => 2,
         };
-        self.run_pipeline(dot - 2);
-        if register == 0x4B {
-            self.run_pipeline(dot);
-        }
-        self.set_register(register, early);
+        self.run_pipeline(dot - lead);
         if register == 0x40 {
             self.note_control_change(old);
+        } else if !self.cgb && matches!(register, 0x47..=0x49) {
+            // For one dot a DMG's palette has the bits of both values.
+            self.set_register(register, old | value);
+            self.run_pipeline(dot - lead + 1);
         }
-        self.run_pipeline(dot - 1);
         self.set_register(register, value);
         if retimes {
             self.retime_line(dot);

@@ -97,6 +97,13 @@ impl Ppu {
         self.line < VISIBLE_LINES && dot >= from && !self.past_mode_3(dot)
     }
 
+    pub fn in_hblank(&mut self, now: u64) -> bool {
+        self.lcd_on() && {
+            let dot = self.seek(now);
+            self.past_mode_3(dot)
+        }
+    }
+
     /// The line on which the LCD comes on has no OAM scan.
     #[inline]
     pub(super) fn on_first_line(&self) -> bool {
@@ -160,7 +167,11 @@ impl Ppu {
         let stat = self.stat_line_at(dot)
             && !match dot.checked_sub(1) {
                 Some(before) => self.stat_line_at(before),
-                None => self.stat_line((self.line + LAST_LINE) % LINES, LINE_DOTS - 1, true),
+                None => self.stat_line(
+                    self.line.checked_sub(1).unwrap_or(LAST_LINE),
+                    LINE_DOTS - 1,
+                    true,
+                ),
             };
         Events {
             stat,

@@ -234,6 +234,7 @@ impl Dma {
             length: self.vram_length,
             on_hblank: self.vram_on_hblank,
             blocks_due: self.vram_blocks_due,
+            missed_hblank: false,
         };
         Ok(())
     }

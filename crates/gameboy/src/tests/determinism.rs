@@ -1,0 +1,218 @@
+//! Seeded properties, on programs that abuse every chip.
+
+use ciborium::Value;
+use framestep_types::{Buttons, Digest};
+
+use super::{probes::Log, *};
+use crate::{MAX_FRAME_DOTS, NoProbe, Snapshot, SoundSink};
+
+const UNDEFINED: [u8; 11] = [0xD3, 0xDB, 0xDD, 0xE3, 0xE4, 0xEB, 0xEC, 0xED, 0xF4, 0xFC, 0xFD];
+
+/// Random bytes behind a header that names a supported mapper.
+fn noise(random: &mut Random, size: usize) -> Vec<u8> {
+    let mut image: Vec<u8> = (0..size).map(|_| random.byte()).collect();
+    image[0] = 0;
+    image[0x147] = random.pick(&[0x00, 0x03, 0x06, 0x10, 0x1B, 0x1E]);
+    image[0x149] = random.below(7) as u8;
+    image
+}
+
+/// An endless loop of writes to registers and memory at odd moments, with sleeps, DMAs and
+/// speed switches. Its interrupt handlers return at once.
+fn busy_machine(seed: u64) -> Machine {
+    let random = &mut Random(seed);
+    let mut program = code().raw(&[0x31, 0xF0, 0xDF]).set(IE, 0x1F);
+    let rarity = random.pick(&[40, 400, 4000]);
+    while program.0.len() < 0x3000 {
+        let (value, wide) = (random.byte(), random.below(0x2000) as u16);
+        program = match random.below(20) {
+            _ if random.below(rarity) == 0 => match random.below(6) {
+                0 => program.set(LCDC, value & 0x7F).delay(wide).set(LCDC, value | 0x80),
+                1 => program.set(P1, 0).set(KEY1, 1).raw(&STOP),
+                2 => program.set(HDMA5, value),
+                3 => program.set(0x26, value).set(0x26, 0x80),
+                4 => program.set(LCDC, 0x91).set(IE, value | 1).raw(&[HALT, 0]),
+                // Harmless to run from, for a console whose ROM shares the bus.
+                _ => program.set(DMA, random.pick(&[0x80, 0x90])).nops(random.below(200)),
+            },
+            0..3 => program.set(random.pick(&[0x42, 0x43, 0x47, 0x48, 0x49, 0x4A, 0x4B]), value),
+            3 => program.set(LCDC, value | 0x80),
+            4 => program.set(random.pick(&[STAT, LYC, DIV, TIMA, TMA, TAC, IF, 1, 2, P1]), value),
+            5..7 => program.set(0x10 + random.below(0x16) as u8, value),
+            7 => program.set(random.pick(&[0x30, 0x4F, 0x51, 0x52, 0x53, 0x68, 0x69, 0x6B]), value),
+            8..11 => program.store(0x8000 + wide, value),
+            11..13 => program.store(0xFE00 + wide % 0xA0, value % 170),
+            13 => program.store(random.pick(&[0x0000, 0x4000, 0x6000, 0xA000]), value & 0x0B),
+            // What is read is added up in E, so that any difference lasts.
+            14..17 => {
+                let register =
+                    random.pick(&[STAT, STAT, LY, IF, TIMA, 0x26, 0x30, 0x55, 0x76, 0x77]);
+                program.get(register).raw(&[0x83, 0x07, 0x5F])
+            }
+            17 => program.raw(&[random.pick(&[EI, 0xF3])]),
+            18 => program.delay(1 + wide % 200),
+            _ => program.nops(random.below(8)),
+        };
+    }
+    let cartridge = random.pick(&[Model::Dmg, Model::Cgb, Model::Cgb]);
+    let mut image = program.raw(&[0xC3, 0x50, 0x01]).image(cartridge);
+    image[0x40..0x68].fill(0xD9);
+    image[0x147..0x14A].copy_from_slice(&[0x10, 0, 3]);
+    let mut machine = boot(image, random.pick(&[cartridge, Model::Cgb]));
+    for address in (0x8000..0xA000).chain(0xFE00..0xFEA0) {
+        machine.poke(at(0, address), random.byte() & 0xAF & !0x10).unwrap();
+    }
+    machine
+}
+
+fn through_cbor(snapshot: &Snapshot) -> Snapshot {
+    let mut bytes = Vec::new();
+    ciborium::into_writer(snapshot, &mut bytes).unwrap();
+    ciborium::from_reader(&bytes[..]).unwrap()
+}
+
+/// Plays one machine plainly, drawing every frame, and a copy in every other way.
+fn check_that_nothing_else_matters(mut plain: Machine, seed: u64, frames: u32) {
+    let random = &mut Random(!seed);
+    let (mut other, mut spare) = (plain.clone(), code().after(Model::Cgb, 1));
+    for frame in 0..frames {
+        let (held, draw) =
+            (Buttons::from_bits(random.byte() & random.byte()), random.below(3) == 0);
+        let (register, value) = (at(0, 0xFF00 + random.below(0x80) as u16), random.byte());
+        let meddling = random.below(40);
+        for machine in [&mut plain, &mut other] {
+            machine.set_buttons(held);
+            match meddling {
+                0 => machine.reboot(),
+                1..4 => machine.poke(register, value).unwrap(),
+                _ => {}
+            }
+        }
+        match random.below(4) {
+            0 => {
+                other =
+                    Machine::from_snapshot(other.rom().clone(), &through_cbor(&other.snapshot()))
+                        .unwrap()
+            }
+            1 => {
+                spare.clone_from(&other);
+                std::mem::swap(&mut spare, &mut other);
+            }
+            _ => {}
+        }
+        let start = plain.cycles();
+        plain.run_plain_frame(true);
+        match random.below(4) {
+            0 => other.run_frame_with_sound(draw, &mut NoProbe, &mut SoundSink::new()),
+            1 => other.run_frame(draw, &mut Log::default()),
+            _ => other.run_plain_frame(draw),
+        }
+
+        assert!(plain.cycles() - start <= MAX_FRAME_DOTS, "seed {seed}, frame {frame}");
+        assert_eq!(plain.state_digests(), other.state_digests(), "seed {seed}, frame {frame}");
+        let mut differences = plain.snapshot().differences(&other.snapshot());
+        differences.retain(|&part| draw || part != "screen");
+        assert_eq!(differences, [""; 0], "seed {seed}, frame {frame}");
+    }
+}
+
+#[test]
+fn drawing_sound_probes_clones_and_snapshots_change_nothing() {
+    for seed in 0..SEEDS {
+        check_that_nothing_else_matters(busy_machine(seed), seed, 30);
+    }
+}
+
+const SEEDS: u64 = 60;
+
+#[test]
+fn random_bytes_as_a_rom_never_panic_and_every_frame_ends() {
+    for seed in 0..2 * SEEDS {
+        let random = &mut Random(seed);
+        let size = random.pick(&[0x150, 0x5000, 0x8000, 0x20000]);
+        let mut image = noise(random, size);
+        // Most would lock or sleep within a few dozen instructions.
+        if seed % 8 != 0 {
+            let ends = |byte: &u8| UNDEFINED.contains(byte) || [HALT, STOP[0]].contains(byte);
+            image[0x150..].iter_mut().filter(|byte| ends(byte)).for_each(|byte| *byte = 0xE0);
+        }
+        check_that_nothing_else_matters(boot(image, random.pick(&MODELS)), seed, 8);
+    }
+}
+
+#[test]
+fn flicking_the_lcd_on_and_off_cannot_stretch_a_frame() {
+    for wait in [1, 2000, 4000] {
+        let program = code().restart_lcd(0x91).delay(wait).raw(&[0xC3, 0x50, 0x01]);
+        check_that_nothing_else_matters(program.machine(Model::Dmg), 0, 10);
+    }
+}
+
+/// Changes about one in `odds` of the numbers, flags and lengths.
+fn damage(value: &mut Value, random: &mut Random, odds: usize) {
+    match value {
+        Value::Map(fields) => fields.iter_mut().for_each(|(_, field)| damage(field, random, odds)),
+        Value::Array(items) => items.iter_mut().for_each(|item| damage(item, random, odds)),
+        _ if random.below(odds) != 0 => {}
+        Value::Bool(flag) => *flag ^= true,
+        Value::Bytes(bytes) => bytes.resize(random.pick(&[0, bytes.len(), bytes.len() + 1]), 0),
+        Value::Text(text) if text == "running" => {
+            *text = random.pick(&["halted", "stopped"]).into()
+        }
+        Value::Null => *value = random.below(4).try_into().map_or(Value::Null, |n: u8| n.into()),
+        Value::Integer(_) => {
+            let most = (1u64 << random.pick(&[0, 1, 3, 4, 7, 8, 8, 11, 16, 32, 62, 63])) - 1;
+            *value = random.near_or_under(most).into();
+        }
+        _ => {}
+    }
+}
+
+impl Random {
+    /// `most`, one more, or anything up to it.
+    fn near_or_under(&mut self, most: u64) -> u64 {
+        let any = self.below(most as usize + 1) as u64;
+        self.pick(&[most, most + 1, any, any])
+    }
+}
+
+#[test]
+fn a_damaged_snapshot_is_refused_or_runs() {
+    let (mut refused, mut ran) = (0, 0);
+    for seed in 0..SEEDS / 2 {
+        let (mut machine, random) = (busy_machine(seed), &mut Random(seed));
+        (0..3).for_each(|_| machine.run_plain_frame(false));
+        let intact = Value::serialized(&machine.snapshot()).unwrap();
+        for _ in 0..100 {
+            let mut stored = intact.clone();
+            damage(&mut stored, random, 50);
+            let Ok(snapshot) = stored.deserialized() else { continue };
+            let Ok(mut restored) = Machine::from_snapshot(machine.rom().clone(), &snapshot) else {
+                refused += 1;
+                continue;
+            };
+            let start = restored.cycles();
+            restored.state_digests();
+            restored.run_frame_with_sound(true, &mut NoProbe, &mut SoundSink::new());
+            assert!(restored.cycles() - start <= MAX_FRAME_DOTS, "seed {seed}");
+            restored.snapshot();
+            ran += 1;
+        }
+    }
+    assert!(refused > 100 && ran > 100, "{refused} refused, {ran} ran");
+}
+
+/// Recordings depend on this. If it must change, so must `EMULATION_REVISION`.
+#[test]
+fn revision_1_plays_these_programs_to_these_digests() {
+    let mut digests = Vec::new();
+    for seed in 0..24 {
+        let mut machine = busy_machine(seed);
+        for _ in 0..20 {
+            machine.run_plain_frame(true);
+            digests.extend([machine.state_digests().whole.0, machine.screen().digest().0]);
+        }
+    }
+    let all = Digest::of(digests.as_flattened()).to_string();
+    assert_eq!((crate::EMULATION_REVISION, &*all), (1, "a5bdacd7d2fecdf51b2426c1593904a0"));
+}
