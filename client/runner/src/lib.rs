@@ -1,0 +1,1 @@
+//! Scenario tests and evaluations. Both are clients of a daemon, and are given its endpoint.
