@@ -1,0 +1,23 @@
+//! What a recording says about a game's speed and health, and how two recordings differ.
+//!
+//! All time is emulated time, so the same recording gives the same bytes on any machine.
+//! `docs/playtest.md` defines every figure and finding.
+
+mod activity;
+mod compare;
+mod counters;
+mod findings;
+mod frames;
+mod playtest;
+mod profile;
+mod render;
+mod report;
+mod sections;
+mod spikes;
+#[cfg(test)]
+mod tests;
+
+pub use compare::{Comparison, Metric, SectionComparison, Verdict};
+pub use findings::{Finding, Severity};
+pub use playtest::{Playtest, Run};
+pub use report::{Options, Report, ReportError};

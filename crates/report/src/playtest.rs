@@ -1,0 +1,103 @@
+//! The plain facts that a report is computed from.
+
+use framestep_monitor::{CounterSample, Event, FrameLoad, Observations, RuntimeError, Source};
+use framestep_recording::{Branch, Journal};
+use framestep_session::Action;
+use framestep_types::{ContentHash, Input, Model};
+use serde::Serialize;
+
+/// How a playtest ran.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Run {
+    pub name: String,
+    /// The cartridge's.
+    pub title: String,
+    pub rom: ContentHash,
+    pub model: Model,
+    pub emulation_revision: u32,
+    pub analysis_version: u32,
+    pub lag_rule: String,
+    pub sample_every: u32,
+    pub branch: u32,
+    /// The frame that had ended when it began.
+    pub first_frame: u64,
+    /// Memory writes, reboots and clock changes made by the caller.
+    pub interventions: u64,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Playtest {
+    pub run: Run,
+    /// One for each frame after `run.first_frame`.
+    pub load: Vec<FrameLoad>,
+    pub samples: Vec<CounterSample>,
+    /// The variables sampled after the built-in counters.
+    pub own_counters: Vec<String>,
+    /// Marks and log lines too, in order.
+    pub events: Vec<Event>,
+    pub inputs: Vec<Input>,
+    pub errors: Vec<RuntimeError>,
+    /// Events, samples and errors that a cap turned away.
+    pub dropped_items: u64,
+}
+
+impl Playtest {
+    pub fn of(journal: &Journal, branch: &Branch) -> Self {
+        let (mut seen, mut inputs) = (Observations::default(), Vec::new());
+        let (mut dropped_notes, mut interventions) = (0u64, 0);
+        for (_, line) in branch.lines() {
+            let entry = &line.entry;
+            seen.append(Observations { events: line.events(), ..entry.observed.clone() });
+            seen.append(Observations { dropped: entry.cut, ..Observations::default() });
+            inputs.extend(entry.action.inputs());
+            dropped_notes = dropped_notes.saturating_add(line.dropped_notes);
+            interventions += u64::from(matches!(
+                entry.action,
+                Action::Poke { .. } | Action::Reboot | Action::Clock { .. }
+            ));
+        }
+        let start = journal.start();
+        let run = Run {
+            name: start.name.clone(),
+            title: start.title.clone(),
+            rom: start.rom,
+            model: start.model,
+            emulation_revision: start.emulation_revision,
+            analysis_version: start.analysis_version,
+            lag_rule: start.playtest.lag_rule.to_string(),
+            sample_every: start.playtest.sample_every,
+            branch: branch.number(),
+            first_frame: branch.first_frame(),
+            interventions,
+        };
+        let Observations { mut events, errors, load, mut samples, dropped, .. } = seen;
+        // A journal is a user's file: whatever it claims, nothing may lie outside the branch or out of order.
+        let frames = run.first_frame..=run.first_frame + load.len() as u64;
+        events.retain(|event| frames.contains(&event.frame));
+        events.sort_by_key(takes_effect);
+        samples.retain(|sample| frames.contains(&sample.frame));
+        samples.sort_by_key(|sample| sample.frame);
+        let dropped_items = [dropped.events, dropped.errors, dropped.samples]
+            .into_iter()
+            .fold(dropped_notes, u64::saturating_add);
+        Self {
+            run,
+            load,
+            samples,
+            own_counters: start.playtest.counters.clone(),
+            events,
+            inputs,
+            errors,
+            dropped_items,
+        }
+    }
+
+    pub(crate) fn last_frame(&self) -> u64 {
+        self.run.first_frame + self.load.len() as u64
+    }
+}
+
+/// The first frame that an event can bear on. The game speaks during a frame, and a caller after one.
+pub(crate) fn takes_effect(event: &Event) -> u64 {
+    event.frame + u64::from(event.source == Source::Caller)
+}

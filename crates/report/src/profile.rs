@@ -1,0 +1,137 @@
+//! Replays the worst moments, to picture them and to name the functions that ran long.
+
+use std::{collections::BTreeMap, ops::RangeInclusive};
+
+use framestep_monitor::{FunctionTime, Profiler};
+use framestep_recording::{Archive, Branch, Position, Replay, ReplayError};
+use framestep_session::{Game, Session, complete};
+use serde::Serialize;
+
+use crate::{Report, frames::rounded};
+
+/// Of a long stall, only this much is profiled.
+const MAX_PROFILED_FRAMES: u64 = 30;
+/// Run first, so that the profiler knows the calls in progress.
+const WARM_UP_FRAMES: u64 = 2;
+const MAX_FUNCTIONS: usize = 8;
+const LEAST_PERCENT: f64 = 3.0;
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Function {
+    pub name: String,
+    /// Its busiest instruction.
+    pub location: String,
+    /// In its own instructions, and as a share of all that was profiled.
+    pub self_ms: f64,
+    pub self_percent: f64,
+    /// With what it called.
+    pub total_ms: f64,
+    pub total_percent: f64,
+}
+
+struct Replayer<'a> {
+    archive: &'a Archive,
+    branch: &'a Branch<'a>,
+    game: &'a Game,
+    replay: Option<Replay>,
+}
+
+impl Replayer<'_> {
+    fn seek(&mut self, target: Position) -> Result<&Session, ReplayError> {
+        let replay = match self.replay.take() {
+            Some(replay) => replay,
+            None => Replay::before(self.archive, self.game, target)?,
+        };
+        let replay = self.replay.insert(replay);
+        complete(replay.seek(target))?;
+        Ok(replay.session())
+    }
+
+    /// Each frame is profiled on a copy of the replayed machine, so it starts from the true state
+    /// even after a poke or a reboot.
+    fn profile(&mut self, frames: RangeInclusive<u64>) -> Result<Vec<FunctionTime>, ReplayError> {
+        let (first, last) = frames.into_inner();
+        let mut profiler = Profiler::new(self.game.symbols.clone());
+        let from = first.saturating_sub(WARM_UP_FRAMES).max(self.branch.first_frame() + 1);
+        for frame in from..=last.min(first + MAX_PROFILED_FRAMES - 1) {
+            let before = match self.branch.position(frame)? {
+                Position { entry, offset: ..=1 } => {
+                    self.archive.journal().end_of(entry.saturating_sub(1))
+                }
+                Position { entry, offset } => Position { entry, offset: offset - 1 },
+            };
+            let mut machine = self.seek(before)?.machine().clone();
+            machine.set_buttons(self.branch.held(frame).unwrap_or_default());
+            if frame == first {
+                profiler.clear();
+            }
+            profiler.run_frame(&mut machine);
+        }
+        Ok(profiler.functions())
+    }
+
+    fn picture(&mut self, frame: u64) -> Result<Vec<u8>, ReplayError> {
+        Ok(framestep_media::png(self.seek(self.branch.position(frame)?)?.machine().screen(), 1))
+    }
+}
+
+impl Report {
+    /// Whether there is anything for [`Self::replay`] to look at.
+    pub(crate) fn has_slow_frames(&self) -> bool {
+        !self.spikes.is_empty() || self.frames.dropped > 0
+    }
+
+    pub(crate) fn replay(
+        &mut self,
+        archive: &Archive,
+        branch: &Branch,
+        game: &Game,
+    ) -> Result<(), ReplayError> {
+        let mut replayer = Replayer { archive, branch, game, replay: None };
+        let mut all = Vec::new();
+        for index in self.worst_spikes() {
+            let spike = &mut self.spikes[index];
+            let times = replayer.profile(spike.frame..=spike.last_frame)?;
+            spike.functions = longest(&times);
+            spike.picture = Some(replayer.picture(spike.last_frame)?);
+            all.extend(times);
+        }
+        // A game that is slow throughout has no spike, and is profiled at its worst.
+        if let Some(worst) = self.worst_frame().filter(|_| self.spikes.is_empty()) {
+            all = replayer.profile(worst.first..=worst.last())?;
+        }
+        self.functions = longest(&all);
+        Ok(())
+    }
+}
+
+/// Sums by name, and keeps those that took much time themselves or most of it with their calls.
+fn longest(times: &[FunctionTime]) -> Vec<Function> {
+    let mut sums = BTreeMap::<&str, FunctionTime>::new();
+    for time in times {
+        let sum = sums.entry(&time.name).or_insert(FunctionTime {
+            self_ms: 0.0,
+            total_ms: 0.0,
+            ..time.clone()
+        });
+        (sum.self_ms, sum.total_ms) = (sum.self_ms + time.self_ms, sum.total_ms + time.total_ms);
+    }
+    let whole: f64 = times.iter().map(|time| time.self_ms).sum();
+    let function = |sum: FunctionTime| Function {
+        name: sum.name,
+        location: sum.location.to_string(),
+        self_ms: rounded(sum.self_ms),
+        self_percent: rounded(100.0 * sum.self_ms / whole),
+        total_ms: rounded(sum.total_ms),
+        total_percent: rounded(100.0 * sum.total_ms / whole),
+    };
+    let (mut busy, mut callers): (Vec<_>, Vec<_>) = sums
+        .into_values()
+        .map(function)
+        .partition(|function| function.self_percent >= LEAST_PERCENT);
+    busy.sort_by(|a, b| b.self_ms.total_cmp(&a.self_ms));
+    busy.truncate(MAX_FUNCTIONS);
+    callers.retain(|function| function.total_percent >= 50.0);
+    callers.sort_by(|a, b| a.total_ms.total_cmp(&b.total_ms));
+    busy.into_iter().chain(callers).collect()
+}

@@ -1,0 +1,131 @@
+//! The layout of a comparison.
+
+use super::{
+    document::{Block, Callout, Cell, Document, Tone},
+    plot::{Plot, axis_top},
+    report::{functions, summary, title},
+};
+use crate::{Comparison, Metric, SectionComparison, Verdict};
+
+/// How many regressed sections the verdict spells out.
+const MAX_NAMED_SECTIONS: usize = 5;
+
+pub(crate) fn comparison(comparison: &Comparison) -> Document<'_> {
+    let [before, after] = &comparison.reports;
+    let mut page = Document {
+        kind: "Playtest comparison",
+        title: match [&before.run, &after.run].map(title) {
+            [old, new] if old == new => new,
+            [old, new] => format!("{old} → {new}"),
+        },
+        subtitle: format!("Verdict: {}.", comparison.verdict.name()),
+        blocks: vec![Block::Callouts(callouts(comparison))],
+    };
+    let top_ms = axis_top(before).max(axis_top(after));
+    let plots = [("Before", before), ("After", after)]
+        .map(|(when, it)| (format!("{when}: {}", summary(it)), Plot::FrameTimes(it, top_ms)));
+    page.blocks.push(Block::Plots(plots.into()));
+
+    let row = |it: &Metric| {
+        let change = Some(it).filter(|it| it.before > 0.0 && it.after != it.before);
+        let change = change
+            .map_or(String::new(), |it| format!("{:+.0}%", 100.0 * (it.after / it.before - 1.0)));
+        vec![
+            Cell::text(&it.name),
+            Cell::number(it.before),
+            Cell::number(it.after),
+            Cell::Number(change),
+            badge(it.verdict),
+        ]
+    };
+    let ungraded = comparison.metrics.iter().any(|metric| metric.verdict == Verdict::Ungraded);
+    let about = if ungraded {
+        "An ungraded metric moved, but the runs are too short to judge it."
+    } else {
+        ""
+    };
+    page.table(
+        "Metrics",
+        about.into(),
+        &["Metric", "Before", "After", "Change", "Verdict"],
+        comparison.metrics.iter().map(row).collect(),
+    );
+
+    let columns = &["Section", "Dropped", "p50 ms", "p95 ms", "Worst ms", "Verdict"];
+    page.table(
+        "Sections",
+        String::new(),
+        columns,
+        comparison.sections.iter().map(section_row).collect(),
+    );
+    functions(&mut page, &comparison.functions);
+    page.blocks.extend(
+        after.notes.iter().filter(|_| comparison.regressed()).cloned().map(Block::Paragraph),
+    );
+    page
+}
+
+fn tone(verdict: Verdict) -> Tone {
+    match verdict {
+        Verdict::Regressed => Tone::Bad,
+        Verdict::Improved => Tone::Good,
+        Verdict::Ungraded => Tone::Warn,
+        Verdict::Changed | Verdict::Unchanged => Tone::Plain,
+    }
+}
+
+fn badge(verdict: Verdict) -> Cell {
+    Cell::Badge(tone(verdict), verdict.name())
+}
+
+fn movement(metric: &Metric) -> String {
+    format!("{} → {}", metric.before, metric.after)
+}
+
+fn callouts(comparison: &Comparison) -> Vec<Callout> {
+    let verdict = comparison.verdict;
+    let callout = |title: String, metrics: &[Metric]| {
+        let moved =
+            metrics.iter().filter(|it| it.verdict == verdict && verdict != Verdict::Unchanged);
+        let moved: Vec<_> = moved.map(|it| format!("{} {}", it.name, movement(it))).collect();
+        Callout { tone: tone(verdict), tag: verdict.name(), title, detail: moved.join(", ") }
+    };
+    let mut callouts = match verdict {
+        Verdict::Unchanged => vec![callout("Nothing got measurably better or worse".into(), &[])],
+        _ => {
+            let sections = comparison
+                .sections
+                .iter()
+                .filter(|it| it.verdict == verdict && comparison.sections.len() > 1);
+            let sections = sections
+                .take(MAX_NAMED_SECTIONS)
+                .map(|it| callout(format!("Section {}", it.name), &it.metrics));
+            let whole = Some(callout("The whole run".into(), &comparison.metrics))
+                .filter(|it| !it.detail.is_empty());
+            whole.into_iter().chain(sections).collect()
+        }
+    };
+    callouts.extend(comparison.warnings.iter().map(|warning| Callout {
+        tone: Tone::Warn,
+        tag: "differs",
+        title: warning.trim_end_matches('.').into(),
+        detail: String::new(),
+    }));
+    callouts
+}
+
+fn section_row(section: &SectionComparison) -> Vec<Cell> {
+    let cell = |name| {
+        Cell::Number(
+            section.metrics.iter().find(|it| it.name == name).map_or(String::new(), movement),
+        )
+    };
+    let name = section
+        .only_in
+        .map_or(section.name.clone(), |run| format!("{} (only {run})", section.name));
+    [Cell::text(name)]
+        .into_iter()
+        .chain(["dropped", "p50_ms", "p95_ms", "max_ms"].map(cell))
+        .chain([badge(section.verdict)])
+        .collect()
+}

@@ -1,0 +1,132 @@
+use super::*;
+use crate::frames::{FrameStats, GameFrame};
+
+#[test]
+fn the_worked_example_holds() {
+    let times = [16, 17, 16, 16, 40, 50, 16, 17, 16, 16];
+    let frames: Vec<_> = (1..)
+        .zip(times)
+        .map(|(first, ms)| GameFrame { first, span: 1, dropped: 0, ms: ms.into() })
+        .collect();
+    let it = FrameStats::of(&frames);
+    assert_eq!(
+        [it.mean_ms, it.p50_ms, it.p95_ms, it.p99_ms, it.max_ms],
+        [22.0, 16.0, 50.0, 50.0, 50.0]
+    );
+    assert_eq!(spikes::threshold_ms(&frames), 32.0);
+    let found = spikes::spikes(&steady(), &frames, &steady().report().sections, &[]);
+    assert_eq!(
+        found.iter().map(|it| (it.frame, it.frames, it.total_ms)).collect::<Vec<_>>(),
+        [(5, 2, 90.0)]
+    );
+}
+
+#[test]
+fn the_lows_come_from_display_frames_spanned() {
+    let it = playtest(&[(990, 4.0), (9, 20.0), (1, 60.0)]).report().frames;
+    assert_eq!(
+        (it.count, it.dropped, it.one_percent_low_fps, it.point_one_percent_low_fps),
+        (1000, 12, 27.15, 14.93)
+    );
+}
+
+#[test]
+fn the_lcd_going_off_ends_a_game_frame_and_is_counted_apart() {
+    let mut test = playtest(&[(1, 40.0), (1, 4.0)]);
+    test.load[2] = FrameLoad::new(FrameEnd::LcdOff, DOTS_PER_FRAME);
+    let report = test.report();
+    assert_eq!(
+        (report.lcd_off_frames, report.frames.count, report.frames.dropped, report.frames.max_ms),
+        (1, 2, 2, 33.49)
+    );
+}
+
+#[test]
+fn sections_run_from_mark_to_mark_and_a_repeat_is_a_new_visit() {
+    let mut test = playtest(&[(100, 2.0), (100, 8.0), (100, 4.0)]).marked(&[(101, "boss")]);
+    test.events.push(Event::of_kind(200, Source::Caller, EventKind::Mark, "boss"));
+    let sections = test.report().sections;
+    let rows: Vec<_> = sections
+        .iter()
+        .map(|it| {
+            (
+                it.name(),
+                it.frames.count,
+                it.frames.max_ms.round(),
+                it.others_p95_ms.unwrap().round(),
+            )
+        })
+        .collect();
+    assert_eq!(
+        rows,
+        [
+            ("(start)".into(), 100, 2.0, 8.0),
+            ("boss".into(), 100, 8.0, 4.0),
+            ("boss (visit 2)".into(), 100, 4.0, 8.0)
+        ]
+    );
+}
+
+#[test]
+fn a_spikes_cause_is_the_last_thing_within_the_second_before_it() {
+    let cause = |test: Playtest| test.report().spikes[0].cause.as_ref().map(|cause| cause.text());
+    let spiky = || playtest(&[(100, 4.0), (1, 30.0), (100, 4.0)]);
+    assert_eq!(
+        cause(spiky().pressing("right:90 right+a:99").with_events("hit", &[80, 102])).unwrap(),
+        "input a"
+    );
+    assert_eq!(cause(spiky().marked(&[(101, "cave")])).unwrap(), "mark cave");
+    assert_eq!(cause(spiky().with_events("hit", &[41])).unwrap(), "event hit");
+    assert_eq!(cause(spiky().with_events("hit", &[40])), None);
+}
+
+#[test]
+fn a_slope_uses_the_regular_samples_and_a_peak_uses_all() {
+    let report = steady()
+        .counting("bullets", |frame| if frame == 31 { 999 } else { frame as i64 / 30 })
+        .report();
+    let it = report.counter("bullets").unwrap();
+    assert_eq!(
+        (it.start, it.end, it.peak, it.peak_frame, it.slope_per_minute),
+        (1, 40, 999, 31, 119.46)
+    );
+    assert_eq!(report.counter("cpu_percent").unwrap().end, 24);
+}
+
+#[test]
+fn the_target_sets_the_budget_and_sixty_means_the_display() {
+    let budget = |fps| {
+        Report::of_playtest(steady(), &Options { target_fps: Some(fps), branch: None })
+            .map(|it| it.budget_ms)
+            .ok()
+    };
+    assert_eq!([60.0, 30.0, 0.0, f64::NAN].map(budget), [Some(16.74), Some(33.33), None, None]);
+}
+
+#[test]
+fn an_empty_playtest_still_has_a_report() {
+    let report = playtest(&[]).report();
+    let comparison = Comparison::between(report.clone(), steady().report());
+    for text in [report.markdown(), report.json(), report.html(), comparison.html()] {
+        assert!(!text.contains("NaN") && !text.contains("inf "), "{text}");
+    }
+    assert!(!comparison.regressed());
+}
+
+#[test]
+fn labels_and_event_text_stay_text() {
+    const HOSTILE: &str = "<img src=x>|**b**\n# [a](http://b) _c_";
+    let mut test = playtest(&[(100, 4.0), (70, 30.0), (900, 4.0)])
+        .marked(&[(90, HOSTILE)])
+        .with_events(HOSTILE, &[95, 96, 97]);
+    (test.run.name, test.own_counters) = (HOSTILE.into(), vec![HOSTILE.into()]);
+    let report = test.counting("bullets", |frame| frame as i64).report();
+    let comparison = Comparison::between(steady().report(), report.clone());
+    for page in [report.html(), comparison.html()] {
+        assert!(page.contains("&#60;img src=x&#62;") && !page.contains("<img"));
+    }
+    for text in [report.markdown(), comparison.markdown()] {
+        assert!(text.contains(r"&lt;img src=x&gt;\|\*\*b\*\* \# \[a\](http\://b) \_c\_"), "{text}");
+        assert!(!text.contains("<img") && !text.contains("\n# ") && !text.contains("**b"));
+    }
+}
