@@ -20,13 +20,17 @@ impl Faults {
     #[cold]
     #[inline(never)]
     pub fn note(&mut self, kind: ErrorKind, at: Location) {
+        self.note_times(kind, at, 1);
+    }
+
+    pub fn note_times(&mut self, kind: ErrorKind, at: Location, count: u64) {
         match self.seen.iter().position(|&(known, place, _)| (known, place) == (kind, at)) {
-            Some(index) => self.seen[index].2 += 1,
+            Some(index) => self.seen[index].2 += count,
             // Warnings must not crowd out an error.
             None if self.seen.iter().filter(|seen| seen.0 == kind).count() < MAX_PLACES_A_FRAME => {
-                self.seen.push((kind, at, 1));
+                self.seen.push((kind, at, count));
             }
-            None => self.dropped += 1,
+            None => self.dropped += count,
         }
     }
 

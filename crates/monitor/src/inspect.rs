@@ -99,7 +99,7 @@ impl ObjectLines {
         self.counts.into_iter().max().unwrap_or(0)
     }
 
-    /// Runs on every frame of a playtest, so it first tries a bound: objects that share a line
+    /// Runs often in a playtest, so it first tries a bound: objects that share a line
     /// start within two neighbouring bands of 16.
     pub fn overflow(machine: &Machine) -> bool {
         let tops = machine.view().oam().iter().step_by(4).filter(|&&y| (1..160).contains(&y));

@@ -1,184 +1,183 @@
 //! Whether the game is working or waiting, and for how long.
 //!
 //! It waits from a HALT, or from a loop that spins, until it next writes to memory outside an
-//! interrupt handler. The first four methods run inside the CPU, so each is a compare or two.
+//! interrupt handler. The hooks run inside the CPU, so none of them calls out or reads the time on
+//! its common path: a spin is timed once, and after that only its turns are counted.
+
+use std::hint::cold_path;
 
 use framestep_gameboy::View;
 use serde::{Deserialize, Serialize};
 
-/// No address: `u16` values are widened so that one compare does for an `Option`'s two.
-const NONE: u32 = 0x1_0000;
-const NO_PAIRS: u64 = 1 << 48;
+/// Above any SP, so that one compare finds the return from a handler.
+const NO_HANDLER: u32 = 0x1_0000;
 /// A spin this short is part of the work, like waiting for HBlank or for OAM DMA.
 const SHORT_SPIN_DOTS: u64 = 1024;
+
+/// What a write makes void, laid out so that one store of zero does it. Jumps are kept as their
+/// address inverted, since none can be at FFFF.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[repr(C, align(8))]
+struct Quiet {
+    /// The latest backward jump.
+    jump: u16,
+    /// The jump of a loop that was found to spin.
+    spin: u16,
+    /// `jump` has been taken twice running, so the pairs and time of its last turn are known.
+    repeated: u16,
+    waiting: u16,
+}
 
 /// What outlasts a frame.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct PaceState {
-    /// False inside a handler, whose writes do not count.
-    waiting: bool,
-    /// The last backward jump, unless something was written since.
-    jump: u32,
-    /// BC, DE and HL when that jump was last repeated.
-    pairs: u64,
-    /// The jump of the loop that is spinning.
-    spin: u32,
-    /// SP before the outermost interrupt.
+    quiet: Quiet,
+    /// That of the code which the outermost interrupt broke into, and its SP.
+    interrupted: Quiet,
     handler_sp: u32,
-    /// `waiting` and `spin` of the code that was interrupted.
-    outer_waiting: bool,
-    outer_spin: u32,
+    /// BC, DE and HL, and the time, when `quiet.jump` was last repeated.
+    last_pairs: [u16; 3],
+    last_turn: u32,
+    /// One turn of the latest spin outside a handler.
+    turn_dots: u32,
 }
 
 impl Default for PaceState {
     fn default() -> Self {
+        let quiet = Quiet::default();
         Self {
-            waiting: false,
-            jump: NONE,
-            pairs: NO_PAIRS,
-            spin: NONE,
-            handler_sp: NONE,
-            outer_waiting: false,
-            outer_spin: NONE,
+            quiet,
+            interrupted: quiet,
+            handler_sp: NO_HANDLER,
+            last_pairs: [0; 3],
+            last_turn: 0,
+            turn_dots: 0,
         }
     }
 }
 
 pub(crate) struct Pace {
     pub state: PaceState,
+    /// Of the latest spin, and not yet in `idle_dots`.
+    turns: u32,
     began: u64,
     idle_dots: u64,
-    idle_since: Option<u64>,
+    halted_since: Option<u64>,
 }
 
 impl Pace {
     pub fn begin(state: PaceState, now: u64, halted: bool) -> Self {
-        let idle = halted || state.spin != NONE && state.handler_sp == NONE;
-        Self { state, began: now, idle_dots: 0, idle_since: idle.then_some(now) }
+        Self { state, turns: 0, began: now, idle_dots: 0, halted_since: halted.then_some(now) }
     }
 
     #[inline(always)]
-    pub fn write(&mut self, view: &View) {
-        self.state.jump = NONE;
-        if self.state.waiting {
-            self.back_to_work(view.cycles());
-        }
+    pub fn write(&mut self) {
+        self.state.quiet = Quiet::default();
     }
 
     /// The registers are first looked at when a jump repeats, which keeps copy loops cheap; so a
     /// spin is known on its third turn.
     #[inline(always)]
     pub fn backward_jump(&mut self, view: &View, from: u16) {
-        let from = u32::from(from);
-        if from == self.state.spin {
-        } else if from == self.state.jump {
-            let r = view.registers();
-            let pairs = [r.b, r.c, r.d, r.e, r.h, r.l]
-                .into_iter()
-                .fold(0, |all, byte| all << 8 | u64::from(byte));
-            if std::mem::replace(&mut self.state.pairs, pairs) == pairs {
-                self.start_spin(view.cycles(), view.sp());
-            }
+        let (jump, quiet) = (!from, &mut self.state.quiet);
+        if jump == quiet.spin {
+            self.turns = self.turns.wrapping_add(1);
+        } else if jump != quiet.jump {
+            (quiet.jump, quiet.repeated) = (jump, 0);
         } else {
-            (self.state.jump, self.state.pairs) = (from, NO_PAIRS);
-            if self.state.spin != NONE {
-                self.end_spin(view.cycles());
-            }
+            cold_path();
+            self.repeat(view);
         }
     }
 
     #[inline(always)]
-    pub fn ret(&mut self, view: &View, sp: u16) {
+    fn repeat(&mut self, view: &View) {
+        let (r, now) = (view.registers(), view.cycles() as u32);
+        let pairs = [[r.b, r.c], [r.d, r.e], [r.h, r.l]].map(u16::from_be_bytes);
+        if self.state.quiet.repeated != 0 && pairs == self.state.last_pairs {
+            let jump = self.state.quiet.jump;
+            self.notice_abandoned_handler(view.sp());
+            self.count_turns();
+            self.state.quiet.spin = jump;
+            if !self.in_handler() {
+                self.state.quiet.waiting = 1;
+                self.state.turn_dots = now.wrapping_sub(self.state.last_turn);
+            }
+        }
+        (self.state.quiet.repeated, self.state.last_pairs, self.state.last_turn) = (1, pairs, now);
+    }
+
+    #[inline(always)]
+    pub fn ret(&mut self, sp: u16) {
         if u32::from(sp) >= self.state.handler_sp {
-            self.leave_handler(view.cycles());
+            cold_path();
+            (self.state.quiet, self.state.handler_sp, self.turns) =
+                (self.state.interrupted, NO_HANDLER, 0);
         }
     }
 
     /// `sp` is from before the interrupt's push.
     #[inline(always)]
-    pub fn interrupt(&mut self, now: u64, sp: u16) {
+    pub fn interrupt(&mut self, sp: u16) {
         self.notice_abandoned_handler(sp);
         if !self.in_handler() {
-            self.wake(now);
-            self.state = PaceState {
-                handler_sp: sp.into(),
-                outer_waiting: self.state.waiting,
-                outer_spin: self.state.spin,
-                ..PaceState::default()
-            };
+            self.count_turns();
+            self.state.interrupted =
+                Quiet { jump: 0, repeated: 0, ..std::mem::take(&mut self.state.quiet) };
+            self.state.handler_sp = sp.into();
         }
     }
 
+    #[inline(always)]
     pub fn halt(&mut self, now: u64, sp: u16) {
         self.notice_abandoned_handler(sp);
-        self.end_spin(now);
-        self.state.jump = NONE;
-        *(if self.in_handler() {
-            &mut self.state.outer_waiting
-        } else {
-            &mut self.state.waiting
-        }) = true;
-        self.idle_since = Some(now);
+        self.count_turns();
+        self.state.quiet = Quiet { waiting: 1, ..Quiet::default() };
+        self.state.interrupted.waiting = 1;
+        self.halted_since = Some(now);
     }
 
+    #[inline(always)]
     pub fn wake(&mut self, now: u64) {
-        self.idle_dots += self.idle_since.take().map_or(0, |since| now.saturating_sub(since));
+        self.idle_dots += self.halted_since.take().map_or(0, |since| now.saturating_sub(since));
     }
 
     pub fn is_waiting(&mut self, sp: u16) -> bool {
         self.notice_abandoned_handler(sp);
-        self.state.waiting || self.state.outer_waiting
+        (if self.in_handler() { self.state.interrupted } else { self.state.quiet }).waiting != 0
     }
 
     /// How long the CPU has worked in this frame.
     pub fn busy_dots(&self, now: u64) -> u64 {
-        self.idle_since.unwrap_or(now).saturating_sub(self.began + self.idle_dots)
+        self.halted_since
+            .unwrap_or(now)
+            .saturating_sub(self.began + self.idle_dots + self.spun_dots())
     }
 
+    #[inline(always)]
+    fn spun_dots(&self) -> u64 {
+        let dots = u64::from(self.turns) * u64::from(self.state.turn_dots);
+        let is_wait = self.state.quiet.spin != 0 || dots >= SHORT_SPIN_DOTS;
+        if is_wait && !self.in_handler() { dots } else { 0 }
+    }
+
+    #[inline(always)]
+    fn count_turns(&mut self) {
+        (self.idle_dots, self.turns) = (self.idle_dots + self.spun_dots(), 0);
+    }
+
+    #[inline(always)]
     fn in_handler(&self) -> bool {
-        self.state.handler_sp != NONE
+        self.state.handler_sp != NO_HANDLER
     }
 
     /// A handler may leave by resetting SP, with no return. What it then does is work.
+    #[inline(always)]
     fn notice_abandoned_handler(&mut self, sp: u16) {
         if u32::from(sp) >= self.state.handler_sp {
-            self.state = PaceState::default();
+            (self.state.handler_sp, self.turns) = (NO_HANDLER, 0);
         }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn leave_handler(&mut self, now: u64) {
-        let PaceState { outer_waiting: waiting, outer_spin: spin, .. } = self.state;
-        self.state = PaceState { waiting, spin, ..PaceState::default() };
-        self.idle_since = (spin != NONE).then_some(now);
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn back_to_work(&mut self, now: u64) {
-        self.state.waiting = false;
-        self.end_spin(now);
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn start_spin(&mut self, now: u64, sp: u16) {
-        let jump = self.state.jump;
-        self.notice_abandoned_handler(sp);
-        self.state.spin = jump;
-        if !self.in_handler() {
-            self.state.waiting = true;
-            self.idle_since.get_or_insert(now);
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn end_spin(&mut self, now: u64) {
-        self.state.spin = NONE;
-        self.idle_since.take_if(|since| now.saturating_sub(*since) < SHORT_SPIN_DOTS);
-        self.wake(now);
     }
 }

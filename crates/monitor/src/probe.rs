@@ -1,5 +1,7 @@
 //! The probe that sits inside the CPU for one frame.
 
+use std::hint::cold_path;
+
 use framestep_gameboy::{Lock, Machine, Probe, View, Write};
 use framestep_symbols::{Symbols, canonical};
 use framestep_types::{Location, Model, Region};
@@ -32,6 +34,9 @@ pub(crate) struct Frame<'a> {
     pub calls: Option<&'a mut CallTree>,
     playtest: bool,
     is_dmg: bool,
+    has_cartridge_ram: bool,
+    /// The first push outside RAM, and how many there were.
+    stray_pushes: Option<(Location, u64)>,
     watches: &'a [Watch],
     symbols: &'a Symbols,
 }
@@ -61,6 +66,8 @@ impl<'a> Frame<'a> {
             calls: None,
             playtest: state.playtest.is_some(),
             is_dmg: machine.model() == Model::Dmg,
+            has_cartridge_ram: machine.region_len(Region::CartridgeRam) > 0,
+            stray_pushes: None,
             watches,
             symbols,
         }
@@ -100,6 +107,9 @@ impl<'a> Frame<'a> {
             with::<false, false>(self, machine, draw)
         };
         frame.speech.end_frame();
+        if let Some((at, count)) = frame.stray_pushes.filter(|_| frame.playtest) {
+            frame.faults.note_times(ErrorKind::PushOutsideRam, at, count);
+        }
         frame
     }
 
@@ -112,19 +122,14 @@ impl<'a> Frame<'a> {
         }
     }
 
-    #[cold]
-    #[inline(never)]
-    fn unusual_push(&mut self, view: View, sp: u16) {
-        let is_ram = |address| match address {
-            ..0x8000 | 0xFEA0..0xFF80 | 0xFFFF => false,
-            0xA000..0xC000 => view.region_len(Region::CartridgeRam) > 0,
-            _ => true,
-        };
-        if is_ram(sp) && is_ram(sp.wrapping_add(1)) {
-            self.stack.extend(sp);
-        } else {
-            self.note_in_playtest(ErrorKind::PushOutsideRam, view.location());
+    #[inline(always)]
+    fn unusual_push(&mut self, view: &View, sp: u16) {
+        match sp {
+            ..0x8000 | 0xFE9F..0xFF80 | 0xFFFE.. => {}
+            0x9FFF..0xC000 if !self.has_cartridge_ram => {}
+            _ => return self.stack.extend(sp),
         }
+        self.stray_pushes.get_or_insert((view.location(), 0)).1 += 1;
     }
 
     #[inline(never)]
@@ -155,16 +160,17 @@ impl<'a> Frame<'a> {
 pub(crate) struct Observer<'a, const TIMED: bool, const TRACED: bool> {
     frame: Frame<'a>,
     /// By the low byte of PC: whether an instruction may be one that is wanted.
-    sieve: [bool; 256],
+    sieve: Option<[bool; 256]>,
 }
 
 impl<'a, const TIMED: bool, const TRACED: bool> Observer<'a, TIMED, TRACED> {
     #[inline(always)]
     pub fn new(frame: Frame<'a>) -> Self {
-        let mut sieve = [frame.calls.is_some(); 256];
-        for (at, _) in &frame.executed {
-            sieve[usize::from(at.address as u8)] = true;
-        }
+        let sieve = TRACED.then(|| {
+            let mut sieve = [frame.calls.is_some(); 256];
+            frame.executed.iter().for_each(|(at, _)| sieve[usize::from(at.address as u8)] = true);
+            sieve
+        });
         Self { frame, sieve }
     }
 }
@@ -172,8 +178,8 @@ impl<'a, const TIMED: bool, const TRACED: bool> Observer<'a, TIMED, TRACED> {
 impl<const TIMED: bool, const TRACED: bool> Probe for Observer<'_, TIMED, TRACED> {
     #[inline(always)]
     fn instruction(&mut self, view: &View, pc: u16, _: u8) {
-        if TRACED && self.sieve[usize::from(pc as u8)] {
-            std::hint::cold_path();
+        if TRACED && self.sieve.as_ref().is_some_and(|sieve| sieve[usize::from(pc as u8)]) {
+            cold_path();
             self.frame.maybe_wanted(*view);
         }
     }
@@ -183,14 +189,14 @@ impl<const TIMED: bool, const TRACED: bool> Probe for Observer<'_, TIMED, TRACED
         if !TIMED || write.by_interrupt {
             return;
         }
-        self.frame.pace.write(view);
-        let to_vram = write.address >> 13 == 4;
+        self.frame.pace.write();
+        let to_vram = (0x8000..0xA000).contains(&write.address);
         if write.blocked {
             let kind =
                 if to_vram { ErrorKind::VramWriteBlocked } else { ErrorKind::OamWriteBlocked };
             self.frame.note_in_playtest(kind, view.location());
         } else if to_vram {
-            std::hint::cold_path();
+            cold_path();
             self.frame.traffic.vram_bytes = self.frame.traffic.vram_bytes.wrapping_add(1);
         }
     }
@@ -206,7 +212,7 @@ impl<const TIMED: bool, const TRACED: bool> Probe for Observer<'_, TIMED, TRACED
     fn interrupt(&mut self, view: &View, vector: u16) {
         if TIMED {
             self.frame.traffic.interrupts += 1;
-            self.frame.pace.interrupt(view.cycles(), view.sp().wrapping_add(2));
+            self.frame.pace.interrupt(view.sp().wrapping_add(2));
         }
         if TRACED && let Some(calls) = &mut self.frame.calls {
             calls.enter(None, Location { bank: 0, address: vector }, view.sp());
@@ -300,7 +306,8 @@ impl<const TIMED: bool, const TRACED: bool> Probe for Observer<'_, TIMED, TRACED
     #[inline(always)]
     fn push(&mut self, view: &View, sp: u16) {
         if TIMED && !self.frame.stack.covers(sp) {
-            self.frame.unusual_push(*view, sp);
+            cold_path();
+            self.frame.unusual_push(view, sp);
         }
     }
 
@@ -316,9 +323,9 @@ impl<const TIMED: bool, const TRACED: bool> Probe for Observer<'_, TIMED, TRACED
     }
 
     #[inline(always)]
-    fn ret(&mut self, view: &View, sp: u16) {
+    fn ret(&mut self, _: &View, sp: u16) {
         if TIMED {
-            self.frame.pace.ret(view, sp);
+            self.frame.pace.ret(sp);
         }
     }
 

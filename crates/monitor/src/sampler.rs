@@ -16,6 +16,8 @@ const SPIKE_MARGIN_LINES: u32 = 73;
 /// `EXTRA_SAMPLE_BURST`. So a game that drops every frame stays within a recording's cap.
 const FRAMES_PER_EXTRA_SAMPLE: u32 = 18;
 const EXTRA_SAMPLE_BURST: u32 = 120;
+/// Odd, so that objects which flicker every other frame are seen.
+const FRAMES_PER_OBJECT_CHECK: u64 = 3;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -100,7 +102,8 @@ impl Sampler {
     ) -> bool {
         out.load.push(load);
         let slow = state.add(load, traffic);
-        let overflowing = ObjectLines::overflow(machine);
+        let look = frame.is_multiple_of(FRAMES_PER_OBJECT_CHECK);
+        let overflowing = if look { ObjectLines::overflow(machine) } else { state.overflowing };
         let unusual = slow || overflowing && !state.overflowing;
         state.overflowing = overflowing;
         state.sample_debt = state.sample_debt.saturating_sub(1);

@@ -23,6 +23,7 @@ impl Stack {
         sp.wrapping_sub(self.low) < self.span
     }
 
+    #[inline(always)]
     pub fn extend(&mut self, sp: u16) {
         let high = self.high();
         let near = self.lowest_ever.saturating_sub(MOVE_BYTES)..=high.saturating_add(MOVE_BYTES);
@@ -46,6 +47,7 @@ impl Stack {
         (self.low, self.span) = (self.high(), self.span.min(1));
     }
 
+    #[inline(always)]
     fn high(&self) -> u16 {
         self.low.saturating_add(self.span.saturating_sub(1))
     }

@@ -71,7 +71,10 @@ fn a_forged_state_is_refused_or_harmless() {
     for extreme in ["0", "65535", "4294967295"] {
         let forge = |part: &str| match part.rsplit_once(':') {
             Some((key, value)) if value.starts_with(|c: char| c.is_ascii_digit()) => {
-                let extreme = if ["low", "span"].iter().any(|it| key.contains(it)) {
+                let extreme = if !["_sp\"", "dots", "turn", "lines", "debt", "dropped"]
+                    .iter()
+                    .any(|it| key.contains(it))
+                {
                     "65535"
                 } else {
                     extreme
