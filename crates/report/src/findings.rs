@@ -87,10 +87,12 @@ fn dropped_frames(report: &Report) -> Vec<(String, String)> {
     };
     let most = report.sections.iter().min_by_key(|section| Reverse(section.frames.dropped));
     let most = most.filter(|_| report.sections.len() > 1);
-    let within = most.map_or(String::new(), |section| {
-        format!(", {} of them in {}", section.frames.dropped, section.name())
+    let within = most.map_or(String::new(), |section| match section.frames.dropped {
+        all if all == dropped => format!(", all in {}", section.name()),
+        some => format!(", {some} of them in {}", section.name()),
     });
-    let title = format!("Frames were dropped: {dropped} of {}{within}", report.display_frames);
+    let title =
+        format!("{} out of {}{within}", count(dropped, "dropped frame"), report.display_frames);
     Vec::from_iter(
         (dropped > 0).then(|| {
             (title, format!("{}, which took {:.1} ms", report.place(worst.first), worst.ms))
@@ -122,7 +124,7 @@ fn slow_function(report: &Report) -> Vec<(String, String)> {
         (
             title,
             format!(
-                "{} at {}, {}",
+                "{} (busiest at {}), {}",
                 busiest.name,
                 busiest.location,
                 report.place(frame.unwrap_or_default())

@@ -1,6 +1,8 @@
 //! The plain facts that a report is computed from.
 
-use framestep_monitor::{CounterSample, Event, FrameLoad, Observations, RuntimeError, Source};
+use framestep_monitor::{
+    CounterSample, Event, FrameLoad, Observations, PlaytestConfig, RuntimeError, Source,
+};
 use framestep_recording::{Branch, Journal};
 use framestep_session::Action;
 use framestep_types::{ContentHash, Input, Model};
@@ -84,7 +86,13 @@ impl Playtest {
             run,
             load,
             samples,
-            own_counters: start.playtest.counters.clone(),
+            own_counters: start
+                .playtest
+                .counters
+                .iter()
+                .take(PlaytestConfig::MAX_COUNTERS)
+                .cloned()
+                .collect(),
             events,
             inputs,
             errors,

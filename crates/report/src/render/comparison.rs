@@ -32,8 +32,8 @@ pub(crate) fn comparison(comparison: &Comparison) -> Document<'_> {
             .map_or(String::new(), |it| format!("{:+.0}%", 100.0 * (it.after / it.before - 1.0)));
         vec![
             Cell::text(&it.name),
-            Cell::number(it.before),
-            Cell::number(it.after),
+            Cell::Number(figure(it, it.before)),
+            Cell::Number(figure(it, it.after)),
             Cell::Number(change),
             badge(it.verdict),
         ]
@@ -78,8 +78,13 @@ fn badge(verdict: Verdict) -> Cell {
     Cell::Badge(tone(verdict), verdict.name())
 }
 
+fn figure(metric: &Metric, value: f64) -> String {
+    let is_count = matches!(metric.name.as_str(), "dropped" | "errors" | "warnings");
+    format!("{value:.*}", if is_count { 0 } else { 1 })
+}
+
 fn movement(metric: &Metric) -> String {
-    format!("{} → {}", metric.before, metric.after)
+    format!("{} → {}", figure(metric, metric.before), figure(metric, metric.after))
 }
 
 fn callouts(comparison: &Comparison) -> Vec<Callout> {

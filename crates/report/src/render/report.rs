@@ -244,9 +244,9 @@ fn spikes<'a>(page: &mut Document<'a>, report: &'a Report) {
     let stalls = report
         .stalls
         .iter()
-        .map(|it| vec![Cell::number(it.frame), Cell::number(it.frames), Cell::text(&it.section)]);
+        .map(|it| vec![Cell::text(&it.section), Cell::number(it.frame), Cell::number(it.frames)]);
     let about = "Game frames that spanned eight display frames or more; most are loading.".into();
-    page.table("Stalls", about, &["Frame", "Display frames", "Section"], stalls.collect());
+    page.table("Stalls", about, &["Section", "From frame", "Display frames"], stalls.collect());
 }
 
 fn counters<'a>(page: &mut Document<'a>, report: &'a Report) {

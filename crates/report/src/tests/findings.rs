@@ -57,8 +57,7 @@ fn truncated() {
 
 #[test]
 fn dropped_frames() {
-    let says =
-        "Frames were dropped: 1 of 1202, 1 of them in cave @ frame 601 in cave, which took 21.0 ms";
+    let says = "1 dropped frame out of 1202, all in cave @ frame 601 in cave, which took 21.0 ms";
     check(
         "dropped_frames",
         one_slow_frame(21.0).marked(&[(500, "cave")]),
