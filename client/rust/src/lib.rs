@@ -15,6 +15,9 @@ mod fleet;
 mod lease;
 mod play;
 mod retry;
+mod route;
+#[cfg(feature = "route-files")]
+mod route_file;
 mod rpc;
 mod session;
 mod step;
@@ -31,7 +34,10 @@ pub use files::{Rom, SymbolFile, read_limited, write_atomically};
 pub use fleet::{Listing, Unreached};
 pub use framestep_api::{DEFAULT_ADDRESS, Reason, v1};
 pub use lease::LeaseGuard;
-pub use play::{Difference, Played, RouteItem};
+pub use play::{Difference, Played};
+pub use route::{Route, RouteItem};
+#[cfg(feature = "route-files")]
+pub use route_file::Evidence;
 pub use rpc::{Change, Download, HasCaptured, HasMoment, Rpc, Unary};
 pub use session::Session;
 pub use step::Step;

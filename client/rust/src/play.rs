@@ -3,27 +3,17 @@
 use framestep_api::v1::{self, StopReason};
 use framestep_types::{Digest, Input};
 
-use crate::{HasMoment, Result, Session};
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum RouteItem {
-    /// Inputs of any length, and the picture on which they ended the first time, if known.
-    Step {
-        inputs: Vec<Input>,
-        screen_digest: Option<Digest>,
-    },
-    Mark(String),
-    Reboot,
-    AdvanceClock {
-        seconds: u64,
-    },
-}
+use crate::{HasMoment, Result, Route, RouteItem, Session};
 
 /// How a route went.
 #[derive(Debug, Clone, Default)]
 pub struct Played {
     /// Where the session stands now.
     pub moment: v1::Moment,
+    /// The session's frame when play began.
+    pub start_frame: u64,
+    /// The route's opening frames with nothing held, which the session had behind it already.
+    pub skipped_frames: u64,
     /// The steps that were played to their end.
     pub steps: usize,
     pub frames: u64,
@@ -49,25 +39,32 @@ pub struct Difference {
 
 impl Session {
     /// Plays a route from where the session stands. A picture that differs is noted, and play goes on.
-    pub async fn play(&self, route: &[RouteItem]) -> Result<Played> {
+    /// A session that has only run its initial frames joins a recorded route at that frame.
+    pub async fn play(&self, route: &Route) -> Result<Played> {
         self.play_with_progress(route, |_| ()).await
     }
 
     pub async fn play_with_progress(
         &self,
-        route: &[RouteItem],
+        route: &Route,
         mut progress: impl FnMut(&Played),
     ) -> Result<Played> {
         let mut played =
             Played { moment: self.status().await?.moment().clone(), ..Played::default() };
-        for item in route {
+        played.start_frame = played.moment.frame;
+        let mut idle = route.idle_before(played.start_frame);
+        played.skipped_frames = idle;
+        for item in &route.items {
             match item {
                 RouteItem::Step { inputs, screen_digest } => {
-                    self.play_inputs(inputs, &mut played).await?;
+                    let skip = idle.min(Input::total_frames(inputs));
+                    idle -= skip;
+                    self.play_inputs(inputs, skip, &mut played).await?;
                     if played.stopped.is_some() {
                         break;
                     }
-                    played.end_step(*screen_digest);
+                    // The picture of a step that ended before the session's frame is gone.
+                    played.end_step(screen_digest.filter(|_| idle == 0));
                 }
                 // A mark needs a recording to go into, and a grant may not send one.
                 RouteItem::Mark(_)
@@ -88,9 +85,9 @@ impl Session {
         Ok(played)
     }
 
-    async fn play_inputs(&self, inputs: &[Input], played: &mut Played) -> Result<()> {
+    async fn play_inputs(&self, inputs: &[Input], skip: u64, played: &mut Played) -> Result<()> {
         let limits = self.client().limits().await?;
-        let (mut done, total) = (0, Input::total_frames(inputs));
+        let (mut done, total) = (skip, Input::total_frames(inputs));
         while done < total {
             let reply = self.step(&next_step(inputs, done, limits)[..]).await?;
             done += reply.advanced_frames;
