@@ -1,0 +1,70 @@
+use framestep_client::v1;
+use framestep_types::SessionId;
+use serde_json::json;
+
+use crate::{
+    context::Context,
+    failure::{Exit, Failure, Result},
+    json,
+    output::{Output, note},
+};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Print a token for FRAMESTEP_GRANT, which is all that its holder needs
+    Create {
+        session: SessionId,
+        #[arg(ignore_case = true)]
+        right: Right,
+    },
+    /// End a grant; `framestep status` lists their ids
+    Revoke { session: SessionId, id: String },
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Right {
+    /// Status and pictures
+    Watch,
+    /// Also step and cancel, with no view of memory
+    Play,
+    /// Also memory and variables
+    Inspect,
+}
+
+impl Command {
+    pub async fn run(self, context: &Context) -> Result<Output> {
+        match self {
+            Self::Create { session, right } => {
+                let right = match right {
+                    Right::Watch => v1::Right::Watch,
+                    Right::Play => v1::Right::Play,
+                    Right::Inspect => v1::Right::Inspect,
+                };
+                let made = context.session(&session).await?.grant(right).await?;
+                let id = made.grant.unwrap_or_default().grant_id;
+                if !context.json() {
+                    note(&format!("to end it: framestep grant revoke {session} {id}"));
+                }
+                Ok(Output::new(
+                    json!({"session": session, "grant": made.token, "id": id, "right": json::right(right)}),
+                    made.token,
+                ))
+            }
+            Self::Revoke { session, id } => {
+                match context.session(&session).await?.revoke(&id).await? {
+                    true => Ok(Output::new(
+                        json!({"session": session, "id": id, "revoked": true}),
+                        format!("revoked {id}"),
+                    )),
+                    // A mistyped id must not look like access withdrawn.
+                    false => {
+                        let message = format!(
+                            "{session} has no grant with that id; `framestep status {session}` lists its grants"
+                        );
+                        Err(Failure::new(Exit::REFUSED, "invalid_grant", message))
+                    }
+                }
+            }
+        }
+    }
+}

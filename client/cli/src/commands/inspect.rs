@@ -1,0 +1,239 @@
+//! `inspect` and `debug`.
+
+use framestep_client::{
+    HasMoment,
+    v1::{self, inspect_request, inspect_response},
+};
+use framestep_types::{Region, SessionId};
+use serde_json::{Value, json};
+
+use crate::{
+    context::Context,
+    failure::{Failure, Result},
+    json::{self, fields, join},
+    output::Output,
+    parse,
+    text::{self, when},
+};
+
+const BYTES_PER_LINE: usize = 16;
+
+#[derive(clap::Args)]
+pub struct Inspect {
+    session: SessionId,
+    #[command(subcommand)]
+    view: View,
+}
+
+#[derive(clap::Subcommand)]
+enum View {
+    /// The 40 objects, and how many share a line
+    Oam {
+        /// Only those on screen
+        #[arg(long)]
+        visible: bool,
+        #[arg(long, value_name = "N", default_value_t = 40, value_parser = clap::value_parser!(u32).range(1..=40))]
+        limit: u32,
+    },
+    /// The CPU's registers
+    Registers,
+    /// The tile numbers on screen
+    Tilemap,
+    /// The background and object colours
+    Palettes,
+    /// Bytes of one memory
+    Memory {
+        /// rom, vram, sram, wram, oam, io, hram, bg-palettes or obj-palettes
+        region: Region,
+        /// From the start of the region, or of --bank; decimal, or hex after 0x
+        #[arg(value_parser = parse::number)]
+        offset: u32,
+        #[arg(value_parser = parse::number)]
+        length: u32,
+        #[arg(long, value_name = "N", value_parser = parse::number)]
+        bank: Option<u32>,
+    },
+}
+
+impl Inspect {
+    pub async fn run(self, context: &Context) -> Result<Output> {
+        use inspect_request::{Objects, View as Ask, Whole};
+        let (view, offset) = match self.view {
+            View::Oam { visible, limit } => {
+                (Ask::Objects(Objects { visible_only: visible, limit }), 0)
+            }
+            View::Registers => (Ask::Registers(Whole {}), 0),
+            View::Tilemap => (Ask::TileMap(Whole {}), 0),
+            View::Palettes => (Ask::Palettes(Whole {}), 0),
+            View::Memory { region, offset, length, bank } => (
+                Ask::Memory(v1::MemoryRange {
+                    region: v1::Region::from(region).into(),
+                    offset,
+                    length,
+                    bank,
+                }),
+                offset,
+            ),
+        };
+        let reply = context
+            .owner()?
+            .call(v1::InspectRequest { session_id: self.session.to_string(), view: Some(view) })
+            .await?;
+        let (json, text) = match &reply.view {
+            Some(inspect_response::View::Objects(table)) => objects(table),
+            Some(inspect_response::View::Registers(cpu)) => registers(cpu),
+            Some(inspect_response::View::TileMap(map)) => tile_map(map),
+            Some(inspect_response::View::Palettes(all)) => palettes(all),
+            Some(inspect_response::View::Memory(bytes)) => memory(offset as usize, bytes),
+            None => {
+                return Err(Failure::unavailable(
+                    "the daemon's answer is empty; it may be older than this client",
+                ));
+            }
+        };
+        Ok(Output::new(join(json::moment(reply.moment()), json), text))
+    }
+}
+
+fn objects(table: &v1::ObjectTable) -> (Value, String) {
+    let row = |object: &v1::Object| {
+        [
+            object.index.to_string(),
+            object.x.to_string(),
+            object.y.to_string(),
+            format!("{:02X}", object.tile),
+            format!("{:02X}", object.attributes),
+            format!("{}x{}", object.width, object.height),
+            if object.visible { "yes" } else { "no" }.into(),
+        ]
+    };
+    let crowded = text::joined(table.lines_over_limit.iter().map(u32::to_string), " ");
+    let text = text::lines([
+        text::table(
+            &["INDEX", "X", "Y", "TILE", "ATTRIBUTES", "SIZE", "VISIBLE"],
+            table.objects.iter().map(row),
+        ),
+        format!("at most {} on a line", table.peak_per_line),
+        when(!crowded.is_empty(), format!("lines over the limit of 10: {crowded}")),
+    ]);
+    let objects = json::each(
+        &table.objects,
+        |object| fields!(object; index, x, y, tile, attributes, width, height, visible),
+    );
+    (join(json!({"objects": objects}), fields!(table; peak_per_line, lines_over_limit)), text)
+}
+
+fn registers(cpu: &v1::Registers) -> (Value, String) {
+    let v1::Registers { a, f, b, c, d, e, h, l, sp, pc, .. } = cpu;
+    let flags: String = "ZNHC"
+        .chars()
+        .enumerate()
+        .map(|(bit, flag)| if f & (0x80 >> bit) != 0 { flag } else { '-' })
+        .collect();
+    let state = [
+        format!("at {}", text::location(cpu.location.as_ref())),
+        format!("interrupts {}", if cpu.interrupts_enabled { "on" } else { "off" }),
+        when(cpu.halted, "halted"),
+        when(cpu.double_speed, "double speed"),
+    ];
+    let pairs =
+        format!("AF {a:02X}{f:02X}  BC {b:02X}{c:02X}  DE {d:02X}{e:02X}  HL {h:02X}{l:02X}");
+    let text = format!("{pairs}  SP {sp:04X}  PC {pc:04X}  {flags}\n{}", text::joined(state, ", "));
+    let plain =
+        fields!(cpu; a, f, b, c, d, e, h, l, sp, pc, interrupts_enabled, halted, double_speed);
+    (join(plain, json!({"location": cpu.location.as_ref().map(json::location)})), text)
+}
+
+fn tile_map(map: &v1::TileMap) -> (Value, String) {
+    let rows: Vec<_> = map.tiles.chunks(map.columns.max(1) as usize).collect();
+    let text = text::lines(
+        rows.iter().map(|row| text::joined(row.iter().map(|tile| format!("{tile:3}")), " ")),
+    );
+    (join(fields!(map; columns, rows), json!({"tiles": rows})), text)
+}
+
+fn palettes(all: &v1::Palettes) -> (Value, String) {
+    let colours = |palettes: &[v1::Palette]| -> Vec<Vec<String>> {
+        palettes
+            .iter()
+            .map(|palette| palette.colours.iter().map(|rgb| format!("#{rgb:06X}")).collect())
+            .collect()
+    };
+    let (background, objects) = (colours(&all.background), colours(&all.objects));
+    let rows = [("background", &background), ("objects", &objects)].into_iter().flat_map(
+        |(kind, palettes)| {
+            palettes
+                .iter()
+                .enumerate()
+                .map(move |(index, colours)| [format!("{kind} {index}"), colours.join(" ")])
+        },
+    );
+    (json!({"background": background, "objects": objects}), text::table(&[], rows))
+}
+
+fn memory(offset: usize, bytes: &[u8]) -> (Value, String) {
+    let line = |(index, chunk): (usize, &[u8])| {
+        let digits = text::joined(chunk.iter().map(|byte| format!("{byte:02X}")), " ");
+        let letters: String = chunk
+            .iter()
+            .map(|&byte| if (0x20..0x7F).contains(&byte) { byte.into() } else { '.' })
+            .collect();
+        format!(
+            "{:04X}  {digits:width$} {letters}",
+            offset + index * BYTES_PER_LINE,
+            width = 3 * BYTES_PER_LINE
+        )
+    };
+    let json = json!({"offset": offset, "length": bytes.len(), "hex": hex::encode(bytes)});
+    (json, text::lines(bytes.chunks(BYTES_PER_LINE).enumerate().map(line)))
+}
+
+#[derive(clap::Args)]
+pub struct Debug {
+    session: SessionId,
+    /// A name or an address, with an optional type: score, wScore:u16, '$C0A0:i8' [default: the game's first 32]
+    #[arg(value_name = "VARIABLE")]
+    variables: Vec<String>,
+}
+
+impl Debug {
+    pub async fn run(self, context: &Context) -> Result<Output> {
+        let request = v1::ReadVariablesRequest {
+            session_id: self.session.to_string(),
+            names: self.variables,
+        };
+        let reply = context.owner()?.call(request).await?;
+        let row = |variable: &v1::Variable| {
+            let kind =
+                format!("{}{}", variable.r#type, when(variable.type_is_default, " (assumed)"));
+            [
+                variable.name.clone(),
+                variable.value_json.clone(),
+                kind,
+                text::location(variable.location.as_ref()),
+            ]
+        };
+        let scene_name = when(!reply.scene_name.is_empty(), format!(" ({})", reply.scene_name));
+        let text = text::lines([
+            when(!reply.scene.is_empty(), format!("scene {}{scene_name}", reply.scene)),
+            match reply.variables.is_empty() {
+                true => "no variables are known; give `run` a symbol file, or name an address such as '$C000:u16'".into(),
+                false => text::table(&["VARIABLE", "VALUE", "TYPE", "AT"], reply.variables.iter().map(row)),
+            },
+        ]);
+        let detail = |variable: &v1::Variable| {
+            let read = json!({"type": variable.r#type, "signed": variable.signed_value, "unsigned": variable.unsigned_value});
+            join(
+                join(fields!(variable; name, type_is_default), json::where_set(read)),
+                variable.location.as_ref().map(json::location),
+            )
+        };
+        let json = json!({
+            "variables": json::variables(&reply.variables),
+            "scene": Some(&reply.scene).filter(|scene| !scene.is_empty()),
+            "scene_name": Some(&reply.scene_name).filter(|name| !name.is_empty()),
+            "details": json::each(&reply.variables, detail),
+        });
+        Ok(Output::new(join(json::moment(reply.moment()), json), text).warnings(reply.warnings))
+    }
+}

@@ -1,0 +1,173 @@
+//! `review` and `clip`.
+
+use std::path::PathBuf;
+
+use clap::value_parser;
+use framestep_client::{HasCaptured, v1, v1::review_recording_request::Interval};
+use framestep_types::{RecordingId, game_seconds};
+use serde_json::json;
+
+use super::recording::extension;
+use crate::{
+    context::Context,
+    failure::{Failure, Result},
+    json::{self, fields, join},
+    output::Output,
+    parse,
+    pictures::PictureArgs,
+    text,
+};
+
+type Range = (Option<u64>, Option<u64>);
+
+/// The most inputs that a review shows; `--json` has them all.
+const SHOWN_INPUTS: usize = 60;
+
+fn frames((from_frame, to_frame): Range) -> v1::FrameRange {
+    v1::FrameRange { from_frame, to_frame }
+}
+
+#[derive(clap::Args)]
+pub struct Review {
+    recording: RecordingId,
+    /// Only these frames, both ends included [default: the whole branch]
+    #[arg(long, value_name = "FROM..TO", value_parser = parse::range, conflicts_with = "entries")]
+    frames: Option<Range>,
+    /// Only these journal entries
+    #[arg(long, value_name = "FROM..TO", value_parser = parse::range)]
+    entries: Option<Range>,
+    /// [default: the last]
+    #[arg(long, value_name = "N")]
+    branch: Option<u32>,
+    /// How many pictures to draw, evenly spread, up to 8
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = value_parser!(u32).range(1..))]
+    samples: u32,
+    #[command(flatten)]
+    pictures: PictureArgs,
+}
+
+impl Review {
+    pub async fn run(self, context: &Context) -> Result<Output> {
+        self.pictures.check()?;
+        let entries = self.entries.map(|(from_entry, to_entry)| {
+            Interval::Entries(v1::EntryRange { from_entry, to_entry })
+        });
+        let request = v1::ReviewRecordingRequest {
+            recording_id: self.recording.to_string(),
+            branch: self.branch,
+            interval: self.frames.map(frames).map(Interval::Frames).or(entries),
+            max_images: self.samples,
+            image: Some(v1::ImageOptions {
+                format: self.pictures.format().into(),
+                ..Default::default()
+            }),
+        };
+        let review = context.principal()?.call(request).await?;
+        let pictures = self.pictures.save(review.captured());
+
+        let edges = |numbers: &[i32]| text::when(!numbers.is_empty(), text::buttons(numbers));
+        let row = |held: &v1::ReviewedInput| {
+            let input = held.input.as_ref().map(text::input).unwrap_or_default();
+            [
+                held.entry.to_string(),
+                held.start_frame.to_string(),
+                input,
+                edges(&held.pressed),
+                edges(&held.released),
+            ]
+        };
+        let hidden = review.inputs.len().saturating_sub(SHOWN_INPUTS);
+        let text = text::lines([
+            format!(
+                "branch {}, frames {} to {}",
+                review.branch, review.from_frame, review.to_frame
+            ),
+            text::table(
+                &["ENTRY", "AFTER FRAME", "INPUT", "PRESSED", "RELEASED"],
+                review.inputs.iter().take(SHOWN_INPUTS).map(row),
+            ),
+            text::when(hidden > 0, format!("and {hidden} more; --json shows all")),
+            text::events(&review.events),
+            match self.pictures.wanted() {
+                true => pictures.text,
+                false => "for the pictures, add --sheet FILE.png or --out DIR".into(),
+            },
+        ]);
+        let input = |held: &v1::ReviewedInput| {
+            let edges = json!({"pressed": json::buttons(&held.pressed), "released": json::buttons(&held.released)});
+            join(
+                join(fields!(held; entry, start_frame), held.input.as_ref().map(json::input)),
+                edges,
+            )
+        };
+        let parts = [
+            fields!(review; branch, from_frame, to_frame, largest_gap, truncated),
+            json!({"inputs": json::each(&review.inputs, input), "events": json::each(&review.events, json::event)}),
+            json::picture_source(review.source.as_ref()),
+            pictures.json,
+        ];
+        let truncated = review
+            .truncated
+            .then(|| "some inputs or events are left out; ask for a shorter interval".into());
+        let warnings = [pictures.trouble, text::picture_source(review.source.as_ref()), truncated];
+        Ok(Output::new(parts.into_iter().fold(json!({"recording": self.recording}), join), text)
+            .warnings(warnings.into_iter().flatten()))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Clip {
+    recording: RecordingId,
+    #[arg(long, value_name = "FILE.gif|FILE.wav")]
+    out: PathBuf,
+    /// The frames to include; repeat it for cuts, up to 16 [default: the whole branch]
+    #[arg(long, visible_alias = "cut", value_name = "FROM..TO", value_parser = parse::range)]
+    frames: Vec<Range>,
+    /// [default: the last]
+    #[arg(long, value_name = "N")]
+    branch: Option<u32>,
+    /// Frames between a GIF's pictures [default: the recording's, 4]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    every: Option<u32>,
+    /// The most pictures in a GIF; they are spread wider to fit
+    #[arg(long, value_name = "N", default_value_t = 600, value_parser = value_parser!(u32).range(1..))]
+    max_pictures: u32,
+    /// Enlarge a GIF
+    #[arg(long, default_value_t = 1, value_parser = value_parser!(u32).range(1..=4))]
+    scale: u32,
+}
+
+impl Clip {
+    pub async fn run(self, context: &Context) -> Result<Output> {
+        let format = match &*extension(&self.out) {
+            "gif" => v1::ClipFormat::Gif,
+            "wav" => v1::ClipFormat::Wav,
+            _ => {
+                return Err(Failure::usage(format!(
+                    "a clip is a .gif or a .wav file, and {} is neither",
+                    self.out.display()
+                )));
+            }
+        };
+        let request = v1::ClipRecordingRequest {
+            recording_id: self.recording.to_string(),
+            format: format.into(),
+            branch: self.branch,
+            cuts: self.frames.into_iter().map(frames).collect(),
+            every: self.every.unwrap_or(0),
+            max_pictures: self.max_pictures,
+            scale: self.scale,
+        };
+        let clip = context.principal()?.download_to(request, &self.out).await?;
+        let seconds = game_seconds(clip.frames);
+        let named = json!({"recording": self.recording, "file": self.out.to_string_lossy(), "seconds": seconds});
+        let json = join(
+            join(named, fields!(clip; frames, pictures)),
+            json::picture_source(clip.source.as_ref()),
+        );
+        let pictures =
+            text::when(clip.pictures > 0, format!(" in {}", text::count(clip.pictures, "picture")));
+        let text = format!("wrote {}: {seconds:.1} s{pictures}", self.out.display());
+        Ok(Output::new(json, text).warnings(text::picture_source(clip.source.as_ref())))
+    }
+}

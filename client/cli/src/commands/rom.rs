@@ -1,0 +1,79 @@
+use std::path::PathBuf;
+
+use framestep_client::{Rom, SymbolFile};
+use framestep_gameboy::{ColourMode, RomInfo};
+use serde_json::json;
+
+use crate::{
+    failure::{Exit, Failure, Result},
+    json::{fields, join},
+    output::Output,
+    text::{self, when},
+};
+
+#[derive(clap::Args)]
+pub struct Describe {
+    /// A ROM, or a zip that holds one
+    file: PathBuf,
+}
+
+impl Describe {
+    pub fn run(self) -> Result<Output> {
+        let rom = RomInfo::inspect(Rom::read(&self.file)?.bytes()).map_err(|error| {
+            Failure::new(
+                Exit::BAD_INPUT,
+                "invalid_rom",
+                format!("{}: {error}", self.file.display()),
+            )
+        })?;
+        let (colour_mode, consoles) = match rom.colour {
+            ColourMode::DmgOnly => ("dmg_only", "Game Boy"),
+            ColourMode::Compatible => ("compatible", "Game Boy and Game Boy Color"),
+            ColourMode::CgbOnly => ("cgb_only", "Game Boy Color only"),
+        };
+        let symbols: Vec<_> = SymbolFile::find_beside(&self.file)
+            .iter()
+            .map(|path| path.display().to_string())
+            .collect();
+        let declared =
+            |size: Option<usize>| size.map_or("unknown".into(), |size| text::bytes(size as u64));
+        let valid = |valid| if valid { "valid" } else { "wrong" };
+        let parts = [
+            format!("type {:02X}, mapper {}", rom.cartridge_type, rom.mapper),
+            when(rom.has_battery, "battery"),
+            when(rom.has_clock, "clock"),
+            when(!rom.supported, "not supported"),
+        ];
+        let text = text::facts([
+            ("title", rom.title.clone()),
+            ("for", consoles.into()),
+            ("cartridge", text::joined(parts, ", ")),
+            (
+                "size",
+                format!(
+                    "{} (header: {})",
+                    text::bytes(rom.size as u64),
+                    declared(rom.declared_rom_size)
+                ),
+            ),
+            ("ram", declared(rom.declared_ram_size)),
+            ("logo", valid(rom.logo_valid).into()),
+            (
+                "checksums",
+                format!(
+                    "header {}, global {}",
+                    valid(rom.header_checksum_valid),
+                    valid(rom.global_checksum_valid)
+                ),
+            ),
+            ("sha256", rom.sha256.to_string()),
+            ("symbols", symbols.join(", ")),
+        ]);
+        let plain = fields!(
+            rom; title, size, sha256, cartridge_type, mapper, supported, has_battery, has_clock, declared_rom_size,
+            declared_ram_size, logo_valid, header_checksum_valid, global_checksum_valid, warnings,
+        );
+        let json = join(plain, json!({"colour_mode": colour_mode, "symbol_files": symbols}));
+        Ok(Output::new(json, text).warnings(rom.warnings))
+    }
+}

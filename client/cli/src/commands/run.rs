@@ -1,0 +1,137 @@
+use std::path::PathBuf;
+
+use framestep_client::{Boot, HasMoment, Rom, Setup, SymbolFile, read_limited, v1};
+use framestep_types::Model;
+use serde_json::json;
+
+use super::recording::RecordingArgs;
+use crate::{
+    context::Context,
+    failure::{Exit, Failure, Result},
+    json,
+    output::{Output, note},
+    parse,
+    text::{self, when},
+};
+
+/// Well over the largest cartridge RAM and its clock footer.
+const MAX_SAVE_BYTES: u64 = 1 << 20;
+
+#[derive(clap::Args)]
+pub struct Run {
+    /// A ROM, or a zip that holds one
+    rom: PathBuf,
+    /// dmg or cgb [default: what the cartridge asks for]
+    #[arg(long)]
+    model: Option<Model>,
+    /// Frames to run first, with nothing held [default: 120]
+    #[arg(long, value_name = "N")]
+    initial_frames: Option<u32>,
+    /// Battery RAM to start with; a save beside the ROM is never used unasked
+    #[arg(long, value_name = "FILE.sav")]
+    save: Option<PathBuf>,
+    /// Where the cartridge clock starts: seconds, 3d4h5m or D:HH:MM:SS
+    #[arg(long, value_name = "TIME", value_parser = parse::seconds)]
+    rtc: Option<u64>,
+    /// Do not use the symbol files beside the ROM
+    #[arg(long, conflicts_with = "symbols")]
+    no_symbols: bool,
+    #[command(flatten)]
+    setup: SetupArgs,
+}
+
+/// What `run` and `checkpoint fork` have in common.
+#[derive(clap::Args)]
+pub struct SetupArgs {
+    /// A .noi, .sym, .map, .cdb, globals.i or .gbsres file [default: those beside the ROM, or the checkpoint's]
+    #[arg(long, value_name = "FILE")]
+    symbols: Vec<PathBuf>,
+    /// Make an event when VARIABLE changes or @SYMBOL runs: [NAME=]VARIABLE|@SYMBOL[,CAPTURE]...
+    #[arg(long, value_parser = parse::watch)]
+    watch: Vec<v1::Watch>,
+    /// How long the session may idle [default: the daemon's, 15m]
+    #[arg(long, value_name = "TIME", value_parser = parse::positive_millis)]
+    ttl: Option<u64>,
+    /// Shown by status and ls
+    #[arg(long, value_name = "K=V", value_parser = parse::label)]
+    label: Vec<(String, String)>,
+    /// How long to wait for room on a full daemon
+    #[arg(long, value_name = "TIME", value_parser = parse::millis)]
+    wait: Option<u64>,
+    /// Repeating the command with the same id gives the same session
+    #[arg(long, value_name = "ID")]
+    request_id: Option<String>,
+    /// Record from the first frame; any recording option implies it
+    #[arg(long)]
+    record: bool,
+    #[command(flatten)]
+    recording: RecordingArgs,
+}
+
+impl SetupArgs {
+    pub fn read(self) -> Result<Setup> {
+        let recording = self.recording.options();
+        let options = v1::SessionOptions {
+            ttl_ms: self.ttl.unwrap_or(0),
+            labels: self.label.into_iter().collect(),
+            wait_ms: self.wait.unwrap_or(0),
+            watches: self.watch,
+            recording: (self.record || recording != Default::default()).then_some(recording),
+            ..Default::default()
+        };
+        let symbols = self.symbols.iter().map(SymbolFile::read).collect::<Result<_, _>>()?;
+        Ok(Setup { options, symbols, request_id: self.request_id.unwrap_or_default() })
+    }
+}
+
+impl Run {
+    pub async fn run(self, context: &Context) -> Result<Output> {
+        let setup = self.setup.read()?;
+        let mut boot = match self.no_symbols || !setup.symbols.is_empty() {
+            true => Boot::new(Rom::read(&self.rom)),
+            false => Boot::from_path(&self.rom),
+        };
+        if let Some(model) = self.model {
+            boot = boot.model(model);
+        }
+        if let Some(frames) = self.initial_frames {
+            boot = boot.initial_frames(frames);
+        }
+        if let Some(seconds) = self.rtc {
+            boot = boot.clock_seconds(seconds);
+        }
+        if let Some(path) = &self.save {
+            let save = read_limited(path, "a battery save", MAX_SAVE_BYTES)?;
+            // The API reads no bytes as no save, which would start a new game without a word.
+            if save.is_empty() {
+                let message = format!(
+                    "{} is empty; leave --save out to start with blank RAM",
+                    path.display()
+                );
+                return Err(Failure::new(Exit::BAD_INPUT, "invalid_save", message));
+            }
+            boot = boot.save(save);
+        }
+        let session = context.owner()?.run(boot.setup(setup)).await?;
+
+        let (created, moment) = (session.created(), session.info().moment());
+        let symbols = text::symbol_files(session.info());
+        let notes = text::lines([
+            when(!symbols.is_empty(), format!("symbols: {symbols}")),
+            when(!moment.recording_id.is_empty(), format!("recording: {}", moment.recording_id)),
+            text::runtime_errors(&created.errors),
+            text::lock(moment),
+        ]);
+        if !context.json() && !notes.is_empty() {
+            note(&notes);
+        }
+        let more = json!({
+            "duplicate": created.duplicate,
+            "events": json::each(&created.events, json::event),
+            "errors": json::each(&created.errors, json::runtime_error),
+            "warnings": created.warnings,
+        });
+        let output = Output::new(json::join(json::session(session.info()), more), session.id());
+        Ok(output.warnings(created.warnings.clone()).exit(Exit::check(moment.lock.is_none())))
+    }
+}

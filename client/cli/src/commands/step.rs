@@ -1,0 +1,238 @@
+use std::path::{Path, PathBuf};
+
+use framestep_client::{
+    Error, HasCaptured, HasMoment, Session, random_key,
+    v1::{self, StopReason},
+    write_atomically,
+};
+use framestep_types::{Input, SessionId};
+use serde_json::json;
+
+use crate::{
+    context::Context,
+    failure::{Exit, Failure, Result},
+    json::{self, fields, join},
+    output::{Output, note},
+    pictures::{PictureArgs, check_writable},
+    text::{self, when},
+};
+
+const DEFAULT_SAMPLES: u32 = 4;
+
+#[derive(clap::Args)]
+pub struct Step {
+    session: SessionId,
+    /// BUTTONS:FRAMES, as in right+a:12 or none:1. The set is complete, and stays held afterwards
+    #[arg(required = true, value_name = "INPUT")]
+    inputs: Vec<String>,
+    /// How many pictures to take, evenly spread, up to 8 [default: 4 with --out or --sheet, else 0]
+    #[arg(long, value_name = "N")]
+    samples: Option<u32>,
+    #[command(flatten)]
+    pictures: PictureArgs,
+    /// Stop on the first frame on which this holds, as in 'score >= 300'; exit 1 if it never does
+    #[arg(long, value_name = "CONDITION", allow_hyphen_values = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    until: Option<String>,
+    /// Stop at the end of a frame that executed `ld b,b`
+    #[arg(long)]
+    stop_at_breakpoint: bool,
+    /// Show a variable's value at the end
+    #[arg(long, value_name = "VARIABLE")]
+    read: Vec<String>,
+    /// Write the step's sound
+    #[arg(long, value_name = "FILE.wav")]
+    wav: Option<PathBuf>,
+    /// A step that is sent again with the same id runs once
+    #[arg(long, value_name = "ID", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    request_id: Option<String>,
+    /// Refuse unless the session is at this revision
+    #[arg(long, value_name = "N")]
+    expect_revision: Option<u64>,
+}
+
+impl Step {
+    pub async fn run(self, context: &Context) -> Result<Output> {
+        let request = self.request()?;
+        self.pictures.check()?;
+        self.wav.as_deref().map(check_writable).transpose()?;
+        let session = context.session(&self.session).await?;
+        let reply =
+            cancel_on_interrupt(&session, request).await.map_err(|error| self.failure(error))?;
+        Ok(self.output(&reply))
+    }
+
+    fn request(&self) -> Result<v1::StepRequest> {
+        let samples =
+            self.samples.unwrap_or(if self.pictures.wanted() { DEFAULT_SAMPLES } else { 0 });
+        if samples == 0 && self.pictures.wanted() {
+            return Err(Failure::usage("--samples 0 leaves nothing for --out or --sheet to write"));
+        }
+        let image =
+            v1::ImageOptions { format: self.pictures.format().into(), ..Default::default() };
+        let capture = v1::Capture {
+            sample_count: samples,
+            image: Some(image),
+            variables: self.read.clone(),
+            memory: Vec::new(),
+        };
+        Ok(v1::StepRequest {
+            request_id: self.request_id.clone().unwrap_or_else(random_key),
+            expected_revision: self.expect_revision,
+            inputs: Input::parse_list(&self.inputs.join(" "))?
+                .into_iter()
+                .map(Into::into)
+                .collect(),
+            capture: Some(capture),
+            until: self.until.clone().unwrap_or_default(),
+            stop_at_breakpoint: self.stop_at_breakpoint,
+            sound: self.wav.is_some(),
+            ..Default::default()
+        })
+    }
+
+    /// For an unknown outcome: this very command again, with what makes it run once.
+    fn failure(&self, error: Error) -> Failure {
+        let Error::OutcomeUnknown(unsettled) = error.clone() else { return error.into() };
+        let mut words: Vec<_> =
+            std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+        let missing = [
+            self.request_id.is_none().then(|| format!("--request-id={}", unsettled.request_id)),
+            unsettled
+                .expected_revision
+                .filter(|_| self.expect_revision.is_none())
+                .map(|at| format!("--expect-revision={at}")),
+        ];
+        let end = words.iter().position(|word| word == "--").unwrap_or(words.len());
+        words.splice(end..end, missing.into_iter().flatten());
+        let command = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
+        let message = format!(
+            "it is unknown whether the step ran ({}). This settles it, and runs it at most once:\n  {command}",
+            unsettled.cause
+        );
+        Failure { message, ..Failure::from(error) }.with("settle", command)
+    }
+
+    fn output(&self, reply: &v1::StepResponse) -> Output {
+        let (moment, reason, variables) =
+            (reply.moment(), reply.stop_reason(), &reply.captured().variables);
+        let pictures = self.pictures.save(reply.captured());
+        let sound = self.wav.as_deref().map(|path| write_sound(path, reply.sound.as_ref()));
+        let wav = sound.as_ref().and_then(|sound| sound.as_ref().ok());
+        let met = self.until.is_none() || reason == StopReason::ConditionMet;
+
+        let text = text::lines([
+            format!("{}; {}", self.what_ran(reply), text::moment(moment)),
+            text::events(&reply.events),
+            text::runtime_errors(&reply.errors),
+            text::lines(
+                variables
+                    .iter()
+                    .map(|variable| format!("{} = {}", variable.name, variable.value_json)),
+            ),
+            pictures.text,
+            wav.map(|path| format!("wrote {path}")).unwrap_or_default(),
+        ]);
+        let more = json::where_set(json!({
+            "stop_reason": json::stop_reason(reason),
+            "events": json::each(&reply.events, json::event),
+            "errors": json::each(&reply.errors, json::runtime_error),
+            "variables": json::variables(variables),
+            "reward": moment.task.is_some().then_some(reply.reward),
+            "wav": wav,
+        }));
+        let plain = fields!(reply; advanced_frames, duplicate, pad_read, dropped_events);
+        let json = [plain, more, pictures.json].into_iter().fold(json::moment(moment), join);
+
+        let pressed = self
+            .inputs
+            .iter()
+            .flat_map(|text| Input::parse_list(text))
+            .flatten()
+            .any(|input| !input.buttons.is_empty());
+        let warnings = [
+            pictures.trouble,
+            sound
+                .and_then(Result::err)
+                .map(|failure| format!("the sound is missing: {}", failure.message)),
+            (pressed && !reply.pad_read && reply.advanced_frames > 0)
+                .then(|| "the game never read the pad during this step".into()),
+            (reply.dropped_events > 0).then(|| {
+                format!("{} past the cap left out", text::count(reply.dropped_events, "event"))
+            }),
+        ];
+        Output::new(json, text)
+            .warnings(warnings.into_iter().flatten())
+            .exit(Exit::check(met && reason != StopReason::CpuLocked))
+    }
+
+    fn what_ran(&self, reply: &v1::StepResponse) -> String {
+        let why = match reply.stop_reason() {
+            StopReason::Completed if self.until.is_some() => ", and the condition never held",
+            StopReason::Completed | StopReason::CpuLocked | StopReason::Unspecified => "",
+            StopReason::ConditionMet => ", until the condition held",
+            StopReason::Cancelled => ", then was cancelled",
+            StopReason::Deadline => ", then ran out of time",
+            StopReason::Limit => ", then the recording was full (stop it to play on)",
+            StopReason::Shutdown => ", then the daemon shut down",
+            StopReason::Breakpoint => ", up to a breakpoint",
+            StopReason::TaskDone => ", then the task was done",
+            StopReason::BudgetSpent => ", then the task's budget was spent",
+        };
+        format!(
+            "{}ran {}{why}",
+            when(reply.duplicate, "already "),
+            text::count(reply.advanced_frames, "frame")
+        )
+    }
+}
+
+/// Leaving would cancel nothing, so the first Ctrl-C ends the step and still reports how far it got.
+async fn cancel_on_interrupt(
+    session: &Session,
+    request: v1::StepRequest,
+) -> Result<v1::StepResponse, Error> {
+    let cancel = v1::CancelStepRequest {
+        session_id: session.id().into(),
+        request_id: request.request_id.clone(),
+    };
+    let client = session.client().clone();
+    let watcher = tokio::spawn(async move {
+        if tokio::signal::ctrl_c().await.is_ok() {
+            note("cancelling the step; press Ctrl-C again to leave without its result");
+            tokio::spawn(async move { client.call(cancel).await });
+            let _ = tokio::signal::ctrl_c().await;
+            std::process::exit(Exit::UNDECIDED.0.into());
+        }
+    });
+    let reply = session.step(request).await;
+    watcher.abort();
+    reply
+}
+
+fn write_sound(path: &Path, sound: Option<&v1::Sound>) -> Result<String> {
+    let sound = sound.ok_or_else(|| Failure::usage("the reply holds none"))?;
+    let samples: Vec<_> =
+        sound.pcm.as_chunks().0.iter().map(|&pair| i16::from_le_bytes(pair)).collect();
+    write_atomically(path, &framestep_media::wav(&samples, sound.sample_rate))?;
+    Ok(path.display().to_string())
+}
+
+#[derive(clap::Args)]
+pub struct Cancel {
+    session: SessionId,
+    /// Cancel only the step with this id
+    #[arg(long, value_name = "ID")]
+    request_id: Option<String>,
+}
+
+impl Cancel {
+    pub async fn run(self, context: &Context) -> Result<Output> {
+        let request = v1::CancelStepRequest {
+            session_id: self.session.to_string(),
+            request_id: self.request_id.unwrap_or_default(),
+        };
+        let cancelled = context.owner()?.call(request).await?.cancelled;
+        let text = if cancelled { "cancelled" } else { "no step was running" };
+        Ok(Output::new(json!({"session": self.session, "cancelled": cancelled}), text))
+    }
+}

@@ -1,0 +1,138 @@
+//! Which daemon a command talks to, and as whom.
+
+use std::{fs, io, io::Write, path::Path};
+
+use framestep_client::{Client, Config, Session, env, random_key};
+use framestep_types::SessionId;
+
+use crate::{
+    Globals, PrivateDaemon, StartPrivateDaemon,
+    failure::{Exit, Failure, Result},
+};
+
+/// Where runs on a private daemon leave what should outlive it.
+pub const WORKSPACE_FOLDER: &str = ".framestep";
+
+pub struct Context {
+    globals: Globals,
+    start_private_daemon: StartPrivateDaemon,
+}
+
+/// A fresh owner, and the private daemon that it lives on when no other was named.
+pub struct OwnDaemon {
+    pub client: Client,
+    pub private: Option<PrivateDaemon>,
+}
+
+impl Context {
+    pub fn new(globals: Globals, start_private_daemon: StartPrivateDaemon) -> Self {
+        Self { globals, start_private_daemon }
+    }
+
+    pub fn json(&self) -> bool {
+        self.globals.json
+    }
+
+    /// The address given by `--addr` or the environment.
+    pub fn named_address(&self) -> Option<String> {
+        self.globals.addr.clone().or_else(|| env::get(env::ADDR))
+    }
+
+    fn config(&self) -> Config {
+        let config = Config::from_env();
+        Config {
+            address: self.named_address().unwrap_or(config.address),
+            patience: self.globals.retry_for.unwrap_or(config.patience),
+            ..config
+        }
+    }
+
+    /// The user, as the same owner from one command to the next.
+    pub fn owner(&self) -> Result<Client> {
+        let mut config = self.config();
+        if config.owner.is_none() && config.grant.is_none() {
+            config.owner = Some(kept_owner_key()?);
+        }
+        connect(config)
+    }
+
+    /// For commands that work without an owner key, and see more with one.
+    pub fn principal(&self) -> Result<Client> {
+        self.owner().or_else(|_| connect(self.config()))
+    }
+
+    /// An operator needs no owner key.
+    pub fn owner_unless(&self, as_operator: bool) -> Result<Client> {
+        if as_operator { self.principal() } else { self.owner() }
+    }
+
+    /// An owner that nobody else is.
+    pub fn fresh_owner(&self) -> Result<Client> {
+        connect(Config { owner: None, grant: None, ..self.config() })
+    }
+
+    /// For commands that own their sessions from start to end.
+    pub async fn own_daemon(&self) -> Result<OwnDaemon> {
+        if self.named_address().is_some() {
+            return Ok(OwnDaemon { client: self.fresh_owner()?, private: None });
+        }
+        let started = tokio::task::spawn_blocking(self.start_private_daemon).await;
+        let daemon = started.unwrap_or_else(|panic| Err(panic.into()));
+        let daemon = daemon.map_err(|error| {
+            Failure::unavailable(format!("cannot start a private daemon: {error}"))
+        })?;
+        let client =
+            connect(Config { token: Some(daemon.token.clone()), ..Config::new(&daemon.address) })?;
+        Ok(OwnDaemon { client, private: Some(daemon) })
+    }
+
+    /// Other commands of the same owner may be changing it at the same time.
+    pub async fn session(&self, id: &SessionId) -> Result<Session> {
+        Ok(self.owner()?.session(id.as_str()).await?.shared())
+    }
+}
+
+fn connect(config: Config) -> Result<Client> {
+    let client = Client::new(config)?;
+    Ok(env::get("TRACEPARENT")
+        .map_or_else(|| client.clone(), |parent| client.with_traceparent(parent)))
+}
+
+fn kept_owner_key() -> Result<String> {
+    let missing = |why: &str| {
+        let advice = "run the job as `framestep exec -- COMMAND`, or set FRAMESTEP_OWNER to a secret of its own";
+        Failure::new(
+            Exit::BAD_INPUT,
+            "owner_key_missing",
+            format!("there is no owner key, and {why}; {advice}"),
+        )
+    };
+    if env::get("CI").is_some_and(|value| !["0", "false"].contains(&&*value.to_lowercase())) {
+        return Err(missing("in CI a saved one would be shared by parallel jobs"));
+    }
+    let state = dirs::state_dir()
+        .or_else(dirs::data_local_dir)
+        .ok_or_else(|| missing("no home directory to keep one in"))?;
+    let folder = state.join("framestep");
+    read_or_make_key(&folder)
+        .map_err(|error| missing(&format!("one cannot be kept in {} ({error})", folder.display())))
+}
+
+/// Commands that start together end up with the same key, which only their user can read.
+fn read_or_make_key(folder: &Path) -> io::Result<String> {
+    let path = folder.join("owner-key");
+    if !path.exists() {
+        fs::create_dir_all(folder)?;
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        writeln!(draft, "{}", random_key())?;
+        draft.as_file().sync_all()?;
+        match draft.persist_noclobber(&path) {
+            Err(failure) if failure.error.kind() != io::ErrorKind::AlreadyExists => {
+                return Err(failure.error);
+            }
+            _ => {}
+        }
+    }
+    let key = fs::read_to_string(path)?.trim().to_string();
+    if key.is_empty() { Err(io::Error::other("owner-key is empty; delete it")) } else { Ok(key) }
+}

@@ -1,0 +1,210 @@
+//! The API's messages as `--json` shows them. Scripts depend on these keys.
+
+use framestep_client::{HasMoment, v1};
+use serde_json::{Map, Value, json};
+
+/// An object of a message's fields, under their own names.
+macro_rules! fields {
+    ($message:expr; $($field:ident),+ $(,)?) => {
+        serde_json::Value::Object(serde_json::Map::from_iter([
+            $((stringify!($field).to_string(), serde_json::json!($message.$field))),+
+        ]))
+    };
+}
+pub(crate) use fields;
+
+/// The keys of both objects.
+pub fn join(mut object: Value, more: impl Into<Value>) -> Value {
+    if let (Some(object), Value::Object(more)) = (object.as_object_mut(), more.into()) {
+        object.extend(more);
+    }
+    object
+}
+
+/// Leaves out the keys whose value is null or empty text.
+pub fn where_set(mut object: Value) -> Value {
+    if let Some(object) = object.as_object_mut() {
+        object.retain(|_, value| !value.is_null() && *value != "");
+    }
+    object
+}
+
+pub fn each<T>(items: &[T], convert: impl Fn(&T) -> Value) -> Value {
+    items.iter().map(convert).collect()
+}
+
+/// JSON that the daemon sent as text; null when it sent none.
+pub fn embedded(text: &str) -> Value {
+    serde_json::from_str(text).unwrap_or_default()
+}
+
+/// `STOP_REASON_CPU_LOCKED` without its prefix is `cpu_locked`.
+pub fn word(name: &str, prefix: &str) -> String {
+    name.trim_start_matches(prefix).to_lowercase()
+}
+
+pub fn stop_reason(reason: v1::StopReason) -> String {
+    word(reason.as_str_name(), "STOP_REASON_")
+}
+
+pub fn model(model: v1::Model) -> String {
+    word(model.as_str_name(), "MODEL_")
+}
+
+pub fn right(right: v1::Right) -> String {
+    word(right.as_str_name(), "RIGHT_")
+}
+
+pub fn outcome(outcome: v1::Outcome) -> Option<String> {
+    (outcome != v1::Outcome::Unspecified)
+        .then(|| word(outcome.as_str_name(), "OUTCOME_").replace('_', "-"))
+}
+
+pub fn buttons(numbers: &[i32]) -> Value {
+    json!(framestep_api::buttons_from_wire(numbers).unwrap_or_default().names())
+}
+
+pub fn input(input: &v1::Input) -> Value {
+    json!({"buttons": buttons(&input.buttons), "frames": input.frames})
+}
+
+pub fn location(location: &v1::Location) -> Value {
+    where_set(fields!(location; bank, address, symbol))
+}
+
+fn task(task: &v1::TaskProgress) -> Value {
+    fields!(task; score, total_reward, done, frames_used, frame_budget)
+}
+
+pub fn moment(moment: &v1::Moment) -> Value {
+    let recording = !moment.recording_id.is_empty();
+    let lock = |lock: &v1::CpuLock| {
+        join(json!({"opcode": lock.opcode}), lock.location.as_ref().map(location))
+    };
+    where_set(json!({
+        "session": moment.session_id,
+        "frame": moment.frame,
+        "revision": moment.revision,
+        "buttons": buttons(&moment.buttons),
+        "state_digest": moment.state_digest,
+        "screen_digest": moment.screen_digest,
+        "recording": moment.recording_id,
+        "branch": recording.then_some(moment.branch),
+        "recorded_entries": recording.then_some(moment.recorded_entries),
+        "task": moment.task.as_ref().map(task),
+        "lock": moment.lock.as_ref().map(lock),
+    }))
+}
+
+pub fn session(session: &v1::Session) -> Value {
+    let symbol_file = |summary: &v1::SymbolFileSummary| {
+        let file = summary.file.clone().unwrap_or_default();
+        join(
+            fields!(file; name, sha256),
+            fields!(summary; format, symbols, skipped_lines, warnings),
+        )
+    };
+    let plain = fields!(session; rom_sha256, title, labels, principal, created_unix_ms, ttl_ms, expires_in_ms, busy, game_seconds, execution_seconds);
+    let nested = json!({
+        "model": model(session.model()),
+        "symbol_files": each(&session.symbol_files, symbol_file),
+        "watches": each(&session.watches, watch),
+        "grants": each(&session.grants, |grant| json!({"id": grant.grant_id, "right": right(grant.right())})),
+        "instructions": session.task.as_ref().map(|task| &task.instructions),
+    });
+    join(join(moment(session.moment()), plain), where_set(nested))
+}
+
+pub fn watch(watch: &v1::Watch) -> Value {
+    let trigger = watch.trigger.as_ref().map(|trigger| match trigger {
+        v1::watch::Trigger::Changes(variable) => json!({"changes": variable}),
+        v1::watch::Trigger::Reaches(symbol) => json!({"reaches": symbol}),
+    });
+    join(where_set(fields!(watch; name, capture)), trigger)
+}
+
+pub fn event(event: &v1::Event) -> Value {
+    let more = json!({
+        "source": word(event.source().as_str_name(), "EVENT_SOURCE_"),
+        "kind": word(event.kind().as_str_name(), "EVENT_KIND_"),
+        "text": event.text,
+        "data": embedded(&event.data_json),
+    });
+    join(fields!(event; frame, name), where_set(more))
+}
+
+pub fn runtime_error(error: &v1::RuntimeError) -> Value {
+    let level = json!({"level": if error.is_error { "error" } else { "warning" }});
+    join(
+        join(level, fields!(error; kind, count, first_frame)),
+        error.location.as_ref().map(location),
+    )
+}
+
+/// Name to value.
+pub fn variables(variables: &[v1::Variable]) -> Value {
+    let pairs =
+        variables.iter().map(|variable| (variable.name.clone(), embedded(&variable.value_json)));
+    pairs.collect::<Map<_, _>>().into()
+}
+
+pub fn sample(sample: &v1::Sample) -> Value {
+    json!({"frame": sample.frame, "buttons": buttons(&sample.buttons), "screen_digest": sample.screen_digest})
+}
+
+pub fn picture_source(source: Option<&v1::PictureSource>) -> Value {
+    source.map(|source| where_set(fields!(source; replayed, why_not_replayed))).into()
+}
+
+pub fn checkpoint(checkpoint: &v1::Checkpoint) -> Value {
+    let named = where_set(json!({
+        "checkpoint": checkpoint.checkpoint_id,
+        "session": checkpoint.session_id,
+        "recording": checkpoint.recording_id,
+        "model": model(checkpoint.model()),
+        "buttons": buttons(&checkpoint.buttons),
+    }));
+    join(
+        named,
+        fields!(checkpoint; label, frame, state_digest, screen_digest, rom_sha256, emulation_revision, created_unix_ms, size),
+    )
+}
+
+pub fn recording(recording: &v1::Recording) -> Value {
+    let named = where_set(json!({
+        "recording": recording.recording_id,
+        "session": recording.session_id,
+        "model": model(recording.model()),
+        "outcome": outcome(recording.outcome()),
+        "reason": recording.reason,
+        "task": recording.task.as_ref().map(task),
+    }));
+    let plain = fields!(
+        recording; name, running, rom_sha256, emulation_revision, created_unix_ms, entries, frames, branches, size,
+        execution_ms, max_frames, max_bytes, max_execution_ms, chain_head, truncated, dropped_items, events, marks,
+        errors, dropped_frames, counters, kept,
+    );
+    join(named, plain)
+}
+
+pub fn entry(entry: &v1::Entry) -> Value {
+    let nested = json!({
+        "inputs": each(&entry.inputs, input),
+        "events": each(&entry.events, event),
+        "journal": embedded(&entry.json),
+    });
+    join(fields!(entry; index, branch, op, frame, state_digest, screen_digest), nested)
+}
+
+pub fn node(node: &v1::GetNodeResponse) -> Value {
+    let limits = fields!(
+        node.limits.unwrap_or_default(); input_frames, step_inputs, step_frames, step_seconds, samples, initial_frames,
+        rom_bytes, symbol_file_bytes, archive_bytes, recording_frames, recording_bytes, recording_seconds,
+        max_recording_frames, max_recording_bytes, max_recording_seconds, node_sessions, principal_sessions,
+        owner_sessions, session_checkpoints, waiting_creates, wait_seconds, ttl_seconds, max_ttl_seconds,
+        queued_commands, batch_items, reply_bytes, clip_frames, principal_bytes, connections, connection_streams,
+        transfers, queued_reply_bytes,
+    );
+    let plain = fields!(node; name, version, emulation_revision, analysis_version, sessions, waiting, compute_threads, draining, auth_required, uptime_ms, fleet);
+    join(plain, json!({"limits": limits}))
+}

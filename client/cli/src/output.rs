@@ -1,0 +1,134 @@
+//! Standard output holds a command's result and nothing else. Notes and progress go to standard error.
+
+use std::{
+    borrow::Cow,
+    io::{self, Write},
+    path::Path,
+};
+
+use framestep_client::Unreached;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::{Value, json};
+
+use crate::failure::{Exit, Failure, Result};
+
+/// A command's result, in both of its forms.
+pub struct Output {
+    /// An object; null when standard output belongs to something else.
+    json: Value,
+    /// Bytes of our own making, which are printed as they are before `text`.
+    verbatim: Vec<u8>,
+    text: String,
+    warnings: Vec<String>,
+    exit: Exit,
+}
+
+impl Output {
+    pub fn new(json: Value, text: impl Into<String>) -> Self {
+        Self {
+            json,
+            verbatim: Vec::new(),
+            text: text.into(),
+            warnings: Vec::new(),
+            exit: Exit::DONE,
+        }
+    }
+
+    /// For a command whose result is a file.
+    pub fn wrote(path: &Path, json: Value) -> Self {
+        let Some(size) = path.metadata().ok().filter(|file| file.is_file()).map(|file| file.len())
+        else {
+            // The file went to a pipe, which may well be standard output.
+            return Self::silent();
+        };
+        let json = crate::json::join(json, json!({"file": path.to_string_lossy(), "size": size}));
+        Self::new(json, format!("wrote {} ({})", path.display(), crate::text::bytes(size)))
+    }
+
+    /// Prints nothing, with `--json` or without.
+    pub fn silent() -> Self {
+        Self::new(Value::Null, "")
+    }
+
+    pub fn exit(self, exit: Exit) -> Self {
+        Self { exit, ..self }
+    }
+
+    /// For a picture or a document, which goes out untouched.
+    pub fn verbatim(self, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { verbatim: bytes.into(), ..self }
+    }
+
+    /// Shown on standard error, or as the JSON key `warnings`.
+    pub fn warnings(mut self, warnings: impl IntoIterator<Item = String>) -> Self {
+        self.warnings.extend(warnings);
+        self
+    }
+
+    /// Names the nodes that a list leaves out.
+    pub fn unreached(mut self, nodes: &[Unreached]) -> Self {
+        self.json["unreached"] = nodes.iter().map(|node| json!(node.node)).collect();
+        self.warnings(
+            nodes.iter().map(|node| format!("node {} is left out: {}", node.node, node.error)),
+        )
+    }
+
+    pub fn print(mut self, as_json: bool) -> Result<Exit> {
+        let written = if as_json && self.json.is_object() {
+            if !self.warnings.is_empty() {
+                self.json["warnings"] = json!(self.warnings);
+            }
+            write_out(format!("{}\n", self.json).as_bytes())
+        } else {
+            self.warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
+            let text = harmless(self.text.trim_end());
+            self.verbatim.extend(text.bytes().chain((!text.is_empty()).then_some(b'\n')));
+            write_out(&self.verbatim)
+        };
+        written
+            .map(|()| self.exit)
+            .map_err(|error| Failure::file(Path::new("standard output"), &error))
+    }
+}
+
+/// A reader that has seen enough, as `head` has, is no error.
+pub fn write_out(bytes: &[u8]) -> io::Result<()> {
+    let mut out = io::stdout().lock();
+    match out.write_all(bytes).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written,
+    }
+}
+
+/// A line on standard error.
+pub fn note(text: &str) {
+    // There is nowhere else to report that standard error is closed.
+    let _ = writeln!(io::stderr(), "{}", harmless(text));
+}
+
+/// Escapes control characters, so that a game's or a caller's text cannot drive the terminal.
+fn harmless(text: &str) -> Cow<'_, str> {
+    let is_danger = |c: char| c.is_control() && c != '\n';
+    if !text.contains(is_danger) {
+        return text.into();
+    }
+    text.chars()
+        .map(|c| if is_danger(c) { c.escape_default().to_string() } else { c.into() })
+        .collect()
+}
+
+/// A bar on standard error, drawn only on a terminal and gone when it is dropped.
+pub fn progress(what: &str, total: u64) -> ProgressBar {
+    let style =
+        ProgressStyle::with_template("{prefix:>12} {bar:32.green/black} {percent:>3}% {msg}");
+    let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("━╸─");
+    ProgressBar::new(total).with_style(style).with_prefix(what.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn escape_sequences_in_text_are_shown_and_not_obeyed() {
+        assert_eq!(super::harmless("a\x1b[2Jb\rc\né"), "a\\u{1b}[2Jb\\rc\né");
+    }
+}

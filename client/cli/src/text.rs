@@ -1,0 +1,189 @@
+//! The API's messages as people read them.
+
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use comfy_table::{Table, presets::NOTHING};
+use framestep_client::v1;
+use indicatif::HumanBytes;
+
+/// The most events that a reply shows; `--json` has them all.
+const SHOWN_EVENTS: usize = 40;
+
+/// Aligned columns, with no borders.
+pub fn table<Row: IntoIterator<Item = String>>(
+    header: &[&str],
+    rows: impl IntoIterator<Item = Row>,
+) -> String {
+    let mut table = Table::new();
+    table.load_preset(NOTHING);
+    if !header.is_empty() {
+        table.set_header(header);
+    }
+    table.add_rows(
+        rows.into_iter().map(|row| row.into_iter().map(|cell| one_line(&cell)).collect::<Vec<_>>()),
+    );
+    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    table.trim_fmt()
+}
+
+/// Names and values, one a line. Those with no value are left out.
+pub fn facts<'a>(facts: impl IntoIterator<Item = (&'a str, String)>) -> String {
+    table(
+        &[],
+        facts
+            .into_iter()
+            .filter(|(_, value)| !value.is_empty())
+            .map(|(name, value)| [name.into(), value]),
+    )
+}
+
+/// The parts that are not empty, one under another.
+pub fn lines(parts: impl IntoIterator<Item = String>) -> String {
+    joined(parts, "\n")
+}
+
+pub fn joined(parts: impl IntoIterator<Item = String>, separator: &str) -> String {
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(separator)
+}
+
+pub fn when(condition: bool, text: impl Into<String>) -> String {
+    if condition { text.into() } else { String::new() }
+}
+
+fn one_line(text: &str) -> String {
+    text.replace('\n', "\\n")
+}
+
+/// `1 frame`, `2 frames`, `3 branches`, `4 entries`.
+pub fn count(number: u64, noun: &str) -> String {
+    match noun.strip_suffix('y') {
+        _ if number == 1 => format!("1 {noun}"),
+        Some(stem) => format!("{number} {stem}ies"),
+        None if noun.ends_with("ch") => format!("{number} {noun}es"),
+        None => format!("{number} {noun}s"),
+    }
+}
+
+pub fn bytes(size: u64) -> String {
+    HumanBytes(size).to_string()
+}
+
+/// Its two largest units: `14m 59s`.
+pub fn span(milliseconds: u64) -> String {
+    let whole =
+        humantime::format_duration(Duration::from_secs(milliseconds.saturating_add(500) / 1_000));
+    whole.to_string().split(' ').take(2).collect::<Vec<_>>().join(" ")
+}
+
+pub fn ago(unix_ms: u64) -> String {
+    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64;
+    format!("{} ago", span(now.saturating_sub(unix_ms)))
+}
+
+pub fn buttons(numbers: &[i32]) -> String {
+    framestep_api::buttons_from_wire(numbers).unwrap_or_default().to_string()
+}
+
+pub fn input(input: &v1::Input) -> String {
+    format!("{}:{}", buttons(&input.buttons), input.frames)
+}
+
+pub fn location(location: Option<&v1::Location>) -> String {
+    let Some(at) = location else { return String::new() };
+    format!(
+        "{:02X}:{:04X}{}",
+        at.bank,
+        at.address,
+        when(!at.symbol.is_empty(), format!(" ({})", at.symbol))
+    )
+}
+
+/// Where a session stands, with its task and lock if it has them.
+pub fn moment(moment: &v1::Moment) -> String {
+    let place = format!(
+        "frame {}, revision {}, holding {}",
+        moment.frame,
+        moment.revision,
+        buttons(&moment.buttons)
+    );
+    lines([place, task(moment.task.as_ref()), lock(moment)])
+}
+
+pub fn task(task: Option<&v1::TaskProgress>) -> String {
+    let Some(task) = task else { return String::new() };
+    let budget = when(task.frame_budget > 0, format!(" of {}", task.frame_budget));
+    format!(
+        "score {}, {}{budget} frames used{}",
+        task.score,
+        task.frames_used,
+        when(task.done, ", done")
+    )
+}
+
+pub fn lock(moment: &v1::Moment) -> String {
+    let Some(lock) = &moment.lock else { return String::new() };
+    let at = location(lock.location.as_ref());
+    format!(
+        "the CPU locked on undefined opcode {:02X} at {at}; reboot, or restore a checkpoint",
+        lock.opcode
+    )
+}
+
+pub fn event(event: &v1::Event) -> String {
+    let words = match event.kind() {
+        v1::EventKind::Log if !event.text.is_empty() => vec![event.text.clone()],
+        _ if event.data_json.len() > "{}".len() => {
+            vec![event.name.clone(), event.data_json.clone()]
+        }
+        _ => vec![event.name.clone(), event.text.clone()],
+    };
+    one_line(&joined(words, " "))
+}
+
+pub fn events(events: &[v1::Event]) -> String {
+    let shown = events
+        .iter()
+        .take(SHOWN_EVENTS)
+        .map(|shown| format!("  frame {:<6} {}", shown.frame, event(shown)));
+    let hidden = events.len().saturating_sub(SHOWN_EVENTS);
+    lines(shown.chain([when(hidden > 0, format!("  and {hidden} more; --json shows all"))]))
+}
+
+pub fn runtime_errors(errors: &[v1::RuntimeError]) -> String {
+    lines(errors.iter().map(|error| {
+        let (level, kind) =
+            (if error.is_error { "error" } else { "warning" }, error.kind.replace('_', " "));
+        let (at, times) = (location(error.location.as_ref()), count(error.count, "time"));
+        format!("  frame {:<6} runtime {level}: {kind} at {at}, {times}", error.first_frame)
+    }))
+}
+
+pub fn watch(watch: &v1::Watch) -> String {
+    let trigger = match &watch.trigger {
+        Some(v1::watch::Trigger::Changes(variable)) => variable.clone(),
+        Some(v1::watch::Trigger::Reaches(symbol)) => format!("@{symbol}"),
+        None => String::new(),
+    };
+    joined(
+        [watch.name.clone(), joined([trigger].into_iter().chain(watch.capture.clone()), ",")],
+        "=",
+    )
+}
+
+pub fn symbol_files(session: &v1::Session) -> String {
+    let describe = |summary: &v1::SymbolFileSummary| {
+        let name = summary.file.as_ref().map_or("", |file| &file.name);
+        let skipped = when(
+            summary.skipped_lines > 0,
+            format!(", {} skipped", count(summary.skipped_lines, "line")),
+        );
+        format!("{name} ({}{skipped})", count(summary.symbols, "symbol"))
+    };
+    joined(session.symbol_files.iter().map(describe), ", ")
+}
+
+/// A warning when pictures are not from a replay.
+pub fn picture_source(source: Option<&v1::PictureSource>) -> Option<String> {
+    let source = source.filter(|source| !source.replayed)?;
+    Some(format!("only the stored pictures were used: {}", source.why_not_replayed))
+}
