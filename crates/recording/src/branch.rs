@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use framestep_monitor::{Event, EventKind, Source};
 use framestep_session::Action;
+use framestep_trace::{Route, RouteStep};
 use framestep_types::{Buttons, Input};
 
 use crate::{Journal, Line, ReplayError};
@@ -130,6 +131,33 @@ impl<'a> Branch<'a> {
                 (!inputs.is_empty()).then_some((Position { entry, offset }, inputs))
             },
         )
+    }
+
+    /// Its inputs and the caller's marks, to play on another session. A step's last input carries the
+    /// step's screen digest.
+    pub fn route(&self) -> Route {
+        let mut steps = Vec::new();
+        for (_, Line { entry, .. }) in self.lines() {
+            let inputs = entry.action.inputs();
+            steps.extend(inputs.iter().zip(1..).map(|(&input, number)| RouteStep::Input {
+                input,
+                screen_digest: (number == inputs.len()).then_some(entry.digests.screen),
+            }));
+            if let Action::Mark { label } = &entry.action {
+                steps.push(RouteStep::Mark(label.clone()));
+            }
+        }
+        let unplayable = self.lines().filter_map(|(_, line)| match line.entry.action {
+            Action::Poke { .. } => Some("memory writes"),
+            Action::Reboot => Some("reboots"),
+            Action::Clock { .. } => Some("clock changes"),
+            _ => None,
+        });
+        Route {
+            start_frame: self.first_frame(),
+            steps,
+            ignored: unplayable.map(Into::into).collect(),
+        }
     }
 
     /// What was held during `frame`, unless that is before the first input.

@@ -1,0 +1,59 @@
+//! New ids and secrets, and the wall clock.
+
+use std::{
+    fmt::Debug,
+    str::FromStr,
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    time::{SystemTime, UNIX_EPOCH},
+};
+
+use framestep_types::NodeName;
+
+/// Crockford's base 32, in lower case.
+const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
+const RANDOM_CHARACTERS: usize = 11;
+
+fn random<const N: usize>() -> [u8; N] {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).expect("the operating system gives random bytes");
+    bytes
+}
+
+/// 128 random bits as hex.
+pub(crate) fn secret() -> String {
+    hex::encode(random::<16>())
+}
+
+pub(crate) fn unix_us() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_micros() as u64)
+}
+
+/// Makes ids that end in the number of this boot, so that a session which a crash took can be told
+/// from one that never was without having cost any disk.
+pub(crate) struct Ids {
+    pub node: NodeName,
+    pub boot: u64,
+}
+
+impl Ids {
+    pub fn fresh<Id: FromStr<Err: Debug>>(&self) -> Id {
+        let random =
+            random::<RANDOM_CHARACTERS>().map(|byte| char::from(ALPHABET[usize::from(byte) % 32]));
+        let text = format!("{}.{}{}", self.node, String::from_iter(random), self.boot);
+        text.parse().expect("a node name, a dot and a short lower-case part make an id")
+    }
+
+    pub fn is_from_earlier_boot(&self, local_part: &str) -> bool {
+        let boot =
+            local_part.get(RANDOM_CHARACTERS..).and_then(|digits| digits.parse::<u64>().ok());
+        boot.is_some_and(|boot| (1..self.boot).contains(&boot))
+    }
+}
+
+/// Unix microseconds that never repeat or go back within a run, so that they also order what is made.
+pub(crate) fn creation_time() -> u64 {
+    static LAST: AtomicU64 = AtomicU64::new(0);
+    let now = unix_us();
+    let next = |last: u64| now.max(last + 1);
+    next(LAST.fetch_update(Relaxed, Relaxed, |last| Some(next(last))).unwrap_or(now))
+}

@@ -1,0 +1,115 @@
+//! What one request, session, owner or principal may use. `node.proto` describes each limit.
+
+use serde::Deserialize;
+
+use crate::{config::StartError, refusal::Refusal};
+
+const MIB: u64 = 1 << 20;
+
+macro_rules! limits {
+    ($($name:ident = $default:expr,)*) => {
+        #[derive(Debug, Clone, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        pub struct Limits {
+            $(pub $name: u64,)*
+        }
+
+        impl Default for Limits {
+            fn default() -> Self {
+                Self { $($name: $default,)* }
+            }
+        }
+
+        impl Limits {
+            fn all(&self) -> Vec<(&'static str, u64)> {
+                vec![$((stringify!($name), self.$name),)*]
+            }
+        }
+
+        impl From<&Limits> for framestep_api::v1::Limits {
+            fn from(limits: &Limits) -> Self {
+                Self { $($name: limits.$name,)* }
+            }
+        }
+    };
+}
+
+limits! {
+    input_frames = 3_600,
+    step_inputs = 1_024,
+    step_frames = 216_000,
+    step_seconds = 300,
+    samples = 8,
+    initial_frames = 3_600,
+    rom_bytes = 8 * MIB,
+    symbol_file_bytes = 64 * MIB,
+    archive_bytes = 2_048 * MIB,
+    recording_frames = 216_000,
+    recording_bytes = 64 * MIB,
+    recording_seconds = 900,
+    max_recording_frames = 21_600_000,
+    max_recording_bytes = 1_024 * MIB,
+    max_recording_seconds = 90_000,
+    node_sessions = 20_000,
+    principal_sessions = 20_000,
+    owner_sessions = 20_000,
+    session_checkpoints = 4_096,
+    waiting_creates = 1_024,
+    wait_seconds = 3_600,
+    ttl_seconds = 900,
+    max_ttl_seconds = 7 * 86_400,
+    queued_commands = 32_768,
+    batch_items = 4_096,
+    reply_bytes = 64 * MIB,
+    clip_frames = 216_000,
+    principal_bytes = 0,
+    connections = 4_096,
+    connection_streams = 1_024,
+    transfers = 32,
+    queued_reply_bytes = 1_024 * MIB,
+}
+
+impl Limits {
+    pub(crate) fn validate(&self) -> Result<(), StartError> {
+        const MAY_BE_ZERO: [&str; 4] =
+            ["samples", "initial_frames", "waiting_creates", "principal_bytes"];
+        const HIGHEST: u64 = 1 << 50;
+        for (name, value) in self.all() {
+            let lowest = u64::from(!MAY_BE_ZERO.contains(&name));
+            let highest = match name {
+                "rom_bytes" => framestep_gameboy::MAX_ROM_BYTES as u64,
+                "step_frames" => framestep_recording::MAX_STEP_FRAMES,
+                "queued_reply_bytes" | "reply_bytes" => u32::MAX.into(),
+                _ if name.ends_with("_bytes") => HIGHEST,
+                _ => u32::MAX.into(),
+            };
+            if !(lowest..=highest).contains(&value) {
+                return Err(StartError::Config(format!(
+                    "limits.{name} is {value}; use {lowest} to {highest}"
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Refuses `amount` if it is past the named limit: `within!(limits.samples, count, "samples in a step")`.
+macro_rules! within {
+    ($limits:ident . $name:ident, $amount:expr, $what:expr) => {
+        $crate::limits::check(stringify!($name), $limits.$name, $amount as u64, $what)
+    };
+}
+pub(crate) use within;
+
+pub(crate) fn check(
+    name: &'static str,
+    value: u64,
+    amount: u64,
+    what: &str,
+) -> Result<(), Refusal> {
+    if amount <= value {
+        return Ok(());
+    }
+    let message = format!("{amount} {what} is over the limit of {value} ({name})");
+    Err(Refusal::new(framestep_api::Reason::LimitExceeded, message).with_limit(name, value))
+}

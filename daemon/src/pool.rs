@@ -1,0 +1,234 @@
+//! The compute pool: fixed, lower-priority threads that run long work in slices, taking turns
+//! between owners.
+//!
+//! Work is a future that only ever waits on `framestep_session::pause`. Polling it again resumes it,
+//! so it needs no waker.
+
+use std::{
+    collections::{HashMap, VecDeque, hash_map::Entry},
+    panic::{AssertUnwindSafe, catch_unwind},
+    pin::Pin,
+    sync::Arc,
+    task::{Context, Poll, Waker},
+    time::{Duration, Instant},
+};
+
+use framestep_types::ContentHash;
+use parking_lot::{Condvar, Mutex};
+use tokio::sync::oneshot;
+
+const SLICE: Duration = Duration::from_millis(1);
+const INLINE: Duration = Duration::from_micros(100);
+
+/// Work panicked. Only its own caller hears of it.
+#[derive(Debug, thiserror::Error)]
+#[error("an internal fault stopped the work: {0}")]
+pub(crate) struct Panicked(String);
+
+impl From<Panicked> for crate::refusal::Refusal {
+    fn from(panicked: Panicked) -> Self {
+        Self::unknown_outcome(panicked)
+    }
+}
+
+/// Runs one slice and says whether the work is over.
+type Job = Box<dyn FnMut() -> bool + Send>;
+
+#[derive(Default)]
+struct Queue {
+    /// The owners that have work waiting, each once.
+    turns: VecDeque<ContentHash>,
+    waiting: HashMap<ContentHash, VecDeque<Job>>,
+    stopped: bool,
+}
+
+impl Queue {
+    fn push(&mut self, owner: ContentHash, job: Job) {
+        let jobs = self.waiting.entry(owner).or_default();
+        if jobs.is_empty() {
+            self.turns.push_back(owner);
+        }
+        jobs.push_back(job);
+    }
+
+    fn pop(&mut self) -> Option<(ContentHash, Job)> {
+        let owner = self.turns.pop_front()?;
+        let Entry::Occupied(mut jobs) = self.waiting.entry(owner) else { return None };
+        let job = jobs.get_mut().pop_front()?;
+        if jobs.get().is_empty() {
+            jobs.remove();
+        } else {
+            self.turns.push_back(owner);
+        }
+        Some((owner, job))
+    }
+}
+
+#[derive(Default)]
+struct Shared {
+    queue: Mutex<Queue>,
+    work_arrived: Condvar,
+}
+
+pub(crate) struct Pool {
+    shared: Arc<Shared>,
+    pub threads: usize,
+}
+
+impl Pool {
+    pub fn start(threads: usize) -> std::io::Result<Self> {
+        let pool = Self { shared: Arc::default(), threads };
+        for index in 0..threads {
+            let shared = pool.shared.clone();
+            std::thread::Builder::new()
+                .name(format!("compute-{index}"))
+                .spawn(move || serve(&shared))?;
+        }
+        Ok(pool)
+    }
+
+    /// Runs `work` to its end. Dropping the returned future abandons it at its next slice.
+    pub async fn run<T: Send + 'static>(
+        &self,
+        owner: ContentHash,
+        work: impl Future<Output = T> + Send + 'static,
+    ) -> Result<T, Panicked> {
+        self.lend(owner, Box::pin(work)).await
+    }
+
+    /// Runs `work` on this thread for a moment first, so that short work never queues behind long.
+    pub async fn run_inline_first<T: Send + 'static>(
+        &self,
+        owner: ContentHash,
+        work: impl Future<Output = T> + Send + 'static,
+    ) -> Result<T, Panicked> {
+        let mut work = Box::pin(work);
+        match run_for(INLINE, work.as_mut()) {
+            Some(result) => result,
+            None => self.lend(owner, work).await,
+        }
+    }
+
+    pub fn has_work_waiting(&self, owner: ContentHash) -> bool {
+        self.shared.queue.lock().waiting.contains_key(&owner)
+    }
+
+    async fn lend<T: Send + 'static>(
+        &self,
+        owner: ContentHash,
+        mut work: Pin<Box<impl Future<Output = T> + Send + 'static>>,
+    ) -> Result<T, Panicked> {
+        let (sender, receiver) = oneshot::channel();
+        let mut sender = Some(sender);
+        let span = tracing::debug_span!("pool.run");
+        let job = move || {
+            if sender.as_ref().is_none_or(oneshot::Sender::is_closed) {
+                return true;
+            }
+            let Some(result) = span.in_scope(|| run_for(SLICE, work.as_mut())) else {
+                return false;
+            };
+            sender.take().map(|sender| sender.send(result));
+            true
+        };
+        self.shared.queue.lock().push(owner, Box::new(job));
+        self.shared.work_arrived.notify_one();
+        receiver.await.unwrap_or_else(|_| Err(Panicked("the compute pool has stopped".into())))
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        self.shared.queue.lock().stopped = true;
+        self.shared.work_arrived.notify_all();
+    }
+}
+
+fn run_for<T>(
+    budget: Duration,
+    mut work: Pin<&mut impl Future<Output = T>>,
+) -> Option<Result<T, Panicked>> {
+    let end = Instant::now() + budget;
+    let slice = AssertUnwindSafe(|| {
+        loop {
+            match work.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+                Poll::Ready(output) => return Some(output),
+                Poll::Pending if Instant::now() >= end => return None,
+                Poll::Pending => {}
+            }
+        }
+    });
+    let describe = |panic: Box<dyn std::any::Any + Send>| {
+        let text = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
+        Panicked(text.unwrap_or("no message").into())
+    };
+    catch_unwind(slice).map_err(describe).transpose()
+}
+
+fn serve(shared: &Shared) {
+    lower_priority();
+    let mut queue = shared.queue.lock();
+    while !queue.stopped {
+        let Some((owner, mut job)) = queue.pop() else {
+            shared.work_arrived.wait(&mut queue);
+            continue;
+        };
+        let unfinished = parking_lot::MutexGuard::unlocked(&mut queue, || (!job()).then_some(job));
+        if let Some(job) = unfinished {
+            queue.push(owner, job);
+        }
+    }
+}
+
+/// Lets the threads that answer calls pre-empt this one. Only Linux has a priority for each thread.
+fn lower_priority() {
+    #[cfg(target_os = "linux")]
+    if let Err(error) = rustix::process::nice(10) {
+        tracing::warn!(%error, "cannot lower the compute pool's priority; short calls may wait behind long steps");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_owner_with_one_job_waits_one_turn_behind_an_owner_with_many() {
+        let (greedy, modest) = (ContentHash::of(b"greedy"), ContentHash::of(b"modest"));
+        let mut queue = Queue::default();
+        for owner in [greedy; 1000].into_iter().chain([modest]) {
+            queue.push(owner, Box::new(|| true));
+        }
+        let order: Vec<_> = std::iter::from_fn(|| queue.pop()).map(|(owner, _)| owner).collect();
+        assert_eq!((order.len(), &order[..3]), (1001, &[greedy, modest, greedy][..]));
+    }
+
+    #[tokio::test]
+    async fn a_panic_fails_only_its_own_work() {
+        let (pool, owner) = (Pool::start(1).unwrap(), ContentHash::default());
+        let fault = pool.run(owner, async { panic!("broken") }).await.map(|()| ()).unwrap_err();
+        assert!(fault.to_string().contains("broken"));
+        assert_eq!(pool.run(owner, async { 7 }).await.unwrap(), 7);
+    }
+
+    #[tokio::test]
+    async fn endless_work_neither_blocks_others_nor_outlives_its_caller() {
+        let (pool, owner) = (Pool::start(1).unwrap(), ContentHash::default());
+        let (alive, dropped) = oneshot::channel::<()>();
+        let endless = pool.run(owner, async move {
+            let _alive = alive;
+            loop {
+                framestep_session::pause().await;
+            }
+        });
+        tokio::select! {
+            biased;
+            _ = endless => panic!("endless work ended"),
+            other = pool.run(owner, async { 7 }) => assert_eq!(other.unwrap(), 7),
+        }
+        assert!(dropped.await.is_err());
+    }
+}

@@ -1,0 +1,79 @@
+use framestep_api::{
+    Reason,
+    rom_zip::{self, ZipError},
+    v1::{self, file_service_server::FileService},
+};
+use framestep_gameboy::RomInfo;
+use framestep_types::ContentHash;
+use tonic::{Request, Streaming};
+
+use super::{Api, Rpc, from_wire, reply, to_wire, transfer::Upload};
+use crate::{auth::Owner, refusal::Refusal};
+
+#[tonic::async_trait]
+impl FileService for Api {
+    async fn upload_file(
+        &self,
+        request: Request<Streaming<v1::UploadFileRequest>>,
+    ) -> Rpc<v1::UploadFileResponse> {
+        let (caller, stream) = self.open(request)?;
+        let keyless =
+            Owner { principal: caller.principal()?.clone(), hash: ContentHash::default() };
+        let owner = caller.owner().cloned().unwrap_or(keyless);
+        let mut upload = Upload::begin(&self.0, stream, |message| &mut message.chunk).await?;
+        let is_rom =
+            from_wire::choice::<v1::FileKind>("kind", upload.first.kind)? != v1::FileKind::Symbols;
+        let limits = &self.0.limits;
+        let (name, limit) = if is_rom {
+            ("rom_bytes", limits.rom_bytes)
+        } else {
+            ("symbol_file_bytes", limits.symbol_file_bytes)
+        };
+        let bytes = upload.bytes((name, limit)).await?;
+
+        let stored = self.0.blocking(move |node| {
+            let bytes = if is_rom {
+                rom_zip::unpack(bytes, limit).map_err(|error| unzip_refusal(error, limit))?
+            } else {
+                bytes
+            };
+            let rom = is_rom.then(|| RomInfo::inspect(&bytes)).transpose()?;
+            let (hash, size) = (
+                rom.as_ref().map_or_else(|| ContentHash::of(&bytes), |rom| rom.sha256),
+                bytes.len() as u64,
+            );
+            node.catalog.add_file(&owner, hash, bytes)?;
+            Ok(v1::UploadFileResponse {
+                sha256: hash.to_string(),
+                size,
+                rom: rom.as_ref().map(to_wire::rom),
+            })
+        });
+        reply(stored.await?)
+    }
+
+    async fn inspect_rom(
+        &self,
+        request: Request<v1::InspectRomRequest>,
+    ) -> Rpc<v1::InspectRomResponse> {
+        let (caller, request) = self.open(request)?;
+        let (principal, hash) = (caller.principal()?.clone(), from_wire::hash(&request.sha256)?);
+        let rom = self.0.blocking(move |node| match node.catalog.rom(&principal, hash) {
+            Ok((rom, _)) => Ok(to_wire::rom(rom.info())),
+            Err(refusal) if refusal.reason() == Reason::UnsupportedMapper => {
+                Ok(to_wire::rom(&RomInfo::inspect(&node.catalog.read_rom(&principal, hash)?)?))
+            }
+            Err(refusal) => Err(refusal),
+        });
+        reply(v1::InspectRomResponse { rom: Some(rom.await?) })
+    }
+}
+
+fn unzip_refusal(error: ZipError, limit: u64) -> Refusal {
+    match error {
+        ZipError::TooLarge { .. } => {
+            Refusal::new(Reason::LimitExceeded, error).with_limit("rom_bytes", limit)
+        }
+        _ => Refusal::new(Reason::InvalidRom, error),
+    }
+}

@@ -1,0 +1,244 @@
+//! How many sessions may exist, and the bounded queue of creates that wait for room.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    hash::Hash,
+    sync::Arc,
+    time::Duration,
+};
+
+use framestep_api::Reason;
+use parking_lot::Mutex;
+use tokio::sync::oneshot;
+
+use crate::{
+    auth::{Owner, Principal},
+    limits::Limits,
+    refusal::{Refusal, Result},
+};
+
+struct Waiter {
+    owner: Owner,
+    count: u64,
+    admit: oneshot::Sender<Result<Vec<Slot>>>,
+}
+
+#[derive(Default)]
+struct Counts {
+    node: u64,
+    principals: HashMap<Principal, u64>,
+    owners: HashMap<Owner, u64>,
+    /// By order of arrival.
+    waiters: BTreeMap<u64, Waiter>,
+    arrivals: u64,
+    /// Why nobody is admitted, while that is so.
+    shut: Option<Refusal>,
+}
+
+pub(crate) struct Admission {
+    limits: Limits,
+    counts: Mutex<Counts>,
+}
+
+/// One session's room, given back on drop.
+pub(crate) struct Slot {
+    admission: Arc<Admission>,
+    owner: Owner,
+}
+
+/// Takes a create out of the queue when its caller gives up.
+struct Place<'a>(&'a Admission, u64);
+
+impl Admission {
+    pub fn new(limits: &Limits) -> Arc<Self> {
+        Arc::new(Self { limits: limits.clone(), counts: Mutex::default() })
+    }
+
+    /// Room for `count` sessions, all or none.
+    pub async fn admit(
+        self: &Arc<Self>,
+        owner: &Owner,
+        count: u64,
+        wait: Duration,
+    ) -> Result<Vec<Slot>> {
+        let (admit, admitted) = oneshot::channel();
+        let (no_room, _place) = {
+            let mut counts = self.counts.lock();
+            if let Some(refusal) = &counts.shut {
+                return Err(refusal.clone());
+            }
+            let Some((name, value)) = self.limit_in_the_way(&counts, owner, count) else {
+                return Ok(self.take(&mut counts, owner, count));
+            };
+            crate::limits::check(name, value, count, "sessions at once")?;
+            let queue_is_full = counts.waiters.len() as u64 >= self.limits.waiting_creates;
+            let advice = match (wait.is_zero(), queue_is_full) {
+                (true, _) => "close one, try again later, or ask to wait",
+                (false, true) => "the queue of waiting creates is full too, so try again later",
+                (false, false) => "none came free during the wait, so close one or wait longer",
+            };
+            let message =
+                format!("no room for another session: the limit is {value} ({name}); {advice}");
+            let no_room = Refusal::new(Reason::NoRoom, message).with_limit(name, value);
+            let no_room = no_room.retry_after(Duration::from_secs(1));
+            if wait.is_zero() || queue_is_full {
+                return Err(no_room);
+            }
+            counts.arrivals += 1;
+            let arrival = counts.arrivals;
+            counts.waiters.insert(arrival, Waiter { owner: owner.clone(), count, admit });
+            (no_room, Place(self, arrival))
+        };
+        match tokio::time::timeout(wait, admitted).await {
+            Ok(Ok(answer)) => answer,
+            _ => Err(no_room),
+        }
+    }
+
+    /// Room for a session that existed before a restart, whatever the limits are now.
+    pub fn readmit(self: &Arc<Self>, owner: &Owner) -> Slot {
+        self.take(&mut self.counts.lock(), owner, 1).remove(0)
+    }
+
+    /// Refuses new and waiting creates with `refusal`, or with `None` takes them again.
+    pub fn shut(&self, refusal: Option<Refusal>) {
+        let mut counts = self.counts.lock();
+        if let Some(refusal) = &refusal {
+            for waiter in std::mem::take(&mut counts.waiters).into_values() {
+                let _ = waiter.admit.send(Err(refusal.clone()));
+            }
+        }
+        counts.shut = refusal;
+    }
+
+    pub fn is_shut(&self) -> bool {
+        self.counts.lock().shut.is_some()
+    }
+
+    pub fn sessions(&self) -> u64 {
+        self.counts.lock().node
+    }
+
+    pub fn waiting(&self) -> u64 {
+        self.counts.lock().waiters.len() as u64
+    }
+
+    pub fn by_principal(&self) -> HashMap<Principal, u64> {
+        self.counts.lock().principals.clone()
+    }
+
+    fn limit_in_the_way(
+        &self,
+        counts: &Counts,
+        owner: &Owner,
+        count: u64,
+    ) -> Option<(&'static str, u64)> {
+        let limits = [
+            ("owner_sessions", self.limits.owner_sessions, counts.owners.get(owner)),
+            (
+                "principal_sessions",
+                self.limits.principal_sessions,
+                counts.principals.get(&owner.principal),
+            ),
+            ("node_sessions", self.limits.node_sessions, Some(&counts.node)),
+        ];
+        let reached =
+            limits.into_iter().filter(|(_, limit, used)| used.unwrap_or(&0) + count > *limit);
+        reached.map(|(name, limit, _)| (name, limit)).min_by_key(|&(_, limit)| limit)
+    }
+
+    fn take(self: &Arc<Self>, counts: &mut Counts, owner: &Owner, count: u64) -> Vec<Slot> {
+        counts.node += count;
+        *counts.principals.entry(owner.principal.clone()).or_default() += count;
+        *counts.owners.entry(owner.clone()).or_default() += count;
+        (0..count).map(|_| Slot { admission: self.clone(), owner: owner.clone() }).collect()
+    }
+
+    /// Gives one slot back and lets in the earliest waiters that now fit. A waiter that is held up by
+    /// its own limit holds up nobody else.
+    fn release(self: &Arc<Self>, owner: &Owner) {
+        fn decrement<K: Eq + Hash>(counts: &mut HashMap<K, u64>, key: &K) {
+            match counts.get_mut(key) {
+                Some(count @ 2..) => *count -= 1,
+                _ => drop(counts.remove(key)),
+            }
+        }
+        let mut admitted = Vec::new();
+        let mut counts = self.counts.lock();
+        counts.node -= 1;
+        decrement(&mut counts.principals, &owner.principal);
+        decrement(&mut counts.owners, owner);
+        loop {
+            let fits = |(_, waiter): &(_, &Waiter)| {
+                self.limit_in_the_way(&counts, &waiter.owner, waiter.count).is_none()
+            };
+            let next = counts.waiters.iter().find(fits).map(|(&arrival, _)| arrival);
+            let Some(waiter) = next.and_then(|arrival| counts.waiters.remove(&arrival)) else {
+                break;
+            };
+            admitted.push((waiter.admit, self.take(&mut counts, &waiter.owner, waiter.count)));
+        }
+        // Slots that nobody receives are dropped, which takes the lock again.
+        drop(counts);
+        for (admit, slots) in admitted {
+            let _ = admit.send(Ok(slots));
+        }
+    }
+}
+
+impl Drop for Slot {
+    fn drop(&mut self) {
+        self.admission.release(&self.owner);
+    }
+}
+
+impl Drop for Place<'_> {
+    fn drop(&mut self) {
+        self.0.counts.lock().waiters.remove(&self.1);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use framestep_types::ContentHash;
+    use futures::poll;
+
+    use super::*;
+
+    const LONG: Duration = Duration::from_secs(600);
+
+    fn owner(key: &str) -> Owner {
+        Owner { principal: "ci".into(), hash: ContentHash::of(key.as_bytes()) }
+    }
+
+    #[tokio::test]
+    async fn a_waiter_at_its_own_limit_holds_up_nobody() {
+        let admission =
+            Admission::new(&Limits { node_sessions: 2, owner_sessions: 1, ..Limits::default() });
+        let (a, b, c) = (owner("a"), owner("b"), owner("c"));
+        let _held = admission.admit(&a, 1, LONG).await.unwrap();
+        let leaving = admission.admit(&b, 1, LONG).await.unwrap();
+        let mut first = Box::pin(admission.admit(&a, 1, LONG));
+        let mut second = Box::pin(admission.admit(&c, 1, LONG));
+        assert!(poll!(&mut first).is_pending() && poll!(&mut second).is_pending());
+
+        drop(leaving);
+
+        assert!(poll!(&mut first).is_pending());
+        assert_eq!(second.await.unwrap().len(), 1);
+    }
+
+    #[tokio::test]
+    async fn a_caller_that_gives_up_leaves_the_queue_and_keeps_no_room() {
+        let admission = Admission::new(&Limits { node_sessions: 1, ..Limits::default() });
+        let a = owner("a");
+        let held = admission.admit(&a, 1, LONG).await.unwrap();
+        let mut waiting = Box::pin(admission.admit(&a, 1, LONG));
+        assert!(poll!(&mut waiting).is_pending());
+
+        drop(held);
+        drop(waiting);
+
+        assert_eq!((admission.sessions(), admission.waiting()), (0, 0));
+    }
+}
