@@ -22,7 +22,7 @@ pub struct PrivateDaemon {
 }
 
 fn environment(error: impl std::fmt::Display) -> StartError {
-    StartError::Environment(format!("cannot start a private daemon: {error}"))
+    StartError::Environment(error.to_string())
 }
 
 impl PrivateDaemon {

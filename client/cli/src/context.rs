@@ -76,7 +76,8 @@ impl Context {
         if self.named_address().is_some() {
             return Ok(OwnDaemon { client: self.fresh_owner()?, private: None });
         }
-        let started = tokio::task::spawn_blocking(self.start_private_daemon).await;
+        let start = self.start_private_daemon;
+        let started = tokio::task::spawn_blocking(move || start(None)).await;
         let daemon = started.unwrap_or_else(|panic| Err(panic.into()));
         let daemon = daemon.map_err(|error| {
             Failure::unavailable(format!("cannot start a private daemon: {error}"))

@@ -26,7 +26,8 @@ pub struct PrivateDaemon {
     pub guard: Box<dyn Send>,
 }
 
-type StartPrivateDaemon = fn() -> Result<PrivateDaemon, Box<dyn Error + Send + Sync>>;
+/// Given a directory, the daemon keeps its data there for the next one.
+type StartPrivateDaemon = fn(Option<&std::path::Path>) -> Result<PrivateDaemon, Box<dyn Error + Send + Sync>>;
 
 const ENVIRONMENT_HELP: &str = "\
 Environment:
