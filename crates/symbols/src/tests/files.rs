@@ -19,7 +19,11 @@ fn every_format_is_told_by_its_content_however_it_was_saved() {
         ),
     ];
     for (text, format, name, location) in cases {
-        for saved in [text.into(), format!("\u{FEFF}{}", text.replace('\n', " \r\n\r\n"))] {
+        for saved in [
+            text.into(),
+            text.replace('\n', "\r"),
+            format!("\u{FEFF}{}", text.replace('\n', " \r\n\r\n")),
+        ] {
             let symbols = parse(&[&saved]);
             assert_eq!(
                 (symbols.files()[0].format, symbols.files()[0].skipped),
