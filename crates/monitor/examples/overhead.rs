@@ -79,7 +79,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let script: Vec<Buttons> =
         fs::read_to_string(script)?.split_whitespace().map(str::parse).collect::<Result<_, _>>()?;
     let playtest = MonitorConfig { playtest: Some(PlaytestConfig::default()), watches: Vec::new() };
-    let traced = MonitorConfig { watches: vec!["reaches($0040)".parse()?], ..playtest.clone() };
+    let traced = MonitorConfig { watches: vec!["@$0040".parse()?], ..playtest.clone() };
     let mut monitors = vec![None, Some(Monitor::default())];
     for config in [playtest, traced] {
         monitors.push(Some(Monitor::new(Arc::default(), &config)?));

@@ -54,27 +54,12 @@ pub enum LagRule {
     MainLoop(String),
 }
 
-impl FromStr for LagRule {
-    type Err = ParseError;
-
-    fn from_str(text: &str) -> Result<Self, ParseError> {
-        match text.trim().parse() {
-            _ if text.trim() == "waiting" => Ok(Self::Waiting),
-            Ok(Trigger::Changes(variable)) => Ok(Self::Counter(variable)),
-            Ok(Trigger::Reaches(symbol)) => Ok(Self::MainLoop(symbol)),
-            Err(_) => Err(ParseError(format!(
-                "{text:.80?} is not a lag rule; write waiting, changes(VARIABLE) or reaches(SYMBOL)"
-            ))),
-        }
-    }
-}
-
 impl fmt::Display for LagRule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Waiting => f.write_str("waiting"),
-            Self::Counter(variable) => write!(f, "changes({variable})"),
-            Self::MainLoop(symbol) => write!(f, "reaches({symbol})"),
+            Self::Counter(variable) => write!(f, "frame counter {variable}"),
+            Self::MainLoop(symbol) => write!(f, "main loop {symbol}"),
         }
     }
 }
@@ -88,35 +73,8 @@ pub enum Trigger {
     Reaches(String),
 }
 
-impl FromStr for Trigger {
-    type Err = ParseError;
-
-    fn from_str(text: &str) -> Result<Self, ParseError> {
-        let call = text.trim().strip_suffix(')').and_then(|call| call.split_once('('));
-        match call.map(|(verb, target)| (verb.trim(), target.trim())) {
-            Some(("changes", target)) if !target.is_empty() => Ok(Self::Changes(target.into())),
-            Some(("reaches" | "reached", target)) if !target.is_empty() => {
-                Ok(Self::Reaches(target.into()))
-            }
-            _ => Err(ParseError(format!(
-                "{text:.80?} is not a watch; write [NAME=]changes(VARIABLE) or [NAME=]reaches(SYMBOL), \
-                 then optionally: capture VARIABLE,VARIABLE"
-            ))),
-        }
-    }
-}
-
-impl fmt::Display for Trigger {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Changes(variable) => write!(f, "changes({variable})"),
-            Self::Reaches(symbol) => write!(f, "reaches({symbol})"),
-        }
-    }
-}
-
-/// Makes events for a game that cannot be changed. Written `say=reaches(PrintText) capture
-/// wLine:text18,cpu.hl`; a variable alone means `changes` it.
+/// Makes events for a game that cannot be changed. Written `[NAME=]VARIABLE` or `[NAME=]@SYMBOL`,
+/// then a comma and each value to capture: `say=@PrintText,wLine:text18,cpu.hl`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct WatchSpec {
     /// The name of its events.
@@ -131,35 +89,36 @@ impl FromStr for WatchSpec {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let (head, capture) = text.trim().split_once(" capture ").unwrap_or((text, ""));
-        let (name, trigger) =
-            head.split_once('=').map_or((None, head), |(name, rest)| (Some(name), rest));
-        let trigger = match trigger.trim() {
-            bare if !bare.is_empty() && !bare.contains(['(', ')', ' ', '=']) => {
-                Trigger::Changes(bare.into())
-            }
-            call => call.parse()?,
-        };
-        let (Trigger::Changes(target) | Trigger::Reaches(target)) = &trigger;
+        let (name, rest) = text.split_once('=').unwrap_or(("", text));
+        let mut words = rest.split(',').map(str::trim);
+        let subject = words.next().unwrap_or_default();
+        let target = subject.strip_prefix('@').unwrap_or(subject);
+        if target.is_empty() || words.clone().any(str::is_empty) {
+            return Err(ParseError(format!(
+                "{text:?} is not a watch; write [NAME=]VARIABLE or [NAME=]@SYMBOL, then ,VARIABLE for each value to capture"
+            )));
+        }
         let is_address = target.starts_with(|c: char| c.is_ascii_digit());
         let untyped = target.split(':').next().filter(|_| !is_address).unwrap_or(target);
-        let capture = capture.split(',').map(str::trim).filter(|name| !name.is_empty());
         Ok(Self {
-            name: name.unwrap_or(untyped).trim().into(),
-            capture: capture.map(Into::into).collect(),
-            trigger,
+            name: Some(name.trim()).filter(|name| !name.is_empty()).unwrap_or(untyped).into(),
+            trigger: if target == subject {
+                Trigger::Changes(target.into())
+            } else {
+                Trigger::Reaches(target.into())
+            },
+            capture: words.map(Into::into).collect(),
         })
     }
 }
 
 impl fmt::Display for WatchSpec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}={}", self.name, self.trigger)?;
-        if self.capture.is_empty() {
-            Ok(())
-        } else {
-            write!(f, " capture {}", self.capture.join(","))
+        match &self.trigger {
+            Trigger::Changes(variable) => write!(f, "{}={variable}", self.name)?,
+            Trigger::Reaches(symbol) => write!(f, "{}=@{symbol}", self.name)?,
         }
+        self.capture.iter().try_for_each(|value| write!(f, ",{value}"))
     }
 }
 

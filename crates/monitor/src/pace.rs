@@ -99,6 +99,8 @@ impl Pace {
         if self.state.quiet.repeated != 0 && pairs == self.state.last_pairs {
             let jump = self.state.quiet.jump;
             self.notice_abandoned_handler(view.sp());
+            // Any earlier spin is over.
+            self.state.quiet.spin = 0;
             self.count_turns();
             self.state.quiet.spin = jump;
             if !self.in_handler() {

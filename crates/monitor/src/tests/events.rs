@@ -102,8 +102,7 @@ fn a_watch_captures_every_hit_in_order_and_changes_nothing() {
     ]);
     let mut plain =
         Game::with(&[&[0xAF, 0xEA, 0x00, 0xC0], ENABLE_VBLANK, &frame], &[(0x300, &[0xC9])]);
-    let mut watched =
-        plain.clone().configured(&config(&["say=reaches(Helper) capture $C001, cpu.hl"], false));
+    let mut watched = plain.clone().configured(&config(&["say=@Helper,$C001,cpu.hl"], false));
     let seen = watched.run(601);
     plain.run(601);
     assert_eq!(seen.events.len(), 600);
@@ -119,7 +118,7 @@ fn a_watch_captures_every_hit_in_order_and_changes_nothing() {
 #[test]
 fn the_demo_game_tells_its_story_and_a_watch_adds_to_it() {
     let seen = Game::demo(HEALTHY, Model::Cgb)
-        .configured(&config(&["section capture lives"], false))
+        .configured(&config(&["section,lives"], false))
         .play(WINNING_ROUTE);
     let of_kind = |kind| seen.events.iter().filter(move |event| event.kind == kind);
     assert_eq!(
@@ -157,19 +156,16 @@ fn it_is_told_whether_the_pad_was_read() {
 #[test]
 fn a_watch_is_written_on_one_line() {
     let cases = [
-        ("wHp:u16", "wHp=changes(wHp:u16)"),
-        ("01:D000", "01:D000=changes(01:D000)"),
-        (
-            " say = reaches( Print ) capture a:text8, cpu.hl",
-            "say=reaches(Print) capture a:text8,cpu.hl",
-        ),
+        ("wHp:u16", "wHp=wHp:u16"),
+        ("01:D000", "01:D000=01:D000"),
+        (" say = @Print, a:text8, cpu.hl", "say=@Print,a:text8,cpu.hl"),
     ];
     for (text, canonical) in cases {
         let watch: WatchSpec = text.parse().unwrap();
         assert_eq!((watch.to_string(), canonical.parse()), (canonical.into(), Ok(watch)));
     }
-    for text in ["", "a=", "touches(x)", "changes()", "hp > 3"] {
-        assert!(text.parse::<WatchSpec>().unwrap_err().0.contains("changes(VARIABLE)"), "{text}");
+    for text in ["", "a=", "@", "hp,"] {
+        assert!(text.parse::<WatchSpec>().unwrap_err().0.contains("[NAME=]@SYMBOL"), "{text}");
     }
 }
 
@@ -178,7 +174,7 @@ fn a_configuration_that_cannot_work_is_refused_with_the_cause() {
     let playtest = |config| MonitorConfig { playtest: Some(config), ..MonitorConfig::default() };
     let cases = [
         (config(&["wCuont"], false), "did you mean wCount"),
-        (config(&["wCount capture $C000:u8[300]"], false), "256 bytes"),
+        (config(&["wCount,$C000:u8[300]"], false), "256 bytes"),
         (config(&["wCount"; 65], false), "64 at most"),
         (playtest(PlaytestConfig { sample_every: 0, ..Default::default() }), "1 to 3600"),
         (

@@ -55,9 +55,8 @@ fn time_with_the_lcd_off_is_apart() {
 
 #[test]
 fn a_counter_or_a_symbol_can_stand_in_for_waiting() {
-    for rule in ["changes(wCount)", "reaches(Helper)"] {
-        let playtest =
-            Some(PlaytestConfig { lag_rule: rule.parse().unwrap(), ..Default::default() });
+    for lag_rule in [LagRule::Counter("wCount".into()), LagRule::MainLoop("Helper".into())] {
+        let playtest = Some(PlaytestConfig { lag_rule, ..Default::default() });
         let frame = forever(&[HALT, HALT, &[0xCD, 0x00, 0x03]]);
         let game = Game::with(&[ENABLE_VBLANK, &frame], &[(0x300, &[COUNT, &[0xC9]].concat())]);
         assert_eq!(

@@ -9,8 +9,7 @@ fn through_json<T: serde::Serialize + serde::de::DeserializeOwned>(value: &T) ->
 
 #[test]
 fn what_is_observed_does_not_depend_on_slicing_drawing_conditions_or_resuming() {
-    for config in [config(&[], false), config(&["score", "reaches(add_score) capture cpu.a"], true)]
-    {
+    for config in [config(&[], false), config(&["score", "@add_score,cpu.a"], true)] {
         let mut straight = Game::demo(SLOW, Model::Dmg).configured(&config);
         let (mut disturbed, mut seen) = (straight.clone(), Observations::default());
         let inputs = Input::parse_list(WINNING_ROUTE).unwrap();

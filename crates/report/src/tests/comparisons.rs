@@ -99,11 +99,11 @@ fn differences_in_how_the_two_ran_are_listed_but_not_how_steps_were_cut() {
     );
     let mut other = steady().pressing("a:200 b:1000");
     (other.run.model, other.run.emulation_revision, other.run.lag_rule) =
-        (Model::Cgb, 2, "changes(t)".into());
+        (Model::Cgb, 2, "frame counter t".into());
     let expected = [
         "The model differs: dmg before, cgb after.",
         "The emulation revision differs: 1 before, 2 after.",
-        "The lag rule differs: waiting before, changes(t) after.",
+        "The lag rule differs: waiting before, frame counter t after.",
         "The inputs differ from frame 201 on.",
     ];
     assert_eq!(compare(steady().pressing("a:1200"), other).warnings, expected);
