@@ -6,6 +6,7 @@
 mod config;
 mod evaluator;
 mod faults;
+mod frame;
 mod inspect;
 mod message;
 mod monitor;

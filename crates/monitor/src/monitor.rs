@@ -11,7 +11,8 @@ use serde_json::{Map, Value as Json};
 use crate::{
     ConfigError, CounterSample, ErrorKind, Evaluator, Event, EventKind, FrameEnd, FrameLoad,
     MachineMemory, MonitorConfig, Observations,
-    probe::{Frame, Observer},
+    frame::Frame,
+    probe::Light,
     sampler::{PlaytestState, Rule, Sampler},
     speech::{Class, MAX_SERIAL_BYTES, SerialLine},
     watch::{Target, Watch},
@@ -133,7 +134,7 @@ impl Monitor {
         }
         let before = plan.prepare(&mut seen, machine);
 
-        let mut seen = seen.run(machine, draw || needs_screen);
+        seen.run(machine, draw || needs_screen);
 
         seen.leave(&mut self.state);
         let counter_moved = plan.note_changes(before, &mut seen, machine);
@@ -252,6 +253,6 @@ pub fn run_muted(machine: &mut Machine, draw: bool) {
 pub fn run_with_sound(machine: &mut Machine, draw: bool, sink: &mut SoundSink) {
     // The light probe is compiled here already; what it hears is thrown away.
     let symbols = Symbols::default();
-    let frame = Frame::enter(0, machine, &mut MonitorState::default(), &symbols, &[]);
-    machine.run_frame_with_sound(draw, &mut Observer::<false, false>::new(frame), sink);
+    let mut frame = Frame::enter(0, machine, &mut MonitorState::default(), &symbols, &[]);
+    machine.run_frame_with_sound(draw, &mut Light::new(&mut frame), sink);
 }

@@ -58,6 +58,7 @@ impl Default for PaceState {
     }
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct Pace {
     pub state: PaceState,
     /// Of the latest spin, and not yet in `idle_dots`.

@@ -1,124 +1,45 @@
-//! The probe that sits inside the CPU for one frame.
+//! The three probes that sit inside the CPU.
 
 use std::hint::cold_path;
 
 use framestep_gameboy::{Lock, Machine, Probe, View, Write};
-use framestep_symbols::{Symbols, canonical};
-use framestep_types::{Location, Model, Region};
-use serde_json::Map;
+use framestep_types::Location;
 
-use crate::{
-    ErrorKind, MachineMemory, MonitorState,
-    faults::Faults,
-    pace::Pace,
-    profiler::CallTree,
-    sampler::Traffic,
-    speech::{Class, Speech},
-    stack::Stack,
-    watch::{Target, Watch},
-};
+use crate::{ErrorKind, frame::Frame, pace::Pace, stack::Stack};
 
-/// What one frame gathers. It is the same whichever probe fills it.
-pub(crate) struct Frame<'a> {
-    pub pace: Pace,
-    pub stack: Stack,
-    pub traffic: Traffic,
-    pub pad_read: bool,
-    /// Whether the game was waiting at VBlank; `None` if none came.
-    pub waited: Option<bool>,
-    pub lcd_was_off: bool,
-    pub speech: Speech,
-    pub faults: Faults,
-    /// The addresses to count, with their counts.
-    pub executed: Vec<(Location, u32)>,
-    pub calls: Option<&'a mut CallTree>,
-    playtest: bool,
-    is_dmg: bool,
-    has_cartridge_ram: bool,
-    /// The first push outside RAM, and how many there were.
-    stray_pushes: Option<(Location, u64)>,
-    watches: &'a [Watch],
-    symbols: &'a Symbols,
+/// Has only rare hooks.
+pub(crate) type Light<'f, 'a> = Observer<'f, 'a, false, 0>;
+/// Adds the hooks of a playtest.
+pub(crate) type Timed<'f, 'a> = Observer<'f, 'a, true, 0>;
+/// Adds one before every instruction.
+pub(crate) type Traced<'f, 'a> = Observer<'f, 'a, true, 256>;
+
+pub(crate) struct Observer<'f, 'a, const TIMED: bool, const SIEVE: usize> {
+    frame: &'f mut Frame<'a>,
+    /// Copies of the frame's, so that the busiest hooks follow no pointer.
+    pace: Pace,
+    stack: Stack,
+    /// By the low byte of PC: whether an instruction may be one that is wanted.
+    sieve: [bool; SIEVE],
 }
 
-impl<'a> Frame<'a> {
-    /// Borrows from `state` what [`Self::leave`] gives back.
-    pub fn enter(
-        number: u64,
-        machine: &Machine,
-        state: &mut MonitorState,
-        symbols: &'a Symbols,
-        watches: &'a [Watch],
-    ) -> Self {
-        let playtest = state.playtest.unwrap_or_default();
-        let mut faults = Faults::default();
-        faults.earlier_crashes = std::mem::take(&mut state.crashes);
-        Self {
-            pace: Pace::begin(playtest.pace, machine.cycles(), machine.halted()),
-            stack: playtest.stack,
-            traffic: Traffic::default(),
-            pad_read: false,
-            waited: None,
-            lcd_was_off: !machine.view().lcd_on(),
-            speech: Speech::new(number, std::mem::take(&mut state.serial)),
-            faults,
-            executed: Vec::new(),
-            calls: None,
-            playtest: state.playtest.is_some(),
-            is_dmg: machine.model() == Model::Dmg,
-            has_cartridge_ram: machine.region_len(Region::CartridgeRam) > 0,
-            stray_pushes: None,
-            watches,
-            symbols,
+impl<'f, 'a, const TIMED: bool, const SIEVE: usize> Observer<'f, 'a, TIMED, SIEVE> {
+    const TRACED: bool = SIEVE > 0;
+
+    #[inline(always)]
+    pub fn new(frame: &'f mut Frame<'a>) -> Self {
+        let mut sieve = [frame.calls.is_some(); SIEVE];
+        for (at, _) in frame.executed.iter().filter(|_| Self::TRACED) {
+            sieve[usize::from(at.address as u8)] = true;
         }
+        Self { pace: frame.pace, stack: frame.stack, frame, sieve }
     }
 
-    pub fn leave(&mut self, state: &mut MonitorState) {
-        state.serial = std::mem::take(&mut self.speech.serial);
-        state.crashes = std::mem::take(&mut self.faults.crashes);
-        if let Some(playtest) = &mut state.playtest {
-            (playtest.pace, playtest.stack) = (self.pace.state, self.stack);
-        }
-    }
-
-    pub fn count_executions(&mut self, at: Location) {
-        if !self.executed.iter().any(|&(known, _)| known == at) {
-            self.executed.push((at, 0));
-        }
-    }
-
-    /// Runs the frame under the cheapest probe that sees all that was asked for.
-    #[inline]
-    pub fn run(self, machine: &mut Machine, draw: bool) -> Self {
-        fn with<'a, const TIMED: bool, const TRACED: bool>(
-            frame: Frame<'a>,
-            machine: &mut Machine,
-            draw: bool,
-        ) -> Frame<'a> {
-            let mut probe = Observer::<TIMED, TRACED>::new(frame);
-            machine.run_frame(draw, &mut probe);
-            probe.frame
-        }
-        let mut frame = if !self.executed.is_empty() || self.calls.is_some() {
-            with::<true, true>(self, machine, draw)
-        } else if self.playtest {
-            with::<true, false>(self, machine, draw)
-        } else {
-            with::<false, false>(self, machine, draw)
-        };
-        frame.speech.end_frame();
-        if let Some((at, count)) = frame.stray_pushes.filter(|_| frame.playtest) {
-            frame.faults.note_times(ErrorKind::PushOutsideRam, at, count);
-        }
-        frame
-    }
-
-    /// The traced probe also runs outside playtests, and must then report no more than the light one.
-    #[cold]
-    #[inline(never)]
-    fn note_in_playtest(&mut self, kind: ErrorKind, at: Location) {
-        if self.playtest {
-            self.faults.note(kind, at);
+    #[inline(always)]
+    pub fn run(mut self, machine: &mut Machine, draw: bool) {
+        machine.run_frame(draw, &mut self);
+        if TIMED {
+            (self.frame.pace, self.frame.stack) = (self.pace, self.stack);
         }
     }
 
@@ -126,61 +47,19 @@ impl<'a> Frame<'a> {
     fn unusual_push(&mut self, view: &View, sp: u16) {
         match sp {
             ..0x8000 | 0xFE9F..0xFF80 | 0xFFFE.. => {}
-            0x9FFF..0xC000 if !self.has_cartridge_ram => {}
+            0x9FFF..0xC000 if !self.frame.has_cartridge_ram => {}
             _ => return self.stack.extend(sp),
         }
-        self.stray_pushes.get_or_insert((view.location(), 0)).1 += 1;
-    }
-
-    #[inline(never)]
-    fn maybe_wanted(&mut self, view: View) {
-        if let Some(calls) = &mut self.calls {
-            return calls.instruction(
-                view.location(),
-                view.sp(),
-                self.pace.busy_dots(view.cycles()),
-            );
-        }
-        let here = canonical(view.location());
-        let Some((_, count)) = self.executed.iter_mut().find(|(at, _)| *at == here) else { return };
-        *count += 1;
-        for watch in self
-            .watches
-            .iter()
-            .filter(|watch| matches!(watch.target, Target::Code(at) if at == here))
-        {
-            self.speech
-                .say(Class::Watch, |frame| watch.event(frame, &MachineMemory(view), Map::new()));
-        }
+        self.frame.stray_pushes.get_or_insert((view.location(), 0)).1 += 1;
     }
 }
 
-/// With neither flag only rare hooks are left, and it costs nothing. `TIMED` adds the hooks of a
-/// playtest, and `TRACED` one before every instruction.
-pub(crate) struct Observer<'a, const TIMED: bool, const TRACED: bool> {
-    frame: Frame<'a>,
-    /// By the low byte of PC: whether an instruction may be one that is wanted.
-    sieve: Option<[bool; 256]>,
-}
-
-impl<'a, const TIMED: bool, const TRACED: bool> Observer<'a, TIMED, TRACED> {
-    #[inline(always)]
-    pub fn new(frame: Frame<'a>) -> Self {
-        let sieve = TRACED.then(|| {
-            let mut sieve = [frame.calls.is_some(); 256];
-            frame.executed.iter().for_each(|(at, _)| sieve[usize::from(at.address as u8)] = true);
-            sieve
-        });
-        Self { frame, sieve }
-    }
-}
-
-impl<const TIMED: bool, const TRACED: bool> Probe for Observer<'_, TIMED, TRACED> {
+impl<const TIMED: bool, const SIEVE: usize> Probe for Observer<'_, '_, TIMED, SIEVE> {
     #[inline(always)]
     fn instruction(&mut self, view: &View, pc: u16, _: u8) {
-        if TRACED && self.sieve.as_ref().is_some_and(|sieve| sieve[usize::from(pc as u8)]) {
+        if Self::TRACED && self.sieve[usize::from(pc as u8)] {
             cold_path();
-            self.frame.maybe_wanted(*view);
+            self.frame.maybe_wanted(*view, &self.pace);
         }
     }
 
@@ -189,7 +68,7 @@ impl<const TIMED: bool, const TRACED: bool> Probe for Observer<'_, TIMED, TRACED
         if !TIMED || write.by_interrupt {
             return;
         }
-        self.frame.pace.write();
+        self.pace.write();
         let to_vram = (0x8000..0xA000).contains(&write.address);
         if write.blocked {
             let kind =
@@ -212,9 +91,11 @@ impl<const TIMED: bool, const TRACED: bool> Probe for Observer<'_, TIMED, TRACED
     fn interrupt(&mut self, view: &View, vector: u16) {
         if TIMED {
             self.frame.traffic.interrupts += 1;
-            self.frame.pace.interrupt(view.sp().wrapping_add(2));
+            self.pace.interrupt(view.sp().wrapping_add(2));
         }
-        if TRACED && let Some(calls) = &mut self.frame.calls {
+        if Self::TRACED
+            && let Some(calls) = &mut self.frame.calls
+        {
             calls.enter(None, Location { bank: 0, address: vector }, view.sp());
         }
     }
@@ -222,14 +103,14 @@ impl<const TIMED: bool, const TRACED: bool> Probe for Observer<'_, TIMED, TRACED
     #[inline(always)]
     fn halt(&mut self, view: &View) {
         if TIMED {
-            self.frame.pace.halt(view.cycles(), view.sp());
+            self.pace.halt(view.cycles(), view.sp());
         }
     }
 
     #[inline(always)]
     fn wake(&mut self, view: &View) {
         if TIMED {
-            self.frame.pace.wake(view.cycles());
+            self.pace.wake(view.cycles());
         }
     }
 
@@ -241,7 +122,7 @@ impl<const TIMED: bool, const TRACED: bool> Probe for Observer<'_, TIMED, TRACED
     #[inline(always)]
     fn vblank(&mut self, view: &View) {
         if TIMED {
-            self.frame.waited = Some(self.frame.pace.is_waiting(view.sp()));
+            self.frame.waited = Some(self.pace.is_waiting(view.sp()));
         }
     }
 
@@ -290,7 +171,7 @@ impl<const TIMED: bool, const TRACED: bool> Probe for Observer<'_, TIMED, TRACED
     #[inline(always)]
     fn backward_jump(&mut self, view: &View, from: u16, _: u16) {
         if TIMED {
-            self.frame.pace.backward_jump(view, from);
+            self.pace.backward_jump(view, from);
         }
     }
 
@@ -305,15 +186,17 @@ impl<const TIMED: bool, const TRACED: bool> Probe for Observer<'_, TIMED, TRACED
 
     #[inline(always)]
     fn push(&mut self, view: &View, sp: u16) {
-        if TIMED && !self.frame.stack.covers(sp) {
+        if TIMED && !self.stack.covers(sp) {
             cold_path();
-            self.frame.unusual_push(view, sp);
+            self.unusual_push(view, sp);
         }
     }
 
     #[inline(always)]
     fn call(&mut self, view: &View, target: u16, sp: u16) {
-        if TRACED && let Some(calls) = &mut self.frame.calls {
+        if Self::TRACED
+            && let Some(calls) = &mut self.frame.calls
+        {
             calls.enter(
                 Some(view.location()),
                 Location { bank: view.bank_at(target), address: target },
@@ -325,7 +208,7 @@ impl<const TIMED: bool, const TRACED: bool> Probe for Observer<'_, TIMED, TRACED
     #[inline(always)]
     fn ret(&mut self, _: &View, sp: u16) {
         if TIMED {
-            self.frame.pace.ret(sp);
+            self.pace.ret(sp);
         }
     }
 

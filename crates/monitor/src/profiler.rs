@@ -7,7 +7,7 @@ use framestep_symbols::Symbols;
 use framestep_types::{DOTS_PER_SECOND, Location};
 use serde::Serialize;
 
-use crate::{MonitorState, probe::Frame, sampler::PlaytestState};
+use crate::{MonitorState, frame::Frame, sampler::PlaytestState};
 
 /// Calls nested deeper are counted in their caller.
 const MAX_DEPTH: usize = 64;
@@ -108,7 +108,7 @@ impl Profiler {
         let mut frame = Frame::enter(0, machine, &mut self.state, &self.symbols, &[]);
         self.tree.charged_dots = 0;
         frame.calls = Some(&mut self.tree);
-        let mut frame = frame.run(machine, false);
+        frame.run(machine, false);
         frame.leave(&mut self.state);
         let busy_dots = frame.pace.busy_dots(machine.cycles());
         self.tree.charge(busy_dots);

@@ -1,0 +1,130 @@
+//! What is gathered while one frame runs.
+
+use framestep_gameboy::{Machine, View};
+use framestep_symbols::{Symbols, canonical};
+use framestep_types::{Location, Model, Region};
+use serde_json::Map;
+
+use crate::{
+    ErrorKind, MachineMemory, MonitorState,
+    faults::Faults,
+    pace::Pace,
+    probe::{Light, Timed, Traced},
+    profiler::CallTree,
+    sampler::Traffic,
+    speech::{Class, Speech},
+    stack::Stack,
+    watch::{Target, Watch},
+};
+
+/// What one frame gathers. It is the same whichever probe fills it.
+pub(crate) struct Frame<'a> {
+    pub pace: Pace,
+    pub stack: Stack,
+    pub traffic: Traffic,
+    pub pad_read: bool,
+    /// Whether the game was waiting at VBlank; `None` if none came.
+    pub waited: Option<bool>,
+    pub lcd_was_off: bool,
+    pub speech: Speech,
+    pub faults: Faults,
+    /// The addresses to count, with their counts.
+    pub executed: Vec<(Location, u32)>,
+    pub calls: Option<&'a mut CallTree>,
+    playtest: bool,
+    pub is_dmg: bool,
+    pub has_cartridge_ram: bool,
+    /// The first push outside RAM, and how many there were.
+    pub stray_pushes: Option<(Location, u64)>,
+    watches: &'a [Watch],
+    pub symbols: &'a Symbols,
+}
+
+impl<'a> Frame<'a> {
+    /// Borrows from `state` what [`Self::leave`] gives back.
+    pub fn enter(
+        number: u64,
+        machine: &Machine,
+        state: &mut MonitorState,
+        symbols: &'a Symbols,
+        watches: &'a [Watch],
+    ) -> Self {
+        let playtest = state.playtest.unwrap_or_default();
+        let mut faults = Faults::default();
+        faults.earlier_crashes = std::mem::take(&mut state.crashes);
+        Self {
+            pace: Pace::begin(playtest.pace, machine.cycles(), machine.halted()),
+            stack: playtest.stack,
+            traffic: Traffic::default(),
+            pad_read: false,
+            waited: None,
+            lcd_was_off: !machine.view().lcd_on(),
+            speech: Speech::new(number, std::mem::take(&mut state.serial)),
+            faults,
+            executed: Vec::new(),
+            calls: None,
+            playtest: state.playtest.is_some(),
+            is_dmg: machine.model() == Model::Dmg,
+            has_cartridge_ram: machine.region_len(Region::CartridgeRam) > 0,
+            stray_pushes: None,
+            watches,
+            symbols,
+        }
+    }
+
+    pub fn leave(&mut self, state: &mut MonitorState) {
+        state.serial = std::mem::take(&mut self.speech.serial);
+        state.crashes = std::mem::take(&mut self.faults.crashes);
+        if let Some(playtest) = &mut state.playtest {
+            (playtest.pace, playtest.stack) = (self.pace.state, self.stack);
+        }
+    }
+
+    pub fn count_executions(&mut self, at: Location) {
+        if !self.executed.iter().any(|&(known, _)| known == at) {
+            self.executed.push((at, 0));
+        }
+    }
+
+    /// Runs the frame under the cheapest probe that sees all that was asked for.
+    pub fn run(&mut self, machine: &mut Machine, draw: bool) {
+        if !self.executed.is_empty() || self.calls.is_some() {
+            Traced::new(self).run(machine, draw);
+        } else if self.playtest {
+            Timed::new(self).run(machine, draw);
+        } else {
+            Light::new(self).run(machine, draw);
+        }
+        self.speech.end_frame();
+        if let Some((at, count)) = self.stray_pushes.filter(|_| self.playtest) {
+            self.faults.note_times(ErrorKind::PushOutsideRam, at, count);
+        }
+    }
+
+    /// The traced probe also runs outside playtests, and must then report no more than the light one.
+    #[cold]
+    #[inline(never)]
+    pub fn note_in_playtest(&mut self, kind: ErrorKind, at: Location) {
+        if self.playtest {
+            self.faults.note(kind, at);
+        }
+    }
+
+    #[inline(never)]
+    pub fn maybe_wanted(&mut self, view: View, pace: &Pace) {
+        if let Some(calls) = &mut self.calls {
+            return calls.instruction(view.location(), view.sp(), pace.busy_dots(view.cycles()));
+        }
+        let here = canonical(view.location());
+        let Some((_, count)) = self.executed.iter_mut().find(|(at, _)| *at == here) else { return };
+        *count += 1;
+        for watch in self
+            .watches
+            .iter()
+            .filter(|watch| matches!(watch.target, Target::Code(at) if at == here))
+        {
+            self.speech
+                .say(Class::Watch, |frame| watch.event(frame, &MachineMemory(view), Map::new()));
+        }
+    }
+}
