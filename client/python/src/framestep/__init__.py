@@ -1,0 +1,52 @@
+"""Framestep's Python client. The Gymnasium environments are in `framestep.gym`.
+
+with framestep.Client.private() as client, client.run("game.gb") as game:
+    game.step("start:2 right:60", image="rgb").screen.save("screen.png")
+"""
+
+from . import v1
+from ._batch import AsyncStepStream, Batch
+from ._blocking import Client, Session, StepStream
+from ._client import AsyncClient
+from ._config import Config
+from ._daemon import PrivateDaemon
+from ._errors import (
+    FramestepError,
+    InvalidError,
+    OutcomeUnknownError,
+    RefusedError,
+    UnreachableError,
+)
+from ._files import Download, Rom, SymbolFile
+from ._fleet import Listing
+from ._memory import Memory, region
+from ._results import Observation, Review, Screen, StepResult
+from ._session import AsyncSession
+
+__all__ = [
+    "AsyncClient",
+    "AsyncSession",
+    "AsyncStepStream",
+    "Batch",
+    "Client",
+    "Config",
+    "Download",
+    "FramestepError",
+    "InvalidError",
+    "Listing",
+    "Memory",
+    "Observation",
+    "OutcomeUnknownError",
+    "PrivateDaemon",
+    "RefusedError",
+    "Review",
+    "Rom",
+    "Screen",
+    "Session",
+    "StepResult",
+    "StepStream",
+    "SymbolFile",
+    "UnreachableError",
+    "region",
+    "v1",
+]

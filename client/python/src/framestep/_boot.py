@@ -1,0 +1,175 @@
+"""Making sessions: from a ROM, or from a checkpoint."""
+
+import io
+import math
+from collections.abc import Iterable, Mapping
+from typing import Literal, TypedDict, Unpack
+
+from . import v1
+from ._caller import Caller
+from ._config import random_key
+from ._errors import RefusedError
+from ._files import MAX_SAVE_BYTES, Rom, Source, SymbolFile, left_out, read_limited
+from ._fleet import place, reserved
+from ._words import to_wire
+
+Symbols = SymbolFile | Source | Iterable[SymbolFile | Source]
+Model = Literal["dmg", "cgb"]
+
+
+class SetupOptions(TypedDict, total=False):
+    """What a new session has besides its machine, whether it boots or is forked."""
+
+    symbols: Symbols
+    """Besides those found beside the ROM. For a fork, in place of the checkpoint's."""
+    ttl: float
+    """Seconds that the session may idle when nothing renews it."""
+    wait: float
+    """Seconds to wait for room on a full node."""
+    labels: Mapping[str, str]
+    watches: Iterable[v1.Watch]
+    record: bool | v1.RecordingOptions
+    task: v1.Task | None
+    request_id: str
+
+
+class BootOptions(SetupOptions, total=False):
+    model: Model | None
+    """Unset, it follows the cartridge."""
+    initial_frames: int | None
+    """Run with nothing held. Unset, 120."""
+    save: Source | None
+    """A `.sav` file."""
+    clock_seconds: int | None
+    """Where the cartridge clock starts, from day 0."""
+
+
+def symbol_files(given: Symbols) -> list[SymbolFile]:
+    if isinstance(given, str | bytes | bytearray | memoryview):
+        return [SymbolFile(given)]
+    return [SymbolFile.of(each) for each in (given if isinstance(given, Iterable) else [given])]
+
+
+class Setup:
+    def __init__(
+        self,
+        *,
+        symbols: Symbols = (),
+        ttl: float = 0,
+        wait: float = 0,
+        labels: Mapping[str, str] | None = None,
+        watches: Iterable[v1.Watch] = (),
+        record: bool | v1.RecordingOptions = False,
+        task: v1.Task | None = None,
+        request_id: str = "",
+    ) -> None:
+        self.symbols = symbol_files(symbols)
+        self.request_id = request_id or random_key()
+        self._options = v1.SessionOptions(
+            ttl_ms=math.ceil(ttl * 1000),
+            wait_ms=math.ceil(wait * 1000),
+            labels=labels,
+            watches=watches,
+            recording=v1.RecordingOptions() if record is True else record or None,
+            task=task,
+        )
+
+    def options(self, more: Iterable[SymbolFile] = ()) -> v1.SessionOptions:
+        # A file may be both named and found beside the ROM.
+        files = {file.sha256: file.name for file in (*self.symbols, *more)}
+        named = (v1.SymbolFile(sha256=sha256, name=name) for sha256, name in files.items())
+        options = v1.SessionOptions(symbol_files=named)
+        options.MergeFrom(self._options)
+        return options
+
+
+class Boot:
+    """One create, with its files read."""
+
+    def __init__(
+        self,
+        rom: Rom | Source,
+        *,
+        model: Model | None = None,
+        initial_frames: int | None = None,
+        save: Source | None = None,
+        clock_seconds: int | None = None,
+        **setup: Unpack[SetupOptions],
+    ) -> None:
+        self._rom = Rom.of(rom)
+        self._setup = Setup(**setup)
+        # Nobody asked for these, so one that is unreadable is only a warning.
+        self._found = list(self._rom.symbols)
+        self._warnings = list(self._rom.warnings)
+        self._request = v1.CreateSessionRequest(
+            request_id=self._setup.request_id,
+            rom_sha256=self._rom.sha256,
+            model=to_wire(v1.Model, model, "model"),
+            initial_frames=initial_frames,
+            save=None if save is None else read_limited(save, "a battery save", MAX_SAVE_BYTES),
+            clock_seconds=clock_seconds,
+        )
+
+    async def run(self, caller: Caller) -> v1.CreateSessionResponse:
+        tried: list[str] = []
+        while True:
+            node, has_alternatives = await place(caller, tried)
+            try:
+                with reserved(caller, node) as there:
+                    created = await self._create(there)
+            except RefusedError as refusal:
+                if has_alternatives and refusal.reason in ("NO_ROOM", "DRAINING", "DISK_FULL"):
+                    tried.append(node)
+                elif not (refusal.reason == "INVALID_SYMBOLS" and self._leave_out(refusal)):
+                    raise
+            else:
+                created.warnings.extend(self._warnings)
+                return created
+
+    async def _create(self, node: Caller) -> v1.CreateSessionResponse:
+        self._request.options.CopyFrom(self._setup.options(self._found))
+        try:
+            return await node.call(self._request, v1.CreateSessionResponse)
+        except RefusedError as refusal:
+            if refusal.reason != "FILE_NOT_FOUND":
+                raise
+        await upload_rom(node, self._rom)
+        for file in (*self._setup.symbols, *self._found):
+            await upload_file(node, v1.FILE_KIND_SYMBOLS, file.data)
+        return await node.call(self._request, v1.CreateSessionResponse)
+
+    def _leave_out(self, refusal: RefusedError) -> bool:
+        """Drops the found file that is blamed, or all of them. False when none can be to blame."""
+        if not self._found or any(file.name in str(refusal) for file in self._setup.symbols):
+            return False
+        rest = [file for file in self._found if file.name not in str(refusal)]
+        self._found = rest if len(rest) < len(self._found) else []
+        self._warnings.append(left_out(refusal))
+        return True
+
+
+async def fork(caller: Caller, checkpoint_id: str, count: int, setup: Setup) -> list[v1.Session]:
+    node = caller.on_node(caller.node_for(checkpoint_id))
+    for file in setup.symbols:
+        await upload_file(node, v1.FILE_KIND_SYMBOLS, file.data)
+    request = v1.ForkCheckpointRequest(
+        request_id=setup.request_id,
+        checkpoint_id=checkpoint_id,
+        count=count,
+        options=setup.options(),
+    )
+    return list((await node.call(request, v1.ForkCheckpointResponse)).sessions)
+
+
+async def upload_rom(node: Caller, rom: Rom) -> v1.Rom:
+    try:
+        return (await node.call(v1.InspectRomRequest(sha256=rom.sha256), v1.InspectRomResponse)).rom
+    except RefusedError as refusal:
+        if refusal.reason != "FILE_NOT_FOUND":
+            raise
+    return (await upload_file(node, v1.FILE_KIND_ROM, rom.data)).rom
+
+
+async def upload_file(node: Caller, kind: v1.FileKind, data: bytes) -> v1.UploadFileResponse:
+    head = v1.UploadFileRequest(kind=kind)
+    return await node.upload(head, v1.UploadFileResponse, lambda: io.BytesIO(data))

@@ -1,0 +1,100 @@
+"""Keyword arguments into requests."""
+
+from collections.abc import Iterable
+from typing import Literal, TypedDict, Unpack
+
+from . import v1
+from ._memory import Range, wire_range
+from ._words import Inputs, parse_inputs, to_wire
+
+ImageFormat = Literal["png", "rgb", "grey", "contact_sheet", "none"]
+
+
+class CaptureOptions(TypedDict, total=False):
+    """What to get back with a reply. None of it changes the game."""
+
+    image: ImageFormat | None
+    """Ask for pictures. "none" gives their frames and digests only."""
+    samples: int | None
+    """How many, evenly spread, the last at the end. One if only `image` is given."""
+    scale: int
+    """Enlarges PNG pictures 1 to 4 times."""
+    downscale: int
+    """Shrinks "rgb" and "grey" pictures by 1, 2, 4 or 8."""
+    variables: str | Iterable[str]
+    """Read at the end, as in `score` or `$C0A0:u16`."""
+    memory: Range | Iterable[Range]
+
+
+class StepOptions(CaptureOptions, total=False):
+    until: str
+    """Stop at the end of the first frame on which this condition holds."""
+    stop_at_breakpoint: bool
+    sound: bool
+    request_id: str
+    """In place of a fresh id: to cancel this step by name, or to settle an unknown outcome."""
+    expected_revision: int | None
+    """In place of the revision that the handle last saw."""
+
+
+def names(given: str | Iterable[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
+
+
+def capture(
+    *,
+    image: ImageFormat | None = None,
+    samples: int | None = None,
+    scale: int = 1,
+    downscale: int = 1,
+    variables: str | Iterable[str] = (),
+    memory: Range | Iterable[Range] = (),
+) -> v1.Capture:
+    return v1.Capture(
+        sample_count=int(image is not None) if samples is None else samples,
+        image=image_options(image, scale, downscale),
+        variables=names(variables),
+        memory=map(wire_range, [memory] if isinstance(memory, Range) else memory),
+    )
+
+
+def image_options(image: ImageFormat | None, scale: int, downscale: int) -> v1.ImageOptions:
+    wire = to_wire(v1.ImageFormat, image, "image format")
+    return v1.ImageOptions(format=wire, scale=scale, downscale=downscale)
+
+
+def step_request(
+    inputs: Inputs,
+    *,
+    until: str = "",
+    stop_at_breakpoint: bool = False,
+    sound: bool = False,
+    request_id: str = "",
+    expected_revision: int | None = None,
+    **wanted: Unpack[CaptureOptions],
+) -> v1.StepRequest:
+    return v1.StepRequest(
+        request_id=request_id,
+        expected_revision=expected_revision,
+        inputs=parse_inputs(inputs),
+        capture=capture(**wanted) if wanted else None,
+        until=until,
+        stop_at_breakpoint=stop_at_breakpoint,
+        sound=sound,
+    )
+
+
+def restore_request(
+    checkpoint: v1.Checkpoint | str, **wanted: Unpack[CaptureOptions]
+) -> v1.RestoreCheckpointRequest:
+    return v1.RestoreCheckpointRequest(
+        checkpoint_id=checkpoint_id(checkpoint), capture=capture(**wanted) if wanted else None
+    )
+
+
+def checkpoint_id(checkpoint: v1.Checkpoint | str) -> str:
+    return checkpoint if isinstance(checkpoint, str) else checkpoint.checkpoint_id
+
+
+def recording_id(recording: v1.Recording | str) -> str:
+    return recording if isinstance(recording, str) else recording.recording_id

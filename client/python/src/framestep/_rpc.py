@@ -1,0 +1,54 @@
+"""What the client knows of each request: its RPC, its node and whether it changes anything."""
+
+import re
+from typing import NamedTuple
+
+from google.protobuf.message import Message
+
+from ._errors import InvalidError
+from .v1 import checkpoint_pb2, file_pb2, node_pb2, operator_pb2, recording_pb2, session_pb2
+
+# A lost reply to one of these leaves nothing to settle.
+HARMLESS = re.compile("Clip|Export|Get|Inspect|List|Observe|Read|Renew|Report|Review|Upload")
+ID = re.compile(r"([a-z0-9-]{1,63})\.")
+
+
+class Rpc(NamedTuple):
+    name: str
+    path: str
+    changes: bool
+    routed_by: str | None
+    """The field whose id decides which node is asked."""
+
+
+def all_rpcs() -> dict[str, Rpc]:
+    rpcs = {}
+    for module in (checkpoint_pb2, file_pb2, node_pb2, operator_pb2, recording_pb2, session_pb2):
+        for service in module.DESCRIPTOR.services_by_name.values():
+            for method in service.methods:
+                fields = method.input_type.fields_by_name
+                # In a listing, the session is only a filter.
+                is_listing = method.name in ("ListCheckpoints", "ListRecordings")
+                ids = () if is_listing else ("session_id", "checkpoint_id", "recording_id")
+                rpcs[method.input_type.name] = Rpc(
+                    name=method.name,
+                    path=f"/{service.full_name}/{method.name}",
+                    changes=not HARMLESS.match(method.name),
+                    routed_by=next((name for name in ids if name in fields), None),
+                )
+    return rpcs
+
+
+RPCS = all_rpcs()
+
+
+def rpc_of(request: Message) -> Rpc:
+    try:
+        return RPCS[request.DESCRIPTOR.name]
+    except KeyError:
+        raise InvalidError(f"{request.DESCRIPTOR.name} is not a request") from None
+
+
+def node_of(any_id: str) -> str | None:
+    found = ID.match(any_id)
+    return found[1] if found else None

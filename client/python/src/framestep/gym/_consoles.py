@@ -1,0 +1,160 @@
+"""An environment's sessions, and the checkpoint on each node from which their episodes begin."""
+
+import os
+import threading
+import warnings
+import weakref
+from collections.abc import Mapping
+
+from .. import v1
+from .._batch import Batch, Command
+from .._blocking import Client, Session
+from .._config import resolve, variable
+from .._daemon import PrivateDaemon
+from .._errors import FramestepError, InvalidError
+from .._results import Observation, StepResult
+from .._rpc import node_of
+from .._words import inputs_after, to_word
+from ._rules import Rules
+
+# The daemon cut these short; the game did not.
+INTERRUPTIONS = (v1.STOP_REASON_DEADLINE, v1.STOP_REASON_SHUTDOWN)
+CLOSING_PATIENCE = 2.0
+
+private_daemons: weakref.WeakValueDictionary[int, PrivateDaemon] = weakref.WeakValueDictionary()
+starting = threading.Lock()
+
+
+def private_daemon() -> PrivateDaemon:
+    """One for each process, for as long as an environment holds it."""
+    with starting:
+        daemon = private_daemons.get(os.getpid())
+        if daemon is None or not daemon.is_running:
+            daemon = private_daemons[os.getpid()] = PrivateDaemon()
+        return daemon
+
+
+class Consoles:
+    def __init__(self, rules: Rules, count: int) -> None:
+        self._rules = rules
+        self._pid = os.getpid()
+        self._daemon = None if rules.daemon or variable("ADDR") else private_daemon()
+        config = self._daemon.config if self._daemon else resolve(rules.daemon)
+        if config.grant:
+            raise InvalidError("a grant cannot make or reset sessions; use Client().session()")
+        self.client = Client(config)
+        self.sessions: list[Session] = []
+        self._stream = self.client.step_stream()
+        self._starts: dict[str | None, v1.Checkpoint] = {}
+        self._stored: list[v1.Checkpoint] = []
+        try:
+            self.restores = self._open(count)
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def is_inherited(self) -> bool:
+        """By a forked child, to which the sessions and the connection do not belong."""
+        return self._pid != os.getpid()
+
+    def _open(self, count: int) -> list[Command]:
+        rules, start = self._rules, self._first_start()
+        restores = []
+        for _ in range(count):
+            session = self.client.run(
+                rules.rom,
+                symbols=rules.symbols,
+                model="cgb" if start.model == v1.MODEL_CGB else "dmg",
+                initial_frames=0,
+                task=rules.task,
+            )
+            self.sessions.append(session)
+            request = v1.RestoreCheckpointRequest(
+                checkpoint_id=self._beside(session, start).checkpoint_id, capture=rules.capture
+            )
+            restores.append(Command(request))
+        return restores
+
+    def _keep(self, checkpoint: v1.Checkpoint) -> v1.Checkpoint:
+        self._stored.append(checkpoint)
+        return checkpoint
+
+    def _first_start(self) -> v1.Checkpoint:
+        """Made in a session without the task, which could end during the opening."""
+        rules, client = self._rules, self.client
+        boot, given = rules.boot.copy(), None
+        if rules.checkpoint is not None:
+            given = self._keep(client.import_checkpoint(rules.checkpoint))
+            client = client.on_node(node_of(given.checkpoint_id) or "")
+            boot["model"] = "cgb" if given.model == v1.MODEL_CGB else "dmg"
+        boot["symbols"] = rules.symbols
+        with client.run(rules.rom, **boot) as session:
+            for warning in session.created.warnings:
+                warnings.warn(warning, stacklevel=1)
+            if given:
+                session.restore(given)
+            rest = rules.start
+            while rest:
+                played = session.step(rest)
+                rest = inputs_after(rest, played.advanced_frames)
+                if rest and played.reply.stop_reason not in INTERRUPTIONS:
+                    why = to_word(v1.StopReason, played.reply.stop_reason)
+                    raise InvalidError(f"`start` stopped at frame {played.frame}: {why}")
+            return self._keep(session.save_checkpoint("episode start"))
+
+    def _beside(self, session: Session, start: v1.Checkpoint) -> v1.Checkpoint:
+        """A session restores only what its own node holds."""
+        node = node_of(session.id) or ""
+        if node == node_of(start.checkpoint_id):
+            return start
+        if node not in self._starts:
+            file = self.client.export_checkpoint(start).data
+            self._starts[node] = self._keep(self.client.on_node(node).import_checkpoint(file))
+        return self._starts[node]
+
+    def send(self, commands: Mapping[int, Command]) -> dict[int, Observation]:
+        """One message to each node, unless a daemon stops a step short, which is then finished."""
+        batch = Batch()
+        for index, command in commands.items():
+            batch._add(self.sessions[index], command)
+        results: dict[int, Observation] = {}
+        unfinished: dict[int, Command] = {}
+        for index, result in zip(commands, self._stream.send(batch), strict=True):
+            if isinstance(result, FramestepError):
+                raise result
+            results[index] = result
+            if isinstance(result, StepResult) and result.reply.stop_reason in INTERRUPTIONS:
+                step = commands[index].item.step
+                if rest := inputs_after(step.inputs, result.advanced_frames):
+                    unfinished[index] = Command(v1.StepRequest(inputs=rest, capture=step.capture))
+        for index, end in (self.send(unfinished) if unfinished else {}).items():
+            if isinstance(end, StepResult) and isinstance(begun := results[index], StepResult):
+                end.reply.reward += begun.reward
+                end.reply.advanced_frames += begun.advanced_frames
+                end.reply.events.extend(begun.events)
+                end.reply.events.sort(key=lambda event: event.frame)
+            results[index] = end
+        return results
+
+    def close(self) -> None:
+        """Leaves nothing on the daemon, as far as that answers."""
+        if self.is_inherited:
+            return
+        self._stream.close()
+        client = self.client.with_patience(CLOSING_PATIENCE)
+        absent: set[str | None] = set()
+        ids = [session.id for session in self.sessions] + [c.checkpoint_id for c in self._stored]
+        for position, any_id in enumerate(ids):
+            if node_of(any_id) in absent:
+                continue
+            try:
+                if position < len(self.sessions):
+                    client.call(v1.CloseSessionRequest(session_id=any_id), v1.CloseSessionResponse)
+                else:
+                    client.delete_checkpoint(any_id)
+            except FramestepError as error:
+                if error.reason in ("", "SHUTTING_DOWN"):
+                    absent.add(node_of(any_id))
+        self.client.close()
+        self._daemon = None

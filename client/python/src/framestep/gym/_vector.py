@@ -1,0 +1,133 @@
+from collections.abc import Iterable, Sequence
+from typing import Any, Unpack
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.utils import seeding
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike, NDArray
+
+from .._blocking import Client, Session
+from .._files import Rom, Source
+from .._results import Pixels
+from ._episodes import Episodes
+from ._rules import EnvOptions, Rules, require
+
+Flags = NDArray[np.bool_]
+
+
+class GameBoyVectorEnv(VectorEnv[Pixels, Any, Any]):
+    """Many copies of one game, stepped in one message to each node.
+
+    It gives what Gymnasium's `SyncVectorEnv` of `GameBoyEnv`s would. The default autoreset mode is
+    `SAME_STEP`, in which every action is played and an episode's last observation is
+    `info["final_obs"]`.
+    """
+
+    metadata = {  # noqa: RUF012
+        "render_modes": ["rgb_array"],
+        "autoreset_mode": AutoresetMode.SAME_STEP,
+    }
+
+    def __init__(
+        self,
+        rom: Rom | Source,
+        num_envs: int,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
+        **options: Unpack[EnvOptions],
+    ) -> None:
+        require(num_envs >= 1, f"num_envs is {num_envs}; use 1 or more")
+        rules = Rules(rom, **options)
+        self.num_envs = num_envs
+        self.single_observation_space, self.single_action_space = rules.spaces()
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self.metadata = rules.metadata | {"autoreset_mode": self.autoreset_mode}
+        self.render_mode = rules.render_mode
+        self._episodes = Episodes(rules, num_envs)
+        self._generators = [seeding.np_random()[0] for _ in range(num_envs)]
+        self._ended: set[int] = set()
+
+    @property
+    def client(self) -> Client:
+        """The owner of `sessions`."""
+        return self._episodes.client
+
+    @property
+    def sessions(self) -> list[Session]:
+        """For what Gymnasium has no word for, such as recording."""
+        return list(self._episodes.sessions)
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Pixels, dict[str, Any]]:
+        """Copy `i` is seeded with `seed + i`. `options["reset_mask"]` chooses which to reset."""
+        count = self.num_envs
+        if isinstance(seed, int | np.integer):
+            super().reset(seed=int(seed))
+            seed = range(seed, seed + count)
+        require(seed is None or len(seed) == count, f"give one seed, or {count}")
+        mask = np.asarray((options or {}).get("reset_mask", [True] * count))
+        require(mask.shape == (count,) and mask.dtype == bool, f"reset_mask needs {count} bools")
+        self._episodes.connect()
+        if not (self._episodes.seen or mask.all()):
+            raise ResetNeeded("the first reset must be of every copy")
+        chosen = [int(index) for index in np.flatnonzero(mask)]
+        for index in chosen:
+            if seed is not None and (own := seed[index]) is not None:
+                self._generators[index] = seeding.np_random(int(own))[0]
+        self._episodes.advance({}, self._resets(chosen))
+        self._ended.difference_update(chosen)
+        return self._episodes.observations(), self._infos({}, chosen)
+
+    def step(
+        self, actions: ArrayLike
+    ) -> tuple[Pixels, NDArray[np.float64], Flags, Flags, dict[str, Any]]:
+        episodes, count, chosen = self._episodes, self.num_envs, np.asarray(actions)
+        if chosen.shape != (count,) or chosen.dtype.kind not in "iu":
+            require(
+                False, f"give {count} whole numbers, not {chosen.dtype} of shape {chosen.shape}"
+            )
+        if self._ended and self.autoreset_mode == AutoresetMode.DISABLED:
+            raise ResetNeeded(f"reset {sorted(self._ended)} with options={{'reset_mask': ...}}")
+        playing = {i: action for i, action in enumerate(chosen.tolist()) if i not in self._ended}
+
+        rewards = np.zeros(count)
+        terminated, truncated = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
+        for index, transition in episodes.advance(playing, self._resets(self._ended)).items():
+            rewards[index], terminated[index], truncated[index] = transition
+        self._ended = set(np.flatnonzero(terminated | truncated).tolist())
+
+        infos: dict[str, Any] = {}
+        if self._ended and self.autoreset_mode == AutoresetMode.SAME_STEP:
+            for index in self._ended:
+                last = {
+                    "final_obs": episodes.observation(index),
+                    "final_info": episodes.info(index),
+                }
+                infos = self._add_info(infos, last, index)
+            episodes.advance({}, self._resets(self._ended))
+            self._ended = set()
+        infos = self._infos(infos, range(count))
+        return episodes.observations(), rewards, terminated, truncated, infos
+
+    def _resets(self, indices: Iterable[int]) -> dict[int, np.random.Generator]:
+        return {index: self._generators[index] for index in indices}
+
+    def _infos(self, infos: dict[str, Any], indices: Iterable[int]) -> dict[str, Any]:
+        for index in indices:
+            infos = self._add_info(infos, self._episodes.info(index), index)
+        return infos
+
+    def render(self) -> Any:
+        """Each whole screen in colour, whatever the observation is."""
+        return tuple(map(self._episodes.render, range(self.num_envs))) if self.render_mode else None
+
+    def close_extras(self, **_: Any) -> None:
+        self._episodes.close()

@@ -1,0 +1,313 @@
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Mapping, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Model(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    MODEL_UNSPECIFIED: _ClassVar[Model]
+    MODEL_DMG: _ClassVar[Model]
+    MODEL_CGB: _ClassVar[Model]
+
+class Button(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    BUTTON_UNSPECIFIED: _ClassVar[Button]
+    BUTTON_A: _ClassVar[Button]
+    BUTTON_B: _ClassVar[Button]
+    BUTTON_UP: _ClassVar[Button]
+    BUTTON_DOWN: _ClassVar[Button]
+    BUTTON_LEFT: _ClassVar[Button]
+    BUTTON_RIGHT: _ClassVar[Button]
+    BUTTON_START: _ClassVar[Button]
+    BUTTON_SELECT: _ClassVar[Button]
+
+class EventSource(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    EVENT_SOURCE_UNSPECIFIED: _ClassVar[EventSource]
+    EVENT_SOURCE_MESSAGE: _ClassVar[EventSource]
+    EVENT_SOURCE_SERIAL: _ClassVar[EventSource]
+    EVENT_SOURCE_BREAKPOINT: _ClassVar[EventSource]
+    EVENT_SOURCE_WATCH: _ClassVar[EventSource]
+    EVENT_SOURCE_CALLER: _ClassVar[EventSource]
+
+class EventKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    EVENT_KIND_UNSPECIFIED: _ClassVar[EventKind]
+    EVENT_KIND_EVENT: _ClassVar[EventKind]
+    EVENT_KIND_MARK: _ClassVar[EventKind]
+    EVENT_KIND_LOG: _ClassVar[EventKind]
+    EVENT_KIND_PASS: _ClassVar[EventKind]
+    EVENT_KIND_FAIL: _ClassVar[EventKind]
+
+class Region(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    REGION_UNSPECIFIED: _ClassVar[Region]
+    REGION_ROM: _ClassVar[Region]
+    REGION_VRAM: _ClassVar[Region]
+    REGION_SRAM: _ClassVar[Region]
+    REGION_WRAM: _ClassVar[Region]
+    REGION_OAM: _ClassVar[Region]
+    REGION_IO: _ClassVar[Region]
+    REGION_HRAM: _ClassVar[Region]
+    REGION_BG_PALETTES: _ClassVar[Region]
+    REGION_OBJ_PALETTES: _ClassVar[Region]
+
+class ImageFormat(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    IMAGE_FORMAT_UNSPECIFIED: _ClassVar[ImageFormat]
+    IMAGE_FORMAT_PNG: _ClassVar[ImageFormat]
+    IMAGE_FORMAT_RGB: _ClassVar[ImageFormat]
+    IMAGE_FORMAT_GREY: _ClassVar[ImageFormat]
+    IMAGE_FORMAT_CONTACT_SHEET: _ClassVar[ImageFormat]
+    IMAGE_FORMAT_NONE: _ClassVar[ImageFormat]
+MODEL_UNSPECIFIED: Model
+MODEL_DMG: Model
+MODEL_CGB: Model
+BUTTON_UNSPECIFIED: Button
+BUTTON_A: Button
+BUTTON_B: Button
+BUTTON_UP: Button
+BUTTON_DOWN: Button
+BUTTON_LEFT: Button
+BUTTON_RIGHT: Button
+BUTTON_START: Button
+BUTTON_SELECT: Button
+EVENT_SOURCE_UNSPECIFIED: EventSource
+EVENT_SOURCE_MESSAGE: EventSource
+EVENT_SOURCE_SERIAL: EventSource
+EVENT_SOURCE_BREAKPOINT: EventSource
+EVENT_SOURCE_WATCH: EventSource
+EVENT_SOURCE_CALLER: EventSource
+EVENT_KIND_UNSPECIFIED: EventKind
+EVENT_KIND_EVENT: EventKind
+EVENT_KIND_MARK: EventKind
+EVENT_KIND_LOG: EventKind
+EVENT_KIND_PASS: EventKind
+EVENT_KIND_FAIL: EventKind
+REGION_UNSPECIFIED: Region
+REGION_ROM: Region
+REGION_VRAM: Region
+REGION_SRAM: Region
+REGION_WRAM: Region
+REGION_OAM: Region
+REGION_IO: Region
+REGION_HRAM: Region
+REGION_BG_PALETTES: Region
+REGION_OBJ_PALETTES: Region
+IMAGE_FORMAT_UNSPECIFIED: ImageFormat
+IMAGE_FORMAT_PNG: ImageFormat
+IMAGE_FORMAT_RGB: ImageFormat
+IMAGE_FORMAT_GREY: ImageFormat
+IMAGE_FORMAT_CONTACT_SHEET: ImageFormat
+IMAGE_FORMAT_NONE: ImageFormat
+
+class Input(_message.Message):
+    __slots__ = ("buttons", "frames")
+    BUTTONS_FIELD_NUMBER: _ClassVar[int]
+    FRAMES_FIELD_NUMBER: _ClassVar[int]
+    buttons: _containers.RepeatedScalarFieldContainer[Button]
+    frames: int
+    def __init__(self, buttons: _Optional[_Iterable[_Union[Button, str]]] = ..., frames: _Optional[int] = ...) -> None: ...
+
+class Moment(_message.Message):
+    __slots__ = ("session_id", "frame", "revision", "buttons", "state_digest", "screen_digest", "recording_id", "branch", "recorded_entries", "task", "lock")
+    SESSION_ID_FIELD_NUMBER: _ClassVar[int]
+    FRAME_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    BUTTONS_FIELD_NUMBER: _ClassVar[int]
+    STATE_DIGEST_FIELD_NUMBER: _ClassVar[int]
+    SCREEN_DIGEST_FIELD_NUMBER: _ClassVar[int]
+    RECORDING_ID_FIELD_NUMBER: _ClassVar[int]
+    BRANCH_FIELD_NUMBER: _ClassVar[int]
+    RECORDED_ENTRIES_FIELD_NUMBER: _ClassVar[int]
+    TASK_FIELD_NUMBER: _ClassVar[int]
+    LOCK_FIELD_NUMBER: _ClassVar[int]
+    session_id: str
+    frame: int
+    revision: int
+    buttons: _containers.RepeatedScalarFieldContainer[Button]
+    state_digest: str
+    screen_digest: str
+    recording_id: str
+    branch: int
+    recorded_entries: int
+    task: TaskProgress
+    lock: CpuLock
+    def __init__(self, session_id: _Optional[str] = ..., frame: _Optional[int] = ..., revision: _Optional[int] = ..., buttons: _Optional[_Iterable[_Union[Button, str]]] = ..., state_digest: _Optional[str] = ..., screen_digest: _Optional[str] = ..., recording_id: _Optional[str] = ..., branch: _Optional[int] = ..., recorded_entries: _Optional[int] = ..., task: _Optional[_Union[TaskProgress, _Mapping]] = ..., lock: _Optional[_Union[CpuLock, _Mapping]] = ...) -> None: ...
+
+class CpuLock(_message.Message):
+    __slots__ = ("location", "opcode")
+    LOCATION_FIELD_NUMBER: _ClassVar[int]
+    OPCODE_FIELD_NUMBER: _ClassVar[int]
+    location: Location
+    opcode: int
+    def __init__(self, location: _Optional[_Union[Location, _Mapping]] = ..., opcode: _Optional[int] = ...) -> None: ...
+
+class Location(_message.Message):
+    __slots__ = ("bank", "address", "symbol")
+    BANK_FIELD_NUMBER: _ClassVar[int]
+    ADDRESS_FIELD_NUMBER: _ClassVar[int]
+    SYMBOL_FIELD_NUMBER: _ClassVar[int]
+    bank: int
+    address: int
+    symbol: str
+    def __init__(self, bank: _Optional[int] = ..., address: _Optional[int] = ..., symbol: _Optional[str] = ...) -> None: ...
+
+class Task(_message.Message):
+    __slots__ = ("name", "instructions", "allowed_buttons", "frame_budget", "score", "reward", "done")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    INSTRUCTIONS_FIELD_NUMBER: _ClassVar[int]
+    ALLOWED_BUTTONS_FIELD_NUMBER: _ClassVar[int]
+    FRAME_BUDGET_FIELD_NUMBER: _ClassVar[int]
+    SCORE_FIELD_NUMBER: _ClassVar[int]
+    REWARD_FIELD_NUMBER: _ClassVar[int]
+    DONE_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    instructions: str
+    allowed_buttons: _containers.RepeatedScalarFieldContainer[Button]
+    frame_budget: int
+    score: str
+    reward: str
+    done: str
+    def __init__(self, name: _Optional[str] = ..., instructions: _Optional[str] = ..., allowed_buttons: _Optional[_Iterable[_Union[Button, str]]] = ..., frame_budget: _Optional[int] = ..., score: _Optional[str] = ..., reward: _Optional[str] = ..., done: _Optional[str] = ...) -> None: ...
+
+class TaskProgress(_message.Message):
+    __slots__ = ("score", "total_reward", "done", "frames_used", "frame_budget")
+    SCORE_FIELD_NUMBER: _ClassVar[int]
+    TOTAL_REWARD_FIELD_NUMBER: _ClassVar[int]
+    DONE_FIELD_NUMBER: _ClassVar[int]
+    FRAMES_USED_FIELD_NUMBER: _ClassVar[int]
+    FRAME_BUDGET_FIELD_NUMBER: _ClassVar[int]
+    score: float
+    total_reward: float
+    done: bool
+    frames_used: int
+    frame_budget: int
+    def __init__(self, score: _Optional[float] = ..., total_reward: _Optional[float] = ..., done: bool = ..., frames_used: _Optional[int] = ..., frame_budget: _Optional[int] = ...) -> None: ...
+
+class Event(_message.Message):
+    __slots__ = ("frame", "name", "source", "kind", "text", "data_json")
+    FRAME_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    DATA_JSON_FIELD_NUMBER: _ClassVar[int]
+    frame: int
+    name: str
+    source: EventSource
+    kind: EventKind
+    text: str
+    data_json: str
+    def __init__(self, frame: _Optional[int] = ..., name: _Optional[str] = ..., source: _Optional[_Union[EventSource, str]] = ..., kind: _Optional[_Union[EventKind, str]] = ..., text: _Optional[str] = ..., data_json: _Optional[str] = ...) -> None: ...
+
+class RuntimeError(_message.Message):
+    __slots__ = ("is_error", "kind", "location", "count", "first_frame")
+    IS_ERROR_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    LOCATION_FIELD_NUMBER: _ClassVar[int]
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    FIRST_FRAME_FIELD_NUMBER: _ClassVar[int]
+    is_error: bool
+    kind: str
+    location: Location
+    count: int
+    first_frame: int
+    def __init__(self, is_error: bool = ..., kind: _Optional[str] = ..., location: _Optional[_Union[Location, _Mapping]] = ..., count: _Optional[int] = ..., first_frame: _Optional[int] = ...) -> None: ...
+
+class Watch(_message.Message):
+    __slots__ = ("name", "changes", "reaches", "capture")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    CHANGES_FIELD_NUMBER: _ClassVar[int]
+    REACHES_FIELD_NUMBER: _ClassVar[int]
+    CAPTURE_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    changes: str
+    reaches: str
+    capture: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, name: _Optional[str] = ..., changes: _Optional[str] = ..., reaches: _Optional[str] = ..., capture: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class MemoryRange(_message.Message):
+    __slots__ = ("region", "offset", "length", "bank")
+    REGION_FIELD_NUMBER: _ClassVar[int]
+    OFFSET_FIELD_NUMBER: _ClassVar[int]
+    LENGTH_FIELD_NUMBER: _ClassVar[int]
+    BANK_FIELD_NUMBER: _ClassVar[int]
+    region: Region
+    offset: int
+    length: int
+    bank: int
+    def __init__(self, region: _Optional[_Union[Region, str]] = ..., offset: _Optional[int] = ..., length: _Optional[int] = ..., bank: _Optional[int] = ...) -> None: ...
+
+class Variable(_message.Message):
+    __slots__ = ("name", "value_json", "signed_value", "unsigned_value", "type", "type_is_default", "location")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    VALUE_JSON_FIELD_NUMBER: _ClassVar[int]
+    SIGNED_VALUE_FIELD_NUMBER: _ClassVar[int]
+    UNSIGNED_VALUE_FIELD_NUMBER: _ClassVar[int]
+    TYPE_FIELD_NUMBER: _ClassVar[int]
+    TYPE_IS_DEFAULT_FIELD_NUMBER: _ClassVar[int]
+    LOCATION_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    value_json: str
+    signed_value: int
+    unsigned_value: int
+    type: str
+    type_is_default: bool
+    location: Location
+    def __init__(self, name: _Optional[str] = ..., value_json: _Optional[str] = ..., signed_value: _Optional[int] = ..., unsigned_value: _Optional[int] = ..., type: _Optional[str] = ..., type_is_default: bool = ..., location: _Optional[_Union[Location, _Mapping]] = ...) -> None: ...
+
+class ImageOptions(_message.Message):
+    __slots__ = ("format", "scale", "downscale")
+    FORMAT_FIELD_NUMBER: _ClassVar[int]
+    SCALE_FIELD_NUMBER: _ClassVar[int]
+    DOWNSCALE_FIELD_NUMBER: _ClassVar[int]
+    format: ImageFormat
+    scale: int
+    downscale: int
+    def __init__(self, format: _Optional[_Union[ImageFormat, str]] = ..., scale: _Optional[int] = ..., downscale: _Optional[int] = ...) -> None: ...
+
+class Capture(_message.Message):
+    __slots__ = ("sample_count", "image", "variables", "memory")
+    SAMPLE_COUNT_FIELD_NUMBER: _ClassVar[int]
+    IMAGE_FIELD_NUMBER: _ClassVar[int]
+    VARIABLES_FIELD_NUMBER: _ClassVar[int]
+    MEMORY_FIELD_NUMBER: _ClassVar[int]
+    sample_count: int
+    image: ImageOptions
+    variables: _containers.RepeatedScalarFieldContainer[str]
+    memory: _containers.RepeatedCompositeFieldContainer[MemoryRange]
+    def __init__(self, sample_count: _Optional[int] = ..., image: _Optional[_Union[ImageOptions, _Mapping]] = ..., variables: _Optional[_Iterable[str]] = ..., memory: _Optional[_Iterable[_Union[MemoryRange, _Mapping]]] = ...) -> None: ...
+
+class Sample(_message.Message):
+    __slots__ = ("frame", "buttons", "screen_digest", "image", "width", "height")
+    FRAME_FIELD_NUMBER: _ClassVar[int]
+    BUTTONS_FIELD_NUMBER: _ClassVar[int]
+    SCREEN_DIGEST_FIELD_NUMBER: _ClassVar[int]
+    IMAGE_FIELD_NUMBER: _ClassVar[int]
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    frame: int
+    buttons: _containers.RepeatedScalarFieldContainer[Button]
+    screen_digest: str
+    image: bytes
+    width: int
+    height: int
+    def __init__(self, frame: _Optional[int] = ..., buttons: _Optional[_Iterable[_Union[Button, str]]] = ..., screen_digest: _Optional[str] = ..., image: _Optional[bytes] = ..., width: _Optional[int] = ..., height: _Optional[int] = ...) -> None: ...
+
+class Captured(_message.Message):
+    __slots__ = ("samples", "contact_sheet", "image_error", "variables", "memory")
+    SAMPLES_FIELD_NUMBER: _ClassVar[int]
+    CONTACT_SHEET_FIELD_NUMBER: _ClassVar[int]
+    IMAGE_ERROR_FIELD_NUMBER: _ClassVar[int]
+    VARIABLES_FIELD_NUMBER: _ClassVar[int]
+    MEMORY_FIELD_NUMBER: _ClassVar[int]
+    samples: _containers.RepeatedCompositeFieldContainer[Sample]
+    contact_sheet: bytes
+    image_error: str
+    variables: _containers.RepeatedCompositeFieldContainer[Variable]
+    memory: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, samples: _Optional[_Iterable[_Union[Sample, _Mapping]]] = ..., contact_sheet: _Optional[bytes] = ..., image_error: _Optional[str] = ..., variables: _Optional[_Iterable[_Union[Variable, _Mapping]]] = ..., memory: _Optional[_Iterable[bytes]] = ...) -> None: ...
