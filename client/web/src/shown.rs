@@ -1,0 +1,49 @@
+//! The API's messages as the pages' scripts take them.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use framestep_client::v1;
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+/// A PNG file as the source of an `<img>`.
+pub fn data_url(png: &[u8]) -> String {
+    format!("data:image/png;base64,{}", BASE64_STANDARD.encode(png))
+}
+
+pub fn variable_values(variables: &[v1::Variable]) -> Map<String, Value> {
+    let value =
+        |variable: &v1::Variable| serde_json::from_str(&variable.value_json).unwrap_or_default();
+    variables.iter().map(|variable| (variable.name.clone(), value(variable))).collect()
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct ShownEvent {
+    pub frame: u64,
+    pub name: String,
+    /// Its text, or failing that its data as `key=value` words.
+    pub detail: String,
+}
+
+impl From<&v1::Event> for ShownEvent {
+    fn from(event: &v1::Event) -> Self {
+        let data = || {
+            let data: Map<String, Value> =
+                serde_json::from_str(&event.data_json).unwrap_or_default();
+            let word = |(key, value): (&String, &Value)| match value {
+                Value::String(text) => format!("{key}={text}"),
+                other => format!("{key}={other}"),
+            };
+            data.iter().map(word).collect::<Vec<_>>().join(" ")
+        };
+        let detail = if event.text.is_empty() { data() } else { event.text.clone() };
+        Self { frame: event.frame, name: event.name.clone(), detail }
+    }
+}
+
+pub(crate) fn button_names(numbers: &[i32]) -> Vec<&'static str> {
+    framestep_api::buttons_from_wire(numbers).unwrap_or_default().names()
+}
+
+pub(crate) fn last_picture(captured: &v1::Captured) -> Option<String> {
+    captured.samples.last().map(|sample| data_url(&sample.image))
+}
