@@ -1,0 +1,27 @@
+//! Suites that drive the real `framestepd` and `framestep`.
+//!
+//! A test that begins with `TestDaemon::start` needs nothing of its daemon but the defaults. With
+//! `FRAMESTEP_TEST_ADDR` set (and `FRAMESTEP_TEST_TOKEN`, if need be) it uses that endpoint instead,
+//! which may be a proxy in front of a fleet.
+
+mod access;
+mod archives;
+mod batches;
+mod cartridges;
+mod checkpoints;
+mod cli;
+mod exactly_once;
+mod fleet;
+mod game_events;
+mod grants;
+mod inspection;
+mod leases;
+mod playtests;
+mod recordings;
+mod restarts;
+mod review;
+mod roms;
+mod sessions;
+mod starting;
+mod steps;
+mod support;
