@@ -6,6 +6,7 @@
 mod commands;
 mod context;
 mod failure;
+mod interrupt;
 mod json;
 mod output;
 mod parse;
@@ -27,7 +28,8 @@ pub struct PrivateDaemon {
 }
 
 /// Given a directory, the daemon keeps its data there for the next one.
-type StartPrivateDaemon = fn(Option<&std::path::Path>) -> Result<PrivateDaemon, Box<dyn Error + Send + Sync>>;
+type StartPrivateDaemon =
+    fn(Option<&std::path::Path>) -> Result<PrivateDaemon, Box<dyn Error + Send + Sync>>;
 
 const ENVIRONMENT_HELP: &str = "\
 Environment:

@@ -1,1 +1,3 @@
 //! Scenario tests and evaluations. Both are clients of a daemon, and are given its endpoint.
+
+pub mod scenario;

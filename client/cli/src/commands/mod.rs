@@ -5,6 +5,7 @@ mod exec;
 mod grant;
 mod inspect;
 mod node;
+mod pages;
 mod play;
 mod recording;
 mod report;
@@ -13,6 +14,7 @@ mod rom;
 mod run;
 mod sessions;
 mod step;
+mod test;
 mod verify;
 
 use clap::CommandFactory;
@@ -24,6 +26,12 @@ use crate::{context::Context, failure::Result, output::Output};
 pub enum Command {
     /// Watch several owners play the demo game at once; needs no daemon
     Demo(demo::Demo),
+    /// Run scenario files, or write a first one; needs no daemon
+    Test(test::Test),
+    /// Play a ROM or an archive by keyboard, and save that as a scenario; needs no daemon
+    Open(pages::Open),
+    /// Show live screens in a local page
+    Watch(pages::Watch),
     /// Describe a ROM's header; needs no daemon
     Rom(rom::Describe),
     /// Boot a ROM in a new session and print its id
@@ -91,6 +99,9 @@ impl Command {
     pub async fn run(self, context: &Context) -> Result<Output> {
         match self {
             Self::Demo(command) => command.run(context).await,
+            Self::Test(command) => command.run(context).await,
+            Self::Open(command) => command.run(context).await,
+            Self::Watch(command) => command.run(context).await,
             Self::Rom(command) => command.run(),
             Self::Run(command) => command.run(context).await,
             Self::Step(command) => command.run(context).await,

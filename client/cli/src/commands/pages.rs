@@ -1,0 +1,146 @@
+//! The commands that serve a local page until they are interrupted.
+
+use std::path::{Path, PathBuf};
+
+use framestep_client::{Client, HasMoment};
+use framestep_runner::scenario::{self, OpenOptions};
+use framestep_types::{Model, SessionId};
+use framestep_web::WatchPage;
+use serde_json::json;
+
+use super::test::{RESULTS_FOLDER, SCENARIO_FOLDER, StayArgs};
+use crate::{
+    context::Context,
+    failure::{Failure, Result},
+    interrupt::Interrupts,
+    output::{Output, note},
+    parse,
+};
+
+#[derive(clap::Args)]
+pub struct Open {
+    /// A ROM, a .fsrec archive, or a scenario file to go on from
+    file: PathBuf,
+    /// Where to begin [default: an archive's last frame; 120 for a ROM]
+    #[arg(long, value_name = "N")]
+    frame: Option<u64>,
+    /// An archive's branch [default: the last]
+    #[arg(long, value_name = "N")]
+    branch: Option<u32>,
+    /// The ROM of an archive that lacks it, or another build for a scenario
+    #[arg(long, value_name = "FILE")]
+    rom: Option<PathBuf>,
+    /// The ROM's symbol files [default: those beside it]
+    #[arg(long, value_name = "FILE")]
+    symbols: Vec<PathBuf>,
+    /// dmg or cgb [default: what the cartridge asks for]
+    #[arg(long)]
+    model: Option<Model>,
+    /// Battery RAM to start with; it is never written
+    #[arg(long, value_name = "FILE.sav")]
+    save: Option<PathBuf>,
+    /// Where the cartridge clock starts: seconds, 3d4h5m or D:HH:MM:SS
+    #[arg(long, value_name = "TIME", value_parser = parse::seconds)]
+    rtc: Option<u64>,
+    /// Where to save scenarios [default: beside the scenario that is opened, or scenarios]
+    #[arg(long, value_name = "DIR")]
+    scenarios: Option<PathBuf>,
+    #[command(flatten)]
+    page: PageArgs,
+    #[command(flatten)]
+    stay: StayArgs,
+}
+
+#[derive(clap::Args)]
+pub struct Watch {
+    /// Session ids or watch grants [default: FRAMESTEP_GRANT's session, or all of yours as they start]
+    #[arg(value_name = "SESSION|GRANT")]
+    sessions: Vec<String>,
+    #[command(flatten)]
+    page: PageArgs,
+}
+
+#[derive(clap::Args)]
+struct PageArgs {
+    /// The page's port on 127.0.0.1 [default: any free one]
+    #[arg(long, value_name = "PORT", default_value_t = 0, hide_default_value = true)]
+    port: u16,
+}
+
+async fn serve(url: &str, context: &Context, interrupts: &mut Interrupts) -> Result<()> {
+    Output::new(json!({"url": url}), url).print(context.json())?;
+    note("Open that address in a browser. Ctrl-C ends the page.");
+    interrupts.next().await;
+    Ok(())
+}
+
+impl Open {
+    pub async fn run(self, context: &Context) -> Result<Output> {
+        let is_scenario =
+            self.file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+        let beside = if is_scenario {
+            self.file.with_file_name(".")
+        } else {
+            Path::new(SCENARIO_FOLDER).into()
+        };
+        let Self { file, frame, branch, rom, symbols, model, save, rtc, scenarios, page, stay } =
+            self;
+        let (folder, out) = (scenarios.unwrap_or(beside), RESULTS_FOLDER.into());
+        let options = OpenOptions {
+            target: file,
+            frame,
+            branch,
+            rom,
+            symbols,
+            model,
+            save,
+            clock_seconds: rtc,
+            folder,
+            out,
+            port: page.port,
+        };
+
+        let mut stay = stay.begin(context).await?;
+        let served = async {
+            let page = stay.interrupts.unless(scenario::open(&stay.visit, &options)).await??;
+            serve(page.url(), context, &mut stay.interrupts).await
+        };
+        let served = served.await;
+        let leftovers = stay.end().await;
+        served.map(|()| Output::silent().warnings(leftovers))
+    }
+}
+
+impl Watch {
+    pub async fn run(self, context: &Context) -> Result<Output> {
+        let mut interrupts = Interrupts::listen()?;
+        let page = WatchPage::start("Live sessions", self.page.port).await;
+        let page =
+            page.map_err(|error| Failure::usage(format!("cannot serve the page: {error}")))?;
+        interrupts.unless(self.fill(&page, context)).await??;
+        serve(page.url(), context, &mut interrupts).await.map(|()| Output::silent())
+    }
+
+    /// Asks after each session once, so that a wrong id, grant or address is an error here.
+    async fn fill(&self, page: &WatchPage, context: &Context) -> Result<()> {
+        let add = async |client: Client, id: &str| -> Result<()> {
+            let status = client.status(id).await?;
+            page.add(&WatchPage::label_of(&status), &client, &status.moment().session_id);
+            Ok(())
+        };
+        for named in &self.sessions {
+            match named.split_once(':') {
+                Some((id, _)) => add(context.fresh_owner()?.with_grant(named), id).await?,
+                None => add(context.owner()?, named.parse::<SessionId>()?.as_str()).await?,
+            }
+        }
+        if self.sessions.is_empty() {
+            let owner = context.owner()?;
+            match owner.granted_session_id() {
+                Some(id) => add(owner.clone(), id).await?,
+                None => owner.sessions().await.map(|_| page.follow(&owner))?,
+            }
+        }
+        Ok(())
+    }
+}

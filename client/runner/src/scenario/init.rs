@@ -1,0 +1,110 @@
+//! A first scenario: it finds out how long the game takes to show something.
+
+use std::path::{Path, PathBuf};
+
+use framestep_client::{HasCaptured, HasMoment, Session, Step, v1};
+use framestep_media::Picture;
+use framestep_types::{Buttons, Input, Model};
+use framestep_web::Move;
+
+use super::{
+    Build, Error, Visit,
+    draft::{Attachment, Draft, quoted},
+    read::Games,
+    run::Origin,
+};
+
+const LOOK_EVERY: u32 = 60;
+const MOST_FRAMES: u32 = 1_800;
+
+pub struct Initialised {
+    pub scenario: PathBuf,
+    pub golden: PathBuf,
+    /// The names of the symbol files that were found.
+    pub symbols: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+/// Writes a scenario and its golden into `folder`.
+pub async fn init(
+    visit: &Visit,
+    build: &Build,
+    model: Option<Model>,
+    folder: &Path,
+) -> Result<Initialised, Error> {
+    let mut games = Games::default();
+    let game = games.load(build).map_err(|error| Error::Input(error.message))?;
+    let model = model.unwrap_or(game.cartridge.info().default_model());
+    let origin = Origin::PowerOn { model, save: None, clock_seconds: None };
+    let session = visit.session(&game, &origin, v1::SessionOptions::default(), true).await?;
+    let idle = |frames| Input { buttons: Buttons::default(), frames };
+
+    let mut moves = Vec::new();
+    if game.symbols.is_gb_studio() {
+        let reply =
+            session.step(Step::new(idle(MOST_FRAMES)).until("scene != ''").read("scene")).await?;
+        let took = idle(reply.advanced_frames as u32);
+        let scene = reply
+            .captured()
+            .variables
+            .first()
+            .and_then(|scene| serde_json::from_str::<String>(&scene.value_json).ok());
+        moves.push(scene.map_or(Move::Play { inputs: vec![took] }, |scene| {
+            let title =
+                game.symbols.scene_title(&scene).filter(|title| !title.contains(['"', '\'', '\\']));
+            Move::Wait { condition: format!("scene == {}", quoted(title.unwrap_or(&scene))), took }
+        }));
+    }
+    let (frames, png, is_blank) = first_picture(&session).await?;
+    moves.extend([
+        Move::Play { inputs: vec![idle(frames)] },
+        Move::Screenshot { name: "first-screen".into(), png },
+    ]);
+
+    let symbols = build.symbols.iter().cloned().map(Attachment::Existing).collect();
+    let draft = Draft {
+        files: vec![("rom", Attachment::Existing(build.rom.clone()))],
+        symbols,
+        ..Draft::default()
+    };
+    let name = format!("{} boots", build.rom.file_stem().unwrap_or_default().to_string_lossy());
+    let scenario = draft.save(folder, &name, model, &moves).map_err(Error::Input)?;
+    games
+        .warnings
+        .extend(is_blank.then(|| format!("the screen was still blank after {frames} frames")));
+    Ok(Initialised {
+        golden: super::model::golden_path(&scenario, "first-screen", model),
+        scenario,
+        symbols: game.files.iter().map(|file| file.name().into()).collect(),
+        warnings: games.warnings,
+    })
+}
+
+/// Plays until something is shown in the same colours as a second before, and so is not fading.
+async fn first_picture(session: &Session) -> Result<(u32, Vec<u8>, bool), Error> {
+    let (mut frames, mut before) = (0, Vec::new());
+    loop {
+        let reply = session
+            .step(Step::new(Input { buttons: Buttons::default(), frames: LOOK_EVERY }).samples(1))
+            .await?;
+        if reply.moment().lock.is_some() {
+            return Err(Error::Input(format!(
+                "the CPU locks at frame {}; `framestep open` shows where",
+                reply.moment().frame
+            )));
+        }
+        frames += LOOK_EVERY;
+        let png =
+            reply.captured().samples.last().map(|sample| sample.image.to_vec()).unwrap_or_default();
+        let mut colours = Picture::from_png(&png)
+            .map_err(|error| Error::Input(error.to_string()))?
+            .pixels()
+            .to_vec();
+        colours.sort_unstable();
+        colours.dedup();
+        if colours.len() > 1 && colours == before || frames >= MOST_FRAMES {
+            return Ok((frames, png, colours.len() == 1));
+        }
+        before = colours;
+    }
+}

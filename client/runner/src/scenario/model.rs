@@ -1,0 +1,156 @@
+//! A scenario once it has been read: every name in it is known, and every file it needs is loaded.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use framestep_client::{Rom, SymbolFile, v1};
+use framestep_media::Rect;
+use framestep_symbols::{Expression, Symbols};
+use framestep_types::{Input, Model};
+use serde_json::{Map, Value};
+
+use super::Place;
+
+pub const SCENARIO_SUFFIX: &str = ".scenario.toml";
+
+pub struct Game {
+    pub rom: Rom,
+    pub cartridge: Arc<framestep_gameboy::Rom>,
+    pub files: Vec<SymbolFile>,
+    pub symbols: Arc<Symbols>,
+}
+
+pub struct Scenario {
+    pub name: String,
+    /// As it is shown.
+    pub path: PathBuf,
+    /// The same however the file was reached.
+    pub identity: PathBuf,
+    pub models: Vec<Model>,
+    pub game: Arc<Game>,
+    pub start: Start,
+    pub watches: Vec<v1::Watch>,
+    /// The variables that its trace shows.
+    pub shown: Vec<String>,
+    pub steps: Vec<Step>,
+    pub budget: Budget,
+}
+
+pub enum Start {
+    PowerOn {
+        save: Option<Vec<u8>>,
+        clock_seconds: Option<u64>,
+    },
+    /// The bytes of a `.fsstate` file.
+    State(Vec<u8>),
+    After(Arc<Scenario>),
+}
+
+pub struct Step {
+    pub place: Place,
+    /// For people.
+    pub text: String,
+    pub action: Action,
+}
+
+pub enum Action {
+    Play(Vec<Input>),
+    Wait { condition: Condition, inputs: Vec<Input> },
+    Expect(Condition),
+    ExpectValues(Vec<(Place, String, Value)>),
+    ExpectEvent(ExpectedEvent),
+    Screenshot(Screenshot),
+    Mark(String),
+    Poke(Vec<(String, String)>),
+    Reboot,
+    AdvanceClock(u64),
+}
+
+pub struct Condition {
+    pub expression: Expression,
+    /// The variables and the events that it names.
+    pub variables: Vec<String>,
+    pub events: Vec<String>,
+    /// Whether its value depends on earlier frames.
+    pub remembers: bool,
+}
+
+pub struct ExpectedEvent {
+    pub name: String,
+    pub data: Map<String, Value>,
+    /// Absent: one or more.
+    pub count: Option<u64>,
+}
+
+pub struct Screenshot {
+    pub name: String,
+    pub masks: Vec<Rect>,
+    pub tolerance: u64,
+}
+
+#[derive(Default)]
+pub struct Budget {
+    pub place: Place,
+    pub runtime_errors: (Place, u64),
+    pub runtime_warnings: Option<(Place, u64)>,
+    pub dropped_frames: Option<(Place, u64)>,
+    pub sections: Vec<(Place, String)>,
+    /// The path may hold `{model}`.
+    pub baseline: Option<(Place, PathBuf)>,
+    pub lag_rule: Option<v1::recording_options::LagRule>,
+}
+
+impl Budget {
+    /// Whether it asks for more than that there be no errors.
+    pub fn is_stated(&self) -> bool {
+        self.runtime_warnings.is_some() || self.dropped_frames.is_some() || self.baseline.is_some()
+    }
+
+    pub fn baseline_for(&self, model: Model) -> Option<(&Place, PathBuf)> {
+        let (place, path) = self.baseline.as_ref()?;
+        Some((place, path.to_string_lossy().replace("{model}", &model.to_string()).into()))
+    }
+}
+
+impl Action {
+    /// The most that it may play.
+    pub fn frames(&self) -> u64 {
+        match self {
+            Self::Play(inputs) | Self::Wait { inputs, .. } => Input::total_frames(inputs),
+            _ => 0,
+        }
+    }
+}
+
+impl Scenario {
+    pub fn setup(&self) -> Option<&Arc<Self>> {
+        if let Start::After(setup) = &self.start { Some(setup) } else { None }
+    }
+
+    /// Itself, then its set-up, then that one's.
+    pub fn lineage(self: &Arc<Self>) -> impl Iterator<Item = &Arc<Self>> {
+        std::iter::successors(Some(self), |scenario| scenario.setup())
+    }
+
+    pub fn frames(&self) -> u64 {
+        self.steps.iter().map(|step| step.action.frames()).sum()
+    }
+}
+
+/// `title` for `title.scenario.toml`, and `title.setup` for `title.setup.toml`.
+pub fn stem(scenario: &Path) -> String {
+    let name = scenario.file_name().unwrap_or_default().to_string_lossy();
+    let lower = name.to_ascii_lowercase();
+    let stem = lower.strip_suffix(SCENARIO_SUFFIX).or(lower.strip_suffix(".toml"));
+    name[..stem.map_or(name.len(), str::len)].into()
+}
+
+pub fn goldens_folder(scenario: &Path) -> PathBuf {
+    scenario.with_file_name("goldens").join(stem(scenario))
+}
+
+pub fn golden_path(scenario: &Path, name: &str, model: Model) -> PathBuf {
+    goldens_folder(scenario).join(format!("{name}.{model}.png"))
+}

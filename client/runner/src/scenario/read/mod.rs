@@ -1,0 +1,392 @@
+//! Reads scenario files, and finds every mistake that can be found without running them.
+
+mod format;
+mod game;
+mod source;
+mod steps;
+
+use std::{
+    collections::{HashMap, HashSet},
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use framestep_client::{
+    read_limited,
+    v1::{self, recording_options::LagRule},
+};
+use framestep_gameboy::{Boot, Machine};
+use framestep_monitor::{MonitorConfig, Trigger, WatchSpec};
+use framestep_session::{MAX_STATE_BYTES, Saved, State};
+use framestep_types::Model;
+use toml::{Spanned, Value};
+
+pub use format::schema;
+pub use game::{Build, Games, files_under};
+pub use source::tidy;
+
+use super::{
+    Place, Problem,
+    model::{Action, Budget, Game, Scenario, Start, Step, goldens_folder, stem},
+};
+use format::File;
+use source::Source;
+use steps::StepReader;
+
+pub type Checked<T> = Result<T, Box<Problem>>;
+
+/// Well over the largest cartridge RAM and its clock footer.
+pub const MAX_SAVE_BYTES: u64 = 1 << 20;
+/// The longest recording that a daemon makes by default: 100 hours.
+const MAX_FRAMES: u64 = 21_600_000;
+const MAX_SETUP_DEPTH: usize = 32;
+const MAX_SHOWN: usize = 128;
+
+#[derive(Default)]
+pub struct Reader {
+    /// Replaces the ROM and symbols of every scenario.
+    pub build: Option<Build>,
+    pub games: Games,
+    pub mistakes: Vec<Problem>,
+    /// By identity; `None` for a file with mistakes.
+    read: HashMap<PathBuf, Option<Arc<Scenario>>>,
+    /// The files whose set-ups are being read.
+    open: Vec<PathBuf>,
+}
+
+impl Reader {
+    pub fn new(build: Option<Build>) -> Self {
+        Self { build, ..Self::default() }
+    }
+
+    /// `None` after noting why not.
+    pub fn scenario(&mut self, path: &Path, named_at: &Place) -> Option<Arc<Scenario>> {
+        let identity = identity(path);
+        if self.open.contains(&identity) {
+            return self.note(Err(named_at.problem("these set-ups go round in a circle")));
+        }
+        if self.open.len() >= MAX_SETUP_DEPTH {
+            return self.note(Err(named_at.problem(format!(
+                "set-ups may follow each other {MAX_SETUP_DEPTH} deep at most"
+            ))));
+        }
+        if !self.read.contains_key(&identity) {
+            self.open.push(identity.clone());
+            let known_mistakes = self.mistakes.len();
+            let scenario =
+                self.read_file(path, named_at).filter(|_| self.mistakes.len() == known_mistakes);
+            self.open.pop();
+            self.read.insert(identity.clone(), scenario.map(Arc::new));
+        }
+        self.read[&identity].clone()
+    }
+
+    pub fn has_read(&self, path: &Path) -> bool {
+        self.read.contains_key(&identity(path))
+    }
+
+    pub fn note<T>(&mut self, checked: Checked<T>) -> Option<T> {
+        checked.map_err(|mistake| self.mistakes.push(*mistake)).ok()
+    }
+
+    /// Notes each mistake, and gives the rest.
+    fn note_all<T>(&mut self, checked: impl IntoIterator<Item = Checked<T>>) -> Vec<T> {
+        checked.into_iter().filter_map(|each| self.note(each)).collect()
+    }
+
+    fn read_file(&mut self, path: &Path, named_at: &Place) -> Option<Scenario> {
+        let source = self.note(Source::read(path, named_at))?;
+        let file = self.note(source.parse())?;
+        let setup = match &file.setup {
+            Some(setup) => {
+                self.note(check_nothing_beside_setup(&source, &file))?;
+                Some(self.scenario(&source.resolve(setup.get_ref()), &source.place(setup))?)
+            }
+            None => None,
+        };
+        let game = setup
+            .as_ref()
+            .map_or_else(|| self.game(&source, &file), |setup| Ok(setup.game.clone()));
+        let game = self.note(game)?;
+        let reader = StepReader { source: &source, game: &game };
+        let start = self.note(
+            setup.clone().map_or_else(|| start(&reader, &file), |setup| Ok(Start::After(setup))),
+        )?;
+        let models = self.note(models(&reader, &file, &start))?;
+        let steps = self.note_all(file.steps.get_ref().iter().map(|step| reader.step(step)));
+        self.note(check_steps(&source, &file, &steps));
+        let budget = self.note(budget(&reader, &file, &models))?;
+
+        let mut watches: Vec<_> = setup.iter().flat_map(|setup| setup.watches.clone()).collect();
+        watches.extend(self.note_all(file.watches.iter().map(|written| watch(&reader, written))));
+        if let Some(last) =
+            file.watches.last().filter(|_| watches.len() > MonitorConfig::MAX_WATCHES)
+        {
+            self.mistakes.push(*source.problem(
+                last,
+                format!("there may be {} watches at most", MonitorConfig::MAX_WATCHES),
+            ));
+        }
+        let mut shown = self.note_all(file.show.iter().map(|name| known_name(&reader, name)));
+        shown.extend(steps.iter().flat_map(named_variables));
+        shown.extend(setup.map_or_else(|| game.default_variables(), |setup| setup.shown.clone()));
+        let mut seen = HashSet::new();
+        shown.retain(|name| seen.len() < MAX_SHOWN && seen.insert(name.clone()));
+
+        let name = file.name.filter(|name| !name.trim().is_empty()).unwrap_or_else(|| stem(path));
+        Some(Scenario {
+            name,
+            path: path.into(),
+            identity: identity(path),
+            models,
+            game: game.clone(),
+            start,
+            watches,
+            shown,
+            steps,
+            budget,
+        })
+    }
+
+    fn game(&mut self, source: &Source, file: &File) -> Checked<Arc<Game>> {
+        let rom = file.rom.as_ref().ok_or_else(|| {
+            source.place_at(0).problem("a scenario needs `rom`, or a `setup` to start from")
+        })?;
+        let named = file
+            .symbols
+            .iter()
+            .flat_map(Spanned::get_ref)
+            .map(|path| source.resolve(path.get_ref()));
+        let Some(other) = &self.build else {
+            let build = Build { rom: source.resolve(rom.get_ref()), symbols: named.collect() };
+            return self.games.load(&build).map_err(|error| match &file.symbols {
+                Some(symbols) if error.in_symbols => source.problem(symbols, error.message),
+                _ => source.problem(rom, error.message),
+            });
+        };
+        let symbols = other
+            .symbols
+            .iter()
+            .cloned()
+            .chain(named.filter(|path| game::names_scenes(path)))
+            .collect();
+        self.games
+            .load(&Build { rom: other.rom.clone(), symbols })
+            .map_err(|error| Place::default().problem(error.message))
+    }
+}
+
+fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.into())
+}
+
+fn check_nothing_beside_setup(source: &Source, file: &File) -> Checked<()> {
+    let texts = [&file.rom, &file.save, &file.state].into_iter().flatten().map(Spanned::span);
+    match texts
+        .chain(file.symbols.iter().map(Spanned::span))
+        .chain(file.clock.iter().map(Spanned::span))
+        .next()
+    {
+        Some(span) => Err(source
+            .place_at(span.start)
+            .problem("the set-up decides this; give it there, or leave `setup` out")),
+        None => Ok(()),
+    }
+}
+
+fn start(reader: &StepReader, file: &File) -> Checked<Start> {
+    let StepReader { source, game } = reader;
+    let read = |path: &Spanned<String>, what, limit| {
+        read_limited(&source.resolve(path.get_ref()), what, limit)
+            .map_err(|error| source.problem(path, error))
+    };
+    if let Some(path) = &file.state {
+        if file.save.is_some() || file.clock.is_some() {
+            return Err(
+                source.problem(path, "a state holds its own save and clock; leave those out")
+            );
+        }
+        let saved =
+            Saved::load(read(path, "a checkpoint", MAX_STATE_BYTES as u64)?, &game.cartridge);
+        return Ok(Start::State(saved.map_err(|error| source.problem(path, error))?.file));
+    }
+    let clock_seconds = file.clock.as_ref().map(|clock| reader.seconds(clock)).transpose()?;
+    let Some(path) = &file.save else { return Ok(Start::PowerOn { save: None, clock_seconds }) };
+    let save = read(path, "a battery save", MAX_SAVE_BYTES)?;
+    check_save(game, &save).map_err(|error| source.problem(path, error))?;
+    Ok(Start::PowerOn { save: Some(save), clock_seconds })
+}
+
+pub fn check_save(game: &Game, save: &[u8]) -> Result<(), String> {
+    if save.is_empty() {
+        return Err("the save is empty; leave it out to start with blank RAM".into());
+    }
+    let boot = Boot { save: Some(save), ..Boot::fresh(game.cartridge.info().default_model()) };
+    Machine::new(game.cartridge.clone(), boot).map(drop).map_err(|error| error.to_string())
+}
+
+/// The model of the state, if that is where it all starts.
+fn only_model(game: &Game, start: &Start) -> Option<Model> {
+    match start {
+        Start::PowerOn { .. } => None,
+        Start::State(file) => {
+            let game =
+                framestep_session::Game { rom: game.cartridge.clone(), symbols: Arc::default() };
+            Some(
+                framestep_session::Session::resume(&game, &State::decode(file).ok()?)
+                    .ok()?
+                    .machine()
+                    .model(),
+            )
+        }
+        Start::After(setup) => only_model(game, &setup.start),
+    }
+}
+
+fn models(
+    StepReader { source, game }: &StepReader,
+    file: &File,
+    start: &Start,
+) -> Checked<Vec<Model>> {
+    let only = only_model(game, start);
+    let Some(written) = &file.models else {
+        return Ok(match start {
+            Start::After(setup) => setup.models.clone(),
+            _ => vec![only.unwrap_or(game.cartridge.info().default_model())],
+        });
+    };
+    let mut models = Vec::new();
+    for name in written.get_ref() {
+        let model: Model = name.get_ref().parse().map_err(|error| source.problem(name, error))?;
+        if let Some(only) = only.filter(|&only| only != model) {
+            return Err(
+                source.problem(name, format!("the state that this starts from is of a {only}"))
+            );
+        }
+        models.extend((!models.contains(&model)).then_some(model));
+    }
+    if models.is_empty() {
+        Err(source.problem(written, "name dmg, cgb or both"))
+    } else {
+        Ok(models)
+    }
+}
+
+fn check_steps(source: &Source, file: &File, steps: &[Step]) -> Checked<()> {
+    if file.steps.get_ref().is_empty() {
+        return Err(source.problem(&file.steps, "a scenario needs at least one step"));
+    }
+    let (mut frames, mut screenshots) = (0, HashSet::new());
+    for step in steps {
+        frames += step.action.frames();
+        if frames > MAX_FRAMES {
+            return Err(step
+                .place
+                .problem(format!("a scenario may play {MAX_FRAMES} frames at most")));
+        }
+        if let Action::Screenshot(shot) = &step.action
+            && !screenshots.insert(shot.name.to_lowercase())
+        {
+            return Err(step.place.problem("an earlier screenshot has this name"));
+        }
+    }
+    Ok(())
+}
+
+fn known_name(reader: &StepReader, name: &Spanned<String>) -> Checked<String> {
+    reader
+        .game
+        .symbols
+        .variable(name.get_ref())
+        .map_err(|error| reader.source.problem(name, error))?;
+    Ok(name.get_ref().clone())
+}
+
+fn named_variables(step: &Step) -> Vec<String> {
+    match &step.action {
+        Action::Wait { condition, .. } | Action::Expect(condition) => condition.variables.clone(),
+        Action::ExpectValues(values) => values.iter().map(|(_, name, _)| name.clone()).collect(),
+        Action::Poke(values) => values.iter().map(|(name, _)| name.clone()).collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn watch(
+    StepReader { source, game }: &StepReader,
+    written: &Spanned<format::Watch>,
+) -> Checked<v1::Watch> {
+    let format::Watch { name, changes, reaches, capture } = written.get_ref();
+    let (subject, trigger, wire) = match (changes, reaches) {
+        (Some(it), None) => {
+            (it, Trigger::Changes(it.clone()), v1::watch::Trigger::Changes(it.clone()))
+        }
+        (None, Some(it)) => {
+            (it, Trigger::Reaches(it.clone()), v1::watch::Trigger::Reaches(it.clone()))
+        }
+        _ => return Err(source.problem(written, "a watch needs either `changes` or `reaches`")),
+    };
+    let name = name.as_ref().unwrap_or(subject);
+    let spec = WatchSpec { name: name.clone(), trigger, capture: capture.clone() };
+    let config = MonitorConfig { watches: vec![spec], playtest: None };
+    framestep_monitor::Monitor::new(game.symbols.clone(), &config)
+        .map_err(|error| source.problem(written, error))?;
+    Ok(v1::Watch { name: name.clone(), trigger: Some(wire), capture: capture.clone() })
+}
+
+fn budget(reader: &StepReader, file: &File, models: &[Model]) -> Checked<Budget> {
+    let source = reader.source;
+    let place = file
+        .budget
+        .as_ref()
+        .map_or_else(|| Place::whole(&source.path), |budget| source.place(budget));
+    let unstated = format::Budget::default();
+    let written = file.budget.as_ref().map_or(&unstated, Spanned::get_ref);
+    let limit = |most: &Option<Spanned<u32>>| {
+        most.as_ref().map(|most| (source.place(most), u64::from(*most.get_ref())))
+    };
+    if let Some(section) = written.sections.first().filter(|_| written.dropped_frames.is_none()) {
+        return Err(
+            source.problem(section, "`sections` says where `dropped_frames` counts; give that too")
+        );
+    }
+    let lag_rule = match (&written.frame_counter, &written.main_loop) {
+        (Some(_), Some(second)) => {
+            return Err(source.problem(second, "give `frame_counter` or `main_loop`, not both"));
+        }
+        (Some(name), None) => Some(LagRule::FrameCounter(known_name(reader, name)?)),
+        (None, Some(name)) => Some(LagRule::MainLoop(known_name(reader, name)?)),
+        (None, None) => None,
+    };
+    let baseline = match written
+        .baseline
+        .as_ref()
+        .map(|baseline| (source.place(baseline), baseline.get_ref()))
+    {
+        None | Some((_, Value::Boolean(false))) => None,
+        Some((place, Value::Boolean(true))) => {
+            Some((place, goldens_folder(&source.path).join("baseline.{model}.fsrec")))
+        }
+        Some((place, Value::String(path))) if models.len() == 1 || path.contains("{model}") => {
+            Some((place, source.resolve(path)))
+        }
+        Some((place, Value::String(_))) => {
+            return Err(place.problem("each model needs its own baseline; put {model} in the path"));
+        }
+        Some((place, _)) => {
+            return Err(place.problem("write true, or the path of a .fsrec archive"));
+        }
+    };
+    Ok(Budget {
+        runtime_errors: limit(&written.runtime_errors).unwrap_or_default(),
+        runtime_warnings: limit(&written.runtime_warnings),
+        dropped_frames: limit(&written.dropped_frames),
+        sections: written
+            .sections
+            .iter()
+            .map(|name| (source.place(name), name.get_ref().clone()))
+            .collect(),
+        place,
+        baseline,
+        lag_rule,
+    })
+}

@@ -1,0 +1,429 @@
+//! Checks each step of a file against its game.
+
+use std::ops::Range;
+
+use framestep_media::{Picture, Rect, diff};
+use framestep_symbols::{Expression, Variable};
+use framestep_types::{Buttons, Input, Screen};
+use serde_json::Value as Json;
+use toml::{Spanned, Value};
+
+use super::{
+    Checked,
+    format::{self, ACTIONS},
+    source::Source,
+};
+use crate::scenario::{
+    Place,
+    model::{Action, Condition, ExpectedEvent, Game, Screenshot, Step},
+};
+
+const DEFAULT_WAIT_FRAMES: u32 = 1_800;
+/// A wait is one step of the daemon's, so these are that step's default limits.
+const MAX_WAIT_FRAMES: u32 = 216_000;
+const MAX_WAIT_INPUTS: usize = 1_024;
+const MAX_NAME_BYTES: usize = 100;
+/// The functions that need the machine while it runs.
+const WAIT_ONLY: [&str; 16] = [
+    "changed",
+    "delta",
+    "distinct",
+    "ever",
+    "frames",
+    "held_for",
+    "highest",
+    "initial",
+    "lowest",
+    "peek",
+    "previous",
+    "reached",
+    "screen_changed",
+    "screen_stable",
+    "stable",
+    "total",
+];
+
+pub struct StepReader<'a> {
+    pub source: &'a Source,
+    pub game: &'a Game,
+}
+
+impl StepReader<'_> {
+    pub fn step(&self, written: &Spanned<format::Step>) -> Checked<Step> {
+        let step = written.get_ref();
+        let (key, place) = self.action_key(written)?;
+        let (action, subject) = if let Some(inputs) = &step.play {
+            (Action::Play(self.inputs(inputs)?), inputs.get_ref().clone())
+        } else if let Some(condition) = &step.wait {
+            let beside = |word, text: &Option<Spanned<String>>| {
+                text.as_ref().map(|text| format!(", {word} {text}"))
+            };
+            let held = beside("holding", &step.hold).or(beside("repeating", &step.repeat));
+            (self.wait(condition, step)?, format!("{condition}{}", held.unwrap_or_default()))
+        } else if let Some(expected) = &step.expect {
+            (self.expect(expected)?, summary(expected.get_ref()))
+        } else if let Some(name) = &step.expect_event {
+            let event = self.expected_event(name, step)?;
+            let text = event.to_string();
+            (Action::ExpectEvent(event), text)
+        } else if let Some(name) = &step.screenshot {
+            (Action::Screenshot(self.screenshot(name, step)?), name.get_ref().clone())
+        } else if let Some(label) = &step.mark {
+            (Action::Mark(self.label(label)?), label.get_ref().clone())
+        } else if let Some(values) = &step.poke {
+            (self.poke(values)?, summary(values.get_ref()))
+        } else if let Some(time) = &step.advance_clock {
+            (Action::AdvanceClock(self.seconds(time)?), summary(time.get_ref()))
+        } else if step.reboot.as_ref().is_some_and(|reboot| *reboot.get_ref()) {
+            (Action::Reboot, String::new())
+        } else {
+            return Err(place.problem("write reboot = true, or leave the step out"));
+        };
+        let text =
+            std::iter::once(key).chain(subject.split_whitespace()).collect::<Vec<_>>().join(" ");
+        Ok(Step { place, text, action })
+    }
+
+    /// The one key that says what the step does.
+    fn action_key(&self, written: &Spanned<format::Step>) -> Checked<(&'static str, Place)> {
+        macro_rules! given {
+            ($($key:ident)+) => { [$(written.get_ref().$key.as_ref().map(|value| (value.span().start, stringify!($key)))),+] };
+        }
+        let given = given!(play wait hold repeat within expect expect_event data count screenshot masks tolerance mark poke reboot advance_clock);
+        let mut given: Vec<_> = given.into_iter().flatten().collect();
+        given.sort_unstable();
+        let action = |&(at, key): &(usize, &str)| {
+            Some((at, ACTIONS.into_iter().find(|(action, _)| *action == key)?))
+        };
+        let Some((at, (action, options))) = given.iter().find_map(action) else {
+            let actions = ACTIONS.map(|(action, _)| action).join(", ");
+            return Err(self.source.problem(written, format!("a step needs one of {actions}")));
+        };
+        let Some(&(stray_at, stray)) =
+            given.iter().find(|(_, key)| *key != action && !options.contains(key))
+        else {
+            return Ok((action, self.source.place_at(at)));
+        };
+        Err(self.source.place_at(stray_at).problem(
+            match ACTIONS.iter().find(|(_, options)| options.contains(&stray)) {
+                Some((owner, _)) => format!("`{stray}` goes with `{owner}`, not with `{action}`"),
+                None => format!(
+                    "a step does one thing; give `{stray}` a step of its own after `{action}`"
+                ),
+            },
+        ))
+    }
+
+    fn inputs(&self, written: &Spanned<String>) -> Checked<Vec<Input>> {
+        let parse = |word: &str| {
+            word.parse().map_err(|error| self.source.place_of(written.span(), word).problem(error))
+        };
+        match written.get_ref().split_whitespace().map(parse).collect::<Checked<Vec<Input>>>()? {
+            inputs if inputs.is_empty() => Err(self
+                .source
+                .problem(written, "write inputs as BUTTONS:FRAMES, such as start:8 none:60")),
+            inputs => Ok(inputs),
+        }
+    }
+
+    fn wait(&self, condition: &Spanned<String>, step: &format::Step) -> Checked<Action> {
+        let frames = match &step.within {
+            Some(within) if !(1..=MAX_WAIT_FRAMES).contains(within.get_ref()) => {
+                return Err(self
+                    .source
+                    .problem(within, format!("a wait may last 1 to {MAX_WAIT_FRAMES} frames")));
+            }
+            within => within.as_ref().map_or(DEFAULT_WAIT_FRAMES, |within| *within.get_ref()),
+        };
+        let inputs = match (&step.hold, &step.repeat) {
+            (Some(_), Some(repeat)) => {
+                return Err(self.source.problem(repeat, "give `hold` or `repeat`, not both"));
+            }
+            (None, Some(repeat)) => {
+                let round = self.inputs(repeat)?;
+                let most: Vec<_> = round.into_iter().cycle().take(MAX_WAIT_INPUTS).collect();
+                let lasts = Input::total_frames(&most);
+                if lasts < frames.into() {
+                    let message = format!(
+                        "a wait may play {MAX_WAIT_INPUTS} inputs; set within = {lasts} or less, or lengthen them"
+                    );
+                    return Err(self.source.problem(repeat, message));
+                }
+                Input::window(&most, 0, frames.into())
+            }
+            (Some(hold), None) => vec![Input {
+                buttons: hold
+                    .get_ref()
+                    .parse()
+                    .map_err(|error| self.source.problem(hold, error))?,
+                frames,
+            }],
+            (None, None) => vec![Input { buttons: Buttons::default(), frames }],
+        };
+        Ok(Action::Wait {
+            condition: self.condition(condition.get_ref(), condition.span())?,
+            inputs,
+        })
+    }
+
+    fn condition(&self, text: &str, span: Range<usize>) -> Checked<Condition> {
+        let expression = Expression::parse(text, &self.game.symbols).map_err(|error| {
+            let near =
+                framestep_symbols::NameError { message: error.message, nearest: error.nearest };
+            self.source.place_in(span, text, error.span.start).problem(near)
+        })?;
+        let (mut variables, mut events) = (Vec::new(), Vec::new());
+        let mut remembers = expression.needs_events();
+        for word in words(text) {
+            match word {
+                Word::Call(name, argument) if name == "event" => {
+                    events.push(argument.trim_start_matches('@').into())
+                }
+                Word::Call(name, _) => remembers |= WAIT_ONLY.contains(&name),
+                Word::Name(name)
+                    if self.game.symbols.variable(name).is_ok()
+                        && !variables.iter().any(|known| known == name) =>
+                {
+                    variables.push(name.to_string());
+                }
+                Word::Name(_) => {}
+            }
+        }
+        Ok(Condition { expression, variables, events, remembers })
+    }
+
+    fn expect(&self, written: &Spanned<Value>) -> Checked<Action> {
+        let Value::String(text) = written.get_ref() else {
+            let advice =
+                "write a condition such as \"lives > 0\", or a table such as { lives = 3 }";
+            let check = |(place, name, variable, value): (Place, String, Variable, &Value)| {
+                self.check_comparable(&place, &name, &variable, value)?;
+                Ok((place, name, to_json(value)))
+            };
+            return self
+                .assignments(written, advice)?
+                .into_iter()
+                .map(check)
+                .collect::<Checked<_>>()
+                .map(Action::ExpectValues);
+        };
+        let condition = self.condition(text, written.span())?;
+        for word in words(text) {
+            if let Word::Call(name, _) = word
+                && WAIT_ONLY.contains(&name)
+            {
+                let message = format!(
+                    "{name}() needs running frames, and `expect` runs none; use it in a `wait`"
+                );
+                return Err(self.source.place_of(written.span(), name).problem(message));
+            }
+        }
+        Ok(Action::Expect(condition))
+    }
+
+    fn check_comparable(
+        &self,
+        place: &Place,
+        name: &str,
+        variable: &Variable,
+        value: &Value,
+    ) -> Checked<()> {
+        match value {
+            Value::String(scene) if name == "scene" && self.game.symbols.is_gb_studio() => {
+                let quote = if scene.contains('"') { '\'' } else { '"' };
+                let parsed = Expression::parse(
+                    &format!("scene == {quote}{scene}{quote}"),
+                    &self.game.symbols,
+                );
+                parsed.map(drop).map_err(|error| {
+                    place.problem(framestep_symbols::NameError {
+                        message: error.message,
+                        nearest: error.nearest,
+                    })
+                })
+            }
+            Value::Integer(_) | Value::Float(_) | Value::Boolean(_) if variable.is_number() => {
+                Ok(())
+            }
+            Value::String(_) | Value::Array(_) if !variable.is_number() => Ok(()),
+            _ if variable.is_number() => Err(place.problem(format!(
+                "{name} is a number; write one without quotes, such as 31 or 0x1F"
+            ))),
+            _ => Err(place.problem(format!(
+                "{name} is not a number; give it text, a list, or a table of its members"
+            ))),
+        }
+    }
+
+    fn poke(&self, written: &Spanned<Value>) -> Checked<Action> {
+        let check = |(place, name, variable, value): (Place, String, Variable, &Value)| {
+            let text = match value {
+                Value::String(text) => text.clone(),
+                Value::Boolean(on) => u8::from(*on).to_string(),
+                other => other.to_string(),
+            };
+            variable.encode(&text).map_err(|error| place.problem(error))?;
+            Ok((name, text))
+        };
+        let values = self.assignments(written, "write a table such as { lives = 9 }")?;
+        values.into_iter().map(check).collect::<Checked<_>>().map(Action::Poke)
+    }
+
+    fn assignments<'v>(
+        &self,
+        written: &'v Spanned<Value>,
+        advice: &str,
+    ) -> Checked<Vec<(Place, String, Variable, &'v Value)>> {
+        if written.get_ref().as_table().is_none_or(|table| table.is_empty()) {
+            return Err(self.source.problem(written, advice));
+        }
+        let resolve = |(name, value): (String, &'v Value)| {
+            let place = self.source.place_of(written.span(), &name);
+            let variable =
+                self.game.symbols.variable(&name).map_err(|error| place.problem(error))?;
+            Ok((place, name, variable, value))
+        };
+        leaves("", written.get_ref()).into_iter().map(resolve).collect()
+    }
+
+    fn expected_event(
+        &self,
+        name: &Spanned<String>,
+        step: &format::Step,
+    ) -> Checked<ExpectedEvent> {
+        let data = step
+            .data
+            .iter()
+            .flat_map(Spanned::get_ref)
+            .map(|(key, value)| (key.clone(), to_json(value)));
+        let count = step.count.as_ref().map(|count| (*count.get_ref()).into());
+        Ok(ExpectedEvent {
+            name: self.label(name)?.trim_start_matches('@').into(),
+            data: data.collect(),
+            count,
+        })
+    }
+
+    fn label(&self, written: &Spanned<String>) -> Checked<String> {
+        match written.get_ref().len() {
+            1..=256 => Ok(written.get_ref().clone()),
+            _ => Err(self.source.problem(written, "a name is 1 to 256 bytes long")),
+        }
+    }
+
+    fn screenshot(&self, written: &Spanned<String>, step: &format::Step) -> Checked<Screenshot> {
+        let name = written.get_ref();
+        if !(1..=MAX_NAME_BYTES).contains(&name.len())
+            || !name.chars().all(|c| c.is_alphanumeric() || " _-".contains(c))
+        {
+            let message = format!(
+                "give a name of up to {MAX_NAME_BYTES} letters, digits, spaces, - and _, with no folder or .png"
+            );
+            return Err(self.source.problem(written, message));
+        }
+        let (width, height) = (Screen::WIDTH as u32, Screen::HEIGHT as u32);
+        let rectangle = |mask: &Spanned<Vec<u32>>| match mask.get_ref()[..] {
+            [x, y, w @ (1..), h @ (1..)]
+                if x.saturating_add(w) <= width && y.saturating_add(h) <= height =>
+            {
+                Ok(Rect { x, y, width: w, height: h })
+            }
+            _ => Err(self.source.problem(
+                mask,
+                format!("a mask is [x, y, width, height], within the {width}x{height} screen"),
+            )),
+        };
+        let masks: Vec<_> =
+            step.masks.iter().flat_map(Spanned::get_ref).map(rectangle).collect::<Checked<_>>()?;
+        let tolerance = step.tolerance.as_ref().map_or(0, |pixels| (*pixels.get_ref()).into());
+        let opposites = || [[0; 3], [0xFF; 3]].map(|colour| Picture::filled(width, height, colour));
+        if (tolerance > 0 || !masks.is_empty()) && {
+            let [black, white] = opposites();
+            diff(&black, &white, &masks).pixels <= tolerance
+        } {
+            return Err(self
+                .source
+                .problem(written, "with these masks and this tolerance, any picture would pass"));
+        }
+        Ok(Screenshot { name: name.clone(), masks, tolerance })
+    }
+
+    /// A reading of the cartridge's clock.
+    pub fn seconds(&self, written: &Spanned<Value>) -> Checked<u64> {
+        if !self.game.cartridge.info().has_clock {
+            return Err(self.source.problem(written, "this cartridge has no clock"));
+        }
+        let seconds = match written.get_ref() {
+            &Value::Integer(seconds) => seconds.try_into().ok(),
+            Value::String(text) => humantime::parse_duration(text)
+                .ok()
+                .filter(|time| time.subsec_nanos() == 0)
+                .map(|time| time.as_secs()),
+            _ => None,
+        };
+        seconds.ok_or_else(|| {
+            self.source.problem(written, "write whole seconds, or a duration such as \"3d 4h 5m\"")
+        })
+    }
+}
+
+/// TOML reads `player.x = 1` as a table in a table; a variable's name has the dots.
+fn leaves<'v>(name: &str, value: &'v Value) -> Vec<(String, &'v Value)> {
+    let dot = if name.is_empty() { "" } else { "." };
+    match value.as_table().filter(|table| !table.is_empty()) {
+        Some(table) => table
+            .iter()
+            .flat_map(|(key, value)| leaves(&format!("{name}{dot}{key}"), value))
+            .collect(),
+        None => vec![(name.into(), value)],
+    }
+}
+
+fn to_json(value: &Value) -> Json {
+    serde_json::to_value(value).unwrap_or_default()
+}
+
+fn summary(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Table(_) => leaves("", value)
+            .iter()
+            .map(|(name, value)| format!("{name} = {value}"))
+            .collect::<Vec<_>>()
+            .join(", "),
+        other => other.to_string(),
+    }
+}
+
+enum Word<'a> {
+    Name(&'a str),
+    /// A function, and its arguments as far as the first closing bracket.
+    Call(&'a str, &'a str),
+}
+
+/// The names in a well-formed expression, outside its quoted text.
+fn words(text: &str) -> Vec<Word<'_>> {
+    let is_part = |c: char| c.is_alphanumeric() || "_$@#.:[]".contains(c);
+    let (mut words, mut rest) = (Vec::new(), text);
+    while let Some(first) = rest.chars().next() {
+        let (word, after) = rest.split_at(rest.find(|c| !is_part(c)).unwrap_or(rest.len()));
+        rest = if first == '"' || first == '\'' {
+            rest[1..].split_once(first).map_or("", |(_, after)| after)
+        } else if word.is_empty() {
+            &rest[first.len_utf8()..]
+        } else {
+            match after.trim_start().strip_prefix('(').and_then(|inside| inside.split(')').next()) {
+                Some(arguments) => {
+                    words.push(Word::Call(word, arguments.trim().trim_matches(['"', '\''])))
+                }
+                // `0x1F` is a number here, though as a variable it would be an address.
+                None if word.starts_with(|c: char| c.is_ascii_digit() || c == '$')
+                    && word.len() < "$C000".len() => {}
+                None if word.starts_with("0x") && !word.contains(':') => {}
+                None => words.push(Word::Name(word)),
+            }
+            after
+        };
+    }
+    words
+}

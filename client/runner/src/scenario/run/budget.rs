@@ -1,0 +1,224 @@
+//! Holds a scenario's recording to its budget.
+
+use std::{io::Cursor, path::Path};
+
+use framestep_client::{Error, Reason, Result, write_atomically};
+use framestep_monitor::{FrameEnd, Level};
+use framestep_recording::{Archive, MAX_ARCHIVE_BYTES};
+use framestep_report::{Comparison, Metric, Options, Playtest, Report, Verdict};
+
+use super::player::{Played, StepRecord};
+use crate::scenario::{Place, Problem, count, model::Budget, suite::Case, with_slashes};
+
+const NAMED_FUNCTIONS: usize = 3;
+const NAMED_METRICS: usize = 4;
+
+/// What was measured, for the evidence.
+pub struct Measured {
+    pub playtest: Playtest,
+    pub report: Report,
+    pub comparison: Option<Comparison>,
+}
+
+fn unusable(error: impl std::fmt::Display) -> Error {
+    Error::Invalid {
+        reason: Reason::InvalidFile,
+        message: format!("the daemon's recording cannot be measured: {error}"),
+    }
+}
+
+/// Adds what is over budget to `played`, as a last step.
+pub fn judge(case: &Case, file: &[u8], played: &mut Played, update: bool) -> Result<Measured> {
+    let (budget, finished) = (&case.scenario.budget, played.problems.is_empty());
+    let archive =
+        Archive::from_zip(Cursor::new(file.to_vec()), MAX_ARCHIVE_BYTES).map_err(unusable)?;
+    let playtest =
+        Playtest::of(archive.journal(), &archive.journal().branch(None).map_err(unusable)?);
+    let report = Report::of(&archive, None, &Options::default()).map_err(unusable)?;
+    let mut measured = Measured { playtest, report, comparison: None };
+
+    let mut over = Vec::from_iter(errors(&measured, played, Level::Error, &budget.runtime_errors));
+    over.extend(
+        budget
+            .runtime_warnings
+            .iter()
+            .filter_map(|limit| errors(&measured, played, Level::Warning, limit)),
+    );
+    over.extend(dropped_frames(&measured, budget));
+    if finished {
+        over.extend(unvisited_sections(&measured.report, budget));
+    }
+    match budget.baseline_for(case.model).filter(|_| finished) {
+        Some((_, path)) if update && over.is_empty() => {
+            played.updated.extend(write_baseline(&archive, &path)?)
+        }
+        Some((place, path)) if !update => over.extend(regression(&mut measured, place, &path)),
+        _ => {}
+    }
+    if budget.is_stated() || !over.is_empty() {
+        let ran = finished || !over.is_empty();
+        let step = StepRecord {
+            place: budget.place.clone(),
+            text: "budget".into(),
+            ran,
+            problems: over.clone(),
+            ..StepRecord::default()
+        };
+        played.steps.push(step);
+    }
+    played.problems.extend(over);
+    Ok(measured)
+}
+
+fn errors(
+    measured: &Measured,
+    played: &Played,
+    level: Level,
+    (place, most): &(Place, u64),
+) -> Option<Problem> {
+    let errors: Vec<_> =
+        measured.report.errors.iter().filter(|error| error.level == level).collect();
+    let total: u64 = errors.iter().map(|error| error.count).sum();
+    let first = errors.iter().min_by_key(|error| error.first_frame).filter(|_| total > *most)?;
+    // With no line that states the limit, the step that was playing is to blame.
+    let playing = played
+        .steps
+        .iter()
+        .find(|step| step.after.as_ref().is_some_and(|after| after.frame >= first.first_frame));
+    let place = playing.filter(|_| place.line == 0).map_or(place, |step| &step.place);
+    let noun = format!("runtime {}", level.name());
+    let problem = place.problem(format!("the game made {}", count(total, &noun)));
+    Some(
+        *problem
+            .fact("expected", format!("at most {most}"))
+            .fact("actual", total)
+            .fact("first", first)
+            .at_frame(first.first_frame),
+    )
+}
+
+fn dropped_frames(
+    Measured { playtest, report, .. }: &Measured,
+    budget: &Budget,
+) -> Option<Problem> {
+    let (place, most) = budget.dropped_frames.as_ref()?;
+    let counts = |label: &String| {
+        budget.sections.is_empty() || budget.sections.iter().any(|(_, name)| name == label)
+    };
+    let sections: Vec<_> = report
+        .sections
+        .iter()
+        .filter(|section| counts(&section.label) && section.frames.dropped > 0)
+        .collect();
+    let total = if budget.sections.is_empty() {
+        report.frames.dropped
+    } else {
+        sections.iter().map(|section| section.frames.dropped).sum()
+    };
+    if total <= *most {
+        return None;
+    }
+    let from = sections.first().map_or(0, |section| section.frame);
+    let first = (playtest.run.first_frame + 1..)
+        .zip(&playtest.load)
+        .find(|(frame, load)| *frame >= from && load.end() == FrameEnd::Dropped);
+    let shares: Vec<_> = sections
+        .iter()
+        .map(|section| format!("{} in {}", section.frames.dropped, section.label))
+        .collect();
+    let problem = place.problem(format!("the game dropped {}", count(total, "frame")));
+    let problem = problem
+        .fact("expected", format!("at most {most}"))
+        .fact("actual", total)
+        .fact("where", shares.join(", "));
+    let problem = problem.fact("ran long", slowest_functions(report));
+    Some(Problem { frame: first.map(|(frame, _)| frame), ..*problem })
+}
+
+fn slowest_functions(report: &Report) -> String {
+    report
+        .functions
+        .iter()
+        .take(NAMED_FUNCTIONS)
+        .map(|function| &*function.name)
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+/// A budget on a misspelt section would hold for ever.
+fn unvisited_sections(report: &Report, budget: &Budget) -> Vec<Problem> {
+    let visited: Vec<_> = report.sections.iter().map(|section| &*section.label).collect();
+    let unvisited = budget.sections.iter().filter(|(_, name)| !visited.contains(&&**name));
+    unvisited
+        .map(|(place, name)| {
+            *place
+                .problem(format!("no section was named {name:?}"))
+                .fact("seen", visited.join(", "))
+        })
+        .collect()
+}
+
+fn regression(measured: &mut Measured, place: &Place, path: &Path) -> Option<Problem> {
+    let read = || -> Result<_, Box<dyn std::error::Error>> {
+        let baseline = Archive::open(path)?;
+        Ok(Report::of_playtest(
+            Playtest::of(baseline.journal(), &baseline.journal().branch(None)?),
+            &Options::default(),
+        )?)
+    };
+    let comparison = match read() {
+        Ok(before) => {
+            measured.comparison.insert(Comparison::between(before, measured.report.clone()))
+        }
+        Err(error) => return Some(*place.problem(format!("{}: {error}", path.display()))),
+    };
+    let sections: Vec<_> = comparison
+        .sections
+        .iter()
+        .filter(|section| section.verdict == Verdict::Regressed)
+        .collect();
+    let is_worse = |metric: &&Metric| metric.verdict == Verdict::Regressed;
+    let mut worse: Vec<_> =
+        comparison.metrics.iter().filter(is_worse).take(NAMED_METRICS).collect();
+    if worse.is_empty() {
+        worse.extend(
+            sections
+                .first()
+                .into_iter()
+                .flat_map(|section| &section.metrics)
+                .filter(is_worse)
+                .take(NAMED_METRICS),
+        );
+    }
+    let list = |value: fn(&Metric) -> f64| {
+        worse
+            .iter()
+            .map(|metric| format!("{} {}", metric.name, (value(metric) * 100.0).round() / 100.0))
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    let problem = place
+        .problem(format!("the game runs worse than in {}", with_slashes(path)))
+        .fact("expected", list(|metric| metric.before))
+        .fact("actual", list(|metric| metric.after))
+        .fact(
+            "where",
+            sections.iter().map(|section| &*section.label).collect::<Vec<_>>().join(", "),
+        )
+        .fact("ran long", slowest_functions(&measured.report))
+        .fact("note", comparison.warnings.join("; "));
+    comparison.regressed().then_some(*problem)
+}
+
+/// Gives the path, unless it holds this very run already.
+fn write_baseline(archive: &Archive, path: &Path) -> Result<Option<String>> {
+    if Archive::open(path)
+        .is_ok_and(|old| old.journal().totals().head == archive.journal().totals().head)
+    {
+        return Ok(None);
+    }
+    let mut file = Cursor::new(Vec::new());
+    archive.write_zip(&mut file, false).map_err(unusable)?;
+    write_atomically(path, file.get_ref())?;
+    Ok(Some(with_slashes(path)))
+}

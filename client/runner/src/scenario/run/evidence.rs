@@ -1,0 +1,111 @@
+//! What a failure leaves behind: the archive, pictures, the playtest report and the trace viewer.
+
+use std::{fs, path::Path};
+
+use framestep_client::{Result, write_atomically};
+use framestep_monitor::{FrameEnd, FrameLoad};
+use framestep_web::{data_url, trace_viewer};
+use serde_json::{Value, json};
+
+use super::{
+    budget::Measured,
+    player::{Moment, Played, StepRecord},
+};
+use crate::scenario::{Problem, suite::Case, with_slashes};
+
+/// Each file's key in the results, and its name.
+const ARCHIVE: (&str, &str) = ("archive", "run.fsrec");
+const REPORT: (&str, &str) = ("report", "report.html");
+const COMPARISON: (&str, &str) = ("comparison", "comparison.html");
+const ACTUAL: (&str, &str) = ("actual", "actual.png");
+const DIFF: (&str, &str) = ("diff", "diff.png");
+const TRACE: (&str, &str) = ("trace", "trace.html");
+/// A step of a chatty game would make a page too long to draw.
+const MAX_STEP_EVENTS: usize = 500;
+
+/// Removes an earlier run's evidence, and nothing else.
+pub fn clear(folder: &Path) {
+    // Mostly there is none, and what cannot be removed is found when it is written.
+    [ARCHIVE, REPORT, COMPARISON, ACTUAL, DIFF, TRACE]
+        .iter()
+        .for_each(|(_, name)| _ = fs::remove_file(folder.join(name)));
+    _ = fs::remove_dir(folder);
+}
+
+pub fn write(
+    case: &Case,
+    folder: &Path,
+    archive: &[u8],
+    measured: &Measured,
+    played: &mut Played,
+) -> Result<()> {
+    let mut files = vec![(ARCHIVE, archive.to_vec()), (REPORT, measured.report.html().into())];
+    files.extend(
+        measured.comparison.iter().map(|comparison| (COMPARISON, comparison.html().into())),
+    );
+    files.extend(played.actual.iter().map(|png| (ACTUAL, png.to_vec())));
+    files.extend(played.problems.iter().find_map(|problem| Some((DIFF, problem.diff.clone()?))));
+
+    let archive_path = with_slashes(&folder.join(ARCHIVE.1));
+    let is_option = if archive_path.starts_with('-') { "./" } else { "" };
+    let open = format!(
+        "framestep open {is_option}{} --frame",
+        shlex::try_quote(&archive_path).unwrap_or_default()
+    );
+    let frame =
+        played.problems.iter().find_map(|problem| problem.frame).unwrap_or(played.now.frame);
+    played.open = Some(format!("{open} {frame}"));
+
+    let mut runs: Vec<_> =
+        std::iter::successors(Some(&*played), |played| played.setup.as_deref()).collect();
+    runs.reverse();
+    let trace = json!({
+        "name": case.scenario.name,
+        "model": case.model,
+        "passed": played.problems.is_empty(),
+        "files": files.iter().map(|((_, name), _)| name).collect::<Vec<_>>(),
+        "open": open,
+        "first_frame": played.start.frame,
+        "load": measured.playtest.load.iter().copied().map(signed_milliseconds).collect::<Vec<_>>(),
+        "sections": measured.report.sections.iter().map(|section| json!({"label": section.label, "frame": section.frame})).collect::<Vec<_>>(),
+        "start": moment(&runs[0].start),
+        "steps": runs.iter().flat_map(|run| &run.steps).map(step).collect::<Vec<_>>(),
+    });
+    files.push((TRACE, trace_viewer(&trace).into()));
+
+    for ((key, name), bytes) in files {
+        write_atomically(folder.join(name), &bytes)?;
+        played.files.insert(key, with_slashes(&folder.join(name)));
+    }
+    Ok(())
+}
+
+fn signed_milliseconds(load: FrameLoad) -> f64 {
+    let milliseconds = (load.busy_ms() * 10.0).round() / 10.0;
+    if load.end() == FrameEnd::Dropped { -milliseconds.max(0.1) } else { milliseconds }
+}
+
+fn moment(Moment { frame, png, variables }: &Moment) -> Value {
+    json!({"frame": frame, "picture": data_url(png), "variables": variables})
+}
+
+fn step(step: &StepRecord) -> Value {
+    let failure = |problem: &Problem| json!({"message": problem.message, "facts": problem.facts, "frame": problem.frame, "picture": problem.diff.as_deref().map(data_url)});
+    let status = match (step.ran, step.problems.is_empty()) {
+        (false, _) => "skipped",
+        (true, true) => "passed",
+        (true, false) => "failed",
+    };
+    json!({
+        "file": step.place.file,
+        "line": step.place.line,
+        "text": step.text,
+        "status": status,
+        "inputs": step.inputs,
+        "events": step.events[..step.events.len().min(MAX_STEP_EVENTS)],
+        "more_events": step.events.len().saturating_sub(MAX_STEP_EVENTS),
+        "film": step.film.iter().map(|(frame, png)| json!({"frame": frame, "picture": data_url(png)})).collect::<Vec<_>>(),
+        "after": step.after.as_ref().map(moment),
+        "failures": step.problems.iter().map(failure).collect::<Vec<_>>(),
+    })
+}

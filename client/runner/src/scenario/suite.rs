@@ -1,0 +1,220 @@
+//! Which scenarios run, and on which models.
+
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+    str::FromStr,
+    sync::Arc,
+};
+
+use framestep_client::read_limited;
+use framestep_recording::Archive;
+use framestep_types::Model;
+
+use super::{
+    Build, Place, Problem,
+    model::{Action, SCENARIO_SUFFIX, Scenario, golden_path},
+    read::{Checked, Reader, files_under, tidy},
+    run::read_golden,
+    with_slashes,
+};
+
+/// One of `count` parts of a suite, from 1.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Shard {
+    index: usize,
+    count: usize,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers = text
+            .split_once('/')
+            .and_then(|(index, count)| index.trim().parse().ok().zip(count.trim().parse().ok()));
+        let shard = numbers.map(|(index, count)| Self { index, count });
+        shard
+            .filter(|shard| (1..=shard.count).contains(&shard.index))
+            .ok_or("write I/N with I from 1 to N, as in 2/4")
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Selection {
+    /// Scenario files, and folders to search. Empty: the current folder.
+    pub paths: Vec<PathBuf>,
+    /// If any are given, a scenario's name or path must hold one of them.
+    pub filters: Vec<String>,
+    pub model: Option<Model>,
+    pub shard: Option<Shard>,
+    /// Replaces the ROM and symbols that the files name.
+    pub build: Option<Build>,
+    /// Goldens and baselines are written, and need not exist.
+    pub update: bool,
+}
+
+/// A scenario on one model.
+#[derive(Clone)]
+pub(super) struct Case {
+    pub scenario: Arc<Scenario>,
+    pub model: Model,
+}
+
+impl Case {
+    pub fn key(&self) -> (PathBuf, Model) {
+        (self.scenario.identity.clone(), self.model)
+    }
+
+    /// Itself, then the set-ups that it needs.
+    pub fn lineage(&self) -> impl Iterator<Item = Self> {
+        self.scenario
+            .lineage()
+            .map(|scenario| Self { scenario: scenario.clone(), model: self.model })
+    }
+}
+
+/// Scenarios that are ready to run.
+pub struct Suite {
+    pub(super) cases: Vec<Case>,
+    pub(super) update: bool,
+    pub warnings: Vec<String>,
+}
+
+impl Suite {
+    /// Fails with every mistake in the files, or when there is no scenario to run.
+    pub fn plan(selection: &Selection) -> Result<Self, Vec<Problem>> {
+        let mut reader = Reader::new(selection.build.clone());
+        let (files, others) = find_files(&selection.paths);
+        let scenarios: Vec<_> =
+            files.iter().filter_map(|path| reader.scenario(path, &Place::default())).collect();
+        let mut warnings = std::mem::take(&mut reader.games.warnings);
+        let misnamed: Vec<_> = others
+            .iter()
+            .filter(|path| !reader.has_read(path) && looks_like_scenario(path))
+            .collect();
+        warnings.extend(misnamed.iter().map(|path| {
+            format!("{} is not run: its name does not end in {SCENARIO_SUFFIX}", path.display())
+        }));
+
+        let mut seen = HashSet::new();
+        let on_each_model = |scenario: Arc<Scenario>| {
+            scenario
+                .models
+                .clone()
+                .into_iter()
+                .map(move |model| Case { scenario: scenario.clone(), model })
+        };
+        let mut cases: Vec<_> = scenarios
+            .into_iter()
+            .flat_map(on_each_model)
+            .filter(|case| seen.insert(case.key()))
+            .collect();
+        let found = cases.len();
+        cases.retain(|case| selection.takes(case));
+        if cases.is_empty() && reader.mistakes.is_empty() {
+            return Err(vec![*nothing_to_run(selection, found).fact("note", warnings.join("; "))]);
+        }
+        if let Some(Shard { index, count }) = selection.shard {
+            cases = cases.into_iter().skip(index - 1).step_by(count).collect();
+            warnings.extend(
+                cases
+                    .is_empty()
+                    .then(|| "there are more shards than scenarios, and this one has none".into()),
+            );
+        }
+
+        let mut checked = HashSet::new();
+        for case in cases
+            .iter()
+            .flat_map(Case::lineage)
+            .filter(|case| !selection.update && checked.insert(case.key()))
+        {
+            check_goldens(&case).for_each(|checked| _ = reader.note(checked));
+        }
+        reader.mistakes.dedup();
+        if reader.mistakes.is_empty() {
+            Ok(Self { cases, update: selection.update, warnings })
+        } else {
+            Err(reader.mistakes)
+        }
+    }
+
+    /// Each scenario's name, model and file, in the order in which they start.
+    pub fn cases(&self) -> impl ExactSizeIterator<Item = (&str, Model, &Path)> {
+        self.cases.iter().map(|case| (&*case.scenario.name, case.model, &*case.scenario.path))
+    }
+}
+
+impl Selection {
+    fn takes(&self, case: &Case) -> bool {
+        let known_as =
+            format!("{}\n{}", case.scenario.name, with_slashes(&case.scenario.path)).to_lowercase();
+        let is_named = self.filters.iter().any(|filter| known_as.contains(&filter.to_lowercase()));
+        (is_named || self.filters.is_empty()) && self.model.is_none_or(|model| model == case.model)
+    }
+}
+
+fn nothing_to_run(selection: &Selection, found: usize) -> Box<Problem> {
+    let searched: Vec<_> = selection.paths.iter().map(|path| path.display().to_string()).collect();
+    let searched = if searched.is_empty() { "this folder".into() } else { searched.join(", ") };
+    Place::default().problem(match found {
+        0 => format!("no scenario found: there is no *{SCENARIO_SUFFIX} under {searched}; `framestep test --init ROM` writes one"),
+        _ => format!("no scenario matches; `framestep test --list` shows the {found} under {searched}"),
+    })
+}
+
+/// The scenario files, and the other TOML files that were met on the way.
+fn find_files(paths: &[PathBuf]) -> (Vec<PathBuf>, Vec<PathBuf>) {
+    let here = [PathBuf::from(".")];
+    let (mut scenarios, mut others) = (Vec::new(), Vec::new());
+    for path in if paths.is_empty() { &here } else { paths } {
+        if !path.is_dir() {
+            scenarios.push(tidy(path));
+            continue;
+        }
+        for file in files_under(path) {
+            match file.to_string_lossy().to_lowercase() {
+                name if name.ends_with(SCENARIO_SUFFIX) => scenarios.push(tidy(&file)),
+                name if name.ends_with(".toml") && !name.ends_with(".setup.toml") => {
+                    others.push(tidy(&file))
+                }
+                _ => {}
+            }
+        }
+    }
+    (scenarios, others)
+}
+
+fn looks_like_scenario(path: &Path) -> bool {
+    let text = read_limited(path, "", 1 << 20)
+        .ok()
+        .filter(|_| path.is_file())
+        .and_then(|bytes| String::from_utf8(bytes).ok());
+    let table = text.and_then(|text| text.parse::<toml::Table>().ok()).unwrap_or_default();
+    table.contains_key("steps") && (table.contains_key("rom") || table.contains_key("setup"))
+}
+
+fn check_goldens(Case { scenario, model }: &Case) -> impl Iterator<Item = Checked<()>> {
+    let missing = |place: &Place, what, path: &Path| {
+        place.problem(format!(
+            "there is no {what} {}; `framestep test --update` writes it",
+            with_slashes(path)
+        ))
+    };
+    let pictures = scenario.steps.iter().filter_map(move |step| {
+        let Action::Screenshot(shot) = &step.action else { return None };
+        Some(match golden_path(&scenario.path, &shot.name, *model) {
+            path if !path.exists() => Err(missing(&step.place, "golden", &path)),
+            path => read_golden(&path).map(drop).map_err(|cause| step.place.problem(cause)),
+        })
+    });
+    let baseline =
+        scenario.budget.baseline_for(*model).map(|(place, path)| match Archive::open(&path) {
+            _ if !path.exists() => Err(missing(place, "baseline", &path)),
+            opened => opened
+                .map(drop)
+                .map_err(|error| place.problem(format!("{}: {error}", path.display()))),
+        });
+    pictures.chain(baseline)
+}
