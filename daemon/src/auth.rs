@@ -216,7 +216,9 @@ impl Caller {
                 "this needs an operator token, and that of {principal:?} is none"
             )));
         }
-        tracing::info!(target: "framestep::audit", operator = &**principal, action, subject = target, "operator action");
+        // A grant pasted in place of an id has its secret after the colon.
+        let subject = format!("{:.96}", target.split(':').next().unwrap_or_default());
+        tracing::info!(target: "framestep::audit", operator = &**principal, action, subject, "operator action");
         Ok(principal)
     }
 

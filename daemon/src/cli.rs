@@ -11,7 +11,11 @@ use clap::{Parser, Subcommand};
 use framestep_store::Store;
 use framestep_types::NodeName;
 
-use crate::{Address, Config, Daemon, StartError, auth::TokenEntry, logs::LogFormat};
+use crate::{
+    Address, Config, Daemon, StartError,
+    auth::TokenEntry,
+    telemetry::{LogFormat, Telemetry},
+};
 
 /// The Framestep daemon: runs Game Boy sessions for many owners over gRPC.
 #[derive(Parser)]
@@ -29,6 +33,15 @@ struct Arguments {
     /// This node's name, with which its ids begin [default: local]
     #[arg(long, value_name = "NAME")]
     node: Option<NodeName>,
+    /// Every node of the fleet, this one included, so that clients can list across them
+    #[arg(long, value_name = "NAME,NAME", value_delimiter = ',')]
+    fleet: Vec<NodeName>,
+    /// Serve Prometheus metrics at http://ADDR/metrics
+    #[arg(long, value_name = "ADDR")]
+    metrics_listen: Option<String>,
+    /// Send traces and metrics to this OTLP collector, over gRPC
+    #[arg(long, value_name = "URL", env = "OTEL_EXPORTER_OTLP_ENDPOINT", hide_env_values = true)]
+    otlp_endpoint: Option<String>,
     /// Compute threads [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
@@ -85,6 +98,12 @@ fn run(arguments: Arguments) -> Result<(), StartError> {
     if !arguments.listen.is_empty() {
         config.listen = arguments.listen;
     }
+    if !arguments.fleet.is_empty() {
+        config.fleet = arguments.fleet;
+    }
+    config.metrics_listen = arguments.metrics_listen.or(config.metrics_listen);
+    config.otlp_endpoint =
+        arguments.otlp_endpoint.or(config.otlp_endpoint).filter(|url| !url.is_empty());
     config.data_dir = arguments.data_dir.or(config.data_dir);
     config.tokens_file = arguments.tokens_file.or(config.tokens_file);
     config.node = arguments.node.unwrap_or(config.node);
@@ -92,10 +111,10 @@ fn run(arguments: Arguments) -> Result<(), StartError> {
     config.allow_unauthenticated |= arguments.allow_unauthenticated;
     match arguments.command {
         None => {
-            crate::logs::start(arguments.log_format);
             let runtime =
                 tokio::runtime::Runtime::new().map_err(cannot("start", Path::new("threads")))?;
-            let served = runtime.block_on(serve(config, arguments.stop_with_stdin));
+            let served =
+                runtime.block_on(serve(config, arguments.log_format, arguments.stop_with_stdin));
             runtime.shutdown_background();
             served
         }
@@ -130,9 +149,17 @@ fn say(line: std::fmt::Arguments<'_>) {
     let _ = writeln!(io::stdout(), "{line}");
 }
 
-async fn serve(config: Config, stop_with_stdin: bool) -> Result<(), StartError> {
+async fn serve(
+    config: Config,
+    log_format: LogFormat,
+    stop_with_stdin: bool,
+) -> Result<(), StartError> {
     let signalled = stop_signal().map_err(cannot("listen for", Path::new("signals")))?;
+    let telemetry = Telemetry::start(&config, log_format).await?;
     let daemon = Daemon::start(config).await?;
+    if let Some(address) = telemetry.metrics_address {
+        tracing::info!("metrics are at http://{address}/metrics");
+    }
     for address in daemon.addresses() {
         say(format_args!("framestepd listening on {address}"));
     }
@@ -142,7 +169,9 @@ async fn serve(config: Config, stop_with_stdin: bool) -> Result<(), StartError> 
         () = signalled => {}
         _ = stdin_closed, if stop_with_stdin => {}
     }
-    daemon.stop().await
+    let stopped = daemon.stop().await;
+    telemetry.stop().await;
+    stopped
 }
 
 /// Listens from the call on, so that a signal during start-up is not lost.

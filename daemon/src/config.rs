@@ -10,7 +10,7 @@ use std::{
 use framestep_types::NodeName;
 use serde::{Deserialize, Deserializer, de::DeserializeOwned};
 
-use crate::{auth::TokenEntry, limits::Limits};
+use crate::{auth::TokenEntry, limits::Limits, tls::TlsConfig};
 
 /// Why the daemon cannot start. The message names the cause and the next thing to try.
 #[derive(Debug, thiserror::Error)]
@@ -79,6 +79,9 @@ pub struct Config {
     pub allow_unauthenticated: bool,
     pub tokens: Vec<TokenEntry>,
     pub tokens_file: Option<PathBuf>,
+    pub tls: Option<TlsConfig>,
+    pub metrics_listen: Option<String>,
+    pub otlp_endpoint: Option<String>,
     pub limits: Limits,
     pub store: StoreConfig,
     pub retention: Retention,
@@ -172,7 +175,12 @@ impl Config {
     pub fn load(path: &Path) -> Result<Self, StartError> {
         let mut config: Self = read_toml(path)?;
         let folder = path.parent().unwrap_or(Path::new(""));
-        for relative in [&mut config.data_dir, &mut config.tokens_file].into_iter().flatten() {
+        let tls = config
+            .tls
+            .iter_mut()
+            .flat_map(|tls| [Some(&mut tls.cert), Some(&mut tls.key), tls.client_ca.as_mut()]);
+        for relative in tls.chain([config.data_dir.as_mut(), config.tokens_file.as_mut()]).flatten()
+        {
             *relative = folder.join(&relative);
         }
         Ok(config)

@@ -10,7 +10,7 @@ mod config;
 mod ids;
 mod limits;
 mod listen;
-mod logs;
+
 mod node;
 mod pool;
 mod private;
@@ -20,6 +20,8 @@ mod requests;
 mod server;
 mod service;
 mod sessions;
+mod telemetry;
+mod tls;
 
 pub use auth::TokenEntry;
 pub use cli::main;
@@ -27,3 +29,4 @@ pub use config::{Address, Config, Retention, Span, StartError, StoreConfig};
 pub use limits::Limits;
 pub use private::PrivateDaemon;
 pub use server::Daemon;
+pub use tls::TlsConfig;

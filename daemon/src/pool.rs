@@ -17,6 +17,8 @@ use framestep_types::ContentHash;
 use parking_lot::{Condvar, Mutex};
 use tokio::sync::oneshot;
 
+use crate::telemetry::metrics;
+
 const SLICE: Duration = Duration::from_millis(1);
 const INLINE: Duration = Duration::from_micros(100);
 
@@ -121,7 +123,9 @@ impl Pool {
         let (sender, receiver) = oneshot::channel();
         let mut sender = Some(sender);
         let span = tracing::debug_span!("pool.run");
+        let mut queued = Some(Instant::now());
         let job = move || {
+            queued.take().into_iter().for_each(|queued| metrics::waited("pool", queued.elapsed()));
             if sender.as_ref().is_none_or(oneshot::Sender::is_closed) {
                 return true;
             }

@@ -105,6 +105,7 @@ impl Refusal {
 
     fn log(&self) {
         tracing::debug!(reason = self.reason.name(), "refused");
+        crate::telemetry::metrics::refused(self.reason);
     }
 }
 

@@ -12,7 +12,7 @@ use crate::{
     config::{Address, Config, Retention, StartError},
     listen::{Listener, connections},
     node::Node,
-    service, sessions,
+    service, sessions, telemetry,
 };
 
 /// How long answers that are on their way get, once every session is stored.
@@ -36,12 +36,18 @@ impl Daemon {
     pub async fn start(config: Config) -> Result<Self, StartError> {
         config.limits.validate()?;
         let tokens = Tokens::load(&config)?;
+        let server = tonic::transport::Server::builder().trace_fn(telemetry::call_span);
+        let server = match &config.tls {
+            Some(tls) => tls.secure(server)?,
+            None => server,
+        };
         let listeners = bind(&config, tokens.required()).await?;
         let opening = config.clone();
         let node = tokio::task::spawn_blocking(move || Node::open(&opening, tokens)).await;
         let node = node.map_err(|error| {
             StartError::Environment(format!("cannot open the store: {error}"))
         })??;
+        telemetry::metrics::observe(&node);
         let resumed = sessions::resume_all(&node).await?;
         node.drain(false).await;
 
@@ -52,7 +58,7 @@ impl Daemon {
         }
         let addresses = listeners.iter().map(|listener| listener.address.clone()).collect();
         let (stop_serving, stopped) = oneshot::channel();
-        let server = tonic::transport::Server::builder()
+        let server = server
             .max_concurrent_streams(node.limits.connection_streams as u32)
             .http2_keepalive_interval(Some(KEEPALIVE))
             .http2_keepalive_timeout(Some(KEEPALIVE))

@@ -1,7 +1,7 @@
 //! One session's actor. It runs one change at a time, off its own thread, and so answers status,
 //! cancel and close while a step runs. The actor commits, never the call, which may have gone.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{collections::VecDeque, sync::Arc, time::Instant};
 
 use actix::{
     Actor, ActorContext, ActorFutureExt, AsyncContext, Context, Handler, Message, WrapFuture,
@@ -20,6 +20,7 @@ use crate::{
     node::Node,
     refusal::{Refusal, Result},
     requests::RequestKey,
+    telemetry::metrics,
 };
 
 pub(super) const KEPT_REPLIES: usize = 16;
@@ -67,6 +68,7 @@ struct Pending {
     request: Option<RequestKey>,
     control: Arc<Control>,
     is_step: bool,
+    accepted: Instant,
     /// Taken when it starts to run.
     order: Option<Order>,
     original: Answerer<Answer>,
@@ -253,7 +255,13 @@ impl SessionActor {
 
     /// Answers the first in the queue.
     fn answer(&mut self, result: Result<Answer>) {
-        let Some(Pending { original, resent, .. }) = self.queue.pop_front() else { return };
+        let Some(Pending { original, resent, is_step, accepted, .. }) = self.queue.pop_front()
+        else {
+            return;
+        };
+        if let (Ok(Answer { reply, .. }), true) = (&result, is_step) {
+            metrics::step(reply.receipt.advanced, accepted.elapsed(), reply.recorded_in.is_some());
+        }
         for caller in resent {
             let _ = caller.send(
                 result.as_ref().map(|answer| self.again(&answer.reply)).map_err(Refusal::clone),
@@ -350,6 +358,7 @@ impl Handler<Submit> for SessionActor {
                     request: order.request.clone(),
                     control: order.control.clone(),
                     is_step: matches!(order.change, Change::Run(Command::Step(_))),
+                    accepted: Instant::now(),
                     order: Some(order),
                     original: answer,
                     resent: Vec::new(),

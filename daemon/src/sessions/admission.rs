@@ -89,7 +89,10 @@ impl Admission {
             counts.waiters.insert(arrival, Waiter { owner: owner.clone(), count, admit });
             (no_room, Place(self, arrival))
         };
-        match tokio::time::timeout(wait, admitted).await {
+        let began = std::time::Instant::now();
+        let answer = tokio::time::timeout(wait, admitted).await;
+        crate::telemetry::metrics::waited("admission", began.elapsed());
+        match answer {
             Ok(Ok(answer)) => answer,
             _ => Err(no_room),
         }

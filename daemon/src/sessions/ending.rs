@@ -11,6 +11,7 @@ use super::{
 use crate::{
     auth::Principal,
     refusal::{Refusal, Result},
+    telemetry::metrics,
 };
 
 #[derive(Debug, Clone)]
@@ -61,6 +62,7 @@ impl Worker {
         let result = self.try_to_end(&ending).await;
         match &result {
             Ok(tombstone) => {
+                metrics::session_ended(tombstone.fate);
                 tracing::debug!(session = tombstone.id.as_str(), fate = ?tombstone.fate, "session ended")
             }
             Err(refusal) => {

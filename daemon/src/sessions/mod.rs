@@ -24,6 +24,6 @@ pub(crate) use self::{
     flush_group::{FlushGroup, Seat},
     grants::{Grant, Right},
     handle::Handle,
-    registry::{Access, Need, Registry, Tombstone, not_found},
+    registry::{Access, Fate, Need, Registry, Tombstone, not_found},
     resume::{resume_all, suspend_all},
 };

@@ -228,6 +228,7 @@ fn give_up(
     batch: &mut Batch,
 ) {
     tracing::warn!(session = identity.id.as_str(), %cause, "a session could not be resumed");
+    crate::telemetry::metrics::session_ended(Fate::Lost);
     let story = format!("could not be resumed after a restart: {cause}");
     let (id, owner) = (identity.id.clone(), identity.owner.clone());
     let tombstone =

@@ -318,7 +318,9 @@ impl SessionService for Api {
             v1::Right::Play => Right::Play,
             v1::Right::Inspect => Right::Inspect,
             v1::Right::Unspecified => {
-                return Err(Refusal::invalid("a grant needs a right: watch, play or inspect").into());
+                return Err(
+                    Refusal::invalid("a grant needs a right: watch, play or inspect").into()
+                );
             }
         };
         let (grant, token, written) =
