@@ -82,9 +82,7 @@ impl Context {
         let daemon = daemon.map_err(|error| {
             Failure::unavailable(format!("cannot start a private daemon: {error}"))
         })?;
-        let client =
-            connect(Config { token: Some(daemon.token.clone()), ..Config::new(&daemon.address) })?;
-        Ok(OwnDaemon { client, private: Some(daemon) })
+        Ok(OwnDaemon { client: daemon.connect()?, private: Some(daemon) })
     }
 
     /// Other commands of the same owner may be changing it at the same time.
@@ -136,4 +134,17 @@ fn read_or_make_key(folder: &Path) -> io::Result<String> {
     }
     let key = fs::read_to_string(path)?.trim().to_string();
     if key.is_empty() { Err(io::Error::other("owner-key is empty; delete it")) } else { Ok(key) }
+}
+
+impl OwnDaemon {
+    /// A fresh owner that shares no connection with the others.
+    pub fn new_connection(&self, context: &Context) -> Result<Client> {
+        self.private.as_ref().map_or_else(|| context.fresh_owner(), PrivateDaemon::connect)
+    }
+}
+
+impl PrivateDaemon {
+    fn connect(&self) -> Result<Client> {
+        connect(Config { token: Some(self.token.clone()), ..Config::new(&self.address) })
+    }
 }

@@ -1,3 +1,4 @@
+mod bench;
 mod change;
 mod checkpoint;
 mod demo;
@@ -89,6 +90,8 @@ pub enum Command {
     Report(report::Report),
     /// Compare two playtests; a regression exits 1
     Compare(report::Compare),
+    /// Put bounded load on a daemon, and report throughput and latency
+    Bench(bench::Bench),
     /// Show who answered, its load, limits and versions
     Node(node::Node),
     /// Print a shell's completion script
@@ -129,6 +132,7 @@ impl Command {
             Self::Grant(command) => command.run(context).await,
             Self::Report(command) => command.run(context).await,
             Self::Compare(command) => command.run(context).await,
+            Self::Bench(command) => command.run(context).await,
             Self::Node(command) => command.run(context).await,
             Self::Completions { shell } => Ok(completions(shell)),
         }
