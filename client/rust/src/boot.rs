@@ -6,7 +6,7 @@ use bytes::Bytes;
 use framestep_api::{Reason, v1};
 use framestep_types::Model;
 
-use crate::{Client, Error, Result, Rom, Session, SymbolFile, files::is_much_older, random_key};
+use crate::{Client, Error, Result, Rom, Session, SymbolFile, random_key};
 
 /// What a new session has besides its machine, whether it boots or is forked.
 #[derive(Debug, Clone, Default)]
@@ -83,12 +83,7 @@ impl Boot {
         let path = path.as_ref();
         let mut boot = Self::from(Rom::read(path));
         for found in SymbolFile::find_beside(path) {
-            if is_much_older(&found, path) {
-                let found = found.display();
-                boot.warnings.push(format!(
-                    "{found} is much older than the ROM; it may be of another build"
-                ));
-            }
+            boot.warnings.extend(SymbolFile::warn_if_stale(&found, path));
             match SymbolFile::read(found) {
                 Ok(file) => boot.found.push(file),
                 Err(error) => boot.warnings.push(left_out(&error)),

@@ -123,6 +123,14 @@ impl SymbolFile {
         groups.iter().filter_map(|group| group.iter().find_map(find)).cloned().collect()
     }
 
+    /// A warning when a symbol file was written long before its ROM.
+    pub fn warn_if_stale(symbols: &Path, rom: &Path) -> Option<String> {
+        let written = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
+        (written(symbols)? + STALE_AFTER < written(rom)?).then(|| {
+            format!("{} is much older than the ROM; it may be of another build", symbols.display())
+        })
+    }
+
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -140,11 +148,6 @@ impl fmt::Debug for SymbolFile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "SymbolFile({})", self.name)
     }
-}
-
-pub(crate) fn is_much_older(symbols: &Path, rom: &Path) -> bool {
-    let written = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
-    written(symbols).zip(written(rom)).is_some_and(|(symbols, rom)| symbols + STALE_AFTER < rom)
 }
 
 fn folder_of(path: &Path) -> &Path {

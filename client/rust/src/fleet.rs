@@ -55,6 +55,13 @@ impl Client {
         Ok(self.place_avoiding(&[]).await?.client.clone())
     }
 
+    /// The same for work that ends in a new session. It counts against the node until it is done, so
+    /// that work begun together spreads out.
+    pub async fn while_placed<T>(&self, work: impl AsyncFnOnce(Self) -> T) -> Result<T> {
+        let placement = self.place_avoiding(&[]).await?;
+        Ok(work(placement.client.clone()).await)
+    }
+
     pub(crate) async fn place_avoiding(&self, tried: &[String]) -> Result<Placement> {
         if let Some(node) = self.node_for("") {
             return Ok(self.reserve(node.into(), false));
