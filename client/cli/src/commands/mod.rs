@@ -5,6 +5,7 @@ mod demo;
 mod exec;
 mod grant;
 mod inspect;
+mod mcp;
 mod node;
 mod pages;
 mod play;
@@ -92,6 +93,8 @@ pub enum Command {
     Compare(report::Compare),
     /// Put bounded load on a daemon, and report throughput and latency
     Bench(bench::Bench),
+    /// Serve the emulator tools to a coding agent, over standard input and output
+    Mcp(mcp::Mcp),
     /// Show who answered, its load, limits and versions
     Node(node::Node),
     /// Print a shell's completion script
@@ -133,6 +136,7 @@ impl Command {
             Self::Report(command) => command.run(context).await,
             Self::Compare(command) => command.run(context).await,
             Self::Bench(command) => command.run(context).await,
+            Self::Mcp(command) => command.run(context).await,
             Self::Node(command) => command.run(context).await,
             Self::Completions { shell } => Ok(completions(shell)),
         }

@@ -1,0 +1,80 @@
+//! A tool's result: one JSON object, given as structured content and as text, then its pictures.
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use bytes::Bytes;
+use framestep_client::v1;
+use rmcp::model::{CallToolResult, ContentBlock};
+use serde_json::{Map, Value, json};
+
+use crate::{Problem, arguments::Pictures, views};
+
+#[derive(Default)]
+pub struct Answer {
+    fields: Map<String, Value>,
+    warnings: Vec<String>,
+    images: Vec<Bytes>,
+    is_error: bool,
+}
+
+impl Answer {
+    pub fn new(fields: Value) -> Self {
+        Self::default().with(fields)
+    }
+
+    /// Adds the keys of an object, other than those that are null.
+    pub fn with(mut self, fields: Value) -> Self {
+        if let Value::Object(fields) = views::without_nulls(fields) {
+            self.fields.extend(fields);
+        }
+        self
+    }
+
+    pub fn warn(mut self, warnings: impl IntoIterator<Item = String>) -> Self {
+        self.warnings.extend(warnings);
+        self
+    }
+
+    /// Trouble with pictures is a field of its own, so that it never hides what ran.
+    pub fn pictures(mut self, captured: &v1::Captured, asked: Pictures) -> Self {
+        let images = captured.samples.iter().map(|sample| &sample.image);
+        let images = images.chain([&captured.contact_sheet]).filter(|image| !image.is_empty());
+        self.images.extend(images.cloned());
+        let failed = !captured.image_error.is_empty();
+        let delivery = match (asked.included, failed) {
+            (false, _) => "omitted",
+            (true, true) => "failed",
+            (true, false) => "delivered",
+        };
+        let sample = |sample: &v1::Sample| {
+            let buttons = views::buttons(&sample.buttons);
+            json!({"frame": sample.frame, "buttons": buttons, "screenDigest": sample.screen_digest})
+        };
+        self.with(json!({
+            "samples": captured.samples.iter().map(sample).collect::<Value>(),
+            "imageDelivery": delivery,
+            "imageError": failed.then(|| format!("{}; look with emulator_observe, and do not step again for it", captured.image_error)),
+        }))
+    }
+
+    pub fn into_result(mut self) -> CallToolResult {
+        if !self.warnings.is_empty() {
+            self.fields.insert("warnings".into(), self.warnings.into());
+        }
+        let fields = Value::Object(self.fields);
+        let image = |png| ContentBlock::image(BASE64_STANDARD.encode(png), "image/png");
+        let mut content = vec![ContentBlock::text(fields.to_string())];
+        content.extend(self.images.iter().map(image));
+        let mut result = CallToolResult::success(content);
+        (result.structured_content, result.is_error) = (Some(fields), Some(self.is_error));
+        result
+    }
+}
+
+impl From<Problem> for Answer {
+    fn from(Problem { reason, message, next }: Problem) -> Self {
+        Self {
+            is_error: true,
+            ..Self::new(json!({"error": message, "reason": reason, "next": next}))
+        }
+    }
+}

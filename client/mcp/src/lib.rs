@@ -1,0 +1,123 @@
+//! Framestep's tools for coding agents, served over standard input and output.
+//!
+//! A tool is a struct of its arguments in `tools`, whose doc comments are what the model reads.
+
+mod answer;
+mod arguments;
+mod host;
+mod problem;
+mod shelf;
+mod tools;
+mod views;
+mod workspace;
+
+use std::{path::PathBuf, pin::pin, sync::Arc};
+
+use framestep_client::{Client, HasMoment};
+use rmcp::{
+    ErrorData, RoleServer, ServerHandler, ServiceExt,
+    model::{
+        CallToolRequestParams, CallToolResponse, Implementation, ListToolsResult,
+        PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    },
+    service::{RequestContext, ServerInitializeError},
+};
+
+pub use crate::problem::Problem;
+use crate::{host::Host, tools::Access, workspace::Workspace};
+
+const OWNER_INSTRUCTIONS: &str = "Plays Game Boy ROMs frame by frame; nothing moves between calls. \
+    Boot with emulator_run, then emulator_step and read the pictures. To retest after a rebuild: run \
+    with recording:{}, play, rebuild, run with recording:{} again, then emulator_play and emulator_compare.";
+const GRANT_INSTRUCTIONS: &str = "You hold one running Game Boy game; nothing moves between calls. \
+    Look with emulator_observe and play with emulator_step.";
+
+pub struct Options {
+    /// A fresh owner, or the holder of a grant.
+    pub client: Client,
+    /// The only folder in which files are read and written.
+    pub workspace: PathBuf,
+    /// The daemon ends with this process, so recordings and checkpoints are copied to the workspace.
+    pub daemon_is_private: bool,
+}
+
+struct Server {
+    host: Arc<Host>,
+    access: Access,
+    instructions: String,
+}
+
+/// Serves until standard input ends or `stop` is ready, then closes this owner's sessions.
+pub async fn serve(options: Options, stop: impl Future<Output = ()>) -> Result<(), Problem> {
+    let workspace = Workspace::open(&options.workspace)?;
+    let host = Arc::new(Host::new(options.client, workspace, options.daemon_is_private));
+    let server = Server::new(host.clone()).await?;
+    let _leases = host.client.keep_alive();
+
+    let talk = async {
+        match server.serve((tokio::io::stdin(), tokio::io::stdout())).await {
+            Ok(service) => service.waiting().await.map(drop).map_err(|error| error.to_string()),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(format!("{error}; this command is for an MCP client to start")),
+        }
+    };
+    let talked = tokio::select! {
+        talked = talk => talked.map_err(Problem::invalid),
+        () = pin!(stop) => Ok(()),
+        never = host.copy_running_recordings() => match never {},
+    };
+    host.close_all().await.and(talked)
+}
+
+impl Server {
+    async fn new(host: Arc<Host>) -> Result<Self, Problem> {
+        if host.client.granted_session_id().is_none() {
+            return Ok(Self {
+                host,
+                access: Access::Owner,
+                instructions: OWNER_INSTRUCTIONS.into(),
+            });
+        }
+        let session = host.client.granted_session().await?;
+        let sees_memory = !session.info().moment().state_digest.is_empty();
+        let task =
+            session.info().task.as_ref().map(|task| format!(" Your task: {}", task.instructions));
+        host.hold(session, Vec::new());
+        Ok(Self {
+            host,
+            access: if sees_memory { Access::Inspect } else { Access::Play },
+            instructions: format!("{GRANT_INSTRUCTIONS}{}", task.unwrap_or_default()),
+        })
+    }
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("framestep", env!("CARGO_PKG_VERSION")))
+            .with_instructions(&self.instructions)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(tools::list(self.access)))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let arguments = request.arguments.unwrap_or_default().into();
+        let call = tools::Call { host: &self.host, cancelled: context.ct };
+        let Some(outcome) = tools::call(&request.name, arguments, &call).await else {
+            let message = format!("there is no tool {:?}; tools/list names them", request.name);
+            return Err(ErrorData::invalid_params(message, None));
+        };
+        let answer = outcome.unwrap_or_else(Into::into).warn(self.host.take_copy_trouble());
+        Ok(answer.into_result().into())
+    }
+}

@@ -1,0 +1,220 @@
+//! Looking at a session without changing it.
+
+use framestep_client::{
+    HasCaptured, HasMoment,
+    v1::{self, inspect_request, inspect_response},
+};
+use framestep_types::Region;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::Call;
+use crate::{
+    answer::Answer,
+    arguments::{ImageLayout, Pictures, Within, or, required},
+    problem::{Problem, Result},
+    views,
+};
+
+const MAX_VARIABLES: usize = 32;
+
+/// Get the current 160x144 picture. Runs no frame and records nothing.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Observe {
+    /// Default true.
+    include_images: Option<bool>,
+    /// Default individual.
+    image_layout: Option<ImageLayout>,
+    /// Enlarges an individual picture. Default 1.
+    scale: Option<Within<1, 4>>,
+    /// Default: the newest.
+    session: Option<String>,
+}
+
+impl Observe {
+    pub async fn run(self, call: &Call<'_>) -> Result<Answer> {
+        let pictures = Pictures::new(self.include_images, self.image_layout, self.scale);
+        let seen = call.host.session(&self.session)?.observe_with(pictures.capture(1)).await?;
+        Ok(Answer::new(views::moment(seen.moment())).pictures(seen.captured(), pictures))
+    }
+}
+
+/// Where the session stands: frame, held buttons, ROM, recording, and any task with its score.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Status {
+    /// Default: the newest.
+    session: Option<String>,
+}
+
+impl Status {
+    pub async fn run(self, Call { host, .. }: &Call<'_>) -> Result<Answer> {
+        let open = host.session_ids();
+        if open.is_empty() {
+            return Ok(Answer::new(
+                json!({"running": false, "openSessions": open, "next": "Boot a ROM with emulator_run."}),
+            ));
+        }
+        let status = host.session(&self.session)?.status().await?;
+        let allowed = status.task.as_ref().map(|task| views::buttons(&task.allowed_buttons));
+        Ok(Answer::new(views::moment(status.moment())).with(json!({
+            "running": true,
+            "busy": status.busy,
+            "title": status.title,
+            "romSha256": status.rom_sha256,
+            "model": views::word(status.model()),
+            "gameSeconds": status.game_seconds,
+            "executionSeconds": status.execution_seconds,
+            "recording": status.recording.as_ref().map(|recording| views::recording(&recording.recording_id, recording)),
+            "instructions": status.task.as_ref().map(|task| &task.instructions),
+            "allowedButtons": allowed.filter(|names| !names.is_empty()),
+            "openSessions": open,
+        })))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum View {
+    Oam,
+    Memory,
+    Vram,
+    Registers,
+    Tilemap,
+    Palettes,
+}
+
+/// Read the hardware, with no side effects: sprites (oam), bytes (memory, vram), CPU registers, the
+/// tile numbers on screen, or palettes.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Inspect {
+    view: View,
+    /// oam: leave out sprites that are off screen.
+    visible_only: Option<bool>,
+    /// oam. Default 40.
+    limit: Option<Within<1, 40>>,
+    /// oam: add the most sprites on a line, and the lines over the limit of 10.
+    include_scanline_summary: Option<bool>,
+    /// memory. sram is cartridge RAM.
+    #[schemars(extend("enum" = Region::ALL.map(Region::name)))]
+    region: Option<String>,
+    /// memory, vram: from the start of the bank, or of the region. Default 0.
+    offset: Option<u32>,
+    /// memory, vram. Default 64.
+    length: Option<Within<1, 32768>>,
+    /// memory, vram. A WRAM bank is 4 KiB.
+    bank: Option<u32>,
+    /// Default: the newest.
+    session: Option<String>,
+}
+
+impl Inspect {
+    pub async fn run(self, call: &Call<'_>) -> Result<Answer> {
+        use inspect_request::{Objects, View as Asked, Whole};
+        let (offset, length, bank) = (self.offset.unwrap_or(0), or(self.length, 64), self.bank);
+        let memory = |region: Region| {
+            Asked::Memory(v1::MemoryRange {
+                region: v1::Region::from(region).into(),
+                offset,
+                length,
+                bank,
+            })
+        };
+        let asked = match self.view {
+            View::Oam => Asked::Objects(Objects {
+                visible_only: self.visible_only == Some(true),
+                limit: or(self.limit, 0),
+            }),
+            View::Memory => {
+                memory(required(self.region, "a region, such as wram", "the memory view")?.parse()?)
+            }
+            View::Vram => memory(Region::Vram),
+            View::Registers => Asked::Registers(Whole {}),
+            View::Tilemap => Asked::TileMap(Whole {}),
+            View::Palettes => Asked::Palettes(Whole {}),
+        };
+        let reply = call.host.session(&self.session)?.inspect(asked).await?;
+        let answer = Answer::new(json!({"frame": reply.moment().frame}));
+        Ok(answer.with(match reply.view {
+            Some(inspect_response::View::Objects(table)) => objects(&table, self.include_scanline_summary == Some(true)),
+            Some(inspect_response::View::Memory(bytes)) => {
+                json!({"offset": offset, "length": bytes.len(), "bank": bank, "hex": hex::encode(bytes)})
+            }
+            Some(inspect_response::View::Registers(cpu)) => json!({
+                "a": cpu.a, "f": cpu.f, "b": cpu.b, "c": cpu.c, "d": cpu.d, "e": cpu.e, "h": cpu.h, "l": cpu.l,
+                "sp": cpu.sp, "pc": cpu.pc, "at": cpu.location.as_ref().map(views::place),
+                "interruptsEnabled": cpu.interrupts_enabled, "halted": cpu.halted, "doubleSpeed": cpu.double_speed,
+            }),
+            Some(inspect_response::View::TileMap(map)) => {
+                json!({"rows": map.tiles.chunks(map.columns.max(1) as usize).collect::<Vec<_>>()})
+            }
+            Some(inspect_response::View::Palettes(palettes)) => {
+                json!({"background": colours(&palettes.background), "objects": colours(&palettes.objects)})
+            }
+            None => Value::Null,
+        }))
+    }
+}
+
+fn objects(table: &v1::ObjectTable, with_summary: bool) -> Value {
+    let object =
+        |&v1::Object { index, x, y, tile, attributes, width, height, visible }: &v1::Object| json!({"index": index, "x": x, "y": y, "tile": tile, "attributes": attributes, "width": width, "height": height, "visible": visible});
+    let summary = json!({"peakObjectsPerLine": table.peak_per_line, "linesOverLimit": table.lines_over_limit});
+    json!({"objects": table.objects.iter().map(object).collect::<Value>(), "scanlineSummary": with_summary.then_some(summary)})
+}
+
+fn colours(palettes: &[v1::Palette]) -> Value {
+    let named = |palette: &v1::Palette| {
+        palette.colours.iter().map(|rgb| format!("#{rgb:06x}")).collect::<Value>()
+    };
+    palettes.iter().map(named).collect()
+}
+
+/// Read the game's variables by name, and a GB Studio game's scene. Names come from the symbol files
+/// that emulator_run loaded; addresses are never guessed.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Debug {
+    /// As in score, wScore:u16 or $C0A0:i8. Default: the game's first 32.
+    #[schemars(length(max = MAX_VARIABLES))]
+    variable_names: Option<Vec<String>>,
+    /// Default true.
+    include_scene: Option<bool>,
+    /// Default: the newest.
+    session: Option<String>,
+}
+
+impl Debug {
+    pub async fn run(self, call: &Call<'_>) -> Result<Answer> {
+        let names = self.variable_names.unwrap_or_default();
+        if names.len() > MAX_VARIABLES {
+            return Err(Problem::invalid(format!(
+                "variableNames takes {MAX_VARIABLES} at most; ask in several calls"
+            )));
+        }
+        let read = call.host.session(&self.session)?.variables(&names).await?;
+        let variable = |variable: &v1::Variable| {
+            let view = json!({
+                "value": serde_json::from_str::<Value>(&variable.value_json).ok(),
+                "type": variable.r#type,
+                "signed": variable.signed_value,
+                "unsigned": variable.unsigned_value,
+                "typeIsGuessed": variable.type_is_default.then_some(true),
+            });
+            (variable.name.clone(), views::without_nulls(view))
+        };
+        let answer = Answer::new(json!({
+            "frame": read.moment().frame,
+            "variables": read.variables.iter().map(variable).collect::<Map<_, _>>(),
+            "next": read.variables.is_empty().then_some("No variables are known. Pass symbolPaths to emulator_run."),
+        }));
+        let scene =
+            json!({"scene": views::text(&read.scene), "sceneName": views::text(&read.scene_name)});
+        Ok(answer
+            .with(self.include_scene.unwrap_or(true).then_some(scene).into())
+            .warn(read.warnings))
+    }
+}

@@ -1,0 +1,115 @@
+mod boot;
+mod checkpoint;
+mod evidence;
+mod look;
+mod play;
+mod recording;
+mod review;
+
+use rmcp::model::{Tool, ToolAnnotations};
+use schemars::JsonSchema;
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    answer::Answer,
+    arguments,
+    host::Host,
+    problem::{Problem, Result},
+};
+
+/// Each includes those before it. It decides only what is listed: the daemon does the refusing.
+#[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
+pub enum Access {
+    Play,
+    Inspect,
+    Owner,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Effect {
+    Reads,
+    Changes,
+    /// It runs frames, so even its errors say whether any ran.
+    Steps,
+}
+
+pub struct Call<'a> {
+    pub host: &'a Host,
+    pub cancelled: CancellationToken,
+}
+
+macro_rules! tools {
+    ($($name:literal: $arguments:ty, $access:ident, $effect:ident;)*) => {
+        pub fn list(access: Access) -> Vec<Tool> {
+            let all = [$((Access::$access, describe::<$arguments>($name, Effect::$effect))),*];
+            all.into_iter().filter(|(needs, _)| *needs <= access).map(|(_, tool)| tool).collect()
+        }
+
+        /// `None` for an unknown name.
+        pub async fn call(name: &str, given: Value, call: &Call<'_>) -> Option<Result<Answer>> {
+            match name {
+                $($name => {
+                    let run = Box::pin(async { arguments::parse::<$arguments>(given)?.run(call).await });
+                    Some(Effect::$effect.explain(run.await))
+                })*
+                _ => None,
+            }
+        }
+    };
+}
+
+tools! {
+    "rom_inspect": boot::InspectRom, Owner, Reads;
+    "emulator_run": boot::Run, Owner, Changes;
+    "emulator_step": play::Step, Play, Steps;
+    "emulator_observe": look::Observe, Play, Reads;
+    "emulator_status": look::Status, Play, Reads;
+    "emulator_close": boot::Close, Owner, Changes;
+    "emulator_inspect": look::Inspect, Inspect, Reads;
+    "emulator_debug": look::Debug, Inspect, Reads;
+    "emulator_checkpoint": checkpoint::Checkpoint, Owner, Changes;
+    "emulator_recording": recording::Recording, Owner, Changes;
+    "emulator_review": review::Review, Owner, Reads;
+    "emulator_clip": review::Clip, Owner, Changes;
+    "emulator_fork": checkpoint::Fork, Owner, Changes;
+    "emulator_mark": recording::Mark, Owner, Changes;
+    "emulator_event": recording::Event, Owner, Changes;
+    "emulator_play": play::Play, Owner, Steps;
+    "emulator_report": evidence::Report, Owner, Changes;
+    "emulator_compare": evidence::Compare, Owner, Changes;
+    "emulator_verify": evidence::Verify, Owner, Reads;
+}
+
+impl Effect {
+    fn explain(self, outcome: Result<Answer>) -> Result<Answer> {
+        match outcome {
+            Err(problem) if self == Self::Steps => {
+                let unknown = problem.reason == Problem::OUTCOME_UNKNOWN;
+                let execution = if unknown { "unknown" } else { "pre-execution-rejected" };
+                Ok(Answer::from(problem).with(json!({"execution": execution})))
+            }
+            outcome => outcome,
+        }
+    }
+}
+
+fn describe<T: JsonSchema>(name: &'static str, effect: Effect) -> Tool {
+    let mut schema = std::mem::take(arguments::schema::<T>().ensure_object());
+    let description = schema.shift_remove("description").unwrap_or_default();
+    let hints = ToolAnnotations::new().read_only(effect == Effect::Reads).open_world(false);
+    Tool::new(name, description.as_str().unwrap_or_default().to_string(), schema).annotate(hints)
+}
+
+impl Call<'_> {
+    /// For work that changes nothing, and so may simply be dropped.
+    async fn unless_cancelled<T, E: Into<Problem>>(
+        &self,
+        work: impl Future<Output = Result<T, E>>,
+    ) -> Result<T> {
+        let outcome = self.cancelled.run_until_cancelled(work).await;
+        outcome
+            .ok_or_else(|| Problem::new("cancelled", "the call was cancelled"))?
+            .map_err(Into::into)
+    }
+}

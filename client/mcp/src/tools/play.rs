@@ -1,0 +1,217 @@
+//! Running frames.
+
+use std::pin::pin;
+
+use framestep_client::{HasCaptured, HasMoment, Played, Route, random_key, v1};
+use framestep_types::{Button, Buttons, Input};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Call, evidence};
+use crate::{
+    answer::Answer,
+    arguments::{ImageLayout, Pictures, Within, or},
+    problem::{Problem, Result},
+    views,
+};
+
+fn button_list(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({"type": "array", "items": {"type": "string", "enum": Button::ALL.map(Button::name)}})
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Hold {
+    #[schemars(schema_with = "button_list")]
+    buttons: Vec<String>,
+    frames: Within<1, 3600>,
+}
+
+/// Hold a set of buttons for some frames (60 a second) and get pictures. The set is complete and stays
+/// held, so the same set again is no new press; [] releases all. Give buttons and frames, or inputs.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Step {
+    #[serde(default)]
+    #[schemars(schema_with = "button_list")]
+    buttons: Option<Vec<String>>,
+    frames: Option<Within<1, 3600>>,
+    /// Several holds in turn. A tap: [{"buttons":["a"],"frames":2},{"buttons":[],"frames":1}].
+    inputs: Option<Vec<Hold>>,
+    /// Stop on the first frame on which this holds, as in: score >= 300, event("goal"), screen_stable(30).
+    until: Option<String>,
+    /// Pictures, evenly spread, the last at the end. Default 4.
+    sample_count: Option<Within<1, 8>>,
+    /// Default true.
+    include_images: Option<bool>,
+    /// Default individual.
+    image_layout: Option<ImageLayout>,
+    /// Enlarges individual pictures. Default 1.
+    scale: Option<Within<1, 4>>,
+    /// Default: the newest.
+    session: Option<String>,
+}
+
+impl Step {
+    fn inputs(&mut self) -> Result<Vec<Input>> {
+        let holds = match (self.buttons.take(), self.frames, self.inputs.take()) {
+            (Some(buttons), Some(frames), None) => vec![Hold { buttons, frames }],
+            (None, None, Some(holds)) if !holds.is_empty() => holds,
+            _ => {
+                return Err(Problem::invalid(
+                    "give both buttons ([] for none) and frames, or else a list of inputs",
+                ));
+            }
+        };
+        let input = |hold: Hold| {
+            Ok(Input { buttons: Buttons::from_names(hold.buttons)?, frames: hold.frames.0 })
+        };
+        holds.into_iter().map(input).collect()
+    }
+
+    pub async fn run(mut self, call: &Call<'_>) -> Result<Answer> {
+        let inputs = self.inputs()?;
+        let session = call.host.session(&self.session)?;
+        let pictures = Pictures::new(self.include_images, self.image_layout, self.scale);
+        let request_id = random_key();
+        let mut step = pin!(session.step(v1::StepRequest {
+            request_id: request_id.clone(),
+            inputs: inputs.iter().map(|&input| input.into()).collect(),
+            capture: Some(pictures.capture(or(self.sample_count, 4))),
+            until: self.until.clone().unwrap_or_default(),
+            ..Default::default()
+        }));
+        let reply = match call.cancelled.run_until_cancelled(&mut step).await {
+            Some(reply) => reply?,
+            None => {
+                let cancel = v1::CancelStepRequest { session_id: session.id().into(), request_id };
+                tokio::join!(step, session.client().call(cancel)).0?
+            }
+        };
+        let (moment, advanced) = (reply.moment(), reply.advanced_frames);
+        call.host.saw(moment);
+
+        let met = self.until.map(|_| reply.stop_reason() == v1::StopReason::ConditionMet);
+        let answer = Answer::new(execution(advanced == Input::total_frames(&inputs), advanced, reply.stop_reason()))
+            .with(views::moment(moment))
+            .with(json!({"conditionMet": met, "reward": moment.task.map(|_| reply.reward), "span": span(moment, advanced)}))
+            .with(views::happenings(&reply.events, &reply.errors, reply.dropped_events));
+        let unread =
+            advanced > 0 && !reply.pad_read && inputs.iter().any(|input| !input.buttons.is_empty());
+        let warning = unread.then(|| {
+            "the game never read the pad in this step; hold longer, or wait until it is ready"
+                .into()
+        });
+        Ok(answer.pictures(reply.captured(), pictures).warn(warning))
+    }
+}
+
+fn execution(whole: bool, advanced: u64, reason: v1::StopReason) -> Value {
+    let next = match reason {
+        v1::StopReason::Limit => {
+            Some(r#"The recording is full. emulator_recording {"action":"stop"} lets play go on."#)
+        }
+        v1::StopReason::CpuLocked => {
+            Some("The game crashed at cpuLock. Fix it, restart, or restore a checkpoint.")
+        }
+        v1::StopReason::TaskDone | v1::StopReason::BudgetSpent => {
+            Some("The task is over: stop playing.")
+        }
+        _ => None,
+    };
+    json!({
+        "execution": if whole { "completed" } else { "known-partial" },
+        "advancedFrames": advanced,
+        "stopReason": views::word(reason),
+        "next": next,
+    })
+}
+
+/// The arguments with which emulator_review shows this step again.
+fn span(moment: &v1::Moment, advanced: u64) -> Option<Value> {
+    (!moment.recording_id.is_empty() && advanced > 0).then(|| {
+        let action = moment.recorded_entries.saturating_sub(1);
+        json!({"recording": moment.recording_id, "branchId": moment.branch, "fromActionIndex": action, "toActionIndex": action})
+    })
+}
+
+/// Play a recording's inputs and marks on the running session, to retest a route on a new build. Boot
+/// the build first. It says where the picture first differs, which need not be a fault.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Play {
+    /// A recording's id, or the path of a .fsrec archive or controller trace. Default: the last
+    /// recording other than the session's own.
+    recording: Option<String>,
+    /// Default: the last.
+    branch_id: Option<u32>,
+    /// Return the last picture. Default true.
+    include_images: Option<bool>,
+    /// Default: the newest.
+    session: Option<String>,
+}
+
+impl Play {
+    pub async fn run(self, call @ Call { host, .. }: &Call<'_>) -> Result<Answer> {
+        let session = host.session(&self.session)?;
+        let start = session.status().await?.moment().clone();
+        let source = host.recording_or_last(self.recording, &start.recording_id)?;
+        let route = match evidence::file_named(host, &source)? {
+            Some(path) => Route::read(&path, self.branch_id)?,
+            None => {
+                let archive = evidence::stored_archive(host, &source).await?;
+                Route::of_archive(&archive, self.branch_id)?
+            }
+        };
+        let mut so_far = Played { moment: start.clone(), ..Played::default() };
+        let playing = session.play_with_progress(&route, |played| so_far = played.clone());
+        let outcome = call.unless_cancelled(playing).await;
+        host.saw(&start);
+        let played = match outcome {
+            Ok(played) => played,
+            Err(problem) => {
+                let _ended_or_idle = session.cancel().await;
+                let now = session.status().await.map(|status| status.moment().clone());
+                return Ok(match now {
+                    Ok(now) if now.revision == start.revision => return Err(problem),
+                    Ok(now) => Answer::from(problem).with(views::moment(&now)).with(json!({
+                        "execution": "known-partial",
+                        "advancedFrames": now.frame.saturating_sub(start.frame),
+                        "steps": so_far.steps,
+                    })),
+                    Err(_) => Answer::from(problem).with(json!({"execution": "unknown"})),
+                });
+            }
+        };
+
+        let difference = played
+            .first_difference
+            .as_ref()
+            .map(|first| json!({"step": first.step, "frame": first.frame}));
+        let reason = played.stopped.unwrap_or(v1::StopReason::Completed);
+        let answer = Answer::new(execution(played.stopped.is_none(), played.frames, reason))
+            .with(views::moment(&played.moment))
+            .with(json!({
+                "played": source,
+                "steps": played.steps,
+                "comparedPictures": played.compared,
+                "differingPictures": played.differing,
+                "firstDifference": difference,
+            }));
+        let began = played.start_frame - played.skipped_frames;
+        let shifted = route.start_frame.filter(|&frame| frame != began).map(|frame| {
+            format!("the route began at frame {frame}, not {began}; emulator_run with restart:true and the same initialFrames lines them up")
+        });
+        let skipped = route
+            .left_out
+            .first()
+            .map(|first| format!("{} not played, such as {first}", route.left_out.len()));
+        let pictures = Pictures::new(self.include_images, None, None);
+        let captured = match session.observe_with(pictures.capture(1)).await {
+            Ok(seen) => seen.captured().clone(),
+            Err(error) => v1::Captured { image_error: error.to_string(), ..Default::default() },
+        };
+        Ok(answer.pictures(&captured, pictures).warn(shifted).warn(skipped))
+    }
+}
