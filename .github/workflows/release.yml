@@ -1,0 +1,83 @@
+# Builds framestep and framestepd for a tag such as v0.1.0, and attaches them to its release.
+# actionlint checks this file. It is otherwise untried: it has not run on GitHub, and the programs
+# have been built and tested on Linux x86-64 only.
+name: Release
+
+on:
+  push:
+    tags: ["v*"]
+  # Builds without publishing.
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  build:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          # The oldest image, so that the programs need no newer glibc than 2.35.
+          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
+          - { os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { os: macos-latest, target: aarch64-apple-darwin }
+          - { os: macos-latest, target: x86_64-apple-darwin, cross: true }
+          - { os: windows-latest, target: x86_64-pc-windows-msvc }
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    env:
+      TARGET: ${{ matrix.target }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - name: Build
+        run: |
+          rustup toolchain install stable --profile minimal --target "$TARGET"
+          cargo +stable build --release --locked --target "$TARGET" -p framestep
+      - name: Play the demo with the built program
+        if: ${{ !matrix.cross }}
+        run: |
+          "target/$TARGET/release/framestep" demo --out "$RUNNER_TEMP/demo"
+      - name: Check that the tag is the program's version
+        if: ${{ !matrix.cross && github.ref_type == 'tag' }}
+        run: test "$("target/$TARGET/release/framestep" --version)" = "framestep ${GITHUB_REF_NAME#v}"
+      - name: Pack
+        run: |
+          mkdir dist package
+          cp README.md LICENSE* package
+          if [ "$RUNNER_OS" = Windows ]; then
+            cp "target/$TARGET/release"/{framestep,framestepd}.exe package
+            7z a "dist/framestep-$TARGET.zip" ./package/*
+          else
+            cp "target/$TARGET/release"/{framestep,framestepd} package
+            (cd package && tar -czf "../dist/framestep-$TARGET.tar.gz" -- *)
+          fi
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.target }}
+          path: dist/*
+          if-no-files-found: error
+
+  publish:
+    if: github.ref_type == 'tag'
+    needs: build
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          merge-multiple: true
+      - name: Publish
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
+        run: |
+          sha256sum framestep-* > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes framestep-* SHA256SUMS
