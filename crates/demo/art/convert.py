@@ -1,4 +1,4 @@
-"""Turns the art and the level into assets.c and assets.h, in the directory named on the command line."""
+"""Turns the art and the level into assets.c and assets.h, in the directory given as argument."""
 
 import sys
 from collections.abc import Iterable
@@ -28,7 +28,9 @@ SPRITE_PALETTES = {
     "beetle": "000000 ffffff 9060e0 281840",
     "autumn": "000000 f8d060 f08030 884018",
 }
-SPRITES = "stand blink walk jump hurt top beetle beetle_step coin coin_turned coin_edge sparkle leaf"
+SPRITES = (
+    "stand blink walk jump hurt top beetle beetle_step coin coin_turned coin_edge sparkle leaf"
+)
 # From plank on, a block can be stood on.
 BLOCKS = {"air": " ", "thorns": "^", "plank": "=", "solid": "#X"}
 BANNERS = {"title": "RADISH RUN", "clear": "HURRAH!", "game_over": "DARN!"}
@@ -48,7 +50,11 @@ def read_pictures() -> dict[str, Picture]:
 
 def tile_bytes(picture: Picture, column: int, row: int) -> bytes:
     lines = [line[column * 8 : column * 8 + 8] for line in picture[row * 8 : row * 8 + 8]]
-    return bytes(sum((dot >> plane & 1) << (7 - x) for x, dot in enumerate(line)) for line in lines for plane in (0, 1))
+    return bytes(
+        sum((dot >> plane & 1) << (7 - x) for x, dot in enumerate(line))
+        for line in lines
+        for plane in (0, 1)
+    )
 
 
 class TileSet:
@@ -83,7 +89,13 @@ def draw_backdrop(tile_set: TileSet, pictures: dict[str, Picture]) -> tuple[Map,
     backdrop = Map(tile_set, 32, 32, "sky")
     large = scenery.cloud(40, [(8, 11, 6), (17, 8, 8), (27, 9, 6), (34, 12, 5)])
     small = scenery.cloud(24, [(6, 12, 4.5), (13, 10, 6), (19, 12, 4)])
-    for cloud, column, row in [(large, 1, 1), (small, 9, 0), (large, 14, 2), (small, 21, 1), (small, 27, 2)]:
+    for cloud, column, row in [
+        (large, 1, 1),
+        (small, 9, 0),
+        (large, 14, 2),
+        (small, 21, 1),
+        (small, 27, 2),
+    ]:
         backdrop.stamp(cloud, "sky", column, row)
 
     mountains = scenery.mountains()
@@ -104,7 +116,9 @@ def draw_backdrop(tile_set: TileSet, pictures: dict[str, Picture]) -> tuple[Map,
     return backdrop, scrolls
 
 
-def draw_level(tile_set: TileSet, pictures: dict[str, Picture], blocks: list[str], props: str) -> Map:
+def draw_level(
+    tile_set: TileSet, pictures: dict[str, Picture], blocks: list[str], props: str
+) -> Map:
     field = Map(tile_set, 2 * len(props), FIELD_ROWS, "distance")
     trunk, crown = (pictures["trunk"], "wood", 1), (scenery.tree(), "foliage", 0)
     # Each is a stack from the ground up: picture, palette, and indent in tiles.
@@ -126,7 +140,12 @@ def draw_level(tile_set: TileSet, pictures: dict[str, Picture], blocks: list[str
             row -= len(picture) // 8
             field.stamp(picture, palette, 2 * x + indent, row)
 
-    looks = {"X": ("crate", "wood"), "=": ("plank", "wood"), "^": ("thorns", "red"), "~": ("water", "peaks")}
+    looks = {
+        "X": ("crate", "wood"),
+        "=": ("plank", "wood"),
+        "^": ("thorns", "red"),
+        "~": ("water", "peaks"),
+    }
     for y, line in enumerate(blocks):
         for x, block in enumerate(line):
             if block == "#":
@@ -145,7 +164,9 @@ def font_tiles(tile_set: TileSet, pictures: dict[str, Picture]) -> list[int]:
 
     def tile(glyph: Picture) -> int:
         def colour(x: int, y: int) -> int:
-            return (3, 1, 2, 0)[glyph[y - 2][x - 1]] if 1 <= x < 7 and 0 <= y - 2 < len(glyph) else 3
+            return (
+                (3, 1, 2, 0)[glyph[y - 2][x - 1]] if 1 <= x < 7 and 0 <= y - 2 < len(glyph) else 3
+            )
 
         return tile_set.number(tile_bytes(scenery.paint(8, 8, colour), 0, 0))
 
@@ -177,7 +198,7 @@ def main() -> None:
     lines = (HERE / "level.txt").read_text().splitlines()[-6:]
     width = max(map(len, lines))
     *blocks, props = (line.ljust(width) for line in lines)
-    columns = ["".join(column) for column in zip(*blocks)]
+    columns = ["".join(column) for column in zip(*blocks, strict=True)]
 
     def middle(mark: str) -> int:
         return next(16 * x + 8 for x, column in enumerate(columns) if mark in column)
@@ -192,7 +213,9 @@ def main() -> None:
     for name in SPRITES.split():
         constants[f"SPRITE_{name}"] = len(sprite_tiles) // 16
         for column in range(len(pictures[name][0]) // 8):
-            sprite_tiles += tile_bytes(pictures[name], column, 0) + tile_bytes(pictures[name], column, 1)
+            sprite_tiles += tile_bytes(pictures[name], column, 0) + tile_bytes(
+                pictures[name], column, 1
+            )
     constants |= {f"PALETTE_{name}": number for number, name in enumerate(SPRITE_PALETTES)}
     constants |= {f"BLOCK_{name}": number for number, name in enumerate(BLOCKS)}
     constants |= {
@@ -209,9 +232,13 @@ def main() -> None:
         "font_tiles": font,
         "backdrop_tiles": (tile for row in backdrop.tiles for tile in row),
         "backdrop_palettes": (palette for row in backdrop.palettes for palette in row),
-        "level_tiles": (byte for column in zip(*field.tiles, *field.palettes) for byte in column),
+        "level_tiles": (
+            byte for column in zip(*field.tiles, *field.palettes, strict=True) for byte in column
+        ),
         "level_blocks": (block_number(block) for column in columns for block in column.ljust(8)),
-        "level_coins": (8 * FIELD_ROW + 16 * column.index("o") + 8 if "o" in column else 0 for column in columns),
+        "level_coins": (
+            8 * FIELD_ROW + 16 * column.index("o") + 8 if "o" in column else 0 for column in columns
+        ),
         "section_starts": map(middle, "123"),
     }
     write_c(Path(sys.argv[1]), constants, arrays)

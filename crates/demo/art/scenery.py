@@ -1,4 +1,4 @@
-"""The pictures that are easier to compute than to draw: foliage, clouds, mountains and big letters."""
+"""The pictures that are easier to compute than to draw: foliage, clouds, peaks and big letters."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -34,7 +34,9 @@ def foliage(width: int, height: int, clumps: Sequence[Circle]) -> Picture:
 
 
 def tree() -> Picture:
-    return foliage(32, 32, [(16, 10, 10), (8, 17, 8), (24, 17, 8), (10, 25, 7), (22, 25, 7), (16, 22, 10)])
+    return foliage(
+        32, 32, [(16, 10, 10), (8, 17, 8), (24, 17, 8), (10, 25, 7), (22, 25, 7), (16, 22, 10)]
+    )
 
 
 def bush() -> Picture:
@@ -57,7 +59,9 @@ def cloud(width: int, puffs: Sequence[Circle]) -> Picture:
     def colour(x: int, y: int) -> int:
         if y > 13 or not any(inside(puff, x, y) for puff in puffs):
             return 0
-        lit = y < 12 and any(inside(puff, x + 1, y + 1) and inside(puff, x - 1, y - 1) for puff in puffs)
+        lit = y < 12 and any(
+            inside(puff, x + 1, y + 1) and inside(puff, x - 1, y - 1) for puff in puffs
+        )
         return 1 if lit else 2
 
     return paint(width, 16, colour)
@@ -98,6 +102,8 @@ def big_letter(glyph: Picture) -> Picture:
     def colour(x: int, y: int) -> int:
         if body(x, y):
             return 1
-        return 3 if any(body(x + dx, y + dy) for dx in (-1, 0, 1) for dy in (-3, -2, -1, 0, 1)) else 0
+        return (
+            3 if any(body(x + dx, y + dy) for dx in (-1, 0, 1) for dy in (-3, -2, -1, 0, 1)) else 0
+        )
 
     return paint(16, 24, colour)
