@@ -68,7 +68,10 @@ def cloud(width: int, puffs: Sequence[Circle]) -> Picture:
 
 
 def mountains() -> Picture:
-    """A range that repeats. In its last eight rows colour 0 is mist, not sky, and 1 is forest, not snow."""
+    """A range that repeats.
+
+    In its last eight rows colour 0 is mist, not sky, and 1 is forest, not snow.
+    """
     peaks = [(24, 0), (56, 8), (-8, 8), (88, 0), (104, 8)]
 
     def colour(x: int, y: int) -> int:
