@@ -22,7 +22,7 @@ builds/%.gb: $(SOURCES) game/start.s $(wildcard game/*.h) include/framestep.h Ma
 	sdcc -msm83 --debug --no-std-crt0 --nostdlib --code-loc 0x200 --data-loc $(VARIABLES) -Wl-j \
 		-o obj/$*/game.ihx obj/$*/start.rel $(patsubst %.c,obj/$*/%.rel,$(sort $(notdir $(SOURCES))))
 	makebin -Z -yc -yj -yt 0x1B -ya 1 -yn "RADISH RUN" obj/$*/game.ihx $@
-	grep '^DEF [^$$]* ' obj/$*/game.noi > builds/$*.noi
+	grep -e '^DEF [^$$]* ' -e '^LOAD ' obj/$*/game.noi > builds/$*.noi
 	grep -v '^L:[AC]\$$' obj/$*/game.cdb > builds/$*.cdb
 
 .PHONY: all
