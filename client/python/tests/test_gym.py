@@ -110,6 +110,11 @@ def test_episodes_can_begin_from_a_checkpoint_file(client: Client, config: Confi
         assert np.array_equal(env.reset()[0], there.screen.array)
 
 
+def test_an_opening_may_be_longer_than_one_step(config: Config) -> None:
+    with closing(GameBoyEnv(GAME, start="a:1 none:1 " * 600, daemon=config)) as env:
+        assert env.reset()[1]["frame"] == 1_320
+
+
 @pytest.mark.filterwarnings("ignore:the global checksum")
 def test_a_crashed_game_ends_its_episode(config: Config) -> None:
     rom = bytearray(GAME.read_bytes())
@@ -122,6 +127,7 @@ def test_a_crashed_game_ends_its_episode(config: Config) -> None:
 
 @pytest.mark.parametrize("mode", list(AutoresetMode))
 def test_the_vector_equals_gymnasiums_own(walk: EnvOptions, mode: AutoresetMode) -> None:
+    walk["variables"] = ["player_x", "beetle", "on_ground"]
     walk |= {"idle_frames": 5, "max_episode_steps": 5, "observation": "grey", "downscale": 4}
     ours = GameBoyVectorEnv(GAME, 4, autoreset_mode=mode, **walk)
     theirs = SyncVectorEnv([partial(GameBoyEnv, GAME, **walk)] * 4, autoreset_mode=mode)

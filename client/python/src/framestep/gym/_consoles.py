@@ -14,12 +14,14 @@ from .._daemon import PrivateDaemon
 from .._errors import FramestepError, InvalidError
 from .._results import Observation, StepResult
 from .._rpc import node_of
-from .._words import inputs_after, to_word
+from .._words import inputs_after
 from ._rules import Rules
 
 # The daemon cut these short; the game did not.
 INTERRUPTIONS = (v1.STOP_REASON_DEADLINE, v1.STOP_REASON_SHUTDOWN)
 CLOSING_PATIENCE = 2.0
+# So many inputs fit one step, however long each is.
+START_INPUTS = 60
 
 private_daemons: weakref.WeakValueDictionary[int, PrivateDaemon] = weakref.WeakValueDictionary()
 starting = threading.Lock()
@@ -96,11 +98,12 @@ class Consoles:
                 session.restore(given)
             rest = rules.start
             while rest:
-                played = session.step(rest)
+                played = session.step(rest[:START_INPUTS])
                 rest = inputs_after(rest, played.advanced_frames)
-                if rest and played.reply.stop_reason not in INTERRUPTIONS:
-                    why = to_word(v1.StopReason, played.reply.stop_reason)
-                    raise InvalidError(f"`start` stopped at frame {played.frame}: {why}")
+                if rest and played.stop_reason not in ("completed", "deadline", "shutdown"):
+                    raise InvalidError(
+                        f"`start` ended at frame {played.frame}: {played.stop_reason}"
+                    )
             return self._keep(session.save_checkpoint("episode start"))
 
     def _beside(self, session: Session, start: v1.Checkpoint) -> v1.Checkpoint:

@@ -92,7 +92,7 @@ class Rules:
     ) -> None:
         hold = frames if hold is None else hold
         require(1 <= hold <= frames, f"hold is {hold} and frames {frames}; use 1 <= hold <= frames")
-        require(bool(actions) and not isinstance(actions, str), "actions is a list of 1 or more")
+        require(len(actions) > 0 and not isinstance(actions, str), "actions is a list of 1 or more")
         require(downscale in (1, 2, 4, 8), f"downscale is {downscale}; use 1, 2, 4 or 8")
         require(idle_frames >= 0, f"idle_frames is {idle_frames}; use 0 or more")
         require(max_episode_steps is None or max_episode_steps > 0, "max_episode_steps is below 1")

@@ -9,6 +9,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from .._blocking import Client, Session
+from .._errors import InvalidError
 from .._files import Rom, Source
 from .._results import Pixels
 from ._episodes import Episodes
@@ -84,15 +85,17 @@ class GameBoyVectorEnv(VectorEnv[Pixels, Any, Any]):
                 self._generators[index] = seeding.np_random(int(own))[0]
         self._episodes.advance({}, self._resets(chosen))
         self._ended.difference_update(chosen)
-        return self._episodes.observations(), self._infos({}, chosen)
+        return self._episodes.observations(), self._infos(
+            {index: self._episodes.info(index) for index in chosen}
+        )
 
     def step(
         self, actions: ArrayLike
     ) -> tuple[Pixels, NDArray[np.float64], Flags, Flags, dict[str, Any]]:
         episodes, count, chosen = self._episodes, self.num_envs, np.asarray(actions)
         if chosen.shape != (count,) or chosen.dtype.kind not in "iu":
-            require(
-                False, f"give {count} whole numbers, not {chosen.dtype} of shape {chosen.shape}"
+            raise InvalidError(
+                f"give {count} whole numbers, not {chosen.dtype} of shape {chosen.shape}"
             )
         if self._ended and self.autoreset_mode == AutoresetMode.DISABLED:
             raise ResetNeeded(f"reset {sorted(self._ended)} with options={{'reset_mask': ...}}")
@@ -106,23 +109,39 @@ class GameBoyVectorEnv(VectorEnv[Pixels, Any, Any]):
 
         infos: dict[str, Any] = {}
         if self._ended and self.autoreset_mode == AutoresetMode.SAME_STEP:
-            for index in self._ended:
-                last = {
-                    "final_obs": episodes.observation(index),
-                    "final_info": episodes.info(index),
+            infos = self._infos(
+                {
+                    index: {
+                        "final_obs": episodes.observation(index),
+                        "final_info": episodes.info(index),
+                    }
+                    for index in self._ended
                 }
-                infos = self._add_info(infos, last, index)
+            )
             episodes.advance({}, self._resets(self._ended))
             self._ended = set()
-        infos = self._infos(infos, range(count))
+        infos |= self._columns([episodes.info(index) for index in range(count)])
         return episodes.observations(), rewards, terminated, truncated, infos
 
     def _resets(self, indices: Iterable[int]) -> dict[int, np.random.Generator]:
         return {index: self._generators[index] for index in indices}
 
-    def _infos(self, infos: dict[str, Any], indices: Iterable[int]) -> dict[str, Any]:
-        for index in indices:
-            infos = self._add_info(infos, self._episodes.info(index), index)
+    def _infos(self, by_copy: dict[int, dict[str, Any]]) -> dict[str, Any]:
+        infos: dict[str, Any] = {}
+        for index, info in by_copy.items():
+            infos = self._add_info(infos, info, index)
+        return infos
+
+    def _columns(self, rows: list[dict[str, Any]]) -> dict[str, Any]:
+        """The same for all copies at once, which is faster for numbers."""
+        infos: dict[str, Any] = {}
+        for key, first in rows[0].items():
+            column = [row[key] for row in rows]
+            if isinstance(first, int | float | dict):
+                infos[key] = self._columns(column) if isinstance(first, dict) else np.array(column)
+                infos[f"_{key}"] = np.ones(len(rows), np.bool_)
+            else:
+                infos |= self._infos({index: {key: value} for index, value in enumerate(column)})
         return infos
 
     def render(self) -> Any:
