@@ -57,7 +57,7 @@ pub(crate) struct Board {
     pub now: u64,
     pub schedule: Schedule,
     /// How many bytes from C000 lie at the start of `wram`, with no DMA in the way.
-    pub plain_wram: u16,
+    pub plain_wram: usize,
     pub system: System,
     pub cartridge: Cartridge,
     pub timer: Timer,

@@ -28,25 +28,16 @@ impl Board {
         }
     }
 
-    /// A byte of code from outside the ROM bank that the CPU has at hand.
-    #[cold]
-    #[inline(never)]
-    pub fn fetch(&mut self, rom: &Rom, budget: i32, address: u16) -> u8 {
-        let offset = address.wrapping_sub(0xC000);
-        if address >= 0xFF80 {
-            self.hram[usize::from(address & 0x7F)]
-        } else if offset < self.plain_wram {
-            self.wram[usize::from(offset & 0x1FFF)]
-        } else {
-            self.read(rom, budget, address, OamGlitch::Read)
-        }
+    /// The mapped ROM banks, or nothing while OAM DMA may hold their bus.
+    #[inline]
+    pub fn rom_windows<'a>(&self, rom: &'a Rom) -> [&'a [u8]; 2] {
+        if self.oam_dma.busy() { [&[]; 2] } else { rom.windows(self.cartridge.rom_banks) }
     }
 
-    /// A CPU read with `budget` cycles left. `glitch` is what it does to OAM during the scan.
+    /// A CPU read. `glitch` is what it does to OAM during the scan.
     #[inline(never)]
-    pub fn read(&mut self, rom: &Rom, budget: i32, address: u16, glitch: OamGlitch) -> u8 {
-        self.settle(budget);
-        self.run_events_within_slice(rom);
+    pub fn read(&mut self, rom: &Rom, address: u16, glitch: OamGlitch) -> u8 {
+        self.enter_bus(rom);
         if self.oam_dma.transfer.is_some()
             && let Some(byte) = self.oam_dma_conflict(rom, address)
         {
@@ -62,14 +53,13 @@ impl Board {
     }
 
     #[inline(never)]
-    pub fn write(&mut self, rom: &Rom, budget: i32, address: u16, value: u8) -> Effect {
-        self.settle(budget);
-        self.run_events_within_slice(rom);
-        if self.oam_dma.transfer.is_some() {
-            self.catch_up_oam_dma(rom);
-            if address >= 0x8000 && self.oam_dma_conflict(rom, address).is_some() {
-                return Effect::None;
-            }
+    pub fn write(&mut self, rom: &Rom, address: u16, value: u8) -> Effect {
+        self.enter_bus(rom);
+        if self.oam_dma.transfer.is_some()
+            && address >= 0x8000
+            && self.oam_dma_conflict(rom, address).is_some()
+        {
+            return Effect::None;
         }
         match address {
             ..0x8000 => {
@@ -108,18 +98,20 @@ impl Board {
 
     /// The CPU's 16-bit counter put an OAM address on the bus.
     #[cold]
-    pub fn disturb_oam(&mut self, rom: &Rom, budget: i32) {
-        self.settle(budget);
-        self.run_events_within_slice(rom);
+    pub fn disturb_oam(&mut self, rom: &Rom) {
+        self.enter_bus(rom);
         self.ppu.glitch_oam(self.now, OamGlitch::Write);
     }
 
-    /// A deadline that has passed has also used up the budget, so the slice ends with this
+    /// Brings time and events up to the CPU's count. A deadline that has passed has also used up the budget, so the slice ends with this
     /// instruction and whatever the events changed is seen then.
     #[inline]
-    fn run_events_within_slice(&mut self, rom: &Rom) {
+    pub fn enter_bus(&mut self, rom: &Rom) {
+        self.settle();
         if self.schedule.budget <= 0 {
+            std::hint::cold_path();
             self.run_due_events(rom);
         }
+        self.catch_up_oam_dma(rom);
     }
 }

@@ -98,15 +98,14 @@ impl Board {
         self.find_next_deadline();
     }
 
-    pub fn run_oam_dma_event(&mut self, rom: &Rom) {
-        self.catch_up_oam_dma(rom);
+    pub fn run_oam_dma_event(&mut self) {
         let starts = self.oam_dma.starts_at.take_if(|time| *time <= self.now).is_some();
         self.oam_dma.transfer = starts.then(|| Transfer {
             page: self.oam_dma.register,
             ends_at: self.now + self.dots(OAM_BYTES.into()),
             copied: 0,
         });
-        self.ppu.set_oam_taken(self.now, starts);
+        self.ppu.set_oam_taken(self.now, starts.then(|| self.dots(1)));
         self.map_wram();
         self.schedule_oam_dma();
     }
@@ -116,8 +115,15 @@ impl Board {
         OAM_BYTES - self.cycles_until(transfer.ends_at).min(OAM_BYTES.into()) as u8
     }
 
+    #[inline]
     pub fn catch_up_oam_dma(&mut self, rom: &Rom) {
-        let Some(transfer) = self.oam_dma.transfer else { return };
+        if let Some(transfer) = self.oam_dma.transfer {
+            self.copy_moved_bytes(rom, transfer);
+        }
+    }
+
+    #[cold]
+    fn copy_moved_bytes(&mut self, rom: &Rom, transfer: Transfer) {
         let (from, to) = (transfer.copied, self.oam_dma_progress(transfer).max(transfer.copied));
         let range = usize::from(from)..usize::from(to);
         if (0xC0..0xE0).contains(&transfer.page) {

@@ -78,7 +78,12 @@ impl View<'_> {
     }
 
     pub(crate) fn io(&self) -> [u8; 0x80] {
-        std::array::from_fn(|register| self.board.peek_io(self.cycles(), register as u8))
+        let (now, apu) = (self.cycles(), self.board.apu.at(self.cycles()));
+        std::array::from_fn(|register| match register as u8 {
+            register @ 0x10..0x40 => apu.read(register),
+            register @ (0x76 | 0x77) if apu.cgb => apu.read(register),
+            register => self.board.peek_io(now, register),
+        })
     }
 }
 

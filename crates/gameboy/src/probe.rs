@@ -120,6 +120,8 @@ pub struct View<'a> {
     pub(crate) board: &'a Board,
     pub(crate) rom: &'a Rom,
     pub(crate) budget: i32,
+    pub(crate) a: u8,
+    pub(crate) hl: u16,
     pub(crate) pc: u16,
     pub(crate) instruction: u16,
 }
@@ -130,13 +132,21 @@ impl<'a> View<'a> {
     pub(crate) fn at_rest(board: &'a Board, rom: &'a Rom) -> Self {
         let ahead = board.schedule.slice_end.wrapping_sub(board.now) as i64;
         let budget = (ahead >> board.cycle_shift()) as i32;
-        Self { board, rom, budget, pc: board.cpu.pc, instruction: board.cpu.pc }
+        Self::parked(board, rom, budget, board.cpu.pc)
+    }
+
+    /// A view while all of the CPU's registers are in the board.
+    #[inline]
+    pub(crate) fn parked(board: &'a Board, rom: &'a Rom, budget: i32, instruction: u16) -> Self {
+        let Registers { a, h, l, pc, .. } = board.cpu.registers();
+        Self { board, rom, budget, a, hl: u16::from_be_bytes([h, l]), pc, instruction }
     }
 
     /// Inside an instruction, PC is past the bytes fetched so far.
     #[inline]
     pub fn registers(&self) -> Registers {
-        Registers { pc: self.pc, ..self.board.cpu.registers() }
+        let [h, l] = self.hl.to_be_bytes();
+        Registers { a: self.a, h, l, pc: self.pc, ..self.board.cpu.registers() }
     }
 
     #[inline]

@@ -119,8 +119,8 @@ fn other_kind(bytes: &[u8]) -> Option<&'static str> {
         bytes.get(offset..).is_some_and(|rest| rest.starts_with(magic))
     };
     let is_text = || {
-        let printable = |c: char| !c.is_control() || c.is_whitespace();
-        str::from_utf8(bytes).is_ok_and(|text| text.chars().all(printable))
+        let no_controls = bytes.iter().all(|byte| *byte >= b' ' || byte.is_ascii_whitespace());
+        no_controls && bytes.iter().any(u8::is_ascii_alphanumeric)
     };
     match SIGNATURES.iter().find(|(offset, magic, _)| at(*offset, magic)) {
         Some((_, _, kind)) => Some(kind),

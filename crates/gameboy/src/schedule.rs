@@ -57,9 +57,8 @@ impl Board {
 
     /// Sets `now` from the CPU's count.
     #[inline]
-    pub fn settle(&mut self, budget: i32) {
-        self.schedule.budget = budget;
-        self.now = self.time_at(budget);
+    pub fn settle(&mut self) {
+        self.now = self.time_at(self.schedule.budget);
     }
 
     #[inline]
@@ -103,10 +102,11 @@ impl Board {
             self.schedule.woken_at = time;
         }
         let now = std::mem::replace(&mut self.now, time);
+        self.catch_up_oam_dma(rom);
         if time == self.schedule.video {
             self.run_video_event();
         } else if time == self.schedule.oam_dma {
-            self.run_oam_dma_event(rom);
+            self.run_oam_dma_event();
         } else {
             if time == self.schedule.serial {
                 let ended = self.serial.toggle_clock();

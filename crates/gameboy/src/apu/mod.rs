@@ -94,6 +94,13 @@ impl Apu {
 
     pub fn catch_up(&mut self, now: u64, mut sink: Option<&mut SoundSink>) {
         let mut ticks = (now - std::mem::replace(&mut self.synced, now)) / 2;
+        // The channels' timers run in one go, unless the sequencer could stop or retune one.
+        let undisturbed = sink.is_none()
+            && self.sweep.idle()
+            && (0..4).all(|n| !self.active[n] || self.controls[n][4] & 0x40 == 0);
+        if undisturbed && ticks > 0 && self.divider_phase.is_some() {
+            self.run_channels(ticks as u32);
+        }
         while ticks > 0 {
             let to_edge = HALF_STEP - self.divider_phase.unwrap_or(0) % HALF_STEP;
             let mut run = ticks.min(to_edge.into()) as u32;
@@ -107,7 +114,9 @@ impl Apu {
             ticks -= u64::from(run);
             let Some(phase) = self.divider_phase else { continue };
             self.divider_phase = Some((phase + run) % (2 * HALF_STEP));
-            self.run_channels(run);
+            if !undisturbed {
+                self.run_channels(run);
+            }
             if phase + run == HALF_STEP {
                 self.divider_rose();
             } else if phase + run == 2 * HALF_STEP {
@@ -136,14 +145,20 @@ impl Apu {
     }
 
     fn ticks_to_change(&self) -> u32 {
-        let countdowns = [
+        let countdowns: [u32; 4] = [
             self.pulses[0].countdown.into(),
             self.pulses[1].countdown.into(),
             self.wave.countdown.into(),
             self.noise.ticks_to_shift(&self.controls[NOISE]),
         ];
-        let running = countdowns.into_iter().zip(self.active).filter(|&(_, active)| active);
-        running.map(|(ticks, _)| ticks).min().unwrap_or(HALF_STEP).max(1)
+        let audible = |&channel: &usize| {
+            self.active[channel]
+                && match channel {
+                    WAVE => self.controls[WAVE][2] & 0x60 != 0,
+                    _ => self.envelopes[channel].volume > 0,
+                }
+        };
+        (0..4).filter(audible).map(|channel| countdowns[channel]).min().unwrap_or(HALF_STEP).max(1)
     }
 
     fn divider_rose(&mut self) {

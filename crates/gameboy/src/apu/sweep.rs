@@ -35,6 +35,11 @@ impl Sweep {
         if subtracts { self.shadow - change } else { self.shadow + change }
     }
 
+    /// Whether nothing can come of it before the next trigger.
+    pub fn idle(&self) -> bool {
+        !self.enabled && self.check_in == 0
+    }
+
     pub fn trigger(&mut self, controls: &Controls) {
         *self = Self {
             enabled: controls[0] & 0x77 != 0,

@@ -1,7 +1,13 @@
 //! The CPU's side of the bus. Each access costs one machine cycle, so an instruction's timing
 //! follows from the order of its calls.
+//!
+//! ROM, WRAM and HRAM are reached in a few host instructions. For anything else the core parks
+//! its registers in the board, calls out, and takes them back. Little is then alive across a
+//! call, which is what lets the compiler keep the rest in host registers.
 
-use super::Activity;
+use std::hint::cold_path;
+
+use super::{A, Activity, H, L};
 use crate::{
     board::Board,
     bus::Effect,
@@ -10,21 +16,94 @@ use crate::{
     rom::Rom,
 };
 
-/// The CPU while it runs. Every method is inlined, so that these fields live in host registers.
-pub(super) struct Core<'a, P> {
-    pub board: &'a mut Board,
+/// What a slice needs only now and then.
+pub(super) struct Context<'a, P> {
     pub rom: &'a Rom,
     pub probe: &'a mut P,
-    pub pc: u16,
-    /// Where the running instruction began.
-    pub instruction: u16,
-    /// Machine cycles left in the slice.
-    pub budget: i32,
     /// What the last instruction asked for in place of running on.
     pub suspended: Option<Activity>,
     /// The mapped ROM banks, indexed by address. Both are empty while OAM DMA may hold the bus.
     banks: [&'a [u8]; 2],
-    /// The one of `banks` that PC was in at the last jump.
+}
+
+impl<'a, P: Probe> Context<'a, P> {
+    #[inline]
+    pub fn new(board: &Board, rom: &'a Rom, probe: &'a mut P) -> Self {
+        Self { rom, probe, suspended: None, banks: board.rom_windows(rom) }
+    }
+
+    /// A view of a parked core that has fetched `fetched` bytes of its instruction.
+    #[inline(always)]
+    fn view<'b>(&self, board: &'b Board, fetched: u16) -> View<'b>
+    where
+        'a: 'b,
+    {
+        View::parked(board, self.rom, board.schedule.budget, board.cpu.pc.wrapping_sub(fetched))
+    }
+
+    #[inline(never)]
+    fn fetch(&mut self, board: &mut Board, fetched: u16) -> u8 {
+        let pc = board.cpu.pc;
+        if fetched == 0 && matches!(pc, 0x8000..0xC000 | 0xE000..0xFF80 | 0xFFFF) {
+            self.probe.stray_fetch(&self.view(board, 0), pc);
+        }
+        board.read(self.rom, pc, OamGlitch::Read)
+    }
+
+    #[inline(never)]
+    fn read(&mut self, board: &mut Board, address: u16, glitch: OamGlitch, fetched: u16) -> u8 {
+        if let 0xFF00..0xFF80 = address {
+            return self.read_io(board, address as u8, fetched);
+        }
+        if address >> 13 == 5 && !board.cartridge.registers.ram_enabled {
+            self.probe.disabled_cartridge_ram(&self.view(board, fetched), address, false);
+        }
+        board.read(self.rom, address, glitch)
+    }
+
+    #[inline(never)]
+    fn read_io(&mut self, board: &mut Board, register: u8, fetched: u16) -> u8 {
+        board.enter_bus(self.rom);
+        if register == 0 {
+            self.probe.pad_read(&self.view(board, fetched));
+        }
+        board.read_io(register)
+    }
+
+    #[inline(never)]
+    fn write(&mut self, board: &mut Board, address: u16, value: u8, fetched: u16) {
+        let effect = board.write(self.rom, address, value);
+        let (blocked, by_interrupt) = (effect == Effect::Blocked, fetched == 0);
+        let view = &self.view(board, fetched);
+        self.probe.write(view, Write { address, value, blocked, by_interrupt });
+        match effect {
+            Effect::None | Effect::Blocked => return,
+            Effect::OamDmaStarted => {}
+            Effect::DisabledRam => self.probe.disabled_cartridge_ram(view, address, true),
+            Effect::BankSwitch => self.probe.bank_switch(view, view.bank_at(0x4000)),
+            Effect::LcdOn => self.probe.lcd_on(view),
+            Effect::LcdOffInVblank => self.probe.lcd_off(view, true),
+            Effect::LcdOffWhileDrawing => self.probe.lcd_off(view, false),
+            Effect::SerialSent => self.probe.serial(view, board.serial.data),
+        }
+        self.banks = board.rom_windows(self.rom);
+    }
+}
+
+/// The CPU while it runs. Every method is inlined, so that these fields live in host registers.
+pub(super) struct Core<'a, 'b, P> {
+    pub board: &'b mut Board,
+    pub context: &'b mut Context<'a, P>,
+    pub a: u8,
+    pub hl: u16,
+    /// Always below 0x10000.
+    pub pc: u32,
+    /// Bytes of the running instruction that PC has passed: a constant wherever it is used.
+    pub fetched: u16,
+    /// Machine cycles left in the slice, but for the opcode's. That one is paid when the
+    /// instruction ends, where the subtraction and the test for zero are one host operation.
+    credit: i32,
+    /// The one of the context's banks that PC was in at the last jump.
     code: &'a [u8],
 }
 
@@ -33,120 +112,217 @@ macro_rules! tell {
     ($core:ident.$hook:ident($($argument:expr),*)) => {{
         let view = $crate::probe::View {
             board: $core.board,
-            rom: $core.rom,
-            budget: $core.budget,
-            pc: $core.pc,
-            instruction: $core.instruction,
+            rom: $core.context.rom,
+            budget: $core.budget(),
+            a: $core.a,
+            hl: $core.hl,
+            pc: $core.pc as u16,
+            instruction: $core.instruction(),
         };
-        $core.probe.$hook(&view, $($argument),*)
+        $core.context.probe.$hook(&view, $($argument),*)
     }};
 }
 pub(super) use tell;
 
-impl<'a, P: Probe> Core<'a, P> {
+impl<'a, 'b, P: Probe> Core<'a, 'b, P> {
     #[inline(always)]
-    pub fn new(board: &'a mut Board, rom: &'a Rom, probe: &'a mut P) -> Self {
-        let (pc, budget) = (board.cpu.pc, board.schedule.budget);
-        let mut core = Self {
-            board,
-            rom,
-            probe,
-            pc,
-            instruction: pc,
-            budget,
-            suspended: None,
-            banks: [&[]; 2],
-            code: &[],
-        };
-        core.map_rom();
+    pub fn new(board: &'b mut Board, context: &'b mut Context<'a, P>) -> Self {
+        let mut core =
+            Self { board, context, a: 0, hl: 0, pc: 0, fetched: 0, credit: 0, code: &[] };
+        core.resume();
         core
     }
 
     #[inline(always)]
-    pub fn finish(self) -> Option<Activity> {
-        self.board.cpu.pc = self.pc;
-        self.board.settle(self.budget);
-        self.suspended
+    pub fn finish(mut self) {
+        self.park();
+        self.board.settle();
+    }
+
+    #[inline(always)]
+    pub fn park_registers(&mut self) {
+        self.board.cpu.set(A, self.a);
+        self.board.cpu.set_pair(H, self.hl);
+    }
+
+    #[inline(always)]
+    pub fn resume_registers(&mut self) {
+        (self.a, self.hl) = (self.board.cpu.get(A), self.board.cpu.pair(H));
+    }
+
+    #[inline(always)]
+    fn park(&mut self) {
+        self.park_registers();
+        (self.board.cpu.pc, self.board.schedule.budget) = (self.pc as u16, self.budget());
+    }
+
+    #[inline(always)]
+    fn resume(&mut self) {
+        self.resume_registers();
+        self.set_budget(self.board.schedule.budget);
+        self.jump(self.board.cpu.pc);
+    }
+
+    #[inline(always)]
+    pub fn call_out<T>(&mut self, call: impl FnOnce(&mut Context<'a, P>, &mut Board) -> T) -> T {
+        cold_path();
+        self.park();
+        let result = call(self.context, self.board);
+        self.resume();
+        result
+    }
+
+    /// Calls the hook of a one-byte instruction that games seldom run. Unlike `tell!`, this costs
+    /// the other instructions nothing, however much the hook does.
+    #[inline(always)]
+    pub fn tell_rarely(&mut self, hook: fn(&mut P, &View, u16)) {
+        self.call_out(|context, board| {
+            let view = context.view(board, 1);
+            hook(context.probe, &view, view.instruction);
+        });
     }
 
     /// Ends the slice after this instruction.
     #[inline(always)]
     pub fn yield_slice(&mut self) {
-        self.board.settle(self.budget);
-        self.board.set_budget(0);
-        self.budget = 0;
+        cold_path();
+        self.board.schedule.slice_end = self.board.time_at(self.budget());
+        self.set_budget(0);
     }
 
     #[inline(always)]
-    fn map_rom(&mut self) {
-        self.banks = if self.board.oam_dma.busy() {
-            [&[]; 2]
-        } else {
-            self.rom.windows(self.board.cartridge.rom_banks)
-        };
-        self.jump(self.pc);
+    pub fn budget(&self) -> i32 {
+        self.credit - i32::from(self.fetched > 0)
+    }
+
+    #[inline(always)]
+    fn set_budget(&mut self, budget: i32) {
+        self.credit = budget + i32::from(self.fetched > 0);
+    }
+
+    /// Returns whether the slice has time for another.
+    #[inline(always)]
+    pub fn end_instruction(&mut self) -> bool {
+        (self.credit, self.fetched) = (self.credit - 1, 0);
+        self.credit > 0
+    }
+
+    /// Where the running instruction began. Only until it jumps.
+    #[inline(always)]
+    pub fn instruction(&self) -> u16 {
+        (self.pc as u16).wrapping_sub(self.fetched)
+    }
+
+    #[inline(always)]
+    pub fn get(&self, register: u8) -> u8 {
+        match register {
+            A => self.a,
+            H => (self.hl >> 8) as u8,
+            L => self.hl as u8,
+            _ => self.board.cpu.get(register),
+        }
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, register: u8, value: u8) {
+        match register {
+            A => self.a = value,
+            H => self.hl = self.hl & 0x00FF | u16::from(value) << 8,
+            L => self.hl = self.hl & 0xFF00 | u16::from(value),
+            _ => self.board.cpu.set(register, value),
+        }
     }
 
     #[inline(always)]
     fn bank_for(&self, address: u16) -> &'a [u8] {
-        if address < 0x4000 { self.banks[0] } else { self.banks[1] }
+        self.context.banks[usize::from(address >> 14 & 1)]
     }
 
     #[inline(always)]
     pub fn jump(&mut self, target: u16) {
-        self.pc = target;
+        self.pc = target.into();
         self.code = self.bank_for(target);
     }
 
     #[inline(always)]
     pub fn idle(&mut self) {
-        self.budget -= 1;
+        self.credit -= 1;
     }
 
     /// A cycle in which the 16-bit counter has `address` on the bus.
     #[inline(always)]
     pub fn idle_with(&mut self, address: u16) {
         if address >> 8 == 0xFE {
-            self.board.disturb_oam(self.rom, self.budget);
+            self.call_out(|context, board| board.disturb_oam(context.rom));
         }
         self.idle();
     }
 
     #[inline(always)]
-    pub fn fetch_opcode(&mut self) -> u8 {
-        let pc = self.pc;
-        self.instruction = pc;
-        let opcode = match self.code.get(usize::from(pc)) {
-            Some(&opcode) => opcode,
+    pub fn fetch(&mut self) -> u8 {
+        let fetched = self.fetched;
+        let (byte, next) = match self.code.get(self.pc as usize) {
+            Some(&byte) => (byte, self.pc + 1),
+            None if (0xFF80..0xFFFF).contains(&self.pc) => {
+                cold_path();
+                (self.board.hram[self.pc as usize - 0xFF80], self.pc + 1)
+            }
             None => {
-                std::hint::cold_path();
-                if matches!(pc, 0x8000..0xC000 | 0xE000..0xFF80 | 0xFFFF) {
-                    tell!(self.stray_fetch(pc));
-                }
-                self.jump(pc);
-                self.board.fetch(self.rom, self.budget, pc)
+                let byte = self.call_out(|context, board| context.fetch(board, fetched));
+                (byte, (self.pc + 1) & 0xFFFF)
             }
         };
-        tell!(self.instruction(pc, opcode));
-        self.pc = pc.wrapping_add(1);
-        self.idle();
-        opcode
-    }
-
-    #[inline(always)]
-    pub fn fetch(&mut self) -> u8 {
-        let byte = match self.code.get(usize::from(self.pc)) {
-            Some(&byte) => byte,
-            None => self.board.fetch(self.rom, self.budget, self.pc),
-        };
-        self.pc = self.pc.wrapping_add(1);
-        self.idle();
+        if fetched == 0 {
+            tell!(self.instruction(self.pc as u16, byte));
+        } else {
+            self.idle();
+        }
+        (self.pc, self.fetched) = (next, fetched + 1);
         byte
     }
 
     #[inline(always)]
     pub fn fetch_word(&mut self) -> u16 {
+        let pc = self.pc as usize;
+        if let Some(&[low, high]) = self.code.get(pc..pc + 2) {
+            (self.pc, self.fetched, self.credit) = (self.pc + 2, self.fetched + 2, self.credit - 2);
+            return u16::from_le_bytes([low, high]);
+        }
+        cold_path();
         u16::from_le_bytes([self.fetch(), self.fetch()])
+    }
+
+    /// After a `dec a`, runs the rounds of `dec a; jr nz` that the slice has time for. Games wait
+    /// like this for every OAM DMA, and for a light one that is a third of all its instructions.
+    #[inline(always)]
+    pub fn finish_countdown(&mut self) {
+        const LOOP: [u8; 3] = [0x3D, 0x20, 0xFD];
+        let start = self.instruction();
+        let code = match start.checked_sub(0xFF80) {
+            Some(offset) => self.board.hram[..0x7F].get(offset.into()..),
+            None => self.code.get(start.into()..),
+        };
+        if code.and_then(<[u8]>::first_chunk) != Some(&LOOP) {
+            return;
+        }
+        while self.a != 0 && self.budget() > 3 {
+            self.end_instruction();
+            tell!(self.instruction(start + 1, LOOP[1]));
+            (self.pc, self.fetched, self.credit) = (self.pc + 2, 2, self.credit - 2);
+            tell!(self.backward_jump(start + 1, start));
+            self.end_instruction();
+            self.pc -= 3;
+            tell!(self.instruction(start, LOOP[0]));
+            (self.pc, self.fetched) = (self.pc + 1, 1);
+            self.a = self.board.cpu.count(self.a, -1);
+        }
+    }
+
+    /// Where `address` is in WRAM, if it and the `more` bytes after it are plainly there.
+    #[inline(always)]
+    pub fn plain_wram(&self, address: u16, more: usize) -> Option<usize> {
+        let offset = usize::from(address ^ 0xC000);
+        (offset + more < self.board.plain_wram).then_some(offset & 0x1FFF)
     }
 
     #[inline(always)]
@@ -156,13 +332,13 @@ impl<'a, P: Probe> Core<'a, P> {
 
     #[inline(always)]
     pub fn read_as(&mut self, address: u16, glitch: OamGlitch) -> u8 {
-        let offset = address.wrapping_sub(0xC000);
-        let value = if offset < self.board.plain_wram {
-            self.board.wram[usize::from(offset & 0x1FFF)]
+        let fetched = self.fetched;
+        let value = if let Some(offset) = self.plain_wram(address, 0) {
+            self.board.wram[offset]
         } else if let Some(&byte) = self.bank_for(address).get(usize::from(address)) {
             byte
         } else {
-            self.read_slowly(address, glitch)
+            self.call_out(|context, board| context.read(board, address, glitch, fetched))
         };
         self.idle();
         value
@@ -171,82 +347,55 @@ impl<'a, P: Probe> Core<'a, P> {
     /// Reads FF00 plus `offset`.
     #[inline(always)]
     pub fn read_high(&mut self, offset: u8) -> u8 {
+        let fetched = self.fetched;
         let value = match offset.checked_sub(0x80) {
             Some(index) => self.board.hram[usize::from(index)],
-            None => self.read_slowly(0xFF00 | u16::from(offset), OamGlitch::Read),
+            None => self.call_out(|context, board| context.read_io(board, offset, fetched)),
         };
         self.idle();
         value
     }
 
     #[inline(always)]
-    fn read_slowly(&mut self, address: u16, glitch: OamGlitch) -> u8 {
-        std::hint::cold_path();
-        let value = self.board.read(self.rom, self.budget, address, glitch);
-        if address == 0xFF00 {
-            tell!(self.pad_read());
-        } else if address >> 13 == 5 && !self.board.cartridge.registers.ram_enabled {
-            tell!(self.disabled_cartridge_ram(address, false));
-        }
-        value
-    }
-
-    #[inline(always)]
     pub fn write(&mut self, address: u16, value: u8) {
-        self.write_as(address, value, false);
-    }
-
-    #[inline(always)]
-    pub fn write_as(&mut self, address: u16, value: u8, by_interrupt: bool) {
-        let write = Write { address, value, blocked: false, by_interrupt };
-        let offset = address.wrapping_sub(0xC000);
-        if offset < self.board.plain_wram {
-            self.board.wram[usize::from(offset & 0x1FFF)] = value;
-            tell!(self.write(write));
-        } else {
-            self.write_slowly(write);
+        match self.plain_wram(address, 0) {
+            Some(offset) => {
+                self.board.wram[offset] = value;
+                self.wrote(address, value);
+            }
+            None => self.write_slowly(address, value),
         }
-        self.idle();
     }
 
     /// Writes FF00 plus `offset`.
     #[inline(always)]
     pub fn write_high(&mut self, offset: u8, value: u8) {
         let address = 0xFF00 | u16::from(offset);
-        let write = Write { address, value, blocked: false, by_interrupt: false };
         if let 0x80..=0xFE = offset {
             self.board.hram[usize::from(offset & 0x7F)] = value;
-            tell!(self.write(write));
+            self.wrote(address, value);
         } else {
-            self.write_slowly(write);
+            self.write_slowly(address, value);
         }
+    }
+
+    /// Ends the cycle of a write that reached plain memory. Only an interrupt writes without
+    /// having fetched anything.
+    #[inline(always)]
+    pub fn wrote(&mut self, address: u16, value: u8) {
+        tell!(self.write(Write {
+            address,
+            value,
+            blocked: false,
+            by_interrupt: self.fetched == 0
+        }));
         self.idle();
     }
 
     #[inline(always)]
-    fn write_slowly(&mut self, write: Write) {
-        std::hint::cold_path();
-        let effect = self.board.write(self.rom, self.budget, write.address, write.value);
-        self.budget = self.board.schedule.budget;
-        tell!(self.write(Write { blocked: effect == Effect::Blocked, ..write }));
-        if effect != Effect::None {
-            let Self { pc, instruction, budget, rom, .. } = *self;
-            let view = View { board: self.board, rom, budget, pc, instruction };
-            report(self.probe, &view, effect, write.address);
-            self.map_rom();
-        }
-    }
-}
-
-#[inline]
-fn report<P: Probe>(probe: &mut P, view: &View, effect: Effect, address: u16) {
-    match effect {
-        Effect::None | Effect::Blocked | Effect::OamDmaStarted => {}
-        Effect::DisabledRam => probe.disabled_cartridge_ram(view, address, true),
-        Effect::BankSwitch => probe.bank_switch(view, view.bank_at(0x4000)),
-        Effect::LcdOn => probe.lcd_on(view),
-        Effect::LcdOffInVblank => probe.lcd_off(view, true),
-        Effect::LcdOffWhileDrawing => probe.lcd_off(view, false),
-        Effect::SerialSent => probe.serial(view, view.board.serial.data),
+    fn write_slowly(&mut self, address: u16, value: u8) {
+        let fetched = self.fetched;
+        self.call_out(|context, board| context.write(board, address, value, fetched));
+        self.idle();
     }
 }

@@ -1,12 +1,11 @@
 //! Arithmetic and its flags.
 
-use super::{A, Cpu, H};
+use super::Cpu;
 
 impl Cpu {
     /// ADD, ADC, SUB, SBC, AND, XOR, OR or CP, by its number in the opcode.
     #[inline(always)]
-    pub(super) fn arithmetic<const OPERATION: u8>(&mut self, value: u8) {
-        let a = self.get(A);
+    pub(super) fn arithmetic<const OPERATION: u8>(&mut self, a: u8, value: u8) -> u8 {
         let carry = u32::from(matches!(OPERATION, 1 | 3) && self.carry);
         let wide = match OPERATION {
             0 | 1 => u32::from(a) + u32::from(value) + carry,
@@ -22,9 +21,7 @@ impl Cpu {
             _ => a ^ value ^ result,
         };
         self.put_flags(result, matches!(OPERATION, 2 | 3 | 7), half, wide > 0xFF);
-        if OPERATION != 7 {
-            self.set(A, result);
-        }
+        if OPERATION == 7 { a } else { result }
     }
 
     /// INC with a `step` of 1, DEC with -1.
@@ -36,11 +33,10 @@ impl Cpu {
     }
 
     #[inline(always)]
-    pub(super) fn add_to_hl(&mut self, value: u16) {
-        let hl = self.pair(H);
+    pub(super) fn add_words(&mut self, hl: u16, value: u16) -> u16 {
         let (sum, carry) = hl.overflowing_add(value);
         (self.subtract, self.half, self.carry) = (false, ((hl ^ value ^ sum) >> 8) as u8, carry);
-        self.set_pair(H, sum);
+        sum
     }
 
     #[inline(always)]
@@ -53,7 +49,7 @@ impl Cpu {
 
     /// RLC, RRC, RL, RR, SLA, SRA, SWAP or SRL, by its number in the opcode.
     #[inline(always)]
-    pub(super) fn shift(&mut self, operation: u8, value: u8) -> u8 {
+    fn shift(&mut self, operation: u8, value: u8) -> u8 {
         let (top, bottom, carry) = (value & 0x80 != 0, value & 1 != 0, u8::from(self.carry));
         let (result, carry) = match operation & 7 {
             0 => (value.rotate_left(1), top),
@@ -71,20 +67,34 @@ impl Cpu {
 
     /// RLCA, RRCA, RLA or RRA, which always clear Z.
     #[inline(always)]
-    pub(super) fn rotate_a(&mut self, operation: u8) {
-        let result = self.shift(operation, self.get(A));
-        self.set(A, result);
+    pub(super) fn rotate(&mut self, operation: u8, a: u8) -> u8 {
+        let result = self.shift(operation, a);
         self.nonzero = 1;
+        result
     }
 
-    #[inline]
-    pub(super) fn decimal_adjust(&mut self) {
-        let a = self.get(A);
+    /// A shift, BIT, RES or SET, by the opcode that follows CB.
+    #[inline(always)]
+    pub(super) fn bit_operation(&mut self, opcode: u8, value: u8) -> u8 {
+        let number = opcode >> 3 & 7;
+        match opcode {
+            ..0x40 => self.shift(number, value),
+            0x40..0x80 => {
+                (self.nonzero, self.subtract, self.half) = (value & 1 << number, false, 0x10);
+                value
+            }
+            0x80..0xC0 => value & !(1 << number),
+            0xC0.. => value | 1 << number,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn decimal_adjust(&mut self, a: u8) -> u8 {
         let low = self.half & 0x10 != 0 || !self.subtract && a & 0x0F > 9;
         let high = self.carry || !self.subtract && a > 0x99;
         let fix = u8::from(low) * 0x06 + u8::from(high) * 0x60;
         let result = if self.subtract { a.wrapping_sub(fix) } else { a.wrapping_add(fix) };
-        self.set(A, result);
         self.put_flags(result, self.subtract, 0, high);
+        result
     }
 }

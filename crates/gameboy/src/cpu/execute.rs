@@ -2,7 +2,8 @@
 
 use super::{
     A, Activity, B, C, D, E, H, L, M,
-    access::{Core, tell},
+    access::Core,
+    flow::{CY, NC, NZ, Z},
 };
 use crate::{ppu::OamGlitch, probe::Probe};
 
@@ -28,27 +29,26 @@ macro_rules! decode {
     };
 }
 
-impl<P: Probe> Core<'_, P> {
+impl<P: Probe> Core<'_, '_, P> {
     /// Runs instructions until the budget is spent, and at least one.
     #[inline(always)]
     pub fn run(&mut self) {
-        let mut opcode = self.fetch_opcode();
+        let mut opcode = self.fetch();
         if std::mem::take(&mut self.board.cpu.halt_bug) {
-            self.jump(self.instruction);
+            self.jump(self.instruction());
         }
         loop {
             self.execute(opcode);
-            if self.budget <= 0 {
+            if !self.end_instruction() {
                 return;
             }
-            opcode = self.fetch_opcode();
+            opcode = self.fetch();
         }
     }
 
     #[inline(always)]
     fn execute(&mut self, opcode: u8) {
         let cpu = &mut self.board.cpu;
-        let (a, zero, carry) = (cpu.get(A), cpu.zero(), cpu.carry);
         decode! { self, opcode,
             grid {
                 count 1:      0x04 0x0C 0x14 0x1C 0x24 0x2C 0x34 0x3C;
@@ -87,20 +87,20 @@ impl<P: Probe> Core<'_, P> {
             0xF6 => self.arithmetic::<6, IMMEDIATE>(),
             0xFE => self.arithmetic::<7, IMMEDIATE>(),
 
-            0x02 => self.write(self.board.cpu.pair(B), a),
-            0x12 => self.write(self.board.cpu.pair(D), a),
-            0x22 => { let address = self.step_hl(1); self.write(address, a) }
-            0x32 => { let address = self.step_hl(-1); self.write(address, a) }
-            0xEA => { let address = self.fetch_word(); self.write(address, a) }
-            0xE0 => { let offset = self.fetch(); self.write_high(offset, a) }
-            0xE2 => self.write_high(self.board.cpu.get(C), a),
+            0x02 => self.write(self.board.cpu.pair(B), self.a),
+            0x12 => self.write(self.board.cpu.pair(D), self.a),
+            0x22 => { let address = self.step_hl(1); self.write(address, self.a) }
+            0x32 => { let address = self.step_hl(-1); self.write(address, self.a) }
+            0xEA => { let address = self.fetch_word(); self.write(address, self.a) }
+            0xE0 => { let offset = self.fetch(); self.write_high(offset, self.a) }
+            0xE2 => self.write_high(self.board.cpu.get(C), self.a),
             0x0A => self.load_a(self.board.cpu.pair(B), OamGlitch::Read),
             0x1A => self.load_a(self.board.cpu.pair(D), OamGlitch::Read),
             0x2A => { let address = self.step_hl(1); self.load_a(address, OamGlitch::ReadAndStep) }
             0x3A => { let address = self.step_hl(-1); self.load_a(address, OamGlitch::ReadAndStep) }
             0xFA => { let address = self.fetch_word(); self.load_a(address, OamGlitch::Read) }
-            0xF0 => { let offset = self.fetch(); self.load_a_high(offset) }
-            0xF2 => self.load_a_high(self.board.cpu.get(C)),
+            0xF0 => { let offset = self.fetch(); self.a = self.read_high(offset) }
+            0xF2 => self.a = self.read_high(self.get(C)),
 
             0x01 => self.load_pair::<B>(),
             0x11 => self.load_pair::<D>(),
@@ -129,36 +129,39 @@ impl<P: Probe> Core<'_, P> {
             0x08 => self.store_sp(),
             0xE8 => { self.offset_sp::<SP>(); self.idle() }
             0xF8 => self.offset_sp::<H>(),
-            0xF9 => { cpu.sp = cpu.pair(H); self.idle_with(self.board.cpu.sp) }
+            0xF9 => { cpu.sp = self.hl; self.idle_with(self.hl) }
 
-            0x07 => cpu.rotate_a(0),
-            0x0F => cpu.rotate_a(1),
-            0x17 => cpu.rotate_a(2),
-            0x1F => cpu.rotate_a(3),
-            0x27 => cpu.decimal_adjust(),
-            0x2F => { cpu.set(A, !a); (cpu.subtract, cpu.half) = (true, 0x10) }
+            0x07 => self.a = cpu.rotate(0, self.a),
+            0x0F => self.a = cpu.rotate(1, self.a),
+            0x17 => self.a = cpu.rotate(2, self.a),
+            0x1F => self.a = cpu.rotate(3, self.a),
+            0x27 => self.a = cpu.decimal_adjust(self.a),
+            0x2F => { self.a = !self.a; (cpu.subtract, cpu.half) = (true, 0x10) }
             0x37 => (cpu.subtract, cpu.half, cpu.carry) = (false, 0, true),
-            0x3F => (cpu.subtract, cpu.half, cpu.carry) = (false, 0, !carry),
+            0x3F => (cpu.subtract, cpu.half, cpu.carry) = (false, 0, !cpu.carry),
             0xCB => self.prefixed(),
 
             0x18 => self.jump_relative(true),
-            0x20 => self.jump_relative(!zero),
-            0x28 => self.jump_relative(zero),
-            0x30 => self.jump_relative(!carry),
-            0x38 => self.jump_relative(carry),
+            0x20 => self.jump_relative(self.holds(NZ)),
+            0x28 => self.jump_relative(self.holds(Z)),
+            0x30 => self.jump_relative(self.holds(NC)),
+            0x38 => self.jump_relative(self.holds(CY)),
             0xC3 => self.jump_absolute(true),
-            0xC2 => self.jump_absolute(!zero),
-            0xCA => self.jump_absolute(zero),
-            0xD2 => self.jump_absolute(!carry),
-            0xDA => self.jump_absolute(carry),
-            0xE9 => self.jump(self.board.cpu.pair(H)),
+            0xC2 => self.jump_absolute(self.holds(NZ)),
+            0xCA => self.jump_absolute(self.holds(Z)),
+            0xD2 => self.jump_absolute(self.holds(NC)),
+            0xDA => self.jump_absolute(self.holds(CY)),
+            0xE9 => self.jump(self.hl),
             0xCD => self.call_if(true),
-            0xC4 | 0xCC | 0xD4 | 0xDC => self.call_if(self.condition(opcode)),
+            0xC4 => self.call_if(self.holds(NZ)),
+            0xCC => self.call_if(self.holds(Z)),
+            0xD4 => self.call_if(self.holds(NC)),
+            0xDC => self.call_if(self.holds(CY)),
             0xC9 => self.ret(),
-            0xC0 => self.ret_if(!zero),
-            0xC8 => self.ret_if(zero),
-            0xD0 => self.ret_if(!carry),
-            0xD8 => self.ret_if(carry),
+            0xC0 => self.ret_if(self.holds(NZ)),
+            0xC8 => self.ret_if(self.holds(Z)),
+            0xD0 => self.ret_if(self.holds(NC)),
+            0xD8 => self.ret_if(self.holds(CY)),
             0xD9 => self.return_from_interrupt(),
             0xC7 | 0xCF | 0xD7 | 0xDF | 0xE7 | 0xEF | 0xF7 | 0xFF => self.restart(opcode),
 
@@ -168,7 +171,7 @@ impl<P: Probe> Core<'_, P> {
             0x10 => self.suspend(Activity::Stopped),
             0xD3 | 0xDB | 0xDD | 0xE3 | 0xE4 | 0xEB | 0xEC | 0xED | 0xF4 | 0xFC | 0xFD => {
                 cpu.undefined_opcode = opcode;
-                self.jump(self.instruction);
+                self.jump(self.instruction());
                 self.suspend(Activity::Locked)
             }
         }
@@ -177,17 +180,17 @@ impl<P: Probe> Core<'_, P> {
     #[inline(always)]
     fn operand<const FROM: u8>(&mut self) -> u8 {
         match FROM {
-            M => self.read(self.board.cpu.pair(H)),
+            M => self.read(self.hl),
             IMMEDIATE => self.fetch(),
-            _ => self.board.cpu.get(FROM),
+            _ => self.get(FROM),
         }
     }
 
     #[inline(always)]
     fn store<const TO: u8>(&mut self, value: u8) {
         match TO {
-            M => self.write(self.board.cpu.pair(H), value),
-            _ => self.board.cpu.set(TO, value),
+            M => self.write(self.hl, value),
+            _ => self.set(TO, value),
         }
     }
 
@@ -196,9 +199,9 @@ impl<P: Probe> Core<'_, P> {
         if const { TO == M && FROM == M } {
             self.suspend(Activity::Halted);
         } else if const { TO == B && FROM == B } {
-            tell!(self.breakpoint(self.instruction));
+            self.tell_rarely(P::breakpoint);
         } else if const { TO == D && FROM == D } {
-            tell!(self.debug_message(self.instruction));
+            self.tell_rarely(P::debug_message);
         } else {
             let value = self.operand::<FROM>();
             self.store::<TO>(value);
@@ -208,7 +211,7 @@ impl<P: Probe> Core<'_, P> {
     #[inline(always)]
     fn arithmetic<const OPERATION: u8, const FROM: u8>(&mut self) {
         let value = self.operand::<FROM>();
-        self.board.cpu.arithmetic::<OPERATION>(value);
+        self.a = self.board.cpu.arithmetic::<OPERATION>(self.a, value);
     }
 
     #[inline(always)]
@@ -216,41 +219,44 @@ impl<P: Probe> Core<'_, P> {
         let value = self.operand::<REGISTER>();
         let result = self.board.cpu.count(value, STEP);
         self.store::<REGISTER>(result);
+        if const { STEP < 0 && REGISTER == A } {
+            self.finish_countdown();
+        }
     }
 
     #[inline(always)]
     fn load_a(&mut self, address: u16, glitch: OamGlitch) {
-        let value = self.read_as(address, glitch);
-        self.board.cpu.set(A, value);
-    }
-
-    #[inline(always)]
-    fn load_a_high(&mut self, offset: u8) {
-        let value = self.read_high(offset);
-        self.board.cpu.set(A, value);
+        self.a = self.read_as(address, glitch);
     }
 
     /// Returns HL as it was.
     #[inline(always)]
     fn step_hl(&mut self, step: i16) -> u16 {
-        let hl = self.board.cpu.pair(H);
-        self.board.cpu.set_pair(H, hl.wrapping_add_signed(step));
+        let hl = self.hl;
+        self.hl = hl.wrapping_add_signed(step);
         hl
     }
 
     #[inline(always)]
     fn prefixed(&mut self) {
         let opcode = self.fetch();
-        let (register, number) = (opcode & 7, opcode >> 3 & 7);
-        let value = if register == M { self.operand::<M>() } else { self.board.cpu.get(register) };
-        let cpu = &mut self.board.cpu;
-        let result = match opcode >> 6 {
-            0 => cpu.shift(number, value),
-            1 => return cpu.put_flags(value & 1 << number, false, 0x10, cpu.carry),
-            2 => value & !(1 << number),
-            _ => value | 1 << number,
-        };
-        if register == M { self.store::<M>(result) } else { cpu.set(register, result) }
+        match opcode & 7 {
+            A => self.a = self.board.cpu.bit_operation(opcode, self.a),
+            M => {
+                let value = self.operand::<M>();
+                let result = self.board.cpu.bit_operation(opcode, value);
+                if opcode >> 6 != 1 {
+                    self.store::<M>(result);
+                }
+            }
+            register => {
+                self.park_registers();
+                let cpu = &mut self.board.cpu;
+                let result = cpu.bit_operation(opcode, cpu.get(register));
+                cpu.set(register, result);
+                self.resume_registers();
+            }
+        }
     }
 
     #[inline(always)]
@@ -258,7 +264,8 @@ impl<P: Probe> Core<'_, P> {
         let cpu = &self.board.cpu;
         match PAIR {
             SP => cpu.sp,
-            AF => u16::from_be_bytes([cpu.get(A), cpu.flags()]),
+            H => self.hl,
+            AF => u16::from_be_bytes([self.a, cpu.flags()]),
             _ => cpu.pair(PAIR),
         }
     }
@@ -268,8 +275,9 @@ impl<P: Probe> Core<'_, P> {
         let cpu = &mut self.board.cpu;
         match PAIR {
             SP => cpu.sp = value,
+            H => self.hl = value,
             AF => {
-                cpu.set(A, (value >> 8) as u8);
+                self.a = (value >> 8) as u8;
                 cpu.set_flags(value as u8);
             }
             _ => cpu.set_pair(PAIR, value),
@@ -291,7 +299,7 @@ impl<P: Probe> Core<'_, P> {
 
     #[inline(always)]
     fn add_pair<const PAIR: u8>(&mut self) {
-        self.board.cpu.add_to_hl(self.pair::<PAIR>());
+        self.hl = self.board.cpu.add_words(self.hl, self.pair::<PAIR>());
         self.idle();
     }
 
@@ -315,148 +323,6 @@ impl<P: Probe> Core<'_, P> {
     fn pop_pair<const PAIR: u8>(&mut self) {
         let value = self.pop();
         self.set_pair::<PAIR>(value);
-    }
-
-    #[inline(always)]
-    fn pop(&mut self) -> u16 {
-        let sp = self.board.cpu.sp;
-        self.board.cpu.sp = sp.wrapping_add(2);
-        u16::from_le_bytes([
-            self.read_as(sp, OamGlitch::ReadAndStep),
-            self.read(sp.wrapping_add(1)),
-        ])
-    }
-
-    #[inline(always)]
-    fn push(&mut self, value: u16) {
-        let (top, [low, high]) = (self.board.cpu.sp, value.to_le_bytes());
-        let sp = top.wrapping_sub(2);
-        self.board.cpu.sp = sp;
-        self.idle_with(top);
-        self.write(top.wrapping_sub(1), high);
-        self.write(sp, low);
-        tell!(self.push(sp));
-    }
-
-    #[inline(always)]
-    fn condition(&self, opcode: u8) -> bool {
-        let flag = if opcode & 0x10 == 0 { self.board.cpu.zero() } else { self.board.cpu.carry };
-        flag == (opcode & 0x08 != 0)
-    }
-
-    #[inline(always)]
-    fn branch(&mut self, target: u16) {
-        self.idle();
-        self.jump(target);
-        if target <= self.instruction {
-            tell!(self.backward_jump(self.instruction, target));
-        }
-    }
-
-    #[inline(always)]
-    fn jump_relative(&mut self, taken: bool) {
-        let offset = self.fetch() as i8;
-        if taken {
-            self.branch(self.pc.wrapping_add_signed(offset.into()));
-        }
-    }
-
-    #[inline(always)]
-    fn jump_absolute(&mut self, taken: bool) {
-        let target = self.fetch_word();
-        if taken {
-            self.branch(target);
-        }
-    }
-
-    #[inline(always)]
-    fn call(&mut self, target: u16) {
-        self.push(self.pc);
-        tell!(self.call(target, self.board.cpu.sp));
-        self.jump(target);
-    }
-
-    #[inline(always)]
-    fn call_if(&mut self, taken: bool) {
-        let target = self.fetch_word();
-        if taken {
-            self.call(target);
-        }
-    }
-
-    #[inline(always)]
-    fn restart(&mut self, opcode: u8) {
-        if opcode == 0xFF {
-            tell!(self.rst38(self.instruction));
-        }
-        self.call((opcode & 0x38).into());
-    }
-
-    #[inline(always)]
-    fn ret(&mut self) {
-        let target = self.pop();
-        self.idle();
-        self.jump(target);
-        tell!(self.ret(self.board.cpu.sp));
-    }
-
-    #[inline(always)]
-    fn ret_if(&mut self, taken: bool) {
-        self.idle();
-        if taken {
-            self.ret();
-        }
-    }
-
-    #[inline(always)]
-    fn return_from_interrupt(&mut self) {
-        self.ret();
-        self.board.cpu.ime = true;
-        if self.board.pending_interrupts() != 0 {
-            self.yield_slice();
-        }
-    }
-
-    #[inline(always)]
-    fn enable_interrupts(&mut self) {
-        // If nothing can interrupt before the next instruction, the delay cannot be seen.
-        if self.board.cpu.ime || self.budget > 0 && self.board.pending_interrupts() == 0 {
-            self.board.cpu.ime = true;
-        } else {
-            self.board.cpu.ime_due = true;
-            self.yield_slice();
-        }
-    }
-
-    /// Leaves the rest of a HALT, a STOP or a lock to the frame loop.
-    #[inline(always)]
-    fn suspend(&mut self, activity: Activity) {
-        self.suspended = Some(activity);
-        self.yield_slice();
-    }
-
-    /// Pushes PC and jumps to the handler of the first pending interrupt.
-    #[inline(always)]
-    pub fn dispatch_interrupt(&mut self) {
-        let cpu = &mut self.board.cpu;
-        let resume = self.pc.wrapping_sub(std::mem::take(&mut cpu.halt_bug).into());
-        let (top, [low, high]) = (cpu.sp, resume.to_le_bytes());
-        let sp = top.wrapping_sub(2);
-        (cpu.ime, cpu.ime_due, cpu.sp) = (false, false, sp);
-        self.idle();
-        self.idle();
-        self.idle_with(top);
-        self.write_as(top.wrapping_sub(1), high, true);
-        // The choice is made only now: the push may have changed IE, and then none may be left.
-        self.board.settle(self.budget);
-        self.board.run_due_events(self.rom);
-        let pending = self.board.pending_interrupts();
-        self.write_as(sp, low, true);
-        self.board.system.interrupt_flags &= !(pending & pending.wrapping_neg());
-        let vector = if pending == 0 { 0 } else { 0x40 + 8 * pending.trailing_zeros() as u16 };
-        tell!(self.push(sp));
-        tell!(self.interrupt(vector));
-        self.pc = vector;
     }
 }
 

@@ -2,9 +2,13 @@
 
 use framestep_types::DOTS_PER_FRAME;
 
-use super::{Activity, access::Core};
+use super::{
+    Activity,
+    access::{Context, Core},
+};
 use crate::{
     board::Board,
+    dma::OAM_BYTES,
     machine::Lock,
     probe::{Probe, View},
     rom::Rom,
@@ -39,7 +43,8 @@ impl Board {
                 self.wait();
             } else if self.cpu.ime && self.pending_interrupts() != 0 {
                 self.set_budget(0);
-                let mut core = Core::new(self, rom, probe);
+                let context = &mut Context::new(self, rom, probe);
+                let mut core = Core::new(self, context);
                 core.dispatch_interrupt();
                 core.finish();
             } else if let Some(activity) = self.run_slice(rom, probe) {
@@ -52,10 +57,21 @@ impl Board {
     fn run_slice<P: Probe>(&mut self, rom: &Rom, probe: &mut P) -> Option<Activity> {
         let after_ei = std::mem::take(&mut self.cpu.ime_due);
         self.cpu.ime |= after_ei;
-        self.set_budget(if after_ei { 0 } else { self.cycles_until(self.schedule.next) });
-        let mut core = Core::new(self, rom, probe);
+        let after_halt_bug = self.cpu.halt_bug;
+        self.set_budget(if after_ei || after_halt_bug {
+            0
+        } else {
+            self.cycles_until(self.schedule.next)
+        });
+        let context = &mut Context::new(self, rom, probe);
+        let mut core = Core::new(self, context);
         core.run();
-        core.finish()
+        core.finish();
+        if after_halt_bug && context.suspended == Some(Activity::Locked) {
+            // PC steps back onto an undefined opcode, but never passed this one.
+            self.cpu.pc = self.cpu.pc.wrapping_add(1);
+        }
+        context.suspended
     }
 
     fn suspend<P: Probe>(&mut self, rom: &Rom, activity: Activity, probe: &mut P) {
@@ -98,6 +114,10 @@ impl Board {
     pub fn rest(&mut self, rom: &Rom) {
         self.catch_up_oam_dma(rom);
         self.set_budget(0);
+        // However long a game leaves them alone, reading these chips must stay quick.
+        if self.now - self.apu.synced > 4 * DOTS_PER_FRAME {
+            self.catch_up_apu();
+        }
         (self.schedule.woken_at, self.vram_dma.missed_hblank) = (0, false);
     }
 
@@ -140,7 +160,7 @@ impl Board {
         if !interrupted {
             self.cpu.pc = self.cpu.pc.wrapping_add(1);
         }
-        if self.joypad.low_lines() != 0 && !self.system.speed_switch_armed {
+        if self.joypad.low_lines() != 0 {
             self.cpu.activity = if interrupted { Activity::Running } else { Activity::Halted };
             return;
         }
@@ -167,6 +187,10 @@ impl Board {
         self.oam_dma.starts_at = start.map(|cycles| self.now + self.dots(cycles));
         let ends_at = self.now + self.dots(end.unwrap_or(0));
         self.oam_dma.transfer.iter_mut().for_each(|transfer| transfer.ends_at = ends_at);
+        let (pace, length) = (self.dots(1), self.dots(OAM_BYTES.into()));
+        if let Some(taken) = &mut self.ppu.oam_taken {
+            (taken.since, taken.pace) = (ends_at.wrapping_sub(length), pace);
+        }
         self.set_budget(0);
         self.schedule_oam_dma();
         self.schedule_divider_users();

@@ -3,6 +3,7 @@
 mod access;
 mod alu;
 mod execute;
+mod flow;
 mod frame;
 
 pub(crate) use frame::SPEED_SWITCH_CYCLES;

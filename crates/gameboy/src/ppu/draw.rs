@@ -116,9 +116,8 @@ impl Ppu {
 
     /// An object's attributes, and where the low plane of its row lies in VRAM.
     #[inline]
-    pub(super) fn object_offset(&self, object: Object) -> (u8, usize) {
-        let entry = usize::from(object.index & 63) * 4;
-        let (tile, attributes) = (self.oam[entry + 2], self.oam[entry + 3]);
+    pub(super) fn object_offset(&self, object: Object, entry: usize) -> (u8, usize) {
+        let (tile, attributes) = (self.oam[entry], self.oam[entry + 1]);
         let rows = if self.control(lcdc::TALL_OBJECTS) { 15 } else { 7 };
         let row = if attributes & attribute::FLIP_Y != 0 { !object.row } else { object.row };
         let bank = if self.colour { attributes & attribute::BANK } else { 0 };
@@ -149,7 +148,7 @@ impl Ppu {
                 (self.find_objects(self.line), self.registers.scroll_x & 7)
             }
         };
-        let has_objects = self.control(lcdc::OBJECTS) && !objects.as_slice().is_empty();
+        let has_objects = self.control(lcdc::OBJECTS) && objects.any();
         let mut canvas = Canvas { pixels: [0; _], cover: [0; _] };
         let end = MARGIN + Screen::WIDTH;
         let window = self.window_on(self.line);
@@ -232,7 +231,7 @@ impl Ppu {
             objects.sort_by_index();
         }
         for &object in objects.as_slice().iter().filter(|object| object.x < 168) {
-            let (attributes, offset) = self.object_offset(object);
+            let (attributes, offset) = self.object_offset(object, object.entry());
             let [low, high] = self.planes(offset, attributes);
             let painted = paint(&self.inks.inks[self.object_palette(attributes)], low, high);
             let behind = if attributes & attribute::BACKGROUND_FIRST != 0 { OPAQUE } else { 0 };

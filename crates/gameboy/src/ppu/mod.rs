@@ -16,8 +16,8 @@ use framestep_types::Screen;
 use crate::board::copy_fields;
 use draw::Inks;
 use line::LinePlan;
-pub(crate) use oam::OamGlitch;
 use oam::ObjectIndex;
+pub(crate) use oam::{OamGlitch, OamTaken};
 use pipeline::Pipeline;
 pub(crate) use registers::Registers;
 
@@ -70,7 +70,7 @@ pub(crate) struct Ppu {
     pub window_reached: bool,
     /// A CGB that executes STOP in mode 3 goes on showing its picture.
     pub lit_in_stop: bool,
-    oam_taken: bool,
+    pub oam_taken: Option<OamTaken>,
     plan: Option<LinePlan>,
     /// Present once a register has been written during this line's mode 3.
     pipeline: Option<Pipeline>,
@@ -103,7 +103,7 @@ impl Ppu {
             frozen_match: false,
             window_reached: false,
             lit_in_stop: false,
-            oam_taken: false,
+            oam_taken: None,
             plan: None,
             pipeline: None,
             drawing: false,
@@ -175,6 +175,7 @@ impl Ppu {
         if self.drawing {
             for _ in 0..now.wrapping_sub(self.line_start) / u64::from(LINE_DOTS) {
                 self.finish_line();
+                self.line_start = self.line_start.wrapping_add(LINE_DOTS.into());
                 self.enter_line((self.line + 1) % LINES);
             }
         } else {
@@ -215,9 +216,10 @@ impl Ppu {
         if self.line >= VISIBLE_LINES || std::mem::replace(&mut self.line_drawn, true) {
             return;
         }
-        match self.pipeline {
-            Some(_) => self.drain_pipeline(),
-            None => self.draw_line(),
+        if self.pipeline.is_some() || self.oam_taken.is_some() && self.plan().objects.any() {
+            self.drain_pipeline();
+        } else {
+            self.draw_line();
         }
     }
 

@@ -13,6 +13,14 @@ pub(super) struct Object {
     pub index: u8,
 }
 
+impl Object {
+    /// Where in OAM its tile and attributes are.
+    #[inline]
+    pub fn entry(self) -> usize {
+        usize::from(self.index & 63) * 4 + 2
+    }
+}
+
 /// The objects of one line, from left to right.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Objects {
@@ -24,6 +32,11 @@ impl Objects {
     #[inline]
     pub fn as_slice(&self) -> &[Object] {
         &self.found[..usize::from(self.len)]
+    }
+
+    #[inline]
+    pub fn any(&self) -> bool {
+        self.len > 0
     }
 
     /// In colour mode, priority goes by place in OAM.
@@ -47,6 +60,16 @@ impl ObjectIndex {
     fn invalidate(&mut self) {
         self.searches_left = Self::STALE.searches_left;
     }
+}
+
+/// OAM while a DMA drives its address lines.
+#[derive(Clone, Copy)]
+pub(crate) struct OamTaken {
+    /// When byte 0 was written, and the dots from each byte to the next.
+    pub since: u64,
+    pub pace: u64,
+    /// The Y and X that the scan read last. It now sees them for every object.
+    pub scan_latch: [u8; 2],
 }
 
 /// What the CPU does on the bus during the scan, which decides how a DMG's OAM is corrupted.
@@ -82,15 +105,20 @@ impl Ppu {
     #[inline]
     pub(super) fn find_objects(&self, line: u8) -> Objects {
         let mut objects = Objects::default();
-        if self.oam_taken || self.warming_up && line == 0 {
+        let height = if self.control(lcdc::TALL_OBJECTS) { 16 } else { 8 };
+        if self.warming_up && line == 0 {
             return objects;
+        }
+        if let Some(OamTaken { scan_latch: [y, x], .. }) = self.oam_taken {
+            let row = (line + 16).wrapping_sub(y);
+            let found = std::array::from_fn(|index| Object { x, row, index: index as u8 });
+            return Objects { found, len: if row < height { OBJECTS_PER_LINE as u8 } else { 0 } };
         }
         let row_of = |index: usize| (line + 16).wrapping_sub(self.oam[4 * index]);
         let mut candidates = match self.object_index.searches_left {
             0 => self.object_index.lines[usize::from(line)],
             _ => (0..40).fold(0, |found, index| found | u64::from(row_of(index) < 16) << index),
         };
-        let height = if self.control(lcdc::TALL_OBJECTS) { 16 } else { 8 };
         while candidates != 0 && usize::from(objects.len) < OBJECTS_PER_LINE {
             let index = candidates.trailing_zeros() as usize & 63;
             candidates &= candidates - 1;
@@ -109,8 +137,19 @@ impl Ppu {
         objects
     }
 
-    /// OAM DMA takes the memory, or gives it back. A scan that cannot read it finds no objects.
-    pub fn set_oam_taken(&mut self, now: u64, taken: bool) {
+    /// Where in OAM a fetch on `dot` finds an object's tile and attributes: during a DMA, in the
+    /// word being written.
+    pub(super) fn fetched_entry(&self, object: Object, dot: u16) -> usize {
+        let time = self.line_start.wrapping_add(dot.into());
+        let written = self.oam_taken.and_then(|taken| {
+            let elapsed = time.wrapping_sub(taken.since) / taken.pace;
+            (elapsed < 160).then_some(elapsed as usize & !1)
+        });
+        written.unwrap_or(object.entry())
+    }
+
+    /// OAM DMA takes the memory, to write a byte every `pace` dots, or gives it back.
+    pub fn set_oam_taken(&mut self, now: u64, pace: Option<u64>) {
         if self.lcd_on() {
             let dot = self.seek(now);
             if self.line < VISIBLE_LINES && (MODE_3_START..LATEST_HBLANK).contains(&dot) {
@@ -118,12 +157,14 @@ impl Ppu {
             }
             self.draw_up_to(dot);
         }
-        self.oam_taken = taken;
+        let last_scanned = [self.oam[156], self.oam[157]];
+        let scan_latch = self.oam_taken.map_or(last_scanned, |taken| taken.scan_latch);
+        self.oam_taken = pace.map(|pace| OamTaken { since: now, pace, scan_latch });
         self.object_index.invalidate();
     }
 
     fn oam_locked(&mut self, now: u64, for_write: bool) -> bool {
-        self.oam_taken
+        self.oam_taken.is_some()
             || self.lcd_on() && {
                 let dot = self.seek(now);
                 // Between the scan and mode 3 a DMG lets one write through.
@@ -163,7 +204,7 @@ impl Ppu {
 
     /// On DMG, an OAM address on the bus during the scan corrupts the row being scanned.
     pub fn glitch_oam(&mut self, now: u64, glitch: OamGlitch) {
-        if self.cgb || !self.lcd_on() || self.oam_taken {
+        if self.cgb || !self.lcd_on() || self.oam_taken.is_some() {
             return;
         }
         let row = usize::from(self.seek(now) / 4);

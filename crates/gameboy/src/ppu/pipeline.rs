@@ -55,6 +55,7 @@ pub(super) struct Pipeline {
     next_object: usize,
     /// Dots spent on the object being fetched.
     object_step: u8,
+    object_entry: usize,
     object_planes: [u8; 2],
     /// By column, modulo 8.
     object_pixels: [ObjectPixel; 8],
@@ -211,7 +212,10 @@ impl Pipeline {
         if self.step < FETCHED - 1 {
             return true;
         }
-        let (attributes, offset) = ppu.object_offset(object);
+        if self.object_step == 0 {
+            self.object_entry = ppu.fetched_entry(object, self.dot);
+        }
+        let (attributes, offset) = ppu.object_offset(object, self.object_entry);
         self.object_step += 1;
         match self.object_step {
             4 => self.object_planes[0] = flipped(ppu.vram[offset], attributes),

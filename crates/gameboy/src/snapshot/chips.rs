@@ -9,6 +9,7 @@ use crate::{
     cartridge::MapperRegisters,
     cpu::{self, SPEED_SWITCH_CYCLES},
     dma::{OAM_BYTES, OamDma, Transfer, VramDma},
+    ppu::OamTaken,
     rtc::{MASKS, Rtc},
     serial,
     timer::{self, Overflow},
@@ -191,6 +192,7 @@ pub(super) struct Dma {
 struct OamTransfer {
     page: u8,
     bytes_moved: u8,
+    scan_latch: [u8; 2],
 }
 
 impl Dma {
@@ -199,9 +201,13 @@ impl Dma {
         Self {
             oam_register: oam.register,
             oam_starts_in_cycles: oam.starts_at.map(|time| board.cycles_until(time) as u8),
-            oam_transfer: oam
-                .transfer
-                .map(|Transfer { page, copied, .. }| OamTransfer { page, bytes_moved: copied }),
+            oam_transfer: oam.transfer.zip(board.ppu.oam_taken).map(|(transfer, taken)| {
+                OamTransfer {
+                    page: transfer.page,
+                    bytes_moved: transfer.copied,
+                    scan_latch: taken.scan_latch,
+                }
+            }),
             vram_source: vram.source,
             vram_destination: vram.destination,
             vram_length: vram.length,
@@ -227,7 +233,11 @@ impl Dma {
                 copied: moved,
             }),
         };
-        board.ppu.set_oam_taken(board.now, self.oam_transfer.is_some());
+        board.ppu.oam_taken = self.oam_transfer.map(|OamTransfer { scan_latch, .. }| OamTaken {
+            since: board.now.wrapping_sub(board.dots(moved.into())),
+            pace: board.dots(1),
+            scan_latch,
+        });
         board.vram_dma = VramDma {
             source: self.vram_source,
             destination: self.vram_destination,

@@ -42,6 +42,7 @@ fn what_is_no_rom_is_refused_with_its_cause() {
         (vec![0; 0x14F], "335 bytes, too short"),
         (vec![0; MAX_ROM_BYTES + 1], "over the limit"),
         (b"hello\r\n".repeat(100), "looks like text"),
+        (b"caf\xE9 ".repeat(100), "looks like text"),
         (padded(b"PK\x03\x04"), "a zip archive"),
         (padded(b"\x89PNG"), "a PNG picture"),
         (padded(b"\x7FELF"), "an executable"),

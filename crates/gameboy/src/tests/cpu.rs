@@ -70,6 +70,15 @@ fn instructions_take_their_documented_cycles() {
 }
 
 #[test]
+fn a_countdown_takes_four_cycles_a_round_and_can_be_interrupted() {
+    let countdown = |start: Code, rounds| start.raw(&[0x3E, rounds, 0x3D, 0x20, 0xFD]).run(Dmg);
+    assert_eq!(countdown(code(), 200).cycles - countdown(code(), 1).cycles, 199 * 16);
+    let timed = code().set(IE, 4).set(TAC, 4).set(DIV, 0).set(TIMA, 0xFF).raw(&[EI]);
+    let end = countdown(timed, 200);
+    assert_eq!((end.pc, end.registers.a), (0x50, 200 - 62));
+}
+
+#[test]
 fn code_runs_across_the_edge_of_a_bank_and_from_ram() {
     let mut image =
         code().store(0xFF80, 0x3C).store(0xFF81, 0xC9).raw(&[0xC3, 0xFF, 0x3F]).image(Dmg);
@@ -119,6 +128,23 @@ fn an_undefined_opcode_locks_the_cpu_and_frames_go_on() {
         assert_eq!(late.locked(), Some(Lock { at: at(0, 0x159), opcode }));
         assert_eq!(late.cycles() - early.cycles(), 70_224);
     }
+}
+
+#[test]
+fn a_lock_names_its_opcodes_address_even_after_the_halt_bug() {
+    let machine = code().set(IE, 1).raw(&[HALT, 0xD3]).after(Dmg, 1);
+    assert_eq!(machine.locked(), Some(Lock { at: at(0, 0x155), opcode: 0xD3 }));
+}
+
+#[test]
+fn a_selected_button_that_is_held_prevents_a_speed_switch() {
+    let switches = |select| {
+        let mut machine = code().set(P1, select).set(KEY1, 1).raw(&STOP).machine(Cgb);
+        machine.set_buttons(Buttons::ALL);
+        machine.run_plain_frame(false);
+        machine.double_speed()
+    };
+    assert_eq!([switches(0x30), switches(0x10)], [true, false]);
 }
 
 #[test]

@@ -6,6 +6,7 @@ use framestep_types::{Buttons, Digest};
 use super::{probes::Log, *};
 use crate::{MAX_FRAME_DOTS, NoProbe, Snapshot, SoundSink};
 
+const SEEDS: u64 = 60;
 const UNDEFINED: [u8; 11] = [0xD3, 0xDB, 0xDD, 0xE3, 0xE4, 0xEB, 0xEC, 0xED, 0xF4, 0xFC, 0xFD];
 
 /// Random bytes behind a header that names a supported mapper.
@@ -28,7 +29,7 @@ fn busy_machine(seed: u64) -> Machine {
         program = match random.below(20) {
             _ if random.below(rarity) == 0 => match random.below(6) {
                 0 => program.set(LCDC, value & 0x7F).delay(wide).set(LCDC, value | 0x80),
-                1 => program.set(P1, 0).set(KEY1, 1).raw(&STOP),
+                1 => program.set(P1, value & 0x30).set(KEY1, 1).raw(&STOP),
                 2 => program.set(HDMA5, value),
                 3 => program.set(0x26, value).set(0x26, 0x80),
                 4 => program.set(LCDC, 0x91).set(IE, value | 1).raw(&[HALT, 0]),
@@ -60,7 +61,7 @@ fn busy_machine(seed: u64) -> Machine {
     image[0x147..0x14A].copy_from_slice(&[0x10, 0, 3]);
     let mut machine = boot(image, random.pick(&[cartridge, Model::Cgb]));
     for address in (0x8000..0xA000).chain(0xFE00..0xFEA0) {
-        machine.poke(at(0, address), random.byte() & 0xAF & !0x10).unwrap();
+        machine.poke(at(0, address), random.byte() & 0xAF).unwrap();
     }
     machine
 }
@@ -122,8 +123,6 @@ fn drawing_sound_probes_clones_and_snapshots_change_nothing() {
         check_that_nothing_else_matters(busy_machine(seed), seed, 30);
     }
 }
-
-const SEEDS: u64 = 60;
 
 #[test]
 fn random_bytes_as_a_rom_never_panic_and_every_frame_ends() {
@@ -214,5 +213,5 @@ fn revision_1_plays_these_programs_to_these_digests() {
         }
     }
     let all = Digest::of(digests.as_flattened()).to_string();
-    assert_eq!((crate::EMULATION_REVISION, &*all), (1, "a5bdacd7d2fecdf51b2426c1593904a0"));
+    assert_eq!((crate::EMULATION_REVISION, &*all), (1, "a1d53065899bc4c72908ced1321d341a"));
 }

@@ -82,6 +82,13 @@ fn every_instruction_is_seen_and_quiet_ones_call_no_other_hook() {
 }
 
 #[test]
+fn every_round_of_a_countdown_is_seen() {
+    let log = log(code().raw(&[0x3E, 5, 0x3D, 0x20, 0xFD]));
+    assert_eq!(log.instructions, 13);
+    assert_eq!(log.lines.iter().filter(|line| *line == "153 backward_jump 153 152").count(), 4);
+}
+
+#[test]
 fn rare_instructions_have_hooks_of_their_own() {
     check(
         code().raw(&[LD_B_B, 0x52, 0xFF]).delay(2),

@@ -81,6 +81,12 @@ fn playing_wave_ram_shows_a_cgb_the_current_byte_and_a_dmg_nothing() {
 }
 
 #[test]
+fn a_dmg_reaches_playing_wave_ram_only_as_the_channel_reads_it() {
+    let playing = fresh().set(0x31, 0x34).set(0x1A, 0x80).set(0x1D, 0xFB).set(0x1E, 0x87);
+    assert_eq!([5, 6, 7].map(|n| playing.clone().nops(n).get(0x30).a(Dmg)), [0xFF, 0x34, 0xFF]);
+}
+
+#[test]
 fn a_note_is_heard_at_its_pitch_on_its_side() {
     // 131,072 / (2,048 − 1,750) is 440 Hz.
     let note = fresh().set(0x24, 0x77).set(0x25, 0x20).set(0x16, 0x80).set(0x17, 0xF0);

@@ -175,6 +175,15 @@ fn oam_dma_takes_160_cycles_and_holds_the_bus_it_reads() {
     assert_eq!(start.nops(3).load(0xC100).a(Cgb), 0x55);
 }
 
+#[test]
+fn during_oam_dma_the_scan_sees_the_last_object_it_read_and_fetches_the_dmas_bytes() {
+    let scene = lcd_off().tile(1, 3).object(39, [16 + 2, 8 + 2, 0, 0]);
+    let scene = (0x8100..0x81A0).fold(scene, |code, address| code.store(address, 1));
+    // The DMA reads VRAM, so that the program can go on in ROM.
+    let program = scene.until(0x93, 154 + 1, 400, 5).set(DMA, 0x81);
+    assert_eq!(shades(&program.after(Dmg, 2), 2, 12), "003333333300");
+}
+
 fn vram_dma() -> Code {
     lcd_off().store(0xC020, 0x77).set(0x51, 0xC0).set(0x52, 0).set(0x53, 0x10).set(0x54, 0)
 }
