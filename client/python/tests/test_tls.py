@@ -7,7 +7,7 @@ import pytest
 
 import framestep
 from framestep import AsyncClient, Client
-from kit import GAME, Daemon, refused, service, traefik
+from kit import GAME, Daemon, refused
 
 
 @pytest.fixture(scope="module")
@@ -30,21 +30,9 @@ def pems(tmp_path_factory: pytest.TempPathFactory) -> Path:
 
 @pytest.fixture(scope="module")
 def mutual(pems: Path) -> Iterator[str]:
-    daemon = Daemon(pems / "daemon")
-    identity = {"certFile": str(pems / "server.pem"), "keyFile": str(pems / "server.key")}
-    demand = {"caFiles": [str(pems / "ca.pem")], "clientAuthType": "RequireAndVerifyClientCert"}
-    routes = {
-        "http": {
-            "routers": {"all": {"rule": "PathPrefix(`/`)", "service": "one", "tls": {}}},
-            "services": {"one": service(daemon)},
-        },
-        "tls": {
-            "stores": {"default": {"defaultCertificate": identity}},
-            "options": {"default": {"clientAuth": demand}},
-        },
-    }
-    with traefik(pems, routes) as address:
-        yield address
+    files = 'cert = "../server.pem"\nkey = "../server.key"\nclient_ca = "../ca.pem"'
+    daemon = Daemon(pems / "daemon", f"[tls]\n{files}")
+    yield daemon.address.removeprefix("https://")
     daemon.kill()
 
 
