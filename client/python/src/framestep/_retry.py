@@ -24,6 +24,7 @@ LONGEST_PAUSE = 1.0
 # What has never answered is more likely the wrong address than a daemon that is restarting.
 FIRST_CONTACT_PATIENCE = 2.0
 NO_CONNECTION = re.compile("failed to connect to all addresses|DNS resolution failed|errors resolv")
+NOBODY_THERE = re.compile("refused|no such file|resol|unreachable|no route|time", re.IGNORECASE)
 ABOUT_TLS = re.compile("handshake|certificate|peer name|hostname|ssl|tls|tsi_", re.IGNORECASE)
 # Drawing from the shared generator would disturb a program that has seeded it.
 JITTER = random.SystemRandom()
@@ -140,7 +141,7 @@ class Retry:
                 f"no TLS connection to {address} ({cause}); check the address's scheme, "
                 "FRAMESTEP_CA, and for mutual TLS FRAMESTEP_CERT and FRAMESTEP_KEY"
             )
-        if kind == "not_sent" and not re.search("closed|reset|broken pipe", cause, re.IGNORECASE):
+        if kind == "not_sent" and NOBODY_THERE.search(cause):
             return (
                 f"no daemon at {address} ({cause}); start one with `framestepd` or "
                 "`Client.private()`, or name another with FRAMESTEP_ADDR"
