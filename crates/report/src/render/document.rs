@@ -42,7 +42,7 @@ impl Cell {
     }
 
     pub fn tenths(number: f64) -> Self {
-        Self::Number(format!("{:.1}", (number * 10.0).round() / 10.0 + 0.0))
+        Self::Number(format!("{:.1}", if number.abs() < 0.05 { 0.0 } else { number }))
     }
 
     fn is_numeric(&self) -> bool {

@@ -104,6 +104,14 @@ fn the_target_sets_the_budget_and_sixty_means_the_display() {
 }
 
 #[test]
+fn a_figure_is_rounded_alike_in_its_tile_and_its_table() {
+    let page = playtest(&[(9, 4.35)]).report().html();
+    assert!(
+        page.contains("<b>4.3 ms</b>") && page.contains(">4.3</td>") && !page.contains(">4.4<")
+    );
+}
+
+#[test]
 fn an_empty_playtest_still_has_a_report() {
     let report = playtest(&[]).report();
     let comparison = Comparison::between(report.clone(), steady().report());
