@@ -150,7 +150,7 @@ def main() -> None:
     parser.add_argument("--script", type=Path, help="one step a line, such as a+right or none")
     parser.add_argument("--observation", choices=SHAPES, default="rgb", help="grey is half size")
     parser.add_argument("--envs", type=int, default=64)
-    parser.add_argument("--seconds", type=float, default=4, help="of timed play, for each game")
+    parser.add_argument("--seconds", type=float, default=3, help="of timed play, for each game")
     parser.add_argument("--screens", type=Path, help="a folder for each game's last pictures")
     options = parser.parse_args()
     roms = [options.games] if options.games.is_file() else sorted(options.games.glob("*"))
