@@ -2,7 +2,8 @@
 
     PYTHONPATH=client/python/src python tests/fleet/soak.py [--minutes 20]
 
-Linux only, since it reads /proc. Exits 1 when memory, file handles, threads or disk still grow.
+Linux only, since it reads /proc. Exits 1 when memory, file handles, threads or disk still grow,
+and 3 when the machine could not keep the pace, since a falling load would hide growth.
 """
 
 import argparse
@@ -63,11 +64,13 @@ def job(address: str, number: int, dice: random.Random) -> None:
 
 
 def sample(pid: int, operator: framestep.Client) -> Sample:
-    status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
+    status = dict(
+        line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines()
+    )
     [(_, usage)] = operator.usage()
     return Sample(
         memory_mib=int(status["VmRSS"].split()[0]) / 1024,
-        file_handles=len(os.listdir(f"/proc/{pid}/fd")),
+        file_handles=len(list(Path(f"/proc/{pid}/fd").iterdir())),
         threads=int(status["Threads"]),
         disk_mib=usage.disk_bytes / MIB,
         stored_mib=sum(used.stored_bytes for used in usage.principals) / MIB,
@@ -92,8 +95,12 @@ def levels_off(values: list[float]) -> bool:
     return last <= third * (1 + TOLERANCE) + 1
 
 
-def churn(address: str, pid: int, seconds: float, jobs_per_second: float) -> list[Sample]:
+def churn(
+    address: str, pid: int, seconds: float, jobs_per_second: float
+) -> tuple[list[Sample], list[int]]:
+    """The samples, and how many jobs began in each quarter of the run."""
     samples: list[Sample] = []
+    begun = [0] * 4
     dice, jobs, started = random.Random(1), 0, time.monotonic()
     with framestep.Client(framestep.Config(address)) as operator:
         while (elapsed := time.monotonic() - started) < seconds:
@@ -102,6 +109,7 @@ def churn(address: str, pid: int, seconds: float, jobs_per_second: float) -> lis
                 print(f"{elapsed:.0f}", *(f"{value:.1f}" for value in samples[-1]), file=sys.stderr)
             job(address, jobs, dice)
             jobs += 1
+            begun[int(4 * elapsed / seconds)] += 1
             time.sleep(max(0, started + jobs / jobs_per_second - time.monotonic()))
         print(f"{jobs} jobs in {elapsed:.0f} s, on {cpu_seconds(pid) / elapsed:.2f} of a core")
 
@@ -110,7 +118,7 @@ def churn(address: str, pid: int, seconds: float, jobs_per_second: float) -> lis
             return left.sessions == left.stored_mib == 0
 
         eventually("leases and retention have removed everything", is_empty)
-    return samples
+    return samples, begun
 
 
 def main() -> int:
@@ -127,7 +135,7 @@ def main() -> int:
         with Server([BINARIES / "framestepd", *flags], folder / "log") as daemon:
             daemon.wait_to_say("listening on")
             seconds = 60 * arguments.minutes
-            samples = churn(address, daemon.process.pid, seconds, arguments.jobs_per_second)
+            samples, begun = churn(address, daemon.process.pid, seconds, arguments.jobs_per_second)
             assert daemon.end(signal.SIGTERM) == 0, daemon.output()[-4000:]
 
     series = {name: [getattr(each, name) for each in samples] for name in Sample._fields}
@@ -135,6 +143,10 @@ def main() -> int:
     print("The median of each quarter of the run, and the peak:")
     for name, values in series.items():
         print(f"{name:14}", *(f"{value:8.1f}" for value in [*quarters(values), max(values)]))
+    print("Jobs in each quarter:", *begun)
+    if min(begun) < 0.9 * arguments.jobs_per_second * seconds / 4:
+        print("Undecided: the machine fell behind. Lower --jobs-per-second.")
+        return 3
     print(f"Still growing: {', '.join(growing)}" if growing else "Everything levelled off.")
     return 1 if growing else 0
 

@@ -82,13 +82,11 @@ spec:
           volumeMounts:
             - {name: data, mountPath: /var/lib/framestep}
             - {name: config, mountPath: /etc/framestep, readOnly: true}
-            - {name: scratch, mountPath: /tmp}
             {{- if $auth.tokensSecret }}
             - {name: tokens, mountPath: /run/secrets/framestep, readOnly: true}
             {{- end }}
       volumes:
         - {name: config, configMap: {name: {{ $name }}}}
-        - {name: scratch, emptyDir: {}}
         {{- with $auth.tokensSecret }}
         - {name: tokens, secret: {secretName: {{ quote . }}}}
         {{- end }}
