@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import yaml
@@ -20,9 +21,14 @@ def with_tokens(values: Values) -> str:
     return json.dumps({"auth": {"tokensSecret": TOKENS_SECRET}, **values})
 
 
+@cache
+def template(values_file: str) -> str:
+    return run("helm", "template", RELEASE, CHART, "--values", "-", feed=values_file)
+
+
 class Rendered:
     def __init__(self, values: Values) -> None:
-        text = run("helm", "template", RELEASE, CHART, "--values", "-", feed=with_tokens(values))
+        text = template(with_tokens(values))
         self.manifests: list[Manifest] = [each for each in yaml.safe_load_all(text) if each]
 
     def all(self, kind: str) -> list[Manifest]:

@@ -14,6 +14,8 @@ import statistics
 import sys
 import tempfile
 import time
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +25,7 @@ import framestep
 
 MIB = 1 << 20
 SECONDS_PER_SAMPLE = 5
+JOBS_AT_ONCE = 8
 # How far the last quarter's median may stand above the third quarter's.
 TOLERANCE = 0.05
 # Lifetimes are cut so that a run sees everything made and deleted many times over.
@@ -46,8 +49,9 @@ class Sample(NamedTuple):
 JUDGED = ("memory_mib", "file_handles", "threads", "disk_mib", "stored_mib")
 
 
-def job(address: str, number: int, dice: random.Random) -> None:
+def job(address: str, number: int) -> None:
     """One CI job: its own connection, owner and build of the game. Every fourth one crashes."""
+    dice = random.Random(number)
     build = ROM.read_bytes()[:-4] + number.to_bytes(4)
     with framestep.Client(framestep.Config(address, keep_alive=False)) as client:
         game = client.run(build, record=True, ttl=20)
@@ -101,16 +105,24 @@ def churn(
     """The samples, and how many jobs began in each quarter of the run."""
     samples: list[Sample] = []
     begun = [0] * 4
-    dice, jobs, started = random.Random(1), 0, time.monotonic()
-    with framestep.Client(framestep.Config(address)) as operator:
+    under_way: deque[Future[None]] = deque()
+    jobs, started = 0, time.monotonic()
+    with (
+        framestep.Client(framestep.Config(address)) as operator,
+        ThreadPoolExecutor(JOBS_AT_ONCE) as threads,
+    ):
         while (elapsed := time.monotonic() - started) < seconds:
             if elapsed >= len(samples) * SECONDS_PER_SAMPLE:
                 samples.append(sample(pid, operator))
                 print(f"{elapsed:.0f}", *(f"{value:.1f}" for value in samples[-1]), file=sys.stderr)
-            job(address, jobs, dice)
+            if len(under_way) == JOBS_AT_ONCE:
+                under_way.popleft().result()
+            under_way.append(threads.submit(job, address, jobs))
             jobs += 1
             begun[int(4 * elapsed / seconds)] += 1
             time.sleep(max(0, started + jobs / jobs_per_second - time.monotonic()))
+        for last in under_way:
+            last.result()
         print(f"{jobs} jobs in {elapsed:.0f} s, on {cpu_seconds(pid) / elapsed:.2f} of a core")
 
         def is_empty() -> bool:

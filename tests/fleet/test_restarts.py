@@ -13,7 +13,7 @@ import pytest
 from fleet import Fleet, Pod, node_of
 from processes import BINARIES, ROM, eventually, run
 
-from framestep import Client, RefusedError, Session, v1
+from framestep import Client, RefusedError, Session, UnreachableError, v1
 
 PLAYERS_PER_NODE = 2
 # The load stops by itself, whatever becomes of the test.
@@ -30,14 +30,21 @@ class Player:
     """Steps one recorded session, and notes every step that was acknowledged."""
 
     def __init__(self, client: Client, seed: int) -> None:
-        self.game = client.run(ROM, record=v1.RecordingOptions(max_frames=20 * MOST_STEPS))
+        record = v1.RecordingOptions(max_frames=20 * MOST_STEPS)
+        self.game = client.run(ROM, initial_frames=0, record=record)
         self.acknowledged: list[Played] = []
         self._dice = random.Random(seed)
 
     def play(self, stop: threading.Event) -> None:
         for _ in range(MOST_STEPS):
             buttons = self._dice.choice(["start", "left", "right", "right+a", "none"])
-            step = self.game.step(f"{buttons}:{self._dice.randint(1, 12)}")
+            try:
+                step = self.game.step(f"{buttons}:{self._dice.randint(1, 12)}")
+            except UnreachableError as error:
+                # No Service here keeps calls from a proxy that has not yet read its routes.
+                if "no route" not in str(error) or stop.is_set():
+                    raise
+                continue
             # A shutdown may end a step before its first frame.
             if frames := step.advanced_frames:
                 self.acknowledged.append(Played(frames, step.frame, step.moment.state_digest))

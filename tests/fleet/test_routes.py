@@ -120,7 +120,7 @@ def test_the_proxy_ends_tls(tmp_path: Path, mutual: bool) -> None:
             asked = attempt(BINARIES / "framestep", "node", env=fleet.variables() | named)
             return asked.returncode == 0
 
-        eventually("it answers", lambda: answers(CA="ca.crt", CERT="client.crt", KEY="client.key"))
+        assert answers(CA="ca.crt", CERT="client.crt", KEY="client.key")
         assert answers(CA="ca.crt") is not mutual
         assert not answers()
         with fleet.client(ca=pem / "ca.crt", cert=pem / "client.crt", key=pem / "client.key") as me:

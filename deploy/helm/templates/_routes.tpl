@@ -22,6 +22,11 @@ http:
         && PathRegexp(`^/(framestep\.v1\.NodeService/|grpc\.health\.|grpc\.reflection\.)`)
       middlewares: [another-node]
       service: placement
+    # Traefik listens before it has read this file. So its probes pass only once it has.
+    ping:
+      entryPoints: [ping]
+      rule: Path(`/ping`)
+      service: ping@internal
   middlewares:
     another-node:
       retry: {attempts: 3}

@@ -46,7 +46,7 @@ spec:
             - --entryPoints.grpc.http.tls=true
             {{- end }}
             - --entryPoints.ping.address=0.0.0.0:8081
-            - --ping.entryPoint=ping
+            - --ping.manualRouting=true
           ports:
             - {name: grpc, containerPort: 7224}
             - {name: ping, containerPort: 8081}
