@@ -7,7 +7,6 @@ use framestep_gameboy::SoundSink;
 use framestep_session::{Command, Step};
 use framestep_symbols::Expression;
 use framestep_types::{Input, sample_offsets};
-use futures::future::join_all;
 
 use super::change::addressed;
 use crate::{
@@ -145,7 +144,13 @@ impl Api {
                 outcome.unwrap_or_else(|refusal| batch_result::Outcome::Failure(refusal.into())),
             ),
         };
-        Ok(join_all(running).await.into_iter().map(result).collect())
+        // All are under way. Waiting for the last first wakes this task once or twice, not for each.
+        let mut results = Vec::with_capacity(running.len());
+        for outcome in running.into_iter().rev() {
+            results.push(result(outcome.await));
+        }
+        results.reverse();
+        Ok(results)
     }
 }
 
