@@ -143,7 +143,7 @@ impl<'a> View<'a> {
     }
 
     /// Inside an instruction, PC is past the bytes fetched so far.
-    #[inline]
+    #[inline(always)]
     pub fn registers(&self) -> Registers {
         let [h, l] = self.hl.to_be_bytes();
         Registers { a: self.a, h, l, pc: self.pc, ..self.board.cpu.registers() }

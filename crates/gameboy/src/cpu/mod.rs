@@ -64,7 +64,7 @@ impl Cpu {
         cpu
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn registers(&self) -> Registers {
         let get = |register| self.get(register);
         let (a, b, c, d, e, h, l) = (get(A), get(B), get(C), get(D), get(E), get(H), get(L));
