@@ -57,7 +57,12 @@ impl Status {
                 json!({"running": false, "openSessions": open, "next": "Boot a ROM with emulator_run."}),
             ));
         }
-        let status = host.session(&self.session)?.status().await?;
+        let session = match host.find(self.session.as_deref()) {
+            // Even one whose close has failed.
+            Some(held) => held.session,
+            None => host.session(&self.session)?,
+        };
+        let status = session.status().await?;
         let allowed = status.task.as_ref().map(|task| views::buttons(&task.allowed_buttons));
         Ok(Answer::new(views::moment(status.moment())).with(json!({
             "running": true,
