@@ -1,6 +1,6 @@
 //! Which daemon a command talks to, and as whom.
 
-use std::{fs, io, io::Write, path::Path};
+use std::{fs, io, io::Write, path::Path, path::PathBuf};
 
 use framestep_client::{Client, Config, Session, env, random_key};
 use framestep_types::SessionId;
@@ -73,11 +73,16 @@ impl Context {
 
     /// For commands that own their sessions from start to end.
     pub async fn own_daemon(&self) -> Result<OwnDaemon> {
+        self.own_daemon_in(None).await
+    }
+
+    /// The same, with a private daemon's data kept in `data_dir` for the next one.
+    pub async fn own_daemon_in(&self, data_dir: Option<PathBuf>) -> Result<OwnDaemon> {
         if self.named_address().is_some() {
             return Ok(OwnDaemon { client: self.fresh_owner()?, private: None });
         }
         let start = self.start_private_daemon;
-        let started = tokio::task::spawn_blocking(move || start(None)).await;
+        let started = tokio::task::spawn_blocking(move || start(data_dir.as_deref())).await;
         let daemon = started.unwrap_or_else(|panic| Err(panic.into()));
         let daemon = daemon.map_err(|error| {
             Failure::unavailable(format!("cannot start a private daemon: {error}"))

@@ -1,3 +1,4 @@
 //! Scenario tests and evaluations. Both are clients of a daemon, and are given its endpoint.
 
+pub mod eval;
 pub mod scenario;

@@ -19,6 +19,10 @@ fn the_demo_needs_no_daemon_and_leaves_a_contact_sheet_and_the_game() {
     assert!(demo["sessions"][5]["score"].as_u64() >= Some(100));
     assert!(Picture::from_png(&cli.read("tour/contact-sheet.png")).unwrap().width() > 3 * 320);
     assert_eq!(cli.json("rom tour/radish-run.gb")["has_battery"], true);
+    assert_eq!([&demo["forks"][0]["lives"], &demo["forks"][1]["lives"]], [3, 2]);
+    assert_eq!(cli.json("verify tour/healthy.fsrec")["result"], "verified");
+    assert_eq!([&demo["comparison"], &demo["slow_function"]], ["regressed", "compute_wind_table"]);
+    assert_mentions(&String::from_utf8_lossy(&cli.read("tour/compare.html")), &["orchard"]);
 }
 
 #[tokio::test]

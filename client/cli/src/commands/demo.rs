@@ -1,9 +1,9 @@
-//! A first look: owners playing side by side, each safe from the others.
+//! A first look: owners playing side by side, each safe from the others. `tour` has the rest.
 
 use std::{path::PathBuf, time::Instant};
 
 use framestep_client::{
-    Boot, Client, HasCaptured, HasMoment, Reason, Session, Step, SymbolFile, v1, write_atomically,
+    Client, HasCaptured, HasMoment, Reason, Session, Step, v1, write_atomically,
 };
 use framestep_demo::{HEALTHY, LOSING_ROUTE, WINNING_ROUTE};
 use framestep_types::{Input, Model, game_seconds};
@@ -11,6 +11,7 @@ use futures::future::try_join_all;
 use indicatif::{MultiProgress, ProgressBar};
 use serde_json::json;
 
+use super::tour;
 use crate::{
     context::Context,
     failure::{Exit, Failure, Result},
@@ -41,7 +42,7 @@ const PLAYERS: [Player; 6] = [
 
 #[derive(clap::Args)]
 pub struct Demo {
-    /// Where to write the contact sheet and the game
+    /// Where to write the pages, the recordings and the game
     #[arg(long, value_name = "DIR", default_value = "framestep-demo")]
     out: PathBuf,
 }
@@ -64,9 +65,8 @@ impl Player {
         let inputs = Input::window(&Input::parse_list(self.route)?, 0, self.frames);
         let frames = Input::total_frames(&inputs);
         bar.set_length(frames);
-        let boot = Boot::new(HEALTHY.rom).model(self.model).label("player", self.name);
-        let session =
-            owner.run(boot.symbols(SymbolFile::new("radish-run.cdb", HEALTHY.cdb))).await?;
+        let boot = tour::boot(HEALTHY).model(self.model).label("player", self.name);
+        let session = owner.run(boot).await?;
         let mut finish = Finish { session, last_step: Default::default(), last_event: None };
         for done in (0..frames).step_by(STEP_FRAMES as usize) {
             let step =
@@ -128,6 +128,10 @@ impl Demo {
         };
         target.status().await?;
 
+        let forks = tour::fork(&owners[0]).await?;
+        let (evidence, pages) = tour::evidence(&owners[0], &self.out).await?;
+        let pages: Vec<_> =
+            pages.into_iter().chain([(sheet.clone(), "each owner's last picture")]).collect();
         let rom = self.write_files(&finishes, &sheet)?;
         let frames: u64 = finishes.iter().map(|finish| finish.last_step.moment().frame).sum();
         let rows = PLAYERS.iter().zip(&finishes).map(|(player, finish)| {
@@ -150,9 +154,15 @@ impl Demo {
                 "The {} tries to close the {}'s session, and is refused:\n  {refusal}",
                 intruder.name, victim.name
             ),
-            format!("Their last pictures are in {}.", sheet.display()),
+            forks.text,
+            evidence.text,
+            text::table(
+                &["OPEN", "TO SEE"],
+                pages.iter().map(|(path, what)| [path.display().to_string(), what.to_string()]),
+            ),
             format!(
-                "To play yourself, start `framestepd`, and then:\n  S=$(framestep run {quoted_rom})\n  framestep step $S start:2 right:84 right+a:8\n  framestep observe $S"
+                "To play by keyboard: framestep open {quoted_rom}\n\
+                 From a script, start `framestepd`, and then:\n  S=$(framestep run {quoted_rom})\n  framestep step $S start:2 right:84 right+a:8\n  framestep observe $S"
             ),
         ];
         let player = |(player, finish): (&Player, &Finish)| {
@@ -168,8 +178,9 @@ impl Demo {
             "refusal": refusal.reason().name().to_lowercase(),
             "sheet": sheet.to_string_lossy(),
             "rom": rom,
+            "pages": pages.iter().map(|(path, _)| path.to_string_lossy()).collect::<Vec<_>>(),
         });
-        Ok(Output::new(json, text.join("\n\n")))
+        Ok(Output::new(json::join(json::join(json, forks.json), evidence.json), text.join("\n\n")))
     }
 
     /// Gives the ROM's path.

@@ -2,6 +2,7 @@ mod bench;
 mod change;
 mod checkpoint;
 mod demo;
+mod eval;
 mod exec;
 mod grant;
 mod inspect;
@@ -17,6 +18,7 @@ mod run;
 mod sessions;
 mod step;
 mod test;
+mod tour;
 mod verify;
 
 use clap::CommandFactory;
@@ -26,7 +28,7 @@ use crate::{context::Context, failure::Result, output::Output};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Watch several owners play the demo game at once; needs no daemon
+    /// Take the tour: parallel owners, a fork, a verified recording, a caught slowdown; needs no daemon
     Demo(demo::Demo),
     /// Run scenario files, or write a first one; needs no daemon
     Test(test::Test),
@@ -93,6 +95,8 @@ pub enum Command {
     Compare(report::Compare),
     /// Put bounded load on a daemon, and report throughput and latency
     Bench(bench::Bench),
+    /// Run agents on tasks, and write a leaderboard that replays prove
+    Eval(eval::Eval),
     /// Serve the emulator tools to a coding agent, over standard input and output
     Mcp(mcp::Mcp),
     /// Show who answered, its load, limits and versions
@@ -136,6 +140,7 @@ impl Command {
             Self::Report(command) => command.run(context).await,
             Self::Compare(command) => command.run(context).await,
             Self::Bench(command) => command.run(context).await,
+            Self::Eval(command) => command.run(context).await,
             Self::Mcp(command) => command.run(context).await,
             Self::Node(command) => command.run(context).await,
             Self::Completions { shell } => Ok(completions(shell)),

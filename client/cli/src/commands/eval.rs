@@ -1,0 +1,147 @@
+use std::{
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+};
+
+use framestep_client::Session;
+use framestep_runner::eval::{
+    self, Evaluation, Folder, Leaderboard, Observer, Row, Run, Standing, Status,
+};
+use framestep_web::WatchPage;
+use serde_json::json;
+
+use crate::{
+    context::{Context, WORKSPACE_FOLDER},
+    failure::{Exit, Failure, Result},
+    interrupt::Interrupts,
+    json::join,
+    output::{Output, note},
+    text::{self, count, when},
+};
+
+/// Agents mostly wait for a model, so even a small machine runs several.
+const FEWEST_AT_ONCE: usize = 4;
+
+#[derive(clap::Args)]
+pub struct Eval {
+    /// A TOML file of agents, tasks and starts
+    file: PathBuf,
+    /// Where the leaderboard and the runs go; an interrupted evaluation resumes from it [default: .framestep/eval/NAME]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// How many runs at once [default: the file's, else one for each core and at least 4]
+    #[arg(long, value_name = "N")]
+    parallel: Option<NonZeroUsize>,
+}
+
+impl From<eval::Error> for Failure {
+    fn from(error: eval::Error) -> Self {
+        match error {
+            eval::Error::Invalid(message) => Self::new(Exit::BAD_INPUT, "invalid_file", message),
+            eval::Error::Client(error) => error.into(),
+        }
+    }
+}
+
+struct Audience(WatchPage);
+
+impl Observer for Audience {
+    fn playing(&self, run: &Run<'_>, session: &Session, resumed: bool) {
+        self.0.add(&run.to_string(), session.client(), session.id());
+        if resumed {
+            note(&format!("{run}: resumed"));
+        }
+    }
+
+    async fn played(&self, session: &Session, status: Status) {
+        self.0.finish(session.id(), status.words()).await;
+    }
+
+    fn settled(&self, row: &Row) {
+        let Row { agent, task, start, .. } = row;
+        let score =
+            format!("{} in {}, ", Leaderboard::figure(row.score), count(row.frames, "frame"));
+        note(&format!(
+            "{agent} on {task} from {start}: {}{}",
+            when(row.score.is_some(), score),
+            row.outcome()
+        ));
+    }
+}
+
+impl Eval {
+    pub async fn run(self, context: &Context) -> Result<Output> {
+        let evaluation = Evaluation::read(&self.file)?;
+        let default_out = || {
+            Path::new(WORKSPACE_FOLDER).join("eval").join(self.file.file_stem().unwrap_or_default())
+        };
+        let out = self.out.clone().unwrap_or_else(default_out);
+        let folder = Folder::open(&out)?;
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let parallel = self
+            .parallel
+            .map(usize::from)
+            .or(evaluation.parallel)
+            .unwrap_or(cores.max(FEWEST_AT_ONCE));
+
+        let daemon = context.own_daemon_in(Some(folder.daemon_dir())).await?;
+        let unbound = (!daemon.client.node().await?.auth_required).then_some(
+            "this daemon has auth off, so grants bind nobody: an agent could list and close other runs, \
+             or rehearse in sessions of its own; give the daemon tokens before you trust the scores",
+        );
+        unbound.iter().for_each(|warning| note(&format!("warning: {warning}")));
+        let page = WatchPage::start(&evaluation.name, 0).await;
+        let audience = Audience(page.map_err(|error| {
+            Failure::unavailable(format!("cannot serve the watch page: {error}"))
+        })?);
+        note(&format!(
+            "{}, {parallel} at once. Watch at {}",
+            count(evaluation.runs().len() as u64, "run"),
+            audience.0.url()
+        ));
+
+        let mut interrupts = Interrupts::listen()?;
+        let interrupted = std::cell::Cell::new(false);
+        let stop = async {
+            interrupts.next().await;
+            interrupted.set(true);
+            note("ending the agents");
+        };
+        let board =
+            eval::evaluate(&evaluation, &folder, &daemon.client, parallel, &audience, stop).await?;
+        drop((audience, daemon));
+        if board.complete {
+            folder.tidy()?;
+        }
+        let exit = match board.complete {
+            true => Exit::check(board.runs.iter().all(|row| row.verified)),
+            false if interrupted.get() => Failure::interrupted().exit,
+            false => Exit::REFUSED,
+        };
+        let json = join(
+            json!(board),
+            json!({"out": out.to_string_lossy(), "warnings": Vec::from_iter(unbound)}),
+        );
+        Ok(Output::new(json, summary(&board, &out)).exit(exit))
+    }
+}
+
+fn summary(board: &Leaderboard, out: &Path) -> String {
+    let headings: Vec<_> =
+        ["PLACE", "AGENT"].into_iter().chain(board.tasks.iter().map(|task| &*task.name)).collect();
+    let row = |standing: &Standing| {
+        let scores = standing.tasks.iter().map(|task| Leaderboard::figure(task.mean_score));
+        let place = standing.place.map_or("-".into(), |place| place.to_string());
+        [place, standing.agent.clone()].into_iter().chain(scores).collect::<Vec<_>>()
+    };
+    let verified = board.runs.iter().filter(|row| row.verified).count();
+    text::lines([
+        text::table(&headings, board.standings.iter().map(row)),
+        format!(
+            "\n{verified} of {} verified by replay. Open {}",
+            count(board.runs.len() as u64, "run"),
+            out.join("leaderboard.html").display()
+        ),
+        when(!board.complete, "Some runs are unfinished; the same command goes on from here."),
+    ])
+}

@@ -1,0 +1,140 @@
+//! The evaluation file as it is written. `docs/evaluation.md` describes it.
+
+use std::{collections::BTreeMap, path::PathBuf, time::Duration};
+
+use framestep_types::{Buttons, DOTS_PER_FRAME, DOTS_PER_SECOND, Model};
+use serde::{Deserialize, Deserializer, de::Error};
+use toml::{Spanned, Value};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct File {
+    pub name: Option<String>,
+    pub rom: Option<Spanned<PathBuf>>,
+    pub symbols: Option<Vec<Spanned<PathBuf>>>,
+    pub parallel: Option<std::num::NonZeroUsize>,
+    pub time_limit: Option<Time>,
+    pub idle_limit: Option<Time>,
+    pub archive_rom: Option<bool>,
+    #[serde(default, rename = "agent")]
+    pub agents: Vec<Agent>,
+    #[serde(default, rename = "task")]
+    pub tasks: Vec<Task>,
+    #[serde(default, rename = "start")]
+    pub starts: Vec<Start>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Agent {
+    pub name: Spanned<String>,
+    pub command: Words,
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Task {
+    pub name: Spanned<String>,
+    #[serde(default)]
+    pub instructions: String,
+    pub rom: Option<Spanned<PathBuf>>,
+    pub symbols: Option<Vec<Spanned<PathBuf>>>,
+    pub buttons: Option<ButtonList>,
+    pub budget: Budget,
+    pub score: String,
+    pub reward: Option<String>,
+    pub done: Option<String>,
+    pub time_limit: Option<Time>,
+    #[serde(default, rename = "start")]
+    pub starts: Vec<Start>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Start {
+    pub name: Spanned<String>,
+    pub model: Option<Model>,
+    pub initial_frames: Option<u32>,
+    pub save: Option<Spanned<PathBuf>>,
+    pub rtc: Option<Time>,
+    pub checkpoint: Option<Spanned<PathBuf>>,
+}
+
+/// Seconds, or text such as `"1h 30m"`.
+#[derive(Clone, Copy)]
+pub struct Time(pub Duration);
+
+/// Frames, or game time such as `"10h"`.
+pub struct Budget(pub u64);
+
+/// A list of words, or one line to split as a shell would, with nothing expanded.
+pub struct Words(pub Vec<String>);
+
+pub struct ButtonList(pub Buttons);
+
+fn read<'de, D: Deserializer<'de>, T>(
+    deserializer: D,
+    form: &str,
+    parse: impl Fn(Value) -> Option<T>,
+) -> Result<T, D::Error> {
+    parse(Value::deserialize(deserializer)?).ok_or_else(|| Error::custom(format!("write {form}")))
+}
+
+impl<'de> Deserialize<'de> for Time {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        read(deserializer, r#"whole seconds, or a time such as "90s" or "1h 30m""#, |value| {
+            match value {
+                Value::Integer(seconds) => {
+                    seconds.try_into().ok().map(Duration::from_secs).map(Self)
+                }
+                _ => humantime::parse_duration(value.as_str()?).ok().map(Self),
+            }
+        })
+    }
+}
+
+impl<'de> Deserialize<'de> for Budget {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        read(deserializer, r#"1 or more frames, or game time such as "90s" or "10h""#, |value| {
+            let frames = match value {
+                Value::Integer(frames) => frames.try_into().ok()?,
+                _ => {
+                    let seconds = humantime::parse_duration(value.as_str()?).ok()?.as_secs_f64();
+                    (seconds * DOTS_PER_SECOND as f64 / DOTS_PER_FRAME as f64).round() as u64
+                }
+            };
+            (frames > 0).then_some(Self(frames))
+        })
+    }
+}
+
+impl<'de> Deserialize<'de> for Words {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        read(
+            deserializer,
+            r#"a program and its arguments, such as ["python3", "agent.py"]"#,
+            |value| {
+                let words: Vec<String> = match value {
+                    Value::String(line) => shlex::split(&line)?,
+                    list => list.try_into().ok()?,
+                };
+                (!words.is_empty()).then_some(Self(words))
+            },
+        )
+    }
+}
+
+impl<'de> Deserialize<'de> for ButtonList {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Buttons::from_names(Vec::<String>::deserialize(deserializer)?)
+            .map_err(Error::custom)?
+        {
+            Buttons::NONE => {
+                Err(Error::custom("name at least one button, or leave the key out to allow all"))
+            }
+            buttons => Ok(Self(buttons)),
+        }
+    }
+}

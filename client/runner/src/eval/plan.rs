@@ -1,0 +1,344 @@
+//! An evaluation with its files read and its defaults filled in.
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    fmt,
+    ops::Range,
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use framestep_client::{Rom, SymbolFile, env, read_limited, v1};
+use framestep_types::{Buttons, ContentHash, Model};
+use serde_json::json;
+use toml::Spanned;
+
+use super::{Error, Result, file};
+
+const MAX_FILE_BYTES: u64 = 4 << 20;
+const MAX_STATE_BYTES: u64 = 16 << 20;
+const MAX_NAME_BYTES: usize = 64;
+const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(600);
+const DEFAULT_INITIAL_FRAMES: u32 = 120;
+
+pub struct Evaluation {
+    pub name: String,
+    /// How many runs at once, if the file says.
+    pub parallel: Option<usize>,
+    /// The file's folder, in which agents run.
+    pub(super) home: PathBuf,
+    pub(super) idle_limit: Option<Duration>,
+    pub(super) archive_rom: bool,
+    pub(super) agents: Vec<Agent>,
+    pub(super) tasks: Vec<Task>,
+}
+
+pub(super) struct Agent {
+    pub name: String,
+    pub command: Vec<String>,
+    pub env: BTreeMap<String, String>,
+}
+
+pub(super) struct Task {
+    pub name: String,
+    /// `FILE:LINE`, for messages.
+    pub place: String,
+    pub rules: v1::Task,
+    pub buttons: Buttons,
+    pub rom: Rom,
+    pub symbols: Vec<SymbolFile>,
+    pub time_limit: Duration,
+    pub starts: Vec<Start>,
+}
+
+pub(super) struct Start {
+    pub name: String,
+    pub origin: Origin,
+}
+
+pub(super) enum Origin {
+    Boot {
+        model: Option<Model>,
+        initial_frames: u32,
+        save: Option<Vec<u8>>,
+        clock_seconds: Option<u64>,
+    },
+    Checkpoint(Vec<u8>),
+}
+
+/// One agent on one task from one start.
+#[derive(Clone, Copy)]
+pub struct Run<'a> {
+    pub(super) agent: &'a Agent,
+    pub(super) task: &'a Task,
+    pub(super) start: &'a Start,
+}
+
+impl fmt::Display for Run<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} on {} from {}", self.agent.name, self.task.name, self.start.name)
+    }
+}
+
+impl Run<'_> {
+    /// Its folder within the output folder, which is also safe in a URL.
+    pub(super) fn folder(&self) -> String {
+        format!(
+            "runs/{}/{}/{}",
+            slug(&self.agent.name),
+            slug(&self.task.name),
+            slug(&self.start.name)
+        )
+    }
+
+    /// Changes when a result would no longer stand. Time limits and an agent's environment, which
+    /// may hold a key that rotates, are left out.
+    pub(super) fn fingerprint(&self) -> ContentHash {
+        let Task { rules, buttons, rom, symbols, .. } = self.task;
+        let origin = match &self.start.origin {
+            Origin::Boot { model, initial_frames, save, clock_seconds } => {
+                json!([model, initial_frames, save.as_deref().map(ContentHash::of), clock_seconds])
+            }
+            Origin::Checkpoint(file) => json!(ContentHash::of(file)),
+        };
+        let symbols: Vec<_> = symbols.iter().map(SymbolFile::sha256).collect();
+        let rules = json!([
+            rules.instructions,
+            buttons,
+            rules.frame_budget,
+            rules.score,
+            rules.reward,
+            rules.done
+        ]);
+        ContentHash::of(
+            json!([self.agent.command, rules, rom.sha256(), symbols, origin])
+                .to_string()
+                .as_bytes(),
+        )
+    }
+}
+
+/// Names that differ only in case or punctuation still get folders of their own.
+fn slug(name: &str) -> String {
+    let plain = |letter: char| {
+        if letter.is_ascii_alphanumeric() || letter == '_' {
+            letter.to_ascii_lowercase()
+        } else {
+            '-'
+        }
+    };
+    let slug: String = name.chars().map(plain).collect();
+    if slug == name { slug } else { format!("{slug}.{:.8}", ContentHash::of(name.as_bytes())) }
+}
+
+/// The file being read, for paths and messages.
+struct Source<'a> {
+    path: &'a Path,
+    home: PathBuf,
+    text: &'a str,
+}
+
+impl Source<'_> {
+    fn place(&self, span: Range<usize>) -> String {
+        let line = self.text.bytes().take(span.start).filter(|&byte| byte == b'\n').count() + 1;
+        format!("{}:{line}", self.path.display())
+    }
+
+    fn fault(&self, span: Range<usize>, cause: impl fmt::Display) -> Error {
+        Error::Invalid(format!("{}: {cause}", self.place(span)))
+    }
+
+    fn read<T>(
+        &self,
+        path: &Spanned<PathBuf>,
+        read: impl FnOnce(&Path) -> framestep_client::Result<T>,
+    ) -> Result<T> {
+        read(&self.home.join(path.get_ref())).map_err(|error| self.fault(path.span(), error))
+    }
+
+    fn check_names<'n>(
+        &self,
+        what: &str,
+        names: impl Iterator<Item = &'n Spanned<String>>,
+    ) -> Result<()> {
+        let mut seen = HashSet::new();
+        for spanned in names {
+            let name = spanned.get_ref();
+            if name.trim().is_empty()
+                || name.len() > MAX_NAME_BYTES
+                || name.contains(char::is_control)
+            {
+                return Err(self.fault(
+                    spanned.span(),
+                    format!("a name is one line of 1 to {MAX_NAME_BYTES} bytes"),
+                ));
+            }
+            if !seen.insert(name) {
+                return Err(
+                    self.fault(spanned.span(), format!("there is another {what} named {name:?}"))
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn agent(&self, agent: &file::Agent) -> Result<Agent> {
+        let is_ours = |key: &&String| {
+            [env::TOKEN, env::OWNER, env::GRANT, env::ADDR]
+                .iter()
+                .any(|ours| key.eq_ignore_ascii_case(ours))
+        };
+        if let Some(key) = agent.env.keys().find(is_ours) {
+            return Err(self.fault(
+                agent.name.span(),
+                format!("env may not set {key}: an agent gets a grant and nothing more"),
+            ));
+        }
+        Ok(Agent {
+            name: agent.name.get_ref().clone(),
+            command: agent.command.0.clone(),
+            env: agent.env.clone(),
+        })
+    }
+
+    fn task(&self, task: &file::Task, file: &file::File) -> Result<Task> {
+        let at = || task.name.span();
+        let rom = task.rom.as_ref().or(file.rom.as_ref());
+        let rom = rom.ok_or_else(|| {
+            self.fault(at(), "this task has no rom; name one here or at the top of the file")
+        })?;
+        // The file's symbols belong to the file's ROM.
+        let symbols =
+            match task.symbols.as_ref().or(file.symbols.as_ref().filter(|_| task.rom.is_none())) {
+                Some(paths) => paths
+                    .iter()
+                    .map(|path| self.read(path, |path| SymbolFile::read(path)))
+                    .collect::<Result<_>>()?,
+                None => self.read(rom, |rom| {
+                    SymbolFile::find_beside(rom).iter().map(SymbolFile::read).collect()
+                })?,
+            };
+        if task.score.trim().is_empty() {
+            return Err(self.fault(
+                at(),
+                "this task's score is empty; write an expression, such as a variable's name",
+            ));
+        }
+        let written = if task.starts.is_empty() { &file.starts } else { &task.starts };
+        self.check_names("start", written.iter().map(|start| &start.name))?;
+        let mut starts =
+            written.iter().map(|start| self.start(start)).collect::<Result<Vec<_>>>()?;
+        if starts.is_empty() {
+            let origin = Origin::Boot {
+                model: None,
+                initial_frames: DEFAULT_INITIAL_FRAMES,
+                save: None,
+                clock_seconds: None,
+            };
+            starts.push(Start { name: "boot".into(), origin });
+        }
+        let buttons = task.buttons.as_ref().map_or(Buttons::ALL, |list| list.0);
+        let rules = v1::Task {
+            name: task.name.get_ref().clone(),
+            instructions: task.instructions.replace("\r\n", "\n").trim().into(),
+            allowed_buttons: framestep_api::buttons_to_wire(buttons),
+            frame_budget: task.budget.0,
+            score: task.score.clone(),
+            reward: task.reward.clone().unwrap_or_default(),
+            done: task.done.clone().unwrap_or_default(),
+        };
+        Ok(Task {
+            name: rules.name.clone(),
+            place: self.place(at()),
+            rules,
+            buttons,
+            rom: self.read(rom, |path| Rom::read(path))?,
+            symbols,
+            time_limit: task
+                .time_limit
+                .or(file.time_limit)
+                .map_or(DEFAULT_TIME_LIMIT, |time| time.0),
+            starts,
+        })
+    }
+
+    fn start(&self, start: &file::Start) -> Result<Start> {
+        let file::Start { name, model, initial_frames, save, rtc, checkpoint } = start;
+        let read = |path, what| self.read(path, |path| read_limited(path, what, MAX_STATE_BYTES));
+        let origin = match checkpoint {
+            Some(_)
+                if model.is_some()
+                    || initial_frames.is_some()
+                    || save.is_some()
+                    || rtc.is_some() =>
+            {
+                return Err(self.fault(
+                    name.span(),
+                    "a checkpoint is a whole start; leave out model, initial_frames, save and rtc",
+                ));
+            }
+            Some(path) => Origin::Checkpoint(read(path, "a checkpoint")?),
+            None => Origin::Boot {
+                model: *model,
+                initial_frames: initial_frames.unwrap_or(DEFAULT_INITIAL_FRAMES),
+                save: save.as_ref().map(|path| read(path, "a save")).transpose()?,
+                clock_seconds: rtc.map(|time| time.0.as_secs()),
+            },
+        };
+        Ok(Start { name: name.get_ref().clone(), origin })
+    }
+}
+
+impl Evaluation {
+    /// Reads the file and every file that it names.
+    pub fn read(path: &Path) -> Result<Self> {
+        let whole = |cause: &str| Error::Invalid(format!("{}: {cause}", path.display()));
+        let bytes = read_limited(path, "an evaluation file", MAX_FILE_BYTES)?;
+        let text = std::str::from_utf8(&bytes)
+            .map_err(|_| whole("this is not UTF-8 text; save it as UTF-8"))?;
+        let home = std::path::absolute(path)
+            .map_err(|error| whole(&error.to_string()))?
+            .with_file_name("");
+        let source = Source { path, home, text: text.trim_start_matches('\u{feff}') };
+        let file: file::File = toml::from_str(source.text).map_err(|error| {
+            source.fault(error.span().unwrap_or_default(), error.message().trim())
+        })?;
+        if file.agents.is_empty() || file.tasks.is_empty() {
+            return Err(whole("an evaluation needs at least one [[agent]] and one [[task]]"));
+        }
+        let mut limits = file
+            .tasks
+            .iter()
+            .map(|task| task.time_limit)
+            .chain([file.time_limit, file.idle_limit])
+            .flatten();
+        if limits.any(|time| time.0.is_zero()) {
+            return Err(whole("time_limit and idle_limit must be longer than 0"));
+        }
+        source.check_names("agent", file.agents.iter().map(|agent| &agent.name))?;
+        source.check_names("task", file.tasks.iter().map(|task| &task.name))?;
+        Ok(Self {
+            name: file
+                .name
+                .clone()
+                .unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into()),
+            parallel: file.parallel.map(Into::into),
+            idle_limit: file.idle_limit.map(|time| time.0),
+            archive_rom: file.archive_rom.unwrap_or(true),
+            agents: file.agents.iter().map(|agent| source.agent(agent)).collect::<Result<_>>()?,
+            tasks: file.tasks.iter().map(|task| source.task(task, &file)).collect::<Result<_>>()?,
+            home: source.home,
+        })
+    }
+
+    /// By task, then start, then agent.
+    pub fn runs(&self) -> Vec<Run<'_>> {
+        let starts =
+            self.tasks.iter().flat_map(|task| task.starts.iter().map(move |start| (task, start)));
+        starts
+            .flat_map(|(task, start)| {
+                self.agents.iter().map(move |agent| Run { agent, task, start })
+            })
+            .collect()
+    }
+}

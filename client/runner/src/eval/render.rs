@@ -1,0 +1,90 @@
+//! The leaderboard's three files.
+
+use std::path::Path;
+
+use framestep_client::write_atomically;
+use framestep_types::game_seconds;
+use minijinja::{Environment, Value, context};
+
+use super::{Error, Leaderboard, Result, Row};
+
+const TEMPLATES: [(&str, &str); 2] = [
+    ("leaderboard.md", include_str!("leaderboard.md.j2")),
+    ("leaderboard.html", include_str!("leaderboard.html.j2")),
+];
+const CURVE_WIDTH: f64 = 200.0;
+const CURVE_HEIGHT: f64 = 36.0;
+
+pub fn write(board: &Leaderboard, folder: &Path) -> Result<()> {
+    write_atomically(
+        folder.join("leaderboard.json"),
+        format!("{:#}\n", serde_json::json!(board)).as_bytes(),
+    )?;
+    let mut templates = Environment::new();
+    templates.set_trim_blocks(true);
+    templates.set_keep_trailing_newline(true);
+    templates.add_filter("figure", Leaderboard::figure);
+    templates.add_filter("game_time", game_time);
+    templates.add_filter("md", markdown_text);
+    let tasks: Vec<_> = (0..board.tasks.len()).map(|index| task_view(board, index)).collect();
+    let verified = board.runs.iter().filter(|row| row.verified).count();
+    let frames: u64 = board.runs.iter().map(|row| row.frames).sum();
+    let shown = context! { tasks, verified, frames, ..Value::from_serialize(board) };
+    for (name, template) in TEMPLATES {
+        let text = templates.render_named_str(name, template, &shown);
+        let text =
+            text.map_err(|error| Error::Invalid(format!("{name} cannot be made: {error}")))?;
+        write_atomically(folder.join(name), text.as_bytes())?;
+    }
+    Ok(())
+}
+
+/// A task with its runs by start, best first, and the range that their scores are drawn in.
+fn task_view(board: &Leaderboard, index: usize) -> Value {
+    let task = &board.tasks[index];
+    let mut rows: Vec<_> = board.runs.iter().filter(|row| row.task == task.name).collect();
+    let merit = |row: &Row| row.score.filter(|_| row.verified).unwrap_or(f64::NEG_INFINITY);
+    rows.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
+    rows.sort_by_key(|row| task.starts.iter().position(|start| *start == row.start));
+
+    let scores = || rows.iter().flat_map(|row| &row.curve).map(|&(_, score)| score);
+    let (low, high) = (scores().fold(0.0, f64::min), scores().fold(0.0, f64::max));
+    let share = |score: f64| if high > low { (score - low) / (high - low) } else { 0.0 };
+    let longest = rows.iter().map(|row| row.frames).max().unwrap_or(0).max(1);
+    let point = |&(frames, score): &(u64, f64)| {
+        format!(
+            "{:.1},{:.1}",
+            CURVE_WIDTH * frames as f64 / longest as f64,
+            CURVE_HEIGHT * (1.0 - share(score))
+        )
+    };
+    let row_view = |row: &&Row| {
+        let points = row.curve.iter().map(point).collect::<Vec<_>>().join(" ");
+        context! { points, outcome => row.outcome(), ..Value::from_serialize(row) }
+    };
+    let percent = |standing: &super::Standing| {
+        standing.tasks[index].mean_score.map_or(0.0, |mean| (100.0 * share(mean)).round())
+    };
+    let bars: Vec<_> = board.standings.iter().map(percent).collect();
+    context! { bars, rows => rows.iter().map(row_view).collect::<Vec<_>>(), ..Value::from_serialize(task) }
+}
+
+fn game_time(frames: u64) -> String {
+    match game_seconds(frames).round() as u64 {
+        seconds @ ..120 => format!("{seconds} s"),
+        seconds @ ..7_200 => format!("{} min", (seconds + 30) / 60),
+        seconds => format!("{:.1} h", seconds as f64 / 3_600.0),
+    }
+}
+
+/// Text that stays text, on one line, in a heading or a table's cell.
+fn markdown_text(text: &str) -> String {
+    let escape = |letter: char| match letter {
+        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '&' | '#' | '~' | '$' => {
+            format!("\\{letter}")
+        }
+        _ if letter.is_control() => " ".into(),
+        _ => letter.into(),
+    };
+    text.chars().map(escape).collect()
+}

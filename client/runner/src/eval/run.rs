@@ -1,0 +1,250 @@
+//! One run from wherever it stands to its row: open, play, seal, prove.
+
+use std::{
+    ffi::OsString,
+    fs::{self, File},
+    pin::pin,
+    time::Duration,
+};
+
+use framestep_client::{Client, HasCaptured, HasMoment, Session, env, v1, write_atomically};
+use tokio::time::{Instant, sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    Evaluation, Folder, Observer, Result, Row, Run, Status,
+    agent::Process,
+    evidence,
+    folder::{RunState, failed},
+    leaderboard::Ending,
+    sessions,
+};
+
+const LOOK_INTERVAL: Duration = Duration::from_millis(250);
+/// A kill gives an agent back at most this much of its time.
+const SAVE_INTERVAL: Duration = Duration::from_secs(2);
+/// For an agent to leave by itself once its task is over.
+const FAREWELL: Duration = Duration::from_secs(2);
+
+pub struct Context<'a, O> {
+    pub evaluation: &'a Evaluation,
+    pub folder: &'a Folder,
+    pub client: &'a Client,
+    pub observer: &'a O,
+    pub stopping: &'a CancellationToken,
+}
+
+/// How the daemon's rules ended the run, if they have.
+fn ruled(moment: &v1::Moment) -> Option<Ending> {
+    let task = moment.task?;
+    let status = match &moment.lock {
+        _ if task.done => Status::Done,
+        _ if task.frames_used >= task.frame_budget => Status::BudgetSpent,
+        Some(_) => Status::CpuLocked,
+        None => return None,
+    };
+    Some(Ending::new(status, ""))
+}
+
+impl<O: Observer> Context<'_, O> {
+    /// Trouble with the daemon or the disk leaves the run unfinished, for the next attempt.
+    pub async fn settle(&self, run: &Run<'_>, mut state: RunState) -> Row {
+        if let Some(row) = state.row {
+            return row;
+        }
+        let row = match self.finish(run, &mut state).await {
+            Ok(Some(row)) => row,
+            Ok(None) => {
+                return Row::new(run, &state, Ending::new(Status::Unfinished, "interrupted"));
+            }
+            Err(error) => Row::new(run, &state, Ending::new(Status::Unfinished, error)),
+        };
+        self.observer.settled(&row);
+        row
+    }
+
+    /// `None` when it is interrupted.
+    async fn finish(&self, run: &Run<'_>, state: &mut RunState) -> Result<Option<Row>> {
+        if state.ending.is_none() {
+            self.play(run, state).await?;
+        }
+        let Some(ending) = state.ending.clone() else { return Ok(None) };
+        let proving = evidence::prove(
+            self.client,
+            self.folder,
+            run,
+            state,
+            ending,
+            self.evaluation.archive_rom,
+        );
+        let Some(row) = self.stopping.run_until_cancelled(proving).await.transpose()? else {
+            return Ok(None);
+        };
+        state.row = Some(row.clone());
+        self.folder.save(run, state).await?;
+        if row.verified {
+            // The archive is the evidence now. Retention takes a recording that could not be deleted.
+            let _ = self.client.delete_recording(&state.recording, false).await;
+        }
+        Ok(Some(row))
+    }
+
+    /// Sets the state's ending, unless it is interrupted.
+    async fn play(&self, run: &Run<'_>, state: &mut RunState) -> Result<()> {
+        let opening = self.stopping.run_until_cancelled(sessions::open(self.client, run, state));
+        let Some(session) = opening.await.transpose()? else { return Ok(()) };
+        let moment = session.status().await?.moment().clone();
+        (state.session, state.recording) = (Some(session.id().into()), moment.recording_id.clone());
+        self.observer.playing(run, &session, state.attempts > 0);
+
+        let ending = match ruled(&moment) {
+            Some(ending) => Some(ending),
+            None => self.attempt(run, &session, &moment, state).await?,
+        };
+        let Some(ending) = ending else { return Ok(()) };
+        // An agent that fails because its task is over has not failed.
+        let ending = ruled(&sessions::take_back(&session).await?).unwrap_or(ending);
+        if let Some(picture) = session.observe().await?.captured().samples.last() {
+            write_atomically(self.folder.file(run, evidence::PICTURE), &picture.image)?;
+        }
+        self.observer.played(&session, ending.status).await;
+        state.ending = Some(ending);
+        self.folder.save(run, state).await
+    }
+
+    /// Runs the agent for the time that it has left.
+    async fn attempt(
+        &self,
+        run: &Run<'_>,
+        session: &Session,
+        moment: &v1::Moment,
+        state: &mut RunState,
+    ) -> Result<Option<Ending>> {
+        let limit = run.task.time_limit;
+        let time_left =
+            limit.saturating_sub(Duration::try_from_secs_f64(state.seconds).unwrap_or_default());
+        let timed_out = Ending::new(
+            Status::TimedOut,
+            format!("still running after {}", humantime::format_duration(limit)),
+        );
+        if time_left.is_zero() {
+            return Ok(Some(timed_out));
+        }
+        state.attempts += 1;
+        self.folder.save(run, state).await?;
+        let grant = session.grant(v1::Right::Play).await?.token;
+        let variables = self.variables(run, moment, grant, time_left, state.attempts)?;
+        let log = self.folder.file(run, evidence::LOG);
+        let log = File::options().create(true).append(true).open(&log).map_err(failed(&log))?;
+        let mut process =
+            match Process::start(&run.agent.command, &self.evaluation.home, variables, log) {
+                Ok(process) => process,
+                Err(error) => {
+                    let cause =
+                        framestep_client::Error::file(run.agent.command[0].as_ref(), &error);
+                    return Ok(Some(Ending::new(Status::Crashed, format!("cannot start {cause}"))));
+                }
+            };
+
+        let (began, played) = (Instant::now(), CancellationToken::new());
+        let playing = async {
+            let _stops_the_clock = played.drop_guard_ref();
+            let mut watching = pin!(self.watch(session));
+            tokio::select! {
+                biased;
+                () = self.stopping.cancelled() => Ok(None),
+                exit = process.exit() => Ok(Some(match exit {
+                    Ok(exit) if exit.success() => Ending::new(Status::Exited, ""),
+                    Ok(exit) => Ending::new(Status::Crashed, exit),
+                    Err(error) => Ending::new(Status::Crashed, error),
+                })),
+                () = sleep(time_left) => Ok(Some(timed_out)),
+                ending = &mut watching => ending.map(Some),
+            }
+        };
+        let (ending, saved) = tokio::join!(playing, self.keep_time(run, state, began, &played));
+        if matches!(&ending, Ok(Some(Ending { status: Status::Done | Status::BudgetSpent, .. }))) {
+            let _in_time = timeout(FAREWELL, process.exit()).await;
+        }
+        // The grant goes first, so that an agent cannot play on while it is being asked to end.
+        let _settled_later = timeout(FAREWELL, sessions::take_back(session)).await;
+        process.end().await;
+        saved.and(ending)
+    }
+
+    /// Keeps the agent's time on disk until `played`, and once more then.
+    async fn keep_time(
+        &self,
+        run: &Run<'_>,
+        state: &mut RunState,
+        began: Instant,
+        played: &CancellationToken,
+    ) -> Result<()> {
+        let before = state.seconds;
+        loop {
+            let last = timeout(SAVE_INTERVAL, played.cancelled()).await.is_ok();
+            state.seconds = before + began.elapsed().as_secs_f64();
+            let saved = self.folder.save(run, state).await;
+            if last {
+                return saved;
+            }
+        }
+    }
+
+    /// Ready when the session shows that the agent has nothing more to do.
+    async fn watch(&self, session: &Session) -> Result<Ending> {
+        let (mut revision, mut moved) = (0, Instant::now());
+        loop {
+            sleep(LOOK_INTERVAL).await;
+            let status = session.status().await?;
+            if status.busy || status.moment().revision != revision {
+                (revision, moved) = (status.moment().revision, Instant::now());
+            }
+            if let Some(ending) = ruled(status.moment()) {
+                return Ok(ending);
+            }
+            if let Some(limit) =
+                self.evaluation.idle_limit.filter(|&limit| moved.elapsed() >= limit)
+            {
+                return Ok(Ending::new(
+                    Status::Stalled,
+                    format!("no step for {}", humantime::format_duration(limit)),
+                ));
+            }
+        }
+    }
+
+    fn variables(
+        &self,
+        run: &Run<'_>,
+        moment: &v1::Moment,
+        grant: String,
+        time_left: Duration,
+        attempt: u32,
+    ) -> Result<Vec<(String, OsString)>> {
+        let notes = self.folder.file(run, "notes");
+        fs::create_dir_all(&notes).map_err(failed(&notes))?;
+        let frames_left = moment.task.map_or(0, |task| task.frame_budget - task.frames_used);
+        let ours: [(&str, OsString); 10] = [
+            (env::ADDR, self.client.address().into()),
+            (env::GRANT, grant.into()),
+            ("FRAMESTEP_SESSION", moment.session_id.clone().into()),
+            ("FRAMESTEP_TASK", run.task.name.clone().into()),
+            ("FRAMESTEP_INSTRUCTIONS", run.task.rules.instructions.clone().into()),
+            ("FRAMESTEP_BUTTONS", run.task.buttons.names().join(" ").into()),
+            ("FRAMESTEP_FRAMES_LEFT", frames_left.to_string().into()),
+            ("FRAMESTEP_SECONDS_LEFT", time_left.as_secs().to_string().into()),
+            ("FRAMESTEP_ATTEMPT", attempt.to_string().into()),
+            ("FRAMESTEP_NOTES", notes.into()),
+        ];
+        // Agents run in another folder, where a relative path to a certificate would lead nowhere.
+        let certificate = |name| Some((name, std::path::absolute(env::get(name)?).ok()?.into()));
+        let certificates = [env::CA, env::CERT, env::KEY].into_iter().filter_map(certificate);
+        let theirs = run.agent.env.iter().map(|(name, value)| (name.as_str(), value.into()));
+        Ok(certificates
+            .chain(theirs)
+            .chain(ours)
+            .map(|(name, value)| (name.into(), value))
+            .collect())
+    }
+}
