@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from pyboy import PyBoy
+from pyboy import PyBoy  # type: ignore[import-untyped]
 
 STEP_FRAMES = 24
 BUTTON_FRAMES = 8

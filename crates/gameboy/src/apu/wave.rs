@@ -29,7 +29,7 @@ impl Wave {
     /// `fragile` is a DMG's channel that is playing: a trigger just as it reads corrupts its RAM.
     pub fn trigger(&mut self, controls: &Controls, fragile: bool) {
         if fragile && self.countdown == 1 {
-            match usize::from((self.position + 1) / 2 % 16) {
+            match usize::from(self.position.div_ceil(2) % 16) {
                 byte @ ..4 => self.ram[0] = self.ram[byte],
                 byte => self.ram.copy_within(byte & !3..(byte & !3) + 4, 0),
             }
