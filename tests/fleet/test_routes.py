@@ -31,6 +31,15 @@ def test_a_node_outside_the_fleet_is_explained(client: Client) -> None:
         client.session("framestep-3.abc")
 
 
+def test_the_command_line_explains_a_node_outside_the_fleet(fleet: Fleet) -> None:
+    variables = fleet.variables() | {"FRAMESTEP_OWNER": "me"}
+
+    done = attempt(BINARIES / "framestep", "status", "framestep-3.abc", env=variables)
+
+    assert done.returncode == 4
+    assert 'no route to node "framestep-3"' in done.stderr
+
+
 def test_a_create_that_names_no_node_reaches_none(client: Client) -> None:
     with pytest.raises(UnreachableError, match="no node to route to"):
         client.call(v1.CreateSessionRequest(rom_sha256="0" * 64), v1.CreateSessionResponse)

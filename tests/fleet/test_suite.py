@@ -5,7 +5,7 @@ import os
 import re
 
 from fleet import Fleet
-from processes import run
+from processes import ROOT, run
 
 
 def suite_program() -> str:
@@ -22,10 +22,16 @@ def suite_program() -> str:
     return str(program)
 
 
+def api_modules() -> list[str]:
+    """Those with tests that take an endpoint. The rest start daemons of their own."""
+    files = sorted((ROOT / "tests/suite").glob("*.rs"))
+    return [f"{file.stem}::" for file in files if "TestDaemon::start()" in file.read_text()]
+
+
 def test_the_api_suite_passes_through_the_proxy(fleet: Fleet) -> None:
     endpoint = {"FRAMESTEP_TEST_ADDR": fleet.address, "FRAMESTEP_TEST_TOKEN": fleet.token}
 
-    said = run(suite_program(), env=endpoint)
+    said = run(suite_program(), *api_modules(), env=endpoint)
 
     print(*re.findall(r"test result: .*", said))
     with fleet.operator() as operator:
