@@ -46,7 +46,8 @@ class Sample(NamedTuple):
     sessions: float
 
 
-JUDGED = ("memory_mib", "file_handles", "threads", "disk_mib", "stored_mib")
+# File handles follow the jobs under way, so they are judged at rest instead.
+JUDGED = ("memory_mib", "threads", "disk_mib", "stored_mib")
 
 
 def job(address: str, number: int) -> None:
@@ -130,6 +131,9 @@ def churn(
             return left.sessions == left.stored_mib == 0
 
         eventually("leases and retention have removed everything", is_empty)
+        before, after = samples[0].file_handles, sample(pid, operator).file_handles
+        print(f"File handles at rest: {before:.0f} before, {after:.0f} after")
+        assert after <= before, "file handles leak"
     return samples, begun
 
 
