@@ -11,6 +11,8 @@ mod cartridges;
 mod checkpoints;
 mod cli;
 mod credentials;
+#[cfg(target_os = "linux")]
+mod eval;
 mod exactly_once;
 mod faults;
 mod fleet;
@@ -18,6 +20,7 @@ mod game_events;
 mod grants;
 mod inspection;
 mod leases;
+mod mcp;
 mod playtests;
 mod quotas;
 mod recordings;

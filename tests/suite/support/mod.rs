@@ -3,6 +3,7 @@
 mod archive;
 mod cli;
 mod daemon;
+mod mcp;
 mod proxy;
 mod router;
 pub mod tiny;
@@ -20,9 +21,13 @@ pub use framestep_client::{
 };
 pub use framestep_demo as demo;
 pub use framestep_types::{Input, Model, Region};
+pub use mcp::Mcp;
 pub use proxy::Proxy;
 pub use router::Router;
 pub use serde_json::{Value, json};
+
+/// The config of a daemon with auth on.
+pub const ONE_TOKEN: &str = "tokens = [{ principal = 'lab', token = 'the-labs-token' }]";
 
 /// Far longer than anything takes on a loaded machine; only a failing test waits it out.
 const LONG_ENOUGH: Duration = Duration::from_secs(120);

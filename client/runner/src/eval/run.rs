@@ -155,7 +155,10 @@ impl<O: Observer> Context<'_, O> {
                 () = self.stopping.cancelled() => Ok(None),
                 exit = process.exit() => Ok(Some(match exit {
                     Ok(exit) if exit.success() => Ending::new(Status::Exited, ""),
-                    Ok(exit) => Ending::new(Status::Crashed, exit),
+                    Ok(exit) => {
+                        let code = exit.code().map(|code| format!("exit code {code}"));
+                        Ending::new(Status::Crashed, code.unwrap_or_else(|| exit.to_string()))
+                    }
                     Err(error) => Ending::new(Status::Crashed, error),
                 })),
                 () = sleep(time_left) => Ok(Some(timed_out)),
