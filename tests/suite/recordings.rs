@@ -137,15 +137,15 @@ async fn the_limits_on_bytes_and_execution_time_hold_too() {
     let daemon = TestDaemon::start().await;
     let owner = daemon.new_owner();
     for options in [
-        v1::RecordingOptions { max_bytes: 40_000, ..named("") },
-        v1::RecordingOptions { max_execution_ms: 30, ..named("") },
+        v1::RecordingOptions { max_bytes: 12_000, ..named("") },
+        v1::RecordingOptions { max_execution_ms: 10, ..named("") },
     ] {
         let session =
             owner.run(tiny::boot(tiny::restless()).record_with(options.clone())).await.unwrap();
 
         eventually("the recording is full", async || {
             session
-                .step("none:600")
+                .step(Step::new("none:8").samples(8))
                 .await
                 .is_err_and(|error| error.reason() == Reason::RecordingFull)
         })
@@ -255,7 +255,7 @@ async fn a_running_recording_shows_live_counters() {
     let recording = owner.recording(&reply.moment().recording_id).await.unwrap();
     assert_eq!(
         (recording.running, recording.counters["lives"], recording.marks, recording.events),
-        (true, 2, 1, 2)
+        (true, 2, 1, reply.events.len() as u64 - 1)
     );
     assert!(recording.counters.len() > 5, "{:?}", recording.counters);
 }

@@ -175,7 +175,7 @@ async fn a_create_that_asks_to_wait_gets_the_next_free_slot_and_the_queue_is_bou
     let turned_away = first.with_patience(Duration::ZERO).run(patient()).await.unwrap_err();
     session.close().await.unwrap();
 
-    assert_mentions(&turned_away.to_string(), &["waiting_creates"]);
+    assert_mentions(&turned_away.to_string(), &["queue", "full"]);
     assert_eq!(waiting.await.unwrap().unwrap().step("a:1").await.unwrap().advanced_frames, 1);
 }
 

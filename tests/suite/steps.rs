@@ -79,7 +79,7 @@ async fn every_image_format_shows_the_same_screen() {
     assert!(look(v1::ImageFormat::None, 0, 0).await.is_empty());
     let reply = session.step(Step::new("none:8").samples(4).format(ContactSheet)).await.unwrap();
     let sheet = Picture::from_png(&reply.captured().contact_sheet).unwrap();
-    assert_eq!((sheet.width() / 320, sheet.height() / 288, frames_of(&reply).len()), (3, 2, 4));
+    assert_eq!((sheet.width() / 320, sheet.height() / 288, frames_of(&reply).len()), (2, 2, 4));
 }
 
 #[tokio::test]

@@ -164,10 +164,8 @@ pub fn watch(watch: &v1::Watch) -> String {
         Some(v1::watch::Trigger::Reaches(symbol)) => format!("@{symbol}"),
         None => String::new(),
     };
-    joined(
-        [watch.name.clone(), joined([trigger].into_iter().chain(watch.capture.clone()), ",")],
-        "=",
-    )
+    let name = when(watch.name != trigger.trim_start_matches('@'), &watch.name);
+    joined([name, joined([trigger].into_iter().chain(watch.capture.clone()), ",")], "=")
 }
 
 pub fn symbol_files(session: &v1::Session) -> String {

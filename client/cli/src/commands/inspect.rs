@@ -208,9 +208,7 @@ impl Debug {
                 format!("{}{}", variable.r#type, when(variable.type_is_default, " (assumed)"));
             [
                 variable.name.clone(),
-                variable.value_json.clone(),
-                kind,
-                text::location(variable.location.as_ref()),
+                text::location(variable.location.as_ref()), kind, variable.value_json.clone(),
             ]
         };
         let scene_name = when(!reply.scene_name.is_empty(), format!(" ({})", reply.scene_name));
@@ -218,7 +216,7 @@ impl Debug {
             when(!reply.scene.is_empty(), format!("scene {}{scene_name}", reply.scene)),
             match reply.variables.is_empty() {
                 true => "no variables are known; give `run` a symbol file, or name an address such as '$C000:u16'".into(),
-                false => text::table(&["VARIABLE", "VALUE", "TYPE", "AT"], reply.variables.iter().map(row)),
+                false => text::table(&["VARIABLE", "AT", "TYPE", "VALUE"], reply.variables.iter().map(row)),
             },
         ]);
         let detail = |variable: &v1::Variable| {
