@@ -221,7 +221,7 @@ impl Client {
 
     pub(crate) fn pause_after(&self, retry: &mut Retry<'_>, fault: Fault) -> Result<Duration> {
         let has_answered = &self.connection.has_answered;
-        has_answered.fetch_or(matches!(fault, Fault::Refused(_)), Ordering::Relaxed);
+        has_answered.fetch_or(fault.is_an_answer(), Ordering::Relaxed);
         retry.after(fault, has_answered.load(Ordering::Relaxed))
     }
 

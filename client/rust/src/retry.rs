@@ -102,7 +102,11 @@ impl<'a> Retry<'a> {
                 "no daemon at {address} ({cause}); start one with `framestepd`, or name another \
                  with --addr or FRAMESTEP_ADDR"
             ),
-            (Fault::Unknown(cause), _) => format!(
+            (Fault::Unknown(cause), Some(node)) => format!(
+                "no answer from node {node:?} at {address} ({cause}); `framestep node ls` shows \
+                 which nodes are up"
+            ),
+            (Fault::Unknown(cause), None) => format!(
                 "no answer from {address} ({cause}); check that a Framestep daemon runs there, and \
                  whether it expects https:// or a client certificate"
             ),

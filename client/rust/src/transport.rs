@@ -9,14 +9,18 @@ use futures::stream::BoxStream;
 use prost::Message;
 use tonic::{
     Code, ConnectError, Status, Streaming,
+    body::Body,
     codec::{Codec, DecodeBuf, Decoder, EncodeBuf, Encoder},
-    codegen::http::uri::PathAndQuery,
+    codegen::http::{Response, StatusCode, uri::PathAndQuery},
     metadata::MetadataMap,
     transport::Channel,
 };
 use tonic_types::StatusExt;
+use tower::ServiceExt;
 
 use crate::{Error, Refusal, error::plain_words};
+
+const PROXY_ANSWERED: &str = "a proxy answered";
 
 /// How one attempt went wrong.
 #[derive(Debug, Clone)]
@@ -30,6 +34,16 @@ pub(crate) enum Fault {
     Unknown(String),
     /// Trouble on this side, which no resend mends.
     Local(Error),
+}
+
+impl Fault {
+    /// Whether it shows that the address is right, so that a node which is away is worth waiting for.
+    pub fn is_an_answer(&self) -> bool {
+        match self {
+            Self::Unknown(cause) => cause.starts_with(PROXY_ANSWERED),
+            other => matches!(other, Self::Refused(_)),
+        }
+    }
 }
 
 impl From<Status> for Fault {
@@ -79,6 +93,7 @@ pub(crate) async fn open(
     timeout: Option<Duration>,
     messages: BoxStream<'static, Bytes>,
 ) -> Result<Replies, Fault> {
+    let channel = channel.map_response(as_grpc);
     // The daemon bounds its replies, by a limit that its operator may raise.
     let mut grpc = tonic::client::Grpc::new(channel).max_decoding_message_size(usize::MAX);
     grpc.ready().await.map_err(|error| Fault::NotSent(root_cause(&error)))?;
@@ -88,6 +103,15 @@ pub(crate) async fn open(
     }
     let response = grpc.streaming(request, PathAndQuery::from_static(path), Verbatim).await?;
     Ok(Replies(response.into_inner()))
+}
+
+/// A proxy's own answer is a page of text, which would be misread as a message.
+fn as_grpc(response: Response<Body>) -> Response<Body> {
+    match response.status() {
+        StatusCode::OK => response,
+        StatusCode::NOT_FOUND => Status::unimplemented("").into_http(),
+        status => Status::unavailable(format!("{PROXY_ANSWERED} {status}")).into_http(),
+    }
 }
 
 pub(crate) struct Replies(Streaming<Bytes>);

@@ -10,9 +10,8 @@ use std::{
 use framestep_api::metadata;
 use tokio::task::JoinHandle;
 use tonic::{
-    Status,
     body::Body,
-    codegen::http::Request,
+    codegen::http::{Request, Response, StatusCode},
     transport::{Channel, Server, server::TcpIncoming},
 };
 use tower::ServiceExt;
@@ -42,12 +41,9 @@ impl Router {
             };
             async move {
                 let Some(node) = node else {
-                    return Ok::<_, Infallible>(Status::unimplemented("").into_http());
+                    return Ok::<_, Infallible>(page(StatusCode::NOT_FOUND));
                 };
-                Ok(node
-                    .oneshot(request)
-                    .await
-                    .unwrap_or_else(|_| Status::unavailable("Bad Gateway").into_http()))
+                Ok(node.oneshot(request).await.unwrap_or_else(|_| page(StatusCode::BAD_GATEWAY)))
             }
         };
         let incoming =
@@ -64,6 +60,11 @@ impl Router {
     pub fn address(&self) -> &str {
         &self.address
     }
+}
+
+/// Traefik's own answers are plain HTTP, with a line of text.
+fn page(status: StatusCode) -> Response<Body> {
+    Response::builder().status(status).body(Body::new(status.to_string())).unwrap()
 }
 
 impl Drop for Router {
