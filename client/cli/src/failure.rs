@@ -23,6 +23,8 @@ impl Exit {
     pub const UNDECIDED: Self = Self(3);
     /// The daemon refused or could not be reached.
     pub const REFUSED: Self = Self(4);
+    /// By Ctrl-C, as a shell gives it.
+    pub const INTERRUPTED: Self = Self(130);
 
     pub fn check(holds: bool) -> Self {
         if holds { Self::DONE } else { Self::CHECK_FAILED }
@@ -68,9 +70,8 @@ impl Failure {
         Self::new(Exit::REFUSED, "unreachable", message)
     }
 
-    /// Ctrl-C, with the exit code that a shell gives it.
     pub fn interrupted() -> Self {
-        Self::new(Exit(130), "interrupted", "interrupted")
+        Self::new(Exit::INTERRUPTED, "interrupted", "interrupted")
     }
 
     pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {

@@ -119,8 +119,7 @@ fn harmless(text: &str) -> Cow<'_, str> {
 
 /// A bar on standard error, drawn only on a terminal and gone when it is dropped.
 pub fn progress(what: &str, total: u64) -> ProgressBar {
-    let style =
-        ProgressStyle::with_template("{prefix:>12} {bar:32.green/black} {percent:>3}% {msg}");
+    let style = ProgressStyle::with_template("{prefix:>12} {bar:32.green} {percent:>3}% {msg}");
     let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("━╸─");
     ProgressBar::new(total).with_style(style).with_prefix(what.to_string())
 }

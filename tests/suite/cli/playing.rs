@@ -258,6 +258,25 @@ async fn cancel_ends_the_step_of_another_command() {
     assert_mentions(&Ran::from(step.wait_with_output().unwrap()).stdout, &["cancelled"]);
 }
 
+#[cfg(unix)]
+#[tokio::test]
+async fn ctrl_c_cancels_the_step_and_still_reports_how_far_it_got() {
+    let daemon = TestDaemon::alone().await;
+    let cli = daemon.cli();
+    cli.write("busy.gb", tiny::busy());
+    let id = cli.ok("run busy.gb");
+    let step =
+        cli.command(&format!("step {id} --json {}", "none:3600 ".repeat(60))).spawn().unwrap();
+    eventually("the step runs", async || cli.json(&format!("status {id}"))["busy"] == true).await;
+
+    signal(&step, rustix::process::Signal::INT);
+
+    let ran = Ran::from(step.wait_with_output().unwrap());
+    let reply: Value = serde_json::from_str(&ran.stdout).unwrap();
+    assert_eq!((ran.exit, &reply["stop_reason"]), (130, &json!("cancelled")));
+    assert_eq!(cli.json(&format!("status {id}"))["frame"], reply["frame"]);
+}
+
 #[tokio::test]
 async fn a_save_beside_the_rom_is_neither_read_nor_changed_unless_named() {
     let daemon = TestDaemon::alone().await;

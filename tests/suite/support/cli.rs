@@ -46,11 +46,15 @@ pub(super) fn clear_environment(command: &mut Command) -> &mut Command {
     command.env_remove("CI").env_remove("RUST_LOG").env_remove("TRACEPARENT")
 }
 
+#[cfg(unix)]
+pub fn signal(process: &std::process::Child, signal: rustix::process::Signal) {
+    rustix::process::kill_process(rustix::process::Pid::from_child(process), signal).unwrap();
+}
+
 /// Sends SIGTERM.
 #[cfg(unix)]
 pub fn terminate(process: &std::process::Child) {
-    use rustix::process::{Pid, Signal, kill_process};
-    kill_process(Pid::from_child(process), Signal::TERM).unwrap();
+    signal(process, rustix::process::Signal::TERM);
 }
 
 impl Cli {

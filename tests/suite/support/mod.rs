@@ -11,9 +11,9 @@ pub mod tiny;
 use std::{fmt::Debug, time::Duration};
 
 pub use archive::{edit_journal, edit_zip, open_archive, verify_archive, zip_of};
-#[cfg(unix)]
-pub use cli::terminate;
 pub use cli::{Cli, Ran};
+#[cfg(unix)]
+pub use cli::{signal, terminate};
 pub use daemon::TestDaemon;
 pub use framestep_client::{
     Batch, Boot, Client, Error, Filter, HasCaptured, HasMoment, Reason, Session, Step, SymbolFile,

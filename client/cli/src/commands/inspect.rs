@@ -208,7 +208,9 @@ impl Debug {
                 format!("{}{}", variable.r#type, when(variable.type_is_default, " (assumed)"));
             [
                 variable.name.clone(),
-                text::location(variable.location.as_ref()), kind, variable.value_json.clone(),
+                text::location(variable.location.as_ref()),
+                kind,
+                variable.value_json.clone(),
             ]
         };
         let scene_name = when(!reply.scene_name.is_empty(), format!(" ({})", reply.scene_name));

@@ -7,6 +7,7 @@ use framestep_client::{
 };
 use framestep_types::{Input, SessionId};
 use serde_json::json;
+use tokio::signal::ctrl_c;
 
 use crate::{
     context::Context,
@@ -56,9 +57,9 @@ impl Step {
         self.pictures.check()?;
         self.wav.as_deref().map(check_writable).transpose()?;
         let session = context.session(&self.session).await?;
-        let reply =
-            cancel_on_interrupt(&session, request).await.map_err(|error| self.failure(error))?;
-        Ok(self.output(&reply))
+        let (reply, interrupted) = cancel_on_interrupt(&session, request).await;
+        let output = self.output(&reply.map_err(|error| self.failure(error))?);
+        Ok(if interrupted { output.exit(Exit::INTERRUPTED) } else { output })
     }
 
     fn request(&self) -> Result<v1::StepRequest> {
@@ -190,23 +191,23 @@ impl Step {
 async fn cancel_on_interrupt(
     session: &Session,
     request: v1::StepRequest,
-) -> Result<v1::StepResponse, Error> {
+) -> (Result<v1::StepResponse, Error>, bool) {
     let cancel = v1::CancelStepRequest {
         session_id: session.id().into(),
         request_id: request.request_id.clone(),
     };
-    let client = session.client().clone();
-    let watcher = tokio::spawn(async move {
-        if tokio::signal::ctrl_c().await.is_ok() {
-            note("cancelling the step; press Ctrl-C again to leave without its result");
-            tokio::spawn(async move { client.call(cancel).await });
-            let _ = tokio::signal::ctrl_c().await;
-            std::process::exit(Exit::UNDECIDED.0.into());
-        }
-    });
-    let reply = session.step(request).await;
-    watcher.abort();
-    reply
+    let mut step = std::pin::pin!(session.step(request));
+    tokio::select! {
+        biased;
+        Ok(()) = ctrl_c() => {}
+        reply = &mut step => return (reply, false),
+    }
+    note("cancelling the step; press Ctrl-C again to leave without its result");
+    let cancelled = async { tokio::join!(step, session.client().call(cancel)).0 };
+    tokio::select! {
+        reply = cancelled => (reply, true),
+        _ = ctrl_c() => std::process::exit(Exit::INTERRUPTED.0.into()),
+    }
 }
 
 fn write_sound(path: &Path, sound: Option<&v1::Sound>) -> Result<String> {
