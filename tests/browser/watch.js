@@ -1,0 +1,49 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { MARKUP, eventually, look, reads, visit, workspace } from "./kit.js";
+
+const tile = (page, session) => page.locator(`[data-session="${session}"]`);
+
+test("an owner's sessions appear, move and end in the page, and watching changes none", async (t) => {
+  const here = workspace(t);
+  await here.startDaemon();
+  const page = await visit(t, (await here.serve("watch")).url);
+  await reads(page.locator("#tally"), /^0 live$/);
+
+  const { session } = await here.run("run", "builds/healthy.gb", "--label", `agent=${MARKUP}`);
+  const { session: other } = await here.run("run", "builds/healthy.gb", "--model", "dmg");
+  await reads(tile(page, session), /frame 120/);
+  assert.equal(await tile(page, session).locator("h3").innerText(), `agent=${MARKUP}`);
+  const title = await tile(page, session).locator("img").getAttribute("src");
+
+  const { revision } = await here.run("step", session, "start:2", "right:84", "right+a:8");
+  await reads(tile(page, session), /frame 214[^]*coin\s+score=30/);
+  assert.deepEqual(await tile(page, session).locator(".held").evaluateAll((keys) => keys.map((key) => key.title)), ["right", "a"]);
+  assert.notEqual(await tile(page, session).locator("img").getAttribute("src"), title);
+
+  await reads(tile(page, other), /frame 120/);
+  await here.run("close", other);
+  await reads(page.locator("#tally"), /^1 live · 1 ended$/);
+  assert.equal((await here.run("status", session)).revision, revision);
+  await look(page, "watch");
+});
+
+test("a watch grant is all that the page needs, until it is revoked", async (t) => {
+  const here = workspace(t);
+  await here.startDaemon();
+  const { session } = await here.run("run", "builds/healthy.gb");
+  await here.run("run", "builds/healthy.gb");
+  const { id, grant: token } = await here.run("grant", "create", session, "watch");
+
+  here.env.FRAMESTEP_OWNER = "someone else";
+  assert.equal((await here.run("watch", session)).reason, "session_not_found");
+  const page = await visit(t, (await here.serve("watch", token)).url);
+  here.env.FRAMESTEP_OWNER = "pages";
+
+  await here.run("step", session, "start:2");
+  await reads(tile(page, session), /frame 122/);
+  assert.equal(await page.locator(".tile").count(), 1);
+  assert.ok(!(await page.content()).includes(token));
+  await here.run("grant", "revoke", session, id);
+  await eventually(async () => assert.equal(await tile(page, session).locator(".pill").innerText(), "ended"));
+});
