@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { MARKUP, eventually, look, reads, visit, workspace } from "./kit.js";
 
@@ -46,4 +47,30 @@ test("a watch grant is all that the page needs, until it is revoked", async (t) 
   assert.ok(!(await page.content()).includes(token));
   await here.run("grant", "revoke", session, id);
   await eventually(async () => assert.equal(await tile(page, session).locator(".pill").innerText(), "ended"));
+});
+
+test("sessions with a task show their scores and budgets, best first when asked", async (t) => {
+  const here = workspace(t);
+  await here.startDaemon();
+  const { rom_sha256, symbol_files, session: uploader } = await here.run("run", "builds/healthy.gb");
+  await here.run("close", uploader);
+  const sessions = [];
+  for (const [agent, frames] of [["walker", 50], ["runner", 84], ["sleeper", 1]]) {
+    const options = {
+      labels: { agent },
+      symbol_files: symbol_files.map(({ name, sha256 }) => ({ name, sha256 })),
+      task: { score: "score", frame_budget: 200 },
+    };
+    const create = ["-plaintext", "-H", "framestep-owner: pages", "-d", JSON.stringify({ rom_sha256, options })];
+    const reply = execFileSync("grpcurl", [...create, here.env.FRAMESTEP_ADDR, "framestep.v1.SessionService/CreateSession"]);
+    sessions.push(JSON.parse(reply).session.moment.sessionId);
+    await here.run("step", sessions.at(-1), `right:${frames}`);
+  }
+  const page = await visit(t, (await here.serve("watch", ...sessions)).url);
+
+  await reads(tile(page, sessions[1]).locator(".figures"), /^30\s+84 of 200 frames$/);
+  await page.locator("#rank").click();
+  const lefts = () => Promise.all(sessions.map(async (session) => (await tile(page, session).boundingBox()).x));
+  await eventually(async () => assert.ok(await lefts().then(([walker, runner, sleeper]) => runner < walker && walker < sleeper)));
+  await look(page, "watch-scores");
 });

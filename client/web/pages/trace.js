@@ -1,13 +1,16 @@
 // DATA: name, model, passed, files, open (a command that lacks its frame), first_frame, load (the
-// milliseconds of each frame, negative if it was dropped), sections, start, and steps. A step has
-// file, line, text, status, inputs, events, more_events, film, failures, and `after`: frame, picture, variables.
+// milliseconds of each frame, negative if it was dropped), sections, film, start, and steps. A step has
+// file, line, text, status, inputs, events, more_events, failures, and `after`: frame, picture, variables.
 
 const DISPLAY_MS = 16.743;
 const SIGNS = { passed: ["✓", "good"], failed: ["✗", "bad"], skipped: ["·", "quiet"] };
 
 const steps = DATA.steps;
 steps.reduce((before, step) => ((step.before = before), (step.after ??= before)), DATA.start);
-const film = steps.flatMap((step, index) => step.film.map((shot) => ({ ...shot, index })));
+const film = steps.flatMap(({ before, after }, index) => {
+  const during = DATA.film.filter(({ frame }) => before.frame < frame && frame < after.frame);
+  return before.frame < after.frame ? [...during, after].map((shot) => ({ ...shot, index })) : [];
+});
 let chosen = 0;
 
 function figure(caption, { frame, picture }) {
@@ -42,14 +45,20 @@ function variableTable({ before, after }) {
   return make("table", {}, make("tr", {}, ["name", "before", "after"].map((name) => make("th", {}, name))), rows.map(row));
 }
 
+/** A budget is judged at the end, but was broken earlier. */
+function blamedShot({ failures, after }) {
+  return film.find(({ frame }) => frame !== after.frame && failures.some((failure) => failure.frame === frame));
+}
+
 function detail(step, shot) {
   const heading = [make("h3", {}, step.text), make("p.quiet", {}, step.line ? `${step.file}:${step.line}` : step.file)];
   if (step.status === "skipped") return [make("section.panel", {}, heading, make("p", {}, "This step did not run."))];
   const { before, after } = step;
   const during = shot && shot.frame !== after.frame && figure("During", shot);
+  const blamed = blamedShot(step);
   const moved = before.frame !== after.frame || before.picture !== after.picture;
-  const pictures = moved ? [figure("Before", before), during, figure("After", after)] : [figure("Now", after)];
-  const frame = shot?.frame ?? step.failures[0]?.frame ?? after.frame;
+  const pictures = moved ? [figure("Before", before), during, figure("After", after)] : [figure(blamed ? "First seen" : "Now", blamed ?? after)];
+  const frame = (shot ?? blamed ?? after).frame;
   const inputs = step.inputs.length ? [make("h2", {}, "Inputs"), make("div.inputs", {}, step.inputs.map((input) => make("code", {}, input)))] : [];
   const events = make("ol.events.empty", {}, step.events.map(eventRow), step.more_events > 0 && make("li.quiet", {}, `and ${number(step.more_events)} more`));
   events.dataset.empty = "None in this step.";
@@ -94,14 +103,21 @@ function drawPlot() {
 
 function choose(index, shot) {
   chosen = index;
+  const marked = shot ?? blamedShot(steps[index]);
   $("steps").querySelectorAll("button").forEach((button, at) => button.setAttribute("aria-current", at === index));
   film.forEach((each, at) => {
-    $("strip").children[at].className = each.index !== index ? "" : each === shot ? "within chosen" : "within";
+    $("strip").children[at].className = each === marked ? "within chosen" : each.index === index ? "within" : "";
   });
   $("detail").replaceChildren(...detail(steps[index], shot));
   if (DATA.load.length) drawPlot();
-  const nearest = $("strip").children[shot ? film.indexOf(shot) : film.findLastIndex((each) => each.index <= index)];
-  nearest?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  const nearest = $("strip").children[marked ? film.indexOf(marked) : film.findLastIndex((each) => each.index <= index)];
+  if (!shot && nearest) $("strip").scrollLeft = nearest.offsetLeft - $("strip").clientWidth / 2;
+}
+
+/** Scrolls the list of steps, and not the page. */
+function showChosenStep() {
+  const list = document.querySelector("nav");
+  list.scrollTop = list.querySelector('[aria-current="true"]').offsetTop - list.clientHeight / 2;
 }
 
 function stepRows(step, index) {
@@ -134,5 +150,7 @@ addEventListener("keydown", (event) => {
   if (!steps[index]) return;
   event.preventDefault();
   choose(index);
+  showChosenStep();
 });
 choose(Math.max(0, steps.findIndex((step) => step.status === "failed")));
+showChosenStep();

@@ -178,7 +178,12 @@ impl Test {
             (false, 0) => Exit::check(results.count(Status::Passed) == results.cases.len()),
             (false, _) => Exit::REFUSED,
         };
-        Ok(self.publish(&results)?.warnings(suite.warnings).warnings(leftovers).exit(exit))
+        Ok(self
+            .publish(&results)?
+            .warnings(suite.warnings)
+            .warnings(results.warnings())
+            .warnings(leftovers)
+            .exit(exit))
     }
 
     /// Tells whichever CI service is listening, and gives what is printed.

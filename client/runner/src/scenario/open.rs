@@ -50,6 +50,7 @@ struct Beginning {
     origin: Origin,
     draft: Draft,
     variables: Vec<String>,
+    watches: Vec<v1::Watch>,
     idle_frames: u64,
 }
 
@@ -59,12 +60,14 @@ fn input(error: impl ToString) -> Error {
 
 pub async fn open(visit: &Visit, options: &OpenOptions) -> Result<PlayPage, Error> {
     let extension = options.target.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let Beginning { game, origin, draft, variables, idle_frames } = match &*extension {
+    let Beginning { game, origin, draft, variables, watches, idle_frames } = match &*extension {
         "fsrec" => from_archive(visit, options).await?,
         "toml" => from_scenario(visit, options).await?,
         _ => from_rom(options)?,
     };
-    let session = visit.session(&game, &origin, v1::SessionOptions::default(), true).await?;
+    let session = visit
+        .session(&game, &origin, v1::SessionOptions { watches, ..Default::default() }, true)
+        .await?;
     let model = if session.info().model() == v1::Model::Cgb { Model::Cgb } else { Model::Dmg };
     let folder = options.folder.clone();
     let page = PlayOptions {
@@ -121,6 +124,7 @@ fn from_rom(options: &OpenOptions) -> Result<Beginning, Error> {
             steps: Vec::new(),
         },
         variables: game.default_variables(),
+        watches: game.default_watches(),
         game,
         idle_frames,
     })
@@ -161,6 +165,7 @@ async fn from_scenario(visit: &Visit, options: &OpenOptions) -> Result<Beginning
         origin,
         draft,
         variables: scenario.shown.clone(),
+        watches: scenario.watches.clone(),
         idle_frames: 0,
     })
 }
@@ -184,6 +189,7 @@ async fn from_archive(visit: &Visit, options: &OpenOptions) -> Result<Beginning,
     let origin = visit.import(&game, &state).await?;
     Ok(Beginning {
         variables: game.default_variables(),
+        watches: game.default_watches(),
         game: Arc::new(game),
         origin,
         draft,

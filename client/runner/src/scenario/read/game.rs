@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 
-use framestep_client::{Rom, SymbolFile};
+use framestep_client::{Rom, SymbolFile, v1};
 use framestep_symbols::Symbols;
 
 use crate::scenario::model::Game;
@@ -52,7 +52,7 @@ impl Games {
         let cartridge = framestep_gameboy::Rom::new(rom.bytes().to_vec());
         let cartridge =
             cartridge.map_err(|error| in_rom(format!("{}: {error}", build.rom.display())))?;
-        let files = symbol_files(build).map_err(in_symbols)?;
+        let files = symbol_files(build, &mut self.warnings).map_err(in_symbols)?;
         let game = Arc::new(Game::new(rom, Arc::new(cartridge), files).map_err(in_symbols)?);
         for file in game.symbols.files() {
             self.warnings
@@ -62,10 +62,12 @@ impl Games {
     }
 }
 
-fn symbol_files(build: &Build) -> Result<Vec<SymbolFile>, String> {
+fn symbol_files(build: &Build, warnings: &mut Vec<String>) -> Result<Vec<SymbolFile>, String> {
     let mut paths = Vec::new();
     if !build.symbols.iter().any(|path| !names_scenes(path)) {
         paths = SymbolFile::find_beside(&build.rom);
+        warnings
+            .extend(paths.iter().filter_map(|found| SymbolFile::warn_if_stale(found, &build.rom)));
     }
     for path in &build.symbols {
         let before = paths.len();
@@ -110,6 +112,16 @@ impl Game {
         let symbols = Symbols::parse(&files.iter().map(copy).collect::<Vec<_>>())
             .map_err(|error| error.to_string())?;
         Ok(Self { rom, cartridge, files, symbols: Arc::new(symbols) })
+    }
+
+    /// A GB Studio game sends no events, so its changes of scene are watched unasked.
+    pub fn default_watches(&self) -> Vec<v1::Watch> {
+        let trigger = Some(v1::watch::Trigger::Changes("scene".into()));
+        Vec::from_iter(self.symbols.is_gb_studio().then(|| v1::Watch {
+            name: "scene".into(),
+            trigger,
+            capture: Vec::new(),
+        }))
     }
 
     /// What to show when nobody has asked for anything.

@@ -117,8 +117,11 @@ impl Reader {
         self.note(check_steps(&source, &file, &steps));
         let budget = self.note(budget(&reader, &file, &models))?;
 
-        let mut watches: Vec<_> = setup.iter().flat_map(|setup| setup.watches.clone()).collect();
-        watches.extend(self.note_all(file.watches.iter().map(|written| watch(&reader, written))));
+        let own = self.note_all(file.watches.iter().map(|written| watch(&reader, written)));
+        let mut watches =
+            setup.as_ref().map_or_else(|| game.default_watches(), |setup| setup.watches.clone());
+        watches.retain(|inherited| own.iter().all(|watch| watch.name != inherited.name));
+        watches.extend(own);
         if let Some(last) =
             file.watches.last().filter(|_| watches.len() > MonitorConfig::MAX_WATCHES)
         {

@@ -3,7 +3,10 @@
 mod github;
 mod junit;
 
-use std::{collections::BTreeMap, fmt};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
 
 use framestep_types::Model;
 use serde::Serialize;
@@ -39,6 +42,8 @@ pub struct CaseResult {
     pub open: Option<String>,
     /// The goldens and baselines that it or its set-ups wrote.
     pub updated: Vec<String>,
+    #[serde(skip)]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -62,6 +67,7 @@ impl CaseResult {
             files: BTreeMap::new(),
             open: None,
             updated: Vec::new(),
+            warnings: Vec::new(),
         }
     }
 
@@ -117,6 +123,11 @@ impl Results {
         files.sort_unstable();
         files.dedup();
         files
+    }
+
+    /// Each once.
+    pub fn warnings(&self) -> BTreeSet<String> {
+        self.cases.iter().flat_map(|case| case.warnings.clone()).collect()
     }
 
     /// The scenarios that went wrong, together where a set-up's failure is theirs in common.

@@ -15,6 +15,7 @@ const NAMED_METRICS: usize = 4;
 
 /// What was measured, for the evidence.
 pub struct Measured {
+    pub archive: Archive,
     pub playtest: Playtest,
     pub report: Report,
     pub comparison: Option<Comparison>,
@@ -35,7 +36,7 @@ pub fn judge(case: &Case, file: &[u8], played: &mut Played, update: bool) -> Res
     let playtest =
         Playtest::of(archive.journal(), &archive.journal().branch(None).map_err(unusable)?);
     let report = Report::of(&archive, None, &Options::default()).map_err(unusable)?;
-    let mut measured = Measured { playtest, report, comparison: None };
+    let mut measured = Measured { archive: archive.clone(), playtest, report, comparison: None };
 
     let mut over = Vec::from_iter(errors(&measured, played, Level::Error, &budget.runtime_errors));
     over.extend(

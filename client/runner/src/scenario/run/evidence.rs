@@ -1,9 +1,11 @@
 //! What a failure leaves behind: the archive, pictures, the playtest report and the trace viewer.
 
-use std::{fs, path::Path};
+use std::{collections::BTreeSet, fs, path::Path};
 
 use framestep_client::{Result, write_atomically};
 use framestep_monitor::{FrameEnd, FrameLoad};
+use framestep_recording::{Archive, Replay, ReplayError};
+use framestep_session::complete;
 use framestep_web::{data_url, trace_viewer};
 use serde_json::{Value, json};
 
@@ -20,6 +22,9 @@ const COMPARISON: (&str, &str) = ("comparison", "comparison.html");
 const ACTUAL: (&str, &str) = ("actual", "actual.png");
 const DIFF: (&str, &str) = ("diff", "diff.png");
 const TRACE: (&str, &str) = ("trace", "trace.html");
+/// The film strip has about two pictures a second, and at most this many besides the steps' own.
+const FILM_PICTURES: u64 = 120;
+const FILM_INTERVAL: u64 = 30;
 /// A step of a chatty game would make a page too long to draw.
 const MAX_STEP_EVENTS: usize = 500;
 
@@ -39,6 +44,7 @@ pub fn write(
     measured: &Measured,
     played: &mut Played,
 ) -> Result<()> {
+    clear(folder);
     let mut files = vec![(ARCHIVE, archive.to_vec()), (REPORT, measured.report.html().into())];
     files.extend(
         measured.comparison.iter().map(|comparison| (COMPARISON, comparison.html().into())),
@@ -68,7 +74,8 @@ pub fn write(
         "first_frame": played.start.frame,
         "load": measured.playtest.load.iter().copied().map(signed_milliseconds).collect::<Vec<_>>(),
         "sections": measured.report.sections.iter().map(|section| json!({"label": section.label, "frame": section.frame})).collect::<Vec<_>>(),
-        "start": moment(&runs[0].start),
+        "film": film(&measured.archive, played).unwrap_or_default(),
+    "start": moment(&runs[0].start),
         "steps": runs.iter().flat_map(|run| &run.steps).map(step).collect::<Vec<_>>(),
     });
     files.push((TRACE, trace_viewer(&trace).into()));
@@ -78,6 +85,25 @@ pub fn write(
         played.files.insert(key, with_slashes(&folder.join(name)));
     }
     Ok(())
+}
+
+/// Drawn by replay, so that scenarios that pass pay nothing for it. Where this release cannot replay
+/// the daemon's recording, the viewer still has each step's last picture.
+fn film(archive: &Archive, played: &Played) -> Result<Vec<Value>, ReplayError> {
+    let (game, branch) = (archive.game(None)?, archive.journal().branch(None)?);
+    let (first, last) = (branch.first_frame(), branch.last_frame());
+    let interval = (last - first).div_ceil(FILM_PICTURES).max(FILM_INTERVAL);
+    let blamed = played.problems.iter().filter_map(|problem| problem.frame);
+    let frames: BTreeSet<_> =
+        (first + interval..last).step_by(interval as usize).chain(blamed).collect();
+    let mut replay = Replay::before(archive, &game, branch.position(first)?)?;
+    let draw = |frame| {
+        complete(replay.seek(branch.position(frame)?))?;
+        Ok(
+            json!({"frame": frame, "picture": data_url(&framestep_media::png(replay.session().machine().screen(), 1))}),
+        )
+    };
+    frames.into_iter().map(draw).collect()
 }
 
 fn signed_milliseconds(load: FrameLoad) -> f64 {
@@ -104,7 +130,6 @@ fn step(step: &StepRecord) -> Value {
         "inputs": step.inputs,
         "events": step.events[..step.events.len().min(MAX_STEP_EVENTS)],
         "more_events": step.events.len().saturating_sub(MAX_STEP_EVENTS),
-        "film": step.film.iter().map(|(frame, png)| json!({"frame": frame, "picture": data_url(png)})).collect::<Vec<_>>(),
         "after": step.after.as_ref().map(moment),
         "failures": step.problems.iter().map(failure).collect::<Vec<_>>(),
     })

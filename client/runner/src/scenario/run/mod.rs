@@ -55,7 +55,7 @@ struct Runner<'a> {
 }
 
 impl Suite {
-    /// `progress` hears of each scenario as it ends. When `interrupt` is ready, or the daemon is gone,
+    /// `progress` hears of each scenario as it ends. When `interrupt` is ready, or the daemon is gone or stays full,
     /// the rest are given up and reported as not run.
     pub async fn run(
         &self,
@@ -66,6 +66,7 @@ impl Suite {
     ) -> Results {
         let began = Instant::now();
         let runner = &Runner::new(self, visit, options);
+        runner.folders.values().for_each(|folder| evidence::clear(folder));
         let jobs = match options.jobs {
             Some(jobs) => jobs,
             None => {
@@ -77,10 +78,10 @@ impl Suite {
         let started = stream::iter(self.cases.iter().enumerate())
             .map(|(index, case)| async move { (index, runner.result(case).await) });
         let mut ended = pin!(started.buffer_unordered(jobs.max(1)).take_until(interrupt));
-        while let Some((index, (result, is_daemon_gone))) = ended.next().await {
+        while let Some((index, (result, is_hopeless))) = ended.next().await {
             progress(&result);
             cases[index] = result;
-            if is_daemon_gone {
+            if is_hopeless {
                 break;
             }
         }
@@ -125,9 +126,10 @@ impl<'a> Runner<'a> {
         Self { visit, options, update: suite.update, folders, setups: setups.collect() }
     }
 
+    /// Also says whether the others would fare no better.
     async fn result(&self, case: &Case) -> (CaseResult, bool) {
         let began = Instant::now();
-        let (result, is_daemon_gone) = match self.play_once(case).await {
+        let (result, is_hopeless) = match self.play_once(case).await {
             Ok(played) => (CaseResult::of(case, &played), false),
             Err(error) => {
                 let problems = vec![*Place::whole(&case.scenario.path).problem(&error)];
@@ -139,7 +141,7 @@ impl<'a> Runner<'a> {
                 )
             }
         };
-        (CaseResult { seconds: began.elapsed().as_secs_f64(), ..result }, is_daemon_gone)
+        (CaseResult { seconds: began.elapsed().as_secs_f64(), ..result }, is_hopeless)
     }
 
     async fn play_once(&self, case: &Case) -> Result<Arc<Played>> {
@@ -151,7 +153,7 @@ impl<'a> Runner<'a> {
 
     async fn play(&self, case: &Case) -> Result<Arc<Played>> {
         let (scenario, folder) = (&case.scenario, &self.folders[&case.key()]);
-        evidence::clear(folder);
+
         let mut before = None;
         let origin = match &scenario.start {
             Start::PowerOn { save, clock_seconds } => Origin::PowerOn {
@@ -272,6 +274,7 @@ impl CaseResult {
             problems: played.problems.clone(),
             files: played.files.clone(),
             open: played.open.clone(),
+            warnings: played.warnings.clone(),
             updated: setups.flat_map(|played| played.updated.clone()).collect(),
             ..Self::not_run(case)
         }

@@ -15,11 +15,6 @@ use crate::scenario::{
     suite::Case,
 };
 
-/// About four pictures a second go into the film strip, up to a step's limit.
-const FRAMES_PER_PICTURE: u64 = 15;
-/// Past this many, a step adds only its last picture.
-const MAX_FILM_PICTURES: usize = 400;
-
 #[derive(Clone, Default)]
 pub struct Moment {
     pub frame: u64,
@@ -35,7 +30,7 @@ pub struct StepRecord {
     pub ran: bool,
     pub inputs: Vec<Input>,
     pub events: Vec<ShownEvent>,
-    pub film: Vec<(u64, Bytes)>,
+
     /// Absent when nothing changed.
     pub after: Option<Moment>,
     pub problems: Vec<Problem>,
@@ -57,6 +52,7 @@ pub struct Played {
     /// Of its end, when it is a set-up and passed.
     pub checkpoint: Option<String>,
     pub updated: Vec<String>,
+    pub warnings: Vec<String>,
     pub files: BTreeMap<&'static str, String>,
     pub open: Option<String>,
 }
@@ -85,7 +81,7 @@ pub struct Player<'a> {
     pub update: bool,
     pub played: Played,
     record: StepRecord,
-    pictures: usize,
+
     /// The line of the last step that pressed buttons, if the game never looked at them.
     unread_inputs: Option<usize>,
 }
@@ -108,7 +104,7 @@ impl<'a> Player<'a> {
             update,
             played,
             record: StepRecord::default(),
-            pictures: 0,
+
             unread_inputs: None,
         };
         player.look().await?;
@@ -142,6 +138,10 @@ impl<'a> Player<'a> {
             }
             self.played.steps.push(std::mem::take(&mut self.record));
         }
+        if self.case.scenario.game.symbols.is_gb_studio() {
+            // Only a game that has run can show that its globals file is of another build.
+            self.played.warnings = self.session.variables(&["scene"]).await?.warnings;
+        }
         Ok(self.played)
     }
 
@@ -172,16 +172,16 @@ impl<'a> Player<'a> {
         Ok(self.look().await?)
     }
 
-    fn capture(&self, sample_count: u64) -> v1::Capture {
+    fn capture(&self) -> v1::Capture {
         v1::Capture {
-            sample_count: sample_count as u32,
+            sample_count: 1,
             variables: self.case.scenario.shown.clone(),
             ..Default::default()
         }
     }
 
     async fn look(&mut self) -> Result<()> {
-        let seen = self.session.observe_with(self.capture(1)).await?;
+        let seen = self.session.observe_with(self.capture()).await?;
         self.arrive(seen.moment(), seen.captured());
         Ok(())
     }
@@ -212,6 +212,10 @@ impl<'a> Player<'a> {
                 event.name, event.frame
             )
         });
+        let note = note.or(condition
+            .expression
+            .needs_screen()
+            .then(|| "any animated sprite or tile counts as a change of the screen".into()));
         let problem = place.problem(format!(
             "the wait did not end within {}",
             count(self.played.now.frame - began, "frame")
@@ -239,15 +243,9 @@ impl<'a> Player<'a> {
                 return Err(place.problem(message).into());
             }
             let part = within_limits(Input::window(inputs, done, limits.step_frames), &limits);
-            let wanted =
-                Input::total_frames(&part).div_ceil(FRAMES_PER_PICTURE).min(limits.samples);
             let request = v1::StepRequest {
                 inputs: part.iter().map(|&input| input.into()).collect(),
-                capture: Some(self.capture(if self.pictures < MAX_FILM_PICTURES {
-                    wanted
-                } else {
-                    1
-                })),
+                capture: Some(self.capture()),
                 until: until.map_or(GAME_FAILED.into(), |condition| {
                     format!("({}) || {GAME_FAILED}", condition.expression)
                 }),
@@ -279,10 +277,6 @@ impl<'a> Player<'a> {
         }
         self.record.inputs.extend(inputs);
         self.record.events.extend(reply.events.iter().map(ShownEvent::from));
-        self.record.film.extend(
-            reply.captured().samples.iter().map(|sample| (sample.frame, sample.image.clone())),
-        );
-        self.pictures += reply.captured().samples.len();
         self.played.events.extend_from_slice(&reply.events);
         self.played.lost_events += reply.dropped_events;
         self.arrive(reply.moment(), reply.captured());

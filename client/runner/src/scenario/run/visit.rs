@@ -52,9 +52,11 @@ impl Visit {
 
     /// Stores a state on one node, with the ROM that its forks need.
     pub(crate) async fn import(&self, game: &Game, state: &[u8]) -> Result<Origin> {
-        let node = self.client.place().await?;
-        node.upload_rom(&game.rom).await?;
-        Ok(Origin::Checkpoint(node.import_checkpoint(state.to_vec()).await?.checkpoint_id))
+        let import = async |node: Client| {
+            node.upload_rom(&game.rom).await?;
+            Ok(Origin::Checkpoint(node.import_checkpoint(state.to_vec()).await?.checkpoint_id))
+        };
+        self.client.while_placed(import).await?
     }
 
     /// `symbols` is false when a checkpoint has the game's already.
