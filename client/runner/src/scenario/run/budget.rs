@@ -98,42 +98,39 @@ fn errors(
     )
 }
 
+/// Counts display frames where they fall. The report gives a whole game frame to the section in which
+/// it began, so by its figures a hang that began earlier would cost a section nothing.
 fn dropped_frames(
     Measured { playtest, report, .. }: &Measured,
     budget: &Budget,
 ) -> Option<Problem> {
     let (place, most) = budget.dropped_frames.as_ref()?;
-    let counts = |label: &String| {
-        budget.sections.is_empty() || budget.sections.iter().any(|(_, name)| name == label)
-    };
-    let sections: Vec<_> = report
-        .sections
-        .iter()
-        .filter(|section| counts(&section.label) && section.frames.dropped > 0)
-        .collect();
-    let total = if budget.sections.is_empty() {
-        report.frames.dropped
-    } else {
-        sections.iter().map(|section| section.frames.dropped).sum()
-    };
-    if total <= *most {
-        return None;
+    let (mut total, mut first, mut shares) = (0, None, Vec::new());
+    for section in &report.sections {
+        if !budget.sections.is_empty()
+            && budget.sections.iter().all(|(_, name)| *name != section.label)
+        {
+            continue;
+        }
+        let was_dropped = |frame: &u64| {
+            let index = frame.checked_sub(playtest.run.first_frame + 1);
+            index
+                .and_then(|index| playtest.load.get(index as usize))
+                .is_some_and(|load| load.end() == FrameEnd::Dropped)
+        };
+        let dropped = (section.frame..section.frame + section.display_frames).filter(was_dropped);
+        let share = dropped.clone().count() as u64;
+        total += share;
+        first = first.or(dropped.min());
+        shares.extend((share > 0).then(|| format!("{share} in {}", section.label)));
     }
-    let from = sections.first().map_or(0, |section| section.frame);
-    let first = (playtest.run.first_frame + 1..)
-        .zip(&playtest.load)
-        .find(|(frame, load)| *frame >= from && load.end() == FrameEnd::Dropped);
-    let shares: Vec<_> = sections
-        .iter()
-        .map(|section| format!("{} in {}", section.frames.dropped, section.label))
-        .collect();
-    let problem = place.problem(format!("the game dropped {}", count(total, "frame")));
-    let problem = problem
+    let problem = place
+        .problem(format!("the game dropped {}", count(total, "frame")))
         .fact("expected", format!("at most {most}"))
         .fact("actual", total)
-        .fact("where", shares.join(", "));
-    let problem = problem.fact("ran long", slowest_functions(report));
-    Some(Problem { frame: first.map(|(frame, _)| frame), ..*problem })
+        .fact("where", shares.join(", "))
+        .fact("ran long", slowest_functions(report));
+    (total > *most).then_some(Problem { frame: first, ..*problem })
 }
 
 fn slowest_functions(report: &Report) -> String {
