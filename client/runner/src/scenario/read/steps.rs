@@ -176,7 +176,7 @@ impl StepReader<'_> {
         let mut remembers = expression.needs_events();
         for word in words(text) {
             match word {
-                Word::Call(name, argument) if name == "event" => {
+                Word::Call("event", argument) => {
                     events.push(argument.trim_start_matches('@').into())
                 }
                 Word::Call(name, _) => remembers |= WAIT_ONLY.contains(&name),

@@ -236,13 +236,14 @@ impl<'a> Player<'a> {
         until: Option<&Condition>,
     ) -> Result<bool, Halt> {
         let limits = *self.session.client().limits().await?;
+        let longest = limits.step_frames.min(if until.is_some() { u64::MAX } else { PLAY_SLICE });
         let (total, mut done) = (Input::total_frames(inputs), 0);
         while done < total {
             if done > 0 && until.is_some_and(|condition| condition.remembers) {
                 let message = "the daemon cut this wait short, and its condition cannot be taken up halfway; shorten `within`";
                 return Err(place.problem(message).into());
             }
-            let part = within_limits(Input::window(inputs, done, limits.step_frames), &limits);
+            let part = within_limits(Input::window(inputs, done, longest), &limits);
             let request = v1::StepRequest {
                 inputs: part.iter().map(|&input| input.into()).collect(),
                 capture: Some(self.capture()),
@@ -283,6 +284,8 @@ impl<'a> Player<'a> {
     }
 }
 
+/// A lease never ends during a step, so short steps let a killed run's sessions expire soon.
+const PLAY_SLICE: u64 = 3_600;
 /// The game's own `@fail` ends any step on its frame.
 const GAME_FAILED: &str = "event(\"fail\")";
 
