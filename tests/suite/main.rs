@@ -27,6 +27,7 @@ mod recordings;
 mod restarts;
 mod review;
 mod roms;
+mod scenarios;
 mod sessions;
 mod starting;
 mod steps;

@@ -1,0 +1,75 @@
+//! What CI services are told.
+
+use super::*;
+
+fn on_github() -> Cli {
+    let cli = maker();
+    let root = cli.path("..");
+    cli.with("GITHUB_ACTIONS", "true")
+        .with("GITHUB_STEP_SUMMARY", "summary.md")
+        .with("GITHUB_WORKSPACE", root.to_str().unwrap())
+}
+
+#[test]
+fn a_failure_reaches_junit_an_annotation_and_the_summary_with_names_as_text() {
+    let cli = on_github();
+    cli.write("summary.md", "earlier\n");
+    write(&cli, "good", DEMO, &["play = 'a:1'"]);
+    write(
+        &cli,
+        "bad",
+        &format!("name = \"<a>, 100% | *b*\\n::warning::\\u0001\"\n{DEMO}"),
+        &["play = 'none:30'", "expect = { lives = 4 }"],
+    );
+
+    let ran = cli.exits(1, "test --junit out/junit.xml");
+
+    let folder =
+        cli.path("").canonicalize().unwrap().file_name().unwrap().to_string_lossy().into_owned();
+    let commands: Vec<_> = ran
+        .stdout
+        .lines()
+        .chain(ran.stderr.lines())
+        .filter(|line| line.trim_start().starts_with("::"))
+        .collect();
+    let [annotation] = commands[..] else { panic!("{commands:?}") };
+    assert_mentions(
+        annotation,
+        &[
+            &format!(
+                "::error file={folder}/bad.scenario.toml,line=5,col=14,title=<a>%2C 100%25 | "
+            ),
+            "%0A  actual     lives = 3",
+        ],
+    );
+    let junit = read_text(cli.path("out/junit.xml"));
+    assert_mentions(
+        &junit,
+        &[
+            "tests=\"2\"",
+            "failures=\"1\"",
+            "name=\"&lt;a&gt;, 100% | ",
+            "<failure message=\"lives is not as expected\">bad.scenario.toml:5:14",
+        ],
+    );
+    assert!(!junit.contains('\u{1}'));
+    assert_mentions(
+        &read_text(cli.path("summary.md")),
+        &[
+            "earlier\n### Framestep: 1 passed, 1 failed",
+            r"| ❌ | \<a\>\, 100\% \| \*b\*",
+            "| ✅ | good |",
+        ],
+    );
+}
+
+#[test]
+fn a_mistake_in_a_file_is_an_error_in_junit_and_an_annotation() {
+    let cli = on_github();
+    write(&cli, "typo", DEMO, &["paly = 'a:1'"]);
+
+    let ran = cli.exits(2, "test --junit junit.xml");
+
+    assert_mentions(&ran.stderr, &["typo.scenario.toml,line=3,col=3,"]);
+    assert_mentions(&read_text(cli.path("junit.xml")), &["errors=\"1\"", "did you mean `play`?"]);
+}
