@@ -70,12 +70,12 @@ test("play goes on from a scenario's end, and from an archive's frame, into scen
   await here.startDaemon();
   const steps = `[{ play = "none:30 start:2" }, { poke = { lives = 7 } }, { play = "right:50" }]`;
   writeFileSync(here.file("scenarios/poked.scenario.toml"), `rom = "../builds/healthy.gb"\nsteps = ${steps}`);
-  await here.run("test", "--trace", "--model", "cgb", "--filter", "poked", "--filter", "thorns");
+  await here.run("test", "--trace", "--out", "kept", "--model", "cgb", "--filter", "poked", "--filter", "thorns");
 
   for (const [name, args, lives, expected] of [
     ["onwards", ["scenarios/poked.scenario.toml"], 7, /setup = "poked.scenario.toml"/],
-    ["replayed", [".framestep/results/poked.cgb/run.fsrec", "--frame", "40"], 7, /poke = [^]*play = "right:8"/],
-    ["forked", [".framestep/results/thorns.cgb/run.fsrec", "--frame", "200"], 2, /state = "forked.files\/start.fsstate"/],
+    ["replayed", ["kept/poked.cgb/run.fsrec", "--frame", "40"], 7, /poke = [^]*play = "right:8"/],
+    ["forked", ["kept/thorns.cgb/run.fsrec", "--frame", "200"], 2, /state = "forked.files\/start.fsstate"/],
   ]) {
     const opened = await here.serve("open", ...args);
     const page = await visit(t, opened.url);
