@@ -55,7 +55,7 @@ test("sessions with a task show their scores and budgets, best first when asked"
   const { rom_sha256, symbol_files, session: uploader } = await here.run("run", "builds/healthy.gb");
   await here.run("close", uploader);
   const sessions = [];
-  for (const [agent, frames] of [["walker", 50], ["runner", 84], ["sleeper", 1]]) {
+  for (const [agent, frames] of [["walker", 34], ["runner", 84], ["sleeper", 1]]) {
     const options = {
       labels: { agent },
       symbol_files: symbol_files.map(({ name, sha256 }) => ({ name, sha256 })),
