@@ -27,6 +27,7 @@ mod recordings;
 mod restarts;
 mod review;
 mod roms;
+mod samples;
 mod scenarios;
 mod sessions;
 mod starting;

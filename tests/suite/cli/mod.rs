@@ -1,5 +1,6 @@
 //! `framestep` as people and scripts use it: its keys, exit codes and messages.
 
+mod bench;
 mod evidence;
 mod inside;
 mod owners;

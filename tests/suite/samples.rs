@@ -1,0 +1,151 @@
+//! What a release stored must open, whole, in every later one. `tests/samples` holds one of each format.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use framestep_recording::{Archive, Verdict};
+
+use crate::support::*;
+
+fn sample(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/v1").join(name)
+}
+
+fn expected() -> Value {
+    serde_json::from_slice(&fs::read(sample("expected.json")).unwrap()).unwrap()
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap()
+}
+
+#[track_caller]
+fn assert_at(reply: &impl HasMoment, expected: &Value) {
+    let (frame, _, state, screen) = place(reply);
+    assert_eq!(
+        (Some(frame), &*state, &*screen),
+        (
+            expected["frame"].as_u64(),
+            text(&expected["state_digest"]),
+            text(&expected["screen_digest"])
+        )
+    );
+}
+
+/// Under another emulation revision a recording still opens, but cannot be replayed.
+fn assert_whole(archive: &Archive) {
+    for part in archive.parts() {
+        archive.read_checked(part).unwrap();
+    }
+    let replayable =
+        archive.journal().start().emulation_revision == framestep_gameboy::EMULATION_REVISION;
+    let found = framestep_recording::verify(archive, None, &|_| ());
+    assert_eq!(
+        found.result,
+        if replayable { Verdict::Verified } else { Verdict::Unverifiable },
+        "{found}"
+    );
+}
+
+#[test]
+fn the_version_1_archive_opens_with_every_entry_and_stream() {
+    let archive = Archive::open(sample("recording.fsrec")).unwrap();
+    assert_whole(&archive);
+    let (lines, totals) = (archive.journal().lines(), archive.journal().totals());
+    let ops: Vec<_> = lines.iter().map(|line| line.entry.action.name()).collect();
+    assert_eq!(
+        ops.join(" "),
+        "start step step mark step restore poke watch event step reboot step stop"
+    );
+    assert_eq!((totals.frames, totals.branch, &*totals.reason), (3_888, 1, "a sample"));
+
+    let observed = || lines.iter().map(|line| &line.entry.observed);
+    assert_eq!(observed().map(|observed| observed.load.len()).sum::<usize>(), 3_888);
+    assert_eq!(totals.samples, 128);
+    for name in ["coin", "mark", "score", "coins"] {
+        assert!(
+            observed().flat_map(|observed| &observed.events).any(|event| event.name == name),
+            "{name}"
+        );
+    }
+    assert_eq!((lines[2].pictures.len(), lines[4].keyframes.len()), (4, 1));
+}
+
+#[tokio::test]
+async fn the_version_1_checkpoint_imports_and_forks_to_its_moment() {
+    let daemon = TestDaemon::start().await;
+    let owner = daemon.new_owner();
+    let session = owner.run(demo::ROM).await.unwrap();
+    let checkpoint = owner.import_checkpoint(&*sample("checkpoint.fsstate")).await.unwrap();
+    assert_at(
+        &session.restore(&checkpoint.checkpoint_id).await.unwrap(),
+        &expected()["checkpoint"],
+    );
+    assert_at(
+        owner.fork(&checkpoint.checkpoint_id, 1).await.unwrap()[0].info(),
+        &expected()["checkpoint"],
+    );
+}
+
+async fn assert_store_is_whole(fill: impl FnOnce(&Path)) {
+    let mut daemon = TestDaemon::restartable("").await;
+    daemon.kill();
+    fs::remove_dir_all(daemon.data_dir()).unwrap();
+    fill(&daemon.data_dir());
+    daemon.restart().await;
+    let (owner, expected) = (daemon.new_owner().with_owner("sample"), expected());
+
+    let sessions = owner.sessions().await.unwrap().items;
+    assert_eq!(sessions.len(), 2);
+    for (session, expected) in sessions.iter().zip(expected["sessions"].as_array().unwrap()) {
+        assert_at(session, expected);
+        assert_eq!(session.moment().session_id, text(&expected["session"]));
+    }
+    assert_eq!(sessions[0].watches[0].name, "coins");
+    refused(owner.status(text(&expected["closed"])).await, Reason::SessionClosed);
+
+    let player = owner.with_grant(text(&expected["grant"])).granted_session().await.unwrap();
+    assert!(player.step(Step::new("right:44").request_id("last-step")).await.unwrap().duplicate);
+    assert_eq!(player.step("none:6").await.unwrap().moment().task.unwrap().frames_used, 50);
+
+    let finished = text(&expected["finished"]);
+    assert!(owner.recording(finished).await.unwrap().kept);
+    let recordings = owner.recordings(&Filter::default()).await.unwrap().items;
+    assert_eq!(recordings.len(), 2);
+    for recording in recordings {
+        assert_whole(&open_archive(
+            owner.export_recording(&recording.recording_id, true).await.unwrap(),
+        ));
+    }
+    let exported = open_archive(owner.export_recording(finished, false).await.unwrap());
+    assert_eq!(
+        exported.journal().texts(),
+        Archive::open(sample("recording.fsrec")).unwrap().journal().texts()
+    );
+    let checkpoint =
+        owner.export_checkpoint(text(&expected["checkpoint"]["checkpoint"])).await.unwrap();
+    assert_eq!(checkpoint, fs::read(sample("checkpoint.fsstate")).unwrap());
+}
+
+#[tokio::test]
+async fn the_version_1_store_resumes_its_sessions_and_gives_back_all_it_holds() {
+    let zip = fs::File::open(sample("store.zip")).unwrap();
+    assert_store_is_whole(|folder| zip::ZipArchive::new(zip).unwrap().extract(folder).unwrap())
+        .await;
+}
+
+#[tokio::test]
+async fn the_version_1_backup_restores_the_same_store() {
+    assert_store_is_whole(|folder| {
+        let restore = TestDaemon::program()
+            .arg("restore")
+            .arg(sample("store.backup"))
+            .arg("--data-dir")
+            .arg(folder)
+            .output();
+        assert!(restore.as_ref().unwrap().status.success(), "{restore:?}");
+    })
+    .await;
+}
