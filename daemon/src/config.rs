@@ -76,6 +76,8 @@ pub struct Config {
     pub fleet: Vec<NodeName>,
     /// 0: one for each core.
     pub threads: usize,
+    /// Leaves the compute threads at normal priority, for a machine that is busy with other work.
+    pub normal_priority: bool,
     pub allow_unauthenticated: bool,
     pub tokens: Vec<TokenEntry>,
     pub tokens_file: Option<PathBuf>,

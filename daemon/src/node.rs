@@ -77,7 +77,7 @@ impl Node {
             sessions: Registry::default(),
             admission: Admission::new(&limits),
             in_flight: InFlight::default(),
-            pool: Pool::start(config.threads()).map_err(no_threads)?,
+            pool: Pool::start(config.threads(), config.normal_priority).map_err(no_threads)?,
             arbiters: Arbiters::start(config.threads()).map_err(no_threads)?,
             health: HealthReporter::new(),
             creating: RwLock::new(()),

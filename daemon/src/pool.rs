@@ -78,13 +78,16 @@ pub(crate) struct Pool {
 }
 
 impl Pool {
-    pub fn start(threads: usize) -> std::io::Result<Self> {
+    pub fn start(threads: usize, normal_priority: bool) -> std::io::Result<Self> {
         let pool = Self { shared: Arc::default(), threads };
         for index in 0..threads {
             let shared = pool.shared.clone();
-            std::thread::Builder::new()
-                .name(format!("compute-{index}"))
-                .spawn(move || serve(&shared))?;
+            std::thread::Builder::new().name(format!("compute-{index}")).spawn(move || {
+                if !normal_priority {
+                    lower_priority();
+                }
+                serve(&shared);
+            })?;
         }
         Ok(pool)
     }
@@ -173,7 +176,6 @@ fn run_for<T>(
 }
 
 fn serve(shared: &Shared) {
-    lower_priority();
     let mut queue = shared.queue.lock();
     while !queue.stopped {
         let Some((owner, mut job)) = queue.pop() else {
@@ -212,7 +214,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_panic_fails_only_its_own_work() {
-        let (pool, owner) = (Pool::start(1).unwrap(), ContentHash::default());
+        let (pool, owner) = (Pool::start(1, false).unwrap(), ContentHash::default());
         let fault = pool.run(owner, async { panic!("broken") }).await.map(|()| ()).unwrap_err();
         assert!(fault.to_string().contains("broken"));
         assert_eq!(pool.run(owner, async { 7 }).await.unwrap(), 7);
@@ -220,7 +222,7 @@ mod tests {
 
     #[tokio::test]
     async fn endless_work_neither_blocks_others_nor_outlives_its_caller() {
-        let (pool, owner) = (Pool::start(1).unwrap(), ContentHash::default());
+        let (pool, owner) = (Pool::start(1, false).unwrap(), ContentHash::default());
         let (alive, dropped) = oneshot::channel::<()>();
         let endless = pool.run(owner, async move {
             let _alive = alive;

@@ -46,6 +46,8 @@ impl PrivateDaemon {
                 operator: true,
                 sha256: None,
             }],
+            // It shares its machine with builds and agents, which would starve a pool of lower priority.
+            normal_priority: true,
             ..Config::default()
         };
         if scratch.is_some() {
