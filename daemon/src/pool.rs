@@ -215,7 +215,7 @@ mod tests {
     #[tokio::test]
     async fn a_panic_fails_only_its_own_work() {
         let (pool, owner) = (Pool::start(1, false).unwrap(), ContentHash::default());
-        let fault = pool.run(owner, async { panic!("broken") }).await.map(|()| ()).unwrap_err();
+        let fault = pool.run::<()>(owner, async { panic!("broken") }).await.unwrap_err();
         assert!(fault.to_string().contains("broken"));
         assert_eq!(pool.run(owner, async { 7 }).await.unwrap(), 7);
     }

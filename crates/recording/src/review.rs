@@ -125,7 +125,7 @@ fn frames_of_entries(branch: &Branch<'_>, span: Span) -> Result<RangeInclusive<u
             branch.number()
         ))
     })?;
-    let to = within.last().unwrap_or(first).entry.frame;
+    let to = within.next_back().unwrap_or(first).entry.frame;
     Ok((first.start_frame() + 1).min(to)..=to)
 }
 
