@@ -14,13 +14,15 @@ use std::{
 };
 
 use framestep_types::ContentHash;
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 use tokio::sync::oneshot;
 
 use crate::telemetry::metrics;
 
 const SLICE: Duration = Duration::from_millis(1);
 const INLINE: Duration = Duration::from_micros(100);
+/// The longest that a batch's result waits for others, so that one wake-up serves many.
+const GATHER: Duration = Duration::from_millis(8);
 
 /// Work panicked. Only its own caller hears of it.
 #[derive(Debug, thiserror::Error)]
@@ -34,7 +36,46 @@ impl From<Panicked> for crate::refusal::Refusal {
 }
 
 /// Runs one slice and says whether the work is over.
-type Job = Box<dyn FnMut() -> bool + Send>;
+type Job = Box<dyn FnMut(&mut Gathered) -> bool + Send>;
+
+/// How work is let in, and its result out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Manner {
+    /// On the caller's thread for a moment first, so that short work never queues behind long.
+    InlineFirst,
+    Queued,
+    /// The result may be held while its owner has more work waiting. Waking an actor's thread
+    /// costs as much as several frames.
+    InBatch,
+}
+
+/// Results that one thread holds back, all of one owner.
+#[derive(Default)]
+struct Gathered {
+    since: Option<(ContentHash, Instant)>,
+    deliveries: Vec<Box<dyn FnOnce()>>,
+}
+
+impl Gathered {
+    fn hold(&mut self, owner: ContentHash, delivery: impl FnOnce() + 'static) {
+        if self.since.is_some_and(|(held_for, _)| held_for != owner) {
+            self.deliver();
+        }
+        self.since.get_or_insert_with(|| (owner, Instant::now()));
+        self.deliveries.push(Box::new(delivery));
+    }
+
+    fn is_due(&self, queue: &Queue) -> bool {
+        self.since.is_some_and(|(owner, since)| {
+            !queue.waiting.contains_key(&owner) || since.elapsed() >= GATHER
+        })
+    }
+
+    fn deliver(&mut self) {
+        self.since = None;
+        self.deliveries.drain(..).for_each(|delivery| delivery());
+    }
+}
 
 #[derive(Default)]
 struct Queue {
@@ -98,36 +139,29 @@ impl Pool {
         owner: ContentHash,
         work: impl Future<Output = T> + Send + 'static,
     ) -> Result<T, Panicked> {
-        self.lend(owner, Box::pin(work)).await
-    }
-
-    /// Runs `work` on this thread for a moment first, so that short work never queues behind long.
-    pub async fn run_inline_first<T: Send + 'static>(
-        &self,
-        owner: ContentHash,
-        work: impl Future<Output = T> + Send + 'static,
-    ) -> Result<T, Panicked> {
-        let mut work = Box::pin(work);
-        match run_for(INLINE, work.as_mut()) {
-            Some(result) => result,
-            None => self.lend(owner, work).await,
-        }
+        self.run_as(Manner::Queued, owner, Box::pin(work)).await
     }
 
     pub fn has_work_waiting(&self, owner: ContentHash) -> bool {
         self.shared.queue.lock().waiting.contains_key(&owner)
     }
 
-    async fn lend<T: Send + 'static>(
+    pub async fn run_as<T: Send + 'static>(
         &self,
+        manner: Manner,
         owner: ContentHash,
         mut work: Pin<Box<impl Future<Output = T> + Send + 'static>>,
     ) -> Result<T, Panicked> {
+        if manner == Manner::InlineFirst
+            && let Some(result) = run_for(INLINE, work.as_mut())
+        {
+            return result;
+        }
         let (sender, receiver) = oneshot::channel();
         let mut sender = Some(sender);
         let span = tracing::debug_span!("pool.run");
         let mut queued = Some(Instant::now());
-        let job = move || {
+        let job = move |gathered: &mut Gathered| {
             queued.take().into_iter().for_each(|queued| metrics::waited("pool", queued.elapsed()));
             if sender.as_ref().is_none_or(oneshot::Sender::is_closed) {
                 return true;
@@ -135,7 +169,12 @@ impl Pool {
             let Some(result) = span.in_scope(|| run_for(SLICE, work.as_mut())) else {
                 return false;
             };
-            sender.take().map(|sender| sender.send(result));
+            match sender.take() {
+                Some(sender) if manner == Manner::InBatch => {
+                    gathered.hold(owner, || drop(sender.send(result)));
+                }
+                sender => drop(sender.map(|sender| sender.send(result))),
+            }
             true
         };
         self.shared.queue.lock().push(owner, Box::new(job));
@@ -176,13 +215,17 @@ fn run_for<T>(
 }
 
 fn serve(shared: &Shared) {
-    let mut queue = shared.queue.lock();
+    let (mut queue, mut gathered) = (shared.queue.lock(), Gathered::default());
     while !queue.stopped {
+        if gathered.is_due(&queue) {
+            MutexGuard::unlocked(&mut queue, || gathered.deliver());
+            continue;
+        }
         let Some((owner, mut job)) = queue.pop() else {
             shared.work_arrived.wait(&mut queue);
             continue;
         };
-        let unfinished = parking_lot::MutexGuard::unlocked(&mut queue, || (!job()).then_some(job));
+        let unfinished = MutexGuard::unlocked(&mut queue, || (!job(&mut gathered)).then_some(job));
         if let Some(job) = unfinished {
             queue.push(owner, job);
         }
@@ -206,7 +249,7 @@ mod tests {
         let (greedy, modest) = (ContentHash::of(b"greedy"), ContentHash::of(b"modest"));
         let mut queue = Queue::default();
         for owner in [greedy; 1000].into_iter().chain([modest]) {
-            queue.push(owner, Box::new(|| true));
+            queue.push(owner, Box::new(|_| true));
         }
         let order: Vec<_> = std::iter::from_fn(|| queue.pop()).map(|(owner, _)| owner).collect();
         assert_eq!((order.len(), &order[..3]), (1001, &[greedy, modest, greedy][..]));
@@ -218,6 +261,21 @@ mod tests {
         let fault = pool.run::<()>(owner, async { panic!("broken") }).await.unwrap_err();
         assert!(fault.to_string().contains("broken"));
         assert_eq!(pool.run(owner, async { 7 }).await.unwrap(), 7);
+    }
+
+    #[tokio::test]
+    async fn a_batchs_result_is_not_held_for_as_long_as_its_owner_has_work() {
+        let (pool, owner) = (Pool::start(1, false).unwrap(), ContentHash::default());
+        let endless = pool.run(owner, async {
+            loop {
+                framestep_session::pause().await;
+            }
+        });
+        tokio::select! {
+            biased;
+            _ = endless => panic!("endless work ended"),
+            item = pool.run_as(Manner::InBatch, owner, Box::pin(async { 7 })) => assert_eq!(item.unwrap(), 7),
+        }
     }
 
     #[tokio::test]

@@ -11,6 +11,7 @@ use framestep_gameboy::Machine;
 use framestep_hardware::{
     Drawing, Failure, PyBoy, STEP_FRAMES, Script, geometric_mean, median, power_on, time_frames,
 };
+use framestep_types::Buttons;
 
 use crate::{
     Game,
@@ -20,6 +21,7 @@ use crate::{
 
 const SAVES: usize = 15;
 const FORKS: u32 = 1_000;
+const VERIFY_ROUNDS: usize = 3;
 const STEPS_AN_HOUR: usize = 9_000;
 
 pub async fn checkpoints(games: &[Game], script: &Script, pyboy: &PyBoy) -> Result<(), Failure> {
@@ -106,14 +108,12 @@ pub async fn archives(games: &[Game], script: &Script, hours: usize) -> Result<(
         let (file, archive) =
             (daemon.folder.path().join("run.fsrec"), client.export_recording(&id, false).await?);
         std::fs::write(&file, &archive)?;
-        let (verify, peak_kib) = verify(&file, &game.path)?;
-        let core = time_frames(
-            &mut power_on(&game.path, None)?,
-            &played,
-            Drawing::Agent,
-            Machine::run_plain_frame,
-        )
-        .cpu_time;
+        let (machine, mut rounds) = (power_on(&game.path, None)?, Vec::new());
+        for _ in 0..VERIFY_ROUNDS {
+            rounds.push((verify(&file, &game.path)?, bare(&machine, &played)));
+        }
+        rounds.sort_by_key(|((verify, _), core)| (1e6 * core.div_duration_f64(*verify)) as u64);
+        let ((verify, peak_kib), core) = rounds[VERIFY_ROUNDS / 2];
         let (size, ratio) =
             (archive.len() as f64 / f64::from(1 << 20), core.div_duration_f64(verify));
         println!(
@@ -134,6 +134,20 @@ pub async fn archives(games: &[Game], script: &Script, hours: usize) -> Result<(
         geometric_mean(&ratios) * 100.0
     );
     Ok(())
+}
+
+/// The CPU time of one play. It runs on every core at once as verification does, since cores slow
+/// each other down.
+fn bare(machine: &Machine, steps: &[Buttons]) -> Duration {
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    let play = || {
+        time_frames(&mut machine.clone(), steps, Drawing::Agent, Machine::run_plain_frame).cpu_time
+    };
+    std::thread::scope(|scope| {
+        let plays: Vec<_> = (0..threads).map(|_| scope.spawn(play)).collect();
+        let total: Duration = plays.into_iter().map(|play| play.join().unwrap()).sum();
+        total / threads as u32
+    })
 }
 
 /// The CPU time and peak memory of the whole `framestep verify` process.

@@ -12,7 +12,7 @@ use prost::Message;
 use tokio::sync::mpsc;
 
 use crate::{
-    Client, HasCaptured, HasMoment, Refusal, Result, Rpc, Session, Step,
+    Client, HasCaptured, HasMoment, Refusal, Result, Rpc, Session, Step, random_key,
     transport::{Fault, Replies},
 };
 
@@ -122,10 +122,16 @@ impl Client {
         let most_items = self.limits().await?.batch_items as usize;
         let mut results = Vec::with_capacity(batch.0.len());
         let mut by_node: BTreeMap<&str, Vec<Placed<Command>>> = BTreeMap::new();
+        // Ids are remembered by session, so one serves the whole batch.
+        let key = random_key();
         for (index, (session, command)) in batch.0.iter().enumerate() {
             let stamped = match command.clone() {
-                Ok(Command::Step(request)) => Command::Step(session.stamp(request)),
-                Ok(Command::Restore(request)) => Command::Restore(session.stamp(request)),
+                Ok(Command::Step(request)) => {
+                    Command::Step(session.stamp_with(request, || key.clone()))
+                }
+                Ok(Command::Restore(request)) => {
+                    Command::Restore(session.stamp_with(request, || key.clone()))
+                }
                 Err(mistake) => {
                     results.push((index, Err(mistake)));
                     continue;

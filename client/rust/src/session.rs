@@ -90,11 +90,19 @@ impl Session {
     }
 
     /// Fills in the session, and the request id and revision unless they are set.
-    pub(crate) fn stamp<R: Change>(&self, mut request: R) -> R {
+    pub(crate) fn stamp<R: Change>(&self, request: R) -> R {
+        self.stamp_with(request, random_key)
+    }
+
+    pub(crate) fn stamp_with<R: Change>(
+        &self,
+        mut request: R,
+        new_id: impl FnOnce() -> String,
+    ) -> R {
         let (session_id, request_id, revision) = request.header();
         *session_id = self.id().into();
         if request_id.is_empty() {
-            *request_id = random_key();
+            *request_id = new_id();
         }
         revision.get_or_insert(self.revision());
         request

@@ -3,7 +3,6 @@ use std::sync::Arc;
 use framestep_gameboy::{Boot, Machine, Rom, SoundSink};
 use framestep_monitor::{
     FrameEnd, Monitor, MonitorConfig, Observations, PlaytestConfig, Profiler, objects,
-    run_with_sound,
 };
 use framestep_symbols::{SymbolFile, Symbols};
 use framestep_types::{Buttons, Digest, Input, Model};
@@ -193,7 +192,7 @@ fn the_best_score_survives_in_battery_ram() {
 fn the_title_is_quiet_and_play_is_not() {
     let loudness = |route| {
         let (mut game, mut sink) = (Game::new(HEALTHY, Model::Cgb).play(route), SoundSink::new());
-        (0..12).for_each(|_| run_with_sound(&mut game.machine, false, &mut sink));
+        (0..12).for_each(|_| game.machine.run_frame_with_sound(false, &mut sink));
         sink.samples().iter().map(|[left, _]| left.unsigned_abs()).max().unwrap()
     };
     assert!(loudness("") < 100 && loudness("start:1 a:1") > 2000);

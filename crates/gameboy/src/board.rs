@@ -9,18 +9,10 @@ use crate::{
     ppu::Ppu,
     schedule::Schedule,
     serial::Serial,
+    shared::Shared,
     sound::SoundSink,
     timer::Timer,
 };
-
-/// Copies the first fields in place and binds the others. Leaving one out does not compile.
-macro_rules! copy_fields {
-    ($to:ident, $from:ident: $($copied:ident)*; $($bound:ident)*) => {
-        let Self { $($copied,)* $($bound,)* } = $from;
-        $($to.$copied = *$copied;)*
-    };
-}
-pub(crate) use copy_fields;
 
 /// The bits of IF and IE.
 pub(crate) mod irq {
@@ -49,7 +41,6 @@ pub(crate) struct System {
 }
 
 // The order is fixed so that what every instruction touches shares a few cache lines.
-#[derive(Clone)]
 #[repr(C)]
 pub(crate) struct Board {
     pub cpu: Cpu,
@@ -68,7 +59,7 @@ pub(crate) struct Board {
     /// FF80 to FFFF: the last byte is IE.
     pub hram: [u8; 0x80],
     pub apu: Apu,
-    pub cartridge_ram: Vec<u8>,
+    pub cartridge_ram: Shared<Vec<u8>>,
     /// Lent by the caller for one frame.
     pub sound: Option<SoundSink>,
     pub wram: [u8; 0x8000],
@@ -76,13 +67,18 @@ pub(crate) struct Board {
 }
 
 impl Board {
-    /// `clone_from` without the derived one's allocation and second copy.
-    pub fn copy_from(&mut self, source: &Self) {
-        copy_fields!(self, source: cpu now schedule plain_wram system cartridge timer serial joypad
-            oam_dma vram_dma hram apu wram; cartridge_ram sound ppu);
-        self.cartridge_ram.clone_from(cartridge_ram);
-        self.sound.clone_from(sound);
-        self.ppu.copy_from(ppu);
+    /// Copies straight into the box. A derived `clone` would pass the memories through the stack.
+    pub fn boxed_clone(&self) -> Box<Self> {
+        let (cartridge_ram, sound) = (self.cartridge_ram.clone(), self.sound.clone());
+        let (screen, place) = (self.ppu.screen.clone(), Box::new_uninit());
+        Box::write(place, Self { cartridge_ram, sound, ppu: self.ppu.with_screen(screen), ..*self })
+    }
+
+    /// Lets clones share the screen and the cartridge's RAM.
+    #[inline]
+    pub fn seal(&mut self) {
+        self.cartridge_ram.seal();
+        self.ppu.screen.seal();
     }
 
     /// A machine cycle lasts two to this power dots.

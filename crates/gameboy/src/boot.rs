@@ -11,6 +11,7 @@ use crate::{
     ppu::Ppu,
     rom::{ColourMode, LOGO, Rom},
     schedule::Schedule,
+    shared::Shared,
     timer::{Overflow, Timer},
 };
 
@@ -53,7 +54,7 @@ impl Board {
             vram_dma: VramDma::default(),
             hram: [0; 0x80],
             apu: Apu::after_boot(cgb, now),
-            cartridge_ram: vec![0xFF; rom.ram_size()],
+            cartridge_ram: Shared::new(vec![0xFF; rom.ram_size()]),
             sound: None,
             wram: [0; 0x8000],
             ppu: Ppu::new(cgb, colour),

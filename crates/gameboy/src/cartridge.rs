@@ -3,6 +3,7 @@
 use crate::{
     rom::{Mapper, Rom},
     rtc::Rtc,
+    shared::Shared,
 };
 
 /// A mapper's registers, as wide as the chip keeps them.
@@ -124,15 +125,17 @@ impl Cartridge {
     }
 
     #[inline]
-    pub fn write_ram(&mut self, ram: &mut [u8], now: u64, address: u16, value: u8) {
+    pub fn write_ram(&mut self, ram: &mut Shared<Vec<u8>>, now: u64, address: u16, value: u8) {
         if self.ram_deselected(ram) {
             if let (Some(register), Some(clock)) = (self.clock_register(), &mut self.clock) {
                 clock.write(now, register, value);
             }
-        } else if let Some(cell) =
-            ram.get_mut(Self::ram_offset(ram, self.ram_bank().into(), address))
-        {
-            *cell = value | self.missing_ram_bits();
+        } else {
+            let offset = Self::ram_offset(ram, self.ram_bank().into(), address);
+            let value = value | self.missing_ram_bits();
+            if ram.get(offset).is_some_and(|&old| old != value) {
+                ram.get_mut()[offset] = value;
+            }
         }
     }
 }

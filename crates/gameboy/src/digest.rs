@@ -21,18 +21,17 @@ impl View<'_> {
         let memory = |region| self.board.memory(region);
         let palettes = [memory(Region::BackgroundPalettes), memory(Region::ObjectPalettes)];
         let parts = [
-            &self.cpu_bytes()[..],
-            memory(Region::Wram),
-            memory(Region::Hram),
-            memory(Region::Vram),
-            memory(Region::Oam),
-            &palettes.concat(),
-            &self.io(),
-            &self.mapper_bytes(),
-            memory(Region::CartridgeRam),
-            &self.cycles().to_le_bytes(),
-        ]
-        .map(Digest::of);
+            Digest::of(&self.cpu_bytes()),
+            Digest::of(memory(Region::Wram)),
+            Digest::of(memory(Region::Hram)),
+            Digest::of(memory(Region::Vram)),
+            Digest::of(memory(Region::Oam)),
+            Digest::of(&palettes.concat()),
+            Digest::of(&self.io()),
+            Digest::of(&self.mapper_bytes()),
+            self.board.cartridge_ram.digest(),
+            Digest::of(&self.cycles().to_le_bytes()),
+        ];
         StateDigests { whole: Digest::of(parts.map(|part| part.0).as_flattened()), parts }
     }
 

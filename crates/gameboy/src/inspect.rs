@@ -137,7 +137,9 @@ impl Board {
             (Region::Wram, offset) => self.wram[offset] = value,
             (Region::Hram, offset) => self.hram[offset] = value,
             (Region::Oam, offset) => self.ppu.store_oam(offset, value),
-            (_, offset) => self.cartridge_ram[offset] = value | self.cartridge.missing_ram_bits(),
+            (_, offset) => {
+                self.cartridge_ram.get_mut()[offset] = value | self.cartridge.missing_ram_bits()
+            }
         }
         Ok(())
     }

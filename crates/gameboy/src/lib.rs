@@ -22,6 +22,7 @@ mod rtc;
 mod save;
 mod schedule;
 mod serial;
+mod shared;
 mod snapshot;
 mod sound;
 #[cfg(test)]

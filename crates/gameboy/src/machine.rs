@@ -6,7 +6,7 @@ use framestep_types::{Buttons, DOTS_PER_FRAME, Location, Model, Region, Register
 
 use crate::{
     NoProbe, PokeError, Probe, Rom, SaveError, Snapshot, SnapshotError, SoundSink, StateDigests,
-    View, board::Board, cpu::Activity, joypad::Joypad,
+    View, board::Board, cpu::Activity, joypad::Joypad, probe::RareHooks,
 };
 
 /// No frame lasts longer, whatever the game does: one frame with the LCD off, then one with it on.
@@ -90,23 +90,24 @@ impl Machine {
         self.board.run_frame(&self.rom, draw, probe);
     }
 
-    /// `run_frame` with no probe. It is compiled in this crate, so it is fast in callers' debug
-    /// builds too.
+    /// `run_frame` at the speed of no probe, telling only of the first `pad_read`, `lcd_off`,
+    /// `serial`, `lock`, `breakpoint`, `debug_message`, `rst38` and `stray_fetch`. It is compiled in
+    /// this crate, so it is fast in callers' debug builds too.
     #[inline(never)]
-    pub fn run_plain_frame(&mut self, draw: bool) {
-        self.run_frame(draw, &mut NoProbe);
+    pub fn run_frame_with_rare_hooks(&mut self, draw: bool, listener: &mut dyn Probe) {
+        self.run_frame(draw, &mut RareHooks { listener, pad_was_read: false });
     }
 
-    /// `run_frame`, adding the frame's sound to `sink`.
-    pub fn run_frame_with_sound<P: Probe>(
-        &mut self,
-        draw: bool,
-        probe: &mut P,
-        sink: &mut SoundSink,
-    ) {
+    /// `run_frame` with no probe.
+    pub fn run_plain_frame(&mut self, draw: bool) {
+        self.run_frame_with_rare_hooks(draw, &mut NoProbe);
+    }
+
+    /// `run_plain_frame`, adding the frame's sound to `sink`.
+    pub fn run_frame_with_sound(&mut self, draw: bool, sink: &mut SoundSink) {
         self.board.catch_up_apu();
         self.board.sound = Some(std::mem::take(sink));
-        self.run_frame(draw, probe);
+        self.run_plain_frame(draw);
         self.board.catch_up_apu();
         *sink = self.board.sound.take().unwrap_or_default();
     }
@@ -215,14 +216,7 @@ impl Machine {
 
 impl Clone for Machine {
     fn clone(&self) -> Self {
-        Self { rom: self.rom.clone(), board: self.board.clone() }
-    }
-
-    fn clone_from(&mut self, source: &Self) {
-        if !Arc::ptr_eq(&self.rom, &source.rom) {
-            self.rom = source.rom.clone();
-        }
-        self.board.copy_from(&source.board);
+        Self { rom: self.rom.clone(), board: self.board.boxed_clone() }
     }
 }
 

@@ -9,6 +9,8 @@ use crate::{board::Board, machine::Lock, rom::Rom};
 pub struct Write {
     pub address: u16,
     pub value: u8,
+    /// It went straight to WRAM or HRAM. This is a constant where the hook is inlined.
+    pub plain: bool,
     /// The PPU or a DMA held VRAM or OAM, so the write was lost.
     pub blocked: bool,
     /// One of the two bytes that an interrupt pushes.
@@ -18,7 +20,8 @@ pub struct Write {
 /// Watches a running machine and cannot change it.
 ///
 /// The hooks are inlined into the CPU. Keep the frequent ones (`instruction`, `write`, `push`,
-/// `call`, `ret`, `backward_jump`) small, and move their rare work to a `#[cold]` function.
+/// `call`, `ret`, `jump`) small. `jump` and `push` may ask for a second call, outside the CPU's
+/// loop, in which work costs the other instructions nothing.
 #[allow(unused_variables)]
 pub trait Probe {
     /// Before each instruction. The view's PC is `pc`.
@@ -83,17 +86,34 @@ pub trait Probe {
     #[inline(always)]
     fn debug_message(&mut self, view: &View, pc: u16) {}
 
-    /// A `jr` or `jp` at `from` was taken to an address no higher.
+    /// A `jr` or `jp` at `from` is taken. True asks for `examine_jump`.
     #[inline(always)]
-    fn backward_jump(&mut self, view: &View, from: u16, to: u16) {}
+    fn jump(&mut self, view: &View, from: u16, to: u16) -> bool {
+        false
+    }
+
+    /// At the end of the jump.
+    #[inline(always)]
+    fn examine_jump(&mut self, view: &View) {}
+
+    /// Stands for the `jump`s of `rounds` rounds of `dec a; jr nz`, whose jump is at `from`. They
+    /// ended four machine cycles apart, the last of them one cycle ago.
+    #[inline(always)]
+    fn countdown(&mut self, view: &View, from: u16, rounds: u8) {}
 
     /// `rst $38` at `pc`, before it pushes.
     #[inline(always)]
     fn rst38(&mut self, view: &View, pc: u16) {}
 
-    /// A `push`, `call`, `rst` or interrupt has pushed two bytes, leaving SP at `sp`.
+    /// A `push`, `call`, `rst` or interrupt has pushed two bytes, leaving SP at `sp`. True asks for
+    /// `examine_push`.
     #[inline(always)]
-    fn push(&mut self, view: &View, sp: u16) {}
+    fn push(&mut self, view: &View, sp: u16) -> bool {
+        false
+    }
+
+    #[inline(always)]
+    fn examine_push(&mut self, view: &View) {}
 
     /// A `call` or `rst` has pushed (see `push`) and jumps to `target`.
     #[inline(always)]
@@ -113,6 +133,40 @@ pub trait Probe {
 pub struct NoProbe;
 
 impl Probe for NoProbe {}
+
+/// Passes on the hooks that games seldom reach, so one compiled CPU serves every such listener.
+pub(crate) struct RareHooks<'a> {
+    pub listener: &'a mut dyn Probe,
+    pub pad_was_read: bool,
+}
+
+macro_rules! pass_on {
+    ($($hook:ident($($argument:ident: $type:ty),*);)*) => {$(
+        #[inline(always)]
+        fn $hook(&mut self, view: &View, $($argument: $type),*) {
+            self.listener.$hook(view, $($argument),*);
+        }
+    )*};
+}
+
+impl Probe for RareHooks<'_> {
+    #[inline(always)]
+    fn pad_read(&mut self, view: &View) {
+        if !std::mem::replace(&mut self.pad_was_read, true) {
+            self.listener.pad_read(view);
+        }
+    }
+
+    pass_on! {
+        lcd_off(in_vblank: bool);
+        serial(byte: u8);
+        lock(lock: Lock);
+        breakpoint(pc: u16);
+        debug_message(pc: u16);
+        rst38(pc: u16);
+        stray_fetch(pc: u16);
+    }
+}
 
 /// A read-only look at a machine, between frames or inside a hook.
 #[derive(Clone, Copy)]

@@ -39,7 +39,7 @@ impl Board {
             .filter(|(_, footer)| matches!(footer.len(), 0 | SHORT_FOOTER | FOOTER))
             .ok_or(SaveError::WrongSize { size: save.len(), expected })?;
         let missing = self.cartridge.missing_ram_bits();
-        self.cartridge_ram = ram.iter().map(|byte| byte | missing).collect();
+        *self.cartridge_ram.get_mut() = ram.iter().map(|byte| byte | missing).collect();
         if let (Some(clock), false) = (&mut self.cartridge.clock, footer.is_empty()) {
             let registers = |from: usize| std::array::from_fn(|n| footer[from + 4 * n] & MASKS[n]);
             (clock.live, clock.latched) = (registers(0), registers(20));
@@ -56,7 +56,7 @@ impl Board {
     }
 
     pub(crate) fn battery_save(&self, rom: &Rom) -> Option<Vec<u8>> {
-        let mut save = self.keeps_a_save(rom).then(|| self.cartridge_ram.clone())?;
+        let mut save = self.keeps_a_save(rom).then(|| self.cartridge_ram.to_vec())?;
         if let Some(clock) = self.cartridge.clock {
             let registers = [clock.at(self.now).live, clock.latched];
             save.extend(registers.as_flattened().iter().flat_map(|&value| [value, 0, 0, 0]));

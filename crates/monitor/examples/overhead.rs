@@ -9,12 +9,14 @@
 use std::{error::Error, fs, sync::Arc, time::Instant};
 
 use framestep_gameboy::{Boot, Machine, Rom};
-use framestep_monitor::{Monitor, MonitorConfig, Observations, PlaytestConfig, run_muted};
+use framestep_monitor::{Monitor, MonitorConfig, Observations, PlaytestConfig};
 use framestep_types::Buttons;
 
 const STEP_FRAMES: u64 = 24;
 /// Buttons other than the d-pad are let go after this many frames.
 const TAP_FRAMES: u64 = 8;
+/// Long enough that one player does not train the host's branch predictor for the next.
+const TURN_STEPS: usize = 10;
 const NAMES: [&str; 3] = ["light", "playtest", "traced"];
 
 fn step(machine: &mut Machine, mut monitor: Option<&mut Monitor>, number: u64, buttons: Buttons) {
@@ -36,14 +38,14 @@ fn step(machine: &mut Machine, mut monitor: Option<&mut Monitor>, number: u64, b
                     &mut seen,
                 )
             }
-            None => run_muted(machine, draw),
+            None => machine.run_plain_frame(draw),
         }
     }
     std::hint::black_box(seen);
 }
 
-/// Seconds for each monitor. They take turns step by step, and each step counts at its fastest,
-/// so that other load on the machine falls out.
+/// Seconds for each monitor. They take turns, and each step counts at its fastest, so that
+/// other load on the machine falls out.
 fn measure(
     start: &Machine,
     monitors: &[Option<Monitor>],
@@ -54,11 +56,13 @@ fn measure(
     for _ in 0..rounds {
         let mut players: Vec<_> =
             monitors.iter().map(|monitor| (start.clone(), monitor.clone())).collect();
-        for (number, &buttons) in script.iter().enumerate() {
+        for first in (0..script.len()).step_by(TURN_STEPS) {
             for ((machine, monitor), times) in players.iter_mut().zip(&mut fastest) {
-                let began = Instant::now();
-                step(machine, monitor.as_mut(), number as u64, buttons);
-                times[number] = times[number].min(began.elapsed().as_secs_f64());
+                for number in (first..script.len()).take(TURN_STEPS) {
+                    let began = Instant::now();
+                    step(machine, monitor.as_mut(), number as u64, script[number]);
+                    times[number] = times[number].min(began.elapsed().as_secs_f64());
+                }
             }
         }
         let digests = players[0].0.state_digests();

@@ -2,14 +2,14 @@
 
 use framestep_gameboy::{Machine, View};
 use framestep_symbols::{Symbols, canonical};
-use framestep_types::{Location, Model, Region};
+use framestep_types::{Location, Model};
 use serde_json::Map;
 
 use crate::{
     ErrorKind, MachineMemory, MonitorState,
     faults::Faults,
     pace::Pace,
-    probe::{Light, Timed, Traced},
+    probe::{Timed, Traced},
     profiler::CallTree,
     sampler::Traffic,
     speech::{Class, Speech},
@@ -33,7 +33,7 @@ pub(crate) struct Frame<'a> {
     pub calls: Option<&'a mut CallTree>,
     playtest: bool,
     pub is_dmg: bool,
-    pub has_cartridge_ram: bool,
+
     /// The first push outside RAM, and how many there were.
     pub stray_pushes: Option<(Location, u64)>,
     watches: &'a [Watch],
@@ -42,6 +42,7 @@ pub(crate) struct Frame<'a> {
 
 impl<'a> Frame<'a> {
     /// Borrows from `state` what [`Self::leave`] gives back.
+    #[inline(always)]
     pub fn enter(
         number: u64,
         machine: &Machine,
@@ -65,13 +66,14 @@ impl<'a> Frame<'a> {
             calls: None,
             playtest: state.playtest.is_some(),
             is_dmg: machine.model() == Model::Dmg,
-            has_cartridge_ram: machine.region_len(Region::CartridgeRam) > 0,
+
             stray_pushes: None,
             watches,
             symbols,
         }
     }
 
+    #[inline(always)]
     pub fn leave(&mut self, state: &mut MonitorState) {
         state.serial = std::mem::take(&mut self.speech.serial);
         state.crashes = std::mem::take(&mut self.faults.crashes);
@@ -87,18 +89,24 @@ impl<'a> Frame<'a> {
     }
 
     /// Runs the frame under the cheapest probe that sees all that was asked for.
+    #[inline(always)]
     pub fn run(&mut self, machine: &mut Machine, draw: bool) {
         if !self.executed.is_empty() || self.calls.is_some() {
-            Traced::new(self).run(machine, draw);
+            self.run_traced(machine, draw);
         } else if self.playtest {
             Timed::new(self).run(machine, draw);
         } else {
-            Light::new(self).run(machine, draw);
+            Timed::new(self).run_lightly(machine, draw);
         }
         self.speech.end_frame();
         if let Some((at, count)) = self.stray_pushes.filter(|_| self.playtest) {
             self.faults.note_times(ErrorKind::PushOutsideRam, at, count);
         }
+    }
+
+    #[inline(never)]
+    fn run_traced(&mut self, machine: &mut Machine, draw: bool) {
+        Traced::new(self).run(machine, draw);
     }
 
     /// The traced probe also runs outside playtests, and must then report no more than the light one.

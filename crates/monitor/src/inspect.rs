@@ -99,14 +99,22 @@ impl ObjectLines {
         self.counts.into_iter().max().unwrap_or(0)
     }
 
-    /// Runs often in a playtest, so it first tries a bound: objects that share a line
-    /// start within two neighbouring bands of 16.
+    /// Whether `peak` would be over the limit. This runs often in a playtest, so it counts only on
+    /// the lines where an object begins, all at once in vector code.
     pub fn overflow(machine: &Machine) -> bool {
-        let tops = machine.view().oam().iter().step_by(4).filter(|&&y| (1..160).contains(&y));
-        let bands = tops.fold(0u64, |bands, y| bands + (1 << (y / 16 * 6)));
-        let crowded = (0..9)
-            .any(|i| (bands >> (6 * i) & 63) + (bands >> (6 * i + 6) & 63) > OBJECTS_A_LINE.into());
-        crowded && Self::of(machine).peak() > OBJECTS_A_LINE
+        let (height, shown) = object_mode(machine);
+        let mut tops = [0; 48];
+        for (top, object) in tops.iter_mut().zip(machine.view().oam().as_chunks::<4>().0) {
+            *top = object[0];
+        }
+        // OAM counts the screen's lines from 16.
+        let (lines, mut counts) = (tops.map(|top| top.clamp(16, 159)), [0u8; 48]);
+        for &top in &tops[..40] {
+            for (count, line) in counts.iter_mut().zip(lines) {
+                *count += u8::from(line.wrapping_sub(top) < height);
+            }
+        }
+        shown && counts.into_iter().fold(0, u8::max) > OBJECTS_A_LINE
     }
 }
 

@@ -28,7 +28,7 @@ pub use inspect::{
     MachineMemory, Object, Objects, Palettes, RangeError, ScanlineSummary, TileMap, objects,
     palettes, read_memory, tile_map,
 };
-pub use monitor::{Monitor, MonitorState, StateError, run_muted, run_with_sound};
+pub use monitor::{Monitor, MonitorState, StateError};
 pub use observations::{
     CounterSample, Dropped, ErrorKind, Event, EventKind, FrameEnd, FrameLoad, Level, Observations,
     RuntimeError, Source,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use framestep_gameboy::{Machine, SoundSink};
+use framestep_gameboy::Machine;
 use framestep_symbols::{Happening, Happenings, Symbols};
 use framestep_types::Location;
 use serde::{Deserialize, Serialize};
@@ -12,7 +12,6 @@ use crate::{
     ConfigError, CounterSample, ErrorKind, Evaluator, Event, EventKind, FrameEnd, FrameLoad,
     MachineMemory, MonitorConfig, Observations,
     frame::Frame,
-    probe::Light,
     sampler::{PlaytestState, Rule, Sampler},
     speech::{Class, MAX_SERIAL_BYTES, SerialLine},
     watch::{Target, Watch},
@@ -45,6 +44,8 @@ struct Plan {
     config: MonitorConfig,
     watches: Vec<Watch>,
     sampler: Option<Sampler>,
+    /// A watch or a lag rule names a variable or a symbol.
+    watches_anything: bool,
 }
 
 /// Watches one machine. Cheap to clone. The default has no symbols, watches or playtest.
@@ -72,7 +73,9 @@ impl Monitor {
             .as_ref()
             .map(|config| Sampler::resolve(config, &symbols))
             .transpose()?;
-        let plan = Plan { symbols, config: config.clone(), watches, sampler };
+        let watches_anything = !config.watches.is_empty()
+            || sampler.as_ref().is_some_and(|sampler| !matches!(sampler.rule, Rule::Waiting));
+        let plan = Plan { symbols, config: config.clone(), watches, sampler, watches_anything };
         Ok(Self { state: plan.fresh_state(), plan: Arc::new(plan) })
     }
 
@@ -132,12 +135,13 @@ impl Monitor {
         for &at in conditions.iter().flat_map(|condition| condition.expression().addresses()) {
             seen.count_executions(at);
         }
-        let before = plan.prepare(&mut seen, machine);
+        let before = plan.watches_anything.then(|| plan.prepare(&mut seen, machine));
 
         seen.run(machine, draw || needs_screen);
 
         seen.leave(&mut self.state);
-        let counter_moved = plan.note_changes(before, &mut seen, machine);
+        let counter_moved =
+            before.is_some_and(|before| plan.note_changes(before, &mut seen, machine));
         if let (Some(sampler), Some(state)) = (&plan.sampler, &mut self.state.playtest)
             && sampler.record(
                 state,
@@ -162,7 +166,9 @@ impl Monitor {
                 .for_each(|condition| condition.update(&MachineMemory::of(machine), &happenings));
         }
         seen.faults.report(frame, &plan.symbols, out);
-        out.events.append(&mut seen.speech.events);
+        if !seen.speech.events.is_empty() {
+            out.events.append(&mut seen.speech.events);
+        }
         out.dropped.events += seen.speech.dropped;
         out.pad_read |= seen.pad_read;
         draw || needs_screen
@@ -183,6 +189,7 @@ impl Plan {
         }
     }
 
+    #[inline(never)]
     fn prepare(&self, seen: &mut Frame, machine: &Machine) -> Before {
         let mut before = Before { watched: Vec::new(), lag_counter: self.lag_counter(machine) };
         for watch in &self.watches {
@@ -205,6 +212,7 @@ impl Plan {
     }
 
     /// Makes the events of variables that changed, and says whether the lag rule's counter did.
+    #[inline(never)]
     fn note_changes(&self, before: Before, seen: &mut Frame, machine: &Machine) -> bool {
         let variables = self.watches.iter().filter_map(|watch| match &watch.target {
             Target::Variable(variable) => Some((watch, variable)),
@@ -242,17 +250,4 @@ fn happening(event: &Event) -> Happening<'_> {
         EventKind::Log => Happening::Log(&event.text),
         _ => Happening::Event(&event.name),
     }
-}
-
-/// Runs a frame that nobody watches, as when drawing one again.
-pub fn run_muted(machine: &mut Machine, draw: bool) {
-    machine.run_plain_frame(draw);
-}
-
-/// [`run_muted`], adding the frame's sound to `sink`.
-pub fn run_with_sound(machine: &mut Machine, draw: bool, sink: &mut SoundSink) {
-    // The light probe is compiled here already; what it hears is thrown away.
-    let symbols = Symbols::default();
-    let mut frame = Frame::enter(0, machine, &mut MonitorState::default(), &symbols, &[]);
-    machine.run_frame_with_sound(draw, &mut Light::new(&mut frame), sink);
 }

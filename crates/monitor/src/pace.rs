@@ -4,7 +4,7 @@
 //! interrupt handler. The hooks run inside the CPU, so none of them calls out or reads the time on
 //! its common path: a spin is timed once, and after that only its turns are counted.
 
-use std::hint::cold_path;
+use std::hint::{cold_path, select_unpredictable};
 
 use framestep_gameboy::View;
 use serde::{Deserialize, Serialize};
@@ -14,18 +14,32 @@ const NO_HANDLER: u32 = 0x1_0000;
 /// A spin this short is part of the work, like waiting for HBlank or for OAM DMA.
 const SHORT_SPIN_DOTS: u64 = 1024;
 
-/// What a write makes void, laid out so that one store of zero does it. Jumps are kept as their
-/// address inverted, since none can be at FFFF.
+/// A loop that was found to work is looked at again after this many turns. It is prime, so as not
+/// to keep step with a register that changes now and then.
+const TURNS_BETWEEN_LOOKS: u16 = 11;
+
+/// The latest backward jump.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+struct Loop {
+    /// Its address inverted, so that zero means none: no jump can be at FFFF.
+    jump: u16,
+    /// Counts its turns down to `NOTE`, then `COMPARE`, and then either `SPINNING` or up again.
+    stage: u16,
+}
+
+const NOTE: u16 = 2;
+const COMPARE: u16 = 1;
+const SPINNING: u16 = 0;
+
+/// What a write makes void, laid out so that one store of zero does it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[repr(C, align(8))]
 struct Quiet {
-    /// The latest backward jump.
-    jump: u16,
-    /// The jump of a loop that was found to spin.
-    spin: u16,
-    /// `jump` has been taken twice running, so the pairs and time of its last turn are known.
-    repeated: u16,
+    latest: Loop,
+    /// A loop was found to spin.
+    spun: u16,
     waiting: u16,
 }
 
@@ -37,7 +51,7 @@ pub(crate) struct PaceState {
     /// That of the code which the outermost interrupt broke into, and its SP.
     interrupted: Quiet,
     handler_sp: u32,
-    /// BC, DE and HL, and the time, when `quiet.jump` was last repeated.
+    /// BC, DE and HL, and the time, when a turn was last examined.
     last_pairs: [u16; 3],
     last_turn: u32,
     /// One turn of the latest spin outside a handler.
@@ -78,38 +92,64 @@ impl Pace {
         self.state.quiet = Quiet::default();
     }
 
-    /// The registers are first looked at when a jump repeats, which keeps copy loops cheap; so a
-    /// spin is known on its third turn.
+    /// Says whether this turn must be examined. The registers are first looked at when a jump
+    /// repeats, which keeps copy loops cheap; so a spin is known on its third turn.
     #[inline(always)]
-    pub fn backward_jump(&mut self, view: &View, from: u16) {
-        let (jump, quiet) = (!from, &mut self.state.quiet);
-        if jump == quiet.spin {
+    pub fn jump(&mut self, from: u16, to: u16) -> bool {
+        let latest = &mut self.state.quiet.latest;
+        if !from != latest.jump {
+            // The host cannot predict a guest jump's direction.
+            *latest = select_unpredictable(to <= from, Loop { jump: !from, stage: NOTE }, *latest);
+        } else if latest.stage == SPINNING {
             self.turns = self.turns.wrapping_add(1);
-        } else if jump != quiet.jump {
-            (quiet.jump, quiet.repeated) = (jump, 0);
+        } else if latest.stage > NOTE {
+            latest.stage -= 1;
         } else {
-            cold_path();
-            self.repeat(view);
+            return true;
         }
+        false
     }
 
     #[inline(always)]
-    fn repeat(&mut self, view: &View) {
-        let (r, now) = (view.registers(), view.cycles() as u32);
+    pub fn examine_turn(&mut self, view: &View, now: u64) {
+        let (r, now) = (view.registers(), now as u32);
         let pairs = [[r.b, r.c], [r.d, r.e], [r.h, r.l]].map(u16::from_be_bytes);
-        if self.state.quiet.repeated != 0 && pairs == self.state.last_pairs {
-            let jump = self.state.quiet.jump;
-            self.notice_abandoned_handler(view.sp());
-            // Any earlier spin is over.
-            self.state.quiet.spin = 0;
-            self.count_turns();
-            self.state.quiet.spin = jump;
-            if !self.in_handler() {
-                self.state.quiet.waiting = 1;
-                self.state.turn_dots = now.wrapping_sub(self.state.last_turn);
+        self.state.quiet.latest.stage = if self.state.quiet.latest.stage == NOTE {
+            COMPARE
+        } else if pairs != self.state.last_pairs {
+            TURNS_BETWEEN_LOOKS
+        } else {
+            self.begin_spin(view.sp(), now.wrapping_sub(self.state.last_turn));
+            SPINNING
+        };
+        (self.state.last_pairs, self.state.last_turn) = (pairs, now);
+    }
+
+    #[inline(always)]
+    fn begin_spin(&mut self, sp: u16, turn_dots: u32) {
+        self.notice_abandoned_handler(sp);
+        // Any earlier spin is over.
+        self.state.quiet.spun = 0;
+        self.count_turns();
+        self.state.quiet.spun = 1;
+        if !self.in_handler() {
+            (self.state.quiet.waiting, self.state.turn_dots) = (1, turn_dots);
+        }
+    }
+
+    /// The same as each of the loop's jumps in turn.
+    #[inline(always)]
+    pub fn countdown(&mut self, view: &View, from: u16, rounds: u8) {
+        let cycle_dots = if view.double_speed() { 2 } else { 4 };
+        for later in (0..u32::from(rounds)).rev() {
+            if self.jump(from, from) {
+                self.examine_turn(view, view.cycles() - u64::from((1 + 4 * later) * cycle_dots));
+            }
+            if self.state.quiet.latest.stage == SPINNING {
+                self.turns = self.turns.wrapping_add(later);
+                return;
             }
         }
-        (self.state.quiet.repeated, self.state.last_pairs, self.state.last_turn) = (1, pairs, now);
     }
 
     #[inline(always)]
@@ -127,8 +167,11 @@ impl Pace {
         self.notice_abandoned_handler(sp);
         if !self.in_handler() {
             self.count_turns();
-            self.state.interrupted =
-                Quiet { jump: 0, repeated: 0, ..std::mem::take(&mut self.state.quiet) };
+            self.state.interrupted = std::mem::take(&mut self.state.quiet);
+            // A turn that the handler lengthens must not be the one that is timed.
+            if self.state.interrupted.latest.stage != SPINNING {
+                self.state.interrupted.latest = Loop::default();
+            }
             self.state.handler_sp = sp.into();
         }
     }
@@ -162,7 +205,7 @@ impl Pace {
     #[inline(always)]
     fn spun_dots(&self) -> u64 {
         let dots = u64::from(self.turns) * u64::from(self.state.turn_dots);
-        let is_wait = self.state.quiet.spin != 0 || dots >= SHORT_SPIN_DOTS;
+        let is_wait = self.state.quiet.spun != 0 || dots >= SHORT_SPIN_DOTS;
         if is_wait && !self.in_handler() { dots } else { 0 }
     }
 

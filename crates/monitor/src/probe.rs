@@ -1,20 +1,18 @@
-//! The three probes that sit inside the CPU.
+//! The probe that sits inside the CPU.
 
 use std::hint::cold_path;
 
 use framestep_gameboy::{Lock, Machine, Probe, View, Write};
-use framestep_types::Location;
+use framestep_types::{Location, Region};
 
 use crate::{ErrorKind, frame::Frame, pace::Pace, stack::Stack};
 
-/// Has only rare hooks.
-pub(crate) type Light<'f, 'a> = Observer<'f, 'a, false, 0>;
-/// Adds the hooks of a playtest.
-pub(crate) type Timed<'f, 'a> = Observer<'f, 'a, true, 0>;
+/// Has the hooks of a playtest.
+pub(crate) type Timed<'f, 'a> = Observer<'f, 'a, 0>;
 /// Adds one before every instruction.
-pub(crate) type Traced<'f, 'a> = Observer<'f, 'a, true, 256>;
+pub(crate) type Traced<'f, 'a> = Observer<'f, 'a, 256>;
 
-pub(crate) struct Observer<'f, 'a, const TIMED: bool, const SIEVE: usize> {
+pub(crate) struct Observer<'f, 'a, const SIEVE: usize> {
     frame: &'f mut Frame<'a>,
     /// Copies of the frame's, so that the busiest hooks follow no pointer.
     pace: Pace,
@@ -23,7 +21,7 @@ pub(crate) struct Observer<'f, 'a, const TIMED: bool, const SIEVE: usize> {
     sieve: [bool; SIEVE],
 }
 
-impl<'f, 'a, const TIMED: bool, const SIEVE: usize> Observer<'f, 'a, TIMED, SIEVE> {
+impl<'f, 'a, const SIEVE: usize> Observer<'f, 'a, SIEVE> {
     const TRACED: bool = SIEVE > 0;
 
     #[inline(always)]
@@ -38,23 +36,17 @@ impl<'f, 'a, const TIMED: bool, const SIEVE: usize> Observer<'f, 'a, TIMED, SIEV
     #[inline(always)]
     pub fn run(mut self, machine: &mut Machine, draw: bool) {
         machine.run_frame(draw, &mut self);
-        if TIMED {
-            (self.frame.pace, self.frame.stack) = (self.pace, self.stack);
-        }
+        (self.frame.pace, self.frame.stack) = (self.pace, self.stack);
     }
 
+    /// Hears only of messages, crashes and the pad, at the speed of the bare core.
     #[inline(always)]
-    fn unusual_push(&mut self, view: &View, sp: u16) {
-        match sp {
-            ..0x8000 | 0xFE9F..0xFF80 | 0xFFFE.. => {}
-            0x9FFF..0xC000 if !self.frame.has_cartridge_ram => {}
-            _ => return self.stack.extend(sp),
-        }
-        self.frame.stray_pushes.get_or_insert((view.location(), 0)).1 += 1;
+    pub fn run_lightly(mut self, machine: &mut Machine, draw: bool) {
+        machine.run_frame_with_rare_hooks(draw, &mut self);
     }
 }
 
-impl<const TIMED: bool, const SIEVE: usize> Probe for Observer<'_, '_, TIMED, SIEVE> {
+impl<const SIEVE: usize> Probe for Observer<'_, '_, SIEVE> {
     #[inline(always)]
     fn instruction(&mut self, view: &View, pc: u16, _: u8) {
         if Self::TRACED && self.sieve[usize::from(pc as u8)] {
@@ -65,34 +57,32 @@ impl<const TIMED: bool, const SIEVE: usize> Probe for Observer<'_, '_, TIMED, SI
 
     #[inline(always)]
     fn write(&mut self, view: &View, write: Write) {
-        if !TIMED || write.by_interrupt {
+        if write.by_interrupt {
             return;
         }
         self.pace.write();
+        if write.plain {
+            return;
+        }
         let to_vram = (0x8000..0xA000).contains(&write.address);
         if write.blocked {
             let kind =
                 if to_vram { ErrorKind::VramWriteBlocked } else { ErrorKind::OamWriteBlocked };
             self.frame.note_in_playtest(kind, view.location());
         } else if to_vram {
-            cold_path();
             self.frame.traffic.vram_bytes = self.frame.traffic.vram_bytes.wrapping_add(1);
         }
     }
 
     #[inline(always)]
     fn disabled_cartridge_ram(&mut self, view: &View, _: u16, _: bool) {
-        if TIMED {
-            self.frame.note_in_playtest(ErrorKind::CartridgeRamDisabled, view.location());
-        }
+        self.frame.note_in_playtest(ErrorKind::CartridgeRamDisabled, view.location());
     }
 
     #[inline(always)]
     fn interrupt(&mut self, view: &View, vector: u16) {
-        if TIMED {
-            self.frame.traffic.interrupts += 1;
-            self.pace.interrupt(view.sp().wrapping_add(2));
-        }
+        self.frame.traffic.interrupts += 1;
+        self.pace.interrupt(view.sp().wrapping_add(2));
         if Self::TRACED
             && let Some(calls) = &mut self.frame.calls
         {
@@ -102,16 +92,12 @@ impl<const TIMED: bool, const SIEVE: usize> Probe for Observer<'_, '_, TIMED, SI
 
     #[inline(always)]
     fn halt(&mut self, view: &View) {
-        if TIMED {
-            self.pace.halt(view.cycles(), view.sp());
-        }
+        self.pace.halt(view.cycles(), view.sp());
     }
 
     #[inline(always)]
     fn wake(&mut self, view: &View) {
-        if TIMED {
-            self.pace.wake(view.cycles());
-        }
+        self.pace.wake(view.cycles());
     }
 
     #[inline(always)]
@@ -121,9 +107,7 @@ impl<const TIMED: bool, const SIEVE: usize> Probe for Observer<'_, '_, TIMED, SI
 
     #[inline(always)]
     fn vblank(&mut self, view: &View) {
-        if TIMED {
-            self.frame.waited = Some(self.pace.is_waiting(view.sp()));
-        }
+        self.frame.waited = Some(self.pace.is_waiting(view.sp()));
     }
 
     #[inline(always)]
@@ -136,16 +120,12 @@ impl<const TIMED: bool, const SIEVE: usize> Probe for Observer<'_, '_, TIMED, SI
 
     #[inline(always)]
     fn bank_switch(&mut self, _: &View, _: u16) {
-        if TIMED {
-            self.frame.traffic.bank_switches += 1;
-        }
+        self.frame.traffic.bank_switches += 1;
     }
 
     #[inline(always)]
     fn vram_dma(&mut self, _: &View, bytes: u16) {
-        if TIMED {
-            self.frame.traffic.vram_bytes += u32::from(bytes);
-        }
+        self.frame.traffic.vram_bytes += u32::from(bytes);
     }
 
     #[inline(always)]
@@ -169,10 +149,18 @@ impl<const TIMED: bool, const SIEVE: usize> Probe for Observer<'_, '_, TIMED, SI
     }
 
     #[inline(always)]
-    fn backward_jump(&mut self, view: &View, from: u16, _: u16) {
-        if TIMED {
-            self.pace.backward_jump(view, from);
-        }
+    fn jump(&mut self, _: &View, from: u16, to: u16) -> bool {
+        self.pace.jump(from, to)
+    }
+
+    #[inline(always)]
+    fn examine_jump(&mut self, view: &View) {
+        self.pace.examine_turn(view, view.cycles());
+    }
+
+    #[inline(always)]
+    fn countdown(&mut self, view: &View, from: u16, rounds: u8) {
+        self.pace.countdown(view, from, rounds);
     }
 
     #[inline(always)]
@@ -185,11 +173,18 @@ impl<const TIMED: bool, const SIEVE: usize> Probe for Observer<'_, '_, TIMED, SI
     }
 
     #[inline(always)]
-    fn push(&mut self, view: &View, sp: u16) {
-        if TIMED && !self.stack.covers(sp) {
-            cold_path();
-            self.unusual_push(view, sp);
+    fn push(&mut self, _: &View, sp: u16) -> bool {
+        !self.stack.covers(sp)
+    }
+
+    #[inline(always)]
+    fn examine_push(&mut self, view: &View) {
+        match view.sp() {
+            ..0x8000 | 0xFE9F..0xFF80 | 0xFFFE.. => {}
+            0x9FFF..0xC000 if view.region_len(Region::CartridgeRam) == 0 => {}
+            sp => return self.stack.extend(sp),
         }
+        self.frame.stray_pushes.get_or_insert((view.location(), 0)).1 += 1;
     }
 
     #[inline(always)]
@@ -207,9 +202,7 @@ impl<const TIMED: bool, const SIEVE: usize> Probe for Observer<'_, '_, TIMED, SI
 
     #[inline(always)]
     fn ret(&mut self, _: &View, sp: u16) {
-        if TIMED {
-            self.pace.ret(sp);
-        }
+        self.pace.ret(sp);
     }
 
     #[inline(always)]

@@ -135,8 +135,8 @@ impl Session {
         State { context: Some(context), ..self.checkpoint() }
     }
 
-    /// Runs a command on a copy of the session. A step pauses after each frame, and first asks
-    /// `interrupt` whether to stop.
+    /// Runs a command on a copy of the session. A step pauses every few frames, and asks
+    /// `interrupt` before each whether to stop.
     pub async fn execute(
         &self,
         command: Command,
@@ -218,7 +218,7 @@ impl Session {
                 running: self.machine.model(),
             });
         }
-        self.machine.clone_from(&saved.machine);
+        self.machine = saved.machine.clone();
         (self.frame, self.digests) = (saved.frame, saved.digests);
         self.monitor.rebase(&self.machine);
         if let Some(task) = &mut self.task {

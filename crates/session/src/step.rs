@@ -19,6 +19,9 @@ const ANCHOR_PERIOD: u64 = 64;
 /// Shorter where an early stop is what the caller hopes for.
 const WAITING_ANCHOR_PERIOD: u64 = 16;
 
+/// A pause costs the driver a look at the clock, which is much beside a light game's frame.
+const FRAMES_PER_PAUSE: u64 = 4;
+
 #[derive(Default)]
 pub struct Step {
     pub inputs: Vec<Input>,
@@ -115,7 +118,9 @@ pub(crate) async fn run(
         }
         run.frame(buttons, run.played + 1 == total);
         stop = run.reason_to_stop();
-        if run.played < total {
+        if run.played < total
+            && (run.played.is_multiple_of(FRAMES_PER_PAUSE) || run.sound_twin.is_some())
+        {
             pause().await;
         }
     }
@@ -144,7 +149,7 @@ impl Run<'_> {
         self.drawn = monitor.run_frame(machine, *frame, self.drawn, evaluators, &mut self.observed);
         if let Some((twin, sink)) = self.sound_twin.as_mut().zip(self.step.sound.as_mut()) {
             twin.set_buttons(buttons);
-            framestep_monitor::run_with_sound(twin, false, sink);
+            twin.run_frame_with_sound(false, sink);
         }
         if let Some(task) = task {
             self.receipt.reward += task.after_frame(evaluators);
@@ -166,11 +171,7 @@ impl Run<'_> {
     fn refresh_anchor(&mut self) {
         let period = if self.step.until.is_some() { WAITING_ANCHOR_PERIOD } else { ANCHOR_PERIOD };
         if !self.step.replay && self.played - self.anchor.1 >= period {
-            match &mut self.anchor.0 {
-                Some(anchor) => anchor.clone_from(&self.session.machine),
-                empty => *empty = Some(self.session.machine.clone()),
-            }
-            self.anchor.1 = self.played;
+            self.anchor = (Some(self.session.machine.clone()), self.played);
         }
     }
 
@@ -225,7 +226,7 @@ impl Run<'_> {
         let inputs = Input::window(&self.step.inputs, from, self.played - from);
         for (buttons, offset) in held_each_frame(&inputs).zip(from + 1..) {
             machine.set_buttons(buttons);
-            framestep_monitor::run_muted(&mut machine, offset == self.played);
+            machine.run_plain_frame(offset == self.played);
             pause().await;
         }
         self.session.machine = machine;

@@ -52,7 +52,7 @@ hash_type! {
 impl Digest {
     #[inline(never)]
     pub fn of(bytes: &[u8]) -> Self {
-        Self(xxhash_rust::xxh3::xxh3_128(bytes).to_be_bytes())
+        Self(twox_hash::XxHash3_128::oneshot(bytes).to_be_bytes())
     }
 }
 

@@ -170,16 +170,16 @@ impl RecordingService for Api {
         let (owner, limit) = (caller.owner()?.clone(), self.0.limits.archive_bytes);
         let mut upload = Upload::begin(&self.0, stream, |message| &mut message.chunk).await?;
         let (mut file, mut fingerprint) =
-            (tokio::fs::File::from_std(spool(&self.0)?), xxhash_rust::xxh3::Xxh3::new());
+            (tokio::fs::File::from_std(spool(&self.0)?), twox_hash::XxHash3_128::new());
         while let Some(chunk) = upload.chunk(("archive_bytes", limit)).await? {
             self.0.catalog.store.room().map_err(Refusal::from)?;
-            fingerprint.update(&chunk);
+            fingerprint.write(&chunk);
             file.write_all(&chunk).await.map_err(Refusal::from)?;
         }
         file.flush().await.map_err(Refusal::from)?;
         let mut file = file.into_std().await;
         let id = std::mem::take(&mut upload.first.request_id);
-        let key = RequestKey::new(id, || Digest(fingerprint.digest128().to_be_bytes()))?;
+        let key = RequestKey::new(id, || Digest(fingerprint.finish_128().to_be_bytes()))?;
 
         let turn = self.0.in_flight.turn(&owner, key.as_ref()).await;
         let imported = self.0.blocking(move |node| {

@@ -236,7 +236,7 @@ impl SessionActor {
 
     fn run(&mut self, order: Order, context: &mut Context<Self>) {
         let span = tracing::debug_span!(parent: &order.span, "session.change", session = self.handle.id().as_str());
-        let job = self.worker().carry_out(order).instrument(span);
+        let job = Box::pin(self.worker().carry_out(order)).instrument(span);
         context.spawn(job.into_actor(self).map(|(worker, result, broken), actor, context| {
             (actor.state, actor.tape, actor.broken, actor.working) =
                 (worker.state, worker.tape, broken, false);

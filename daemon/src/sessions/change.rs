@@ -1,6 +1,7 @@
 //! What an actor is asked to do, and what it answers.
 
 use std::{
+    pin::Pin,
     sync::{
         Arc, OnceLock,
         atomic::{AtomicU64, Ordering::Relaxed},
@@ -104,8 +105,7 @@ impl Control {
     }
 
     /// Counts the time for which `work` runs, and not the time for which it waits its turn.
-    pub async fn timed<T>(&self, work: impl Future<Output = T>) -> T {
-        let mut work = std::pin::pin!(work);
+    pub async fn timed<T>(&self, mut work: Pin<&mut impl Future<Output = T>>) -> T {
         std::future::poll_fn(|context| {
             let began = Instant::now();
             let poll = work.as_mut().poll(context);

@@ -2,14 +2,17 @@
 //! callers until the actor commits it.
 
 use std::{
+    pin::pin,
     sync::Arc,
     time::{Duration, Instant},
 };
 
 use framestep_api::Reason;
+use framestep_gameboy::SoundSink;
 use framestep_recording::{Draft, Part, StoredPicture};
 use framestep_session::{
-    Action, Command, CommandError, Effect, Origin, Progress, Session, Start, StopReason, pause,
+    Action, Command, CommandError, Effect, Origin, Progress, Receipt, Session, Start, StopReason,
+    pause,
 };
 use framestep_store::{Batch, Table};
 use framestep_types::Input;
@@ -24,6 +27,7 @@ use crate::{
     capture::{ImageSpec, Images},
     catalog::{RecordingRecord, Trailer, put_line},
     node::Node,
+    pool::Manner,
     refusal::{Refusal, Result},
 };
 
@@ -54,8 +58,24 @@ struct Job {
     keep_pictures: Option<bool>,
 }
 
+/// What comes back from the pool. It changes hands often, so what is large is boxed.
+struct Done {
+    session: Arc<Session>,
+    receipt: Receipt,
+    sound: Option<SoundSink>,
+    images: Images,
+    draft: Option<Box<Draft>>,
+}
+
+impl Done {
+    fn of(effect: Effect, images: Images, draft: Option<Box<Draft>>) -> Self {
+        let Effect { session, receipt, sound, .. } = effect;
+        Self { session: Arc::new(session), receipt, sound, images, draft }
+    }
+}
+
 impl Job {
-    async fn run(self) -> Result<(Effect, Images, Option<Draft>), CommandError> {
+    async fn run(self) -> Result<Done, CommandError> {
         let Self { session, command, image, control, deadline, longest, allowance, keep_pictures } =
             self;
         let interrupt = |progress: Progress| {
@@ -71,14 +91,14 @@ impl Job {
             let limit = || allowance.is_some_and(full).then_some(StopReason::Limit);
             control.stopped().or_else(limit).or_else(|| late().then_some(StopReason::Deadline))
         };
-        let mut effect = control.timed(session.execute(command, interrupt)).await?;
+        let mut effect = control.timed(pin!(session.execute(command, interrupt))).await?;
         if image.is_png() {
             pause().await;
         }
         let screens = std::mem::take(&mut effect.screens);
         let images =
             image.render(effect.receipt.samples.iter().zip(screens.iter().map(|screen| &**screen)));
-        let Some(keep_pictures) = keep_pictures else { return Ok((effect, images, None)) };
+        let Some(keep_pictures) = keep_pictures else { return Ok(Done::of(effect, images, None)) };
         let mut draft = Draft::of(&mut effect).await;
         if keep_pictures && image.is_png() {
             for (index, (sample, screen)) in effect.receipt.samples.iter().zip(&screens).enumerate()
@@ -90,7 +110,7 @@ impl Job {
                     .add_picture(StoredPicture { frame: sample.frame, screen: sample.screen }, png);
             }
         }
-        Ok((effect, images, Some(draft)))
+        Ok(Done::of(effect, images, Some(Box::new(draft))))
     }
 }
 
@@ -162,23 +182,23 @@ impl Worker {
         };
         let (pool, owner) = (&self.node.pool, self.handle.identity.owner.hash);
         // Inline time is shared by everyone on this thread, so bulk work goes straight to the pool.
-        let ran =
-            if seat.is_none() && (frames <= SHORT_STEP_FRAMES || !pool.has_work_waiting(owner)) {
-                pool.run_inline_first(owner, job.run()).await
-            } else {
-                pool.run(owner, job.run()).await
-            };
-        let (effect, images, draft) =
+        let manner = match seat {
+            Some(_) => Manner::InBatch,
+            None if frames > SHORT_STEP_FRAMES && pool.has_work_waiting(owner) => Manner::Queued,
+            None => Manner::InlineFirst,
+        };
+        let ran = pool.run_as(manner, owner, Box::pin(job.run())).await;
+        let Done { session, receipt, sound, images, draft } =
             ran.map_err(|panicked| Refusal::new(Reason::SessionLost, panicked))??;
 
         let started = new_tape.is_some();
         self.tape = new_tape.or(self.tape.take());
         let appended = self.tape.as_mut().zip(draft).map(|(tape, mut draft)| {
             file.into_iter().for_each(|(part, bytes)| draft.attach(part, bytes));
-            tape.append(draft, control.executed())
+            tape.append(*draft, control.executed())
         });
         self.state = Committed {
-            session: Arc::new(effect.session),
+            session,
             revision: self.state.revision + 1,
             recording: self
                 .tape
@@ -188,12 +208,7 @@ impl Worker {
             execution: self.state.execution + control.executed(),
         };
         let recorded_in = self.tape.as_ref().map(|tape| tape.record.id.clone());
-        let reply = Arc::new(Reply {
-            request,
-            moment: self.state.moment(),
-            receipt: effect.receipt,
-            recorded_in,
-        });
+        let reply = Arc::new(Reply { request, moment: self.state.moment(), receipt, recorded_in });
         if let Some((tape, appended)) = self.tape.as_ref().zip(appended) {
             let trailer = Trailer {
                 reply: reply.clone(),
@@ -204,7 +219,7 @@ impl Worker {
             self.note_start_or_stop(started);
         }
         let session = Some(self.state.session.clone());
-        Ok(Answer { reply, duplicate: false, session, images: Some(images), sound: effect.sound })
+        Ok(Answer { reply, duplicate: false, session, images: Some(images), sound })
     }
 
     fn prepare(&self, change: Change) -> Result<Prepared> {

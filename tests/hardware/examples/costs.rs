@@ -1,16 +1,16 @@
 //! What a machine's other operations cost beside running it.
 
-use std::{hint::black_box, path::PathBuf, process::ExitCode};
+use std::{hint::black_box, path::PathBuf, process::ExitCode, time::Duration};
 
 use clap::Parser;
 use cpu_time::ThreadTime;
-use framestep_gameboy::{Machine, NoProbe, Probe, SoundSink, View, Write};
+use framestep_gameboy::{Machine, SoundSink};
 use framestep_hardware::{
     Drawing, Failure, PyBoy, Script, exit_with, geometric_mean, median, power_on, roms_in,
     time_frames,
 };
 
-/// Times clones, digests, snapshots, probes and sound. Prints geometric means over the games.
+/// Times clones, digests, snapshots and sound. Prints geometric means over the games.
 #[derive(Parser)]
 struct Arguments {
     /// ROMs, or folders of them
@@ -24,65 +24,11 @@ struct Arguments {
     script: Option<PathBuf>,
 }
 
-/// Counts calls of the rare hooks and, if `BUSY`, of those that a playtest needs.
-#[derive(Default)]
-struct Counter<const BUSY: bool>(u64);
-
-impl<const BUSY: bool> Counter<BUSY> {
-    #[inline(always)]
-    fn count_if_busy(&mut self, amount: u64) {
-        if BUSY {
-            self.0 = self.0.wrapping_add(amount);
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn look(&mut self, view: &View) {
-        self.0 += u64::from(view.registers().a);
-    }
-}
-
-impl<const BUSY: bool> Probe for Counter<BUSY> {
-    fn breakpoint(&mut self, view: &View, _: u16) {
-        self.look(view);
-    }
-    fn debug_message(&mut self, view: &View, _: u16) {
-        self.look(view);
-    }
-    fn serial(&mut self, view: &View, _: u8) {
-        self.look(view);
-    }
-    fn pad_read(&mut self, _: &View) {
-        self.0 += 1;
-    }
-    #[inline(always)]
-    fn write(&mut self, _: &View, write: Write) {
-        self.count_if_busy(write.address.into());
-    }
-    #[inline(always)]
-    fn backward_jump(&mut self, view: &View, _: u16, _: u16) {
-        self.count_if_busy(view.registers().l.into());
-    }
-    #[inline(always)]
-    fn ret(&mut self, _: &View, sp: u16) {
-        self.count_if_busy(sp.into());
-    }
-    fn halt(&mut self, view: &View) {
-        self.count_if_busy(view.cycles());
-    }
-    fn interrupt(&mut self, view: &View, _: u16) {
-        self.count_if_busy(view.cycles());
-    }
-}
-
-const ROWS: [&str; 9] = [
-    "clone_from, µs",
+const ROWS: [&str; 7] = [
+    "clone, µs",
     "state digests, µs",
     "snapshot, µs",
     "from_snapshot, µs",
-    "time with the rare hooks, ×",
-    "time with a playtest's hooks, ×",
     "time with sound, ×",
     "PyBoy save_state, µs",
     "PyBoy load_state, µs",
@@ -98,7 +44,8 @@ fn run(arguments: &Arguments) -> Result<(), Failure> {
     for game in roms_in(&arguments.games)? {
         let mut machine = power_on(&game, None)?;
         time_frames(&mut machine, script.warm_up(), Drawing::Agent, Machine::run_plain_frame);
-        let mut figures = [&operations(&machine)[..], &slowdowns(&machine, &script)].concat();
+        let mut figures =
+            [&operations(&machine)[..], &[sound_slowdown(&machine, &script)]].concat();
         if let Some(python) = arguments.python.clone() {
             let times = PyBoy { python }.time_states(&game, &script)?;
             figures.extend(times.map(|time| time.as_secs_f64() * 1e6));
@@ -124,33 +71,25 @@ fn microseconds<T>(mut operation: impl FnMut() -> T) -> f64 {
 }
 
 fn operations(machine: &Machine) -> [f64; 4] {
-    let (mut copy, snapshot) = (machine.clone(), machine.snapshot());
+    let snapshot = machine.snapshot();
     [
-        microseconds(|| black_box(&mut copy).clone_from(machine)),
+        microseconds(|| black_box(machine).clone()),
         microseconds(|| black_box(machine).state_digests()),
         microseconds(|| black_box(machine).snapshot()),
         microseconds(|| Machine::from_snapshot(machine.rom().clone(), &snapshot)),
     ]
 }
 
-/// The contenders take turns every ten steps, so that a noisy neighbour slows them all alike.
-fn slowdowns(machine: &Machine, script: &Script) -> [f64; 3] {
-    let (mut rare, mut busy) = (Counter::<false>::default(), Counter::<true>::default());
-    let mut sink = SoundSink::new();
-    let mut machines = [(); 4].map(|()| machine.clone());
-    let mut seconds = [0.0; 4];
+/// The two take turns every ten steps, so that a noisy neighbour slows both alike.
+fn sound_slowdown(machine: &Machine, script: &Script) -> f64 {
+    let (mut silent, mut heard, mut sink) = (machine.clone(), machine.clone(), SoundSink::new());
+    let (mut without, mut with) = (Duration::ZERO, Duration::ZERO);
     for steps in script.timed().chunks(10) {
-        for (contender, machine) in machines.iter_mut().enumerate() {
-            let timing =
-                time_frames(machine, steps, Drawing::Agent, |machine, draw| match contender {
-                    0 => machine.run_plain_frame(draw),
-                    1 => machine.run_frame(draw, &mut rare),
-                    2 => machine.run_frame(draw, &mut busy),
-                    _ => machine.run_frame_with_sound(draw, &mut NoProbe, &mut sink),
-                });
-            seconds[contender] += timing.cpu_time.as_secs_f64();
-        }
-        black_box((sink.take_samples(), rare.0, busy.0));
+        without +=
+            time_frames(&mut silent, steps, Drawing::Agent, Machine::run_plain_frame).cpu_time;
+        let listen = |machine: &mut Machine, draw| machine.run_frame_with_sound(draw, &mut sink);
+        with += time_frames(&mut heard, steps, Drawing::Agent, listen).cpu_time;
+        black_box(sink.take_samples());
     }
-    [1, 2, 3].map(|contender| seconds[contender] / seconds[0])
+    with.div_duration_f64(without)
 }

@@ -55,7 +55,8 @@ class PrivateDaemon:
     ) -> None:
         """`threads` is one for each core unless set. `limits` is the daemon's `[limits]` table."""
         program, token = find_program("framestepd"), random_key()
-        lines = [f"threads = {threads}", "[limits]"]
+        # It shares its machine with the training, which would starve a pool of lower priority.
+        lines = [f"threads = {threads}", "normal_priority = true", "[limits]"]
         lines += [f"{json.dumps(name)} = {value}" for name, value in (limits or {}).items()]
         lines += ["[[tokens]]", 'principal = "local"', f'token = "{token}"', "operator = true"]
         if not data_dir:

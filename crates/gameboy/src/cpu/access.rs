@@ -42,6 +42,21 @@ impl<'a, P: Probe> Context<'a, P> {
     }
 
     #[inline(never)]
+    pub fn examine_jump(&mut self, board: &Board) {
+        self.probe.examine_jump(&self.view(board, 0));
+    }
+
+    #[inline(never)]
+    pub fn examine_push(&mut self, board: &Board, fetched: u16) {
+        self.probe.examine_push(&self.view(board, fetched));
+    }
+
+    #[inline(never)]
+    fn countdown(&mut self, board: &Board, rounds: u8) {
+        self.probe.countdown(&self.view(board, 1), board.cpu.pc, rounds);
+    }
+
+    #[inline(never)]
     fn fetch(&mut self, board: &mut Board, fetched: u16) -> u8 {
         let pc = board.cpu.pc;
         if fetched == 0 && matches!(pc, 0x8000..0xC000 | 0xE000..0xFF80 | 0xFFFF) {
@@ -75,7 +90,7 @@ impl<'a, P: Probe> Context<'a, P> {
         let effect = board.write(self.rom, address, value);
         let (blocked, by_interrupt) = (effect == Effect::Blocked, fetched == 0);
         let view = &self.view(board, fetched);
-        self.probe.write(view, Write { address, value, blocked, by_interrupt });
+        self.probe.write(view, Write { address, value, plain: false, blocked, by_interrupt });
         match effect {
             Effect::None | Effect::Blocked => return,
             Effect::OamDmaStarted => {}
@@ -305,16 +320,20 @@ impl<'a, 'b, P: Probe> Core<'a, 'b, P> {
         if code.and_then(<[u8]>::first_chunk) != Some(&LOOP) {
             return;
         }
+        let before = self.a;
         while self.a != 0 && self.budget() > 3 {
             self.end_instruction();
             tell!(self.instruction(start + 1, LOOP[1]));
             (self.pc, self.fetched, self.credit) = (self.pc + 2, 2, self.credit - 2);
-            tell!(self.backward_jump(start + 1, start));
+
             self.end_instruction();
             self.pc -= 3;
             tell!(self.instruction(start, LOOP[0]));
             (self.pc, self.fetched) = (self.pc + 1, 1);
             self.a = self.board.cpu.count(self.a, -1);
+        }
+        if let rounds @ 1.. = before - self.a {
+            self.call_out(|context, board| context.countdown(board, rounds));
         }
     }
 
@@ -386,6 +405,7 @@ impl<'a, 'b, P: Probe> Core<'a, 'b, P> {
         tell!(self.write(Write {
             address,
             value,
+            plain: true,
             blocked: false,
             by_interrupt: self.fetched == 0
         }));

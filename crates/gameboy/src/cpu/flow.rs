@@ -47,7 +47,15 @@ impl<P: Probe> Core<'_, '_, P> {
             self.write(top.wrapping_sub(1), high);
             self.write(sp, low);
         }
-        tell!(self.push(sp));
+        self.pushed(sp);
+    }
+
+    #[inline(always)]
+    fn pushed(&mut self, sp: u16) {
+        if tell!(self.push(sp)) {
+            let fetched = self.fetched;
+            self.call_out(|context, board| context.examine_push(board, fetched));
+        }
     }
 
     #[inline(always)]
@@ -59,10 +67,11 @@ impl<P: Probe> Core<'_, '_, P> {
     #[inline(always)]
     fn branch(&mut self, target: u16) {
         self.idle();
-        if target <= self.instruction() {
-            tell!(self.backward_jump(self.instruction(), target));
-        }
+        let examine = tell!(self.jump(self.instruction(), target));
         self.jump(target);
+        if examine {
+            self.call_out(|context, board| context.examine_jump(board));
+        }
     }
 
     #[inline(always)]
@@ -165,7 +174,7 @@ impl<P: Probe> Core<'_, '_, P> {
         self.write(sp, low);
         self.board.system.interrupt_flags &= !(pending & pending.wrapping_neg());
         let vector = if pending == 0 { 0 } else { 0x40 + 8 * pending.trailing_zeros() as u16 };
-        tell!(self.push(sp));
+        self.pushed(sp);
         tell!(self.interrupt(vector));
         self.jump(vector);
     }

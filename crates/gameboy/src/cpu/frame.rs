@@ -119,6 +119,7 @@ impl Board {
             self.catch_up_apu();
         }
         (self.schedule.woken_at, self.vram_dma.missed_hblank) = (0, false);
+        self.seal();
     }
 
     /// Skips to the first cycle in which something happens.

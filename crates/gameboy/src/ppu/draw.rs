@@ -192,8 +192,8 @@ impl Ppu {
         if has_objects {
             self.draw_objects(&mut canvas, &objects);
         }
-        let row =
-            &mut self.screen.pixels[usize::from(self.line) * Screen::WIDTH..][..Screen::WIDTH];
+        let screen = self.screen.get_mut();
+        let row = &mut screen.pixels[usize::from(self.line) * Screen::WIDTH..][..Screen::WIDTH];
         for (pixel, value) in row.iter_mut().zip(&canvas.pixels[MARGIN..]) {
             *pixel = value.to_le_bytes();
         }

@@ -13,7 +13,7 @@ mod status;
 
 use framestep_types::Screen;
 
-use crate::board::copy_fields;
+use crate::shared::Shared;
 use draw::Inks;
 use line::LinePlan;
 use oam::ObjectIndex;
@@ -53,7 +53,6 @@ mod attribute {
     pub const BACKGROUND_FIRST: u8 = 0x80;
 }
 
-#[derive(Clone)]
 #[repr(C)]
 pub(crate) struct Ppu {
     cgb: bool,
@@ -88,7 +87,7 @@ pub(crate) struct Ppu {
     /// Background, then objects.
     pub palettes: [[u8; 64]; 2],
     pub vram: [u8; 0x4000],
-    pub screen: Screen,
+    pub screen: Shared<Box<Screen>>,
 }
 
 impl Ppu {
@@ -114,15 +113,13 @@ impl Ppu {
             oam: [0; 0x100],
             palettes: [[0; 64]; 2],
             vram: [0; 0x4000],
-            screen: Screen::filled(Self::white(cgb)),
+            screen: Shared::new(Box::new(Screen::filled(Self::white(cgb)))),
         }
     }
 
-    pub fn copy_from(&mut self, source: &Self) {
-        copy_fields!(self, source: cgb colour registers line line_start warming_up frozen_match
-            window_reached lit_in_stop oam_taken plan pipeline drawing line_drawn window_row inks
-            object_index oam palettes vram; screen);
-        self.screen.pixels = screen.pixels;
+    #[inline(always)]
+    pub fn with_screen(&self, screen: Shared<Box<Screen>>) -> Self {
+        Self { screen, ..*self }
     }
 
     fn white(cgb: bool) -> [u8; 2] {
@@ -225,6 +222,20 @@ impl Ppu {
 
     pub fn begin_frame(&mut self, draw: bool) {
         self.drawing = draw;
+        if draw {
+            self.take_screen();
+        }
+    }
+
+    /// Every line is about to be drawn, so the last picture need not be copied.
+    #[inline(never)]
+    fn take_screen(&mut self) {
+        let past_the_top = self.line_drawn || self.line > 0 || self.pipeline.is_some();
+        let screen = self.screen.own_or(|_| Box::new(Screen::filled([0; 2])));
+        // Only a snapshot from outside can begin a frame in the middle of the screen.
+        if past_the_top && self.line < VISIBLE_LINES {
+            screen.pixels.fill(Self::white(self.cgb));
+        }
     }
 
     /// Completes the screen of a drawn frame, so that it never shows anything of an earlier one.
@@ -233,9 +244,9 @@ impl Ppu {
             return;
         }
         if has_picture && cpu_stopped && self.cgb && !self.lit_in_stop {
-            self.screen.pixels.fill(Screen::colour(0));
+            self.screen.get_mut().pixels.fill(Screen::colour(0));
         } else if !has_picture || cpu_stopped && !self.cgb {
-            self.screen.pixels.fill(Self::white(self.cgb));
+            self.screen.get_mut().pixels.fill(Self::white(self.cgb));
         }
     }
 }

@@ -80,7 +80,7 @@ impl Ppu {
             if let Some((x, pixel)) = pipeline.tick(self)
                 && self.drawing
             {
-                self.screen.pixels[row + x] = pixel.to_le_bytes();
+                self.screen.get_mut().pixels[row + x] = pixel.to_le_bytes();
             }
         }
         self.pipeline = Some(pipeline);
@@ -298,11 +298,12 @@ mod tests {
                 ppu.resume_at(0, 20, 0);
                 let hblank = ppu.plan().hblank;
                 ppu.draw_line();
-                let whole = (ppu.screen.clone(), ppu.window_row, hblank);
+                let whole = (Screen::clone(&ppu.screen), ppu.window_row, hblank);
 
                 ppu.window_row = 3;
                 ppu.drain_pipeline();
-                let dotted = (ppu.screen.clone(), ppu.window_row, ppu.pipeline.unwrap().dot);
+                let dotted =
+                    (Screen::clone(&ppu.screen), ppu.window_row, ppu.pipeline.unwrap().dot);
 
                 let registers = ppu.registers;
                 let seen = [registers.control, registers.scroll_x & 7, registers.window_x];

@@ -125,6 +125,7 @@ impl Snapshot {
         self.dma.restore(&mut board)?;
         self.apu.restore(&mut board)?;
         board.rebuild_schedule();
+        board.seal();
         Ok(board)
     }
 
@@ -138,8 +139,8 @@ impl Snapshot {
         fill(&mut ppu.vram, vram, &self.vram, "VRAM size")?;
         fill(&mut ppu.oam, oam, &self.oam, "OAM size")?;
         fill(ppu.palettes.as_flattened_mut(), 2 * palettes, &self.palettes, "palette size")?;
-        fill(&mut board.cartridge_ram, sram, &self.sram, "cartridge RAM size")?;
-        let screen = ppu.screen.pixels.as_flattened_mut();
+        fill(board.cartridge_ram.get_mut(), sram, &self.sram, "cartridge RAM size")?;
+        let screen = ppu.screen.get_mut().pixels.as_flattened_mut();
         fill(screen, screen.len(), &self.screen, "screen size")
     }
 }

@@ -4,7 +4,7 @@ use ciborium::Value;
 use framestep_types::{Buttons, Digest};
 
 use super::{probes::Log, *};
-use crate::{MAX_FRAME_DOTS, NoProbe, Snapshot, SoundSink};
+use crate::{MAX_FRAME_DOTS, Snapshot, SoundSink};
 
 const SEEDS: u64 = 60;
 const UNDEFINED: [u8; 11] = [0xD3, 0xDB, 0xDD, 0xE3, 0xE4, 0xEB, 0xEC, 0xED, 0xF4, 0xFC, 0xFD];
@@ -104,7 +104,7 @@ fn check_that_nothing_else_matters(mut plain: Machine, seed: u64, frames: u32) {
         let start = plain.cycles();
         plain.run_plain_frame(true);
         match random.below(4) {
-            0 => other.run_frame_with_sound(draw, &mut NoProbe, &mut SoundSink::new()),
+            0 => other.run_frame_with_sound(draw, &mut SoundSink::new()),
             1 => other.run_frame(draw, &mut Log::default()),
             _ => other.run_plain_frame(draw),
         }
@@ -192,7 +192,7 @@ fn a_damaged_snapshot_is_refused_or_runs() {
             };
             let start = restored.cycles();
             restored.state_digests();
-            restored.run_frame_with_sound(true, &mut NoProbe, &mut SoundSink::new());
+            restored.run_frame_with_sound(true, &mut SoundSink::new());
             assert!(restored.cycles() - start <= MAX_FRAME_DOTS, "seed {seed}");
             restored.snapshot();
             ran += 1;

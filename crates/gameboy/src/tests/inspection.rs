@@ -105,5 +105,7 @@ fn a_machine_is_small_and_can_cross_threads() {
     fn size<T: Clone + Send + Sync>() -> usize {
         size_of::<T>()
     }
-    assert!(size::<Machine>() + size::<Board>() < 160 << 10);
+    assert!(
+        size::<Machine>() + size_of::<Board>() + size_of::<framestep_types::Screen>() < 160 << 10
+    );
 }

@@ -31,6 +31,15 @@ impl Probe for Log {
         self.instructions += 1;
     }
 
+    fn jump(&mut self, _: &View, from: u16, to: u16) -> bool {
+        to <= from
+    }
+
+    fn push(&mut self, view: &View, sp: u16) -> bool {
+        assert_eq!(view.sp(), sp);
+        true
+    }
+
     log_hooks! {
         write(write: Write);
         disabled_cartridge_ram(address: u16, is_write: bool);
@@ -47,9 +56,10 @@ impl Probe for Log {
         lock(lock: Lock);
         breakpoint(pc: u16);
         debug_message(pc: u16);
-        backward_jump(from: u16, to: u16);
+        examine_jump();
+        countdown(from: u16, rounds: u8);
         rst38(pc: u16);
-        push(sp: u16);
+        examine_push();
         call(target: u16, sp: u16);
         ret(sp: u16);
         stray_fetch(pc: u16);
@@ -85,7 +95,7 @@ fn every_instruction_is_seen_and_quiet_ones_call_no_other_hook() {
 fn every_round_of_a_countdown_is_seen() {
     let log = log(code().raw(&[0x3E, 5, 0x3D, 0x20, 0xFD]));
     assert_eq!(log.instructions, 13);
-    assert_eq!(log.lines.iter().filter(|line| *line == "153 backward_jump 153 152").count(), 4);
+    assert_eq!(log.lines[0], "152 countdown 153 4");
 }
 
 #[test]
@@ -96,10 +106,10 @@ fn rare_instructions_have_hooks_of_their_own() {
             "150 breakpoint 150",
             "151 debug_message 151",
             "152 rst38 152",
-            "152 push FFFC",
+            "152 examine_push",
             "152 call 38 FFFC",
             "38 ret FFFE",
-            "157 backward_jump 157 156",
+            "156 examine_jump",
             "15C lock Lock { at: Location { bank: 0, address: 15C }, opcode: D3 }",
         ],
     );
@@ -123,7 +133,7 @@ fn the_bus_reports_what_a_write_or_read_did() {
         &[
             "152 lcd_off true",
             "156 lcd_on",
-            "16E write Write { address: 8000, value: 1, blocked: true, by_interrupt: false }",
+            "16E write Write { address: 8000, value: 1, plain: false, blocked: true,",
             "173 lcd_off false",
             "179 vram_dma 10",
         ],
@@ -138,8 +148,8 @@ fn vblank_is_told_before_the_wake_and_the_interrupt_that_it_causes() {
             "15A halt",
             "15A vblank",
             "15A wake",
-            "15A write Write { address: FFFD, value: 1, blocked: false, by_interrupt: true }",
-            "15A push FFFC",
+            "15A write Write { address: FFFD, value: 1, plain: false, blocked: false, by_interrupt: true }",
+            "15A examine_push",
             "15A interrupt 40",
         ],
     );

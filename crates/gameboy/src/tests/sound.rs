@@ -3,7 +3,7 @@
 use framestep_types::Model::{Cgb, Dmg};
 
 use super::*;
-use crate::{NoProbe, SoundSink};
+use crate::SoundSink;
 
 const NR52: u8 = 0x26;
 const PCM12: u8 = 0x76;
@@ -92,7 +92,7 @@ fn a_note_is_heard_at_its_pitch_on_its_side() {
     let note = fresh().set(0x24, 0x77).set(0x25, 0x20).set(0x16, 0x80).set(0x17, 0xF0);
     let mut machine = note.set(0x18, 0xD6).set(0x19, 0x86).after(Dmg, 2);
     let mut sink = SoundSink::new();
-    (0..70).for_each(|_| machine.run_frame_with_sound(false, &mut NoProbe, &mut sink));
+    (0..70).for_each(|_| machine.run_frame_with_sound(false, &mut sink));
 
     let samples = sink.take_samples();
 

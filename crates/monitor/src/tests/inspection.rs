@@ -85,3 +85,19 @@ fn memory_is_read_by_bank_or_flat_and_a_bad_range_is_explained() {
         Err(RangeError::NoRegion(Region::CartridgeRam))
     );
 }
+
+#[test]
+fn the_quick_test_for_a_crowded_line_agrees_with_the_count() {
+    let (mut game, mut random, mut crowded) = (Game::of(&[SPIN]), fastrand::Rng::with_seed(1), 0);
+    game.run(2);
+    for _ in 0..2000 {
+        let (lowest, spread) = (random.u8(..), random.u8(1..120));
+        let oam: Vec<_> = (0..160).map(|_| lowest.wrapping_add(random.u8(..spread))).collect();
+        poke(&mut game, 0, 0xFF40, &[[0x93, 0x97, 0x91][random.usize(..3)]]);
+        poke(&mut game, 0, 0xFE00, &oam);
+        let counted = objects(&game.machine).scanlines.peak_objects > 10;
+        assert_eq!(crate::inspect::ObjectLines::overflow(&game.machine), counted, "{oam:?}");
+        crowded += u32::from(counted);
+    }
+    assert!((200..1800).contains(&crowded), "{crowded}");
+}

@@ -28,6 +28,28 @@ fn a_game_that_halts_or_spins_drops_a_frame_only_when_it_overruns() {
 }
 
 #[test]
+fn a_countdown_that_the_core_runs_at_once_counts_like_one_that_it_interprets() {
+    // `dec a; jr nz` and `dec a; jp nz` with a fifth fewer rounds last equally long.
+    let load = |rounds: u8, jump: &[u8]| {
+        let main = [&[0x3E, rounds, 0x3D][..], jump, &[0xC9]].concat();
+        let frame = forever(&[HALT, &[0xCD, 0x00, 0x03].repeat(10)]);
+        busy_lines(Game::with(&[ENABLE_VBLANK, &frame], &[(0x300, &main)]))
+    };
+    // A short spin is work, and a long one is a wait.
+    assert_eq!([load(40, &[0x20, 0xFD]), load(32, &[0xC2, 0x02, 0x03])], [14; 2]);
+    assert_eq!([load(250, &[0x20, 0xFD]), load(200, &[0xC2, 0x02, 0x03])], [3; 2]);
+}
+
+#[test]
+fn a_loop_that_works_and_then_spins_is_found_to_wait() {
+    // B counts down to zero and stays there, until LY is 145.
+    let settle = [0x06, 200, 0x78, 0xD6, 1, 0xCE, 0, 0x47, 0xF0, 0x44, 0xFE, 145, 0x20, 0xF4];
+    let game = Game::of(&[&forever(&[&settle, &work(20)])]);
+    assert_eq!(pattern(game.clone()), "......");
+    assert!((24..=28).contains(&busy_lines(game.clone())), "{}", busy_lines(game));
+}
+
+#[test]
 fn a_handler_that_runs_over_vblank_is_time_spent_but_no_dropped_frame() {
     // A timer at 64 Hz drifts across the display's frames, and works for a third of each period.
     let timer = [0x3E, 0xC0, 0xE0, 0x06, 0x3E, 4, 0xE0, 0x07, 0xE0, 0xFF, 0xFB];

@@ -42,8 +42,8 @@ fn muted_frames_and_frames_with_sound_are_the_same_frames() {
     let mut game = Game::demo(SLOW, Model::Cgb);
     let (mut muted, mut heard) = (game.machine.clone(), game.machine.clone());
     game.run(1);
-    run_muted(&mut muted, false);
-    run_with_sound(&mut heard, false, &mut SoundSink::default());
+    muted.run_plain_frame(false);
+    heard.run_frame_with_sound(false, &mut SoundSink::default());
     assert_eq!([muted.state_digests(), heard.state_digests()], [game.machine.state_digests(); 2]);
 }
 
