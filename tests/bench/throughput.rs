@@ -8,6 +8,7 @@ use framestep_hardware::{
     Drawing, Failure, STEP_FRAMES, Script, geometric_mean, power_on, time_frames,
 };
 use framestep_types::Buttons;
+use parking_lot::Mutex;
 
 use crate::{Game, daemon::Daemon, step};
 
@@ -69,19 +70,17 @@ async fn times(client: &Client, game: &Game, script: &Script) -> Result<[Duratio
     Ok(times)
 }
 
-/// Each thread plays its share of the machines one after another, waiting for no other.
+/// Each thread takes the next machine and plays all its steps, so none waits for another.
 fn bare(machines: &mut [Machine], steps: &[Buttons]) -> Duration {
     let threads = std::thread::available_parallelism().map_or(1, usize::from);
-    let began = Instant::now();
-    std::thread::scope(|scope| {
-        for share in machines.chunks_mut(SESSIONS.div_ceil(threads)) {
-            scope.spawn(move || {
-                for machine in share {
-                    time_frames(machine, steps, Drawing::Agent, Machine::run_plain_frame);
-                }
-            });
+    let waiting = Mutex::new(machines.iter_mut());
+    let play = || {
+        for machine in std::iter::from_fn(|| waiting.lock().next()) {
+            time_frames(machine, steps, Drawing::Agent, Machine::run_plain_frame);
         }
-    });
+    };
+    let began = Instant::now();
+    std::thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(play))));
     began.elapsed()
 }
 

@@ -12,6 +12,7 @@ use crate::{
     shared::Shared,
     sound::SoundSink,
     timer::Timer,
+    wram::Wram,
 };
 
 /// The bits of IF and IE.
@@ -59,10 +60,10 @@ pub(crate) struct Board {
     /// FF80 to FFFF: the last byte is IE.
     pub hram: [u8; 0x80],
     pub apu: Apu,
-    pub cartridge_ram: Shared<Vec<u8>>,
+    pub cartridge_ram: Shared,
     /// Lent by the caller for one frame.
     pub sound: Option<SoundSink>,
-    pub wram: [u8; 0x8000],
+    pub wram: Wram,
     pub ppu: Ppu,
 }
 
@@ -70,15 +71,23 @@ impl Board {
     /// Copies straight into the box. A derived `clone` would pass the memories through the stack.
     pub fn boxed_clone(&self) -> Box<Self> {
         let (cartridge_ram, sound) = (self.cartridge_ram.clone(), self.sound.clone());
-        let (screen, place) = (self.ppu.screen.clone(), Box::new_uninit());
-        Box::write(place, Self { cartridge_ram, sound, ppu: self.ppu.with_screen(screen), ..*self })
+        let (high, screen) = (self.wram.high.clone(), self.ppu.screen.clone());
+        Box::write(
+            Box::new_uninit(),
+            Self {
+                cartridge_ram,
+                sound,
+                wram: Wram { high, ..self.wram },
+                ppu: self.ppu.with_screen(screen),
+                ..*self
+            },
+        )
     }
 
-    /// Lets clones share the screen and the cartridge's RAM.
-    #[inline]
+    /// Lets clones share the memories that few steps write.
     pub fn seal(&mut self) {
         self.cartridge_ram.seal();
-        self.ppu.screen.seal();
+        self.wram.high.seal();
     }
 
     /// A machine cycle lasts two to this power dots.
@@ -107,11 +116,10 @@ impl Board {
         self.system.wram_select.max(1)
     }
 
-    /// Where an address of C000 to FDFF lies in `wram`, with `bank` in the upper half.
+    /// Where an address of C000 to FDFF lies in `wram` now.
     #[inline]
-    pub fn wram_offset(bank: u16, address: u16) -> usize {
-        let bank = if address & 0x1000 == 0 { 0 } else { usize::from(bank & 7).max(1) };
-        bank << 12 | usize::from(address & 0xFFF)
+    pub fn wram_offset(&self, address: u16) -> usize {
+        Wram::offset(self.wram_bank().into(), address)
     }
 
     pub fn map_wram(&mut self) {

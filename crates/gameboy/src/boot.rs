@@ -13,6 +13,7 @@ use crate::{
     schedule::Schedule,
     shared::Shared,
     timer::{Overflow, Timer},
+    wram::Wram,
 };
 
 /// The ® beside the logo.
@@ -56,7 +57,7 @@ impl Board {
             apu: Apu::after_boot(cgb, now),
             cartridge_ram: Shared::new(vec![0xFF; rom.ram_size()]),
             sound: None,
-            wram: [0; 0x8000],
+            wram: Wram::new(colour),
             ppu: Ppu::new(cgb, colour),
         });
         board.ppu.resume_at(now, line, dot);

@@ -24,7 +24,7 @@ impl Board {
             ..0x8000 => rom.byte(self.cartridge.rom_banks[usize::from(address >> 14)], address),
             0x8000..0xA000 => self.ppu.vram[self.ppu.vram_offset(address)],
             0xA000..0xC000 => self.cartridge.read_ram(&self.cartridge_ram, address),
-            0xC000.. => self.wram[Self::wram_offset(self.wram_bank().into(), address)],
+            0xC000.. => self.wram.from(self.wram_offset(address))[0],
         }
     }
 
@@ -75,9 +75,7 @@ impl Board {
             0xA000..0xC000 => {
                 self.cartridge.write_ram(&mut self.cartridge_ram, self.now, address, value);
             }
-            0xC000..0xFE00 => {
-                self.wram[Self::wram_offset(self.wram_bank().into(), address)] = value;
-            }
+            0xC000..0xFE00 => self.wram.set(self.wram_offset(address), value),
             0xFE00..0xFF00 => {
                 if !self.ppu.write_oam(self.now, address as u8, value) {
                     return Effect::Blocked;

@@ -125,7 +125,7 @@ impl Cartridge {
     }
 
     #[inline]
-    pub fn write_ram(&mut self, ram: &mut Shared<Vec<u8>>, now: u64, address: u16, value: u8) {
+    pub fn write_ram(&mut self, ram: &mut Shared, now: u64, address: u16, value: u8) {
         if self.ram_deselected(ram) {
             if let (Some(register), Some(clock)) = (self.clock_register(), &mut self.clock) {
                 clock.write(now, register, value);

@@ -18,11 +18,11 @@ pub struct StateDigests {
 
 impl View<'_> {
     pub(crate) fn state_digests(&self) -> StateDigests {
-        let memory = |region| self.board.memory(region);
+        let memory = |region| self.board.memory(region)[0];
         let palettes = [memory(Region::BackgroundPalettes), memory(Region::ObjectPalettes)];
         let parts = [
             Digest::of(&self.cpu_bytes()),
-            Digest::of(memory(Region::Wram)),
+            self.board.wram.digest(),
             Digest::of(memory(Region::Hram)),
             Digest::of(memory(Region::Vram)),
             Digest::of(memory(Region::Oam)),

@@ -127,8 +127,8 @@ impl Board {
         let (from, to) = (transfer.copied, self.oam_dma_progress(transfer).max(transfer.copied));
         let range = usize::from(from)..usize::from(to);
         if (0xC0..0xE0).contains(&transfer.page) {
-            let page = Self::wram_offset(self.wram_bank().into(), u16::from(transfer.page) << 8);
-            self.ppu.oam[range.clone()].copy_from_slice(&self.wram[page..][range]);
+            let page = self.wram_offset(u16::from(transfer.page) << 8);
+            self.ppu.oam[range.clone()].copy_from_slice(&self.wram.from(page)[range]);
         } else {
             for index in range {
                 self.ppu.oam[index] = self.oam_dma_byte(rom, transfer.page, index as u8);

@@ -2,7 +2,7 @@
 
 use framestep_types::{Location, Region};
 
-use crate::{board::Board, cartridge::Cartridge, probe::View, rom::Rom};
+use crate::{board::Board, cartridge::Cartridge, probe::View, rom::Rom, wram::Wram};
 
 /// Why a byte cannot be written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -42,7 +42,7 @@ impl View<'_> {
                 }
             }
             0xFF00..0xFF80 => board.peek_io(self.cycles(), address as u8),
-            _ => board.locate(at).map_or(0xFF, |(region, offset)| board.memory(region)[offset]),
+            _ => board.locate(at).map_or(0xFF, |(region, offset)| board.byte(region, offset)),
         }
     }
 
@@ -63,7 +63,7 @@ impl View<'_> {
         match region {
             Region::Rom => self.rom.bytes().len(),
             Region::Io => 0x80,
-            _ => self.board.memory(region).len(),
+            _ => self.board.memory_len(region),
         }
     }
 
@@ -73,7 +73,14 @@ impl View<'_> {
         match region {
             Region::Rom => self.rom.bytes().get(range).map(Vec::from),
             Region::Io => self.io().get(range).map(Vec::from),
-            _ => self.board.memory(region).get(range).map(Vec::from),
+            _ => {
+                let [first, second] = self.board.memory(region);
+                let within_first =
+                    first.get(range.start.min(first.len())..range.end.min(first.len()))?;
+                let [start, end] =
+                    [range.start, range.end].map(|at| at.saturating_sub(first.len()));
+                Some([within_first, second.get(start..end)?].concat())
+            }
         }
     }
 
@@ -88,20 +95,32 @@ impl View<'_> {
 }
 
 impl Board {
-    /// As much of a RAM as this console and cartridge can reach. ROM and I/O are not RAM.
-    pub(crate) fn memory(&self, region: Region) -> &[u8] {
-        let banked = |plain: usize, colour: usize| if self.system.colour { colour } else { plain };
+    /// As much of a RAM as this console and cartridge can reach, in two pieces of which only
+    /// WRAM has a second. ROM and I/O are not RAM.
+    pub(crate) fn memory(&self, region: Region) -> [&[u8]; 2] {
+        let vram_bytes = if self.system.colour { 0x4000 } else { 0x2000 };
         let palette_bytes = if self.system.cgb { 64 } else { 0 };
-        match region {
-            Region::Vram => &self.ppu.vram[..banked(0x2000, 0x4000)],
+        let whole: &[u8] = match region {
+            Region::Vram => &self.ppu.vram[..vram_bytes],
             Region::CartridgeRam => &self.cartridge_ram,
-            Region::Wram => &self.wram[..banked(0x2000, 0x8000)],
+            Region::Wram => return [&self.wram.low, &self.wram.high],
             Region::Oam => &self.ppu.oam[..160],
             Region::Hram => &self.hram,
             Region::BackgroundPalettes => &self.ppu.palettes[0][..palette_bytes],
             Region::ObjectPalettes => &self.ppu.palettes[1][..palette_bytes],
             Region::Rom | Region::Io => &[],
-        }
+        };
+        [whole, &[]]
+    }
+
+    pub(crate) fn memory_len(&self, region: Region) -> usize {
+        let [first, second] = self.memory(region);
+        first.len() + second.len()
+    }
+
+    fn byte(&self, region: Region, offset: usize) -> u8 {
+        let [first, second] = self.memory(region);
+        first.get(offset).copied().unwrap_or_else(|| second[offset - first.len()])
     }
 
     fn locate(&self, Location { bank, address }: Location) -> Option<(Region, usize)> {
@@ -113,13 +132,13 @@ impl Board {
             }
             0xA000..0xC000 => (Region::CartridgeRam, wide_bank << 13 | low & 0x1FFF),
             0xC000..0xFE00 if bank < 8 || address & 0x1000 == 0 => {
-                (Region::Wram, Self::wram_offset(bank, address))
+                (Region::Wram, Wram::offset(bank, address))
             }
             0xFE00..0xFF00 => (Region::Oam, low & 0xFF),
             0xFF80.. => (Region::Hram, low & 0x7F),
             _ => return None,
         };
-        (offset < self.memory(region).len()).then_some((region, offset))
+        (offset < self.memory_len(region)).then_some((region, offset))
     }
 
     pub(crate) fn poke(&mut self, rom: &Rom, at: Location, value: u8) -> Result<(), PokeError> {
@@ -134,7 +153,7 @@ impl Board {
         }
         match self.locate(at).ok_or(PokeError::NoMemory(at))? {
             (Region::Vram, offset) => self.ppu.vram[offset] = value,
-            (Region::Wram, offset) => self.wram[offset] = value,
+            (Region::Wram, offset) => self.wram.set(offset, value),
             (Region::Hram, offset) => self.hram[offset] = value,
             (Region::Oam, offset) => self.ppu.store_oam(offset, value),
             (_, offset) => {

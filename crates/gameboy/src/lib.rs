@@ -28,6 +28,7 @@ mod sound;
 #[cfg(test)]
 mod tests;
 mod timer;
+mod wram;
 
 pub use digest::{STATE_PARTS, StateDigests};
 pub use inspect::PokeError;

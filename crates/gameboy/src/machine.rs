@@ -117,6 +117,11 @@ impl Machine {
         &self.board.ppu.screen
     }
 
+    /// The same, to keep without a copy.
+    pub fn shared_screen(&self) -> Arc<Screen> {
+        self.board.ppu.screen.clone()
+    }
+
     pub fn locked(&self) -> Option<Lock> {
         let cpu = &self.board.cpu;
         (cpu.activity == Activity::Locked)

@@ -1,4 +1,4 @@
-//! Large memories that many steps leave alone, or replace whole. Clones of a machine share them.
+//! Large memories that many steps leave alone. Clones of a machine share them.
 
 use std::{
     ops::Deref,
@@ -7,49 +7,48 @@ use std::{
 
 use framestep_types::Digest;
 
-struct Sealed<T> {
-    value: T,
+#[derive(Clone)]
+struct Sealed {
+    bytes: Vec<u8>,
     digest: OnceLock<Digest>,
 }
 
 /// Copy on write. Unlike `Arc::make_mut`, only the first write after a seal pays for an atomic.
 #[derive(Clone)]
-pub(crate) struct Shared<T> {
-    /// Exactly one of the two is present.
-    own: Option<T>,
-    sealed: Option<Arc<Sealed<T>>>,
+pub(crate) struct Shared {
+    /// Empty while sealed.
+    own: Vec<u8>,
+    sealed: Option<Arc<Sealed>>,
 }
 
-impl<T: Clone> Shared<T> {
-    pub fn new(value: T) -> Self {
-        Self { own: Some(value), sealed: None }
+impl Shared {
+    pub fn new(bytes: Vec<u8>) -> Self {
+        Self { own: bytes, sealed: None }
     }
 
     /// From here on a clone costs no copy.
-    #[inline]
     pub fn seal(&mut self) {
-        if let Some(value) = self.own.take() {
-            self.sealed = Some(Arc::new(Sealed { value, digest: OnceLock::new() }));
+        if !self.own.is_empty() {
+            let bytes = std::mem::take(&mut self.own);
+            self.sealed = Some(Arc::new(Sealed { bytes, digest: OnceLock::new() }));
         }
     }
 
     #[inline]
-    pub fn get_mut(&mut self) -> &mut T {
-        self.own_or(T::clone)
+    pub fn get_mut(&mut self) -> &mut Vec<u8> {
+        if self.sealed.is_some() {
+            self.unseal();
+        }
+        &mut self.own
     }
 
-    /// Makes the value this one's own. `replace` supplies it if a clone still shares it.
-    #[inline]
-    pub fn own_or(&mut self, replace: impl FnOnce(&T) -> T) -> &mut T {
-        self.own.get_or_insert_with(|| {
-            std::hint::cold_path();
-            let sealed = self.sealed.take().expect("what is not owned is sealed");
-            Arc::try_unwrap(sealed).map_or_else(|shared| replace(&shared.value), |own| own.value)
-        })
+    #[cold]
+    fn unseal(&mut self) {
+        if let Some(sealed) = self.sealed.take() {
+            self.own = Arc::unwrap_or_clone(sealed).bytes;
+        }
     }
-}
 
-impl Shared<Vec<u8>> {
     /// Computed once for as long as nothing is written.
     pub fn digest(&self) -> Digest {
         let compute = || Digest::of(self);
@@ -57,13 +56,12 @@ impl Shared<Vec<u8>> {
     }
 }
 
-impl<T> Deref for Shared<T> {
-    type Target = T;
+impl Deref for Shared {
+    type Target = [u8];
 
     #[inline]
-    fn deref(&self) -> &T {
-        let sealed = self.sealed.as_ref().map(|sealed| &sealed.value);
-        sealed.or(self.own.as_ref()).expect("what is not sealed is owned")
+    fn deref(&self) -> &[u8] {
+        self.sealed.as_ref().map_or(&self.own, |sealed| &sealed.bytes)
     }
 }
 

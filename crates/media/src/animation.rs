@@ -17,8 +17,8 @@ const QUANTIZER_SAMPLING: i32 = 10;
 pub struct GifWriter<W: Write> {
     encoder: Encoder<W>,
     scale: usize,
-    shown: Option<Box<Screen>>,
-    waiting: Option<Box<Screen>>,
+    shown: Option<Screen>,
+    waiting: Option<Screen>,
     game_frames: u64,
     centiseconds: u64,
 }
@@ -34,11 +34,11 @@ impl<W: Write> GifWriter<W> {
 
     /// Shows `screen` for the next `game_frames` frames.
     pub fn add(&mut self, screen: &Screen, game_frames: u32) -> io::Result<()> {
-        if self.waiting.as_deref() != Some(screen) {
+        if self.waiting.as_ref() != Some(screen) {
             if self.owed() >= MIN_DELAY {
                 self.write_waiting()?;
             }
-            self.waiting = Some(Box::new(screen.clone()));
+            self.waiting = Some(screen.clone());
         }
         self.game_frames += u64::from(game_frames);
         Ok(())

@@ -21,7 +21,7 @@ static LANES: LazyLock<Box<[u64; VALUES]>> = LazyLock::new(|| {
     let mut lanes = Vec::with_capacity(VALUES);
     let mut screen = Screen::filled([0; 2]);
     for first in (0..VALUES).step_by(Screen::PIXELS) {
-        for (value, pixel) in (first..).zip(&mut screen.pixels) {
+        for (value, pixel) in (first..).zip(screen.pixels.iter_mut()) {
             *pixel = (value as u16).to_le_bytes();
         }
         lanes.extend(screen.pixels.iter().zip(screen.to_grey()).map(|(&pixel, grey)| {

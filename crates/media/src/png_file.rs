@@ -33,7 +33,7 @@ impl From<DecodingError> for PngError {
 
 /// The screen as a PNG file, enlarged `scale` times.
 pub fn png(screen: &Screen, scale: u32) -> Vec<u8> {
-    encode(&screen.pixels, Screen::WIDTH, clamp_scale(scale), Screen::pixel_rgb)
+    encode(&screen.pixels[..], Screen::WIDTH, clamp_scale(scale), Screen::pixel_rgb)
 }
 
 impl Picture {

@@ -114,15 +114,15 @@ impl Archive {
         decode_state(Part::State(hash), &self.read(Part::State(hash))?)
     }
 
-    pub fn picture(&self, digest: Digest) -> Result<Box<Screen>, ArchiveError> {
+    pub fn picture(&self, digest: Digest) -> Result<Screen, ArchiveError> {
         self.decode_picture(digest, &self.read(Part::Picture(digest))?)
     }
 
-    fn decode_picture(&self, digest: Digest, png: &[u8]) -> Result<Box<Screen>, ArchiveError> {
+    fn decode_picture(&self, digest: Digest, png: &[u8]) -> Result<Screen, ArchiveError> {
         let part = Part::Picture(digest);
         let picture = Picture::from_png(png)
             .map_err(|error| damaged(part, &format!("cannot be read ({error})")))?;
-        let mut screen = Box::new(Screen::filled([0; 2]));
+        let mut screen = Screen::filled([0; 2]);
         for (pixel, &rgb) in screen.pixels.iter_mut().zip(picture.pixels()) {
             let [red, green, blue] = rgb.map(|channel| u16::from(channel >> 3));
             *pixel = match self.journal.start().model {

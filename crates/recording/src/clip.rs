@@ -113,7 +113,7 @@ impl<'a> ClipPlan<'a> {
             let mut first = *cut.start();
             for (picture, number) in stored.iter().zip(1..) {
                 let last = if number == stored.len() { *cut.end() } else { picture.frame };
-                gif.add(&*self.archive.picture(picture.screen)?, (last - first + 1) as u32)
+                gif.add(&self.archive.picture(picture.screen)?, (last - first + 1) as u32)
                     .map_err(ArchiveError::Io)?;
                 (first, pictures) = (last + 1, pictures + 1);
                 pause().await;

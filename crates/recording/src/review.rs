@@ -29,7 +29,7 @@ pub struct ReviewedInput {
 
 pub struct Shot {
     pub sample: Sample,
-    pub screen: Box<Screen>,
+    pub screen: Screen,
 }
 
 pub struct Review {
@@ -171,7 +171,7 @@ async fn replayed_shots(
         replay.seek(branch.position(frame)?).await?;
         let (machine, digests) = (replay.session().machine(), replay.session().digests());
         let sample = Sample { frame, buttons: machine.buttons(), screen: digests.screen };
-        shots.push(Shot { sample, screen: Box::new(machine.screen().clone()) });
+        shots.push(Shot { sample, screen: machine.screen().clone() });
     }
     Ok(shots)
 }

@@ -75,7 +75,7 @@ pub struct Effect {
     pub entry: Entry,
     pub receipt: Receipt,
     /// The pictures of the receipt's samples.
-    pub screens: Vec<Box<Screen>>,
+    pub screens: Vec<Arc<Screen>>,
     pub keyframes: Vec<Keyframe>,
     pub sound: Option<SoundSink>,
 }

@@ -1,9 +1,11 @@
 //! The frame loop.
 
+use std::sync::Arc;
+
 use framestep_gameboy::{Machine, SoundSink};
 use framestep_monitor::{Evaluator, Event, Observations, Source};
 use framestep_symbols::Expression;
-use framestep_types::{Buttons, Input};
+use framestep_types::{Buttons, Input, Screen};
 
 use crate::{
     Action, CommandError, Digests, Effect, Keyframe, Receipt, Sample, Session, StopReason, pause,
@@ -75,7 +77,7 @@ struct Run<'a> {
     cut_events: u64,
     hit_breakpoint: bool,
     receipt: Receipt,
-    screens: Vec<Box<framestep_types::Screen>>,
+    screens: Vec<Arc<Screen>>,
     keyframes: Vec<Keyframe>,
 }
 
@@ -199,7 +201,7 @@ impl Run<'_> {
         let Session { machine, frame, digests, .. } = &self.session;
         let screen = if digests_are_current { digests.screen } else { machine.screen().digest() };
         self.receipt.samples.push(Sample { frame: *frame, buttons: machine.buttons(), screen });
-        self.screens.push(Box::new(machine.screen().clone()));
+        self.screens.push(machine.shared_screen());
     }
 
     fn reason_to_stop(&self) -> Option<StopReason> {

@@ -37,6 +37,8 @@ pub(crate) struct Change {
 #[derive(Debug, Clone, Default)]
 pub struct Batch {
     pub(crate) changes: Vec<Change>,
+    /// Changes that came alone, and stand or fall alone.
+    pub(crate) lone: Vec<Change>,
     pub(crate) essential: bool,
     bytes: u64,
 }
@@ -71,14 +73,26 @@ impl Batch {
 
     /// Adds the changes of `other` after these. The whole is essential if either was.
     pub fn append(&mut self, other: Self) -> &mut Self {
-        self.changes.extend(other.changes);
+        self.changes.extend(other.lone.into_iter().chain(other.changes));
         self.essential |= other.essential;
         self.bytes += other.bytes;
         self
     }
 
+    /// Joins batches that have no key in common, for one write. Each is still all or nothing, but
+    /// after a crash some may be there without the others.
+    pub fn unrelated(batches: impl IntoIterator<Item = Self>) -> Self {
+        let mut all = Self::new();
+        for Self { changes, lone, essential, bytes } in batches {
+            all.lone.extend(lone);
+            if changes.len() == 1 { &mut all.lone } else { &mut all.changes }.extend(changes);
+            (all.essential, all.bytes) = (all.essential | essential, all.bytes + bytes);
+        }
+        all
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.changes.is_empty()
+        self.changes.is_empty() && self.lone.is_empty()
     }
 
     /// The size of the keys and values.
@@ -93,7 +107,7 @@ impl Batch {
     }
 
     pub(crate) fn check_keys(&self) -> Result<()> {
-        let mut lengths = self.changes.iter().map(|change| change.key.len());
+        let mut lengths = self.lone.iter().chain(&self.changes).map(|change| change.key.len());
         match lengths.find(|length| !(1..=MAX_KEY_BYTES).contains(length)) {
             Some(length) => Err(StoreError::BadKey(length)),
             None => Ok(()),

@@ -116,6 +116,21 @@ fn random_batches_match_a_map_across_restarts() {
 }
 
 #[test]
+fn unrelated_batches_are_all_written_whether_or_not_they_need_a_transaction() {
+    let (_directory, store) = fresh();
+    write(&store, |batch| batch.put(Table::Journal, "old", pattern(10_000)));
+    let put = |keys: &[&str]| {
+        batch(|batch| keys.iter().fold(batch, |batch, key| batch.put(Table::Journal, key, vec![1])))
+    };
+    let batches = [put(&["a"]), put(&["b", "c"]), put(&["old"]), put(&["d"])];
+    store.write(Batch::unrelated(batches)).wait().unwrap();
+    for key in ["a", "b", "c", "old", "d"] {
+        assert_eq!(store.get(Table::Journal, key).unwrap(), Some(vec![1]), "{key}");
+    }
+    assert_eq!(chunks_once_swept(&store), 0);
+}
+
+#[test]
 fn the_largest_keys_and_values_leave_sleds_blob_folder_empty() {
     let (directory, store) = fresh();
     let mut batch = Batch::new();

@@ -170,6 +170,22 @@ impl Trees {
         Ok(Chunked { id, length: value.len() as u64, checksum: crc32fast::hash(value) }.encode())
     }
 
+    /// Puts small values under new keys, one by one, and gives back the changes from the first that
+    /// is anything else. This is how journals grow, and a transaction would cost two more syncs.
+    pub fn insert_new(&self, changes: Vec<Change>) -> Result<impl Iterator<Item = Change>> {
+        let mut changes = changes.into_iter().peekable();
+        while let Some(Change { table, key, action: Action::Put(value) }) = changes.peek()
+            && value.len() < MAX_VALUE_BYTES
+            && self
+                .tree(*table as u8)
+                .compare_and_swap(key, None::<IVec>, Some(self.stage_value(value)?))?
+                .is_ok()
+        {
+            changes.next();
+        }
+        Ok(changes)
+    }
+
     /// Applies the changes as one transaction, without flushing. Only one thread may write.
     pub fn apply(&self, changes: impl IntoIterator<Item = Change>) -> Result<()> {
         let stage = |Change { table, key, action }| {

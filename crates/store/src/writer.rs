@@ -111,7 +111,8 @@ impl Writer {
 
     fn write_group(&self, first: Job, queue: &Receiver<Job>) {
         let free = self.measure_free();
-        let (mut changes, mut waiting, mut bytes) = (Vec::new(), Vec::new(), 0);
+        let (mut lone, mut changes, mut waiting, mut bytes) =
+            (Vec::new(), Vec::new(), Vec::new(), 0);
         for Job { batch, span, done } in std::iter::once(first).chain(queue.try_iter()) {
             let floor = if batch.essential { 0 } else { self.options.free_space_floor };
             let needed = floor.max(LAST_RESERVE).saturating_add(disk_cost(bytes + batch.bytes()));
@@ -122,6 +123,9 @@ impl Writer {
                 continue;
             }
             bytes += batch.bytes();
+            let batch = Batch::unrelated([batch]);
+            // Nothing overtakes a change that was queued before it.
+            if changes.is_empty() { &mut lone } else { &mut changes }.extend(batch.lone);
             changes.extend(batch.changes);
             waiting.push((span, done));
             if bytes >= GROUP_BYTES {
@@ -134,7 +138,8 @@ impl Writer {
 
         let group = waiting.len() as u64;
         let outcome = self.guarded(|| {
-            self.trees.apply(changes)?;
+            let rest = self.trees.insert_new(lone)?;
+            self.trees.apply(rest.chain(changes))?;
             let started = Instant::now();
             self.trees.flush()?;
             let nanos = started.elapsed().as_nanos() as u64;

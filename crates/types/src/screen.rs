@@ -11,7 +11,7 @@ const DMG_SHADE: u16 = 0x8000;
 /// The 160×144 picture, row by row.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Screen {
-    pub pixels: [Pixel; Self::PIXELS],
+    pub pixels: Box<[Pixel; Self::PIXELS]>,
 }
 
 impl Screen {
@@ -29,8 +29,8 @@ impl Screen {
         (rgb555 & !DMG_SHADE).to_le_bytes()
     }
 
-    pub const fn filled(pixel: Pixel) -> Self {
-        Self { pixels: [pixel; Self::PIXELS] }
+    pub fn filled(pixel: Pixel) -> Self {
+        Self { pixels: Box::new([pixel; Self::PIXELS]) }
     }
 
     /// DMG shades become `FF AA 55 00` and CGB channels `(x << 3) | (x >> 2)`.

@@ -95,8 +95,7 @@ impl Api {
         };
         let work = async move {
             let review = Review::of(&archive, game, request.branch, interval, count).await?;
-            let images =
-                image.render(review.shots.iter().map(|shot| (&shot.sample, &*shot.screen)));
+            let images = image.render(review.shots.iter().map(|shot| (&shot.sample, &shot.screen)));
             let samples: Vec<_> = review.shots.iter().map(|shot| shot.sample).collect();
             let inputs = review.inputs.iter().map(|input| v1::ReviewedInput {
                 entry: input.entry as u64,

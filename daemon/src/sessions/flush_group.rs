@@ -13,7 +13,7 @@ const PATIENCE: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 struct Gathered {
-    batch: Batch,
+    batches: Vec<Batch>,
     waiting: Vec<oneshot::Sender<Shared<Pending>>>,
 }
 
@@ -38,9 +38,9 @@ impl FlushGroup {
     }
 
     fn write_gathered(&self) {
-        let Gathered { batch, waiting } = std::mem::take(&mut *self.gathered.lock());
+        let Gathered { batches, waiting } = std::mem::take(&mut *self.gathered.lock());
         if !waiting.is_empty() {
-            let written = self.store.write(batch).shared();
+            let written = self.store.write(Batch::unrelated(batches)).shared();
             waiting.into_iter().for_each(|item| drop(item.send(written.clone())));
         }
     }
@@ -57,7 +57,7 @@ impl Seat {
         let (group, (sender, mut sent)) = (self.0.0.clone(), oneshot::channel());
         {
             let mut gathered = group.gathered.lock();
-            gathered.batch.append(batch);
+            gathered.batches.push(batch);
             gathered.waiting.push(sender);
         }
         drop(self);

@@ -22,7 +22,7 @@ pub struct Test {
 pub struct Verdict {
     /// Pixels by which the last screen differs from the nearest reference: zero for a pass.
     pub wrong_pixels: usize,
-    pub screen: Box<Screen>,
+    pub screen: Screen,
 }
 
 /// Reads tab-separated rows under a header that names at least `name`, `rom`, `model`,
@@ -67,13 +67,13 @@ impl Test {
         let blank = references.iter().any(|grey| grey.iter().all(|&level| level == grey[0]));
         let mut machine = power_on(&corpus.join(&self.rom), Some(self.model))?;
         let mut verdict =
-            Verdict { wrong_pixels: Screen::PIXELS, screen: Box::new(machine.screen().clone()) };
+            Verdict { wrong_pixels: Screen::PIXELS, screen: machine.screen().clone() };
         let mut frames = 0;
         while game_seconds(frames) < self.max_seconds && (blank || verdict.wrong_pixels > 0) {
             machine.run_plain_frame(true);
             frames += 1;
-            if frames == 1 || machine.screen() != &*verdict.screen {
-                *verdict.screen = machine.screen().clone();
+            if frames == 1 || machine.screen() != &verdict.screen {
+                verdict.screen = machine.screen().clone();
                 let grey = verdict.screen.to_grey();
                 let distances = references.iter().map(|reference| wrong_pixels(&grey, reference));
                 verdict.wrong_pixels = distances.min().unwrap_or(Screen::PIXELS);

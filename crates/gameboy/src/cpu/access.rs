@@ -353,7 +353,7 @@ impl<'a, 'b, P: Probe> Core<'a, 'b, P> {
     pub fn read_as(&mut self, address: u16, glitch: OamGlitch) -> u8 {
         let fetched = self.fetched;
         let value = if let Some(offset) = self.plain_wram(address, 0) {
-            self.board.wram[offset]
+            self.board.wram.low[offset]
         } else if let Some(&byte) = self.bank_for(address).get(usize::from(address)) {
             byte
         } else {
@@ -379,7 +379,7 @@ impl<'a, 'b, P: Probe> Core<'a, 'b, P> {
     pub fn write(&mut self, address: u16, value: u8) {
         match self.plain_wram(address, 0) {
             Some(offset) => {
-                self.board.wram[offset] = value;
+                self.board.wram.low[offset] = value;
                 self.wrote(address, value);
             }
             None => self.write_slowly(address, value),

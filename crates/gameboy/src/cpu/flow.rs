@@ -22,7 +22,10 @@ impl<P: Probe> Core<'_, '_, P> {
         if let Some(offset) = self.plain_wram(sp, 1) {
             self.idle();
             self.idle();
-            return u16::from_le_bytes([self.board.wram[offset], self.board.wram[offset + 1]]);
+            return u16::from_le_bytes([
+                self.board.wram.low[offset],
+                self.board.wram.low[offset + 1],
+            ]);
         }
         cold_path();
         u16::from_le_bytes([
@@ -38,7 +41,7 @@ impl<P: Probe> Core<'_, '_, P> {
         self.board.cpu.sp = sp;
         if let Some(offset) = self.plain_wram(sp, 1) {
             self.idle();
-            self.board.wram[offset..][..2].copy_from_slice(&[low, high]);
+            self.board.wram.low[offset..][..2].copy_from_slice(&[low, high]);
             self.wrote(top.wrapping_sub(1), high);
             self.wrote(sp, low);
         } else {

@@ -101,7 +101,10 @@ impl Board {
     }
 
     fn end_frame(&mut self, rom: &Rom, end: FrameEnd) {
-        self.ppu.end_frame(end == FrameEnd::Picture, self.cpu.activity == Activity::Stopped);
+        if self.ppu.end_frame(end == FrameEnd::Picture, self.cpu.activity == Activity::Stopped) {
+            // Every step ends in a drawn frame, and the next begins with a clone.
+            self.seal();
+        }
         self.schedule.frame_end = None;
         self.schedule.blank_frame_end = NEVER;
         if !self.ppu.lcd_on() {
@@ -119,7 +122,6 @@ impl Board {
             self.catch_up_apu();
         }
         (self.schedule.woken_at, self.vram_dma.missed_hblank) = (0, false);
-        self.seal();
     }
 
     /// Skips to the first cycle in which something happens.

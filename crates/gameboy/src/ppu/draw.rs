@@ -192,11 +192,8 @@ impl Ppu {
         if has_objects {
             self.draw_objects(&mut canvas, &objects);
         }
-        let screen = self.screen.get_mut();
-        let row = &mut screen.pixels[usize::from(self.line) * Screen::WIDTH..][..Screen::WIDTH];
-        for (pixel, value) in row.iter_mut().zip(&canvas.pixels[MARGIN..]) {
-            *pixel = value.to_le_bytes();
-        }
+        self.draw_to(0);
+        self.drawn.extend(canvas.pixels[MARGIN..end].iter().map(|pixel| pixel.to_le_bytes()));
     }
 
     #[inline(never)]

@@ -11,9 +11,10 @@ mod pipeline;
 mod registers;
 mod status;
 
-use framestep_types::Screen;
+use std::sync::Arc;
 
-use crate::shared::Shared;
+use framestep_types::{Pixel, Screen};
+
 use draw::Inks;
 use line::LinePlan;
 use oam::ObjectIndex;
@@ -87,7 +88,10 @@ pub(crate) struct Ppu {
     /// Background, then objects.
     pub palettes: [[u8; 64]; 2],
     pub vram: [u8; 0x4000],
-    pub screen: Shared<Box<Screen>>,
+    /// The lines of the frame that is being drawn. It grows as they are, and is never cleared or
+    /// copied: either would cost a light game a tenth of its step.
+    drawn: Vec<Pixel>,
+    pub screen: Arc<Screen>,
 }
 
 impl Ppu {
@@ -113,13 +117,15 @@ impl Ppu {
             oam: [0; 0x100],
             palettes: [[0; 64]; 2],
             vram: [0; 0x4000],
-            screen: Shared::new(Box::new(Screen::filled(Self::white(cgb)))),
+            drawn: Vec::new(),
+            screen: Arc::new(Screen::filled(Self::white(cgb))),
         }
     }
 
+    /// A copy, between frames.
     #[inline(always)]
-    pub fn with_screen(&self, screen: Shared<Box<Screen>>) -> Self {
-        Self { screen, ..*self }
+    pub fn with_screen(&self, screen: Arc<Screen>) -> Self {
+        Self { screen, drawn: Vec::new(), ..*self }
     }
 
     fn white(cgb: bool) -> [u8; 2] {
@@ -223,30 +229,34 @@ impl Ppu {
     pub fn begin_frame(&mut self, draw: bool) {
         self.drawing = draw;
         if draw {
-            self.take_screen();
+            self.drawn.reserve_exact(Screen::PIXELS);
         }
     }
 
-    /// Every line is about to be drawn, so the last picture need not be copied.
-    #[inline(never)]
-    fn take_screen(&mut self) {
-        let past_the_top = self.line_drawn || self.line > 0 || self.pipeline.is_some();
-        let screen = self.screen.own_or(|_| Box::new(Screen::filled([0; 2])));
-        // Only a snapshot from outside can begin a frame in the middle of the screen.
-        if past_the_top && self.line < VISIBLE_LINES {
-            screen.pixels.fill(Self::white(self.cgb));
-        }
+    /// Ends what is drawn at the start of this line, plus `pixels`. What was skipped is white.
+    #[inline]
+    fn draw_to(&mut self, pixels: usize) {
+        self.drawn.resize(usize::from(self.line) * Screen::WIDTH + pixels, Self::white(self.cgb));
     }
 
-    /// Completes the screen of a drawn frame, so that it never shows anything of an earlier one.
-    pub fn end_frame(&mut self, has_picture: bool, cpu_stopped: bool) {
-        if !std::mem::take(&mut self.drawing) {
-            return;
+    /// Shows the frame if it was drawn, and says whether it was.
+    #[inline]
+    pub fn end_frame(&mut self, has_picture: bool, cpu_stopped: bool) -> bool {
+        let drawn = std::mem::take(&mut self.drawing);
+        if drawn {
+            self.show(has_picture, cpu_stopped);
         }
-        if has_picture && cpu_stopped && self.cgb && !self.lit_in_stop {
-            self.screen.get_mut().pixels.fill(Screen::colour(0));
-        } else if !has_picture || cpu_stopped && !self.cgb {
-            self.screen.get_mut().pixels.fill(Self::white(self.cgb));
+        drawn
+    }
+
+    fn show(&mut self, has_picture: bool, cpu_stopped: bool) {
+        let mut pixels = std::mem::take(&mut self.drawn);
+        let black = has_picture && cpu_stopped && self.cgb && !self.lit_in_stop;
+        if black || !has_picture || cpu_stopped && !self.cgb {
+            pixels.clear();
         }
+        pixels
+            .resize(Screen::PIXELS, if black { Screen::colour(0) } else { Self::white(self.cgb) });
+        self.screen = Arc::new(Screen { pixels: pixels.try_into().expect("it has every pixel") });
     }
 }

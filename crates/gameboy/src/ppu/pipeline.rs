@@ -76,11 +76,14 @@ impl Ppu {
     pub(super) fn run_pipeline(&mut self, until: u16) {
         let mut pipeline = self.take_pipeline();
         let row = usize::from(self.line) * Screen::WIDTH;
+        if self.drawing {
+            self.draw_to(Screen::WIDTH);
+        }
         while pipeline.dot < until && pipeline.column < END_COLUMN {
             if let Some((x, pixel)) = pipeline.tick(self)
                 && self.drawing
             {
-                self.screen.get_mut().pixels[row + x] = pixel.to_le_bytes();
+                self.drawn[row + x] = pixel.to_le_bytes();
             }
         }
         self.pipeline = Some(pipeline);
@@ -298,12 +301,15 @@ mod tests {
                 ppu.resume_at(0, 20, 0);
                 let hblank = ppu.plan().hblank;
                 ppu.draw_line();
-                let whole = (Screen::clone(&ppu.screen), ppu.window_row, hblank);
+                let whole = (ppu.drawn.split_off(20 * Screen::WIDTH), ppu.window_row, hblank);
 
                 ppu.window_row = 3;
                 ppu.drain_pipeline();
-                let dotted =
-                    (Screen::clone(&ppu.screen), ppu.window_row, ppu.pipeline.unwrap().dot);
+                let dotted = (
+                    ppu.drawn.split_off(20 * Screen::WIDTH),
+                    ppu.window_row,
+                    ppu.pipeline.unwrap().dot,
+                );
 
                 let registers = ppu.registers;
                 let seen = [registers.control, registers.scroll_x & 7, registers.window_x];

@@ -7,6 +7,8 @@ mod chips;
 mod sound;
 mod video;
 
+use std::sync::Arc;
+
 use framestep_types::{Buttons, ContentHash, Model, Region};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
@@ -83,7 +85,7 @@ impl Snapshot {
     }
 
     pub(crate) fn of(board: &Board, rom: &Rom) -> Self {
-        let memory = |region| ByteBuf::from(board.memory(region));
+        let memory = |region| ByteBuf::from(board.memory(region).concat());
         let palettes = [Region::BackgroundPalettes, Region::ObjectPalettes];
         Self {
             rom: rom.info().sha256,
@@ -102,7 +104,7 @@ impl Snapshot {
             hram: memory(Region::Hram),
             vram: memory(Region::Vram),
             oam: memory(Region::Oam),
-            palettes: palettes.map(|region| board.memory(region)).concat().into(),
+            palettes: palettes.map(|region| board.memory(region)).as_flattened().concat().into(),
             sram: memory(Region::CartridgeRam),
             screen: ByteBuf::from(board.ppu.screen.pixels.as_flattened()),
         }
@@ -132,15 +134,16 @@ impl Snapshot {
     fn restore_memories(&self, board: &mut Board) -> Checked {
         let [wram, vram, oam, palettes, sram] =
             [Region::Wram, Region::Vram, Region::Oam, Region::ObjectPalettes, Region::CartridgeRam]
-                .map(|region| board.memory(region).len());
+                .map(|region| board.memory_len(region));
         let ppu = &mut board.ppu;
-        fill(&mut board.wram, wram, &self.wram, "WRAM size")?;
+        require(self.wram.len() == wram, "WRAM size")?;
+        board.wram.load(&self.wram);
         fill(&mut board.hram, 0x80, &self.hram, "HRAM size")?;
         fill(&mut ppu.vram, vram, &self.vram, "VRAM size")?;
         fill(&mut ppu.oam, oam, &self.oam, "OAM size")?;
         fill(ppu.palettes.as_flattened_mut(), 2 * palettes, &self.palettes, "palette size")?;
         fill(board.cartridge_ram.get_mut(), sram, &self.sram, "cartridge RAM size")?;
-        let screen = ppu.screen.get_mut().pixels.as_flattened_mut();
+        let screen = Arc::make_mut(&mut ppu.screen).pixels.as_flattened_mut();
         fill(screen, screen.len(), &self.screen, "screen size")
     }
 }

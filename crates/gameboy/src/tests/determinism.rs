@@ -213,5 +213,5 @@ fn revision_1_plays_these_programs_to_these_digests() {
         }
     }
     let all = Digest::of(digests.as_flattened()).to_string();
-    assert_eq!((crate::EMULATION_REVISION, &*all), (1, "a1d53065899bc4c72908ced1321d341a"));
+    assert_eq!((crate::EMULATION_REVISION, &*all), (1, "2cce98f0321a3c151080035957a770cb"));
 }

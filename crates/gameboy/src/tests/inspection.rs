@@ -58,7 +58,9 @@ fn the_state_digest_is_made_of_the_documented_bytes() {
     let region = |region| machine.read_region(region, 0, machine.region_len(region)).unwrap();
     let parts = [
         vec![0x11, 0x80, 0, 0, 0xFF, 0x56, 0, 0x0D, 0xFE, 0xFF, 0x51, 0x01, 0, 0],
-        region(Region::Wram),
+        <[_; 2]>::from(region(Region::Wram).split_at(0x2000))
+            .map(|banks| Digest::of(banks).0)
+            .concat(),
         region(Region::Hram),
         region(Region::Vram),
         region(Region::Oam),
@@ -106,6 +108,7 @@ fn a_machine_is_small_and_can_cross_threads() {
         size_of::<T>()
     }
     assert!(
-        size::<Machine>() + size_of::<Board>() + size_of::<framestep_types::Screen>() < 160 << 10
+        size::<Machine>() + size_of::<Board>() + 0x6000 + 2 * framestep_types::Screen::PIXELS
+            < 160 << 10
     );
 }

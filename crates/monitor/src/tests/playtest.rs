@@ -28,16 +28,23 @@ fn a_game_that_halts_or_spins_drops_a_frame_only_when_it_overruns() {
 }
 
 #[test]
-fn a_countdown_that_the_core_runs_at_once_counts_like_one_that_it_interprets() {
-    // `dec a; jr nz` and `dec a; jp nz` with a fifth fewer rounds last equally long.
-    let load = |rounds: u8, jump: &[u8]| {
-        let main = [&[0x3E, rounds, 0x3D][..], jump, &[0xC9]].concat();
+fn a_countdown_counts_the_same_however_much_of_it_the_core_runs_at_once() {
+    // Each overflow of the timer ends a slice, though it interrupts nothing.
+    let play = |rounds: u8, [modulo, control]: [u8; 2]| {
+        let timer = [0x3E, modulo, 0xE0, 0x06, 0x3E, control, 0xE0, 0x07];
         let frame = forever(&[HALT, &[0xCD, 0x00, 0x03].repeat(10)]);
-        busy_lines(Game::with(&[ENABLE_VBLANK, &frame], &[(0x300, &main)]))
+        let countdown = [0x3E, rounds, 0x3D, 0x20, 0xFD, 0xC9];
+        let mut game = Game::with(&[&timer, ENABLE_VBLANK, &frame], &[(0x300, &countdown)]);
+        (game.run(5).load[4].busy_lines(), game.monitor.state())
     };
     // A short spin is work, and a long one is a wait.
-    assert_eq!([load(40, &[0x20, 0xFD]), load(32, &[0xC2, 0x02, 0x03])], [14; 2]);
-    assert_eq!([load(250, &[0x20, 0xFD]), load(200, &[0xC2, 0x02, 0x03])], [3; 2]);
+    for (rounds, lines) in [(40, 14), (250, 2)] {
+        let at_once = play(rounds, [0, 0]);
+        assert_eq!(at_once.0, lines);
+        for modulo in [0xF3, 0xFD, 0xFF] {
+            assert_eq!(play(rounds, [modulo, 5]), at_once, "{rounds} rounds, TMA {modulo:X}");
+        }
+    }
 }
 
 #[test]
