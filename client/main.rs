@@ -1,7 +1,3 @@
-/// Most of a step's memory is freed on another thread than took it, which this does without a lock.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> std::process::ExitCode {
     framestep_cli::main(|data_dir| {
         let daemon = framestep_daemon::PrivateDaemon::start(data_dir)?;

@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use framestep_client::{Batch, Client, Session, Step};
-use framestep_hardware::{Failure, STEP_FRAMES, Script, median, power_on};
-use framestep_types::{Buttons, Region};
+use framestep_hardware::{Failure, STEP_FRAMES, Script, median};
+use framestep_types::Buttons;
 use futures::future::try_join_all;
 
 use crate::{Game, daemon::Daemon, step};
@@ -58,14 +58,13 @@ pub async fn sessions(game: &Game, script: &Script) -> Result<(), Failure> {
     }
     // Forks share one state until they move, so memory is read after they all have.
     let (few, many) = (median(costs), cost(&daemon, &client, &sessions, steps).await?);
-    let cartridge_kib =
-        power_on(&game.path, None)?.region_len(Region::CartridgeRam) as f64 / 1024.0;
-    let each_kib = (daemon.resident_kib()? - empty_kib) / MANY as f64 - cartridge_kib;
+
+    let each_kib = (daemon.resident_kib()? - empty_kib) / MANY as f64;
     let before = daemon.cpu_time()?;
     tokio::time::sleep(IDLE).await;
     let idle = daemon.cpu_time()?.saturating_sub(before).div_duration_f64(IDLE);
     println!(
-        "{}: {each_kib:.0} KiB a session beyond {cartridge_kib} KiB of cartridge RAM",
+        "{}: {each_kib:.0} KiB a session, with the cartridge RAM of those that wrote to it",
         game.name
     );
     println!("idle with {MANY} open: {:.3}% of a core", idle * 100.0);

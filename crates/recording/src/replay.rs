@@ -3,7 +3,9 @@
 use std::{collections::HashMap, sync::Arc};
 
 use framestep_gameboy::SoundSink;
-use framestep_session::{Action, Command, Effect, Entry, Game, Sample, Saved, Session, Step};
+use framestep_session::{
+    Action, Command, Effect, Entry, Game, Sample, Saved, Session, Step, Stepped,
+};
 use framestep_types::{ContentHash, Input};
 
 use crate::{Archive, Part, Position, ReplayError};
@@ -105,7 +107,7 @@ impl Replay {
             Action::Step { inputs } => {
                 let mut step =
                     Step::of(Input::window(inputs, from.offset, to.offset - from.offset));
-                step.replay = true;
+
                 match take {
                     Take::Nothing => {}
                     Take::Sound(sink) => step.sound = Some(sink),
@@ -132,17 +134,22 @@ impl Replay {
             | Action::Event { .. }
             | Action::Stop { .. }) => Command::Note(note.clone()),
         };
-        let Effect { session, entry, receipt, sound, .. } = self
-            .session
-            .execute(command, |_| None)
-            .await
-            .map_err(|error| refused(from.entry, error))?;
-        (self.session, self.at) = (session, to);
+        let (entry, samples, sound) = if let Command::Step(step) = command {
+            let Stepped { entry, receipt, sound, .. } = self.session.replay(*step).await;
+            (entry, receipt.samples, sound)
+        } else {
+            let effect = self.session.execute(command, |_| None).await;
+            let Effect { session, entry, .. } =
+                effect.map_err(|error| refused(from.entry, error))?;
+            self.session = session;
+            (entry, Vec::new(), None)
+        };
+        self.at = to;
         if to == journal.end_of(to.entry) {
             self.check_entry()?;
         }
         framestep_session::pause().await;
-        Ok(Played { index: to.entry, entry, samples: receipt.samples, sound })
+        Ok(Played { index: to.entry, entry, samples, sound })
     }
 
     fn check_entry(&self) -> Result<(), ReplayError> {

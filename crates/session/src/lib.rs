@@ -17,6 +17,6 @@ pub use entry::{Action, Digests, Entry, Origin, Outcome, Start, SymbolSource};
 pub use session::{Game, Session};
 pub use state::{MAX_STATE_BYTES, STATE_FORMAT_VERSION, Saved, State, StateError};
 pub use step::{
-    KEYFRAME_PERIOD, MAX_STEP_EVENT_BYTES, MAX_STEP_EVENTS, Progress, Step, event_bytes,
+    KEYFRAME_PERIOD, MAX_STEP_EVENT_BYTES, MAX_STEP_EVENTS, Progress, Step, Stepped, event_bytes,
 };
 pub use task::{TaskProgress, TaskSpec};

@@ -7,7 +7,8 @@ use framestep_types::Location;
 
 use crate::{
     Action, Command, CommandError, Digests, Effect, Entry, Progress, Receipt, Saved, State,
-    StateError, StopReason, TaskProgress, TaskSpec, state::Context, step, task::Task,
+    StateError, Step, Stepped, StopReason, TaskProgress, TaskSpec, state::Context, step,
+    task::Task,
 };
 
 /// A ROM and the names for what is in it.
@@ -144,7 +145,12 @@ impl Session {
     ) -> Result<Effect, CommandError> {
         let mut next = self.clone();
         let action = match command {
-            Command::Step(step) => return step::run(self, next, *step, interrupt).await,
+            Command::Step(step) => {
+                self.task.iter().try_for_each(|task| task.allows(&step.inputs))?;
+                let Stepped { entry, receipt, screens, keyframes, sound } =
+                    step::run(Some(&self.machine), &mut next, *step, interrupt).await;
+                return Ok(Effect { session: next, entry, receipt, screens, keyframes, sound });
+            }
             Command::Restore { saved, from_entry } => {
                 next.restore(&saved)?;
                 Action::Restore { checkpoint: saved.hash, from_entry }
@@ -192,6 +198,11 @@ impl Session {
             keyframes: Vec::new(),
             sound: None,
         })
+    }
+
+    /// Runs every frame of a step that has run before, whatever the game does, and with no copy.
+    pub async fn replay(&mut self, step: Step) -> Stepped {
+        step::run(None, self, step, |_| None).await
     }
 
     /// The entry for an action that led to this state and observed nothing.

@@ -7,9 +7,7 @@ use framestep_monitor::{Evaluator, Event, Observations, Source};
 use framestep_symbols::Expression;
 use framestep_types::{Buttons, Input, Screen};
 
-use crate::{
-    Action, CommandError, Digests, Effect, Keyframe, Receipt, Sample, Session, StopReason, pause,
-};
+use crate::{Action, Digests, Entry, Keyframe, Receipt, Sample, Session, StopReason, pause};
 
 /// A recording holds a whole state after every this many frames played.
 pub const KEYFRAME_PERIOD: u64 = 3_600;
@@ -34,8 +32,7 @@ pub struct Step {
     pub stop_at_breakpoint: bool,
     /// Frames into the step at which the next keyframe is due.
     pub keyframe_at: Option<u64>,
-    /// Run every frame whatever the game does: a replay never judges a stop again.
-    pub replay: bool,
+
     pub sound: Option<SoundSink>,
 }
 
@@ -43,6 +40,15 @@ impl Step {
     pub fn of(inputs: Vec<Input>) -> Self {
         Self { inputs, ..Self::default() }
     }
+}
+
+/// What a step yields beside the session's new state. The fields are those of [`Effect`](crate::Effect).
+pub struct Stepped {
+    pub entry: Entry,
+    pub receipt: Receipt,
+    pub screens: Vec<Arc<Screen>>,
+    pub keyframes: Vec<Keyframe>,
+    pub sound: Option<SoundSink>,
 }
 
 /// How far a step has got.
@@ -64,12 +70,13 @@ pub fn event_bytes(event: &Event) -> usize {
 
 struct Run<'a> {
     step: Step,
-    session: Session,
+    session: &'a mut Session,
     played: u64,
     drawn: bool,
     /// A machine from a little earlier, and how many frames into the step it was.
     anchor: (Option<Machine>, u64),
-    before: &'a Session,
+    /// The machine as the step found it. A replay has none, since it never judges a stop again.
+    before: Option<&'a Machine>,
     /// Plays along to be heard, which spares every probe a second compilation with sound.
     sound_twin: Option<Machine>,
     observed: Observations,
@@ -82,20 +89,17 @@ struct Run<'a> {
 }
 
 pub(crate) async fn run(
-    before: &Session,
-    mut session: Session,
+    before: Option<&Machine>,
+    session: &mut Session,
     step: Step,
     mut interrupt: impl FnMut(Progress) -> Option<StopReason>,
-) -> Result<Effect, CommandError> {
-    if let (Some(task), false) = (&session.task, step.replay) {
-        task.allows(&step.inputs)?;
-    }
+) -> Stepped {
     session
         .evaluators
         .extend(step.until.iter().map(|until| Evaluator::begin(until.clone(), &session.machine)));
     let (inputs, total) = (step.inputs.clone(), Input::total_frames(&step.inputs));
     let mut stop =
-        (!step.replay && session.machine.locked().is_some()).then_some(StopReason::CpuLocked);
+        (before.is_some() && session.machine.locked().is_some()).then_some(StopReason::CpuLocked);
     let mut run = Run {
         sound_twin: step.sound.is_some().then(|| session.machine.clone()),
         step,
@@ -126,10 +130,10 @@ pub(crate) async fn run(
             pause().await;
         }
     }
-    if !run.drawn {
-        run.draw_last_frame().await;
+    if let (false, Some(before)) = (run.drawn, before) {
+        run.draw_last_frame(before).await;
     }
-    Ok(run.finish(stop.unwrap_or_default()))
+    run.finish(stop.unwrap_or_default())
 }
 
 fn held_each_frame(inputs: &[Input]) -> impl Iterator<Item = Buttons> {
@@ -144,7 +148,7 @@ impl Run<'_> {
         let keyframe = self.step.keyframe_at == Some(self.played);
         self.drawn = last || sampled || keyframe;
 
-        let Session { machine, monitor, evaluators, frame, task, .. } = &mut self.session;
+        let Session { machine, monitor, evaluators, frame, task, .. } = &mut *self.session;
         let known_events = self.observed.events.len();
         *frame += 1;
         machine.set_buttons(buttons);
@@ -172,7 +176,7 @@ impl Run<'_> {
 
     fn refresh_anchor(&mut self) {
         let period = if self.step.until.is_some() { WAITING_ANCHOR_PERIOD } else { ANCHOR_PERIOD };
-        if !self.step.replay && self.played - self.anchor.1 >= period {
+        if self.before.is_some() && self.played - self.anchor.1 >= period {
             self.anchor = (Some(self.session.machine.clone()), self.played);
         }
     }
@@ -198,15 +202,15 @@ impl Run<'_> {
     }
 
     fn sample(&mut self, digests_are_current: bool) {
-        let Session { machine, frame, digests, .. } = &self.session;
+        let Session { machine, frame, digests, .. } = &*self.session;
         let screen = if digests_are_current { digests.screen } else { machine.screen().digest() };
         self.receipt.samples.push(Sample { frame: *frame, buttons: machine.buttons(), screen });
         self.screens.push(machine.shared_screen());
     }
 
     fn reason_to_stop(&self) -> Option<StopReason> {
-        let Session { machine, evaluators, task, .. } = &self.session;
-        if self.step.replay {
+        let Session { machine, evaluators, task, .. } = &*self.session;
+        if self.before.is_none() {
             None
         } else if machine.locked().is_some() {
             Some(StopReason::CpuLocked)
@@ -222,9 +226,9 @@ impl Run<'_> {
     }
 
     /// Plays from the anchor again, unwatched, and draws the frame on which the step stopped.
-    async fn draw_last_frame(&mut self) {
+    async fn draw_last_frame(&mut self, before: &Machine) {
         let (anchor, from) = std::mem::take(&mut self.anchor);
-        let mut machine = anchor.unwrap_or_else(|| self.before.machine.clone());
+        let mut machine = anchor.unwrap_or_else(|| before.clone());
         let inputs = Input::window(&self.step.inputs, from, self.played - from);
         for (buttons, offset) in held_each_frame(&inputs).zip(from + 1..) {
             machine.set_buttons(buttons);
@@ -234,7 +238,7 @@ impl Run<'_> {
         self.session.machine = machine;
     }
 
-    fn finish(mut self, stop: StopReason) -> Effect {
+    fn finish(mut self, stop: StopReason) -> Stepped {
         if self.played < Input::total_frames(&self.step.inputs) {
             self.session.digests = Digests::of(&self.session.machine);
         }
@@ -259,6 +263,6 @@ impl Run<'_> {
             .entry(Action::Step { inputs: Input::window(&self.step.inputs, 0, self.played) });
         (entry.observed, entry.cut.events) = (self.observed, self.cut_events);
         let (screens, keyframes, sound) = (self.screens, self.keyframes, self.step.sound);
-        Effect { session: self.session, entry, receipt, screens, keyframes, sound }
+        Stepped { entry, receipt, screens, keyframes, sound }
     }
 }
