@@ -1,6 +1,6 @@
 //! Watches a running machine without changing it.
 //!
-//! The emulator is generic over its probe, and this crate's API is not: the three probes are
+//! The emulator is generic over its probe, and this crate's API is not: its probes are
 //! compiled here, once, and optimised in every profile.
 
 mod config;
