@@ -5,6 +5,11 @@ Usage: check.py [CRATE_FOLDER...]    With no arguments, every crate of the works
 In each folder of a crate, the files and subfolders must form no circle. The folder's own mod.rs
 or lib.rs takes part through its code alone: `mod` lines and re-exports use nothing, and a
 re-exported name belongs to the file that defines it. Test code is left out.
+
+One kind of circle is inherent. A type that is too large for a file has a folder of its own: mod.rs
+defines it, and the files beside mod.rs hold parts of its `impl` with the types of the fields that
+they work on. Those files are the rest of mod.rs, so it may use them. Circles among them, through a
+subfolder or with anything outside the folder still count, and a crate's root has no such licence.
 """
 
 import sys
@@ -26,10 +31,22 @@ MOST_LOOSE_FILES = 6
 Graph = dict[Name, dict[Name, list[Mention]]]
 
 
+def continues(crate: Crate, child: Name, parent: Name) -> bool:
+    """Whether `child` is a file beside the mod.rs `parent` with part of the `impl` of its type."""
+    if not parent or child[:-1] != parent:
+        return False
+    module, parent_module = crate.modules[child], crate.modules[parent]
+    in_one_folder = module.file.parent == parent_module.file.parent
+    parents_types = parent_module.defined - module.defined
+    return in_one_folder and not module.implemented.isdisjoint(parents_types)
+
+
 def folder_graphs(crate: Crate) -> list[Graph]:
     """A use joins two members of the deepest folder that holds both of its ends."""
     graphs: dict[Name, Graph] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     for user, target, mention in crate.uses():
+        if continues(crate, target, user):
+            continue
         depth = 0
         while user[: depth + 1] == target[: depth + 1]:
             depth += 1

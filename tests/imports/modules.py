@@ -33,6 +33,8 @@ class Module:
 
     file: Path
     defined: set[str] = field(default_factory=set)
+    # The types that it has an `impl` block of, other than for a trait.
+    implemented: set[str] = field(default_factory=set)
     imported: dict[str, Name] = field(default_factory=dict)
     globs: list[Name] = field(default_factory=list)
     mentions: list[Mention] = field(default_factory=list)
@@ -119,6 +121,10 @@ class Crate:
             elif node.type != "visibility_modifier":
                 if at_top and item_name:
                     module.defined.add(text(item_name))
+                if node.type == "impl_item" and not node.child_by_field_name("trait"):
+                    module.implemented.add(
+                        text(node.children_by_field_name("type")[0]).split("<")[0]
+                    )
                 if path := path_from(node):
                     path = from_file(path, inline_depth)
                     module.mentions.append(Mention(path, module.file, node.start_point.row + 1))

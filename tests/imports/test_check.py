@@ -87,6 +87,26 @@ def test_a_parent_may_reexport_a_child_that_uses_it(tmp_path: Path) -> None:
 
 
 @pytest.mark.parametrize(
+    ("parent", "child", "allowed"),
+    [
+        ("f/mod.rs", "f/part.rs", True),
+        ("f/mod.rs", "f/part/mod.rs", False),
+        ("f.rs", "f/part.rs", False),
+        ("lib.rs", "part.rs", False),
+    ],
+)
+def test_an_impl_may_spread_over_its_own_folder(
+    tmp_path: Path, parent: str, child: str, allowed: bool
+) -> None:
+    files = {
+        "lib.rs": "mod f;",
+        parent: "mod part; pub struct Whole(part::Part);",
+        child: "use super::Whole; pub struct Part; impl Whole {}",
+    }
+    assert (check(tmp_path, files) == "") == allowed
+
+
+@pytest.mark.parametrize(
     ("file", "source", "problem"),
     [
         ("catalog.rs", "use crate::sessions::Actor;", "catalog may not use sessions"),
