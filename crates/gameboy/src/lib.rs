@@ -5,22 +5,17 @@
 
 mod apu;
 mod board;
-mod boot;
-mod bus;
 mod cartridge;
 mod cpu;
 mod digest;
-mod dma;
 mod inspect;
-mod io;
+mod interpreter;
 mod joypad;
 mod machine;
 mod ppu;
 mod probe;
 mod rom;
 mod rtc;
-mod save;
-mod schedule;
 mod serial;
 mod shared;
 mod snapshot;
@@ -30,12 +25,12 @@ mod tests;
 mod timer;
 mod wram;
 
+pub use board::SaveError;
 pub use digest::{STATE_PARTS, StateDigests};
 pub use inspect::PokeError;
-pub use machine::{Boot, Lock, MAX_FRAME_DOTS, Machine, NoClock};
-pub use probe::{NoProbe, Probe, View, Write};
+pub use machine::{Boot, MAX_FRAME_DOTS, Machine, NoClock};
+pub use probe::{Lock, NoProbe, Probe, View, Write};
 pub use rom::{ColourMode, MAX_ROM_BYTES, Rom, RomError, RomInfo};
-pub use save::SaveError;
 pub use snapshot::{Snapshot, SnapshotError};
 pub use sound::SoundSink;
 

@@ -5,8 +5,8 @@ use std::{fmt, sync::Arc};
 use framestep_types::{Buttons, DOTS_PER_FRAME, Location, Model, Region, Registers, Screen};
 
 use crate::{
-    NoProbe, PokeError, Probe, Rom, SaveError, Snapshot, SnapshotError, SoundSink, StateDigests,
-    View, board::Board, cpu::Activity, joypad::Joypad, probe::RareHooks,
+    Lock, NoProbe, PokeError, Probe, Rom, SaveError, Snapshot, SnapshotError, SoundSink,
+    StateDigests, View, board::Board, cpu::Activity, joypad::Joypad, probe::RareHooks,
 };
 
 /// No frame lasts longer, whatever the game does: one frame with the LCD off, then one with it on.
@@ -27,13 +27,6 @@ impl Boot<'_> {
     pub const fn fresh(model: Model) -> Self {
         Self { model, save: None, clock_seconds: None }
     }
-}
-
-/// The undefined opcode that stopped the CPU for good.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Lock {
-    pub at: Location,
-    pub opcode: u8,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]

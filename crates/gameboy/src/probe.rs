@@ -2,7 +2,7 @@
 
 use framestep_types::{Location, Registers};
 
-use crate::{board::Board, machine::Lock, rom::Rom};
+use crate::{board::Board, rom::Rom};
 
 /// A memory write by the CPU.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -15,6 +15,13 @@ pub struct Write {
     pub blocked: bool,
     /// One of the two bytes that an interrupt pushes.
     pub by_interrupt: bool,
+}
+
+/// The undefined opcode that stopped the CPU for good.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Lock {
+    pub at: Location,
+    pub opcode: u8,
 }
 
 /// Watches a running machine and cannot change it.

@@ -7,12 +7,11 @@ use serde_json::Map;
 
 use crate::{
     ErrorKind, MachineMemory, MonitorState,
+    call_tree::CallTree,
+    event_log::{Class, EventLog},
     faults::Faults,
     pace::Pace,
-    probe::{Timed, Traced},
-    profiler::CallTree,
     sampler::Traffic,
-    speech::{Class, Speech},
     stack::Stack,
     watch::{Target, Watch},
 };
@@ -26,14 +25,13 @@ pub(crate) struct Frame<'a> {
     /// Whether the game was waiting at VBlank; `None` if none came.
     pub waited: Option<bool>,
     pub lcd_was_off: bool,
-    pub speech: Speech,
+    pub log: EventLog,
     pub faults: Faults,
     /// The addresses to count, with their counts.
     pub executed: Vec<(Location, u32)>,
     pub calls: Option<&'a mut CallTree>,
-    playtest: bool,
+    pub playtest: bool,
     pub is_dmg: bool,
-
     /// The first push outside RAM, and how many there were.
     pub stray_pushes: Option<(Location, u64)>,
     watches: &'a [Watch],
@@ -60,13 +58,12 @@ impl<'a> Frame<'a> {
             pad_read: false,
             waited: None,
             lcd_was_off: !machine.view().lcd_on(),
-            speech: Speech::new(number, std::mem::take(&mut state.serial)),
+            log: EventLog::new(number, std::mem::take(&mut state.serial)),
             faults,
             executed: Vec::new(),
             calls: None,
             playtest: state.playtest.is_some(),
             is_dmg: machine.model() == Model::Dmg,
-
             stray_pushes: None,
             watches,
             symbols,
@@ -75,7 +72,7 @@ impl<'a> Frame<'a> {
 
     #[inline(always)]
     pub fn leave(&mut self, state: &mut MonitorState) {
-        state.serial = std::mem::take(&mut self.speech.serial);
+        state.serial = std::mem::take(&mut self.log.serial);
         state.crashes = std::mem::take(&mut self.faults.crashes);
         if let Some(playtest) = &mut state.playtest {
             (playtest.pace, playtest.stack) = (self.pace.state, self.stack);
@@ -88,27 +85,6 @@ impl<'a> Frame<'a> {
         }
     }
 
-    /// Runs the frame under the cheapest probe that sees all that was asked for.
-    #[inline(always)]
-    pub fn run(&mut self, machine: &mut Machine, draw: bool) {
-        if !self.executed.is_empty() || self.calls.is_some() {
-            self.run_traced(machine, draw);
-        } else if self.playtest {
-            Timed::new(self).run(machine, draw);
-        } else {
-            Timed::new(self).run_lightly(machine, draw);
-        }
-        self.speech.end_frame();
-        if let Some((at, count)) = self.stray_pushes.filter(|_| self.playtest) {
-            self.faults.note_times(ErrorKind::PushOutsideRam, at, count);
-        }
-    }
-
-    #[inline(never)]
-    fn run_traced(&mut self, machine: &mut Machine, draw: bool) {
-        Traced::new(self).run(machine, draw);
-    }
-
     /// The traced probe also runs outside playtests, and must then report no more than the light one.
     #[cold]
     #[inline(never)]
@@ -119,7 +95,7 @@ impl<'a> Frame<'a> {
     }
 
     #[inline(never)]
-    pub fn maybe_wanted(&mut self, view: View, pace: &Pace) {
+    pub fn trace_instruction(&mut self, view: View, pace: &Pace) {
         if let Some(calls) = &mut self.calls {
             return calls.instruction(view.location(), view.sp(), pace.busy_dots(view.cycles()));
         }
@@ -131,8 +107,8 @@ impl<'a> Frame<'a> {
             .iter()
             .filter(|watch| matches!(watch.target, Target::Code(at) if at == here))
         {
-            self.speech
-                .say(Class::Watch, |frame| watch.event(frame, &MachineMemory(view), Map::new()));
+            self.log
+                .emit(Class::Watch, |frame| watch.event(frame, &MachineMemory(view), Map::new()));
         }
     }
 }

@@ -3,8 +3,10 @@
 //! The emulator is generic over its probe, and this crate's API is not: its probes are
 //! compiled here, once, and optimised in every profile.
 
+mod call_tree;
 mod config;
 mod evaluator;
+mod event_log;
 mod faults;
 mod frame;
 mod inspect;
@@ -15,8 +17,8 @@ mod pace;
 mod probe;
 mod profiler;
 mod sampler;
-mod speech;
 mod stack;
+mod state;
 #[cfg(test)]
 mod tests;
 mod watch;
@@ -28,12 +30,13 @@ pub use inspect::{
     MachineMemory, Object, Objects, Palettes, RangeError, ScanlineSummary, TileMap, objects,
     palettes, read_memory, tile_map,
 };
-pub use monitor::{Monitor, MonitorState, StateError};
+pub use monitor::Monitor;
 pub use observations::{
     CounterSample, Dropped, ErrorKind, Event, EventKind, FrameEnd, FrameLoad, Level, Observations,
     RuntimeError, Source,
 };
 pub use profiler::{FunctionTime, Profiler};
+pub use state::{MonitorState, StateError};
 
 /// Rises when a release would derive other [`Observations`] from the same play.
 pub const ANALYSIS_VERSION: u32 = 1;

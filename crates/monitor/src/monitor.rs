@@ -4,39 +4,16 @@ use std::sync::Arc;
 
 use framestep_gameboy::Machine;
 use framestep_symbols::{Happening, Happenings, Symbols};
-use framestep_types::Location;
-use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
 use crate::{
-    ConfigError, CounterSample, ErrorKind, Evaluator, Event, EventKind, FrameEnd, FrameLoad,
-    MachineMemory, MonitorConfig, Observations,
+    ConfigError, CounterSample, Evaluator, Event, EventKind, FrameEnd, FrameLoad, MachineMemory,
+    MonitorConfig, MonitorState, Observations, StateError,
+    event_log::{Class, MAX_SERIAL_BYTES},
     frame::Frame,
     sampler::{PlaytestState, Rule, Sampler},
-    speech::{Class, MAX_SERIAL_BYTES, SerialLine},
     watch::{Target, Watch},
 };
-
-/// What a monitor carries from one frame to the next. With it and the machine, a replay yields the
-/// same [`Observations`] as the play did.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct MonitorState {
-    #[serde(skip_serializing_if = "is_silent")]
-    pub(crate) serial: SerialLine,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub(crate) crashes: Vec<(ErrorKind, Location)>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) playtest: Option<PlaytestState>,
-}
-
-fn is_silent(serial: &SerialLine) -> bool {
-    *serial == SerialLine::default()
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("the stored state cannot be used: {0}")]
-pub struct StateError(pub(crate) &'static str);
 
 #[derive(Debug, Default)]
 struct Plan {
@@ -158,7 +135,7 @@ impl Monitor {
             }
         }
         if !conditions.is_empty() {
-            let said: Vec<_> = seen.speech.events.iter().map(happening).collect();
+            let said: Vec<_> = seen.log.events.iter().map(happening).collect();
             let screen = needs_screen.then(|| machine.screen().digest());
             let happenings = Happenings { executed: &seen.executed, said: &said, screen };
             conditions
@@ -166,10 +143,10 @@ impl Monitor {
                 .for_each(|condition| condition.update(&MachineMemory::of(machine), &happenings));
         }
         seen.faults.report(frame, &plan.symbols, out);
-        if !seen.speech.events.is_empty() {
-            out.events.append(&mut seen.speech.events);
+        if !seen.log.events.is_empty() {
+            out.events.append(&mut seen.log.events);
         }
-        out.dropped.events += seen.speech.dropped;
+        out.dropped.events += seen.log.dropped;
         out.pad_read |= seen.pad_read;
         draw || needs_screen
     }
@@ -223,7 +200,7 @@ impl Plan {
             let to = variable.json(&memory);
             if from != to {
                 let data = Map::from_iter([("from".into(), from), ("to".into(), to)]);
-                seen.speech.say(Class::Watch, |frame| watch.event(frame, &memory, data));
+                seen.log.emit(Class::Watch, |frame| watch.event(frame, &memory, data));
             }
         }
         before.lag_counter != self.lag_counter(machine)

@@ -7,51 +7,74 @@ use framestep_types::{Location, Region};
 
 use crate::{ErrorKind, frame::Frame, pace::Pace, stack::Stack};
 
-/// Has the hooks of a playtest.
-pub(crate) type Timed<'f, 'a> = Observer<'f, 'a, 0>;
-/// Adds one before every instruction.
-pub(crate) type Traced<'f, 'a> = Observer<'f, 'a, 256>;
+impl Frame<'_> {
+    /// Runs the frame under the cheapest probe that sees all that was asked for.
+    #[inline(always)]
+    pub fn run(&mut self, machine: &mut Machine, draw: bool) {
+        if !self.executed.is_empty() || self.calls.is_some() {
+            self.run_traced(machine, draw);
+        } else if self.playtest {
+            Timed::new(self).run(machine, draw);
+        } else {
+            Timed::new(self).run_lightly(machine, draw);
+        }
+        self.log.end_frame();
+        if let Some((at, count)) = self.stray_pushes.filter(|_| self.playtest) {
+            self.faults.note_times(ErrorKind::PushOutsideRam, at, count);
+        }
+    }
 
-pub(crate) struct Observer<'f, 'a, const SIEVE: usize> {
+    #[inline(never)]
+    fn run_traced(&mut self, machine: &mut Machine, draw: bool) {
+        Traced::new(self).run(machine, draw);
+    }
+}
+
+/// Has the hooks of a playtest.
+type Timed<'f, 'a> = Observer<'f, 'a, 0>;
+/// Adds one before every instruction.
+type Traced<'f, 'a> = Observer<'f, 'a, 256>;
+
+struct Observer<'f, 'a, const FILTER: usize> {
     frame: &'f mut Frame<'a>,
     /// Copies of the frame's, so that the busiest hooks follow no pointer.
     pace: Pace,
     stack: Stack,
-    /// By the low byte of PC: whether an instruction may be one that is wanted.
-    sieve: [bool; SIEVE],
+    /// Whether any traced address has this low byte.
+    filter: [bool; FILTER],
 }
 
-impl<'f, 'a, const SIEVE: usize> Observer<'f, 'a, SIEVE> {
-    const TRACED: bool = SIEVE > 0;
+impl<'f, 'a, const FILTER: usize> Observer<'f, 'a, FILTER> {
+    const TRACED: bool = FILTER > 0;
 
     #[inline(always)]
-    pub fn new(frame: &'f mut Frame<'a>) -> Self {
-        let mut sieve = [frame.calls.is_some(); SIEVE];
+    fn new(frame: &'f mut Frame<'a>) -> Self {
+        let mut filter = [frame.calls.is_some(); FILTER];
         for (at, _) in frame.executed.iter().filter(|_| Self::TRACED) {
-            sieve[usize::from(at.address as u8)] = true;
+            filter[usize::from(at.address as u8)] = true;
         }
-        Self { pace: frame.pace, stack: frame.stack, frame, sieve }
+        Self { pace: frame.pace, stack: frame.stack, frame, filter }
     }
 
     #[inline(always)]
-    pub fn run(mut self, machine: &mut Machine, draw: bool) {
+    fn run(mut self, machine: &mut Machine, draw: bool) {
         machine.run_frame(draw, &mut self);
         (self.frame.pace, self.frame.stack) = (self.pace, self.stack);
     }
 
     /// Hears only of messages, crashes and the pad, at the speed of the bare core.
     #[inline(always)]
-    pub fn run_lightly(mut self, machine: &mut Machine, draw: bool) {
+    fn run_lightly(mut self, machine: &mut Machine, draw: bool) {
         machine.run_frame_with_rare_hooks(draw, &mut self);
     }
 }
 
-impl<const SIEVE: usize> Probe for Observer<'_, '_, SIEVE> {
+impl<const FILTER: usize> Probe for Observer<'_, '_, FILTER> {
     #[inline(always)]
     fn instruction(&mut self, view: &View, pc: u16, _: u8) {
-        if Self::TRACED && self.sieve[usize::from(pc as u8)] {
+        if Self::TRACED && self.filter[usize::from(pc as u8)] {
             cold_path();
-            self.frame.maybe_wanted(*view, &self.pace);
+            self.frame.trace_instruction(*view, &self.pace);
         }
     }
 
@@ -130,7 +153,7 @@ impl<const SIEVE: usize> Probe for Observer<'_, '_, SIEVE> {
 
     #[inline(always)]
     fn serial(&mut self, _: &View, byte: u8) {
-        self.frame.speech.serial_byte(byte);
+        self.frame.log.serial_byte(byte);
     }
 
     #[inline(always)]
@@ -140,12 +163,12 @@ impl<const SIEVE: usize> Probe for Observer<'_, '_, SIEVE> {
 
     #[inline(always)]
     fn breakpoint(&mut self, view: &View, _: u16) {
-        self.frame.speech.breakpoint(*view, self.frame.symbols);
+        self.frame.log.breakpoint(*view, self.frame.symbols);
     }
 
     #[inline(always)]
     fn debug_message(&mut self, view: &View, pc: u16) {
-        self.frame.speech.debug_message(*view, pc);
+        self.frame.log.debug_message(*view, pc);
     }
 
     #[inline(always)]

@@ -2,12 +2,14 @@
 //!
 //! Its unit of time is the tick: two dots.
 
+mod channel;
 mod envelope;
 mod noise;
 mod pulse;
 mod sweep;
 mod wave;
 
+use channel::Controls;
 pub(crate) use envelope::Envelope;
 pub(crate) use noise::Noise;
 pub(crate) use pulse::Pulse;
@@ -25,24 +27,6 @@ const UNREADABLE: [u8; 22] = [
 ];
 const WAVE: usize = 2;
 const NOISE: usize = 3;
-
-/// A channel's five registers, NRx0 to NRx4.
-type Controls = [u8; 5];
-
-fn period(controls: &Controls) -> u16 {
-    u16::from_le_bytes([controls[3], controls[4] & 7])
-}
-
-/// Runs a reloading countdown for `ticks`, and returns how often it ran out.
-#[inline]
-fn count_down(countdown: &mut u16, reload: u32, ticks: u32) -> u32 {
-    let Some(beyond) = ticks.checked_sub((*countdown).into()) else {
-        *countdown -= ticks as u16;
-        return 0;
-    };
-    *countdown = (reload - beyond % reload) as u16;
-    1 + beyond / reload
-}
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Apu {

@@ -1,6 +1,6 @@
 //! The noise channel: a divider, a 14-bit counter, and a shift register clocked by one of its bits.
 
-use super::{Controls, count_down};
+use super::channel::{Controls, count_down};
 
 const SHORT: u8 = 0x08;
 

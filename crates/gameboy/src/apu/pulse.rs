@@ -1,6 +1,6 @@
 //! The two pulse channels' waveform.
 
-use super::{Controls, count_down, period};
+use super::channel::{Controls, count_down, period};
 
 /// A bit for each eighth of the wave.
 const DUTIES: [u8; 4] = [0x80, 0x81, 0xE1, 0x7E];

@@ -1,6 +1,6 @@
 //! Channel 1's period sweep.
 
-use super::{Controls, period};
+use super::channel::{Controls, period};
 
 const SUBTRACTS: u8 = 0x08;
 

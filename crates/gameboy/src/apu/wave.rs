@@ -1,6 +1,6 @@
 //! The wave channel.
 
-use super::{Controls, count_down, period};
+use super::channel::{Controls, count_down, period};
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Wave {

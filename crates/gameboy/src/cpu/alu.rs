@@ -5,7 +5,7 @@ use super::Cpu;
 impl Cpu {
     /// ADD, ADC, SUB, SBC, AND, XOR, OR or CP, by its number in the opcode.
     #[inline(always)]
-    pub(super) fn arithmetic<const OPERATION: u8>(&mut self, a: u8, value: u8) -> u8 {
+    pub fn arithmetic<const OPERATION: u8>(&mut self, a: u8, value: u8) -> u8 {
         let carry = u32::from(matches!(OPERATION, 1 | 3) && self.carry);
         let wide = match OPERATION {
             0 | 1 => u32::from(a) + u32::from(value) + carry,
@@ -26,21 +26,21 @@ impl Cpu {
 
     /// INC with a `step` of 1, DEC with -1.
     #[inline(always)]
-    pub(super) fn count(&mut self, value: u8, step: i8) -> u8 {
+    pub fn count(&mut self, value: u8, step: i8) -> u8 {
         let result = value.wrapping_add_signed(step);
         (self.nonzero, self.subtract, self.half) = (result, step < 0, value ^ result);
         result
     }
 
     #[inline(always)]
-    pub(super) fn add_words(&mut self, hl: u16, value: u16) -> u16 {
+    pub fn add_words(&mut self, hl: u16, value: u16) -> u16 {
         let (sum, carry) = hl.overflowing_add(value);
         (self.subtract, self.half, self.carry) = (false, ((hl ^ value ^ sum) >> 8) as u8, carry);
         sum
     }
 
     #[inline(always)]
-    pub(super) fn offset_sp(&mut self, offset: u8) -> u16 {
+    pub fn offset_sp(&mut self, offset: u8) -> u16 {
         let low = self.sp as u8;
         let (sum, carry) = low.overflowing_add(offset);
         self.put_flags(1, false, low ^ offset ^ sum, carry);
@@ -67,7 +67,7 @@ impl Cpu {
 
     /// RLCA, RRCA, RLA or RRA, which always clear Z.
     #[inline(always)]
-    pub(super) fn rotate(&mut self, operation: u8, a: u8) -> u8 {
+    pub fn rotate(&mut self, operation: u8, a: u8) -> u8 {
         let result = self.shift(operation, a);
         self.nonzero = 1;
         result
@@ -75,7 +75,7 @@ impl Cpu {
 
     /// A shift, BIT, RES or SET, by the opcode that follows CB.
     #[inline(always)]
-    pub(super) fn bit_operation(&mut self, opcode: u8, value: u8) -> u8 {
+    pub fn bit_operation(&mut self, opcode: u8, value: u8) -> u8 {
         let number = opcode >> 3 & 7;
         match opcode {
             ..0x40 => self.shift(number, value),
@@ -89,7 +89,7 @@ impl Cpu {
     }
 
     #[inline(always)]
-    pub(super) fn decimal_adjust(&mut self, a: u8) -> u8 {
+    pub fn decimal_adjust(&mut self, a: u8) -> u8 {
         let low = self.half & 0x10 != 0 || !self.subtract && a & 0x0F > 9;
         let high = self.carry || !self.subtract && a > 0x99;
         let fix = u8::from(low) * 0x06 + u8::from(high) * 0x60;

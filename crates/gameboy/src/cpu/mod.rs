@@ -1,24 +1,22 @@
-//! The SM83.
+//! The SM83's registers and arithmetic. `interpreter` runs its instructions.
 
-mod access;
 mod alu;
-mod execute;
-mod flow;
-mod frame;
 
-pub(crate) use frame::SPEED_SWITCH_CYCLES;
 use framestep_types::Registers;
 
+/// How long the CPU waits for the clock to settle after a speed switch, in machine cycles.
+pub(crate) const SPEED_SWITCH_CYCLES: u64 = 0x8001;
+
 // Registers by their number in an opcode.
-const B: u8 = 0;
-const C: u8 = 1;
-const D: u8 = 2;
-const E: u8 = 3;
-const H: u8 = 4;
-const L: u8 = 5;
+pub(crate) const B: u8 = 0;
+pub(crate) const C: u8 = 1;
+pub(crate) const D: u8 = 2;
+pub(crate) const E: u8 = 3;
+pub(crate) const H: u8 = 4;
+pub(crate) const L: u8 = 5;
 /// The byte that HL points at.
-const M: u8 = 6;
-const A: u8 = 7;
+pub(crate) const M: u8 = 6;
+pub(crate) const A: u8 = 7;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Activity {
@@ -38,9 +36,9 @@ pub(crate) struct Cpu {
     /// Z is set when this is zero.
     nonzero: u8,
     /// H is bit 4 of this.
-    half: u8,
-    subtract: bool,
-    carry: bool,
+    pub half: u8,
+    pub subtract: bool,
+    pub carry: bool,
     pub sp: u16,
     pub pc: u16,
     pub ime: bool,
@@ -77,34 +75,34 @@ impl Cpu {
     }
 
     #[inline(always)]
-    fn get(&self, register: u8) -> u8 {
+    pub fn get(&self, register: u8) -> u8 {
         self.bytes[Self::slot(register)]
     }
 
     #[inline(always)]
-    fn set(&mut self, register: u8, value: u8) {
+    pub fn set(&mut self, register: u8, value: u8) {
         self.bytes[Self::slot(register)] = value;
     }
 
     /// BC, DE or HL, named by its high half.
     #[inline(always)]
-    fn pair(&self, high: u8) -> u16 {
+    pub fn pair(&self, high: u8) -> u16 {
         u16::from(self.get(high)) << 8 | u16::from(self.get(high + 1))
     }
 
     #[inline(always)]
-    fn set_pair(&mut self, high: u8, value: u16) {
+    pub fn set_pair(&mut self, high: u8, value: u16) {
         self.set(high, (value >> 8) as u8);
         self.set(high + 1, value as u8);
     }
 
     #[inline(always)]
-    fn zero(&self) -> bool {
+    pub fn zero(&self) -> bool {
         self.nonzero == 0
     }
 
     #[inline(always)]
-    fn flags(&self) -> u8 {
+    pub fn flags(&self) -> u8 {
         u8::from(self.zero()) << 7
             | u8::from(self.subtract) << 6
             | (self.half & 0x10) << 1
@@ -112,7 +110,7 @@ impl Cpu {
     }
 
     #[inline(always)]
-    fn set_flags(&mut self, flags: u8) {
+    pub fn set_flags(&mut self, flags: u8) {
         self.put_flags(!flags & 0x80, flags & 0x40 != 0, flags >> 1, flags & 0x10 != 0);
     }
 

@@ -3,12 +3,11 @@
 use framestep_types::{DOTS_PER_SECOND, Registers};
 use serde::{Deserialize, Serialize};
 
-use super::{Checked, require};
+use super::error::{Checked, require};
 use crate::{
-    board::Board,
+    board::{Board, OAM_BYTES, OamDma, Transfer, VramDma},
     cartridge::MapperRegisters,
     cpu::{self, SPEED_SWITCH_CYCLES},
-    dma::{OAM_BYTES, OamDma, Transfer, VramDma},
     ppu::OamTaken,
     rtc::{MASKS, Rtc},
     serial,

@@ -4,31 +4,19 @@
 //! removed or given another meaning. Times are relative, and nothing derived is kept.
 
 mod chips;
+mod error;
 mod sound;
 mod video;
 
 use std::sync::Arc;
 
+pub use error::SnapshotError;
+use error::{Checked, require};
 use framestep_types::{Buttons, ContentHash, Model, Region};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use crate::{board::Board, rom::Rom};
-
-/// Why a snapshot cannot be loaded.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum SnapshotError {
-    #[error("the snapshot was made with ROM {expected}, not {given}")]
-    OtherRom { expected: ContentHash, given: ContentHash },
-    #[error("the snapshot is damaged: its {0} is not one that this console can have")]
-    OutOfRange(&'static str),
-}
-
-type Checked<T = ()> = Result<T, SnapshotError>;
-
-fn require(holds: bool, what: &'static str) -> Checked {
-    if holds { Ok(()) } else { Err(SnapshotError::OutOfRange(what)) }
-}
 
 /// Copies a stored memory over one of `len` bytes.
 fn fill(memory: &mut [u8], len: usize, stored: &[u8], what: &'static str) -> Checked {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Checked, require};
+use super::error::{Checked, require};
 use crate::{apu, board::Board};
 
 /// Declares a stored struct whose fields mirror a live one's, each with its greatest value.

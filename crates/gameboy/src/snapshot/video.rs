@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Checked, require};
+use super::error::{Checked, require};
 use crate::{
     board::Board,
     ppu::{LINE_DOTS, LINES, Registers},

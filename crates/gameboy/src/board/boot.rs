@@ -2,15 +2,13 @@
 
 use framestep_types::{Model, Registers};
 
+use super::{Board, OamDma, Schedule, System, VramDma, irq};
 use crate::{
     apu::Apu,
-    board::{Board, System, irq},
     cartridge::Cartridge,
     cpu::Cpu,
-    dma::{OamDma, VramDma},
     ppu::Ppu,
     rom::{ColourMode, LOGO, Rom},
-    schedule::Schedule,
     shared::Shared,
     timer::{Overflow, Timer},
     wram::Wram,

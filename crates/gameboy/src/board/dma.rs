@@ -1,6 +1,7 @@
 //! OAM DMA, and the CGB's VRAM DMA.
 
-use crate::{board::Board, rom::Rom, schedule::NEVER};
+use super::{Board, NEVER};
+use crate::rom::Rom;
 
 pub(crate) const OAM_BYTES: u8 = 160;
 /// A block of 16 bytes takes this many dots at either speed.

@@ -1,10 +1,7 @@
 //! The registers at FF00 to FF7F, by the low byte of their address.
 
-use crate::{
-    board::{Board, irq},
-    bus::Effect,
-    joypad::Joypad,
-};
+use super::{Board, Effect, irq};
+use crate::joypad::Joypad;
 
 impl Board {
     #[inline]

@@ -1,22 +1,19 @@
-//! One frame: slices of instructions between events, and the time that the CPU spends waiting.
+//! Runs the CPU on the board for one frame: slices of instructions between events, and the time
+//! that it spends waiting.
 
+mod access;
+mod execute;
+mod flow;
+
+use access::{Context, Core};
 use framestep_types::DOTS_PER_FRAME;
 
-use super::{
-    Activity,
-    access::{Context, Core},
-};
 use crate::{
-    board::Board,
-    dma::OAM_BYTES,
-    machine::Lock,
-    probe::{Probe, View},
+    board::{Board, FrameEnd, NEVER, OAM_BYTES},
+    cpu::{Activity, SPEED_SWITCH_CYCLES},
+    probe::{Lock, Probe, View},
     rom::Rom,
-    schedule::{FrameEnd, NEVER},
 };
-
-/// How long the CPU waits for the clock to settle after a speed switch, in machine cycles.
-pub(crate) const SPEED_SWITCH_CYCLES: u64 = 0x8001;
 
 impl Board {
     pub fn run_frame<P: Probe>(&mut self, rom: &Rom, draw: bool, probe: &mut P) {

@@ -7,10 +7,9 @@
 
 use std::hint::cold_path;
 
-use super::{A, Activity, H, L};
 use crate::{
-    board::Board,
-    bus::Effect,
+    board::{Board, Effect},
+    cpu::{A, Activity, H, L},
     ppu::OamGlitch,
     probe::{Probe, View, Write},
     rom::Rom,

@@ -1,18 +1,20 @@
-//! All the chips and memories of one console.
+//! All the chips and memories of one console, and the wiring between them.
+
+mod boot;
+mod bus;
+mod dma;
+mod io;
+mod save;
+mod schedule;
+
+pub(crate) use bus::Effect;
+pub(crate) use dma::{OAM_BYTES, OamDma, Transfer, VramDma};
+pub use save::SaveError;
+pub(crate) use schedule::{FrameEnd, NEVER, Schedule};
 
 use crate::{
-    apu::Apu,
-    cartridge::Cartridge,
-    cpu::Cpu,
-    dma::{OamDma, VramDma},
-    joypad::Joypad,
-    ppu::Ppu,
-    schedule::Schedule,
-    serial::Serial,
-    shared::Shared,
-    sound::SoundSink,
-    timer::Timer,
-    wram::Wram,
+    apu::Apu, cartridge::Cartridge, cpu::Cpu, joypad::Joypad, ppu::Ppu, serial::Serial,
+    shared::Shared, sound::SoundSink, timer::Timer, wram::Wram,
 };
 
 /// The bits of IF and IE.

@@ -1,7 +1,7 @@
 //! Battery save files: the RAM, then an optional clock footer.
 
+use super::Board;
 use crate::{
-    board::Board,
     rom::Rom,
     rtc::{MASKS, Rtc},
 };

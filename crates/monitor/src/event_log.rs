@@ -39,8 +39,9 @@ pub(crate) struct SerialLine {
     silent_frames: u8,
 }
 
+/// One frame's events, and how many did not fit.
 #[derive(Default)]
-pub(crate) struct Speech {
+pub(crate) struct EventLog {
     pub frame: u64,
     pub events: Vec<Event>,
     pub dropped: u64,
@@ -48,13 +49,13 @@ pub(crate) struct Speech {
     counts: [u16; 4],
 }
 
-impl Speech {
+impl EventLog {
     pub fn new(frame: u64, serial: SerialLine) -> Self {
         Self { frame, serial, ..Self::default() }
     }
 
     /// Builds the event only if the frame has room for it.
-    pub fn say(&mut self, class: Class, event: impl FnOnce(u64) -> Event) {
+    pub fn emit(&mut self, class: Class, event: impl FnOnce(u64) -> Event) {
         if self.counts[class as usize] < CAPS[class as usize] {
             self.counts[class as usize] += 1;
             self.events.push(event(self.frame));
@@ -67,7 +68,7 @@ impl Speech {
     #[inline(never)]
     pub fn debug_message(&mut self, view: View, pc: u16) {
         if let Some(message) = Message::at(view, pc) {
-            self.say(Class::of_line(message.first_byte()), |frame| {
+            self.emit(Class::of_line(message.first_byte()), |frame| {
                 from_line(frame, Source::Message, &message.text())
             });
         }
@@ -76,7 +77,7 @@ impl Speech {
     #[cold]
     #[inline(never)]
     pub fn breakpoint(&mut self, view: View, symbols: &Symbols) {
-        self.say(Class::Breakpoint, |frame| {
+        self.emit(Class::Breakpoint, |frame| {
             let at = view.location();
             let data = Map::from_iter([("location".into(), at.to_string().into())]);
             let text = symbols.describe(at).unwrap_or_default();
@@ -108,7 +109,7 @@ impl Speech {
     fn end_serial_line(&mut self) {
         let SerialLine { bytes, .. } = std::mem::take(&mut self.serial);
         if let line @ &[first, ..] = bytes.trim_ascii_end() {
-            self.say(Class::of_line(first), |frame| {
+            self.emit(Class::of_line(first), |frame| {
                 from_line(frame, Source::Serial, &printable(line))
             });
         }

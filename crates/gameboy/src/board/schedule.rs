@@ -1,11 +1,7 @@
 //! Deadlines: when each chip next does something that the CPU could notice without looking.
 
-use crate::{
-    board::{Board, irq},
-    cpu::Activity,
-    rom::Rom,
-    timer::Timer,
-};
+use super::{Board, irq};
+use crate::{cpu::Activity, rom::Rom, timer::Timer};
 
 pub(crate) const NEVER: u64 = u64::MAX;
 

@@ -2,11 +2,8 @@
 
 use std::hint::cold_path;
 
-use super::{
-    Activity,
-    access::{Core, tell},
-};
-use crate::{ppu::OamGlitch, probe::Probe};
+use super::access::{Core, tell};
+use crate::{cpu::Activity, ppu::OamGlitch, probe::Probe};
 
 // Conditions.
 pub(super) const NZ: u8 = 0;

@@ -1,11 +1,14 @@
 //! The instruction set.
 
 use super::{
-    A, Activity, B, C, D, E, H, L, M,
     access::Core,
     flow::{CY, NC, NZ, Z},
 };
-use crate::{ppu::OamGlitch, probe::Probe};
+use crate::{
+    cpu::{A, Activity, B, C, D, E, H, L, M},
+    ppu::OamGlitch,
+    probe::Probe,
+};
 
 /// A `match` on an opcode whose first arms are given as a grid: each row names a method and its
 /// first constant, and lists the opcodes for the operands B, C, D, E, H, L, (HL) and A.

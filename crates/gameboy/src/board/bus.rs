@@ -1,6 +1,7 @@
 //! The memory map, for every access that the CPU's fast paths do not serve.
 
-use crate::{board::Board, ppu::OamGlitch, rom::Rom};
+use super::Board;
+use crate::{ppu::OamGlitch, rom::Rom};
 
 /// What a write did that a probe may want to hear of.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,0 +1,25 @@
+use framestep_types::Location;
+use serde::{Deserialize, Serialize};
+
+use crate::{ErrorKind, event_log::SerialLine, sampler::PlaytestState};
+
+/// What a monitor carries from one frame to the next. With it and the machine, a replay yields the
+/// same [`Observations`](crate::Observations) as the play did.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct MonitorState {
+    #[serde(skip_serializing_if = "is_silent")]
+    pub(crate) serial: SerialLine,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) crashes: Vec<(ErrorKind, Location)>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) playtest: Option<PlaytestState>,
+}
+
+fn is_silent(serial: &SerialLine) -> bool {
+    *serial == SerialLine::default()
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("the stored state cannot be used: {0}")]
+pub struct StateError(pub(crate) &'static str);
