@@ -1,7 +1,4 @@
-use crate::{Result, StoreError};
-
-/// The longest key. An index page of 257 such keys stays below the size that sled moves to `blobs/`.
-pub const MAX_KEY_BYTES: usize = 384;
+use crate::{MAX_KEY_BYTES, Result, StoreError};
 
 /// The fixed tables. The numbers are part of the stored formats.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

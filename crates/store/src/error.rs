@@ -5,6 +5,8 @@ use std::{
 
 use crate::{FORMAT_VERSION, MAX_KEY_BYTES};
 
+pub(crate) type Result<T, E = StoreError> = std::result::Result<T, E>;
+
 /// Why the store refused or failed.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]

@@ -9,6 +9,7 @@ mod batch;
 mod directory;
 mod durability;
 mod error;
+mod options;
 mod pending;
 mod scan;
 mod store;
@@ -17,13 +18,16 @@ mod tests;
 mod trees;
 mod writer;
 
-pub use batch::{Batch, MAX_KEY_BYTES, Table};
+pub use batch::{Batch, Table};
+pub(crate) use error::Result;
 pub use error::StoreError;
+pub use options::Options;
 pub use pending::Pending;
 pub use scan::Scan;
-pub use store::{Compaction, Options, Stats, Store};
+pub use store::{Compaction, Stats, Store};
 
 /// The version of the directory and of the backup stream that this release writes.
 pub const FORMAT_VERSION: u32 = 1;
 
-type Result<T, E = StoreError> = std::result::Result<T, E>;
+/// The longest key. An index page of 257 such keys stays below the size that sled moves to `blobs/`.
+pub const MAX_KEY_BYTES: usize = 384;

@@ -10,31 +10,15 @@ use parking_lot::{Mutex, RwLock};
 use tracing::{Span, field::Empty};
 
 use crate::{
-    Batch, Pending, Result, Scan, StoreError, Table, backup,
+    Batch, Options, Pending, Result, Scan, StoreError, Table, backup,
     directory::{Contents, Directory, database_bytes, sync_database},
     durability,
     trees::Trees,
-    writer::{Job, LAST_RESERVE, Status, Writer, disk_cost, fits},
+    writer::{LAST_RESERVE, QueuedBatch, Status, Writer, disk_cost, fits},
 };
 
 /// Restoring and compacting touch each page once.
 const COPY_CACHE_BYTES: u64 = 16 << 20;
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Options {
-    /// sled's page cache. It does not bound the process's memory.
-    pub cache_bytes: u64,
-    /// With less free space than this, only essential batches are written.
-    pub free_space_floor: u64,
-    /// Space set aside so that the store can open on a full disk.
-    pub ballast_bytes: u64,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { cache_bytes: 64 << 20, free_space_floor: 256 << 20, ballast_bytes: 64 << 20 }
-    }
-}
 
 /// Totals since the store was opened, and the disk as it is now.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -72,7 +56,7 @@ struct Shared {
 
 struct Open {
     trees: Arc<Trees>,
-    queue: mpsc::Sender<Job>,
+    queue: mpsc::Sender<QueuedBatch>,
 }
 
 impl Store {
@@ -93,10 +77,10 @@ impl Store {
         let floor = options.free_space_floor.max(LAST_RESERVE);
         let writer = Writer { trees: trees.clone(), directory, status: status.clone(), options };
         writer.tend_disk();
-        let (queue, jobs) = mpsc::channel();
+        let (queue, receiver) = mpsc::channel();
         let writer = thread::Builder::new()
             .name("store-writer".into())
-            .spawn(move || writer.run(&jobs))
+            .spawn(move || writer.run(&receiver))
             .map_err(|error| StoreError::io("start the store's writer", &error))?;
         let open = RwLock::new(Some(Open { trees, queue }));
         Ok(Self(Arc::new(Shared {
@@ -126,8 +110,8 @@ impl Store {
                     let bytes = batch.bytes();
                     tracing::info_span!("store.write", bytes, group = Empty, flush_micros = Empty)
                 };
-                // If the writer is gone, the dropped job resolves `pending` as failed.
-                let _ = open.queue.send(Job { batch, span, done });
+                // If the writer is gone, dropping `done` resolves `pending` as failed.
+                let _ = open.queue.send(QueuedBatch { batch, span, done });
             }
         }
         pending

@@ -30,7 +30,7 @@ pub(crate) fn disk_cost(bytes: u64) -> u64 {
     bytes * 4
 }
 
-pub(crate) struct Job {
+pub(crate) struct QueuedBatch {
     pub batch: Batch,
     pub span: Span,
     pub done: oneshot::Sender<Result<()>>,
@@ -73,7 +73,7 @@ pub(crate) struct Writer {
 
 impl Writer {
     /// Runs until every sender is gone and the queue is empty.
-    pub fn run(self, queue: &Receiver<Job>) {
+    pub fn run(self, queue: &Receiver<QueuedBatch>) {
         let mut pause = SWEEP_PAUSE;
         loop {
             match queue.recv_timeout(pause) {
@@ -109,11 +109,11 @@ impl Writer {
         self.status.free_bytes.load(Relaxed)
     }
 
-    fn write_group(&self, first: Job, queue: &Receiver<Job>) {
+    fn write_group(&self, first: QueuedBatch, queue: &Receiver<QueuedBatch>) {
         let free = self.measure_free();
         let (mut lone, mut changes, mut waiting, mut bytes) =
             (Vec::new(), Vec::new(), Vec::new(), 0);
-        for Job { batch, span, done } in std::iter::once(first).chain(queue.try_iter()) {
+        for QueuedBatch { batch, span, done } in std::iter::once(first).chain(queue.try_iter()) {
             let floor = if batch.essential { 0 } else { self.options.free_space_floor };
             let needed = floor.max(LAST_RESERVE).saturating_add(disk_cost(bytes + batch.bytes()));
             if !batch.is_empty()

@@ -5,10 +5,11 @@ use std::{collections::BTreeMap, sync::Arc};
 use framestep_types::Location;
 
 use crate::{
-    Memory, NameError, Symbols, Variable, canonical,
-    formats::MAKEBIN_NAME_BYTES,
+    Memory, NameError, Variable, canonical,
+    formats::{Contents, MAKEBIN_NAME_BYTES, constant, labels_named},
     layout::{Encoding, Layout, Scalar},
     memory::{offset, peek_word},
+    scenes::Scenes,
 };
 
 /// Script memory holds this many variables, and the scripts' stacks after them.
@@ -16,40 +17,6 @@ const VARIABLE_SLOTS: u16 = 768;
 const ACTOR_SLOTS: u16 = 21;
 /// More than the engine has, so that a list which loops still ends.
 const MAX_LIST_LENGTH: usize = 64;
-
-#[derive(Debug)]
-pub(crate) struct Scenes {
-    pointer: Location,
-    names: BTreeMap<Location, Arc<str>>,
-    /// Each scene's symbol with its name in the editor.
-    titles: Vec<(String, String)>,
-}
-
-impl Scenes {
-    pub fn current(&self, memory: &dyn Memory) -> Option<&Arc<str>> {
-        let bank = memory.peek(self.pointer).into();
-        self.names.get(&Location { bank, address: peek_word(memory, offset(self.pointer, 1)) })
-    }
-
-    pub fn title(&self, scene: &str) -> Option<&str> {
-        self.titles.iter().find(|(symbol, _)| symbol == scene).map(|(_, title)| title.as_str())
-    }
-
-    /// The symbol of the scene that `text` names, by symbol or by title. Empty text is no scene.
-    pub fn resolve(&self, text: &str) -> Result<Arc<str>, NameError> {
-        let names = || self.names.values();
-        let by_symbol = names().find(|name| ***name == *text.strip_prefix('_').unwrap_or(text));
-        match by_symbol.or_else(|| names().find(|name| self.title(name) == Some(text))) {
-            Some(name) => Ok(name.clone()),
-            None if text.is_empty() => Ok(text.into()),
-            None => Err(NameError::near(
-                format!("the game has no scene {text:?}"),
-                text,
-                names().map(|name| &**name),
-            )),
-        }
-    }
-}
 
 #[derive(Debug)]
 struct Actors {
@@ -72,12 +39,9 @@ pub(crate) struct GbStudio {
 impl GbStudio {
     pub const NAMES: [&str; 4] = ["scene", "player.x", "player.y", "player.direction"];
 
-    pub fn recognise(
-        symbols: &Symbols,
-        global_count: Option<u16>,
-        mut titles: Vec<(String, String)>,
-    ) -> Option<Self> {
-        let find = |name: &str| match symbols.labels_named(name) {
+    /// `all` must be sorted.
+    pub fn recognise(all: &Contents) -> Option<Self> {
+        let find = |name: &str| match labels_named(&all.labels, name) {
             [label] => Some(label.location),
             _ => None,
         };
@@ -94,9 +58,10 @@ impl GbStudio {
                     fraction_bits,
                 })
             });
-        titles.sort();
-        let scenes = Arc::new(Scenes { pointer, names: scene_names(symbols), titles });
-        Some(Self { scenes, script_memory, first_script: find("_first_ctx"), actors, global_count })
+        let titles = all.scene_titles.clone();
+        let scenes = Arc::new(Scenes { pointer, names: scene_names(all), titles });
+        let first_script = find("_first_ctx");
+        Some(Self { scenes, script_memory, first_script, actors, global_count: all.global_count })
     }
 
     pub fn variable(
@@ -185,17 +150,16 @@ impl GbStudio {
 }
 
 /// A scene is a banked `X` beside which there is an `X_collisions`.
-fn scene_names(symbols: &Symbols) -> BTreeMap<Location, Arc<str>> {
+fn scene_names(all: &Contents) -> BTreeMap<Location, Arc<str>> {
     let cut = |name: &str| name.chars().take(MAKEBIN_NAME_BYTES).collect::<String>();
     let exists = |name: &str| {
-        !symbols.labels_named(name).is_empty()
-            || symbols.labels_named(&cut(name)).iter().any(|label| label.maybe_cut)
+        !labels_named(&all.labels, name).is_empty()
+            || labels_named(&all.labels, &cut(name)).iter().any(|label| label.maybe_cut)
     };
-    let scenes = symbols.labels().iter().filter_map(|label| {
+    let scenes = all.labels.iter().filter_map(|label| {
         let name = label.name.strip_prefix('_').filter(|_| !label.maybe_cut)?;
         exists(&format!("_{name}_collisions")).then_some(())?;
-        let bank = symbols
-            .constant(&format!("___bank_{name}"))
+        let bank = constant(&all.constants, &format!("___bank_{name}"))
             .map_or(label.location.bank, |bank| bank as u16);
         Some((Location { bank, address: label.location.address }, name.into()))
     });

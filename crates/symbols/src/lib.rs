@@ -7,16 +7,19 @@ mod formats;
 mod gb_studio;
 mod hardware;
 mod layout;
+mod lookup;
 mod memory;
 mod names;
+mod scenes;
 mod table;
 #[cfg(test)]
 mod tests;
+mod value;
 mod variable;
 
 pub use expression::{
     Expression, ExpressionError, Happening, Happenings, History, MAX_DISTINCT_VALUES,
-    MAX_EXPRESSION_BYTES, MAX_NESTING, MAX_RANGE_BYTES, Value,
+    MAX_EXPRESSION_BYTES, MAX_NESTING, MAX_RANGE_BYTES,
 };
 pub use formats::{
     FileSummary, Format, MAX_FILE_BYTES, SymbolError, SymbolFile, files_beside, is_symbol_file_name,
@@ -24,4 +27,5 @@ pub use formats::{
 pub use memory::{Memory, canonical};
 pub use names::NameError;
 pub use table::Symbols;
+pub use value::Value;
 pub use variable::{MAX_VARIABLE_VALUES, Reading, ValueError, Variable};

@@ -4,11 +4,9 @@ use framestep_types::Location;
 
 use crate::{
     FileSummary, Format, Memory, NameError, SymbolError, SymbolFile, Variable,
-    formats::{self, Contents, Label},
+    formats::{self, Contents, Label, constant, labels_named},
     gb_studio::GbStudio,
-    hardware,
     memory::area_start,
-    variable::raw_location,
 };
 
 /// Larger arrays and structs would drown a listing; they can still be asked for by name.
@@ -19,7 +17,7 @@ const MAX_LISTED_VALUES: usize = 64;
 pub struct Symbols {
     files: Vec<FileSummary>,
     /// Sorted by name, then location.
-    labels: Vec<Label>,
+    pub(crate) labels: Vec<Label>,
     /// The best label of each place, as indexes into `labels`, sorted by location.
     places: Vec<usize>,
     /// Sorted.
@@ -44,27 +42,16 @@ impl Symbols {
         all.constants.dedup();
         all.globals.sort_by(|a, b| (a.1, &a.0).cmp(&(b.1, &b.0)));
         all.globals.dedup();
-        let mut symbols = Self {
+        all.scene_titles.sort();
+        all.labels = merge(all.labels);
+        Ok(Self {
             files: summaries,
-            labels: merge(all.labels),
+            places: best_of_each_place(&all.labels),
+            gb_studio: GbStudio::recognise(&all),
+            labels: all.labels,
             constants: all.constants,
             globals: all.globals,
-            ..Self::default()
-        };
-        symbols.places = symbols.best_of_each_place();
-        symbols.gb_studio = GbStudio::recognise(&symbols, all.global_count, all.scene_titles);
-        Ok(symbols)
-    }
-
-    fn best_of_each_place(&self) -> Vec<usize> {
-        let mut places: Vec<_> =
-            (0..self.labels.len()).filter(|&i| !self.labels[i].is_mapper_port()).collect();
-        places.sort_by_key(|&i| {
-            let Label { location, name, .. } = &self.labels[i];
-            (*location, name.contains('.'), name.starts_with("__"), name.ends_with("End"))
-        });
-        places.dedup_by_key(|i| self.labels[*i].location);
-        places
+        })
     }
 
     pub fn files(&self) -> &[FileSummary] {
@@ -155,81 +142,17 @@ impl Symbols {
     }
 
     pub(crate) fn labels_named(&self, name: &str) -> &[Label] {
-        let rest = &self.labels[self.labels.partition_point(|label| label.name.as_str() < name)..];
-        &rest[..rest.partition_point(|label| label.name == name)]
+        labels_named(&self.labels, name)
     }
 
-    pub(crate) fn labels(&self) -> &[Label] {
-        &self.labels
-    }
-
-    /// A constant's value, unless the files disagree about it.
     pub(crate) fn constant(&self, name: &str) -> Option<i64> {
-        let rest =
-            &self.constants[self.constants.partition_point(|(known, _)| known.as_str() < name)..];
-        match &rest[..rest.partition_point(|(known, _)| known == name)] {
-            [(_, value)] => Some(*value),
-            _ => None,
-        }
+        constant(&self.constants, name)
     }
 
     /// A C name loses the compiler's underscore, unless that would make it another symbol.
-    fn spelling<'a>(&self, label: &'a Label) -> &'a str {
+    pub(crate) fn spelling<'a>(&self, label: &'a Label) -> &'a str {
         let bare = label.name.strip_prefix('_').filter(|_| label.from_c);
         bare.filter(|bare| self.labels_named(bare).is_empty()).unwrap_or(&label.name)
-    }
-
-    pub(crate) fn lookup(&self, name: &str) -> Result<Option<Variable>, NameError> {
-        if let Some(location) = raw_location(name) {
-            return Ok(Some(Variable::new(name, location, None)));
-        }
-        if let Some(engine) = &self.gb_studio
-            && let Some(variable) = engine.variable(name, &self.globals)?
-        {
-            return Ok(Some(variable));
-        }
-        let exact = self.labels_named(name);
-        match if exact.is_empty() { self.labels_named(&format!("_{name}")) } else { exact } {
-            [] => Ok(hardware::register_address(name).map(|address| {
-                let byte = crate::layout::Layout::Scalar(crate::layout::Scalar::BYTE);
-                Variable::new(name, Location { bank: 0, address }, Some(byte))
-            })),
-            [label] => Ok(Some(Variable::new(name, label.location, label.layout.clone()))),
-            several => {
-                let places: Vec<_> =
-                    several.iter().take(8).map(|label| label.location.to_string()).collect();
-                Err(NameError::new(format!(
-                    "{name} is ambiguous: it names {} places ({}); write the address you mean, \
-                     and check that the symbol files are of one build",
-                    several.len(),
-                    places.join(", ")
-                )))
-            }
-        }
-    }
-
-    pub(crate) fn unknown(&self, name: &str) -> NameError {
-        let engine_name =
-            name == "scene" || name.starts_with("VAR_") || name.starts_with("player.");
-        let hint = if let Some(value) = self.constant(name) {
-            return NameError::new(format!("{name} is a constant ({value}), not a variable"));
-        } else if name.starts_with(|c: char| c == '$' || c.is_ascii_digit()) {
-            ": an address is written $C0A0 or 01:D000"
-        } else if self.files.is_empty() {
-            ": no symbol file is loaded"
-        } else if engine_name && self.gb_studio.is_none() {
-            ": the symbols are not those of a GB Studio build (its .noi file has them)"
-        } else if name.starts_with("VAR_") && self.globals.is_empty() {
-            ": GB Studio's variable names come from the build's globals.i; without it, write VAR_7 for index 7"
-        } else {
-            ""
-        };
-        let engine = self.gb_studio.iter().flat_map(|_| GbStudio::NAMES);
-        let known = (self.labels.iter().map(|label| self.spelling(label)))
-            .chain(self.globals.iter().map(|(name, _)| name.as_str()))
-            .chain(engine)
-            .chain(hardware::REGISTERS.iter().map(|&(name, _)| name));
-        NameError::near(format!("unknown name {name:?}{hint}"), name, known)
     }
 }
 
@@ -245,4 +168,14 @@ fn merge(mut labels: Vec<Label>) -> Vec<Label> {
     });
     labels.sort_by(|a, b| (&a.name, a.location).cmp(&(&b.name, b.location)));
     labels
+}
+
+fn best_of_each_place(labels: &[Label]) -> Vec<usize> {
+    let mut places: Vec<_> = (0..labels.len()).filter(|&i| !labels[i].is_mapper_port()).collect();
+    places.sort_by_key(|&i| {
+        let Label { location, name, .. } = &labels[i];
+        (*location, name.contains('.'), name.starts_with("__"), name.ends_with("End"))
+    });
+    places.dedup_by_key(|i| labels[*i].location);
+    places
 }

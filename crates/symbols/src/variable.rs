@@ -7,23 +7,22 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use crate::{
-    Memory, NameError, Symbols, Value, canonical,
-    gb_studio::Scenes,
+    Memory, NameError, Value,
     layout::{Encoding, Layout, Scalar, read_text, sign_extend},
-    memory::{hex, integer, offset},
+    memory::{integer, offset},
+    scenes::Scenes,
 };
 
 /// The most numbers that one array or struct may hold and still be read whole.
 pub const MAX_VARIABLE_VALUES: usize = 8192;
-const MAX_NAME_BYTES: usize = 512;
 
-/// Something that can be read by name. Cheap to clone, and independent of its [`Symbols`].
+/// Something that can be read by name. Cheap to clone, and independent of the symbol table.
 #[derive(Debug, Clone)]
 pub struct Variable {
     name: Arc<str>,
     pub(crate) location: Location,
     pub(crate) layout: Layout,
-    default_type: bool,
+    pub(crate) default_type: bool,
     pub(crate) scenes: Option<Arc<Scenes>>,
 }
 
@@ -169,7 +168,7 @@ impl Variable {
     }
 
     /// Follows `.member` and `[index]` steps.
-    fn descend(mut self, mut path: &str) -> Result<Self, NameError> {
+    pub(crate) fn descend(mut self, mut path: &str) -> Result<Self, NameError> {
         while !path.is_empty() {
             let end = path.bytes().skip(1).position(|b| b == b'.' || b == b'[');
             let (step, rest) = path.split_at(end.map_or(path.len(), |end| end + 1));
@@ -252,69 +251,4 @@ fn encode_number(scalar: Scalar, text: &str) -> Result<Vec<u8>, String> {
         bytes.reverse();
     }
     Ok(bytes)
-}
-
-/// `$C0A0`, `0xC0A0` or `01:D000`.
-pub(crate) fn raw_location(text: &str) -> Option<Location> {
-    let bare = text.strip_prefix('$').or(text.strip_prefix("0x"));
-    let (bank, address) = match (bare.unwrap_or(text).split_once(':'), bare) {
-        (Some((bank, address)), _) if address.len() == 4 => (hex(bank)?, hex(address)?),
-        (None, Some(address)) => (0, hex(address)?),
-        _ => return None,
-    };
-    Some(canonical(Location { bank: bank.try_into().ok()?, address: address.try_into().ok()? }))
-}
-
-/// Splits off a `:type`. `01:BCD3` is a place; `dead:bcd3` is a name and a type.
-fn split_type(text: &str) -> (&str, Option<&str>) {
-    let Some((head, tail)) = text.rsplit_once(':') else { return (text, None) };
-    let place = raw_location(text.split('[').next().unwrap_or(text)).is_some();
-    let numeric_bank =
-        head.len() <= 3 && head.starts_with(|c: char| c.is_ascii_digit() || c == '$');
-    if place && (numeric_bank || Layout::parse(tail).is_err()) {
-        (text, None)
-    } else {
-        (head, Some(tail))
-    }
-}
-
-impl Symbols {
-    /// Resolves a name (`score`, `foes[1].x`, `VAR_HP`, `scene`, `LCDC`) or an address (`$C0A0`,
-    /// `01:D000`), with an optional type that overrides any the symbols give (`wScore:u16`).
-    pub fn variable(&self, text: &str) -> Result<Variable, NameError> {
-        if text.len() > MAX_NAME_BYTES {
-            return Err(NameError::new(format!(
-                "a name may be {MAX_NAME_BYTES} bytes long at most"
-            )));
-        }
-        let (name, type_name) = split_type(text.trim());
-        let mut variable = self.follow(name)?;
-        if let Some(type_name) = type_name {
-            variable = Variable::new(name, variable.location, Some(Layout::parse(type_name)?));
-        }
-        let (layout, at) = (&variable.layout, variable.location);
-        if layout.values() > MAX_VARIABLE_VALUES {
-            Err(NameError::new(format!(
-                "{name} ({layout}) holds more than the {MAX_VARIABLE_VALUES} values that can be read at once"
-            )))
-        } else if usize::from(at.address).saturating_add(layout.bytes()) > 0x1_0000 {
-            Err(NameError::new(format!("{name} ({layout}) at {at} runs past the end of memory")))
-        } else {
-            Ok(variable)
-        }
-    }
-
-    /// Labels hold dots too, so the longest known name wins and the rest is a path into it.
-    fn follow(&self, name: &str) -> Result<Variable, NameError> {
-        let root = name.split('[').next().unwrap_or(name);
-        let ends = root.rmatch_indices('.').map(|(at, _)| at);
-        for end in std::iter::once(root.len()).chain(ends) {
-            let Some(variable) = self.lookup(&name[..end])? else { continue };
-            let is_label = variable.default_type && variable.location.address < 0x8000;
-            if end == root.len() || !is_label {
-                return variable.descend(&name[end..]);
-            }
-        }
-        Err(self.unknown(root))
-    }
 }

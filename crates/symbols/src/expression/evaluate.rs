@@ -6,10 +6,10 @@ use framestep_types::Digest;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Binary, Expression, Happening, Happenings, MAX_DISTINCT_VALUES, Node, Recall, Reduction, Said,
-    Value,
+    Expression, Happening, Happenings, MAX_DISTINCT_VALUES,
+    node::{MessageKind, Node, Reduction, Temporal},
 };
-use crate::{Memory, memory::offset};
+use crate::{Memory, Value, memory::offset, value::Binary};
 
 /// All that an expression remembers, and its latest value. Any history is safe with any
 /// expression; [`Expression::accepts`] says whether it is that expression's own.
@@ -76,7 +76,10 @@ impl History {
 
 impl Node {
     fn remembers(&self) -> bool {
-        matches!(self, Self::Recall(..) | Self::Distinct(_) | Self::Reached(_) | Self::Said(..))
+        matches!(
+            self,
+            Self::Temporal(..) | Self::Distinct(_) | Self::Reached(_) | Self::Message(..)
+        )
     }
 }
 
@@ -164,19 +167,18 @@ fn shorten(digest: Digest) -> u64 {
 impl Slot {
     fn update(&mut self, node: &Node, values: &[Value], happenings: &Happenings) -> Value {
         let more = match node {
-            Node::Recall(recall, x) => return self.recall(*recall, &values[*x]),
+            Node::Temporal(temporal, x) => return self.remember(*temporal, &values[*x]),
             Node::Distinct(parts) => return self.distinct(parts.iter().map(|&part| &values[part])),
             Node::Reached(wanted) => happenings
                 .executed
                 .iter()
                 .find(|(at, _)| at == wanted)
                 .map_or(0, |&(_, hits)| hits as usize),
-            Node::Said(kind, wanted) => {
+            Node::Message(kind, wanted) => {
                 let matches = |said: &&Happening| match (kind, said) {
-                    (Said::Event, Happening::Event(name)) | (Said::Mark, Happening::Mark(name)) => {
-                        **name == **wanted
-                    }
-                    (Said::Log, Happening::Log(line)) => line.contains(&**wanted),
+                    (MessageKind::Event, Happening::Event(name))
+                    | (MessageKind::Mark, Happening::Mark(name)) => **name == **wanted,
+                    (MessageKind::Log, Happening::Log(line)) => line.contains(&**wanted),
                     _ => false,
                 };
                 happenings.said.iter().filter(matches).count()
@@ -187,7 +189,7 @@ impl Slot {
         Value::Int(self.count)
     }
 
-    fn recall(&mut self, recall: Recall, now: &Value) -> Value {
+    fn remember(&mut self, temporal: Temporal, now: &Value) -> Value {
         let before = self.value.as_ref().map(Value::from);
         let is_first = before.is_none();
         let before = before.unwrap_or_else(|| now.clone());
@@ -195,18 +197,19 @@ impl Slot {
             self.count = if goes_on && !is_first { self.count.saturating_add(1) } else { 0 };
             Value::Int(self.count)
         };
-        let result = match recall {
-            Recall::Previous | Recall::Initial => before,
-            Recall::Highest => Binary::Max.apply(&before, now),
-            Recall::Lowest => Binary::Min.apply(&before, now),
-            Recall::Ever => Binary::Or.apply(&before, now),
+        let result = match temporal {
+            Temporal::Previous | Temporal::Initial => before,
+            Temporal::Highest => Binary::Max.apply(&before, now),
+            Temporal::Lowest => Binary::Min.apply(&before, now),
+            Temporal::Ever => Binary::Or.apply(&before, now),
             // The beginning is not a frame, so it adds nothing.
-            Recall::Total if is_first => Value::Int(0),
-            Recall::Total => Binary::Add.apply(&before, now),
-            Recall::Streak => run(now.holds()),
-            Recall::Unchanged => run(before.compare(now).is_eq()),
+            Temporal::Total if is_first => Value::Int(0),
+            Temporal::Total => Binary::Add.apply(&before, now),
+            Temporal::Streak => run(now.holds()),
+            Temporal::Unchanged => run(before.compare(now).is_eq()),
         };
-        let keeps_input = matches!(recall, Recall::Previous | Recall::Streak | Recall::Unchanged);
+        let keeps_input =
+            matches!(temporal, Temporal::Previous | Temporal::Streak | Temporal::Unchanged);
         self.value = Some(if keeps_input { now } else { &result }.into());
         result
     }

@@ -3,12 +3,20 @@
 use std::ops::Range;
 
 use super::{
-    Binary, MAX_RANGE_BYTES, Mistake, Node, Recall, Reduction, Said, Unary,
+    error::{ParseError, fail_at},
     lexer::Token,
-    mistake,
+    node::{MessageKind, Node, Reduction, Temporal},
     parser::{Operand, Parser},
 };
-use crate::{NameError, Value, layout::Layout, memory::integer};
+use crate::{
+    NameError, Value,
+    layout::Layout,
+    memory::integer,
+    value::{Binary, Unary},
+};
+
+/// The bytes that all the ranges of one expression may read.
+pub const MAX_RANGE_BYTES: usize = 8192;
 
 /// Each function as it is called, for messages.
 const USAGES: [&str; 29] = [
@@ -49,14 +57,14 @@ fn name_of(usage: &str) -> &str {
 
 impl Parser<'_> {
     /// Parses a call from after its opening bracket.
-    pub fn call(&mut self, name: &str, span: Range<usize>) -> Result<Operand, Mistake> {
+    pub fn call(&mut self, name: &str, span: Range<usize>) -> Result<Operand, ParseError> {
         let Some(usage) = USAGES.into_iter().find(|usage| name_of(usage) == name) else {
             let error = NameError::near(
                 format!("unknown function {name:?}"),
                 name,
                 USAGES.into_iter().map(name_of),
             );
-            return Err(Mistake { span, error });
+            return Err(ParseError { span, error });
         };
         let (node, is_text) = match name {
             "reached" | "address" | "event" | "mark" | "logged" => {
@@ -72,7 +80,7 @@ impl Parser<'_> {
                 }
                 match self.of_values(name, &arguments)? {
                     Some(call) => call,
-                    None => return mistake(&span, format!("wrong arguments; write {usage}")),
+                    None => return fail_at(&span, format!("wrong arguments; write {usage}")),
                 }
             }
         };
@@ -80,19 +88,21 @@ impl Parser<'_> {
     }
 
     /// A function of one name, quoted or not.
-    fn named(&mut self, function: &str, usage: &str) -> Result<Node, Mistake> {
+    fn named(&mut self, function: &str, usage: &str) -> Result<Node, ParseError> {
         let (token, span) = self.next();
         let (Token::Word(name) | Token::Text(name)) = token else {
-            return mistake(&span, format!("expected a name; write {usage}"));
+            return fail_at(&span, format!("expected a name; write {usage}"));
         };
         Ok(match function {
             "reached" => Node::Reached(self.variable(name, &span)?.location),
             "address" => {
                 Node::Constant(Value::Int(self.variable(name, &span)?.location.address.into()))
             }
-            "event" => Node::Said(Said::Event, name.strip_prefix('@').unwrap_or(name).into()),
-            "mark" => Node::Said(Said::Mark, name.into()),
-            _ => Node::Said(Said::Log, name.into()),
+            "event" => {
+                Node::Message(MessageKind::Event, name.strip_prefix('@').unwrap_or(name).into())
+            }
+            "mark" => Node::Message(MessageKind::Mark, name.into()),
+            _ => Node::Message(MessageKind::Log, name.into()),
         })
     }
 
@@ -101,17 +111,17 @@ impl Parser<'_> {
         &mut self,
         name: &str,
         arguments: &[Operand],
-    ) -> Result<Option<(Node, bool)>, Mistake> {
+    ) -> Result<Option<(Node, bool)>, ParseError> {
         let node = match (name, arguments) {
             ("previous", [x]) => {
-                return Ok(Some((Node::Recall(Recall::Previous, x.node), x.is_text)));
+                return Ok(Some((Node::Temporal(Temporal::Previous, x.node), x.is_text)));
             }
             ("initial", [x]) => {
-                return Ok(Some((Node::Recall(Recall::Initial, x.node), x.is_text)));
+                return Ok(Some((Node::Temporal(Temporal::Initial, x.node), x.is_text)));
             }
             ("if", [condition, then, otherwise]) => {
                 if then.is_text != otherwise.is_text {
-                    return mistake(
+                    return fail_at(
                         &otherwise.span,
                         "the two results must both be numbers or both be text",
                     );
@@ -126,23 +136,23 @@ impl Parser<'_> {
             ("sqrt", [x]) => Node::Unary(Unary::Sqrt, self.number(x)?),
             ("bits", [x]) => Node::Unary(Unary::Bits, self.number(x)?),
             ("peek", [address]) => Node::Peek(self.number(address)?),
-            ("highest", [x]) => Node::Recall(Recall::Highest, self.number(x)?),
-            ("lowest", [x]) => Node::Recall(Recall::Lowest, self.number(x)?),
-            ("total", [x]) => Node::Recall(Recall::Total, self.number(x)?),
-            ("ever", [x]) => Node::Recall(Recall::Ever, x.node),
+            ("highest", [x]) => Node::Temporal(Temporal::Highest, self.number(x)?),
+            ("lowest", [x]) => Node::Temporal(Temporal::Lowest, self.number(x)?),
+            ("total", [x]) => Node::Temporal(Temporal::Total, self.number(x)?),
+            ("ever", [x]) => Node::Temporal(Temporal::Ever, x.node),
             ("distinct", [_, ..]) => Node::Distinct(arguments.iter().map(|x| x.node).collect()),
             ("frames", []) => Node::Frames,
             ("changed", [x]) => self.against_previous(Binary::NotEqual, x.node),
             ("delta", [x]) => self.against_previous(Binary::Subtract, self.number(x)?),
-            ("stable", [x, frames]) => self.lasted(Recall::Unchanged, x.node, frames)?,
-            ("held_for", [x, frames]) => self.lasted(Recall::Streak, x.node, frames)?,
+            ("stable", [x, frames]) => self.lasted(Temporal::Unchanged, x.node, frames)?,
+            ("held_for", [x, frames]) => self.lasted(Temporal::Streak, x.node, frames)?,
             ("screen_changed", []) => {
                 let screen = self.add(Node::Screen);
                 self.against_previous(Binary::NotEqual, screen)
             }
             ("screen_stable", [frames]) => {
                 let screen = self.add(Node::Screen);
-                self.lasted(Recall::Unchanged, screen, frames)?
+                self.lasted(Temporal::Unchanged, screen, frames)?
             }
             ("min" | "max", [first, middle @ .., last]) => {
                 let operator = if name == "min" { Binary::Min } else { Binary::Max };
@@ -158,13 +168,18 @@ impl Parser<'_> {
     }
 
     fn against_previous(&mut self, operator: Binary, node: usize) -> Node {
-        Node::Binary(operator, node, self.add(Node::Recall(Recall::Previous, node)))
+        Node::Binary(operator, node, self.add(Node::Temporal(Temporal::Previous, node)))
     }
 
-    fn lasted(&mut self, recall: Recall, node: usize, frames: &Operand) -> Result<Node, Mistake> {
+    fn lasted(
+        &mut self,
+        temporal: Temporal,
+        node: usize,
+        frames: &Operand,
+    ) -> Result<Node, ParseError> {
         Ok(Node::Binary(
             Binary::GreaterOrEqual,
-            self.add(Node::Recall(recall, node)),
+            self.add(Node::Temporal(temporal, node)),
             self.number(frames)?,
         ))
     }
@@ -176,9 +191,9 @@ impl Parser<'_> {
     }
 
     /// An array, or `first..end` or `first..=last` with an optional stride in bytes.
-    fn range(&mut self, reduction: Reduction) -> Result<Node, Mistake> {
+    fn range(&mut self, reduction: Reduction) -> Result<Node, ParseError> {
         const FORMS: &str = "expected an array of numbers, such as wLevels:u8[6], or a range, such as wFlags..wFlagsEnd";
-        let (Token::Word(name), span) = self.next() else { return mistake(&self.next().1, FORMS) };
+        let (Token::Word(name), span) = self.next() else { return fail_at(&self.next().1, FORMS) };
         let variable = self.variable(name, &span)?;
         let first = variable.location;
         let (element, stride, count) = match (&variable.layout, self.peek(0)) {
@@ -186,12 +201,12 @@ impl Parser<'_> {
                 self.next();
                 let (token, end_span) = self.next();
                 let Token::Word(end) = token else {
-                    return mistake(&end_span, "expected the end of the range");
+                    return fail_at(&end_span, "expected the end of the range");
                 };
                 let end = usize::from(self.variable(end, &end_span)?.location.address)
                     + usize::from(sign == "..=");
                 let Some(bytes @ 1..) = end.checked_sub(first.address.into()) else {
-                    return mistake(
+                    return fail_at(
                         &(span.start..end_span.end),
                         "this range is empty or runs backwards",
                     );
@@ -202,11 +217,11 @@ impl Parser<'_> {
             (Layout::Array(element, count), _) if let Layout::Scalar(element) = **element => {
                 (element, element.bytes.into(), *count)
             }
-            _ => return mistake(&span, FORMS),
+            _ => return fail_at(&span, FORMS),
         };
         self.range_bytes += count * usize::from(element.bytes);
         if self.range_bytes > MAX_RANGE_BYTES {
-            return mistake(
+            return fail_at(
                 &span,
                 format!("the ranges read more than the limit of {MAX_RANGE_BYTES} bytes"),
             );
@@ -214,12 +229,12 @@ impl Parser<'_> {
         Ok(Node::Range { reduction, first, element, stride, count })
     }
 
-    fn stride(&mut self) -> Result<usize, Mistake> {
+    fn stride(&mut self) -> Result<usize, ParseError> {
         match self.next() {
             (Token::Word(word), _) if let Some(stride @ 1..=0xFFFF) = integer(word) => {
                 Ok(stride as usize)
             }
-            (_, span) => mistake(&span, "expected the distance between elements, in bytes"),
+            (_, span) => fail_at(&span, "expected the distance between elements, in bytes"),
         }
     }
 }

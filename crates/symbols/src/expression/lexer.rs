@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use super::{Mistake, mistake};
+use super::error::{ParseError, fail_at};
 
 /// Longer ones first, so that `<=` is not read as `<`.
 const SIGNS: [&str; 26] = [
@@ -18,7 +18,7 @@ pub(super) enum Token<'a> {
 }
 
 /// The tokens with their spans; the last is `End`.
-pub(super) fn tokens(text: &str) -> Result<Vec<(Token<'_>, Range<usize>)>, Mistake> {
+pub(super) fn tokens(text: &str) -> Result<Vec<(Token<'_>, Range<usize>)>, ParseError> {
     let mut tokens = Vec::new();
     let mut rest = text.trim_start();
     while let Some(first) = rest.chars().next() {
@@ -29,13 +29,13 @@ pub(super) fn tokens(text: &str) -> Result<Vec<(Token<'_>, Range<usize>)>, Mista
                 (Token::Sign(sign), sign.len())
             } else if first == '"' || first == '\'' {
                 let Some((inside, _)) = rest[1..].split_once(first) else {
-                    return mistake(&here, format!("this text has no closing {first}"));
+                    return fail_at(&here, format!("this text has no closing {first}"));
                 };
                 (Token::Text(inside), inside.len() + 2)
             } else {
                 match &rest[..word_length(rest)] {
-                    "" if first == '=' => return mistake(&here, "write == to compare"),
-                    "" => return mistake(&here, format!("unexpected character {first:?}")),
+                    "" if first == '=' => return fail_at(&here, "write == to compare"),
+                    "" => return fail_at(&here, format!("unexpected character {first:?}")),
                     "and" => (Token::Sign("&&"), 3),
                     "or" => (Token::Sign("||"), 2),
                     "not" => (Token::Sign("not"), 3),

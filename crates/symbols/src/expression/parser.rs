@@ -5,16 +5,20 @@ use std::ops::Range;
 use framestep_types::Registers;
 
 use super::{
-    Binary, MAX_EXPRESSION_BYTES, MAX_NESTING, Mistake, Node, Unary, Value,
+    error::{ParseError, fail_at},
     lexer::{Token, tokens},
-    mistake,
+    node::Node,
 };
 use crate::{
-    NameError, Symbols, Variable,
+    NameError, Symbols, Value, Variable,
     layout::Layout,
     memory::{hex, integer},
+    value::{Binary, Unary},
 };
 
+pub const MAX_EXPRESSION_BYTES: usize = 4096;
+/// Brackets, calls and prefix operators within each other.
+pub const MAX_NESTING: usize = 32;
 const COMPARISON: u8 = 3;
 
 /// Bit operators bind tighter than comparisons, so `flags & 4 == 4` means what it seems to.
@@ -87,10 +91,10 @@ pub(super) struct Parser<'a> {
 }
 
 /// The nodes, and whether the result is text.
-pub(super) fn parse(text: &str, symbols: &Symbols) -> Result<(Vec<Node>, bool), Mistake> {
+pub(super) fn parse(text: &str, symbols: &Symbols) -> Result<(Vec<Node>, bool), ParseError> {
     if text.len() > MAX_EXPRESSION_BYTES {
         let limit = MAX_EXPRESSION_BYTES;
-        return mistake(
+        return fail_at(
             &(limit..limit),
             format!("the expression is longer than the limit of {limit} bytes"),
         );
@@ -101,8 +105,8 @@ pub(super) fn parse(text: &str, symbols: &Symbols) -> Result<(Vec<Node>, bool), 
     let result = parser.expression()?;
     match parser.next() {
         (Token::End, _) => Ok((parser.nodes, result.is_text)),
-        (Token::Sign(")"), span) => mistake(&span, "this bracket closes nothing"),
-        (_, span) => mistake(&span, "expected an operator such as == or && here"),
+        (Token::Sign(")"), span) => fail_at(&span, "this bracket closes nothing"),
+        (_, span) => fail_at(&span, "expected an operator such as == or && here"),
     }
 }
 
@@ -124,10 +128,10 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes the closing bracket and gives the offset after it.
-    pub fn close(&mut self) -> Result<usize, Mistake> {
+    pub fn close(&mut self) -> Result<usize, ParseError> {
         match self.next() {
             (Token::Sign(")"), span) => Ok(span.end),
-            (_, span) => mistake(&span, "expected ) here"),
+            (_, span) => fail_at(&span, "expected ) here"),
         }
     }
 
@@ -136,23 +140,23 @@ impl<'a> Parser<'a> {
         self.nodes.len() - 1
     }
 
-    pub fn number(&self, operand: &Operand) -> Result<usize, Mistake> {
+    pub fn number(&self, operand: &Operand) -> Result<usize, ParseError> {
         if operand.is_text {
-            mistake(&operand.span, "this is text, and a number is needed")
+            fail_at(&operand.span, "this is text, and a number is needed")
         } else {
             Ok(operand.node)
         }
     }
 
-    pub fn variable(&self, name: &str, span: &Range<usize>) -> Result<Variable, Mistake> {
-        self.symbols.variable(name).map_err(|error| Mistake { span: span.clone(), error })
+    pub fn variable(&self, name: &str, span: &Range<usize>) -> Result<Variable, ParseError> {
+        self.symbols.variable(name).map_err(|error| ParseError { span: span.clone(), error })
     }
 
-    pub fn expression(&mut self) -> Result<Operand, Mistake> {
+    pub fn expression(&mut self) -> Result<Operand, ParseError> {
         self.operators_from(1)
     }
 
-    fn operators_from(&mut self, loosest: u8) -> Result<Operand, Mistake> {
+    fn operators_from(&mut self, loosest: u8) -> Result<Operand, ParseError> {
         let mut left = self.operand()?;
         let mut compared = false;
         while let Token::Sign(sign) = self.peek(0)
@@ -161,7 +165,7 @@ impl<'a> Parser<'a> {
         {
             let (_, span) = self.next();
             if level == COMPARISON && std::mem::replace(&mut compared, true) {
-                return mistake(&span, "comparisons do not chain; join them with &&");
+                return fail_at(&span, "comparisons do not chain; join them with &&");
             }
             let right = self.operators_from(level + 1)?;
             self.check_operands(operator, level, &left, &right)?;
@@ -177,7 +181,7 @@ impl<'a> Parser<'a> {
         level: u8,
         left: &Operand,
         right: &Operand,
-    ) -> Result<(), Mistake> {
+    ) -> Result<(), ParseError> {
         let (left_text, right_text) =
             (&self.text[left.span.clone()], &self.text[right.span.clone()]);
         if (COMPARISON..=6).contains(&level)
@@ -185,7 +189,7 @@ impl<'a> Parser<'a> {
             && !is_bare_address(left_text)
             && !matches!(self.nodes[left.node], Node::Constant(_))
         {
-            return mistake(&right.span, number_or_address(right_text));
+            return fail_at(&right.span, number_or_address(right_text));
         }
         match operator {
             Binary::And | Binary::Or => Ok(()),
@@ -194,32 +198,33 @@ impl<'a> Parser<'a> {
                 self.check_scene_name(right, left)
             }
             Binary::Equal | Binary::NotEqual if left.is_text != right.is_text => {
-                mistake(&(left.span.start..right.span.end), "this compares text with a number")
+                fail_at(&(left.span.start..right.span.end), "this compares text with a number")
             }
             _ => self.number(left).and(self.number(right)).map(drop),
         }
     }
 
     /// A misspelt scene would make a condition wait for ever, so it is refused now.
-    fn check_scene_name(&mut self, scene: &Operand, name: &Operand) -> Result<(), Mistake> {
+    fn check_scene_name(&mut self, scene: &Operand, name: &Operand) -> Result<(), ParseError> {
         let source =
-            if let Node::Recall(_, inner) = self.nodes[scene.node] { inner } else { scene.node };
+            if let Node::Temporal(_, inner) = self.nodes[scene.node] { inner } else { scene.node };
         if let (
             Node::Variable(Variable { scenes: Some(scenes), .. }),
             Node::Constant(Value::Text(text)),
         ) = (&self.nodes[source], &self.nodes[name.node])
         {
-            let symbol =
-                scenes.resolve(text).map_err(|error| Mistake { span: name.span.clone(), error })?;
+            let symbol = scenes
+                .resolve(text)
+                .map_err(|error| ParseError { span: name.span.clone(), error })?;
             self.nodes[name.node] = Node::Constant(Value::Text(symbol));
         }
         Ok(())
     }
 
-    fn operand(&mut self) -> Result<Operand, Mistake> {
+    fn operand(&mut self) -> Result<Operand, ParseError> {
         let (token, span) = self.next();
         if self.depth > MAX_NESTING {
-            return mistake(
+            return fail_at(
                 &span,
                 format!("the expression nests deeper than the limit of {MAX_NESTING}"),
             );
@@ -251,12 +256,12 @@ impl<'a> Parser<'a> {
             Token::Word(name) if self.eat("(") => self.call(name, span)?,
             Token::Word(word) => {
                 let node =
-                    self.word(word).map_err(|error| Mistake { span: span.clone(), error })?;
+                    self.word(word).map_err(|error| ParseError { span: span.clone(), error })?;
                 let is_text = matches!(&node, Node::Variable(variable) if !variable.is_number());
                 Operand { node: self.add(node), is_text, span }
             }
-            Token::End => return mistake(&span, "the expression ends where a value is expected"),
-            Token::Sign(_) => return mistake(&span, "expected a name, a number or ( here"),
+            Token::End => return fail_at(&span, "the expression ends where a value is expected"),
+            Token::Sign(_) => return fail_at(&span, "expected a name, a number or ( here"),
         };
         self.depth -= 1;
         Ok(operand)
@@ -267,7 +272,7 @@ impl<'a> Parser<'a> {
         operator: Unary,
         start: usize,
         inner: &Operand,
-    ) -> Result<Operand, Mistake> {
+    ) -> Result<Operand, ParseError> {
         let node = if operator == Unary::Not { inner.node } else { self.number(inner)? };
         Ok(Operand {
             node: self.add(Node::Unary(operator, node)),

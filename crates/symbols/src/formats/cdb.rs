@@ -15,17 +15,6 @@ pub(super) fn is_record(line: &str) -> bool {
     matches!(line.as_bytes(), [b'M' | b'F' | b'S' | b'T' | b'L', b':', _, ..])
 }
 
-/// The name of a file's static (`Fmain$count$0_0$0`) or a function's (`Lmain.update$n$1_0$3`).
-pub(super) fn static_name(key: &str) -> Option<String> {
-    let mut parts = key.split('$');
-    let (scope, name) = (parts.next()?, parts.next()?);
-    match scope.split_at_checked(1)? {
-        ("F", _) => Some(format!("_{name}")),
-        ("L", function) => Some(format!("_{}.{name}", function.rsplit('.').next()?)),
-        _ => None,
-    }
-}
-
 struct Declaration<'a> {
     module: &'a str,
     /// `{2}SI:U`

@@ -2,7 +2,7 @@
 
 use framestep_types::Location;
 
-use super::{CUT_NAMES_WARNING, Contents, Label, cdb, cut_short, uncommented};
+use super::{CUT_NAMES_WARNING, Contents, Label, cut_short, uncommented};
 use crate::memory::hex;
 
 /// The linker's lengths, starts and bank numbers, and GB Studio's own constants.
@@ -25,14 +25,22 @@ pub(super) fn add<'a>(
         return None;
     }
     // A build with --debug lists its records here too, and they are the only trace of statics.
-    let name = if name.contains('$') {
-        cdb::static_name(name).filter(|_| !maybe_cut)?
-    } else {
-        name.into()
-    };
+    let name =
+        if name.contains('$') { static_name(name).filter(|_| !maybe_cut)? } else { name.into() };
     let label = all.label(&name, Location { bank: (value >> 16) as u16, address: value as u16 });
     (label.from_c, label.maybe_cut) = (true, maybe_cut);
     Some(label)
+}
+
+/// The name of a file's static (`Fmain$count$0_0$0`) or a function's (`Lmain.update$n$1_0$3`).
+fn static_name(key: &str) -> Option<String> {
+    let mut parts = key.split('$');
+    let (scope, name) = (parts.next()?, parts.next()?);
+    match scope.split_at_checked(1)? {
+        ("F", _) => Some(format!("_{name}")),
+        ("L", function) => Some(format!("_{}.{name}", function.rsplit('.').next()?)),
+        _ => None,
+    }
 }
 
 /// `DEF _level2 0x24000`

@@ -54,7 +54,7 @@ impl Value {
         }
     }
 
-    pub(super) fn compare(&self, other: &Self) -> Ordering {
+    pub(crate) fn compare(&self, other: &Self) -> Ordering {
         match (self, other) {
             (Self::Text(a), Self::Text(b)) => a.cmp(b),
             (Self::Float(_), _) | (_, Self::Float(_)) => self.as_f64().total_cmp(&other.as_f64()),
@@ -75,7 +75,7 @@ impl fmt::Display for Value {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Unary {
+pub(crate) enum Unary {
     Not,
     Negate,
     Invert,
@@ -103,7 +103,7 @@ impl Unary {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Binary {
+pub(crate) enum Binary {
     Or,
     And,
     Equal,

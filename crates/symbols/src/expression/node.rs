@@ -1,0 +1,55 @@
+use framestep_types::{Location, Registers};
+
+use crate::{
+    Value, Variable,
+    layout::Scalar,
+    value::{Binary, Unary},
+};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Reduction {
+    Sum,
+    Bits,
+    NonZero,
+}
+
+/// What a node keeps from frame to frame.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Temporal {
+    Previous,
+    Initial,
+    Highest,
+    Lowest,
+    Total,
+    Ever,
+    /// Frames in a row on which it has held.
+    Streak,
+    /// Frames since it last changed.
+    Unchanged,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum MessageKind {
+    Event,
+    Mark,
+    Log,
+}
+
+/// Operands are indexes of earlier nodes.
+#[derive(Debug, Clone)]
+pub(super) enum Node {
+    Constant(Value),
+    Variable(Variable),
+    Register(fn(Registers) -> u16),
+    Peek(usize),
+    Range { reduction: Reduction, first: Location, element: Scalar, stride: usize, count: usize },
+    Unary(Unary, usize),
+    Binary(Binary, usize, usize),
+    If(usize, usize, usize),
+    Temporal(Temporal, usize),
+    Distinct(Vec<usize>),
+    Reached(Location),
+    Message(MessageKind, Box<str>),
+    Screen,
+    Frames,
+}
