@@ -2,46 +2,14 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use framestep_gameboy::{EMULATION_REVISION, MAX_ROM_BYTES, Rom};
+use framestep_gameboy::{EMULATION_REVISION, Rom};
 use framestep_media::Picture;
-use framestep_session::{Game, MAX_STATE_BYTES, State};
+use framestep_session::{Game, State};
 use framestep_symbols::{SymbolFile, Symbols};
 use framestep_types::{ContentHash, Digest, Model, Screen};
 use serde::{Deserialize, Serialize};
 
-use crate::{ArchiveError, Journal, Line, ReplayError};
-
-/// A file beside the journal, named by its content.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Part {
-    State(ContentHash),
-    Picture(Digest),
-    Save(ContentHash),
-    Symbols(ContentHash),
-    Rom(ContentHash),
-}
-
-impl Part {
-    /// Its name in an archive.
-    pub fn path(self) -> String {
-        match self {
-            Self::State(hash) => format!("states/{hash}.fsstate"),
-            Self::Picture(digest) => format!("pictures/{digest}.png"),
-            Self::Save(hash) => format!("saves/{hash}.sav"),
-            Self::Symbols(hash) => format!("symbols/{hash}"),
-            Self::Rom(hash) => format!("roms/{hash}.gb"),
-        }
-    }
-
-    pub(crate) fn max_bytes(self) -> u64 {
-        match self {
-            Self::State(_) => MAX_STATE_BYTES as u64,
-            Self::Picture(_) | Self::Save(_) => 1 << 20,
-            Self::Symbols(_) => framestep_symbols::MAX_FILE_BYTES as u64,
-            Self::Rom(_) => MAX_ROM_BYTES as u64,
-        }
-    }
-}
+use crate::{ArchiveError, Journal, Line, Part, ReplayError};
 
 /// Where a recording's parts are: a zip, a daemon's store, memory.
 pub trait Files: Send + Sync {

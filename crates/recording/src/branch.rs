@@ -7,14 +7,7 @@ use framestep_session::Action;
 use framestep_trace::{Route, RouteStep};
 use framestep_types::{Buttons, Input};
 
-use crate::{Journal, Line, ReplayError};
-
-/// The moment after `offset` frames of an entry. For any entry but a step, 0 is after it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Position {
-    pub entry: usize,
-    pub offset: u64,
-}
+use crate::{Journal, Line, Position, ReplayError};
 
 /// Both ends included; an absent end is the branch's own.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

@@ -8,7 +8,7 @@ use framestep_session::{Game, pause};
 use framestep_types::Input;
 
 use crate::{
-    Archive, ArchiveError, Branch, Position, Replay, ReplayError, Span, replay::Take,
+    Archive, ArchiveError, Branch, Position, Replay, ReplayError, Span, replay::Capture,
     review::stored_pictures,
 };
 
@@ -71,9 +71,10 @@ impl<'a> ClipPlan<'a> {
             every += every.div_ceil(16);
         }
         match self.replayed_gif(game, every, scale).await {
-            Ok(clip) => Ok(clip),
-            Err(error @ (ReplayError::Archive(_) | ReplayError::OutOfRange(_))) => Err(error),
-            Err(error) => self.stored_gif(error, every, scale).await,
+            Err(error) if error.allows_stored_pictures() => {
+                self.stored_gif(error, every, scale).await
+            }
+            replayed => replayed,
         }
     }
 
@@ -85,8 +86,8 @@ impl<'a> ClipPlan<'a> {
     ) -> Result<Clip, ReplayError> {
         let mut replay =
             Replay::before(self.archive, &game?, self.branch.position(*self.cuts[0].start())?)?;
-        let (mut gif, mut pictures) =
-            (GifWriter::new(Vec::new(), scale).map_err(ArchiveError::Io)?, 0);
+        let mut gif = GifWriter::new(Vec::new(), scale).map_err(ArchiveError::Io)?;
+        let mut pictures = 0;
         for cut in &self.cuts {
             for first in cut.clone().step_by(every as usize) {
                 let last = (first + every - 1).min(*cut.end());
@@ -106,8 +107,8 @@ impl<'a> ClipPlan<'a> {
         every: u64,
         scale: u32,
     ) -> Result<Clip, ReplayError> {
-        let (mut gif, mut pictures) =
-            (GifWriter::new(Vec::new(), scale).map_err(ArchiveError::Io)?, 0);
+        let mut gif = GifWriter::new(Vec::new(), scale).map_err(ArchiveError::Io)?;
+        let mut pictures = 0;
         for cut in &self.cuts {
             let stored = stored_pictures(&self.branch, cut, length(cut).div_ceil(every) as u32);
             let mut first = *cut.start();
@@ -122,11 +123,8 @@ impl<'a> ClipPlan<'a> {
         if pictures == 0 {
             return Err(why);
         }
-        Ok(Clip {
-            file: gif.finish().map_err(ArchiveError::Io)?,
-            pictures,
-            why_not_replayed: Some(why.to_string()),
-        })
+        let file = gif.finish().map_err(ArchiveError::Io)?;
+        Ok(Clip { file, pictures, why_not_replayed: Some(why.to_string()) })
     }
 
     /// Sound is never stored, so this needs a replay.
@@ -138,13 +136,10 @@ impl<'a> ClipPlan<'a> {
             for (from, inputs) in self.branch.steps(cut.clone()) {
                 replay.seek(from).await?;
                 let to = Position { offset: from.offset + Input::total_frames(&inputs), ..from };
-                sink = replay.play(to, Take::Sound(sink)).await?.sound.unwrap_or_default();
+                sink = replay.play(to, Capture::Sound(sink)).await?.sound.unwrap_or_default();
             }
         }
-        Ok(Clip {
-            file: framestep_media::wav(sink.samples().as_flattened(), SoundSink::RATE),
-            pictures: 0,
-            why_not_replayed: None,
-        })
+        let file = framestep_media::wav(sink.samples().as_flattened(), SoundSink::RATE);
+        Ok(Clip { file, pictures: 0, why_not_replayed: None })
     }
 }

@@ -44,3 +44,18 @@ pub enum ReplayError {
     #[error(transparent)]
     Archive(#[from] ArchiveError),
 }
+
+impl ReplayError {
+    /// The index of the entry to blame.
+    pub(crate) fn entry(&self) -> Option<usize> {
+        match self {
+            Self::Differs { entry, .. } | Self::Refused { entry, .. } => Some(*entry),
+            _ => None,
+        }
+    }
+
+    /// Whether stored pictures may stand in for the replay: neither the request nor the file is bad.
+    pub(crate) fn allows_stored_pictures(&self) -> bool {
+        !matches!(self, Self::Archive(_) | Self::OutOfRange(_))
+    }
+}

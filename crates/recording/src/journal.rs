@@ -2,7 +2,14 @@
 
 use framestep_session::{Action, KEYFRAME_PERIOD, Start};
 
-use crate::{ArchiveError, Line, MAX_STEP_FRAMES, Position, StoredKeyframe, Totals};
+use crate::{ArchiveError, Line, MAX_STEP_FRAMES, StoredKeyframe, Totals};
+
+/// The moment after `offset` frames of an entry. For any entry but a step, 0 is after it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub entry: usize,
+    pub offset: u64,
+}
 
 /// Never empty: its first line is a start, with a keyframe.
 pub struct Journal {

@@ -7,6 +7,7 @@ mod error;
 mod export;
 mod journal;
 mod line;
+mod part;
 mod recorder;
 mod replay;
 mod review;
@@ -16,19 +17,21 @@ mod totals;
 mod verify;
 mod zip_file;
 
-pub use archive::{Archive, Files, Label, Part};
-pub use branch::{Branch, Position, Span};
+pub use archive::{Archive, Files, Label};
+pub use branch::{Branch, Span};
 pub use clip::{Clip, ClipPlan, MAX_CUTS};
 pub use error::{ArchiveError, ReplayError};
 pub use export::{write_csv, write_json};
-pub use journal::Journal;
+pub use journal::{Journal, Position};
 pub use line::{Line, StoredKeyframe, StoredPicture};
+pub use part::Part;
 pub use recorder::{Appended, Draft, Recorder};
 pub use replay::Replay;
 pub use review::{Interval, Review, ReviewedInput, Shot};
 pub use totals::Totals;
 pub use verify::{Intervention, TaskResult, Verdict, Verification, verify};
-pub use zip_file::{FORMAT_VERSION, MAX_ARCHIVE_BYTES};
+pub use zip_file::MAX_ARCHIVE_BYTES;
 
+pub const FORMAT_VERSION: u64 = 1;
 /// The longest step that a journal can hold.
 pub const MAX_STEP_FRAMES: u64 = 1_000_000;

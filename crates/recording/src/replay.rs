@@ -29,8 +29,8 @@ pub(crate) struct Played {
     pub sound: Option<SoundSink>,
 }
 
-/// What to take from the frames as they go by.
-pub(crate) enum Take {
+/// What to keep of the frames as they go by.
+pub(crate) enum Capture {
     Nothing,
     /// The frames of the entry's stored pictures.
     Pictures,
@@ -85,7 +85,7 @@ impl Replay {
             *self = Self::before(&self.archive, &self.game, target)?;
         }
         while self.at < target {
-            self.play(target, Take::Nothing).await?;
+            self.play(target, Capture::Nothing).await?;
         }
         Ok(())
     }
@@ -94,7 +94,7 @@ impl Replay {
     pub(crate) async fn play(
         &mut self,
         limit: Position,
-        take: Take,
+        capture: Capture,
     ) -> Result<Played, ReplayError> {
         let archive = self.archive.clone();
         let journal = archive.journal();
@@ -108,10 +108,10 @@ impl Replay {
                 let mut step =
                     Step::of(Input::window(inputs, from.offset, to.offset - from.offset));
 
-                match take {
-                    Take::Nothing => {}
-                    Take::Sound(sink) => step.sound = Some(sink),
-                    Take::Pictures => {
+                match capture {
+                    Capture::Nothing => {}
+                    Capture::Sound(sink) => step.sound = Some(sink),
+                    Capture::Pictures => {
                         let offsets =
                             line.pictures.iter().map(|picture| picture.frame - line.start_frame());
                         let within =

@@ -65,14 +65,17 @@ impl Review {
             Interval::Frames(span) => branch.frames(span)?,
             Interval::Entries(span) => frames_of_entries(&branch, span)?,
         };
-        let (shots, why_not_replayed) =
-            match replayed_shots(archive, game, &branch, &frames, pictures).await {
-                Ok(shots) => (shots, None),
-                Err(error) => (
-                    stored_shots(archive, &branch, &frames, pictures).await?,
-                    Some(error.excuse()?),
-                ),
-            };
+        let replayed = replayed_shots(archive, game, &branch, &frames, pictures).await;
+        let (shots, why_not_replayed) = match replayed {
+            Ok(shots) => (shots, None),
+            Err(error) => {
+                let shots = stored_shots(archive, &branch, &frames, pictures).await?;
+                if !error.allows_stored_pictures() {
+                    return Err(error);
+                }
+                (shots, Some(error.to_string()))
+            }
+        };
         let mut inputs = inputs(&branch, &frames);
         let mut events = events(&branch, &frames);
         let mut bytes = 0;
@@ -102,16 +105,6 @@ impl Review {
             Some(frame - std::mem::replace(unseen, frame + 1))
         });
         gaps.max().unwrap_or(0)
-    }
-}
-
-impl ReplayError {
-    /// Why stored pictures have to do, or the error itself if it is the request's or the file's fault.
-    pub(crate) fn excuse(self) -> Result<String, Self> {
-        match self {
-            Self::Archive(_) | Self::OutOfRange(_) => Err(self),
-            _ => Ok(self.to_string()),
-        }
     }
 }
 

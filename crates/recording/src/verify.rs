@@ -17,7 +17,7 @@ use rayon::prelude::*;
 
 use crate::{
     Archive, Line, Part, Replay, ReplayError,
-    replay::{Played, Take, refused},
+    replay::{Capture, Played, refused},
 };
 
 mod verification;
@@ -132,7 +132,7 @@ impl<'a> Verifier<'a> {
         }
         let mut unreported = 0;
         while replay.position() < to {
-            let played = complete(replay.play(to, Take::Pictures))?;
+            let played = complete(replay.play(to, Capture::Pictures))?;
             self.check_pictures(&played)?;
             let Played { index, entry, .. } = played;
             unreported += entry.action.frames();
@@ -251,14 +251,4 @@ fn agree<T: PartialEq>(
     let mut rest = replayed.iter();
     (stored.len() as u64).saturating_add(stored_cut) == replayed.len() as u64 + replayed_cut
         && stored.iter().all(|item| rest.any(|candidate| candidate == item))
-}
-
-impl ReplayError {
-    /// The index of the entry to blame.
-    pub(crate) fn entry(&self) -> Option<usize> {
-        match self {
-            Self::Differs { entry, .. } | Self::Refused { entry, .. } => Some(*entry),
-            _ => None,
-        }
-    }
 }

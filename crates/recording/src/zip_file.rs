@@ -11,9 +11,8 @@ use framestep_types::ContentHash;
 use serde::{Deserialize, Serialize};
 use zip::{CompressionMethod, ZipArchive, ZipWriter, result::ZipError, write::SimpleFileOptions};
 
-use crate::{Archive, ArchiveError, Files, Journal, Label, Part};
+use crate::{Archive, ArchiveError, FORMAT_VERSION, Files, Journal, Label, Part};
 
-pub const FORMAT_VERSION: u64 = 1;
 /// Unpacked.
 pub const MAX_ARCHIVE_BYTES: u64 = 2 << 30;
 

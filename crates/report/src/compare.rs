@@ -8,8 +8,12 @@ use framestep_recording::Archive;
 use serde::Serialize;
 
 use crate::{
-    Options, Playtest, Report, ReportError, Run, activity::per_minute, counters::Nature,
-    findings::MINUTE_SECONDS, frames::FrameStats, profile::Function, render, sections::Section,
+    Options, Playtest, Report, ReportError, Run,
+    activity::per_minute,
+    counters::CounterKind,
+    frames::{FrameStats, MINUTE_SECONDS},
+    profile::Function,
+    sections::Section,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -160,18 +164,6 @@ impl Comparison {
     pub fn regressed(&self) -> bool {
         self.verdict == Verdict::Regressed
     }
-
-    pub fn markdown(&self) -> String {
-        render::comparison(self).markdown()
-    }
-
-    pub fn json(&self) -> String {
-        render::json(self)
-    }
-
-    pub fn html(&self) -> String {
-        render::comparison(self).html()
-    }
 }
 
 fn frame_metrics(both: [&FrameStats; 2]) -> Vec<Metric> {
@@ -202,35 +194,24 @@ fn frame_metrics(both: [&FrameStats; 2]) -> Vec<Metric> {
 }
 
 fn metrics(both: [&Report; 2]) -> Vec<Metric> {
-    let errors = |level| {
-        both.map(|report| {
-            report
-                .errors
-                .iter()
-                .filter(|it| it.level == level)
-                .fold(0.0, |sum, it| sum + it.count as f64)
-        })
-    };
     let mut metrics = frame_metrics(both.map(|report| &report.frames));
-    metrics.push(Metric::new("errors", errors(Level::Error), Grading::Count));
+    let errors = both
+        .map(|report| report.errors_of(Level::Error).fold(0.0, |sum, it| sum + it.count as f64));
+    metrics.push(Metric::new("errors", errors, Grading::Count));
     // Warnings recur for as long as a healthy game runs, so they are counted by place.
-    let warned = both
-        .map(|report| report.errors.iter().filter(|it| it.level == Level::Warning).count() as f64);
-    metrics.push(Metric::new("warnings", warned, Grading::Count));
+    let warnings = both.map(|report| report.errors_of(Level::Warning).count() as f64);
+    metrics.push(Metric::new("warnings", warnings, Grading::Count));
     let enough = both.iter().all(|report| report.seconds >= MINUTE_SECONDS);
-    for before in both[0].counters.iter().filter(|counter| counter.nature != Nature::Passing) {
+    for before in both[0].counters.iter().filter(|counter| counter.kind != CounterKind::PerFrame) {
         let Some(after) = both[1].counter(&before.name) else { continue };
         // A slope below zero is no better than none, so it cannot make none a regression.
         let flat = before.slope_per_minute.max(after.slope_per_minute) <= before.floor();
-        let floor =
-            if flat && before.nature == Nature::Resource { f64::INFINITY } else { before.floor() };
+        let is_steady = flat && before.kind == CounterKind::Resource;
+        let floor = if is_steady { f64::INFINITY } else { before.floor() };
         let slopes = [before.slope_per_minute, after.slope_per_minute];
-        let mut metric = Metric::new(
-            &format!("{}_per_minute", before.name),
-            slopes,
-            Grading::Slope { floor, enough },
-        );
-        if before.nature == Nature::Variable
+        let name = format!("{}_per_minute", before.name);
+        let mut metric = Metric::new(&name, slopes, Grading::Slope { floor, enough });
+        if before.kind == CounterKind::Variable
             && matches!(metric.verdict, Verdict::Improved | Verdict::Regressed)
         {
             metric.verdict = Verdict::Changed;
@@ -238,16 +219,11 @@ fn metrics(both: [&Report; 2]) -> Vec<Metric> {
         metrics.push(metric);
     }
     let event_rate = |report: &Report| {
-        per_minute(
-            report.events.iter().filter(|it| it.kind != EventKind::Log).map(|it| it.count).sum(),
-            &report.playtest,
-        )
+        let events = report.events.iter().filter(|it| it.kind != EventKind::Log);
+        per_minute(events.map(|it| it.count).sum(), &report.playtest)
     };
-    metrics.push(Metric::new(
-        "presses_per_minute",
-        both.map(|report| report.input.per_minute),
-        Grading::Neutral,
-    ));
+    let presses = both.map(|report| report.input.per_minute);
+    metrics.push(Metric::new("presses_per_minute", presses, Grading::Neutral));
     metrics.push(Metric::new("events_per_minute", both.map(event_rate), Grading::Neutral));
     metrics.push(Metric::new("seconds", both.map(|report| report.seconds), Grading::Neutral));
     metrics

@@ -14,9 +14,9 @@ pub(crate) const VRAM: &str = "vram_bytes";
 pub(crate) const LINE_OBJECTS: &str = "objects_on_a_line";
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Nature {
+pub(crate) enum CounterKind {
     /// Belongs to one frame, and says nothing of the next.
-    Passing,
+    PerFrame,
     /// Should come back down: the stack, scripts, actors.
     Resource,
     /// The user's; only they know which way is good.
@@ -33,7 +33,7 @@ pub struct Counter {
     /// By least squares over the regular samples.
     pub slope_per_minute: f64,
     #[serde(skip)]
-    pub(crate) nature: Nature,
+    pub(crate) kind: CounterKind,
     /// Frames and values.
     #[serde(skip)]
     pub(crate) points: Vec<(u64, i64)>,
@@ -42,7 +42,7 @@ pub struct Counter {
 }
 
 impl Counter {
-    fn of(name: &str, nature: Nature, points: Vec<(u64, i64)>, every: u64) -> Option<Self> {
+    fn of(name: &str, kind: CounterKind, points: Vec<(u64, i64)>, every: u64) -> Option<Self> {
         let regular: Vec<_> =
             points.iter().copied().filter(|(frame, _)| frame.is_multiple_of(every)).collect();
         let &(peak_frame, peak) = points.iter().rev().max_by_key(|(_, value)| value)?;
@@ -56,7 +56,7 @@ impl Counter {
             peak,
             peak_frame,
             slope_per_minute,
-            nature,
+            kind,
             points,
             regular,
         })
@@ -68,12 +68,12 @@ impl Counter {
 
     /// The least change that is worth a mention.
     pub(crate) fn floor(&self) -> f64 {
-        match (self.nature, self.name.as_str()) {
-            (Nature::Variable, _) => 2.0,
+        match (self.kind, self.name.as_str()) {
+            (CounterKind::Variable, _) => 2.0,
             (_, VRAM) => 128.0,
             (_, STACK | "bank_switches" | "interrupts") => 16.0,
-            (Nature::Passing, _) => 5.0,
-            (Nature::Resource, _) => 2.0,
+            (CounterKind::PerFrame, _) => 5.0,
+            (CounterKind::Resource, _) => 2.0,
         }
     }
 
@@ -107,25 +107,25 @@ fn slope(points: &[(u64, i64)]) -> f64 {
 
 pub(crate) fn counters(playtest: &Playtest) -> Vec<Counter> {
     let every = playtest.run.sample_every.max(1).into();
-    let own = playtest.own_counters.iter().map(|name| (name.as_str(), Nature::Variable));
+    let own = playtest.own_counters.iter().map(|name| (name.as_str(), CounterKind::Variable));
     let built_in = CounterSample::BUILT_IN.map(|name| match name {
-        STACK | "scripts" | "actors" => (name, Nature::Resource),
-        _ => (name, Nature::Passing),
+        STACK | "scripts" | "actors" => (name, CounterKind::Resource),
+        _ => (name, CounterKind::PerFrame),
     });
     let sampled =
-        built_in.into_iter().chain(own).enumerate().filter_map(|(column, (name, nature))| {
+        built_in.into_iter().chain(own).enumerate().filter_map(|(column, (name, kind))| {
             let points = playtest
                 .samples
                 .iter()
                 .filter_map(|sample| Some((sample.frame, *sample.values.get(column)?)));
             Counter::of(
                 name,
-                nature,
-                points.filter(|it| it.1 >= 0 || nature == Nature::Variable).collect(),
+                kind,
+                points.filter(|it| it.1 >= 0 || kind == CounterKind::Variable).collect(),
                 every,
             )
         });
-    Counter::of("cpu_percent", Nature::Passing, cpu_share(playtest, every), every)
+    Counter::of("cpu_percent", CounterKind::PerFrame, cpu_share(playtest, every), every)
         .into_iter()
         .chain(sampled)
         .collect()

@@ -7,6 +7,7 @@ use serde::Serialize;
 use crate::Playtest;
 
 pub(crate) const STALL_FRAMES: u64 = 8;
+pub(crate) const MINUTE_SECONDS: f64 = 60.0;
 
 /// One turn of the game's loop.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -4,10 +4,12 @@
 //! `docs/playtest.md` defines every figure and finding.
 
 mod activity;
+mod analysis;
 mod compare;
 mod counters;
 mod findings;
 mod frames;
+mod output;
 mod playtest;
 mod profile;
 mod render;
@@ -18,6 +20,5 @@ mod spikes;
 mod tests;
 
 pub use compare::{Comparison, Metric, SectionComparison, Verdict};
-pub use findings::{Finding, Severity};
 pub use playtest::{Playtest, Run};
-pub use report::{Options, Report, ReportError};
+pub use report::{Finding, Options, Report, ReportError, Severity};

@@ -7,7 +7,7 @@ use framestep_recording::{Archive, Branch, Position, Replay, ReplayError};
 use framestep_session::{Game, Session, complete};
 use serde::Serialize;
 
-use crate::{Report, frames::rounded};
+use crate::frames::rounded;
 
 /// Of a long stall, only this much is profiled.
 const MAX_PROFILED_FRAMES: u64 = 30;
@@ -29,11 +29,11 @@ pub struct Function {
     pub total_percent: f64,
 }
 
-struct Replayer<'a> {
-    archive: &'a Archive,
-    branch: &'a Branch<'a>,
-    game: &'a Game,
-    replay: Option<Replay>,
+pub(crate) struct Replayer<'a> {
+    pub archive: &'a Archive,
+    pub branch: &'a Branch<'a>,
+    pub game: &'a Game,
+    pub replay: Option<Replay>,
 }
 
 impl Replayer<'_> {
@@ -49,7 +49,10 @@ impl Replayer<'_> {
 
     /// Each frame is profiled on a copy of the replayed machine, so it starts from the true state
     /// even after a poke or a reboot.
-    fn profile(&mut self, frames: RangeInclusive<u64>) -> Result<Vec<FunctionTime>, ReplayError> {
+    pub fn profile(
+        &mut self,
+        frames: RangeInclusive<u64>,
+    ) -> Result<Vec<FunctionTime>, ReplayError> {
         let (first, last) = frames.into_inner();
         let mut profiler = Profiler::new(self.game.symbols.clone());
         let from = first.saturating_sub(WARM_UP_FRAMES).max(self.branch.first_frame() + 1);
@@ -70,43 +73,13 @@ impl Replayer<'_> {
         Ok(profiler.functions())
     }
 
-    fn picture(&mut self, frame: u64) -> Result<Vec<u8>, ReplayError> {
+    pub fn picture(&mut self, frame: u64) -> Result<Vec<u8>, ReplayError> {
         Ok(framestep_media::png(self.seek(self.branch.position(frame)?)?.machine().screen(), 1))
     }
 }
 
-impl Report {
-    /// Whether there is anything for [`Self::replay`] to look at.
-    pub(crate) fn has_slow_frames(&self) -> bool {
-        !self.spikes.is_empty() || self.frames.dropped > 0
-    }
-
-    pub(crate) fn replay(
-        &mut self,
-        archive: &Archive,
-        branch: &Branch,
-        game: &Game,
-    ) -> Result<(), ReplayError> {
-        let mut replayer = Replayer { archive, branch, game, replay: None };
-        let mut all = Vec::new();
-        for index in self.worst_spikes() {
-            let spike = &mut self.spikes[index];
-            let times = replayer.profile(spike.frame..=spike.last_frame)?;
-            spike.functions = longest(&times);
-            spike.picture = Some(replayer.picture(spike.last_frame)?);
-            all.extend(times);
-        }
-        // A game that is slow throughout has no spike, and is profiled at its worst.
-        if let Some(worst) = self.worst_frame().filter(|_| self.spikes.is_empty()) {
-            all = replayer.profile(worst.first..=worst.last())?;
-        }
-        self.functions = longest(&all);
-        Ok(())
-    }
-}
-
 /// Sums by name, and keeps those that took much time themselves or most of it with their calls.
-fn longest(times: &[FunctionTime]) -> Vec<Function> {
+pub(crate) fn longest(times: &[FunctionTime]) -> Vec<Function> {
     let mut sums = BTreeMap::<&str, FunctionTime>::new();
     for time in times {
         let sum = sums.entry(&time.name).or_insert(FunctionTime {

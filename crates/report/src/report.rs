@@ -1,21 +1,15 @@
-use std::sync::Arc;
-
-use framestep_gameboy::Rom;
-use framestep_monitor::{FrameEnd, RuntimeError};
-use framestep_recording::{Archive, ReplayError};
-use framestep_types::game_seconds;
+use framestep_monitor::{Level, RuntimeError};
+use framestep_recording::ReplayError;
 use serde::Serialize;
 
 use crate::{
-    Finding, Playtest, Run,
-    activity::{EventSummary, InputSummary, events},
-    counters::{Counter, counters},
-    findings::findings,
-    frames::{FrameStats, GameFrame, STALL_FRAMES, display_ms, game_frames, rounded},
+    Playtest, Run,
+    activity::{EventSummary, InputSummary},
+    counters::Counter,
+    frames::{FrameStats, GameFrame},
     profile::Function,
-    render,
-    sections::{Section, name_at, sections},
-    spikes::{Spike, spikes, threshold_ms},
+    sections::{Section, name_at},
+    spikes::Spike,
 };
 
 /// How many spikes are replayed, pictured and shown. The JSON lists them all.
@@ -35,6 +29,22 @@ pub enum ReportError {
     Target(f64),
     #[error(transparent)]
     Replay(#[from] ReplayError),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Error,
+    Warning,
+    Info,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Finding {
+    pub severity: Severity,
+    pub code: &'static str,
+    pub title: String,
+    pub look_at: String,
 }
 
 /// A game frame that spanned eight display frames or more.
@@ -75,92 +85,6 @@ pub struct Report {
 }
 
 impl Report {
-    /// Reports on a recording. Given its ROM, or if it holds it, this replays up to 24 spikes, each
-    /// from the keyframe before it; where it cannot, a note says why.
-    pub fn of(
-        archive: &Archive,
-        rom: Option<Arc<Rom>>,
-        options: &Options,
-    ) -> Result<Self, ReportError> {
-        let branch = archive.journal().branch(options.branch)?;
-        let mut report = Self::of_playtest(Playtest::of(archive.journal(), &branch), options)?;
-        if report.has_slow_frames() || rom.is_some() {
-            match archive.game(rom).and_then(|game| report.replay(archive, &branch, &game)) {
-                Ok(()) => report.findings = findings(&report),
-                Err(error @ (ReplayError::OtherRom { .. } | ReplayError::Archive(_))) => {
-                    return Err(error.into());
-                }
-                Err(error) => report
-                    .notes
-                    .push(format!("Slow frames were not profiled or pictured: {error}.")),
-            }
-        }
-        Ok(report)
-    }
-
-    /// All that needs no replay.
-    pub fn of_playtest(playtest: Playtest, options: &Options) -> Result<Self, ReportError> {
-        let budget_ms = match options.target_fps {
-            None | Some(60.0) => display_ms(),
-            Some(fps @ 1.0..=1000.0) => 1000.0 / fps,
-            Some(fps) => return Err(ReportError::Target(fps)),
-        };
-        let game_frames = game_frames(&playtest);
-        let (sections, counters) = (sections(&playtest, &game_frames), counters(&playtest));
-        let stall = |frame: &GameFrame| Stall {
-            frame: frame.first,
-            frames: frame.span,
-            section: name_at(&sections, frame.first),
-        };
-        let mut errors = playtest.errors.clone();
-        errors.sort_by_key(|error| (error.level, error.first_frame));
-        let mut report = Self {
-            findings: Vec::new(),
-            notes: Vec::new(),
-            run: playtest.run.clone(),
-            display_frames: playtest.load.len() as u64,
-            seconds: rounded(game_seconds(playtest.load.len() as u64)),
-            lcd_off_frames: playtest
-                .load
-                .iter()
-                .filter(|load| load.end() == FrameEnd::LcdOff)
-                .count(),
-            budget_ms: rounded(budget_ms),
-            frames: FrameStats::of(&game_frames),
-            stalls: game_frames
-                .iter()
-                .filter(|frame| frame.span >= STALL_FRAMES)
-                .map(stall)
-                .collect(),
-            spike_threshold_ms: rounded(threshold_ms(&game_frames)),
-            spikes: spikes(&playtest, &game_frames, &sections, &counters),
-            functions: Vec::new(),
-            events: events(&playtest, &sections),
-            input: InputSummary::of(&playtest),
-            dropped_items: playtest.dropped_items,
-            counters,
-            sections,
-            errors,
-            game_frames,
-            playtest,
-        };
-        report.findings = findings(&report);
-        Ok(report)
-    }
-
-    pub fn markdown(&self) -> String {
-        render::report(self).markdown()
-    }
-
-    pub fn json(&self) -> String {
-        render::json(self)
-    }
-
-    /// One page that needs no other file, no script and no network.
-    pub fn html(&self) -> String {
-        render::report(self).html()
-    }
-
     /// Indexes of the spikes with the longest frames, in order of time.
     pub(crate) fn worst_spikes(&self) -> Vec<usize> {
         let mut indexes: Vec<_> = (0..self.spikes.len()).collect();
@@ -174,6 +98,10 @@ impl Report {
     pub(crate) fn worst_frame(&self) -> Option<GameFrame> {
         let late = |frame: &&GameFrame| self.frames.dropped == 0 || frame.dropped > 0;
         self.game_frames.iter().rev().filter(late).max_by(|a, b| a.ms.total_cmp(&b.ms)).copied()
+    }
+
+    pub(crate) fn errors_of(&self, level: Level) -> impl Iterator<Item = &RuntimeError> {
+        self.errors.iter().filter(move |error| error.level == level)
     }
 
     pub(crate) fn counter(&self, name: &str) -> Option<&Counter> {
