@@ -34,19 +34,13 @@ fn assert_at(reply: &impl HasMoment, expected: &Value) {
     );
 }
 
-/// Under another emulation revision a recording still opens, but cannot be replayed.
+/// A new emulation revision is no excuse: a recording that a release made must still verify.
 fn assert_whole(archive: &Archive) {
     for part in archive.parts() {
         archive.read_checked(part).unwrap();
     }
-    let replayable =
-        archive.journal().start().emulation_revision == framestep_gameboy::EMULATION_REVISION;
     let found = framestep_recording::verify(archive, None, &|_| ());
-    assert_eq!(
-        found.result,
-        if replayable { Verdict::Verified } else { Verdict::Unverifiable },
-        "{found}"
-    );
+    assert_eq!(found.result, Verdict::Verified, "{found}");
 }
 
 #[test]
