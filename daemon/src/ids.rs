@@ -1,4 +1,4 @@
-//! New ids and secrets, and the wall clock.
+//! This node's ids, new secrets, and the wall clock.
 
 use std::{
     fmt::Debug,
@@ -7,7 +7,10 @@ use std::{
     time::{SystemTime, UNIX_EPOCH},
 };
 
-use framestep_types::NodeName;
+use framestep_api::Reason;
+use framestep_types::{NodeName, ParseError};
+
+use crate::refusal::{Refusal, Result};
 
 /// Crockford's base 32, in lower case.
 const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
@@ -28,8 +31,9 @@ pub(crate) fn unix_us() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_micros() as u64)
 }
 
-/// Makes ids that end in the number of this boot, so that a session which a crash took can be told
-/// from one that never was without having cost any disk.
+/// Makes ids that end in the number of this boot. That tells a session lost in a crash from one that
+/// never existed, with nothing written to disk for it.
+#[derive(Clone)]
 pub(crate) struct Ids {
     pub node: NodeName,
     pub boot: u64,
@@ -41,6 +45,25 @@ impl Ids {
             random::<RANDOM_CHARACTERS>().map(|byte| char::from(ALPHABET[usize::from(byte) % 32]));
         let text = format!("{}.{}{}", self.node, String::from_iter(random), self.boot);
         text.parse().expect("a node name, a dot and a short lower-case part make an id")
+    }
+
+    /// Refuses another node's id.
+    pub fn parse<Id: FromStr<Err = ParseError>>(&self, text: &str) -> Result<Id> {
+        let id = text.parse()?;
+        self.check_node(text.split_once('.').map_or(text, |(node, _)| node))?;
+        Ok(id)
+    }
+
+    pub fn check_node(&self, wanted: &str) -> Result<()> {
+        if wanted == self.node.as_str() {
+            return Ok(());
+        }
+        let message = format!(
+            "that belongs to node {wanted:.63?} and this is node \"{}\", which does not forward; call the right daemon, \
+             or send framestep-node through the fleet's proxy",
+            self.node
+        );
+        Err(Refusal::new(Reason::WrongNode, message))
     }
 
     pub fn is_from_earlier_boot(&self, local_part: &str) -> bool {

@@ -1,32 +1,19 @@
-//! The Framestep daemon. A request flows one way: service, access check, session actor, `session`,
-//! store, reply. `docs/architecture.md` has the map.
+//! The Framestep daemon. Each layer uses only those after it: `startup`, `service`, `sessions`,
+//! `catalog`, `compute`, and then the plain values. `docs/architecture.md` has the map.
 
-mod arbiters;
-mod auth;
-mod capture;
+mod access;
 mod catalog;
-mod cli;
-mod config;
+mod compute;
 mod ids;
 mod limits;
-mod listen;
-
-mod node;
-mod pool;
-mod private;
-mod records;
+mod metrics;
 mod refusal;
-mod requests;
-mod server;
 mod service;
 mod sessions;
-mod telemetry;
-mod tls;
+mod startup;
 
-pub use auth::TokenEntry;
-pub use cli::main;
-pub use config::{Address, Config, Retention, Span, StartError, StoreConfig};
 pub use limits::Limits;
-pub use private::PrivateDaemon;
-pub use server::Daemon;
-pub use tls::TlsConfig;
+pub use startup::{
+    Address, Config, Daemon, PrivateDaemon, Retention, Span, StartError, StoreConfig, TlsConfig,
+    TokenEntry, main,
+};

@@ -2,11 +2,50 @@
 
 use serde::Deserialize;
 
-use crate::{config::StartError, refusal::Refusal};
+use crate::refusal::Refusal;
 
-const MIB: u64 = 1 << 20;
+/// Calls a macro with every limit and its default, so that they are listed once.
+macro_rules! with_every_limit {
+    ($apply:ident) => {
+        $apply! {
+            input_frames = 3_600,
+            step_inputs = 1_024,
+            step_frames = 216_000,
+            step_seconds = 300,
+            samples = 8,
+            initial_frames = 3_600,
+            rom_bytes = 8 << 20,
+            symbol_file_bytes = 64 << 20,
+            archive_bytes = 2_048 << 20,
+            recording_frames = 216_000,
+            recording_bytes = 64 << 20,
+            recording_seconds = 900,
+            max_recording_frames = 21_600_000,
+            max_recording_bytes = 1_024 << 20,
+            max_recording_seconds = 90_000,
+            node_sessions = 20_000,
+            principal_sessions = 20_000,
+            owner_sessions = 20_000,
+            session_checkpoints = 4_096,
+            waiting_creates = 1_024,
+            wait_seconds = 3_600,
+            ttl_seconds = 900,
+            max_ttl_seconds = 7 * 86_400,
+            queued_commands = 32_768,
+            batch_items = 4_096,
+            reply_bytes = 64 << 20,
+            clip_frames = 216_000,
+            principal_bytes = 0,
+            connections = 4_096,
+            connection_streams = 1_024,
+            transfers = 32,
+            queued_reply_bytes = 1_024 << 20,
+        }
+    };
+}
+pub(crate) use with_every_limit;
 
-macro_rules! limits {
+macro_rules! define_limits {
     ($($name:ident = $default:expr,)*) => {
         #[derive(Debug, Clone, Deserialize)]
         #[serde(default, deny_unknown_fields)]
@@ -25,52 +64,13 @@ macro_rules! limits {
                 vec![$((stringify!($name), self.$name),)*]
             }
         }
-
-        impl From<&Limits> for framestep_api::v1::Limits {
-            fn from(limits: &Limits) -> Self {
-                Self { $($name: limits.$name,)* }
-            }
-        }
     };
 }
 
-limits! {
-    input_frames = 3_600,
-    step_inputs = 1_024,
-    step_frames = 216_000,
-    step_seconds = 300,
-    samples = 8,
-    initial_frames = 3_600,
-    rom_bytes = 8 * MIB,
-    symbol_file_bytes = 64 * MIB,
-    archive_bytes = 2_048 * MIB,
-    recording_frames = 216_000,
-    recording_bytes = 64 * MIB,
-    recording_seconds = 900,
-    max_recording_frames = 21_600_000,
-    max_recording_bytes = 1_024 * MIB,
-    max_recording_seconds = 90_000,
-    node_sessions = 20_000,
-    principal_sessions = 20_000,
-    owner_sessions = 20_000,
-    session_checkpoints = 4_096,
-    waiting_creates = 1_024,
-    wait_seconds = 3_600,
-    ttl_seconds = 900,
-    max_ttl_seconds = 7 * 86_400,
-    queued_commands = 32_768,
-    batch_items = 4_096,
-    reply_bytes = 64 * MIB,
-    clip_frames = 216_000,
-    principal_bytes = 0,
-    connections = 4_096,
-    connection_streams = 1_024,
-    transfers = 32,
-    queued_reply_bytes = 1_024 * MIB,
-}
+with_every_limit!(define_limits);
 
 impl Limits {
-    pub(crate) fn validate(&self) -> Result<(), StartError> {
+    pub(crate) fn validate(&self) -> Result<(), String> {
         const MAY_BE_ZERO: [&str; 4] =
             ["samples", "initial_frames", "waiting_creates", "principal_bytes"];
         const HIGHEST: u64 = 1 << 50;
@@ -84,9 +84,7 @@ impl Limits {
                 _ => u32::MAX.into(),
             };
             if !(lowest..=highest).contains(&value) {
-                return Err(StartError::Config(format!(
-                    "limits.{name} is {value}; use {lowest} to {highest}"
-                )));
+                return Err(format!("limits.{name} is {value}; use {lowest} to {highest}"));
             }
         }
         Ok(())

@@ -1,13 +1,11 @@
-//! The one place where an error becomes a gRPC status.
+//! Why a call did not succeed, and the reason that each error of the crates below stands for.
 
-use std::{collections::HashMap, fmt::Display, time::Duration};
+use std::{fmt::Display, time::Duration};
 
-use framestep_api::{Reason, metadata, v1};
+use framestep_api::Reason;
 use framestep_recording::{ArchiveError, ReplayError};
 use framestep_session::{CommandError, StateError};
 use framestep_store::StoreError;
-use tonic::{Code, Status, metadata::MetadataValue};
-use tonic_types::{ErrorDetails, StatusExt};
 
 /// The message travels in a header, twice, and some clients allow 8 KiB of headers in all.
 const MAX_MESSAGE_BYTES: usize = 1_500;
@@ -17,8 +15,9 @@ const MAX_MESSAGE_BYTES: usize = 1_500;
 pub(crate) struct Refusal {
     reason: Reason,
     message: String,
-    limit: Option<(&'static str, u64)>,
-    retry_after: Option<Duration>,
+    /// The name and value of the limit that was reached.
+    pub limit: Option<(&'static str, u64)>,
+    pub retry_after: Option<Duration>,
 }
 
 pub(crate) type Result<T, E = Refusal> = std::result::Result<T, E>;
@@ -46,29 +45,21 @@ impl Refusal {
     }
 
     pub fn busy(what: &str, name: &'static str, value: u64) -> Self {
-        Self::new(
-            Reason::Busy,
-            format!("too many {what}: the limit is {value} ({name}); try again shortly"),
-        )
-        .with_limit(name, value)
-        .retry_after(Duration::from_millis(100))
+        let message = format!("too many {what}: the limit is {value} ({name}); try again shortly");
+        let refusal = Self::new(Reason::Busy, message).with_limit(name, value);
+        refusal.retry_after(Duration::from_millis(100))
     }
 
     pub fn shutting_down() -> Self {
-        Self::new(
-            Reason::ShuttingDown,
-            "the daemon is stopping; sessions resume when it is back, so try again then",
-        )
-        .retry_after(Duration::from_millis(500))
+        let message = "the daemon is stopping; sessions resume when it is back, so try again then";
+        Self::new(Reason::ShuttingDown, message).retry_after(Duration::from_millis(500))
     }
 
     /// A fault of ours or of the disk, after which the caller cannot know what happened.
     pub fn unknown_outcome(cause: impl Display) -> Self {
         tracing::error!(%cause, "a call failed with an unknown outcome");
-        Self::new(
-            Reason::Unspecified,
-            format!("{cause}; the outcome is unknown, so send the same request again"),
-        )
+        let message = format!("{cause}; the outcome is unknown, so send the same request again");
+        Self::new(Reason::Unspecified, message)
     }
 
     pub fn with_limit(self, name: &'static str, value: u64) -> Self {
@@ -82,66 +73,11 @@ impl Refusal {
     pub fn reason(&self) -> Reason {
         self.reason
     }
-
-    fn code(&self) -> Code {
-        use Reason::*;
-        match self.reason {
-            Unspecified => Code::Internal,
-            InvalidArgument | LimitExceeded | InvalidRom | UnsupportedMapper | InvalidSave
-            | InvalidSymbols | InvalidExpression | InvalidFile | NewerFormat | RequestIdReused => {
-                Code::InvalidArgument
-            }
-            Unauthenticated | OwnerKeyMissing | InvalidGrant => Code::Unauthenticated,
-            PermissionDenied => Code::PermissionDenied,
-            SessionNotFound | SessionClosed | SessionExpired | SessionLost | FileNotFound
-            | CheckpointNotFound | RecordingNotFound => Code::NotFound,
-            StaleRevision => Code::Aborted,
-            WrongNode | CheckpointMismatch | AlreadyRecording | NotRecording | RecordingFull
-            | NotOnCartridge | TaskOver | CannotReplay => Code::FailedPrecondition,
-            NoRoom | Busy | QuotaExceeded | DiskFull => Code::ResourceExhausted,
-            Draining | ShuttingDown => Code::Unavailable,
-        }
-    }
-
-    fn log(&self) {
-        tracing::debug!(reason = self.reason.name(), "refused");
-        crate::telemetry::metrics::refused(self.reason);
-    }
 }
 
 impl Display for Refusal {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.message)
-    }
-}
-
-impl From<Refusal> for Status {
-    fn from(refusal: Refusal) -> Self {
-        refusal.log();
-        if refusal.reason == Reason::Unspecified {
-            return Self::new(refusal.code(), refusal.message);
-        }
-        let limit = refusal.limit.iter().flat_map(|(name, value)| {
-            [("limit".to_owned(), name.to_string()), ("value".to_owned(), value.to_string())]
-        });
-        let facts: HashMap<_, _> = limit.collect();
-        let mut details =
-            ErrorDetails::with_error_info(refusal.reason.name(), metadata::ERROR_DOMAIN, facts);
-        let mut trailers = tonic::metadata::MetadataMap::new();
-        trailers.insert(metadata::REASON, MetadataValue::from_static(refusal.reason.name()));
-        if let Some(delay) = refusal.retry_after {
-            details.set_retry_info(Some(delay));
-            trailers.insert(metadata::RETRY_AFTER_MS, (delay.as_millis() as u64).into());
-        }
-        Self::with_error_details_and_metadata(refusal.code(), refusal.message, details, trailers)
-    }
-}
-
-impl From<Refusal> for v1::Failure {
-    fn from(refusal: Refusal) -> Self {
-        refusal.log();
-        let retry_after_ms = refusal.retry_after.unwrap_or_default().as_millis() as u64;
-        Self { reason: refusal.reason.into(), message: refusal.message, retry_after_ms }
     }
 }
 
@@ -211,10 +147,8 @@ impl From<ArchiveError> for Refusal {
                 Self::new(Reason::LimitExceeded, error).with_limit("archive_bytes", limit)
             }
             ArchiveError::Io(ref cause) if cause.kind() == std::io::ErrorKind::StorageFull => {
-                Self::new(
-                    Reason::DiskFull,
-                    "the disk is full, so nothing was written; free some space",
-                )
+                let message = "the disk is full, so nothing was written; free some space";
+                Self::new(Reason::DiskFull, message)
             }
             ArchiveError::Io(_) => Self::unknown_outcome(error),
             _ => Self::new(Reason::InvalidFile, error),

@@ -1,46 +1,25 @@
+//! Stored checkpoints.
+
 use std::sync::Arc;
 
 use framestep_api::Reason;
 use framestep_gameboy::Rom;
-use framestep_session::{Digests, Saved, State, SymbolSource};
-use framestep_store::{Batch, Pending, Table};
-use framestep_types::{Buttons, CheckpointId, ContentHash, Model, RecordingId, SessionId};
-use serde::{Deserialize, Serialize};
+use framestep_session::{Saved, State};
+use framestep_store::{Pending, Table};
+use framestep_types::CheckpointId;
+use futures::future::BoxFuture;
 
-use super::{Catalog, Index, Page, Remover, Tag, kind, shelf::Record};
-use crate::{
-    auth::{Owner, Principal},
-    records,
-    refusal::{Refusal, Result},
-    requests::RequestKey,
+use super::{
+    Catalog,
+    format::{CheckpointV1, Stored, keys},
+    page::Page,
+    records::{CheckpointRecord, Metadata, Remover},
+    writes::Writes,
 };
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct CheckpointRecord {
-    pub id: CheckpointId,
-    pub tag: Tag,
-    pub label: String,
-    pub session: Option<SessionId>,
-    /// The recording that was running, and its entry after which this is the state.
-    pub recorded_at: Option<(RecordingId, u64)>,
-    pub symbols: Vec<SymbolSource>,
-    pub rom: ContentHash,
-    pub model: Model,
-    pub emulation_revision: u32,
-    pub frame: u64,
-    pub buttons: Buttons,
-    pub digests: Digests,
-}
-
-impl Record for CheckpointRecord {
-    fn id(&self) -> &str {
-        self.id.as_str()
-    }
-
-    fn tag(&self) -> &Tag {
-        &self.tag
-    }
-}
+use crate::{
+    access::{Owner, Principal, RequestKey},
+    refusal::{Refusal, Result},
+};
 
 /// A state file and its record, not yet stored.
 pub(crate) struct NewCheckpoint {
@@ -52,7 +31,7 @@ impl NewCheckpoint {
     pub fn new(id: CheckpointId, owner: &Owner, state: &State, file: Vec<u8>) -> Self {
         let record = CheckpointRecord {
             id,
-            tag: Tag::new(owner, file.len() as u64, None),
+            meta: Metadata::new(owner, file.len() as u64, None),
             label: String::new(),
             session: None,
             recorded_at: None,
@@ -68,38 +47,11 @@ impl NewCheckpoint {
     }
 }
 
-/// In both [`Table::Objects`] and [`Table::Blobs`].
-fn key(id: &CheckpointId) -> Vec<u8> {
-    records::key(kind::CHECKPOINT, id.as_str(), &[])
-}
-
 fn unknown(id: &CheckpointId) -> Refusal {
     Refusal::new(
         Reason::CheckpointNotFound,
         format!("there is no checkpoint {id}; `framestep checkpoint ls` lists yours"),
     )
-}
-
-impl Index {
-    pub(super) fn add_checkpoint(&mut self, record: CheckpointRecord) {
-        self.account(None, Some(&record.tag), |usage| &mut usage.checkpoints);
-        if let Some(session) = &record.session {
-            *self.checkpoints_of_session.entry(session.clone()).or_default() += 1;
-        }
-        self.checkpoints.put(Arc::new(record));
-    }
-
-    pub(super) fn remove_checkpoint(&mut self, id: &CheckpointId, batch: &mut Batch) {
-        let Some(record) = self.checkpoints.remove(id.as_str()) else { return };
-        self.account(Some(&record.tag), None, |usage| &mut usage.checkpoints);
-        if let Some(session) = &record.session {
-            match self.checkpoints_of_session.get_mut(session) {
-                Some(count @ 2..) => *count -= 1,
-                _ => drop(self.checkpoints_of_session.remove(session)),
-            }
-        }
-        batch.delete(Table::Objects, key(id)).delete(Table::Blobs, key(id));
-    }
 }
 
 impl Catalog {
@@ -109,15 +61,7 @@ impl Catalog {
         id: &CheckpointId,
     ) -> Result<Arc<CheckpointRecord>> {
         let record = self.index.lock().checkpoints.get(id.as_str()).cloned();
-        record.filter(|record| record.tag.owner.principal == *principal).ok_or_else(|| unknown(id))
-    }
-
-    pub fn checkpoint_made_by(
-        &self,
-        owner: &Owner,
-        request: Option<&RequestKey>,
-    ) -> Result<Option<Arc<CheckpointRecord>>> {
-        self.index.lock().checkpoints.made_by(owner, request)
+        record.filter(|record| record.meta.owner.principal == *principal).ok_or_else(|| unknown(id))
     }
 
     pub fn checkpoints(
@@ -129,12 +73,10 @@ impl Catalog {
         self.index.lock().checkpoints.newest_first(principal, page, wanted)
     }
 
-    pub fn room_for_checkpoint(&self, record: &CheckpointRecord) -> Result<()> {
+    fn room_for_checkpoint(&self, record: &CheckpointRecord) -> Result<()> {
         let limit = self.limits.session_checkpoints;
-        let saved = record
-            .session
-            .as_ref()
-            .and_then(|id| self.index.lock().checkpoints_of_session.get(id).copied());
+        let saved_by = |id| self.index.lock().checkpoints_of_session.get(id).copied();
+        let saved = record.session.as_ref().and_then(saved_by);
         if saved.is_some_and(|saved| saved >= limit) {
             let message = format!(
                 "the session has the {limit} checkpoints that it may (session_checkpoints); delete some"
@@ -142,7 +84,31 @@ impl Catalog {
             return Err(Refusal::new(Reason::QuotaExceeded, message)
                 .with_limit("session_checkpoints", limit));
         }
-        self.room(&record.tag.owner.principal, record.tag.size)
+        self.room(&record.meta.owner.principal, record.meta.size)
+    }
+
+    /// Stores what `make` gives, unless this request has stored a checkpoint already. Says which.
+    pub async fn add_checkpoint_once(
+        self: &Arc<Self>,
+        owner: &Owner,
+        request: Option<RequestKey>,
+        make: BoxFuture<'_, Result<NewCheckpoint>>,
+    ) -> Result<(CheckpointRecord, bool)> {
+        let in_flight = self.in_flight.lock(owner, request.as_ref()).await;
+        let earlier = self.index.lock().checkpoints.made_by(owner, request.as_ref())?;
+        if let Some(earlier) = earlier {
+            return Ok((Arc::unwrap_or_clone(earlier), true));
+        }
+        let mut checkpoint = make.await?;
+        checkpoint.record.meta.request = request;
+        self.room_for_checkpoint(&checkpoint.record)?;
+        let catalog = self.clone();
+        // Apart from the call, so that the store, the index and a resent request agree if it is cut.
+        let stored = tokio::spawn(async move {
+            let _in_flight = in_flight;
+            catalog.add_checkpoint(checkpoint).await
+        });
+        Ok((stored.await??, false))
     }
 
     /// Must be run to its end, or the store and the index disagree until the next start.
@@ -150,28 +116,27 @@ impl Catalog {
         &self,
         NewCheckpoint { record, file }: NewCheckpoint,
     ) -> Result<CheckpointRecord> {
-        let mut batch = Batch::new().essential();
-        batch.put(Table::Blobs, key(&record.id), file).put(
-            Table::Objects,
-            key(&record.id),
-            records::encode(&record),
-        );
-        self.store.write(batch).await?;
+        let key = keys::checkpoint(&record.id);
+        let mut writes = Writes::default();
+        writes.0.put(Table::Blobs, &key, file);
+        writes.0.put(Table::Objects, &key, CheckpointV1::encode(&record));
+        self.write(writes).await?;
         self.index.lock().add_checkpoint(record.clone());
         Ok(record)
     }
 
     pub fn delete_checkpoint(&self, remover: Remover<'_>, id: &CheckpointId) -> Result<Pending> {
-        let (mut index, mut batch) = (self.index.lock(), Batch::new().essential());
+        let mut index = self.index.lock();
         let record = index.checkpoints.get(id.as_str()).ok_or_else(|| unknown(id))?;
-        remover.may_delete(&record.tag, || unknown(id))?;
-        index.remove_checkpoint(id, &mut batch);
-        Ok(self.store.write(batch))
+        remover.may_delete(&record.meta, || unknown(id))?;
+        let mut writes = Writes::default();
+        index.remove_checkpoint(id, &mut writes);
+        Ok(self.write(writes))
     }
 
     /// Blocks.
     pub fn checkpoint_file(&self, id: &CheckpointId) -> Result<Vec<u8>> {
-        self.store.get(Table::Blobs, key(id))?.ok_or_else(|| unknown(id))
+        self.store.get(Table::Blobs, keys::checkpoint(id))?.ok_or_else(|| unknown(id))
     }
 
     /// The checkpoint as a machine of `rom`. After the first time this costs nothing.
@@ -179,12 +144,12 @@ impl Catalog {
         if let Some(saved) = self.saved.get(id) {
             return Ok(saved);
         }
-        let (catalog, id, rom) = (self.clone(), id.clone(), rom.clone());
-        let load = move || {
-            catalog
-                .saved
-                .get_or_make(id.clone(), || Ok(Saved::load(catalog.checkpoint_file(&id)?, &rom)?))
-        };
-        tokio::task::spawn_blocking(load).await?
+        let id = id.clone();
+        let rom = rom.clone();
+        self.blocking(move |catalog| {
+            let load = || Ok(Saved::load(catalog.checkpoint_file(&id)?, &rom)?);
+            catalog.saved.get_or_make(id.clone(), load)
+        })
+        .await
     }
 }

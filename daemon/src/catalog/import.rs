@@ -1,31 +1,56 @@
 //! Stores an archive as a finished recording.
 
-use std::sync::Arc;
+use std::{
+    fs::File,
+    io::{BufReader, Seek},
+    sync::Arc,
+};
 
 use framestep_recording::{Appended, Archive, Part};
-use framestep_store::{Batch, Table};
+use framestep_store::Table;
 use framestep_types::RecordingId;
+use tokio::sync::OwnedSemaphorePermit;
 
-use super::{Catalog, RecordingRecord, Tag, journal, kind};
-use crate::{auth::Owner, records, refusal::Result, requests::RequestKey};
+use super::{
+    Catalog,
+    format::{Stored, keys},
+    records::{Metadata, RecordingRecord},
+    writes::Writes,
+};
+use crate::{
+    access::{Owner, RequestKey},
+    refusal::Result,
+};
 
 const BATCH_BYTES: u64 = 4 << 20;
 
-/// While this key exists, what is stored under the id is incomplete.
-fn marker(id: &RecordingId) -> Vec<u8> {
-    records::key(kind::IMPORTING, id.as_str(), &[])
-}
-
-/// Removes what an unfinished import wrote.
-pub(super) fn abandon(id: &RecordingId) -> Batch {
-    let mut batch = Batch::new().essential();
-    journal::delete(batch.delete(Table::Objects, marker(id)), id);
-    batch
-}
-
 impl Catalog {
+    /// Imports a zip file, unless this request has done so already. Says which. The work goes on if
+    /// the caller goes, and holds `permit` until it ends.
+    pub async fn import_once(
+        self: &Arc<Self>,
+        id: RecordingId,
+        owner: Owner,
+        request: Option<RequestKey>,
+        mut zip: File,
+        permit: OwnedSemaphorePermit,
+    ) -> Result<(RecordingRecord, bool)> {
+        let in_flight = self.in_flight.lock(&owner, request.as_ref()).await;
+        self.blocking(move |catalog| {
+            let _held = (in_flight, permit);
+            let earlier = catalog.index.lock().recordings.made_by(&owner, request.as_ref())?;
+            if let Some(earlier) = earlier {
+                return Ok((Arc::unwrap_or_clone(earlier), true));
+            }
+            zip.rewind()?;
+            let archive = Archive::from_zip(BufReader::new(zip), catalog.limits.archive_bytes)?;
+            Ok((catalog.import(id, &owner, request, &archive)?, false))
+        })
+        .await
+    }
+
     /// Checks every part before it writes any. Blocks.
-    pub fn import(
+    fn import(
         &self,
         id: RecordingId,
         owner: &Owner,
@@ -43,18 +68,15 @@ impl Catalog {
 
         let mut pins = Vec::new();
         for source in &journal.start().symbols {
-            pins.push(self.add_file(
-                owner,
-                source.sha256,
-                archive.read(Part::Symbols(source.sha256))?,
-            )?);
+            let bytes = archive.read(Part::Symbols(source.sha256))?;
+            pins.push(self.add_file(owner, source.sha256, bytes)?);
         }
         if let Some(rom) = rom {
             pins.push(self.add_file(owner, rom.info().sha256, rom.bytes().into())?);
         }
         let record = RecordingRecord {
             id,
-            tag: Tag::new(owner, size, request),
+            meta: Metadata::new(owner, size, request),
             session: None,
             running: false,
             start: Arc::new(journal.start().clone()),
@@ -64,35 +86,38 @@ impl Catalog {
             execution: Default::default(),
             tombstone: None,
         };
-        self.copy(archive, &record).inspect_err(|_| drop(self.store.write(abandon(&record.id))))?;
+        if let Err(refusal) = self.copy(archive, &record) {
+            let mut undo = Writes::default();
+            undo.delete_recording(&record.id);
+            drop(self.write(undo));
+            return Err(refusal);
+        }
         self.publish(record.clone());
         Ok(record)
     }
 
     fn copy(&self, archive: &Archive, record: &RecordingRecord) -> Result<()> {
-        let (id, mut batch) = (&record.id, Batch::new());
-        let write_if_large = |batch: &mut Batch| match batch.bytes() {
-            BATCH_BYTES.. => self.store.write(std::mem::take(batch)).wait(),
+        let id = &record.id;
+        let write_if_large = |writes: &mut Writes| match writes.0.bytes() {
+            BATCH_BYTES.. => self.store.write(std::mem::take(&mut writes.0)).wait(),
             _ => Ok(()),
         };
-        batch.put(Table::Objects, marker(id), records::encode(id));
+        let mut writes = Writes::default();
+        writes.0.put(Table::Objects, keys::importing(id), RecordingId::encode(id));
         for part in archive.parts().into_iter().filter(|part| !matches!(part, Part::Symbols(_))) {
-            write_if_large(batch.put(
-                Table::Attachments,
-                journal::part_key(id, part),
-                archive.read(part)?,
-            ))?;
+            writes.0.put(Table::Attachments, keys::part(id, part), archive.read(part)?);
+            write_if_large(&mut writes)?;
         }
         for (text, index) in archive.journal().texts().iter().zip(0..) {
-            journal::put_line(
-                &mut batch,
+            writes.put_line(
                 id,
                 Appended { index, text: text.to_string(), files: Vec::new() },
                 None,
             );
-            write_if_large(&mut batch)?;
+            write_if_large(&mut writes)?;
         }
-        record.put(batch.delete(Table::Objects, marker(id)));
-        Ok(self.store.write(batch).wait()?)
+        writes.0.delete(Table::Objects, keys::importing(id));
+        writes.put_recording(record);
+        Ok(self.store.write(writes.0).wait()?)
     }
 }

@@ -1,58 +1,21 @@
-//! A recording's lines and parts in the store. Reading blocks.
+//! Reads a recording's lines and parts from the store. Reading blocks.
 
-use std::{io, sync::Arc, time::Duration};
+use std::{io, sync::Arc};
 
-use framestep_recording::{
-    Appended, Archive, ArchiveError, Files, Journal, Label, Part, ReplayError,
-};
+use framestep_recording::{Archive, ArchiveError, Files, Journal, Label, Part, ReplayError};
 use framestep_session::Game;
-use framestep_store::{Batch, StoreError, Table};
+use framestep_store::{StoreError, Table};
 use framestep_types::RecordingId;
-use serde::{Deserialize, Serialize};
 
-use super::{Catalog, RecordingRecord};
-use crate::{auth::Principal, records, sessions::Reply};
+use super::{
+    Catalog,
+    format::{Stored, TrailerV1, keys},
+    records::RecordingRecord,
+    session_records::Trailer,
+};
+use crate::access::Principal;
 
-/// What the daemon keeps with a line, in the same value so that a step costs one key. It is not exported.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Trailer {
-    pub reply: Arc<Reply>,
-    /// The recording's, after this line.
-    pub size: u64,
-    pub execution: Duration,
-}
-
-fn line_key(id: &RecordingId, index: u64) -> Vec<u8> {
-    records::key(&[], id.as_str(), &index.to_be_bytes())
-}
-
-pub(super) fn part_key(id: &RecordingId, part: Part) -> Vec<u8> {
-    records::key(&[], id.as_str(), part.path().as_bytes())
-}
-
-/// The value is the line, a line feed, and the trailer if there is one.
-pub(crate) fn put_line(
-    batch: &mut Batch,
-    id: &RecordingId,
-    appended: Appended,
-    trailer: Option<&Trailer>,
-) {
-    for (part, bytes) in appended.files {
-        batch.put(Table::Attachments, part_key(id, part), bytes);
-    }
-    let trailer = trailer.map(records::encode).unwrap_or_default();
-    batch.put(
-        Table::Journal,
-        line_key(id, appended.index),
-        [appended.text.as_bytes(), b"\n", &trailer].concat(),
-    );
-}
-
-pub(super) fn delete(batch: &mut Batch, id: &RecordingId) {
-    let prefix = records::key(&[], id.as_str(), &[]);
-    batch.delete_prefix(Table::Journal, &prefix).delete_prefix(Table::Attachments, &prefix);
-}
-
+/// A stored value's line and trailer.
 fn split(value: &[u8]) -> (&[u8], &[u8]) {
     let end = value.iter().position(|&byte| byte == b'\n').unwrap_or(value.len());
     (&value[..end], value.get(end + 1..).unwrap_or_default())
@@ -72,7 +35,7 @@ impl Files for StoredFiles {
     fn get(&self, part: Part) -> Result<Option<Vec<u8>>, ArchiveError> {
         let bytes = match part {
             Part::Rom(hash) | Part::Symbols(hash) => self.catalog.read_file(&self.principal, hash),
-            _ => self.catalog.store.get(Table::Attachments, part_key(&self.id, part)),
+            _ => self.catalog.store.get(Table::Attachments, keys::part(&self.id, part)),
         };
         bytes.map_err(unreadable)
     }
@@ -85,28 +48,22 @@ impl Catalog {
         id: &RecordingId,
         from: u64,
     ) -> impl Iterator<Item = Result<String, ArchiveError>> {
-        let values = self.store.scan(
-            Table::Journal,
-            records::key(&[], id.as_str(), &[]),
-            Some(&line_key(id, from)),
-        );
+        let values =
+            self.store.scan(Table::Journal, keys::journal(id), Some(&keys::line(id, from)));
         values.map(|item| {
-            Ok(String::from_utf8_lossy(split(&item.map_err(unreadable)?.1).0).into_owned())
+            let (_, value) = item.map_err(unreadable)?;
+            Ok(String::from_utf8_lossy(split(&value).0).into_owned())
         })
     }
 
-    /// Those of the last `count` lines, oldest first.
+    /// The trailers of the last `count` lines, oldest first.
     pub fn trailers(&self, id: &RecordingId, count: usize) -> Result<Vec<Trailer>, StoreError> {
         let mut trailers = Vec::new();
-        for item in self
-            .store
-            .scan(Table::Journal, records::key(&[], id.as_str(), &[]), None)
-            .rev()
-            .take(count)
-        {
-            match split(&item?.1).1 {
-                [] => {}
-                bytes => trailers.insert(0, records::decode(bytes)?),
+        for item in self.store.scan(Table::Journal, keys::journal(id), None).rev().take(count) {
+            let (_, value) = item?;
+            let (_, trailer) = split(&value);
+            if !trailer.is_empty() {
+                trailers.insert(0, TrailerV1::decode(trailer)?);
             }
         }
         Ok(trailers)
@@ -130,16 +87,16 @@ impl Catalog {
     ) -> Result<Archive, ArchiveError> {
         let label = Label {
             recording: record.id.to_string(),
-            created_unix_ms: record.tag.created_us / 1000,
+            created_unix_ms: record.meta.created_us / 1000,
         };
-        let principal = record.tag.owner.principal.clone();
+        let principal = record.meta.owner.principal.clone();
         let files = StoredFiles { catalog: self.clone(), id: record.id.clone(), principal };
         Ok(Archive::new(label, Journal::parse(self.lines(&record.id, 0).take(lines))?, files))
     }
 
     /// As [`Archive::game`], sharing the ROM with the sessions that run it.
     pub fn game(&self, record: &RecordingRecord, archive: &Archive) -> Result<Game, ReplayError> {
-        archive
-            .game(self.rom(&record.tag.owner.principal, record.start.rom).ok().map(|(rom, _)| rom))
+        let rom = self.rom(&record.meta.owner.principal, record.start.rom).ok();
+        archive.game(rom.map(|(rom, _pin)| rom))
     }
 }

@@ -1,172 +1,133 @@
-//! What principals have stored: files, checkpoints and recordings. The bytes are in the store; their
-//! descriptions are kept here too, for listing, quotas and retention.
+//! What is stored: files, checkpoints, recordings and durable sessions. The bytes are in the store.
+//! The records that describe them are kept in memory too, for listing, quotas and retention.
 
+mod blocking;
+mod boot;
 mod cache;
 mod checkpoints;
 mod files;
+mod format;
+mod group_commit;
 mod import;
+mod index;
 mod journal;
+mod page;
+mod record_set;
 mod recordings;
+mod records;
 mod retention;
-mod shelf;
+mod session_records;
+mod sessions;
+mod writes;
 
-use std::{
-    collections::{BTreeMap, HashMap, HashSet},
-    sync::Arc,
-};
+use std::{collections::BTreeMap, sync::Arc};
 
 use framestep_api::Reason;
 use framestep_gameboy::Rom;
 use framestep_session::{Saved, SymbolSource};
-use framestep_store::{Store, StoreError, Table};
+pub(crate) use framestep_store::{Pending, StoreError};
+use framestep_store::{Stats, Store};
 use framestep_symbols::Symbols;
-use framestep_types::{CheckpointId, ContentHash, SessionId};
+use framestep_types::{CheckpointId, ContentHash};
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
 
-use self::{cache::Cache, files::FileEntry, shelf::Shelf};
 pub(crate) use self::{
-    checkpoints::{CheckpointRecord, NewCheckpoint},
-    files::Loaded,
-    journal::{Trailer, put_line},
-    recordings::{RecordingLimits, RecordingRecord},
-    shelf::Page,
+    blocking::run as blocking,
+    boot::{last_boot, record_boot},
+    checkpoints::NewCheckpoint,
+    files::LoadedGame,
+    group_commit::GroupCommit,
+    index::Usage,
+    page::Page,
+    records::{BootRecord, CheckpointRecord, Metadata, RecordingLimits, RecordingRecord, Remover},
+    session_records::{
+        CommitRecord, Fate, Identity, JournalPosition, Moment, SessionRecord, Snapshot, Tombstone,
+        Trailer,
+    },
+    writes::Writes,
 };
+use self::{cache::Cache, index::Index};
 use crate::{
-    auth::{Owner, Principal},
-    ids::creation_time,
+    access::{InFlight, Principal},
     limits::Limits,
-    records,
     refusal::{Refusal, Result},
-    requests::RequestKey,
 };
-
-/// The first byte of a key in [`Table::Objects`].
-mod kind {
-    pub const FILE: &[u8] = b"f";
-    pub const CHECKPOINT: &[u8] = b"c";
-    pub const RECORDING: &[u8] = b"r";
-    pub const KEPT: &[u8] = b"k";
-    pub const IMPORTING: &[u8] = b"i";
-}
-
-/// What every stored object carries.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Tag {
-    pub owner: Owner,
-    pub created_us: u64,
-    pub size: u64,
-    pub request: Option<RequestKey>,
-}
-
-impl Tag {
-    pub fn new(owner: &Owner, size: u64, request: Option<RequestKey>) -> Self {
-        Self { owner: owner.clone(), created_us: creation_time(), size, request }
-    }
-}
-
-/// Who asks to delete something.
-#[derive(Clone, Copy)]
-pub(crate) enum Remover<'a> {
-    Owner(&'a Owner),
-    Operator,
-}
-
-impl Remover<'_> {
-    /// `unknown` is the answer for what the caller may not even see.
-    fn may_delete(self, tag: &Tag, unknown: impl FnOnce() -> Refusal) -> Result<()> {
-        match self {
-            Self::Owner(owner) if owner.principal != tag.owner.principal => Err(unknown()),
-            Self::Owner(owner) if *owner != tag.owner => Err(Refusal::denied(
-                "it belongs to another owner; only that owner or an operator can delete it",
-            )),
-            _ => Ok(()),
-        }
-    }
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Usage {
-    pub files: u64,
-    pub checkpoints: u64,
-    pub recordings: u64,
-    pub bytes: u64,
-}
-
-#[derive(Default)]
-struct Index {
-    files: HashMap<(Principal, ContentHash), FileEntry>,
-    checkpoints: Shelf<CheckpointRecord>,
-    recordings: Shelf<RecordingRecord>,
-    /// Recordings exempt from retention, by their key in the store.
-    kept: HashSet<Vec<u8>>,
-    checkpoints_of_session: HashMap<SessionId, u64>,
-    usage: BTreeMap<Principal, Usage>,
-}
-
-impl Index {
-    /// Counts an object that came (`new`), went (`old`) or was replaced (both).
-    fn account(&mut self, old: Option<&Tag>, new: Option<&Tag>, count: fn(&mut Usage) -> &mut u64) {
-        let Some(tag) = new.or(old) else { return };
-        let usage = self.usage.entry(tag.owner.principal.clone()).or_default();
-        let size = |tag: Option<&Tag>| tag.map_or(0, |tag| tag.size);
-        usage.bytes = usage.bytes + size(new) - size(old);
-        *count(usage) = *count(usage) + u64::from(new.is_some()) - u64::from(old.is_some());
-    }
-}
 
 pub(crate) struct Catalog {
-    pub store: Store,
+    store: Store,
     limits: Limits,
     index: Mutex<Index>,
+    in_flight: InFlight,
     roms: Cache<ContentHash, Rom, 4>,
     symbols: Cache<Vec<SymbolSource>, Symbols, 4>,
     saved: Cache<CheckpointId, Saved, 128>,
 }
 
 impl Catalog {
+    /// Blocks.
     pub fn open(store: Store, limits: &Limits) -> Result<Arc<Self>, StoreError> {
-        let mut index = Index::default();
-        for item in store.scan(Table::Objects, [], None) {
-            let (key, value) = item?;
-            match &key[..1] {
-                kind::FILE => index.add_file(records::decode(&value)?),
-                kind::CHECKPOINT => index.add_checkpoint(records::decode(&value)?),
-                kind::RECORDING => index.put_recording(Arc::new(records::decode(&value)?)),
-                kind::KEPT => drop(index.kept.insert(key)),
-                kind::IMPORTING => {
-                    store.write(import::abandon(&records::decode(&value)?)).wait()?
-                }
-                _ => {}
-            }
-        }
-        let (roms, symbols, saved) = Default::default();
         Ok(Arc::new(Self {
+            index: Mutex::new(Index::read(&store)?),
             store,
             limits: limits.clone(),
-            index: Mutex::new(index),
-            roms,
-            symbols,
-            saved,
+            in_flight: InFlight::default(),
+            roms: Cache::default(),
+            symbols: Cache::default(),
+            saved: Cache::default(),
         }))
+    }
+
+    /// Blocks.
+    pub fn close(&self) -> Result<(), StoreError> {
+        self.store.close()
+    }
+
+    /// Runs work that reads or writes the store, off the threads that answer calls. It runs to its
+    /// end even if the caller goes.
+    pub async fn blocking<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Arc<Self>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let catalog = self.clone();
+        blocking::run(move || work(&catalog)).await?
+    }
+
+    /// The writes may use the space below the disk's floor: their room was checked beforehand.
+    pub fn write(&self, writes: Writes) -> Pending {
+        self.store.write(writes.0.essential())
+    }
+
+    pub fn group_commit(&self) -> GroupCommit {
+        GroupCommit::new(self.store.clone())
+    }
+
+    pub fn stats(&self) -> Stats {
+        self.store.stats()
     }
 
     pub fn usage(&self) -> BTreeMap<Principal, Usage> {
         self.index.lock().usage.clone()
     }
 
+    /// Whether the disk has room for more.
+    pub fn disk_room(&self) -> Result<(), StoreError> {
+        self.store.room()
+    }
+
     /// Whether the disk and the principal's quota have room for about `bytes` more.
     pub fn room(&self, principal: &Principal, bytes: u64) -> Result<()> {
         self.store.room()?;
         let quota = self.limits.principal_bytes;
-        let used = || self.index.lock().usage.get(principal).map_or(0, |usage| usage.bytes);
-        if quota == 0 || used().saturating_add(bytes) <= quota {
+        if quota == 0 {
+            return Ok(());
+        }
+        let used = self.index.lock().usage.get(principal).map_or(0, |usage| usage.bytes);
+        if used.saturating_add(bytes) <= quota {
             return Ok(());
         }
         let message = format!(
-            "{principal:?} stores {} of the {quota} bytes that it may (principal_bytes), so this does not fit; \
-             delete recordings or checkpoints",
-            used()
+            "{principal:?} stores {used} of the {quota} bytes that it may (principal_bytes), so this does not fit; \
+             delete recordings or checkpoints"
         );
         Err(Refusal::new(Reason::QuotaExceeded, message).with_limit("principal_bytes", quota))
     }

@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use framestep_api::{
     Reason,
     rom_zip::{self, ZipError},
@@ -7,65 +9,77 @@ use framestep_gameboy::RomInfo;
 use framestep_types::ContentHash;
 use tonic::{Request, Streaming};
 
-use super::{Api, Rpc, from_wire, reply, to_wire, transfer::Upload};
-use crate::{auth::Owner, refusal::Refusal};
+use super::{
+    from_wire,
+    gate::Gate,
+    status::{Rpc, respond},
+    to_wire,
+    transfer::Transfers,
+};
+use crate::{access::Owner, catalog::Catalog, limits::Limits, refusal::Refusal};
+
+pub(crate) struct FileApi {
+    pub gate: Gate,
+    pub catalog: Arc<Catalog>,
+    pub limits: Arc<Limits>,
+    pub transfers: Transfers,
+}
 
 #[tonic::async_trait]
-impl FileService for Api {
+impl FileService for FileApi {
     async fn upload_file(
         &self,
         request: Request<Streaming<v1::UploadFileRequest>>,
     ) -> Rpc<v1::UploadFileResponse> {
-        let (caller, stream) = self.open(request)?;
+        let (caller, stream) = self.gate.open(request)?;
         let keyless =
             Owner { principal: caller.principal()?.clone(), hash: ContentHash::default() };
         let owner = caller.owner().cloned().unwrap_or(keyless);
-        let mut upload = Upload::begin(&self.0, stream, |message| &mut message.chunk).await?;
+        let (first, mut upload) =
+            self.transfers.receive(stream, |message| &mut message.chunk).await?;
         let is_rom =
-            from_wire::choice::<v1::FileKind>("kind", upload.first.kind)? != v1::FileKind::Symbols;
-        let limits = &self.0.limits;
+            from_wire::choice::<v1::FileKind>("kind", first.kind)? != v1::FileKind::Symbols;
         let (name, limit) = if is_rom {
-            ("rom_bytes", limits.rom_bytes)
+            ("rom_bytes", self.limits.rom_bytes)
         } else {
-            ("symbol_file_bytes", limits.symbol_file_bytes)
+            ("symbol_file_bytes", self.limits.symbol_file_bytes)
         };
-        let bytes = upload.bytes((name, limit)).await?;
+        let bytes = upload.bytes(name, limit).await?;
 
-        let stored = self.0.blocking(move |node| {
+        let stored = self.catalog.blocking(move |catalog| {
             let bytes = if is_rom {
                 rom_zip::unpack(bytes, limit).map_err(|error| unzip_refusal(error, limit))?
             } else {
                 bytes
             };
             let rom = is_rom.then(|| RomInfo::inspect(&bytes)).transpose()?;
-            let (hash, size) = (
-                rom.as_ref().map_or_else(|| ContentHash::of(&bytes), |rom| rom.sha256),
-                bytes.len() as u64,
-            );
-            node.catalog.add_file(&owner, hash, bytes)?;
+            let hash = rom.as_ref().map_or_else(|| ContentHash::of(&bytes), |rom| rom.sha256);
+            let size = bytes.len() as u64;
+            catalog.add_file(&owner, hash, bytes)?;
             Ok(v1::UploadFileResponse {
                 sha256: hash.to_string(),
                 size,
                 rom: rom.as_ref().map(to_wire::rom),
             })
         });
-        reply(stored.await?)
+        respond(stored.await?)
     }
 
     async fn inspect_rom(
         &self,
         request: Request<v1::InspectRomRequest>,
     ) -> Rpc<v1::InspectRomResponse> {
-        let (caller, request) = self.open(request)?;
-        let (principal, hash) = (caller.principal()?.clone(), from_wire::hash(&request.sha256)?);
-        let rom = self.0.blocking(move |node| match node.catalog.rom(&principal, hash) {
+        let (caller, request) = self.gate.open(request)?;
+        let principal = caller.principal()?.clone();
+        let hash = from_wire::hash(&request.sha256)?;
+        let rom = self.catalog.blocking(move |catalog| match catalog.rom(&principal, hash) {
             Ok((rom, _)) => Ok(to_wire::rom(rom.info())),
             Err(refusal) if refusal.reason() == Reason::UnsupportedMapper => {
-                Ok(to_wire::rom(&RomInfo::inspect(&node.catalog.read_rom(&principal, hash)?)?))
+                Ok(to_wire::rom(&RomInfo::inspect(&catalog.read_rom(&principal, hash)?)?))
             }
             Err(refusal) => Err(refusal),
         });
-        reply(v1::InspectRomResponse { rom: Some(rom.await?) })
+        respond(v1::InspectRomResponse { rom: Some(rom.await?) })
     }
 }
 

@@ -12,13 +12,11 @@ use framestep_types::{Buttons, ContentHash, Digest, Input, SessionId};
 use tonic::metadata::MetadataMap;
 
 use crate::{
-    auth::{Caller, Owner},
-    capture::{Capture, ImageSpec, MemoryRange},
-    catalog::{Page, RecordingLimits, Tag},
+    access::{Caller, Owner, RequestKey, Right},
+    catalog::{Metadata, Page, RecordingLimits, Remover},
     limits::{Limits, check, within},
     refusal::{Refusal, Result},
-    requests::RequestKey,
-    sessions::{Plan, RecordingSetup},
+    sessions::{Capture, ImageSpec, MemoryRange, RecordingSetup, SessionSpec},
 };
 
 pub(super) const MAX_NAME_BYTES: usize = 256;
@@ -105,7 +103,8 @@ pub(super) fn inputs(limits: &Limits, inputs: &[v1::Input]) -> Result<Vec<Input>
 
 pub(super) fn image(options: Option<v1::ImageOptions>) -> Result<ImageSpec> {
     let v1::ImageOptions { format, scale, downscale } = options.unwrap_or_default();
-    let (scale, downscale) = (count("scale", scale, 1, MAX_SCALE)?, downscale.max(1));
+    let scale = count("scale", scale, 1, MAX_SCALE)?;
+    let downscale = downscale.max(1);
     if !DOWNSCALES.contains(&downscale) {
         return Err(Refusal::invalid(format!("downscale is {downscale}; use 1, 2, 4 or 8")));
     }
@@ -123,33 +122,25 @@ pub(super) fn memory_range(range: &v1::MemoryRange) -> Result<MemoryRange> {
     let bank = range.bank.map(|bank| {
         u16::try_from(bank).map_err(|_| Refusal::invalid(format!("there is no bank {bank}")))
     });
-    let (offset, length) = (range.offset as usize, range.length as usize);
     Ok(MemoryRange {
         region: region_from_wire(range.region)?,
         bank: bank.transpose()?,
-        offset,
-        length,
+        offset: range.offset as usize,
+        length: range.length as usize,
     })
 }
 
 pub(super) fn capture(limits: &Limits, symbols: &Symbols, capture: v1::Capture) -> Result<Capture> {
     within!(limits.samples, capture.sample_count, "samples")?;
-    check(
-        "reads",
-        MAX_READS,
-        (capture.variables.len() + capture.memory.len()) as u64,
-        "variables and memory ranges",
-    )?;
+    let reads = capture.variables.len() + capture.memory.len();
+    check("reads", MAX_READS, reads as u64, "variables and memory ranges")?;
+    let image = image(capture.image)?;
     let variable = |name: String| {
         symbols.variable(&name).map(|variable| (name, variable)).map_err(Refusal::expression)
     };
     Ok(Capture {
         samples: capture.sample_count,
-        image: if capture.sample_count == 0 {
-            image(capture.image).and(Ok(ImageSpec::None))?
-        } else {
-            image(capture.image)?
-        },
+        image: if capture.sample_count == 0 { ImageSpec::None } else { image },
         variables: capture.variables.into_iter().map(variable).collect::<Result<_>>()?,
         memory: capture.memory.iter().map(memory_range).collect::<Result<_>>()?,
     })
@@ -181,6 +172,30 @@ pub(super) fn outcome(number: i32) -> Result<Option<Outcome>> {
         v1::Outcome::NeedsReview => Some(Outcome::NeedsReview),
         v1::Outcome::Cancelled => Some(Outcome::Cancelled),
     })
+}
+
+pub(super) fn right(number: i32) -> Result<Right> {
+    match choice("right", number)? {
+        v1::Right::Watch => Ok(Right::Watch),
+        v1::Right::Play => Ok(Right::Play),
+        v1::Right::Inspect => Ok(Right::Inspect),
+        v1::Right::Unspecified => {
+            Err(Refusal::invalid("a grant needs a right: watch, play or inspect"))
+        }
+    }
+}
+
+pub(super) fn remover<'a>(
+    caller: &'a Caller,
+    as_operator: bool,
+    action: &str,
+    id: &str,
+) -> Result<Remover<'a>> {
+    if as_operator {
+        caller.operator(action, id).map(|_| Remover::Operator)
+    } else {
+        caller.owner().map(Remover::Owner)
+    }
 }
 
 pub(super) fn recording_setup(
@@ -241,14 +256,14 @@ fn task(task: v1::Task) -> Result<TaskSpec> {
     })
 }
 
-/// The plan, and the symbol files that the options name.
-pub(super) fn plan(
+/// The spec, and the symbol files that the options name.
+pub(super) fn session_spec(
     limits: &Limits,
     owner: &Owner,
     request: Option<RequestKey>,
     count: u64,
     options: v1::SessionOptions,
-) -> Result<(Plan, Vec<SymbolSource>)> {
+) -> Result<(SessionSpec, Vec<SymbolSource>)> {
     within!(limits.max_ttl_seconds, options.ttl_ms.div_ceil(1000), "seconds of lease")?;
     within!(limits.wait_seconds, options.wait_ms.div_ceil(1000), "seconds of waiting for room")?;
     check("labels", MAX_LABELS, options.labels.len() as u64, "labels")?;
@@ -262,7 +277,7 @@ pub(super) fn plan(
             sha256: hash(&file.sha256)?,
         })
     };
-    let plan = Plan {
+    let spec = SessionSpec {
         owner: owner.clone(),
         request,
         count,
@@ -277,7 +292,7 @@ pub(super) fn plan(
         recording: options.recording.map(|options| recording_setup(limits, options)).transpose()?,
         task: options.task.map(task).transpose()?,
     };
-    Ok((plan, options.symbol_files.into_iter().map(source).collect::<Result<_>>()?))
+    Ok((spec, options.symbol_files.into_iter().map(source).collect::<Result<_>>()?))
 }
 
 pub(super) fn span(range: &v1::FrameRange) -> Span {
@@ -296,8 +311,8 @@ impl<'a> Filter<'a> {
         Ok(Self { owner: mine.then(|| caller.owner()).transpose()?, session })
     }
 
-    pub fn passes(&self, tag: &Tag, session: &Option<SessionId>) -> bool {
-        self.owner.is_none_or(|owner| *owner == tag.owner)
+    pub fn passes(&self, meta: &Metadata, session: &Option<SessionId>) -> bool {
+        self.owner.is_none_or(|owner| *owner == meta.owner)
             && (self.session.is_none() || self.session == *session)
     }
 }

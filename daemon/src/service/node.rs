@@ -1,26 +1,41 @@
+use std::{sync::Arc, time::Instant};
+
 use framestep_api::v1::{self, node_service_server::NodeService};
+use framestep_types::NodeName;
 use tonic::Request;
 
-use super::{Api, Rpc, reply};
+use super::{
+    gate::Gate,
+    status::{Rpc, respond},
+};
+use crate::{limits::Limits, sessions::Admission};
+
+pub(crate) struct NodeApi {
+    pub gate: Gate,
+    pub admission: Arc<Admission>,
+    pub limits: Arc<Limits>,
+    pub fleet: Vec<NodeName>,
+    pub compute_threads: usize,
+    pub started: Instant,
+}
 
 #[tonic::async_trait]
-impl NodeService for Api {
+impl NodeService for NodeApi {
     async fn get_node(&self, request: Request<v1::GetNodeRequest>) -> Rpc<v1::GetNodeResponse> {
-        let node = &self.0;
-        node.caller(&request)?;
-        reply(v1::GetNodeResponse {
-            name: node.ids.node.to_string(),
+        self.gate.open(request)?;
+        respond(v1::GetNodeResponse {
+            name: self.gate.ids.node.to_string(),
             version: env!("CARGO_PKG_VERSION").into(),
             emulation_revision: framestep_gameboy::EMULATION_REVISION,
             analysis_version: framestep_monitor::ANALYSIS_VERSION,
-            sessions: node.admission.sessions(),
-            waiting: node.admission.waiting(),
-            compute_threads: node.pool.threads as u32,
-            draining: node.admission.is_shut(),
-            auth_required: node.tokens.required(),
-            limits: Some((&node.limits).into()),
-            uptime_ms: node.started.elapsed().as_millis() as u64,
-            fleet: node.fleet.iter().map(ToString::to_string).collect(),
+            sessions: self.admission.sessions(),
+            waiting: self.admission.waiting(),
+            compute_threads: self.compute_threads as u32,
+            draining: self.admission.is_shut(),
+            auth_required: self.gate.tokens.required(),
+            limits: Some(v1::Limits::from(&*self.limits)),
+            uptime_ms: self.started.elapsed().as_millis() as u64,
+            fleet: self.fleet.iter().map(ToString::to_string).collect(),
         })
     }
 }

@@ -1,18 +1,32 @@
 //! Domain types as wire messages. What a grant may not see is left out here.
 
+use std::sync::Arc;
+
 use framestep_api::{buttons_to_wire, v1};
 use framestep_gameboy::{ColourMode, RomInfo};
 use framestep_monitor::{Event, EventKind, Level, RuntimeError, Source, Trigger, WatchSpec};
 use framestep_session::{Outcome, Sample, StopReason, SymbolSource, TaskProgress, TaskSpec};
 use framestep_symbols::{Reading, Symbols};
 use framestep_types::{Buttons, Location, RecordingId};
+use futures::future::join_all;
 
 use crate::{
-    capture::{ImageSpec, Images},
-    catalog::{CheckpointRecord, RecordingRecord},
-    node::Node,
-    sessions::{Access, Grant, Moment, Right, View},
+    access::{Grant, Right},
+    catalog::{Catalog, CheckpointRecord, Moment, RecordingRecord},
+    limits::{Limits, with_every_limit},
+    sessions::{Access, Handle, ImageSpec, Images, Status},
 };
+
+macro_rules! convert_limits {
+    ($($name:ident = $default:expr,)*) => {
+        impl From<&Limits> for v1::Limits {
+            fn from(limits: &Limits) -> Self {
+                Self { $($name: limits.$name,)* }
+            }
+        }
+    };
+}
+with_every_limit!(convert_limits);
 
 pub(super) fn or_empty(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
@@ -49,9 +63,9 @@ impl Access {
             buttons: buttons_to_wire(moment.buttons),
             state_digest: or_empty(self.sees_memory().then_some(moment.state)),
             screen_digest: moment.screen.to_string(),
-            recording_id: or_empty(recording.map(|bookmark| &bookmark.id)),
-            branch: recording.map_or(0, |bookmark| bookmark.branch),
-            recorded_entries: recording.map_or(0, |bookmark| bookmark.entries),
+            recording_id: or_empty(recording.map(|position| &position.id)),
+            branch: recording.map_or(0, |position| position.branch),
+            recorded_entries: recording.map_or(0, |position| position.entries),
             task: moment.task.map(progress),
             lock: moment.lock.map(lock),
         })
@@ -65,10 +79,11 @@ impl Access {
             .collect()
     }
 
-    pub(super) fn session(&self, node: &Node, View { state, busy, .. }: &View) -> v1::Session {
-        let (handle, identity, session) = (&self.handle, &self.handle.identity, &state.session);
-        let mut recording =
-            recording_by_id(node, state.recording.as_ref().map(|bookmark| &bookmark.id));
+    pub(super) fn session(&self, catalog: &Catalog, status: &Status) -> v1::Session {
+        let Status { committed, busy, .. } = status;
+        let identity = &self.handle.identity;
+        let session = &committed.session;
+        let mut recording = recording_by_id(catalog, committed.recording_id());
         if let Some(recording) = recording.as_mut().filter(|_| !self.sees_memory()) {
             recording.counters.clear();
             // It is a hash over state digests, so guesses at memory could be tried against it.
@@ -82,8 +97,9 @@ impl Access {
             skipped_lines: summary.skipped as u64,
             warnings: summary.warnings.clone(),
         });
+        let grants = if self.grant.is_none() { self.handle.grants.list() } else { Vec::new() };
         v1::Session {
-            moment: self.moment(&state.moment()),
+            moment: self.moment(&committed.moment()),
             rom_sha256: identity.rom.to_string(),
             title: session.machine().rom().info().title.clone(),
             model: v1::Model::from(session.machine().model()).into(),
@@ -91,21 +107,15 @@ impl Access {
             principal: identity.owner.principal.to_string(),
             created_unix_ms: identity.created_us / 1000,
             ttl_ms: identity.ttl.as_millis() as u64,
-            expires_in_ms: handle.expires_in().as_millis() as u64,
+            expires_in_ms: self.handle.expires_in().as_millis() as u64,
             busy: *busy,
             game_seconds: framestep_types::game_seconds(session.frame()),
-            execution_seconds: state.execution.as_secs_f64(),
+            execution_seconds: committed.execution.as_secs_f64(),
             recording,
             symbol_files: summaries.collect(),
             watches: session.watches().iter().filter(|_| self.sees_memory()).map(watch).collect(),
             task: session.task().map(|(spec, _)| self.task(spec)),
-            grants: handle
-                .grants
-                .list()
-                .iter()
-                .filter(|_| self.grant.is_none())
-                .map(grant)
-                .collect(),
+            grants: grants.iter().map(grant).collect(),
         }
     }
 
@@ -125,6 +135,15 @@ impl Access {
             done: rule(&spec.done),
         }
     }
+}
+
+/// As their owner sees them. One that ends meanwhile is left out.
+pub(super) async fn sessions(catalog: &Catalog, handles: Vec<Arc<Handle>>) -> Vec<v1::Session> {
+    let session = async |handle: Arc<Handle>| {
+        let status = handle.status().await.ok()?;
+        Some(Access::of_owner(handle).session(catalog, &status))
+    };
+    join_all(handles.into_iter().map(session)).await.into_iter().flatten().collect()
 }
 
 pub(super) fn grant(grant: &Grant) -> v1::Grant {
@@ -222,11 +241,10 @@ pub(super) fn pictures(
         std::iter::repeat_n(Vec::new(), samples.len().saturating_sub(each.len())).chain(each);
     let samples = samples.iter().zip(images).map(|(sample, image)| {
         let (width, height) = if image.is_empty() { (0, 0) } else { spec.size() };
-        let (buttons, screen_digest) = (buttons_to_wire(sample.buttons), sample.screen.to_string());
         v1::Sample {
             frame: sample.frame,
-            buttons,
-            screen_digest,
+            buttons: buttons_to_wire(sample.buttons),
+            screen_digest: sample.screen.to_string(),
             image: image.into(),
             width,
             height,
@@ -273,17 +291,20 @@ pub(super) fn checkpoint(record: &CheckpointRecord) -> v1::Checkpoint {
         model: v1::Model::from(record.model).into(),
         symbol_files: record.symbols.iter().map(symbol_file).collect(),
         emulation_revision: record.emulation_revision,
-        created_unix_ms: record.tag.created_us / 1000,
-        size: record.tag.size,
+        created_unix_ms: record.meta.created_us / 1000,
+        size: record.meta.size,
         recording_id: or_empty(record.recorded_at.as_ref().map(|(id, _)| id)),
     }
 }
 
-pub(super) fn recording_by_id(node: &Node, id: Option<&RecordingId>) -> Option<v1::Recording> {
-    Some(recording(node, &*node.catalog.any_recording(id?).ok()?))
+pub(super) fn recording_by_id(
+    catalog: &Catalog,
+    id: Option<&RecordingId>,
+) -> Option<v1::Recording> {
+    Some(recording(catalog, &*catalog.any_recording(id?).ok()?))
 }
 
-pub(super) fn recording(node: &Node, record: &RecordingRecord) -> v1::Recording {
+pub(super) fn recording(catalog: &Catalog, record: &RecordingRecord) -> v1::Recording {
     let RecordingRecord { start, totals, limits, .. } = record;
     let outcome = match totals.outcome {
         None => v1::Outcome::Unspecified,
@@ -305,11 +326,11 @@ pub(super) fn recording(node: &Node, record: &RecordingRecord) -> v1::Recording 
         model: v1::Model::from(start.model).into(),
         symbol_files: start.symbols.iter().map(symbol_file).collect(),
         emulation_revision: start.emulation_revision,
-        created_unix_ms: record.tag.created_us / 1000,
+        created_unix_ms: record.meta.created_us / 1000,
         entries: totals.entries,
         frames: totals.frames,
         branches: totals.branch + 1,
-        size: record.tag.size,
+        size: record.meta.size,
         execution_ms: record.execution.as_millis() as u64,
         max_frames: limits.frames,
         max_bytes: limits.bytes,
@@ -322,7 +343,7 @@ pub(super) fn recording(node: &Node, record: &RecordingRecord) -> v1::Recording 
         errors: totals.errors,
         dropped_frames: totals.dropped_frames,
         counters: counters.map(|(name, value)| (name.to_owned(), value)).collect(),
-        kept: node.catalog.is_kept(&record.id),
+        kept: catalog.is_kept(&record.id),
         task: totals.progress.map(|so_far| progress((so_far, None))),
     }
 }

@@ -1,316 +1,203 @@
 //! One session's actor. It runs one change at a time, off its own thread, and so answers status,
 //! cancel and close while a step runs. The actor commits, never the call, which may have gone.
 
-use std::{collections::VecDeque, sync::Arc, time::Instant};
+use std::sync::Arc;
 
 use actix::{
-    Actor, ActorContext, ActorFutureExt, AsyncContext, Context, Handler, Message, WrapFuture,
+    Actor, ActorContext, ActorFutureExt, ArbiterHandle, AsyncContext, Context, Handler, WrapFuture,
 };
 use framestep_api::Reason;
-use framestep_monitor::Event;
-use framestep_session::{Command, StopReason};
-use tokio::sync::{OwnedSemaphorePermit, oneshot};
+use framestep_session::StopReason;
+use tokio::sync::oneshot;
 use tracing::Instrument;
 
 use super::{
-    Answer, Change, Committed, Handle, Order, Reply, Tombstone, admission::Slot, change::Control,
-    ending::Ending, tape::Tape, worker::Worker,
+    admission::Slot,
+    change::ChangeResponse,
+    committed::Committed,
+    ending::Ending,
+    handle::Handle,
+    message::{Message, Responder, Status},
+    queue::{ChangeQueue, QueuedChange},
+    recording::ActiveRecording,
+    registry::Registry,
+    resources::Resources,
+    state::{State, Trigger},
+    worker::Worker,
 };
 use crate::{
-    node::Node,
+    catalog::{CommitRecord, Tombstone},
     refusal::{Refusal, Result},
-    requests::RequestKey,
-    telemetry::metrics,
 };
 
-pub(super) const KEPT_REPLIES: usize = 16;
-const KEPT_EVENTS: usize = 16;
-const MAX_QUEUED: usize = 64;
-
-#[derive(Clone)]
-pub(crate) struct View {
-    pub state: Committed,
-    pub busy: bool,
-    pub recent_events: Arc<VecDeque<Event>>,
-}
-
-type Answerer<T> = oneshot::Sender<Result<T>>;
-
-pub(super) struct Look(pub oneshot::Sender<View>);
-
-pub(super) struct Submit {
-    pub order: Order,
-    pub room: OwnedSemaphorePermit,
-    pub answer: Answerer<Answer>,
-}
-
-pub(super) struct Cancel {
-    /// Empty for any.
-    pub request_id: String,
-    pub answer: oneshot::Sender<bool>,
-}
-
-pub(super) struct Close {
-    pub ending: Ending,
-    pub answer: Answerer<Arc<Tombstone>>,
-}
-
-/// Stop working and store a snapshot: the daemon is going down.
-pub(super) struct Suspend(pub Answerer<()>);
-
-macro_rules! answered_by_channel {
-    ($($message:ty),*) => { $(impl Message for $message { type Result = (); })* };
-}
-answered_by_channel!(Look, Submit, Cancel, Close, Suspend);
-
-/// An accepted change and those who wait for it.
-struct Pending {
-    request: Option<RequestKey>,
-    control: Arc<Control>,
-    is_step: bool,
-    accepted: Instant,
-    /// Taken when it starts to run.
-    order: Option<Order>,
-    original: Answerer<Answer>,
-    resent: Vec<Answerer<Answer>>,
-    _room: OwnedSemaphorePermit,
-}
-
-enum Phase {
-    Open,
-    /// No new change is taken. After a failed cleanup, another close or the lease makes one `due` again.
-    Ending {
-        ending: Ending,
-        closers: Vec<Answerer<Arc<Tombstone>>>,
-        due: bool,
-    },
-    Suspended,
-}
-
 pub(super) struct SessionActor {
-    node: Arc<Node>,
-    handle: Arc<Handle>,
-    state: Committed,
-    /// Away while a job runs.
-    tape: Option<Box<Tape>>,
-    working: bool,
-    /// Set when the recording could not be read back after a failed write.
-    broken: Option<Refusal>,
-    /// The first one runs.
-    queue: VecDeque<Pending>,
-    replies: VecDeque<Arc<Reply>>,
-    recent_events: Arc<VecDeque<Event>>,
-    phase: Phase,
-    suspender: Option<Answerer<()>>,
+    state: State,
+    committed: Committed,
+    /// Lent to the worker while one runs.
+    recording: Option<Box<ActiveRecording>>,
+    queue: ChangeQueue,
+    closers: Vec<Responder<Arc<Tombstone>>>,
+    suspender: Option<Responder<()>>,
+    /// The session's place under the limits, given back when it has closed.
     slot: Option<Slot>,
+    handle: Arc<Handle>,
+    registry: Arc<Registry>,
+    resources: Arc<Resources>,
 }
 
 impl SessionActor {
-    /// Starts the actor and makes the session reachable.
-    pub fn launch(worker: Worker, replies: Vec<Arc<Reply>>, slot: Slot) -> Arc<Handle> {
-        let Worker { node, handle, state, tape, .. } = worker;
-        let mut actor = Self {
-            node: node.clone(),
-            handle: handle.clone(),
-            state,
-            tape,
-            working: false,
-            broken: None,
-            queue: VecDeque::new(),
-            replies: VecDeque::new(),
-            recent_events: Arc::default(),
-            phase: Phase::Open,
+    /// Starts the actor and makes the session reachable. The worker's writes must have been flushed.
+    pub fn launch(
+        mut worker: Worker,
+        commits: &[Arc<CommitRecord>],
+        slot: Slot,
+        registry: &Arc<Registry>,
+        arbiter: &ArbiterHandle,
+    ) -> Arc<Handle> {
+        worker.publish();
+        let Worker { resources, handle, committed, recording, .. } = worker;
+        let actor = Self {
+            state: State::Idle,
+            committed,
+            recording,
+            queue: ChangeQueue::after(commits),
+            closers: Vec::new(),
             suspender: None,
             slot: Some(slot),
+            handle: handle.clone(),
+            registry: registry.clone(),
+            resources,
         };
-        replies.iter().for_each(|reply| actor.remember(reply));
         handle.renew();
-        // Registered by the time it first runs, so that even the shortest lease finds it there.
+        // The actor waits until it is registered, so that even the shortest lease ends after that.
         let (registered, wait_for_registry) = oneshot::channel::<()>();
-        let address = Self::start_in_arbiter(node.arbiters.next(), |context| {
+        let address = Self::start_in_arbiter(arbiter, |context| {
             context.wait(async { drop(wait_for_registry.await) }.into_actor(&actor));
             actor
         });
-        handle.actor.get_or_init(|| address);
-        node.sessions.insert(&handle);
+        handle.actor.get_or_init(|| address.recipient());
+        registry.insert(&handle);
         drop(registered);
         handle
     }
 
-    fn remember(&mut self, reply: &Arc<Reply>) {
-        if reply.request.is_some() {
-            self.replies.truncate(KEPT_REPLIES - 1);
-            self.replies.push_front(reply.clone());
+    /// Moves to the next state, and starts the work that belongs to it.
+    fn on(&mut self, trigger: Trigger, context: &mut Context<Self>) {
+        let Some(next) = self.state.after(trigger) else { return };
+        self.state = next;
+        match &self.state {
+            State::Running => self.run_next_change(context),
+            State::Draining(_) => drop(self.queue.stop_steps(StopReason::Cancelled, "")),
+            State::Closing(ending) => self.close(ending.clone(), context),
+            State::CloseFailed(_) if self.suspender.is_some() => self.on(Trigger::Suspend, context),
+            State::Closed => context.stop(),
+            State::Suspended => self.suspend(context),
+            State::Idle | State::Broken(_) | State::CloseFailed(_) | State::Suspending => {}
         }
-        if !reply.receipt.events.is_empty() {
-            let recent = Arc::make_mut(&mut self.recent_events);
-            recent.extend(reply.receipt.events.iter().rev().take(KEPT_EVENTS).rev().cloned());
-            recent.drain(..recent.len().saturating_sub(KEPT_EVENTS));
-        }
-    }
-
-    fn again(&self, reply: &Arc<Reply>) -> Answer {
-        let session =
-            (reply.moment.revision == self.state.revision).then(|| self.state.session.clone());
-        Answer { reply: reply.clone(), duplicate: true, session, images: None, sound: None }
-    }
-
-    /// A known id comes before every other check, whatever has happened to the session since.
-    fn find_original(&self, request: Option<&RequestKey>) -> Result<Original> {
-        let Some(request) = request else { return Ok(Original::None) };
-        for reply in &self.replies {
-            if request.repeats(reply.request.as_ref())? {
-                return Ok(Original::Answered(self.again(reply).into()));
-            }
-        }
-        for (place, pending) in self.queue.iter().enumerate() {
-            if request.repeats(pending.request.as_ref())? {
-                return Ok(Original::Queued(place));
-            }
-        }
-        Ok(Original::None)
     }
 
     fn takes_changes(&self) -> Result<()> {
-        match &self.phase {
-            Phase::Suspended => Err(Refusal::shutting_down()),
-            Phase::Ending { ending, .. } => Err(ending.tombstone(&self.handle, None).refusal()),
-            Phase::Open if self.queue.len() >= MAX_QUEUED => Err(Refusal::busy(
-                "changes are waiting on this session",
-                "session_queue",
-                MAX_QUEUED as u64,
-            )),
-            Phase::Open => self.broken.clone().map_or(Ok(()), Err),
-        }
-    }
-
-    fn stop_steps(&self, reason: StopReason, wanted: impl Fn(&Pending) -> bool) -> bool {
-        let steps = self.queue.iter().filter(|pending| pending.is_step && wanted(pending));
-        steps.inspect(|pending| pending.control.stop(reason)).count() > 0
-    }
-
-    fn end(&mut self, ending: Ending) {
-        if let Phase::Open = self.phase {
-            self.stop_steps(StopReason::Cancelled, |_| true);
-            self.phase = Phase::Ending { ending, closers: Vec::new(), due: true };
+        match &self.state {
+            State::Idle | State::Running => Ok(()),
+            State::Broken(refusal) => Err(refusal.clone()),
+            State::Draining(ending) | State::Closing(ending) | State::CloseFailed(ending) => {
+                Err(ending.tombstone(&self.handle.identity, None).refusal())
+            }
+            // A closed actor has stopped, and reads no more messages.
+            State::Suspending | State::Suspended | State::Closed => Err(Refusal::shutting_down()),
         }
     }
 
     fn worker(&mut self) -> Worker {
-        self.working = true;
-        Worker::new(&self.node, &self.handle, self.state.clone(), self.tape.take())
+        Worker::new(&self.resources, &self.handle, self.committed.clone(), self.recording.take())
     }
 
-    /// Starts whatever is next, unless something runs.
-    fn go_on(&mut self, context: &mut Context<Self>) {
-        while !self.working {
-            if let Some(order) = self.queue.front_mut().and_then(|pending| pending.order.take()) {
-                match self.check(&order) {
-                    Ok(()) => self.run(order, context),
-                    Err(refusal) => self.answer(Err(refusal)),
-                }
-            } else if let Phase::Ending { ending, due: due @ true, .. } = &mut self.phase {
-                *due = false;
-                let ending = ending.clone();
-                self.clean_up(ending, context);
-            } else if let Some(suspender) = self.suspender.take() {
-                let (worker, replies) =
-                    (self.worker(), self.replies.iter().rev().cloned().collect());
-                context.spawn(
-                    async move { drop(suspender.send(worker.suspend(replies).await)) }
-                        .into_actor(self),
-                );
-            } else {
-                return;
+    fn run_next_change(&mut self, context: &mut Context<Self>) {
+        while let Some(request) = self.queue.start_first() {
+            let allowed = match self.state {
+                State::Suspending => Err(Refusal::shutting_down()),
+                _ => self.committed.expect_revision(request.expected_revision),
+            };
+            if let Err(refusal) = allowed {
+                self.queue.finish_first(Err(refusal), &self.committed);
+                continue;
             }
-        }
-    }
-
-    fn check(&self, order: &Order) -> Result<()> {
-        if let Phase::Suspended = self.phase {
-            return Err(Refusal::shutting_down());
-        }
-        self.state.expect_revision(order.expected_revision)?;
-        self.broken.clone().map_or(Ok(()), Err)
-    }
-
-    fn run(&mut self, order: Order, context: &mut Context<Self>) {
-        let span = tracing::debug_span!(parent: &order.span, "session.change", session = self.handle.id().as_str());
-        let job = Box::pin(self.worker().carry_out(order)).instrument(span);
-        context.spawn(job.into_actor(self).map(|(worker, result, broken), actor, context| {
-            (actor.state, actor.tape, actor.broken, actor.working) =
-                (worker.state, worker.tape, broken, false);
-            match &result {
-                Ok(answer) => actor.remember(&answer.reply),
-                Err(fault) if fault.reason() == Reason::SessionLost => {
-                    actor.end(Ending::Fault(fault.to_string()))
-                }
-                Err(_) => {}
-            }
-            actor.handle.renew();
-            actor.answer(result);
-            actor.go_on(context);
-        }));
-    }
-
-    /// Answers the first in the queue.
-    fn answer(&mut self, result: Result<Answer>) {
-        let Some(Pending { original, resent, is_step, accepted, .. }) = self.queue.pop_front()
-        else {
+            let session = self.handle.id().as_str();
+            let span = tracing::debug_span!(parent: &request.span, "session.change", session);
+            let work = Box::pin(self.worker().carry_out(request)).instrument(span);
+            context.spawn(work.into_actor(self).map(|(worker, result), actor, context| {
+                actor.commit(worker, result, context);
+            }));
             return;
-        };
-        if let (Ok(Answer { reply, .. }), true) = (&result, is_step) {
-            metrics::step(reply.receipt.advanced, accepted.elapsed(), reply.recorded_in.is_some());
         }
-        for caller in resent {
-            let _ = caller.send(
-                result.as_ref().map(|answer| self.again(&answer.reply)).map_err(Refusal::clone),
-            );
-        }
-        let _ = original.send(result);
+        self.on(Trigger::QueueEmptied, context);
     }
 
-    fn clean_up(&mut self, ending: Ending, context: &mut Context<Self>) {
-        let job = self.worker().end(ending);
-        context.spawn(job.into_actor(self).map(|(worker, result), actor, context| {
-            (actor.tape, actor.working) = (worker.tape, false);
-            if let Ok(tombstone) = &result {
-                actor.node.sessions.bury(tombstone.clone());
-                // Before anyone hears of the close, so that a create that follows it finds room.
-                actor.slot = None;
-                context.stop();
+    fn commit(
+        &mut self,
+        worker: Worker,
+        result: Result<ChangeResponse>,
+        context: &mut Context<Self>,
+    ) {
+        self.committed = worker.committed;
+        self.recording = worker.recording;
+        if let Err(fault) = &result
+            && fault.reason() == Reason::SessionLost
+        {
+            self.on(Trigger::End(Ending::Fault(fault.to_string())), context);
+        }
+        self.handle.renew();
+        self.queue.finish_first(result, &self.committed);
+        match worker.broken {
+            None => self.run_next_change(context),
+            Some(refusal) => {
+                while self.queue.start_first().is_some() {
+                    self.queue.finish_first(Err(refusal.clone()), &self.committed);
+                }
+                self.on(Trigger::Broke(refusal), context);
             }
-            if let Phase::Ending { closers, due, .. } = &mut actor.phase {
-                *due = false;
-                closers.drain(..).for_each(|closer| drop(closer.send(result.clone())));
+        }
+    }
+
+    fn close(&mut self, ending: Ending, context: &mut Context<Self>) {
+        let work = Box::pin(self.worker().close(ending));
+        context.spawn(work.into_actor(self).map(|(worker, result), actor, context| {
+            actor.recording = worker.recording;
+            let trigger = match &result {
+                Ok(tombstone) => {
+                    actor.registry.bury(tombstone.clone());
+                    // Before anyone hears of the close, so that a create that follows it finds room.
+                    actor.slot = None;
+                    Trigger::CloseSucceeded
+                }
+                Err(_) => {
+                    actor.handle.renew();
+                    Trigger::CloseFailed
+                }
+            };
+            for closer in actor.closers.drain(..) {
+                let _ = closer.send(result.clone());
             }
-            if result.is_err() {
-                actor.handle.renew();
-                actor.go_on(context);
-            }
+            actor.on(trigger, context);
         }));
+    }
+
+    fn suspend(&mut self, context: &mut Context<Self>) {
+        let Some(suspender) = self.suspender.take() else { return };
+        let stored = Box::pin(self.worker().suspend(self.queue.recent_commits()));
+        context.spawn(async { drop(suspender.send(stored.await)) }.into_actor(self));
     }
 
     /// Wakes only when the lease could be over, so an idle session costs no CPU.
     fn watch_lease(&mut self, context: &mut Context<Self>) {
-        if self.working {
+        if self.state.is_at_rest() && self.handle.expires_in().is_zero() {
+            self.on(Trigger::End(Ending::Expired), context);
+        }
+        if !self.state.is_at_rest() {
             self.handle.renew();
-        } else if self.handle.expires_in().is_zero() {
-            self.end(Ending::Expired);
-            if let Phase::Ending { due, .. } = &mut self.phase {
-                *due = true;
-            }
-            self.handle.renew();
-            self.go_on(context);
         }
         context.run_later(self.handle.expires_in(), Self::watch_lease);
     }
-}
-
-enum Original {
-    None,
-    Answered(Box<Answer>),
-    Queued(usize),
 }
 
 impl Actor for SessionActor {
@@ -321,94 +208,51 @@ impl Actor for SessionActor {
     }
 }
 
+impl Handler<Message> for SessionActor {
+    type Result = ();
+
+    fn handle(&mut self, message: Message, context: &mut Context<Self>) {
+        match message {
+            Message::Status(responder) => {
+                let _ = responder.send(Ok(Status {
+                    committed: self.committed.clone(),
+                    busy: !self.queue.is_empty(),
+                    recent_events: self.queue.recent_events.clone(),
+                }));
+            }
+            Message::Change(request, permit, responder) => {
+                let change = QueuedChange::new(request, permit, responder);
+                if self.queue.offer(change, self.takes_changes(), &self.committed) {
+                    self.on(Trigger::ChangeQueued, context);
+                }
+            }
+            Message::Cancel(request_id, responder) => {
+                let _ =
+                    responder.send(Ok(self.queue.stop_steps(StopReason::Cancelled, &request_id)));
+            }
+            Message::Close(_, responder) if self.state.is_shutting_down() => {
+                let _ = responder.send(Err(Refusal::shutting_down()));
+            }
+            Message::Close(ending, responder) => {
+                self.closers.push(responder);
+                self.on(Trigger::End(ending), context);
+            }
+            Message::Suspend(responder) => {
+                self.queue.stop_steps(StopReason::Shutdown, "");
+                self.suspender = Some(responder);
+                self.on(Trigger::Suspend, context);
+            }
+        }
+    }
+}
+
 impl Drop for SessionActor {
-    /// With its slot still here, the actor panicked or the daemon is going down. A recording stays
-    /// as it is in the store, and its session resumes at the next start.
+    /// An actor that neither closed nor was suspended has panicked, or its daemon is being discarded.
+    /// A recording stays as it is in the store, and its session resumes at the next start.
     fn drop(&mut self) {
-        if self.slot.is_some() && !matches!(self.phase, Phase::Suspended) {
+        if !matches!(self.state, State::Closed | State::Suspending | State::Suspended) {
             let ending = Ending::Fault("its actor stopped".into());
-            self.node.sessions.bury(Arc::new(ending.tombstone(&self.handle, None)));
+            self.registry.bury(Arc::new(ending.tombstone(&self.handle.identity, None)));
         }
-    }
-}
-
-impl Handler<Look> for SessionActor {
-    type Result = ();
-
-    fn handle(&mut self, Look(answer): Look, _: &mut Context<Self>) {
-        let (state, recent_events) = (self.state.clone(), self.recent_events.clone());
-        let _ = answer.send(View { state, busy: !self.queue.is_empty(), recent_events });
-    }
-}
-
-impl Handler<Submit> for SessionActor {
-    type Result = ();
-
-    fn handle(&mut self, Submit { order, room, answer }: Submit, context: &mut Context<Self>) {
-        match (self.find_original(order.request.as_ref()), self.takes_changes()) {
-            (Ok(Original::Answered(again)), _) => drop(answer.send(Ok(*again))),
-            (Ok(Original::Queued(place)), _) => {
-                let resent = &mut self.queue[place].resent;
-                resent.retain(|earlier| !earlier.is_closed());
-                resent.push(answer);
-            }
-            (Err(refusal), _) | (_, Err(refusal)) => drop(answer.send(Err(refusal))),
-            (Ok(Original::None), Ok(())) => {
-                self.queue.push_back(Pending {
-                    request: order.request.clone(),
-                    control: order.control.clone(),
-                    is_step: matches!(order.change, Change::Run(Command::Step(_))),
-                    accepted: Instant::now(),
-                    order: Some(order),
-                    original: answer,
-                    resent: Vec::new(),
-                    _room: room,
-                });
-                self.go_on(context);
-            }
-        }
-    }
-}
-
-impl Handler<Cancel> for SessionActor {
-    type Result = ();
-
-    fn handle(&mut self, Cancel { request_id, answer }: Cancel, _: &mut Context<Self>) {
-        let named = |pending: &Pending| {
-            pending.request.as_ref().is_some_and(|request| request.id == request_id)
-        };
-        let _ =
-            answer.send(self.stop_steps(StopReason::Cancelled, |pending| {
-                request_id.is_empty() || named(pending)
-            }));
-    }
-}
-
-impl Handler<Close> for SessionActor {
-    type Result = ();
-
-    fn handle(&mut self, Close { ending, answer }: Close, context: &mut Context<Self>) {
-        self.end(ending);
-        match &mut self.phase {
-            Phase::Ending { closers, due, .. } => {
-                closers.push(answer);
-                *due = true;
-                self.go_on(context);
-            }
-            _ => drop(answer.send(Err(Refusal::shutting_down()))),
-        }
-    }
-}
-
-impl Handler<Suspend> for SessionActor {
-    type Result = ();
-
-    fn handle(&mut self, Suspend(answer): Suspend, context: &mut Context<Self>) {
-        self.stop_steps(StopReason::Shutdown, |_| true);
-        if let Phase::Open = self.phase {
-            self.phase = Phase::Suspended;
-        }
-        self.suspender = Some(answer);
-        self.go_on(context);
     }
 }

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
 use crate::{
-    auth::{Owner, Principal},
+    access::{Owner, Principal},
     limits::Limits,
     refusal::{Refusal, Result},
 };
@@ -47,7 +47,7 @@ pub(crate) struct Slot {
 }
 
 /// Takes a create out of the queue when its caller gives up.
-struct Place<'a>(&'a Admission, u64);
+struct QueuePlace<'a>(&'a Admission, u64);
 
 impl Admission {
     pub fn new(limits: &Limits) -> Arc<Self> {
@@ -87,11 +87,11 @@ impl Admission {
             counts.arrivals += 1;
             let arrival = counts.arrivals;
             counts.waiters.insert(arrival, Waiter { owner: owner.clone(), count, admit });
-            (no_room, Place(self, arrival))
+            (no_room, QueuePlace(self, arrival))
         };
         let began = std::time::Instant::now();
         let answer = tokio::time::timeout(wait, admitted).await;
-        crate::telemetry::metrics::waited("admission", began.elapsed());
+        crate::metrics::waited("admission", began.elapsed());
         match answer {
             Ok(Ok(answer)) => answer,
             _ => Err(no_room),
@@ -116,6 +116,10 @@ impl Admission {
 
     pub fn is_shut(&self) -> bool {
         self.counts.lock().shut.is_some()
+    }
+
+    pub fn node_limit(&self) -> u64 {
+        self.limits.node_sessions
     }
 
     pub fn sessions(&self) -> u64 {
@@ -195,7 +199,7 @@ impl Drop for Slot {
     }
 }
 
-impl Drop for Place<'_> {
+impl Drop for QueuePlace<'_> {
     fn drop(&mut self) {
         self.0.counts.lock().waiters.remove(&self.1);
     }

@@ -5,31 +5,36 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use framestep_gameboy::Boot;
 use framestep_monitor::WatchSpec;
 use framestep_session::{Command, Origin, Receipt, Saved, Session, Step, TaskSpec};
-use framestep_store::Batch;
 use framestep_types::{Buttons, ContentHash, Input, Model};
-use futures::future::try_join_all;
+use futures::future::{BoxFuture, try_join_all};
 use tracing::Instrument;
 
 use super::{
-    Change, Committed, Handle, Order, RecordingSetup, Reply, View, actor::SessionActor,
-    admission::Slot, handle::Identity, worker::Worker,
+    Sessions,
+    actor::SessionActor,
+    admission::Slot,
+    change::{Change, ChangeRequest, RecordingSetup},
+    committed::Committed,
+    grants::Grants,
+    handle::Handle,
+    message::Status,
+    worker::Worker,
 };
 use crate::{
-    auth::Owner,
-    catalog::Loaded,
+    access::{Owner, RequestKey},
+    catalog::{CommitRecord, Identity, LoadedGame, Writes},
     ids::creation_time,
-    node::Node,
     refusal::{Refusal, Result},
-    requests::RequestKey,
 };
 
+/// Where a new session starts.
 pub(crate) enum Source {
     PowerOn { model: Model, save: Option<Vec<u8>>, clock_seconds: Option<u64>, initial_frames: u32 },
     Checkpoint(Arc<Saved>),
 }
 
-/// Everything about a new session but where it starts.
-pub(crate) struct Plan {
+/// Everything else about new sessions.
+pub(crate) struct SessionSpec {
     pub owner: Owner,
     pub request: Option<RequestKey>,
     pub count: u64,
@@ -41,130 +46,137 @@ pub(crate) struct Plan {
     pub task: Option<TaskSpec>,
 }
 
+#[derive(Default)]
 pub(crate) struct Created {
-    pub handles: Vec<Arc<Handle>>,
-    /// One for each handle.
-    pub views: Vec<View>,
+    pub sessions: Vec<(Arc<Handle>, Status)>,
     pub duplicate: bool,
     /// Of the initial frames.
     pub receipt: Receipt,
 }
 
-/// `load` is awaited only if the request is new. A caller that goes while it waits for room leaves
-/// the queue; once there is room, the sessions are made whatever becomes of the call.
-pub(crate) async fn create(
-    node: &Arc<Node>,
-    plan: Plan,
-    load: impl Future<Output = Result<(Loaded, Source)>>,
-) -> Result<Created> {
-    let turn = node.in_flight.turn(&plan.owner, plan.request.as_ref()).await;
-    if let Some(handles) = node.sessions.made_by(&plan.owner, plan.request.as_ref())? {
-        handles.iter().for_each(|handle| handle.renew());
-        let views = try_join_all(handles.iter().map(|handle| handle.look(node))).await?;
-        return Ok(Created { handles, views, duplicate: true, receipt: Receipt::default() });
-    }
-    let (loaded, source) = load.await?;
-    let first = Committed::new(first_state(&loaded, &source, &plan)?);
-    let slots = node.admission.admit(&plan.owner, plan.count, plan.wait).await?;
-    let node = node.clone();
-    let making = async move {
-        let (_turn, _before_shutdown) = (turn, node.creating.read().await);
-        if node.is_stopping() {
-            return Err(Refusal::shutting_down());
+impl Sessions {
+    /// `load` is awaited only if the request is new. A caller that goes while it waits for room leaves
+    /// the queue; once there is room, the sessions are made whatever becomes of the call.
+    pub async fn create(
+        self: &Arc<Self>,
+        spec: SessionSpec,
+        load: BoxFuture<'_, Result<(LoadedGame, Source)>>,
+    ) -> Result<Created> {
+        let in_flight = self.in_flight.lock(&spec.owner, spec.request.as_ref()).await;
+        if let Some(handles) = self.registry.made_by(&spec.owner, spec.request.as_ref())? {
+            let renewed = async |handle: Arc<Handle>| {
+                handle.renew();
+                handle.status().await.map(|status| (handle, status))
+            };
+            let sessions = try_join_all(handles.into_iter().map(renewed)).await?;
+            return Ok(Created { sessions, duplicate: true, ..Created::default() });
         }
-        let workers = slots.iter().map(|_| set_up(&node, &plan, &loaded, &source, first.clone()));
-        launch(&node, try_join_all(workers).await?, slots).await
-    };
-    tokio::spawn(making.in_current_span()).await?
+        let (loaded, source) = load.await?;
+        // Forks share this one state until they move.
+        let first = Committed::new(first_state(&loaded, &source, &spec)?);
+        let slots = self.admission.admit(&spec.owner, spec.count, spec.wait).await?;
+        let sessions = self.clone();
+        let making = async move {
+            let _in_flight = in_flight;
+            let _holds_up_shutdown = sessions.creating.read().await;
+            if sessions.stopping.is_cancelled() {
+                return Err(Refusal::shutting_down());
+            }
+            let set_up = |_| sessions.set_up(&spec, &loaded, &source, first.clone());
+            let workers = try_join_all((0..slots.len()).map(set_up)).await?;
+            sessions.launch(workers, slots).await
+        };
+        tokio::spawn(making.in_current_span()).await?
+    }
+
+    async fn set_up(
+        &self,
+        spec: &SessionSpec,
+        loaded: &LoadedGame,
+        source: &Source,
+        first: Committed,
+    ) -> Result<(Worker, Vec<Arc<CommitRecord>>)> {
+        let identity = Identity {
+            id: self.resources.ids.fresh(),
+            owner: spec.owner.clone(),
+            created_us: creation_time(),
+            labels: spec.labels.clone(),
+            ttl: spec.ttl,
+            rom: loaded.game.rom.info().sha256,
+            symbols: loaded.sources.clone(),
+            request: spec.request.clone(),
+        };
+        let handle = Handle::new(identity, loaded.clone(), Grants::default());
+        let mut worker = Worker::new(&self.resources, &handle, first, None);
+        let mut commits = Vec::new();
+        for change in first_changes(source, spec) {
+            commits.push(worker.apply(ChangeRequest::new(change)).await?.commit);
+        }
+        Ok((worker, commits))
+    }
+
+    /// One write for all, so that a crash cannot leave a session half set up.
+    async fn launch(
+        &self,
+        mut workers: Vec<(Worker, Vec<Arc<CommitRecord>>)>,
+        slots: Vec<Slot>,
+    ) -> Result<Created> {
+        let mut writes = Writes::default();
+        for (worker, _) in &mut workers {
+            writes.append(worker.take_writes());
+        }
+        if !writes.is_empty() {
+            self.resources.catalog.write(writes).await?;
+        }
+        let mut created = Created::default();
+        for ((worker, commits), slot) in workers.into_iter().zip(slots) {
+            if let Some(initial) = commits.iter().find(|commit| commit.receipt.advanced > 0) {
+                created.receipt = initial.receipt.clone();
+            }
+            tracing::debug!(session = worker.handle.id().as_str(), "session opened");
+            let committed = worker.committed.clone();
+            let handle =
+                SessionActor::launch(worker, &commits, slot, &self.registry, self.arbiters.next());
+            created
+                .sessions
+                .push((handle, Status { committed, busy: false, recent_events: Arc::default() }));
+        }
+        Ok(created)
+    }
 }
 
-/// Forks share this one state until they move.
-fn first_state(loaded: &Loaded, source: &Source, plan: &Plan) -> Result<Session> {
+fn first_state(loaded: &LoadedGame, source: &Source, spec: &SessionSpec) -> Result<Session> {
+    let watches = spec.watches.clone();
     Ok(match source {
-        &Source::PowerOn { model, ref save, clock_seconds, .. } => Session::boot(
-            &loaded.game,
-            Boot { model, save: save.as_deref(), clock_seconds },
-            plan.watches.clone(),
-        )?,
-        Source::Checkpoint(saved) => {
-            Session::fork(saved, &loaded.game.symbols, plan.watches.clone())?
+        &Source::PowerOn { model, ref save, clock_seconds, .. } => {
+            let boot = Boot { model, save: save.as_deref(), clock_seconds };
+            Session::boot(&loaded.game, boot, watches)?
         }
+        Source::Checkpoint(saved) => Session::fork(saved, &loaded.game.symbols, watches)?,
     })
 }
 
-async fn set_up(
-    node: &Arc<Node>,
-    plan: &Plan,
-    loaded: &Loaded,
-    source: &Source,
-    first: Committed,
-) -> Result<(Worker, Vec<Arc<Reply>>)> {
-    let identity = Identity {
-        id: node.ids.fresh(),
-        owner: plan.owner.clone(),
-        created_us: creation_time(),
-        labels: plan.labels.clone(),
-        ttl: plan.ttl,
-        rom: loaded.game.rom.info().sha256,
-        symbols: loaded.sources.clone(),
-        request: plan.request.clone(),
-    };
-    let (origin, save, frames) = match source {
-        &Source::PowerOn { ref save, clock_seconds, initial_frames, .. } => (
-            Origin::PowerOn { save: save.as_deref().map(ContentHash::of), clock_seconds },
-            save.clone(),
-            initial_frames,
-        ),
-        Source::Checkpoint(_) => (Origin::State, None, 0),
-    };
-    let idle = || Command::Step(Box::new(Step::of(vec![Input { buttons: Buttons::NONE, frames }])));
-    let changes = [
-        plan.recording.clone().map(|setup| Change::StartRecording {
-            setup: Box::new(setup),
-            origin,
-            save,
-        }),
-        (frames > 0).then(|| Change::Run(idle())),
-        plan.task.clone().map(|task| Change::Run(Command::BeginTask(task))),
-    ];
-    let mut worker =
-        Worker::new(node, &Handle::new(identity, loaded.clone(), Default::default()), first, None);
-    let mut replies = Vec::new();
-    for change in changes.into_iter().flatten() {
-        replies.push(worker.apply(Order::new(change)).await?.reply);
+/// The recording starts first, so that it holds the initial frames and the task.
+fn first_changes(source: &Source, spec: &SessionSpec) -> Vec<Change> {
+    let mut changes = Vec::new();
+    if let Some(setup) = spec.recording.clone().map(Box::new) {
+        changes.push(match source {
+            &Source::PowerOn { ref save, clock_seconds, .. } => {
+                let origin =
+                    Origin::PowerOn { save: save.as_deref().map(ContentHash::of), clock_seconds };
+                Change::StartRecording { setup, origin, save: save.clone() }
+            }
+            Source::Checkpoint(_) => {
+                Change::StartRecording { setup, origin: Origin::State, save: None }
+            }
+        });
     }
-    Ok((worker, replies))
-}
-
-/// One write for all, so that a crash cannot leave a session half set up.
-async fn launch(
-    node: &Node,
-    mut workers: Vec<(Worker, Vec<Arc<Reply>>)>,
-    slots: Vec<Slot>,
-) -> Result<Created> {
-    let mut batch = Batch::new();
-    for (worker, _) in &mut workers {
-        batch.append(worker.take_batch());
+    if let &Source::PowerOn { initial_frames: frames @ 1.., .. } = source {
+        let idle = Step::of(vec![Input { buttons: Buttons::NONE, frames }]);
+        changes.push(Change::Run(Command::Step(Box::new(idle))));
     }
-    if !batch.is_empty() {
-        node.catalog.store.write(batch).await?;
+    if let Some(task) = &spec.task {
+        changes.push(Change::Run(Command::BeginTask(task.clone())));
     }
-    let initial = workers
-        .iter()
-        .take(1)
-        .flat_map(|(_, replies)| replies)
-        .find(|reply| reply.receipt.advanced > 0);
-    let receipt = initial.map(|reply| reply.receipt.clone()).unwrap_or_default();
-    let view = |(worker, _): &(Worker, _)| View {
-        state: worker.state.clone(),
-        busy: false,
-        recent_events: Arc::default(),
-    };
-    let views = workers.iter().map(view).collect();
-    let handles = workers.into_iter().zip(slots).map(|((mut worker, replies), slot)| {
-        worker.publish();
-        tracing::debug!(session = worker.handle.id().as_str(), "session opened");
-        SessionActor::launch(worker, replies, slot)
-    });
-    Ok(Created { handles: handles.collect(), views, duplicate: false, receipt })
+    changes
 }

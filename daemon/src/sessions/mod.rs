@@ -2,28 +2,104 @@
 
 mod actor;
 mod admission;
+mod arbiters;
+mod authorize;
+mod capture;
 mod change;
-mod checkpoint;
+mod close;
+mod committed;
 mod create;
 mod ending;
-mod flush_group;
+mod execute;
 mod grants;
 mod handle;
+mod message;
+mod queue;
+mod recording;
 mod registry;
+mod resources;
 mod resume;
-mod tape;
+mod state;
 mod worker;
 
+use std::{io, sync::Arc, time::Duration};
+
+use tokio::sync::{RwLock, Semaphore};
+use tokio_util::sync::CancellationToken;
+
 pub(crate) use self::{
-    actor::View,
     admission::Admission,
-    change::{Answer, Change, Committed, Moment, Order, RecordingSetup, Reply},
-    checkpoint::checkpoint_of,
-    create::{Plan, Source, create},
+    authorize::{Access, Need, not_found},
+    capture::{Capture, ImageSpec, Images, MemoryRange, sound_bytes},
+    change::{Change, ChangeRequest, ChangeResponse, RecordingSetup},
+    create::{Created, SessionSpec, Source},
     ending::Ending,
-    flush_group::{FlushGroup, Seat},
-    grants::{Grant, Right},
     handle::Handle,
-    registry::{Access, Fate, Need, Registry, Tombstone, not_found},
-    resume::{resume_all, suspend_all},
+    message::Status,
 };
+use self::{arbiters::Arbiters, registry::Registry, resources::Resources};
+use crate::{
+    access::InFlight,
+    catalog::Catalog,
+    compute::Pool,
+    ids::Ids,
+    limits::Limits,
+    refusal::{Refusal, Result},
+};
+
+pub(crate) struct Sessions {
+    pub registry: Arc<Registry>,
+    pub admission: Arc<Admission>,
+    pub resources: Arc<Resources>,
+    arbiters: Arbiters,
+    in_flight: InFlight,
+    /// Read while sessions are being made, so that a shutdown can wait for them.
+    creating: RwLock<()>,
+    stopping: CancellationToken,
+    /// Bounds the changes that wait in all actors together, since an actix mailbox bounds nothing.
+    queue_room: Arc<Semaphore>,
+    queue_limit: u64,
+}
+
+impl Sessions {
+    pub fn start(
+        ids: Ids,
+        catalog: Arc<Catalog>,
+        pool: Arc<Pool>,
+        limits: &Limits,
+        stopping: CancellationToken,
+    ) -> io::Result<Arc<Self>> {
+        let longest_step = Duration::from_secs(limits.step_seconds);
+        Ok(Arc::new(Self {
+            registry: Arc::default(),
+            admission: Admission::new(limits),
+            arbiters: Arbiters::start(pool.threads)?,
+            resources: Arc::new(Resources { ids, catalog, pool, longest_step }),
+            in_flight: InFlight::default(),
+            creating: RwLock::new(()),
+            stopping,
+            queue_room: Arc::new(Semaphore::new(limits.queued_commands as usize)),
+            queue_limit: limits.queued_commands,
+        }))
+    }
+
+    /// Queues the change at once; it runs even if the returned future is dropped.
+    pub fn submit(
+        &self,
+        handle: &Arc<Handle>,
+        request: ChangeRequest,
+    ) -> impl Future<Output = Result<ChangeResponse>> + use<> {
+        let response = match self.queue_room.clone().try_acquire_owned() {
+            Ok(permit) => Ok(handle.submit(request, permit)),
+            Err(_) => {
+                Err(Refusal::busy("changes are waiting", "queued_commands", self.queue_limit))
+            }
+        };
+        async { response?.await }
+    }
+
+    /// Drops every actor.
+    pub fn stop(&self) {
+        self.arbiters.stop();
+    }
+}

@@ -1,33 +1,24 @@
 //! Carries out changes: runs the command, journals it, and flushes. Nothing here is visible to
 //! callers until the actor commits it.
 
-use std::{
-    pin::pin,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::sync::Arc;
 
 use framestep_api::Reason;
-use framestep_gameboy::SoundSink;
-use framestep_recording::{Draft, Part, StoredPicture};
-use framestep_session::{
-    Action, Command, CommandError, Effect, Origin, Progress, Receipt, Session, Start, StopReason,
-    pause,
-};
-use framestep_store::{Batch, Table};
+use framestep_recording::Part;
+use framestep_session::{Action, Command, Origin, Start};
 use framestep_types::Input;
 
 use super::{
-    Answer, Change, Committed, Handle, Order, Reply, Seat,
-    change::Control,
-    resume::{self, SessionRecord},
-    tape::{Allowance, Tape},
+    change::{Change, ChangeRequest, ChangeResponse},
+    committed::Committed,
+    execute::{Journalling, StopRules, execute},
+    handle::Handle,
+    recording::{ActiveRecording, Allowance},
+    resources::Resources,
 };
 use crate::{
-    capture::{ImageSpec, Images},
-    catalog::{RecordingRecord, Trailer, put_line},
-    node::Node,
-    pool::Manner,
+    catalog::{CommitRecord, GroupCommit, RecordingRecord, SessionRecord, Trailer, Writes},
+    compute::Scheduling,
     refusal::{Refusal, Result},
 };
 
@@ -35,322 +26,272 @@ use crate::{
 const SHORT_STEP_FRAMES: u64 = 2;
 
 pub(super) struct Worker {
-    pub node: Arc<Node>,
+    pub resources: Arc<Resources>,
     pub handle: Arc<Handle>,
-    pub state: Committed,
-    pub tape: Option<Box<Tape>>,
+    pub committed: Committed,
+    pub recording: Option<Box<ActiveRecording>>,
     /// Not yet written.
-    pub batch: Batch,
-    /// A recording that `batch` seals.
+    pub writes: Writes,
+    /// A recording that `writes` seals.
     pub sealed: Option<RecordingRecord>,
-}
-
-/// Everything that the compute pool needs for one command.
-struct Job {
-    session: Arc<Session>,
-    command: Command,
-    image: ImageSpec,
-    control: Arc<Control>,
-    deadline: Option<Instant>,
-    longest: Duration,
-    allowance: Option<Allowance>,
-    /// Set when the command is to be journalled: whether pictures are kept.
-    keep_pictures: Option<bool>,
-}
-
-/// What comes back from the pool. It changes hands often, so what is large is boxed.
-struct Done {
-    session: Arc<Session>,
-    receipt: Receipt,
-    sound: Option<SoundSink>,
-    images: Images,
-    draft: Option<Box<Draft>>,
-}
-
-impl Done {
-    fn of(effect: Effect, images: Images, draft: Option<Box<Draft>>) -> Self {
-        let Effect { session, receipt, sound, .. } = effect;
-        Self { session: Arc::new(session), receipt, sound, images, draft }
-    }
-}
-
-impl Job {
-    async fn run(self) -> Result<Done, CommandError> {
-        let Self { session, command, image, control, deadline, longest, allowance, keep_pictures } =
-            self;
-        let interrupt = |progress: Progress| {
-            let executed = control.executed();
-            let full = |room: Allowance| {
-                progress.frames >= room.frames
-                    || progress.keyframes >= room.keyframes
-                    || executed >= room.execution
-            };
-            let late = || {
-                executed >= longest || deadline.is_some_and(|deadline| Instant::now() >= deadline)
-            };
-            let limit = || allowance.is_some_and(full).then_some(StopReason::Limit);
-            control.stopped().or_else(limit).or_else(|| late().then_some(StopReason::Deadline))
-        };
-        let mut effect = control.timed(pin!(session.execute(command, interrupt))).await?;
-        if image.is_png() {
-            pause().await;
-        }
-        let screens = std::mem::take(&mut effect.screens);
-        let images =
-            image.render(effect.receipt.samples.iter().zip(screens.iter().map(|screen| &**screen)));
-        let Some(keep_pictures) = keep_pictures else { return Ok(Done::of(effect, images, None)) };
-        let mut draft = Draft::of(&mut effect).await;
-        if keep_pictures && image.is_png() {
-            for (index, (sample, screen)) in effect.receipt.samples.iter().zip(&screens).enumerate()
-            {
-                let returned =
-                    images.each.get(index).filter(|_| image == ImageSpec::Png { scale: 1 });
-                let png = returned.cloned().unwrap_or_else(|| framestep_media::png(screen, 1));
-                draft
-                    .add_picture(StoredPicture { frame: sample.frame, screen: sample.screen }, png);
-            }
-        }
-        Ok(Done::of(effect, images, Some(Box::new(draft))))
-    }
-}
-
-/// A change as the session sees it.
-struct Prepared {
-    command: Command,
-    /// The recording that it starts.
-    new_tape: Option<Box<Tape>>,
-    /// A file that its entry names.
-    file: Option<(Part, Vec<u8>)>,
+    /// Why the session can take no more changes, if a failed write could not be rolled back.
+    pub broken: Option<Refusal>,
 }
 
 impl Worker {
     pub fn new(
-        node: &Arc<Node>,
+        resources: &Arc<Resources>,
         handle: &Arc<Handle>,
-        state: Committed,
-        tape: Option<Box<Tape>>,
+        committed: Committed,
+        recording: Option<Box<ActiveRecording>>,
     ) -> Self {
         Self {
-            node: node.clone(),
+            resources: resources.clone(),
             handle: handle.clone(),
-            state,
-            tape,
-            batch: Batch::new(),
+            committed,
+            recording,
+            writes: Writes::default(),
             sealed: None,
+            broken: None,
         }
     }
 
-    /// Applies and flushes one change. The last result says why the session can take no more, if so.
-    pub async fn carry_out(mut self, order: Order) -> (Self, Result<Answer>, Option<Refusal>) {
-        let (before, seat) = (self.state.clone(), order.seat.clone());
-        let result = self.apply(order).await;
+    /// Applies and flushes one change.
+    pub async fn carry_out(mut self, request: ChangeRequest) -> (Self, Result<ChangeResponse>) {
+        let before = self.committed.clone();
+        let group = request.group.clone();
+        let result = self.apply(request).await;
         if result.is_ok()
-            && let Err(refusal) = self.flush(seat).await
+            && let Err(refusal) = self.flush(group).await
         {
-            let broken = self.roll_back(before).await.err().map(Refusal::unknown_outcome);
-            return (self, Err(refusal), broken);
+            self.roll_back(before).await;
+            return (self, Err(refusal));
         }
-        (self, result, None)
+        (self, result)
     }
 
     /// On an error the worker is as it was. After a panic the error is `SESSION_LOST`.
-    pub async fn apply(&mut self, order: Order) -> Result<Answer> {
-        let Order { change, request, capture, deadline, control, seat, .. } = order;
-        capture.read_memory(self.state.session.machine())?;
-        let Prepared { mut command, new_tape, file } = self.prepare(change)?;
-        let allowance = self.admit(&command, new_tape.as_deref())?;
+    pub async fn apply(&mut self, request: ChangeRequest) -> Result<ChangeResponse> {
+        let scheduling = self.scheduling(&request);
+        let ChangeRequest { change, key, capture, deadline, stop, .. } = request;
+        // A read that cannot be made is refused before anything runs.
+        capture.read_memory(self.committed.session.machine())?;
+        let attachment = self.attachment(&change);
+        let (mut command, started) = self.command(change)?;
+        let allowance = self.admit(&command, started.as_deref())?;
         if let Command::Note(note) = &command
-            && !self.tape.as_mut().is_some_and(|tape| tape.recorder.admits(note))
+            && !self.recording.as_mut().is_some_and(|recording| recording.recorder.admits(note))
         {
             return Ok(self.unchanged());
         }
-        let tape = new_tape.as_ref().or(self.tape.as_ref());
-        let mut frames = 0;
+        let record =
+            started.as_ref().or(self.recording.as_ref()).map(|recording| &recording.record);
         if let Command::Step(step) = &mut command {
-            step.keyframe_at = tape.map(|tape| tape.record.totals.frames_to_keyframe());
-            frames = Input::total_frames(&step.inputs);
+            step.keyframe_at = record.map(|record| record.totals.frames_to_keyframe());
         }
-        let job = Job {
-            session: self.state.session.clone(),
-            command,
-            image: capture.image,
-            control: control.clone(),
-            deadline,
-            longest: Duration::from_secs(self.node.limits.step_seconds),
-            allowance,
-            keep_pictures: tape.map(|tape| tape.record.keep_pictures),
+        let journalling = match record {
+            None => Journalling::Off,
+            Some(record) if record.keep_pictures => Journalling::WithPictures,
+            Some(_) => Journalling::WithoutPictures,
         };
-        let (pool, owner) = (&self.node.pool, self.handle.identity.owner.hash);
-        // Inline time is shared by everyone on this thread, so bulk work goes straight to the pool.
-        let manner = match seat {
-            Some(_) => Manner::InBatch,
-            None if frames > SHORT_STEP_FRAMES && pool.has_work_waiting(owner) => Manner::Queued,
-            None => Manner::InlineFirst,
-        };
-        let ran = pool.run_as(manner, owner, Box::pin(job.run())).await;
-        let Done { session, receipt, sound, images, draft } =
-            ran.map_err(|panicked| Refusal::new(Reason::SessionLost, panicked))??;
+        let rules =
+            StopRules { asked: stop, deadline, longest: self.resources.longest_step, allowance };
+        let session = self.committed.session.clone();
+        let work = Box::pin(execute(session, command, rules, capture.image, journalling));
+        let ran =
+            self.resources.pool.run_as(scheduling, self.handle.identity.owner.hash, work).await;
+        let result = ran.map_err(|panicked| Refusal::new(Reason::SessionLost, panicked))??;
 
-        let started = new_tape.is_some();
-        self.tape = new_tape.or(self.tape.take());
-        let appended = self.tape.as_mut().zip(draft).map(|(tape, mut draft)| {
-            file.into_iter().for_each(|(part, bytes)| draft.attach(part, bytes));
-            tape.append(*draft, control.executed())
-        });
-        self.state = Committed {
-            session,
-            revision: self.state.revision + 1,
-            recording: self
-                .tape
-                .as_ref()
-                .filter(|tape| tape.record.running)
-                .map(|tape| tape.bookmark()),
-            execution: self.state.execution + control.executed(),
-        };
-        let recorded_in = self.tape.as_ref().map(|tape| tape.record.id.clone());
-        let reply = Arc::new(Reply { request, moment: self.state.moment(), receipt, recorded_in });
-        if let Some((tape, appended)) = self.tape.as_ref().zip(appended) {
-            let trailer = Trailer {
-                reply: reply.clone(),
-                size: tape.record.tag.size,
-                execution: tape.record.execution,
-            };
-            put_line(&mut self.batch, &tape.record.id, appended, Some(&trailer));
-            self.note_start_or_stop(started);
+        let is_start = started.is_some();
+        self.recording = started.or(self.recording.take());
+        let mut line = None;
+        if let (Some(recording), Some(mut draft)) = (&mut self.recording, result.draft) {
+            if let Some((part, bytes)) = attachment {
+                draft.attach(part, bytes);
+            }
+            line = Some(recording.append(*draft, result.execution));
         }
-        let session = Some(self.state.session.clone());
-        Ok(Answer { reply, duplicate: false, session, images: Some(images), sound })
+        let running = self.recording.as_ref().filter(|recording| recording.record.running);
+        self.committed = Committed {
+            session: result.session,
+            revision: self.committed.revision + 1,
+            recording: running.map(|recording| recording.position()),
+            execution: self.committed.execution + result.execution,
+        };
+        let commit = Arc::new(CommitRecord {
+            request: key,
+            moment: self.committed.moment(),
+            receipt: result.receipt,
+            recorded_in: self.recording.as_ref().map(|recording| recording.record.id.clone()),
+        });
+        if let (Some(recording), Some(line)) = (&self.recording, line) {
+            let RecordingRecord { id, meta, execution, .. } = &recording.record;
+            let trailer =
+                Trailer { commit: commit.clone(), size: meta.size, execution: *execution };
+            self.writes.put_line(id, line, Some(&trailer));
+            if is_start {
+                self.writes.put_recording(&recording.record);
+                self.store_session();
+            } else if !recording.record.running {
+                self.sealed = self.recording.take().map(|recording| recording.record);
+                self.store_session();
+            }
+        }
+        let session = Some(self.committed.session.clone());
+        Ok(ChangeResponse {
+            commit,
+            duplicate: false,
+            session,
+            images: Some(result.images),
+            sound: result.sound,
+        })
     }
 
-    fn prepare(&self, change: Change) -> Result<Prepared> {
-        let (mut new_tape, mut file) = (None, None);
-        let command = match (change, &self.tape) {
-            (Change::Run(command), _) => command,
-            (Change::Refuse(refusal), _) => return Err(refusal),
-            (Change::Restore { saved, recorded_at }, tape) => {
+    /// Inline time is shared by every actor on this thread, so bulk work goes straight to the pool.
+    fn scheduling(&self, request: &ChangeRequest) -> Scheduling {
+        let frames = request.step().map_or(0, |step| Input::total_frames(&step.inputs));
+        let owner = self.handle.identity.owner.hash;
+        if request.group.is_some() {
+            Scheduling::Batched
+        } else if frames > SHORT_STEP_FRAMES && self.resources.pool.has_work_waiting(owner) {
+            Scheduling::Queued
+        } else {
+            Scheduling::InlineFirst
+        }
+    }
+
+    /// A file that the change's journal line will name, and that the recording does not hold yet.
+    fn attachment(&self, change: &Change) -> Option<(Part, Vec<u8>)> {
+        match change {
+            Change::Restore { saved, .. } => {
                 let part = Part::State(saved.hash);
-                file = tape
-                    .as_ref()
-                    .filter(|tape| !tape.recorder.holds(part))
-                    .map(|_| (part, saved.file.clone()));
-                let here = recorded_at
-                    .filter(|(id, _)| tape.as_ref().is_some_and(|tape| tape.record.id == *id));
-                Command::Restore { saved, from_entry: here.map(|(_, entry)| entry) }
+                (!self.recording.as_ref()?.recorder.holds(part)).then(|| (part, saved.file.clone()))
             }
-            (Change::StartRecording { .. }, Some(tape)) => {
-                let message = format!(
-                    "the session is already recording to {}; stop that first",
-                    tape.record.id
-                );
-                return Err(Refusal::new(Reason::AlreadyRecording, message));
+            Change::StartRecording { origin: Origin::PowerOn { save: hash, .. }, save, .. } => {
+                Some((Part::Save((*hash)?), save.clone()?))
             }
-            (Change::StartRecording { setup, origin, save }, None) => {
-                if let (Origin::PowerOn { save: Some(hash), .. }, Some(bytes)) = (&origin, save) {
-                    file = Some((Part::Save(*hash), bytes));
-                }
-                let tape = Tape::new(
-                    self.node.ids.fresh(),
-                    &self.handle,
-                    &self.state.session,
-                    *setup,
-                    origin,
-                );
-                let start = Start::clone(&new_tape.insert(Box::new(tape)).record.start);
-                Command::Playtest {
-                    config: Some(start.playtest.clone()),
-                    note: Action::Start(Box::new(start)),
-                }
+            _ => None,
+        }
+    }
+
+    /// The change as the session sees it, and the recording that it starts.
+    fn command(&self, change: Change) -> Result<(Command, Option<Box<ActiveRecording>>)> {
+        let running = self.recording.as_ref().map(|recording| &recording.record.id);
+        match (change, running) {
+            (Change::Run(command), _) => Ok((command, None)),
+            (Change::Refuse(refusal), _) => Err(refusal),
+            (Change::Restore { saved, recorded_at }, _) => {
+                let in_this_recording = recorded_at.filter(|(id, _)| running == Some(id));
+                let from_entry = in_this_recording.map(|(_, entry)| entry);
+                Ok((Command::Restore { saved, from_entry }, None))
+            }
+            (Change::StartRecording { .. }, Some(id)) => {
+                let message = format!("the session is already recording to {id}; stop that first");
+                Err(Refusal::new(Reason::AlreadyRecording, message))
+            }
+            (Change::StartRecording { setup, origin, .. }, None) => {
+                let id = self.resources.ids.fresh();
+                let session = &self.committed.session;
+                let recording =
+                    ActiveRecording::new(id, &self.handle.identity, session, *setup, origin);
+                let start = Start::clone(&recording.record.start);
+                let config = Some(start.playtest.clone());
+                let command = Command::Playtest { config, note: Action::Start(Box::new(start)) };
+                Ok((command, Some(Box::new(recording))))
             }
             (Change::StopRecording { .. }, None) => {
                 let message =
                     "the session is not recording; start with `framestep recording start`";
-                return Err(Refusal::new(Reason::NotRecording, message));
+                Err(Refusal::new(Reason::NotRecording, message))
             }
             (Change::StopRecording { outcome, reason }, Some(_)) => {
-                Command::Playtest { config: None, note: Action::Stop { outcome, reason } }
+                let note = Action::Stop { outcome, reason };
+                Ok((Command::Playtest { config: None, note }, None))
             }
-        };
-        Ok(Prepared { command, new_tape, file })
+        }
     }
 
     /// Checks that the recording, the quota and the disk take the command. They always take a stop.
-    fn admit(&self, command: &Command, new_tape: Option<&Tape>) -> Result<Option<Allowance>> {
-        let Some(tape) = new_tape.or(self.tape.as_deref()) else { return Ok(None) };
+    fn admit(
+        &self,
+        command: &Command,
+        started: Option<&ActiveRecording>,
+    ) -> Result<Option<Allowance>> {
+        let Some(recording) = started.or(self.recording.as_deref()) else { return Ok(None) };
         if matches!(command, Command::Playtest { config: None, .. }) {
             return Ok(None);
         }
-        self.node.catalog.room(&self.handle.identity.owner.principal, 1)?;
-        tape.allowance(matches!(command, Command::Step(_))).map(Some)
+        self.resources.catalog.room(&self.handle.identity.owner.principal, 1)?;
+        recording.allowance(command).map(Some)
     }
 
-    /// The answer to a mark or event that no recording takes.
-    fn unchanged(&mut self) -> Answer {
-        if let Some(tape) = &mut self.tape {
-            tape.record.totals = tape.recorder.totals();
+    /// The response to a mark or event that no recording takes.
+    fn unchanged(&mut self) -> ChangeResponse {
+        if let Some(recording) = &mut self.recording {
+            recording.record.totals = recording.recorder.totals();
         }
-        let reply = Reply {
+        let commit = Arc::new(CommitRecord {
             request: None,
-            moment: self.state.moment(),
+            moment: self.committed.moment(),
             receipt: Default::default(),
             recorded_in: None,
-        };
-        Answer {
-            reply: Arc::new(reply),
-            duplicate: false,
-            session: None,
-            images: None,
-            sound: None,
-        }
+        });
+        ChangeResponse { commit, duplicate: false, session: None, images: None, sound: None }
     }
 
-    /// A session is in the store for exactly as long as it is recording.
-    fn note_start_or_stop(&mut self, started: bool) {
-        if let Some(stopped) = self.tape.take_if(|tape| !tape.record.running) {
-            self.batch.delete(Table::Sessions, resume::key(self.handle.id()));
-            self.sealed = Some(stopped.record);
-        } else if let Some(tape) = self.tape.as_ref().filter(|_| started) {
-            tape.record.put(&mut self.batch);
-            SessionRecord::recorded(&self.handle.identity, &tape.record.id).put(&mut self.batch);
+    /// While the daemon runs, a session is in the store for exactly as long as it is recording.
+    pub fn store_session(&mut self) {
+        match self.committed.recording_id() {
+            None => self.writes.delete_session(self.handle.id()),
+            Some(id) => self.writes.put_session(&SessionRecord {
+                identity: self.handle.identity.clone(),
+                recording: Some(id.clone()),
+                snapshot: None,
+            }),
         }
     }
 
     /// What has to be written for the changes so far. Once it is, call [`Worker::publish`].
-    pub fn take_batch(&mut self) -> Batch {
-        self.sealed.iter().for_each(|record| record.put(&mut self.batch));
-        // Room was checked before the work ran.
-        std::mem::take(&mut self.batch).essential()
+    pub fn take_writes(&mut self) -> Writes {
+        if let Some(record) = &self.sealed {
+            self.writes.put_recording(record);
+        }
+        std::mem::take(&mut self.writes)
     }
 
     pub fn publish(&mut self) {
-        let running = self.tape.as_ref().map(|tape| tape.record.clone());
-        running
-            .into_iter()
-            .chain(self.sealed.take())
-            .for_each(|record| self.node.catalog.publish(record));
+        if let Some(recording) = &self.recording {
+            self.resources.catalog.publish(recording.record.clone());
+        }
+        if let Some(record) = self.sealed.take() {
+            self.resources.catalog.publish(record);
+        }
     }
 
-    pub async fn flush(&mut self, seat: Option<Seat>) -> Result<()> {
-        let batch = self.take_batch();
-        match seat {
-            _ if batch.is_empty() => {}
-            Some(seat) => seat.write(batch).await?,
-            None => self.node.catalog.store.write(batch).await?,
+    pub async fn flush(&mut self, group: Option<GroupCommit>) -> Result<()> {
+        let writes = self.take_writes();
+        match group {
+            _ if writes.is_empty() => {}
+            Some(group) => group.write(writes).await?,
+            None => self.resources.catalog.write(writes).await?,
         }
         self.publish();
         Ok(())
     }
 
-    /// Goes back to `state` after a write that did not happen, reading the recording again.
-    pub async fn roll_back(&mut self, state: Committed) -> Result<()> {
-        (self.state, self.tape, self.sealed) = (state, None, None);
-        if let Some(bookmark) = &self.state.recording {
-            let catalog = self.node.catalog.clone();
-            let record = catalog.any_recording(&bookmark.id)?;
-            let read = move || {
-                catalog.archive(&record).map(|archive| Tape::resume(&record, archive.journal()))
-            };
-            self.tape = Some(Box::new(tokio::task::spawn_blocking(read).await??));
+    /// Goes back to `committed` after a write that did not happen, reading the recording again.
+    pub async fn roll_back(&mut self, committed: Committed) {
+        self.committed = committed;
+        self.recording = None;
+        self.sealed = None;
+        let Some(id) = self.committed.recording_id().cloned() else { return };
+        let read = self.resources.catalog.blocking(move |catalog| {
+            let record = catalog.any_recording(&id)?;
+            Ok(Box::new(ActiveRecording::resume(&record, catalog.archive(&record)?.journal())))
+        });
+        match read.await {
+            Ok(recording) => self.recording = Some(recording),
+            Err(cause) => self.broken = Some(Refusal::unknown_outcome(cause)),
         }
-        Ok(())
     }
 }

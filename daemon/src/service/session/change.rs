@@ -3,14 +3,15 @@
 use framestep_api::v1;
 use framestep_session::{Action, Command};
 use framestep_symbols::Symbols;
-use framestep_types::RecordingId;
+use serde_json::Value;
 
+use super::SessionApi;
 use crate::{
+    access::RequestKey,
     limits::check,
     refusal::{Refusal, Result},
-    requests::RequestKey,
-    service::{Api, from_wire},
-    sessions::{Access, Change, Order},
+    service::from_wire,
+    sessions::{Access, Change, ChangeRequest, ChangeResponse},
 };
 
 const MAX_POKE_BYTES: u64 = 4 << 10;
@@ -20,51 +21,41 @@ const MAX_DATA_DEPTH: u64 = 32;
 /// The session that a request names, and what makes the request safe to resend.
 pub(super) struct Target {
     pub access: Access,
-    pub request: Option<RequestKey>,
+    pub key: Option<RequestKey>,
     pub expected_revision: Option<u64>,
 }
 
 /// Takes the three common fields out of a request, checks access, and fingerprints what is left.
 macro_rules! addressed {
-    ($api:expr, $caller:expr, $request:ident, $need:expr) => {
-        $api.0.access(&$caller, &std::mem::take(&mut $request.session_id), $need).and_then(
-            |access| {
-                let (id, expected_revision) =
-                    (std::mem::take(&mut $request.request_id), $request.expected_revision.take());
-                let request = $crate::service::from_wire::request_key(id, &$request)?;
-                Ok($crate::service::session::change::Target { access, request, expected_revision })
-            },
-        )
-    };
+    ($api:expr, $caller:expr, $request:ident, $need:expr) => {{
+        let session_id = std::mem::take(&mut $request.session_id);
+        let request_id = std::mem::take(&mut $request.request_id);
+        let expected_revision = $request.expected_revision.take();
+        $api.sessions.access(&$caller, &session_id, $need).and_then(|access| {
+            let key = $crate::service::from_wire::request_key(request_id, &$request)?;
+            Ok($crate::service::session::change::Target { access, key, expected_revision })
+        })
+    }};
 }
 pub(super) use addressed;
 
 impl Target {
-    pub fn order(self, change: Change) -> (Access, Order) {
-        (
-            self.access,
-            Order {
-                request: self.request,
-                expected_revision: self.expected_revision,
-                ..Order::new(change)
-            },
-        )
+    pub fn request(self, change: Change) -> (Access, ChangeRequest) {
+        let Self { access, key, expected_revision } = self;
+        (access, ChangeRequest { key, expected_revision, ..ChangeRequest::new(change) })
     }
 }
 
-pub(super) struct Changed {
-    pub moment: Option<v1::Moment>,
-    pub duplicate: bool,
-    pub recorded_in: Option<RecordingId>,
-}
-
-impl Api {
-    pub(super) async fn change(&self, target: Target, change: Change) -> Result<Changed> {
-        let (access, order) = target.order(change);
-        let answer = access.handle.submit(&self.0, order).await?;
-        let (moment, recorded_in) =
-            (access.moment(&answer.reply.moment), answer.reply.recorded_in.clone());
-        Ok(Changed { moment, duplicate: answer.duplicate, recorded_in })
+impl SessionApi {
+    /// Runs a change that captures nothing.
+    pub(super) async fn change(
+        &self,
+        target: Target,
+        change: Change,
+    ) -> Result<(Option<v1::Moment>, ChangeResponse)> {
+        let (access, request) = target.request(change);
+        let response = self.sessions.submit(&access.handle, request).await?;
+        Ok((access.moment(&response.commit.moment), response))
     }
 }
 
@@ -94,20 +85,16 @@ pub(super) fn event(request: v1::AddEventRequest) -> Result<Action> {
         "" => Default::default(),
         json => serde_json::from_str(json).map_err(not_an_object)?,
     };
-    check(
-        "event_depth",
-        MAX_DATA_DEPTH,
-        data.values().map(depth).max().unwrap_or(0),
-        "levels of event data",
-    )?;
+    let levels = data.values().map(depth).max().unwrap_or(0);
+    check("event_depth", MAX_DATA_DEPTH, levels, "levels of event data")?;
     Ok(Action::Event { name: from_wire::name("event's name", request.name)?, data })
 }
 
-fn depth(value: &serde_json::Value) -> u64 {
-    let inner = value
-        .as_array()
-        .into_iter()
-        .flatten()
-        .chain(value.as_object().into_iter().flat_map(|map| map.values()));
-    1 + inner.map(depth).max().unwrap_or(0)
+fn depth(value: &Value) -> u64 {
+    let inner = match value {
+        Value::Array(items) => items.iter().map(depth).max(),
+        Value::Object(fields) => fields.values().map(depth).max(),
+        _ => None,
+    };
+    1 + inner.unwrap_or(0)
 }

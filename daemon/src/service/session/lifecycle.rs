@@ -4,12 +4,13 @@ use framestep_api::{Reason, model_from_wire, v1};
 use framestep_gameboy::ColourMode;
 use framestep_types::Model;
 
+use super::SessionApi;
 use crate::{
-    auth::Caller,
+    access::Caller,
     limits::within,
     refusal::Result,
-    service::{Api, from_wire, to_wire},
-    sessions::{Ending, Need, Source, create},
+    service::{from_wire, to_wire},
+    sessions::{Access, Created, Ending, Need, Source},
 };
 
 const DEFAULT_INITIAL_FRAMES: u64 = 120;
@@ -21,41 +22,37 @@ fn without_wait(options: &mut Option<v1::SessionOptions>) -> v1::SessionOptions 
     given
 }
 
-impl Api {
+impl SessionApi {
     pub(super) async fn boot(
         &self,
         caller: &Caller,
         mut request: v1::CreateSessionRequest,
     ) -> Result<v1::CreateSessionResponse> {
-        let (owner, limits) = (caller.owner()?, &self.0.limits);
+        let owner = caller.owner()?;
+        let limits = &self.limits;
         let options = without_wait(&mut request.options);
         let key = from_wire::request_key(std::mem::take(&mut request.request_id), &request)?;
-        let (plan, symbols) = from_wire::plan(limits, owner, key, 1, options)?;
-        let (hash, model) =
-            (from_wire::hash(&request.rom_sha256)?, model_from_wire(request.model)?);
+        let (spec, symbols) = from_wire::session_spec(limits, owner, key, 1, options)?;
+        let hash = from_wire::hash(&request.rom_sha256)?;
+        let model = model_from_wire(request.model)?;
         let initial_frames = request
             .initial_frames
             .unwrap_or(DEFAULT_INITIAL_FRAMES.min(limits.initial_frames) as u32);
         within!(limits.initial_frames, initial_frames, "initial frames")?;
 
         let principal = owner.principal.clone();
-        let load = self.0.blocking(move |node| {
-            let loaded = node.catalog.load(&principal, hash, symbols)?;
+        let load = self.catalog.blocking(move |catalog| {
+            let loaded = catalog.load(&principal, hash, symbols)?;
             let model = model.unwrap_or(loaded.game.rom.info().default_model());
             let save = (!request.save.is_empty()).then(|| request.save.into());
-            Ok((
-                loaded,
-                Source::PowerOn {
-                    model,
-                    save,
-                    clock_seconds: request.clock_seconds,
-                    initial_frames,
-                },
-            ))
+            let clock_seconds = request.clock_seconds;
+            Ok((loaded, Source::PowerOn { model, save, clock_seconds, initial_frames }))
         });
-        let created = create(&self.0, plan, load).await?;
+        let Created { sessions, duplicate, receipt } =
+            self.sessions.create(spec, Box::pin(load)).await?;
 
-        let game = created.handles[0].loaded.game.clone();
+        let (handle, status) = &sessions[0];
+        let game = &handle.loaded.game;
         let mut warnings = game.rom.info().warnings.clone();
         if model == Some(Model::Dmg) && game.rom.info().colour == ColourMode::CgbOnly {
             warnings
@@ -65,13 +62,13 @@ impl Api {
             warnings
                 .extend(file.warnings.iter().map(|warning| format!("{}: {warning}", file.name)));
         }
-        let access = created.handles[0].as_owner();
+        let access = Access::of_owner(handle.clone());
         Ok(v1::CreateSessionResponse {
-            session: Some(access.session(&self.0, &created.views[0])),
-            duplicate: created.duplicate,
+            session: Some(access.session(&self.catalog, status)),
+            duplicate,
             warnings,
-            events: access.events(&created.receipt.events),
-            errors: created.receipt.errors.iter().map(to_wire::runtime_error).collect(),
+            events: access.events(&receipt.events),
+            errors: receipt.errors.iter().map(to_wire::runtime_error).collect(),
         })
     }
 
@@ -80,33 +77,31 @@ impl Api {
         caller: &Caller,
         mut request: v1::ForkCheckpointRequest,
     ) -> Result<v1::ForkCheckpointResponse> {
-        let (owner, limits, count) = (caller.owner()?, &self.0.limits, request.count.max(1));
+        let owner = caller.owner()?;
+        let limits = &self.limits;
+        let count = request.count.max(1);
         within!(limits.batch_items, count, "sessions in one fork")?;
         let options = without_wait(&mut request.options);
         let key = from_wire::request_key(std::mem::take(&mut request.request_id), &request)?;
-        let (plan, symbols) = from_wire::plan(limits, owner, key, count.into(), options)?;
+        let (spec, symbols) = from_wire::session_spec(limits, owner, key, count.into(), options)?;
         let load = async {
-            let record = self
-                .0
-                .catalog
-                .checkpoint(&owner.principal, &self.0.parse_id(&request.checkpoint_id)?)?;
-            let (principal, rom) = (owner.principal.clone(), record.rom);
+            let id = self.gate.ids.parse(&request.checkpoint_id)?;
+            let record = self.catalog.checkpoint(&owner.principal, &id)?;
+            let principal = owner.principal.clone();
             let symbols = if symbols.is_empty() { record.symbols.clone() } else { symbols };
-            let loaded =
-                self.0.blocking(move |node| node.catalog.load(&principal, rom, symbols)).await?;
-            let saved = self.0.catalog.saved(&record.id, &loaded.game.rom).await?;
+            let loaded = self
+                .catalog
+                .blocking(move |catalog| catalog.load(&principal, record.rom, symbols))
+                .await?;
+            let saved = self.catalog.saved(&id, &loaded.game.rom).await?;
             Ok((loaded, Source::Checkpoint(saved)))
         };
-        let created = create(&self.0, plan, load).await?;
-        let sessions = created
-            .handles
-            .iter()
-            .zip(&created.views)
-            .map(|(handle, view)| handle.as_owner().session(&self.0, view));
-        Ok(v1::ForkCheckpointResponse {
-            sessions: sessions.collect(),
-            duplicate: created.duplicate,
-        })
+        let Created { sessions, duplicate, .. } =
+            self.sessions.create(spec, Box::pin(load)).await?;
+        let sessions = sessions
+            .into_iter()
+            .map(|(handle, status)| Access::of_owner(handle).session(&self.catalog, &status));
+        Ok(v1::ForkCheckpointResponse { sessions: sessions.collect(), duplicate })
     }
 
     pub(super) async fn close(
@@ -117,16 +112,14 @@ impl Api {
         let has_ended = |reason| {
             matches!(reason, Reason::SessionClosed | Reason::SessionExpired | Reason::SessionLost)
         };
-        let closed = match self.0.access(caller, id, Need::Owner) {
-            Ok(access) => access.handle.close(Ending::Closed).await.transpose()?,
+        let closed = match self.sessions.access(caller, id, Need::Owner) {
+            Ok(access) => access.handle.close(Ending::Closed).await?,
             Err(refusal) if has_ended(refusal.reason()) => None,
             Err(refusal) => return Err(refusal),
         };
         let already_closed = closed.is_none();
-        let tombstone = closed.or(self.0.sessions.tombstone(&id.parse()?));
-        let recording_id = to_wire::or_empty(
-            tombstone.as_ref().and_then(|tombstone| tombstone.recording.as_ref()),
-        );
+        let tombstone = closed.or(self.sessions.registry.tombstone(&id.parse()?));
+        let recording_id = to_wire::or_empty(tombstone.and_then(|ended| ended.recording.clone()));
         Ok(v1::CloseSessionResponse { already_closed, recording_id })
     }
 }

@@ -1,76 +1,93 @@
 //! `SessionService`. Each method hands over to the module that does its kind of work.
 
 mod change;
+mod inspect;
 mod lifecycle;
 mod look;
 mod step;
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use framestep_api::v1::{self, session_service_server::SessionService};
 use framestep_session::{Action, Command, Origin};
 use futures::{StreamExt, stream::BoxStream};
+use tokio_util::sync::CancellationToken;
 use tonic::{Request, Status, Streaming};
+use tracing::Instrument;
 
 use self::change::addressed;
 use super::{
-    Api, Rpc, from_wire, reply,
+    from_wire,
+    gate::Gate,
+    reply_memory::ReplyMemory,
+    status::{Rpc, respond},
     to_wire::{self, or_empty},
 };
 use crate::{
+    access::{Grant, Right},
+    catalog::Catalog,
+    limits::Limits,
     refusal::Refusal,
-    sessions::{Change, Need, Right},
+    sessions::{Change, Need, Sessions},
 };
 
+#[derive(Clone)]
+pub(crate) struct SessionApi {
+    pub gate: Gate,
+    pub sessions: Arc<Sessions>,
+    pub catalog: Arc<Catalog>,
+    pub limits: Arc<Limits>,
+    pub reply_memory: ReplyMemory,
+    pub stopping: CancellationToken,
+}
+
 #[tonic::async_trait]
-impl SessionService for Api {
+impl SessionService for SessionApi {
     type StepStreamStream = BoxStream<'static, Result<v1::StepStreamResponse, Status>>;
 
     async fn create_session(
         &self,
         request: Request<v1::CreateSessionRequest>,
     ) -> Rpc<v1::CreateSessionResponse> {
-        let (caller, request) = self.open(request)?;
-        reply(self.boot(&caller, request).await?)
+        let (caller, request) = self.gate.open(request)?;
+        respond(self.boot(&caller, request).await?)
     }
 
     async fn fork_checkpoint(
         &self,
         request: Request<v1::ForkCheckpointRequest>,
     ) -> Rpc<v1::ForkCheckpointResponse> {
-        let (caller, request) = self.open(request)?;
-        reply(self.fork(&caller, request).await?)
+        let (caller, request) = self.gate.open(request)?;
+        respond(self.fork(&caller, request).await?)
     }
 
     async fn close_session(
         &self,
         request: Request<v1::CloseSessionRequest>,
     ) -> Rpc<v1::CloseSessionResponse> {
-        let (caller, request) = self.open(request)?;
-        reply(self.close(&caller, &request.session_id).await?)
+        let (caller, request) = self.gate.open(request)?;
+        respond(self.close(&caller, &request.session_id).await?)
     }
 
     async fn get_session(
         &self,
         request: Request<v1::GetSessionRequest>,
     ) -> Rpc<v1::GetSessionResponse> {
-        let (caller, request) = self.open(request)?;
-        let (access, view) = self.look(&caller, &request.session_id, Right::Watch).await?;
-        reply(v1::GetSessionResponse { session: Some(access.session(&self.0, &view)) })
+        let (caller, request) = self.gate.open(request)?;
+        let (access, status) = self.look(&caller, &request.session_id, Right::Watch).await?;
+        respond(v1::GetSessionResponse { session: Some(access.session(&self.catalog, &status)) })
     }
 
     async fn list_sessions(
         &self,
         request: Request<v1::ListSessionsRequest>,
     ) -> Rpc<v1::ListSessionsResponse> {
-        let (caller, request) = self.open(request)?;
+        let (caller, request) = self.gate.open(request)?;
         let owner = caller.owner()?;
-        let (handles, end) = self
-            .0
-            .sessions
-            .list(Some(owner), from_wire::page(request.page_size, &request.page_token)?);
-        reply(v1::ListSessionsResponse {
-            sessions: self.statuses(handles).await,
+        let page = from_wire::page(request.page_size, &request.page_token)?;
+        let (handles, end) = self.sessions.registry.list(Some(owner), page);
+        respond(v1::ListSessionsResponse {
+            sessions: to_wire::sessions(&self.catalog, handles).await,
             next_page_token: or_empty(end),
         })
     }
@@ -79,16 +96,22 @@ impl SessionService for Api {
         &self,
         request: Request<v1::RenewSessionsRequest>,
     ) -> Rpc<v1::RenewSessionsResponse> {
-        let (caller, request) = self.open(request)?;
+        let (caller, request) = self.gate.open(request)?;
         let handles = if request.session_id.is_empty() && caller.grant().is_none() {
-            self.0.sessions.all(Some(caller.owner()?))
+            self.sessions.registry.all(Some(caller.owner()?))
         } else {
-            vec![self.0.access(&caller, &request.session_id, Need::Grant(Right::Play))?.handle]
+            vec![
+                self.sessions
+                    .access(&caller, &request.session_id, Need::Grant(Right::Play))?
+                    .handle,
+            ]
         };
-        handles.iter().for_each(|handle| handle.renew());
+        for handle in &handles {
+            handle.renew();
+        }
         let shortest =
             handles.iter().map(|handle| handle.identity.ttl).min().unwrap_or(Duration::ZERO);
-        reply(v1::RenewSessionsResponse {
+        respond(v1::RenewSessionsResponse {
             renewed: handles.len() as u64,
             shortest_ttl_ms: shortest.as_millis() as u64,
         })
@@ -96,20 +119,21 @@ impl SessionService for Api {
 
     async fn step(&self, request: Request<v1::StepRequest>) -> Rpc<v1::StepResponse> {
         let deadline = from_wire::deadline(request.metadata());
-        let (caller, request) = self.open(request)?;
-        let (access, answer, capture) =
-            self.run_alone(self.plan_step(&caller, request)?, deadline).await?;
-        reply(access.step_response(answer, &capture)?)
+        let (caller, request) = self.gate.open(request)?;
+        let (access, mut request) = self.step_request(&caller, request)?;
+        request.deadline = deadline;
+        let _memory = self.reply_memory.reserve(request.response_bytes())?;
+        respond(self.submit(access, request, step::step_response).await?)
     }
 
     async fn restore_checkpoint(
         &self,
         request: Request<v1::RestoreCheckpointRequest>,
     ) -> Rpc<v1::RestoreCheckpointResponse> {
-        let (caller, request) = self.open(request)?;
-        let (access, answer, capture) =
-            self.run_alone(self.plan_restore(&caller, request).await?, None).await?;
-        reply(access.restore_response(answer, &capture)?)
+        let (caller, request) = self.gate.open(request)?;
+        let (access, request) = self.restore_request(&caller, request).await?;
+        let _memory = self.reply_memory.reserve(request.response_bytes())?;
+        respond(self.submit(access, request, step::restore_response).await?)
     }
 
     async fn batch_step(
@@ -117,8 +141,8 @@ impl SessionService for Api {
         request: Request<v1::BatchStepRequest>,
     ) -> Rpc<v1::BatchStepResponse> {
         let deadline = from_wire::deadline(request.metadata());
-        let (caller, request) = self.open(request)?;
-        reply(v1::BatchStepResponse {
+        let (caller, request) = self.gate.open(request)?;
+        respond(v1::BatchStepResponse {
             results: self.batch(&caller, request.items, deadline).await?,
         })
     }
@@ -128,216 +152,181 @@ impl SessionService for Api {
         request: Request<Streaming<v1::StepStreamRequest>>,
     ) -> Rpc<Self::StepStreamStream> {
         let deadline = from_wire::deadline(request.metadata());
-        self.0.check_player(&self.0.caller(&request)?)?;
+        self.sessions.check_player(&self.gate.caller(request.metadata())?)?;
         let (metadata, _, requests) = request.into_parts();
-        let (api, span) = (self.clone(), tracing::Span::current());
-        let replies = futures::stream::try_unfold(
-            (api, metadata, requests),
-            move |(api, metadata, mut requests)| {
-                let next = async move {
-                    let request = tokio::select! {
-                        request = requests.message() => request?,
-                        () = api.0.stopping() => return Err(Refusal::shutting_down().into()),
-                    };
-                    let Some(request) = request else { return Ok(None) };
-                    // Read again for each batch, so that a token that is withdrawn ends the stream.
-                    let results =
-                        api.batch(&api.0.tokens.caller(&metadata), request.items, deadline).await?;
-                    Ok(Some((v1::StepStreamResponse { results }, (api, metadata, requests))))
+        let span = tracing::Span::current();
+        let state = (self.clone(), metadata, requests);
+        let replies = futures::stream::try_unfold(state, move |(api, metadata, mut requests)| {
+            let next = async move {
+                let request = tokio::select! {
+                    request = requests.message() => request?,
+                    () = api.stopping.cancelled() => return Err(Refusal::shutting_down().into()),
                 };
-                tracing::Instrument::instrument(next, span.clone())
-            },
-        );
-        reply(replies.boxed())
+                let Some(request) = request else { return Ok(None) };
+                // Read again for each batch, so that a token that is withdrawn ends the stream.
+                let caller = api.gate.caller(&metadata)?;
+                let results = api.batch(&caller, request.items, deadline).await?;
+                Ok(Some((v1::StepStreamResponse { results }, (api, metadata, requests))))
+            };
+            next.instrument(span.clone())
+        });
+        respond(replies.boxed())
     }
 
     async fn cancel_step(
         &self,
         request: Request<v1::CancelStepRequest>,
     ) -> Rpc<v1::CancelStepResponse> {
-        let (caller, request) = self.open(request)?;
-        let handle = self.0.access(&caller, &request.session_id, Need::Grant(Right::Play))?.handle;
-        reply(v1::CancelStepResponse {
-            cancelled: handle.cancel(&self.0, request.request_id).await?,
-        })
+        let (caller, request) = self.gate.open(request)?;
+        let handle =
+            self.sessions.access(&caller, &request.session_id, Need::Grant(Right::Play))?.handle;
+        respond(v1::CancelStepResponse { cancelled: handle.cancel(request.request_id).await? })
     }
 
     async fn observe(&self, request: Request<v1::ObserveRequest>) -> Rpc<v1::ObserveResponse> {
-        let (caller, request) = self.open(request)?;
-        reply(self.observation(&caller, request).await?)
+        let (caller, request) = self.gate.open(request)?;
+        respond(self.observation(&caller, request).await?)
     }
 
     async fn inspect(&self, request: Request<v1::InspectRequest>) -> Rpc<v1::InspectResponse> {
-        let (caller, request) = self.open(request)?;
-        let (access, view) = self.look(&caller, &request.session_id, Right::Inspect).await?;
-        let seen = look::inspection(&view.state.session, request.view)?;
-        reply(v1::InspectResponse { moment: access.moment(&view.state.moment()), view: Some(seen) })
+        let (caller, request) = self.gate.open(request)?;
+        let (access, status) = self.look(&caller, &request.session_id, Right::Inspect).await?;
+        let seen = inspect::view(&status.committed.session, request.view)?;
+        respond(v1::InspectResponse {
+            moment: access.moment(&status.committed.moment()),
+            view: Some(seen),
+        })
     }
 
     async fn read_variables(
         &self,
         request: Request<v1::ReadVariablesRequest>,
     ) -> Rpc<v1::ReadVariablesResponse> {
-        let (caller, request) = self.open(request)?;
-        reply(self.variables(&caller, request).await?)
+        let (caller, request) = self.gate.open(request)?;
+        respond(self.variables(&caller, request).await?)
     }
 
     async fn export_save(
         &self,
         request: Request<v1::ExportSaveRequest>,
     ) -> Rpc<v1::ExportSaveResponse> {
-        let (caller, request) = self.open(request)?;
-        let (access, view) = self.look(&caller, &request.session_id, Right::Inspect).await?;
-        let none = || {
-            Refusal::new(
-                v1::Reason::NotOnCartridge,
-                "this cartridge has no battery, so it has no save",
-            )
+        let (caller, request) = self.gate.open(request)?;
+        let (access, status) = self.look(&caller, &request.session_id, Right::Inspect).await?;
+        let Some(save) = status.committed.session.machine().battery_save() else {
+            let message = "this cartridge has no battery, so it has no save";
+            return Err(Refusal::new(v1::Reason::NotOnCartridge, message).into());
         };
-        let save = view.state.session.machine().battery_save().ok_or_else(none)?;
-        reply(v1::ExportSaveResponse {
-            moment: access.moment(&view.state.moment()),
+        respond(v1::ExportSaveResponse {
+            moment: access.moment(&status.committed.moment()),
             save: save.into(),
         })
     }
 
     async fn poke(&self, request: Request<v1::PokeRequest>) -> Rpc<v1::PokeResponse> {
-        let (caller, mut request) = self.open(request)?;
+        let (caller, mut request) = self.gate.open(request)?;
         let target = addressed!(self, caller, request, Need::Owner)?;
         let poke = change::poke(target.access.symbols(), request)?;
-        let changed = self.change(target, Change::Run(poke)).await?;
-        reply(v1::PokeResponse { moment: changed.moment, duplicate: changed.duplicate })
+        let (moment, response) = self.change(target, Change::Run(poke)).await?;
+        respond(v1::PokeResponse { moment, duplicate: response.duplicate })
     }
 
     async fn set_watches(
         &self,
         request: Request<v1::SetWatchesRequest>,
     ) -> Rpc<v1::SetWatchesResponse> {
-        let (caller, mut request) = self.open(request)?;
+        let (caller, mut request) = self.gate.open(request)?;
         let target = addressed!(self, caller, request, Need::Owner)?;
-        let changed = self
-            .change(target, Change::Run(Command::Watch(from_wire::watches(request.watches)?)))
-            .await?;
-        reply(v1::SetWatchesResponse { moment: changed.moment, duplicate: changed.duplicate })
+        let watch = Command::Watch(from_wire::watches(request.watches)?);
+        let (moment, response) = self.change(target, Change::Run(watch)).await?;
+        respond(v1::SetWatchesResponse { moment, duplicate: response.duplicate })
     }
 
     async fn reboot(&self, request: Request<v1::RebootRequest>) -> Rpc<v1::RebootResponse> {
-        let (caller, mut request) = self.open(request)?;
-        let changed = self
-            .change(addressed!(self, caller, request, Need::Owner)?, Change::Run(Command::Reboot))
-            .await?;
-        reply(v1::RebootResponse { moment: changed.moment, duplicate: changed.duplicate })
+        let (caller, mut request) = self.gate.open(request)?;
+        let target = addressed!(self, caller, request, Need::Owner)?;
+        let (moment, response) = self.change(target, Change::Run(Command::Reboot)).await?;
+        respond(v1::RebootResponse { moment, duplicate: response.duplicate })
     }
 
     async fn advance_clock(
         &self,
         request: Request<v1::AdvanceClockRequest>,
     ) -> Rpc<v1::AdvanceClockResponse> {
-        let (caller, mut request) = self.open(request)?;
+        let (caller, mut request) = self.gate.open(request)?;
         let target = addressed!(self, caller, request, Need::Owner)?;
-        let changed = self
-            .change(target, Change::Run(Command::AdvanceClock { seconds: request.seconds }))
-            .await?;
-        reply(v1::AdvanceClockResponse { moment: changed.moment, duplicate: changed.duplicate })
+        let advance = Command::AdvanceClock { seconds: request.seconds };
+        let (moment, response) = self.change(target, Change::Run(advance)).await?;
+        respond(v1::AdvanceClockResponse { moment, duplicate: response.duplicate })
     }
 
     async fn start_recording(
         &self,
         request: Request<v1::StartRecordingRequest>,
     ) -> Rpc<v1::StartRecordingResponse> {
-        let (caller, mut request) = self.open(request)?;
+        let (caller, mut request) = self.gate.open(request)?;
         let target = addressed!(self, caller, request, Need::Owner)?;
-        let setup = Box::new(from_wire::recording_setup(
-            &self.0.limits,
-            request.options.unwrap_or_default(),
-        )?);
-        let changed = self
-            .change(target, Change::StartRecording { setup, origin: Origin::State, save: None })
-            .await?;
-        let recording = to_wire::recording_by_id(&self.0, changed.recorded_in.as_ref());
-        reply(v1::StartRecordingResponse {
-            moment: changed.moment,
-            duplicate: changed.duplicate,
-            recording,
-        })
+        let options = request.options.unwrap_or_default();
+        let setup = Box::new(from_wire::recording_setup(&self.limits, options)?);
+        let start = Change::StartRecording { setup, origin: Origin::State, save: None };
+        let (moment, response) = self.change(target, start).await?;
+        let recording =
+            to_wire::recording_by_id(&self.catalog, response.commit.recorded_in.as_ref());
+        respond(v1::StartRecordingResponse { moment, duplicate: response.duplicate, recording })
     }
 
     async fn stop_recording(
         &self,
         request: Request<v1::StopRecordingRequest>,
     ) -> Rpc<v1::StopRecordingResponse> {
-        let (caller, mut request) = self.open(request)?;
+        let (caller, mut request) = self.gate.open(request)?;
         let target = addressed!(self, caller, request, Need::Owner)?;
         let reason = from_wire::text("the reason", request.reason, from_wire::MAX_TEXT_BYTES)?;
-        let changed = self
-            .change(
-                target,
-                Change::StopRecording { outcome: from_wire::outcome(request.outcome)?, reason },
-            )
-            .await?;
-        let recording = to_wire::recording_by_id(&self.0, changed.recorded_in.as_ref());
-        reply(v1::StopRecordingResponse {
-            moment: changed.moment,
-            duplicate: changed.duplicate,
-            recording,
-        })
+        let stop = Change::StopRecording { outcome: from_wire::outcome(request.outcome)?, reason };
+        let (moment, response) = self.change(target, stop).await?;
+        let recording =
+            to_wire::recording_by_id(&self.catalog, response.commit.recorded_in.as_ref());
+        respond(v1::StopRecordingResponse { moment, duplicate: response.duplicate, recording })
     }
 
     async fn mark(&self, request: Request<v1::MarkRequest>) -> Rpc<v1::MarkResponse> {
-        let (caller, mut request) = self.open(request)?;
+        let (caller, mut request) = self.gate.open(request)?;
         let target = addressed!(self, caller, request, Need::Owner)?;
         let mark = Action::Mark { label: from_wire::name("label", request.label)? };
-        let changed = self.change(target, Change::Run(Command::Note(mark))).await?;
-        reply(v1::MarkResponse {
-            moment: changed.moment,
-            duplicate: changed.duplicate,
-            recorded: changed.recorded_in.is_some(),
-        })
+        let (moment, response) = self.change(target, Change::Run(Command::Note(mark))).await?;
+        let recorded = response.commit.recorded_in.is_some();
+        respond(v1::MarkResponse { moment, duplicate: response.duplicate, recorded })
     }
 
     async fn add_event(&self, request: Request<v1::AddEventRequest>) -> Rpc<v1::AddEventResponse> {
-        let (caller, mut request) = self.open(request)?;
+        let (caller, mut request) = self.gate.open(request)?;
         let target = addressed!(self, caller, request, Need::Owner)?;
-        let changed =
-            self.change(target, Change::Run(Command::Note(change::event(request)?))).await?;
-        reply(v1::AddEventResponse {
-            moment: changed.moment,
-            duplicate: changed.duplicate,
-            recorded: changed.recorded_in.is_some(),
-        })
+        let event = Command::Note(change::event(request)?);
+        let (moment, response) = self.change(target, Change::Run(event)).await?;
+        let recorded = response.commit.recorded_in.is_some();
+        respond(v1::AddEventResponse { moment, duplicate: response.duplicate, recorded })
     }
 
     async fn create_grant(
         &self,
         request: Request<v1::CreateGrantRequest>,
     ) -> Rpc<v1::CreateGrantResponse> {
-        let (caller, request) = self.open(request)?;
-        let handle = self.0.access(&caller, &request.session_id, Need::Owner)?.handle;
-        let right = match from_wire::choice("right", request.right)? {
-            v1::Right::Watch => Right::Watch,
-            v1::Right::Play => Right::Play,
-            v1::Right::Inspect => Right::Inspect,
-            v1::Right::Unspecified => {
-                return Err(
-                    Refusal::invalid("a grant needs a right: watch, play or inspect").into()
-                );
-            }
-        };
-        let (grant, token, written) =
-            handle.grants.mint(&self.0.catalog.store, handle.id(), right)?;
+        let (caller, request) = self.gate.open(request)?;
+        let handle = self.sessions.access(&caller, &request.session_id, Need::Owner)?.handle;
+        let (grant, token) = Grant::mint(handle.id(), from_wire::right(request.right)?);
+        let written = handle.grants.add(&self.catalog, handle.id(), grant.clone())?;
         written.await.map_err(Refusal::unknown_outcome)?;
-        reply(v1::CreateGrantResponse { grant: Some(to_wire::grant(&grant)), token })
+        respond(v1::CreateGrantResponse { grant: Some(to_wire::grant(&grant)), token })
     }
 
     async fn revoke_grant(
         &self,
         request: Request<v1::RevokeGrantRequest>,
     ) -> Rpc<v1::RevokeGrantResponse> {
-        let (caller, request) = self.open(request)?;
-        let handle = self.0.access(&caller, &request.session_id, Need::Owner)?.handle;
+        let (caller, request) = self.gate.open(request)?;
+        let handle = self.sessions.access(&caller, &request.session_id, Need::Owner)?.handle;
         let (revoked, written) =
-            handle.grants.revoke(&self.0.catalog.store, handle.id(), &request.grant_id);
+            handle.grants.revoke(&self.catalog, handle.id(), &request.grant_id);
         written.await.map_err(Refusal::unknown_outcome)?;
-        reply(v1::RevokeGrantResponse { revoked })
+        respond(v1::RevokeGrantResponse { revoked })
     }
 }

@@ -1,88 +1,78 @@
-//! Steps and restores, alone and in batches. Both ways plan, submit and answer with the same code.
+//! Steps and restores, alone and in batches. Both ways validate and respond with the same code.
 
 use std::{collections::HashSet, sync::Arc, time::Instant};
 
-use framestep_api::v1::{self, batch_item, batch_result};
+use framestep_api::v1::{self, batch_item, batch_result::Outcome};
 use framestep_gameboy::SoundSink;
 use framestep_session::{Command, Step};
 use framestep_symbols::Expression;
 use framestep_types::{Input, sample_offsets};
 
-use super::change::addressed;
+use super::{SessionApi, change::addressed, look::captured};
 use crate::{
-    auth::Caller,
-    capture::Capture,
+    access::{Caller, Right},
     limits::within,
     refusal::{Refusal, Result},
-    service::{Api, from_wire, replay::sound_bytes, to_wire},
-    sessions::{Access, Answer, Change, FlushGroup, Need, Order, Right},
+    service::{from_wire, to_wire},
+    sessions::{Access, Capture, Change, ChangeRequest, ChangeResponse, Need},
 };
 
-/// A validated request that has not been submitted.
-pub(super) struct Planned {
-    access: Access,
-    order: Order,
-    reply_bytes: u64,
-}
+/// Makes the wire's response from the session's.
+type Respond<T> = fn(&Access, ChangeResponse, &Capture) -> Result<T>;
 
-impl Api {
-    pub(super) fn plan_step(
+impl SessionApi {
+    pub(super) fn step_request(
         &self,
         caller: &Caller,
         mut request: v1::StepRequest,
-    ) -> Result<Planned> {
+    ) -> Result<(Access, ChangeRequest)> {
         // What is sent back may differ in a resend: it is the same step.
-        let (capture, sound) = (request.capture.take(), std::mem::take(&mut request.sound));
+        let capture = request.capture.take().unwrap_or_default();
+        let sound = std::mem::take(&mut request.sound);
         let target = addressed!(self, caller, request, Need::Grant(Right::Play))?;
-        let inputs = from_wire::inputs(&self.0.limits, &request.inputs)?;
-        let capture = self.capture(&target.access, capture.unwrap_or_default())?;
-        let frames = Input::total_frames(&inputs);
+        let inputs = from_wire::inputs(&self.limits, &request.inputs)?;
+        let capture = Arc::new(self.capture(&target.access, capture)?);
         let step = Step {
-            samples: sample_offsets(frames, capture.samples),
+            samples: sample_offsets(Input::total_frames(&inputs), capture.samples),
             until: condition(&target.access, &request.until)?,
             stop_at_breakpoint: request.stop_at_breakpoint,
             sound: sound.then(SoundSink::new),
             ..Step::of(inputs)
         };
-        let reply_bytes = capture.bytes() + if sound { sound_bytes(frames) } else { 0 };
-        let (access, order) = target.order(Change::Run(Command::Step(Box::new(step))));
-        Ok(Planned { access, order: Order { capture: Arc::new(capture), ..order }, reply_bytes })
+        let (access, request) = target.request(Change::Run(Command::Step(Box::new(step))));
+        Ok((access, ChangeRequest { capture, ..request }))
     }
 
-    pub(super) async fn plan_restore(
+    pub(super) async fn restore_request(
         &self,
         caller: &Caller,
         mut request: v1::RestoreCheckpointRequest,
-    ) -> Result<Planned> {
-        let capture = request.capture.take();
+    ) -> Result<(Access, ChangeRequest)> {
+        let capture = request.capture.take().unwrap_or_default();
         let target = addressed!(self, caller, request, Need::Owner)?;
-        let capture = self.capture(&target.access, capture.unwrap_or_default())?;
-        let (catalog, handle) = (&self.0.catalog, &target.access.handle);
+        let capture = Arc::new(self.capture(&target.access, capture)?);
         let found = async {
-            let record = catalog
-                .checkpoint(caller.principal()?, &self.0.parse_id(&request.checkpoint_id)?)?;
-            let saved = catalog.saved(&record.id, &handle.loaded.game.rom).await?;
+            let id = self.gate.ids.parse(&request.checkpoint_id)?;
+            let record = self.catalog.checkpoint(caller.principal()?, &id)?;
+            let saved = self.catalog.saved(&id, &target.access.handle.loaded.game.rom).await?;
             Ok(Change::Restore { saved, recorded_at: record.recorded_at.clone() })
         };
-        // The actor refuses, not we: this may be a resend of a restore whose checkpoint has gone since.
+        // The refusal is left to the actor: this may resend a restore whose checkpoint has gone since.
         let change = found.await.unwrap_or_else(Change::Refuse);
-        let (access, order) = target.order(change);
-        Ok(Planned {
-            access,
-            reply_bytes: capture.bytes(),
-            order: Order { capture: Arc::new(capture), ..order },
-        })
+        let (access, request) = target.request(change);
+        Ok((access, ChangeRequest { capture, ..request }))
     }
 
-    pub(super) async fn run_alone(
+    /// Queues the change at once.
+    pub(super) fn submit<T>(
         &self,
-        planned: Planned,
-        deadline: Option<Instant>,
-    ) -> Result<(Access, Answer, Arc<Capture>)> {
-        let Planned { access, order, reply_bytes } = planned;
-        let (_room, capture) = (self.0.reply_room(reply_bytes)?, order.capture.clone());
-        let answer = access.handle.submit(&self.0, Order { deadline, ..order }).await?;
-        Ok((access, answer, capture))
+        access: Access,
+        request: ChangeRequest,
+        respond: Respond<T>,
+    ) -> impl Future<Output = Result<T>> + use<T> {
+        let capture = request.capture.clone();
+        let response = self.sessions.submit(&access.handle, request);
+        async move { respond(&access, response.await?, &capture) }
     }
 
     pub(super) async fn batch(
@@ -91,70 +81,65 @@ impl Api {
         items: Vec<v1::BatchItem>,
         deadline: Option<Instant>,
     ) -> Result<Vec<v1::BatchResult>> {
-        let (node, limits) = (&self.0, &self.0.limits);
-        node.check_player(caller)?;
+        let limits = &self.limits;
+        self.sessions.check_player(caller)?;
         within!(limits.batch_items, items.len(), "items in one batch")?;
-        let (mut plans, mut sessions) = (Vec::with_capacity(items.len()), HashSet::new());
+        let mut requests = Vec::with_capacity(items.len());
+        let mut sessions = HashSet::new();
         for item in items {
-            let plan = match item.command {
-                Some(batch_item::Command::Step(step)) => self.plan_step(caller, step),
+            let request = match item.command {
+                Some(batch_item::Command::Step(step)) => self.step_request(caller, step),
                 Some(batch_item::Command::Restore(restore)) => {
-                    self.plan_restore(caller, restore).await
+                    self.restore_request(caller, restore).await
                 }
                 None => Err(Refusal::invalid("the item has neither a step nor a restore")),
             };
-            if let Ok(Planned { access, .. }) = &plan
+            if let Ok((access, _)) = &request
                 && !sessions.insert(access.handle.id().clone())
             {
-                let message = format!(
-                    "session {} is in the batch twice; give one step all its inputs",
-                    access.handle.id()
-                );
+                let id = access.handle.id();
+                let message =
+                    format!("session {id} is in the batch twice; give one step all its inputs");
                 return Err(Refusal::invalid(message));
             }
-            plans.push(plan);
+            requests.push(request);
         }
-        let _room = node.reply_room(plans.iter().flatten().map(|plan| plan.reply_bytes).sum())?;
+        let bytes = requests.iter().flatten().map(|(_, request)| request.response_bytes()).sum();
+        let _memory = self.reply_memory.reserve(bytes)?;
 
-        let seat = (plans.len() > 1).then(|| FlushGroup::seat(&node.catalog.store));
-        let submit = |plan: Result<Planned>| {
-            let submitted = plan.map(|Planned { access, order, .. }| {
-                let (capture, is_step) =
-                    (order.capture.clone(), matches!(order.change, Change::Run(_)));
-                let answer =
-                    access.handle.submit(node, Order { deadline, seat: seat.clone(), ..order });
-                (access, answer, capture, is_step)
-            });
-            async move {
-                let (access, answer, capture, is_step) = submitted?;
-                match is_step {
-                    true => access
-                        .step_response(answer.await?, &capture)
-                        .map(batch_result::Outcome::Step),
-                    false => access
-                        .restore_response(answer.await?, &capture)
-                        .map(batch_result::Outcome::Restore),
-                }
-            }
+        let group = (requests.len() > 1).then(|| self.catalog.group_commit());
+        let submit = |(access, request): (Access, ChangeRequest)| {
+            let respond: Respond<Outcome> = match request.step() {
+                Some(_) => |access, response, capture| {
+                    step_response(access, response, capture).map(Outcome::Step)
+                },
+                None => |access, response, capture| {
+                    restore_response(access, response, capture).map(Outcome::Restore)
+                },
+            };
+            self.submit(
+                access,
+                ChangeRequest { deadline, group: group.clone(), ..request },
+                respond,
+            )
         };
-        let running: Vec<_> = plans.into_iter().map(submit).collect();
-        drop(seat);
-        let result = |outcome: Result<_>| v1::BatchResult {
-            outcome: Some(
-                outcome.unwrap_or_else(|refusal| batch_result::Outcome::Failure(refusal.into())),
-            ),
-        };
+        let running: Vec<_> = requests.into_iter().map(|request| request.map(submit)).collect();
+        drop(group);
+
         // All are under way. Waiting for the last first wakes this task once or twice, not for each.
         let mut results = Vec::with_capacity(running.len());
-        for outcome in running.into_iter().rev() {
-            results.push(result(outcome.await));
+        for item in running.into_iter().rev() {
+            let outcome = async { item?.await }.await;
+            let outcome = outcome.unwrap_or_else(|refusal| Outcome::Failure(refusal.into()));
+            results.push(v1::BatchResult { outcome: Some(outcome) });
         }
         results.reverse();
         Ok(results)
     }
 }
 
-/// When a step stops tells what its condition saw, so a grant that sees no memory may wait on the screen only.
+/// The frame on which a step stops gives away what its condition saw. So a grant that sees no
+/// memory may wait on the screen only.
 fn condition(access: &Access, text: &str) -> Result<Option<Expression>> {
     if text.trim().is_empty() {
         return Ok(None);
@@ -170,52 +155,41 @@ fn condition(access: &Access, text: &str) -> Result<Option<Expression>> {
     Ok(Some(until))
 }
 
-impl Access {
-    pub(super) fn step_response(
-        &self,
-        mut answer: Answer,
-        capture: &Capture,
-    ) -> Result<v1::StepResponse> {
-        let (reply, images) = (&answer.reply, answer.images.take());
-        let receipt = &reply.receipt;
-        let sound = answer.sound.map(|sink| v1::Sound {
-            sample_rate: SoundSink::RATE,
-            pcm: sink
-                .samples()
-                .as_flattened()
-                .iter()
-                .flat_map(|sample| sample.to_le_bytes())
-                .collect(),
-        });
-        Ok(v1::StepResponse {
-            moment: self.moment(&reply.moment),
-            duplicate: answer.duplicate,
-            advanced_frames: receipt.advanced,
-            stop_reason: to_wire::stop_reason(receipt.stop).into(),
-            captured: Some(super::look::captured(
-                capture,
-                answer.session.as_deref(),
-                &receipt.samples,
-                images,
-            )?),
-            events: self.events(&receipt.events),
-            dropped_events: if self.sees_memory() { receipt.dropped_events } else { 0 },
-            errors: receipt.errors.iter().map(to_wire::runtime_error).collect(),
-            pad_read: receipt.pad_read,
-            reward: receipt.reward,
-            sound,
-        })
-    }
+pub(super) fn step_response(
+    access: &Access,
+    response: ChangeResponse,
+    capture: &Capture,
+) -> Result<v1::StepResponse> {
+    let ChangeResponse { commit, duplicate, session, images, sound } = response;
+    let receipt = &commit.receipt;
+    let sound = sound.map(|sink| {
+        let samples = sink.samples().as_flattened();
+        let pcm = samples.iter().flat_map(|sample| sample.to_le_bytes()).collect();
+        v1::Sound { sample_rate: SoundSink::RATE, pcm }
+    });
+    Ok(v1::StepResponse {
+        moment: access.moment(&commit.moment),
+        duplicate,
+        advanced_frames: receipt.advanced,
+        stop_reason: to_wire::stop_reason(receipt.stop).into(),
+        captured: Some(captured(capture, session.as_deref(), &receipt.samples, images)?),
+        events: access.events(&receipt.events),
+        dropped_events: if access.sees_memory() { receipt.dropped_events } else { 0 },
+        errors: receipt.errors.iter().map(to_wire::runtime_error).collect(),
+        pad_read: receipt.pad_read,
+        reward: receipt.reward,
+        sound,
+    })
+}
 
-    pub(super) fn restore_response(
-        &self,
-        answer: Answer,
-        capture: &Capture,
-    ) -> Result<v1::RestoreCheckpointResponse> {
-        Ok(v1::RestoreCheckpointResponse {
-            moment: self.moment(&answer.reply.moment),
-            duplicate: answer.duplicate,
-            captured: Some(super::look::captured(capture, answer.session.as_deref(), &[], None)?),
-        })
-    }
+pub(super) fn restore_response(
+    access: &Access,
+    response: ChangeResponse,
+    capture: &Capture,
+) -> Result<v1::RestoreCheckpointResponse> {
+    Ok(v1::RestoreCheckpointResponse {
+        moment: access.moment(&response.commit.moment),
+        duplicate: response.duplicate,
+        captured: Some(captured(capture, response.session.as_deref(), &[], None)?),
+    })
 }

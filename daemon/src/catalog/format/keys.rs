@@ -1,0 +1,67 @@
+use framestep_recording::Part;
+use framestep_types::{CheckpointId, ContentHash, RecordingId, SessionId};
+
+// In `Table::Meta`.
+pub const BOOT: &[u8] = b"boot";
+pub const TOMBSTONES: &[u8] = b"tombstones";
+
+// The first byte of a key in `Table::Objects`. Files and checkpoints have the same key in `Table::Blobs`.
+pub const FILE: &[u8] = b"f";
+pub const CHECKPOINT: &[u8] = b"c";
+pub const RECORDING: &[u8] = b"r";
+pub const KEPT: &[u8] = b"k";
+pub const IMPORTING: &[u8] = b"i";
+
+// The last byte of a key in `Table::Sessions`.
+pub const SESSION: &[u8] = b"s";
+pub const GRANTS: &[u8] = b"g";
+
+/// `before`, the part of `id` after its dot padded with zeros to a fixed width, then `after`.
+fn around(before: &[u8], id: &str, after: &[u8]) -> Vec<u8> {
+    let local = id.split_once('.').map_or(id, |(_, local)| local).as_bytes();
+    let padding = &[0; SessionId::MAX_LOCAL_PART][local.len()..];
+    [before, local, padding, after].concat()
+}
+
+pub fn file(principal: &str, hash: ContentHash) -> Vec<u8> {
+    [FILE, &ContentHash::of(principal.as_bytes()).0, &hash.0].concat()
+}
+
+pub fn checkpoint(id: &CheckpointId) -> Vec<u8> {
+    around(CHECKPOINT, id.as_str(), &[])
+}
+
+pub fn recording(id: &RecordingId) -> Vec<u8> {
+    around(RECORDING, id.as_str(), &[])
+}
+
+/// While this key exists, retention leaves the recording alone.
+pub fn kept(id: &RecordingId) -> Vec<u8> {
+    around(KEPT, id.as_str(), &[])
+}
+
+/// While this key exists, what is stored under the id is incomplete.
+pub fn importing(id: &RecordingId) -> Vec<u8> {
+    around(IMPORTING, id.as_str(), &[])
+}
+
+/// How the keys of all a recording's lines and parts begin.
+pub fn journal(id: &RecordingId) -> Vec<u8> {
+    around(&[], id.as_str(), &[])
+}
+
+pub fn line(id: &RecordingId, index: u64) -> Vec<u8> {
+    around(&[], id.as_str(), &index.to_be_bytes())
+}
+
+pub fn part(id: &RecordingId, part: Part) -> Vec<u8> {
+    around(&[], id.as_str(), part.path().as_bytes())
+}
+
+pub fn session(id: &SessionId) -> Vec<u8> {
+    around(&[], id.as_str(), SESSION)
+}
+
+pub fn grants(id: &SessionId) -> Vec<u8> {
+    around(&[], id.as_str(), GRANTS)
+}

@@ -1,0 +1,12 @@
+//! The keys and values in the store. `docs/format-store.md` lists them.
+
+pub(super) mod keys;
+mod stored;
+#[cfg(test)]
+mod tests;
+mod v1;
+
+pub(super) use self::{
+    stored::Stored,
+    v1::{BootV1, CheckpointV1, FileV1, GrantV1, RecordingV1, SessionV1, TombstoneV1, TrailerV1},
+};

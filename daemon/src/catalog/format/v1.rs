@@ -1,0 +1,175 @@
+//! The records of store format 1, as CBOR maps. The format is released: no name, type or order
+//! here may change.
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use framestep_monitor::{CounterSample, Event, RuntimeError};
+use framestep_recording::Totals;
+use framestep_session::{
+    Digests, Outcome, Receipt, Sample, Start, StopReason, SymbolSource, TaskProgress,
+};
+use framestep_types::{
+    Buttons, CheckpointId, ContentHash, Digest, Location, Model, NodeName, RecordingId, SessionId,
+};
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use super::stored::{Stored, stored_as_is, stored_enums, stored_structs};
+use crate::{
+    access::{Grant, Owner, RequestKey, Right},
+    catalog::{
+        records::{
+            BootRecord, CheckpointRecord, FileRecord, Metadata, RecordingLimits, RecordingRecord,
+        },
+        session_records::{
+            CommitRecord, Fate, Identity, JournalPosition, Moment, SessionRecord, Snapshot,
+            Tombstone, Trailer,
+        },
+    },
+};
+
+stored_as_is!(bool, u32, u64, f64, String, Arc<str>, ByteBuf, Duration, BTreeMap<String, String>);
+// These are written as text.
+stored_as_is!(NodeName, SessionId, CheckpointId, RecordingId, ContentHash, Digest);
+// These are written as in an archive's journal, whose format 1 fixes them.
+stored_as_is!(Arc<Start>, SymbolSource, Model, Buttons, Digests, Outcome, TaskProgress);
+stored_as_is!(Event, RuntimeError, CounterSample);
+stored_as_is!((RecordingId, u64), (TaskProgress, Option<u64>), (Location, u8));
+
+stored_enums! {
+    RightV1 for Right { Watch, Play, Inspect }
+    FateV1 for Fate { Closed, Expired, Lost }
+    StopReasonV1 for StopReason {
+        Completed, ConditionMet, Cancelled, Deadline, Limit, Shutdown, CpuLocked, Breakpoint,
+        TaskDone, BudgetSpent,
+    }
+}
+
+// Stored objects.
+stored_structs! {
+    BootV1 for BootRecord { node: NodeName, boot: u64 }
+    OwnerV1 for Owner { principal: Arc<str>, hash: ContentHash }
+    RequestV1 for RequestKey { id: String, fingerprint: Digest }
+    TagV1 for Metadata { owner: OwnerV1, created_us: u64, size: u64, request: Option<RequestV1> }
+    FileV1 for FileRecord { hash: ContentHash, tag = meta: TagV1 }
+
+    CheckpointV1 for CheckpointRecord {
+        id: CheckpointId,
+        tag = meta: TagV1,
+        label: String,
+        session: Option<SessionId>,
+        recorded_at: Option<(RecordingId, u64)>,
+        symbols: Vec<SymbolSource>,
+        rom: ContentHash,
+        model: Model,
+        emulation_revision: u32,
+        frame: u64,
+        buttons: Buttons,
+        digests: Digests,
+    }
+
+    RecordingV1 for RecordingRecord {
+        id: RecordingId,
+        tag = meta: TagV1,
+        session: Option<SessionId>,
+        running: bool,
+        start: Arc<Start>,
+        totals: TotalsV1,
+        limits: RecordingLimitsV1,
+        keep_pictures: bool,
+        execution: Duration,
+        tombstone: Option<Box<TombstoneV1>>,
+    }
+
+    RecordingLimitsV1 for RecordingLimits { frames: u64, bytes: u64, execution: Duration }
+
+    TotalsV1 for Totals {
+        entries: u64,
+        head: ContentHash,
+        frames: u64,
+        branch: u32,
+        events: u64,
+        marks: u64,
+        samples: u64,
+        errors: u64,
+        dropped_items: u64,
+        dropped_frames: u64,
+        latest_sample: Option<CounterSample>,
+        progress: Option<TaskProgress>,
+        sealed: bool,
+        outcome: Option<Outcome>,
+        reason: String,
+    }
+}
+
+// Sessions.
+stored_structs! {
+    SessionV1 for SessionRecord {
+        identity: IdentityV1,
+        recording: Option<RecordingId>,
+        snapshot: Option<SnapshotV1>,
+    }
+
+    IdentityV1 for Identity {
+        id: SessionId,
+        owner: OwnerV1,
+        created_us: u64,
+        labels: BTreeMap<String, String>,
+        ttl: Duration,
+        rom: ContentHash,
+        symbols: Vec<SymbolSource>,
+        request: Option<RequestV1>,
+    }
+
+    SnapshotV1 for Snapshot {
+        state: ByteBuf,
+        revision: u64,
+        execution: Duration,
+        replies = commits: Vec<Box<CommitV1>>,
+    }
+
+    GrantV1 for Grant { hash = token_hash: ContentHash, right: RightV1 }
+
+    TombstoneV1 for Tombstone {
+        id: SessionId,
+        owner: OwnerV1,
+        fate: FateV1,
+        story = explanation: String,
+        recording: Option<RecordingId>,
+    }
+
+    TrailerV1 for Trailer { reply = commit: Box<CommitV1>, size: u64, execution: Duration }
+
+    CommitV1 for CommitRecord {
+        request: Option<RequestV1>,
+        moment: MomentV1,
+        receipt: ReceiptV1,
+        recorded_in: Option<RecordingId>,
+    }
+
+    MomentV1 for Moment {
+        frame: u64,
+        revision: u64,
+        buttons: Buttons,
+        state: Digest,
+        screen: Digest,
+        recording: Option<JournalPositionV1>,
+        task: Option<(TaskProgress, Option<u64>)>,
+        lock: Option<(Location, u8)>,
+    }
+
+    JournalPositionV1 for JournalPosition { id: RecordingId, branch: u32, entries: u64 }
+
+    ReceiptV1 for Receipt {
+        advanced: u64,
+        stop: StopReasonV1,
+        samples: Vec<SampleV1>,
+        events: Vec<Event>,
+        dropped_events: u64,
+        errors: Vec<RuntimeError>,
+        pad_read: bool,
+        reward: f64,
+    }
+
+    SampleV1 for Sample { frame: u64, buttons: Buttons, screen: Digest }
+}

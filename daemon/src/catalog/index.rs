@@ -1,0 +1,133 @@
+//! The records of all stored objects, in memory, and what each principal's add up to.
+
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    sync::Arc,
+    time::Instant,
+};
+
+use framestep_store::{Store, StoreError, Table};
+use framestep_types::{CheckpointId, ContentHash, RecordingId, SessionId};
+
+use super::{
+    format::{CheckpointV1, FileV1, RecordingV1, Stored, keys},
+    record_set::RecordSet,
+    records::{CheckpointRecord, FileRecord, Metadata, RecordingRecord},
+    writes::Writes,
+};
+use crate::access::Principal;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Usage {
+    pub files: u64,
+    pub checkpoints: u64,
+    pub recordings: u64,
+    pub bytes: u64,
+}
+
+/// Keeps a file from being collected while it is held.
+pub(crate) type Pin = Arc<()>;
+
+pub(super) struct FileEntry {
+    pub meta: Metadata,
+    pub last_used: Instant,
+    pub pin: Pin,
+}
+
+#[derive(Default)]
+pub(super) struct Index {
+    pub files: HashMap<(Principal, ContentHash), FileEntry>,
+    pub checkpoints: RecordSet<CheckpointRecord>,
+    pub recordings: RecordSet<RecordingRecord>,
+    /// Recordings exempt from retention, by their key in the store.
+    pub kept: HashSet<Vec<u8>>,
+    pub checkpoints_of_session: HashMap<SessionId, u64>,
+    pub usage: BTreeMap<Principal, Usage>,
+}
+
+impl Index {
+    /// Also removes what unfinished imports wrote. Blocks.
+    pub fn read(store: &Store) -> Result<Self, StoreError> {
+        let mut index = Self::default();
+        for item in store.scan(Table::Objects, [], None) {
+            let (key, value) = item?;
+            match &key[..1] {
+                keys::FILE => drop(index.add_file(FileV1::decode(&value)?)),
+                keys::CHECKPOINT => index.add_checkpoint(CheckpointV1::decode(&value)?),
+                keys::RECORDING => index.put_recording(RecordingV1::decode(&value)?),
+                keys::KEPT => drop(index.kept.insert(key)),
+                keys::IMPORTING => {
+                    let mut writes = Writes::default();
+                    writes.delete_recording(&RecordingId::decode(&value)?);
+                    store.write(writes.0.essential()).wait()?;
+                }
+                _ => {}
+            }
+        }
+        Ok(index)
+    }
+
+    /// Counts an object's bytes, and gives its principal's usage so that the caller counts its kind.
+    fn charge(&mut self, meta: &Metadata) -> &mut Usage {
+        let usage = self.usage.entry(meta.owner.principal.clone()).or_default();
+        usage.bytes += meta.size;
+        usage
+    }
+
+    fn refund(&mut self, meta: &Metadata) -> &mut Usage {
+        let usage = self.usage.entry(meta.owner.principal.clone()).or_default();
+        usage.bytes -= meta.size;
+        usage
+    }
+
+    pub fn add_file(&mut self, FileRecord { hash, meta }: FileRecord) -> Pin {
+        let key = (meta.owner.principal.clone(), hash);
+        if !self.files.contains_key(&key) {
+            self.charge(&meta).files += 1;
+        }
+        let entry = FileEntry { meta, last_used: Instant::now(), pin: Pin::default() };
+        self.files.entry(key).or_insert(entry).pin.clone()
+    }
+
+    pub fn remove_file(&mut self, file: &(Principal, ContentHash), writes: &mut Writes) {
+        let Some(entry) = self.files.remove(file) else { return };
+        self.refund(&entry.meta).files -= 1;
+        let key = keys::file(&file.0, file.1);
+        writes.0.delete(Table::Objects, &key).delete(Table::Blobs, &key);
+    }
+
+    pub fn add_checkpoint(&mut self, record: CheckpointRecord) {
+        self.charge(&record.meta).checkpoints += 1;
+        if let Some(session) = &record.session {
+            *self.checkpoints_of_session.entry(session.clone()).or_default() += 1;
+        }
+        self.checkpoints.put(Arc::new(record));
+    }
+
+    pub fn remove_checkpoint(&mut self, id: &CheckpointId, writes: &mut Writes) {
+        let Some(record) = self.checkpoints.remove(id.as_str()) else { return };
+        self.refund(&record.meta).checkpoints -= 1;
+        if let Some(session) = &record.session {
+            match self.checkpoints_of_session.get_mut(session) {
+                Some(count @ 2..) => *count -= 1,
+                _ => drop(self.checkpoints_of_session.remove(session)),
+            }
+        }
+        let key = keys::checkpoint(id);
+        writes.0.delete(Table::Objects, &key).delete(Table::Blobs, &key);
+    }
+
+    pub fn put_recording(&mut self, record: RecordingRecord) {
+        self.charge(&record.meta).recordings += 1;
+        if let Some(replaced) = self.recordings.put(Arc::new(record)) {
+            self.refund(&replaced.meta).recordings -= 1;
+        }
+    }
+
+    pub fn remove_recording(&mut self, id: &RecordingId, writes: &mut Writes) {
+        let Some(record) = self.recordings.remove(id.as_str()) else { return };
+        self.refund(&record.meta).recordings -= 1;
+        self.kept.remove(&keys::kept(id));
+        writes.delete_recording(id);
+    }
+}

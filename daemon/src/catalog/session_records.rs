@@ -1,0 +1,126 @@
+//! What is kept of a session, so that it survives a restart or can say why it ended.
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use framestep_api::Reason;
+use framestep_session::{Receipt, SymbolSource, TaskProgress};
+use framestep_types::{Buttons, ContentHash, Digest, Location, RecordingId, SessionId};
+
+use crate::{
+    access::{Owner, RequestKey},
+    refusal::Refusal,
+};
+
+/// What never changes about a session.
+#[derive(Debug, Clone)]
+pub(crate) struct Identity {
+    pub id: SessionId,
+    pub owner: Owner,
+    pub created_us: u64,
+    pub labels: BTreeMap<String, String>,
+    pub ttl: Duration,
+    pub rom: ContentHash,
+    pub symbols: Vec<SymbolSource>,
+    /// The create or fork that made it.
+    pub request: Option<RequestKey>,
+}
+
+pub(crate) struct SessionRecord {
+    pub identity: Identity,
+    pub recording: Option<RecordingId>,
+    /// Only between a graceful shutdown and the next start.
+    pub snapshot: Option<Snapshot>,
+}
+
+pub(crate) struct Snapshot {
+    /// A state file.
+    pub state: serde_bytes::ByteBuf,
+    pub revision: u64,
+    pub execution: Duration,
+    /// Oldest first.
+    pub commits: Vec<Arc<CommitRecord>>,
+}
+
+/// Where a recording stands.
+#[derive(Debug, Clone)]
+pub(crate) struct JournalPosition {
+    pub id: RecordingId,
+    pub branch: u32,
+    pub entries: u64,
+}
+
+/// Where a session stands.
+#[derive(Debug, Clone)]
+pub(crate) struct Moment {
+    pub frame: u64,
+    pub revision: u64,
+    pub buttons: Buttons,
+    pub state: Digest,
+    pub screen: Digest,
+    pub recording: Option<JournalPosition>,
+    /// With the task's frame budget.
+    pub task: Option<(TaskProgress, Option<u64>)>,
+    /// Where the CPU locked, and on which opcode.
+    pub lock: Option<(Location, u8)>,
+}
+
+/// What is kept of a change that was committed, so that a resent request is told the same.
+#[derive(Debug)]
+pub(crate) struct CommitRecord {
+    pub request: Option<RequestKey>,
+    pub moment: Moment,
+    pub receipt: Receipt,
+    /// The recording that took the change.
+    pub recorded_in: Option<RecordingId>,
+}
+
+/// What is kept with a journal line, in the same value so that a step costs one key. It is not exported.
+pub(crate) struct Trailer {
+    pub commit: Arc<CommitRecord>,
+    /// The recording's size and execution time after this line.
+    pub size: u64,
+    pub execution: Duration,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Fate {
+    Closed,
+    Expired,
+    Lost,
+}
+
+impl Fate {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Closed => "closed",
+            Self::Expired => "expired",
+            Self::Lost => "lost",
+        }
+    }
+}
+
+/// Why a session ended.
+#[derive(Debug)]
+pub(crate) struct Tombstone {
+    pub id: SessionId,
+    pub owner: Owner,
+    pub fate: Fate,
+    /// Completes the sentence "session X ...".
+    pub explanation: String,
+    pub recording: Option<RecordingId>,
+}
+
+impl Tombstone {
+    pub fn refusal(&self) -> Refusal {
+        let reason = match self.fate {
+            Fate::Closed => Reason::SessionClosed,
+            Fate::Expired => Reason::SessionExpired,
+            Fate::Lost => Reason::SessionLost,
+        };
+        let mut message = format!("session {} {}", self.id, self.explanation);
+        if let Some(id) = &self.recording {
+            message += &format!("; its recording is {id}");
+        }
+        Refusal::new(reason, message + "; start another with `framestep run`")
+    }
+}

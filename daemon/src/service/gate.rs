@@ -1,0 +1,45 @@
+//! The first thing that every call passes: is it for this node, and who is calling?
+
+use std::sync::Arc;
+
+use framestep_api::metadata::{AUTHORIZATION, GRANT, NODE, OWNER};
+use tonic::{Request, metadata::MetadataMap};
+
+use crate::{
+    access::{Caller, Tokens},
+    ids::Ids,
+    refusal::Result,
+};
+
+#[derive(Clone)]
+pub(crate) struct Gate {
+    pub ids: Ids,
+    pub tokens: Arc<Tokens>,
+}
+
+impl Gate {
+    pub(super) fn open<T>(&self, request: Request<T>) -> Result<(Caller, T)> {
+        Ok((self.caller(request.metadata())?, request.into_inner()))
+    }
+
+    /// Refuses a call that was meant for another node.
+    pub(super) fn caller(&self, metadata: &MetadataMap) -> Result<Caller> {
+        let header =
+            |key| Some(metadata.get(key)?.as_encoded_bytes()).filter(|bytes| !bytes.is_empty());
+        if let Some(node) = header(NODE) {
+            self.ids.check_node(&String::from_utf8_lossy(node))?;
+        }
+        Ok(match header(GRANT) {
+            Some(grant) => Caller::with_grant(String::from_utf8_lossy(grant).into_owned()),
+            None => self.tokens.caller(header(AUTHORIZATION).map(bearer_token), header(OWNER)),
+        })
+    }
+}
+
+/// Empty, and so unknown, under any other scheme.
+fn bearer_token(header: &[u8]) -> &[u8] {
+    match header.split_at_checked("bearer ".len()) {
+        Some((scheme, token)) if scheme.eq_ignore_ascii_case(b"bearer ") => token.trim_ascii(),
+        _ => &[],
+    }
+}

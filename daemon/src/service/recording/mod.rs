@@ -1,0 +1,217 @@
+//! `RecordingService`.
+
+mod entries;
+mod replay;
+
+use std::{fs::File, io::BufWriter, sync::Arc};
+
+use framestep_api::v1::{self, recording_service_server::RecordingService};
+use framestep_types::{Digest, RecordingId};
+use tokio::io::AsyncWriteExt;
+use tokio_util::sync::CancellationToken;
+use tonic::{Request, Streaming};
+
+use super::{
+    from_wire,
+    gate::Gate,
+    reply_memory::ReplyMemory,
+    status::{Rpc, respond},
+    to_wire::{self, or_empty},
+    transfer::{Download, Transfers, download},
+};
+use crate::{
+    access::{Caller, RequestKey},
+    catalog::{Catalog, RecordingRecord},
+    compute::Pool,
+    limits::Limits,
+    refusal::{Refusal, Result},
+};
+
+pub(crate) struct RecordingApi {
+    pub gate: Gate,
+    pub catalog: Arc<Catalog>,
+    pub pool: Arc<Pool>,
+    pub limits: Arc<Limits>,
+    pub transfers: Transfers,
+    pub reply_memory: ReplyMemory,
+    pub stopping: CancellationToken,
+}
+
+impl RecordingApi {
+    fn readable(&self, caller: &Caller, id: &str) -> Result<Arc<RecordingRecord>> {
+        self.catalog.recording(caller.principal()?, caller.owner().ok(), &self.gate.ids.parse(id)?)
+    }
+}
+
+fn export(
+    catalog: &Arc<Catalog>,
+    record: &RecordingRecord,
+    request: &v1::ExportRecordingRequest,
+    file: File,
+) -> Result<File> {
+    let format = from_wire::choice("format", request.format)?;
+    let mut _pinned_rom = None;
+    if request.with_rom {
+        _pinned_rom = Some(catalog.rom(&record.meta.owner.principal, record.start.rom)?);
+    }
+    let archive = catalog.archive(record)?;
+    let text = BufWriter::new(&file);
+    match format {
+        v1::ExportFormat::Unspecified | v1::ExportFormat::Fsrec => {
+            archive.write_zip(text, request.with_rom)?
+        }
+        v1::ExportFormat::Json => framestep_recording::write_json(&archive, text)?,
+        v1::ExportFormat::Csv => framestep_recording::write_csv(&archive, text)?,
+        v1::ExportFormat::Trace => {
+            framestep_trace::export(&archive.journal().branch(request.branch)?.route(), text)?
+        }
+    }
+    Ok(file)
+}
+
+#[tonic::async_trait]
+impl RecordingService for RecordingApi {
+    type ExportRecordingStream = Download<v1::ExportRecordingResponse>;
+    type ClipRecordingStream = Download<v1::ClipRecordingResponse>;
+    type ReportRecordingStream = Download<v1::ReportRecordingResponse>;
+
+    async fn get_recording(
+        &self,
+        request: Request<v1::GetRecordingRequest>,
+    ) -> Rpc<v1::GetRecordingResponse> {
+        let (caller, request) = self.gate.open(request)?;
+        let record = self.readable(&caller, &request.recording_id)?;
+        respond(v1::GetRecordingResponse {
+            recording: Some(to_wire::recording(&self.catalog, &record)),
+        })
+    }
+
+    async fn list_recordings(
+        &self,
+        request: Request<v1::ListRecordingsRequest>,
+    ) -> Rpc<v1::ListRecordingsResponse> {
+        let (caller, request) = self.gate.open(request)?;
+        let principal = caller.principal()?;
+        let filter = from_wire::Filter::new(&caller, request.mine, &request.session_id)?;
+        let page = from_wire::page(request.page_size, &request.page_token)?;
+        let wanted = |record: &RecordingRecord| filter.passes(&record.meta, &record.session);
+        let (records, end) = self.catalog.recordings(principal, caller.owner().ok(), page, wanted);
+        let recordings =
+            records.iter().map(|record| to_wire::recording(&self.catalog, record)).collect();
+        respond(v1::ListRecordingsResponse { recordings, next_page_token: or_empty(end) })
+    }
+
+    async fn list_entries(
+        &self,
+        request: Request<v1::ListEntriesRequest>,
+    ) -> Rpc<v1::ListEntriesResponse> {
+        let (caller, request) = self.gate.open(request)?;
+        let record = self.readable(&caller, &request.recording_id)?;
+        let page = from_wire::page(request.page_size, &request.page_token)?;
+        let _place = self.transfers.place().await?;
+        let listed = self
+            .catalog
+            .blocking(move |catalog| entries::list(catalog, &record, page, request.branch));
+        respond(listed.await?)
+    }
+
+    async fn export_recording(
+        &self,
+        request: Request<v1::ExportRecordingRequest>,
+    ) -> Rpc<Self::ExportRecordingStream> {
+        let (caller, request) = self.gate.open(request)?;
+        let record = self.readable(&caller, &request.recording_id)?;
+        let place = self.transfers.place().await?;
+        let spool = self.transfers.spool()?;
+        // The work takes the place with it, because it goes on if the caller goes.
+        let exported = self
+            .catalog
+            .blocking(move |catalog| Ok((export(catalog, &record, &request, spool)?, place)));
+        let (file, place) = exported.await?;
+        let head = v1::ExportRecordingResponse::default();
+        respond(download(file, place, head, |message| &mut message.chunk)?)
+    }
+
+    async fn import_recording(
+        &self,
+        request: Request<Streaming<v1::ImportRecordingRequest>>,
+    ) -> Rpc<v1::ImportRecordingResponse> {
+        let (caller, stream) = self.gate.open(request)?;
+        let owner = caller.owner()?.clone();
+        let (first, mut upload) =
+            self.transfers.receive(stream, |message| &mut message.chunk).await?;
+        let mut file = tokio::fs::File::from_std(self.transfers.spool()?);
+        let mut fingerprint = twox_hash::XxHash3_128::new();
+        while let Some(chunk) = upload.chunk("archive_bytes", self.limits.archive_bytes).await? {
+            self.catalog.disk_room().map_err(Refusal::from)?;
+            fingerprint.write(&chunk);
+            file.write_all(&chunk).await.map_err(Refusal::from)?;
+        }
+        file.flush().await.map_err(Refusal::from)?;
+        let key =
+            RequestKey::new(first.request_id, || Digest(fingerprint.finish_128().to_be_bytes()))?;
+
+        let id = self.gate.ids.fresh();
+        let zip = file.into_std().await;
+        let (record, duplicate) =
+            self.catalog.import_once(id, owner, key, zip, upload.place).await?;
+        let recording = Some(to_wire::recording(&self.catalog, &record));
+        respond(v1::ImportRecordingResponse { recording, duplicate })
+    }
+
+    async fn delete_recording(
+        &self,
+        request: Request<v1::DeleteRecordingRequest>,
+    ) -> Rpc<v1::DeleteRecordingResponse> {
+        let (caller, request) = self.gate.open(request)?;
+        let remover = from_wire::remover(
+            &caller,
+            request.as_operator,
+            "delete_recording",
+            &request.recording_id,
+        )?;
+        let id: RecordingId = self.gate.ids.parse(&request.recording_id)?;
+        self.catalog.delete_recording(remover, &id)?.await.map_err(Refusal::unknown_outcome)?;
+        respond(v1::DeleteRecordingResponse {})
+    }
+
+    async fn keep_recording(
+        &self,
+        request: Request<v1::KeepRecordingRequest>,
+    ) -> Rpc<v1::KeepRecordingResponse> {
+        let (caller, request) = self.gate.open(request)?;
+        let record = self.readable(&caller, &request.recording_id)?;
+        if !request.keep && *caller.owner()? != record.meta.owner {
+            let message = "only the recording's owner can let retention take it again";
+            return Err(Refusal::denied(message).into());
+        }
+        self.catalog.keep(&record.id, request.keep)?.await.map_err(Refusal::unknown_outcome)?;
+        respond(v1::KeepRecordingResponse {
+            recording: Some(to_wire::recording(&self.catalog, &record)),
+        })
+    }
+
+    async fn review_recording(
+        &self,
+        request: Request<v1::ReviewRecordingRequest>,
+    ) -> Rpc<v1::ReviewRecordingResponse> {
+        let (caller, request) = self.gate.open(request)?;
+        respond(self.review(&caller, request).await?)
+    }
+
+    async fn clip_recording(
+        &self,
+        request: Request<v1::ClipRecordingRequest>,
+    ) -> Rpc<Self::ClipRecordingStream> {
+        let (caller, request) = self.gate.open(request)?;
+        respond(self.clip(&caller, request).await?)
+    }
+
+    async fn report_recording(
+        &self,
+        request: Request<v1::ReportRecordingRequest>,
+    ) -> Rpc<Self::ReportRecordingStream> {
+        let (caller, request) = self.gate.open(request)?;
+        respond(self.report(&caller, request).await?)
+    }
+}

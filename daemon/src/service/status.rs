@@ -1,0 +1,75 @@
+//! The one place where a refusal becomes a gRPC status, or the failure of a batch's item.
+
+use std::collections::HashMap;
+
+use framestep_api::{Reason, metadata, v1};
+use tonic::{
+    Code, Response, Status,
+    metadata::{MetadataMap, MetadataValue},
+};
+use tonic_types::{ErrorDetails, StatusExt};
+
+use crate::{metrics, refusal::Refusal};
+
+pub(super) type Rpc<T> = Result<Response<T>, Status>;
+
+pub(super) fn respond<T>(message: T) -> Rpc<T> {
+    Ok(Response::new(message))
+}
+
+fn code(reason: Reason) -> Code {
+    use Reason::*;
+    match reason {
+        Unspecified => Code::Internal,
+        InvalidArgument | LimitExceeded | InvalidRom | UnsupportedMapper | InvalidSave
+        | InvalidSymbols | InvalidExpression | InvalidFile | NewerFormat | RequestIdReused => {
+            Code::InvalidArgument
+        }
+        Unauthenticated | OwnerKeyMissing | InvalidGrant => Code::Unauthenticated,
+        PermissionDenied => Code::PermissionDenied,
+        SessionNotFound | SessionClosed | SessionExpired | SessionLost | FileNotFound
+        | CheckpointNotFound | RecordingNotFound => Code::NotFound,
+        StaleRevision => Code::Aborted,
+        WrongNode | CheckpointMismatch | AlreadyRecording | NotRecording | RecordingFull
+        | NotOnCartridge | TaskOver | CannotReplay => Code::FailedPrecondition,
+        NoRoom | Busy | QuotaExceeded | DiskFull => Code::ResourceExhausted,
+        Draining | ShuttingDown => Code::Unavailable,
+    }
+}
+
+fn log(reason: Reason) {
+    tracing::debug!(reason = reason.name(), "refused");
+    metrics::refused(reason);
+}
+
+impl From<Refusal> for Status {
+    fn from(refusal: Refusal) -> Self {
+        let reason = refusal.reason();
+        log(reason);
+        if reason == Reason::Unspecified {
+            return Self::new(code(reason), refusal.to_string());
+        }
+        let mut facts = HashMap::new();
+        if let Some((name, value)) = refusal.limit {
+            facts.insert("limit".to_owned(), name.to_owned());
+            facts.insert("value".to_owned(), value.to_string());
+        }
+        let mut details =
+            ErrorDetails::with_error_info(reason.name(), metadata::ERROR_DOMAIN, facts);
+        let mut trailers = MetadataMap::new();
+        trailers.insert(metadata::REASON, MetadataValue::from_static(reason.name()));
+        if let Some(delay) = refusal.retry_after {
+            details.set_retry_info(Some(delay));
+            trailers.insert(metadata::RETRY_AFTER_MS, (delay.as_millis() as u64).into());
+        }
+        Self::with_error_details_and_metadata(code(reason), refusal.to_string(), details, trailers)
+    }
+}
+
+impl From<Refusal> for v1::Failure {
+    fn from(refusal: Refusal) -> Self {
+        log(refusal.reason());
+        let retry_after_ms = refusal.retry_after.unwrap_or_default().as_millis() as u64;
+        Self { reason: refusal.reason().into(), message: refusal.to_string(), retry_after_ms }
+    }
+}

@@ -1,0 +1,111 @@
+//! Who may reach a session.
+
+use std::sync::Arc;
+
+use framestep_api::Reason;
+use framestep_types::SessionId;
+
+use super::{Sessions, handle::Handle};
+use crate::{
+    access::{Caller, Grant, Owner, Right},
+    refusal::{Refusal, Result},
+};
+
+/// What a call needs of its caller.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Need {
+    Owner,
+    /// The owner, or a grant with at least this right.
+    Grant(Right),
+}
+
+/// A session that the caller may use.
+#[derive(Clone)]
+pub(crate) struct Access {
+    pub handle: Arc<Handle>,
+    /// `None` for the owner.
+    pub grant: Option<Right>,
+}
+
+impl Access {
+    /// For a session that has just been made or listed for its owner.
+    pub fn of_owner(handle: Arc<Handle>) -> Self {
+        Self { handle, grant: None }
+    }
+
+    pub fn sees_memory(&self) -> bool {
+        self.grant.is_none_or(|right| right == Right::Inspect)
+    }
+}
+
+impl Sessions {
+    /// The only way from a caller to a session, so that no handler can forget the check. It renews the
+    /// lease for the owner or a player.
+    pub fn access(&self, caller: &Caller, id: &str, need: Need) -> Result<Access> {
+        let access = match (caller.grant(), need) {
+            (Some(token), Need::Grant(needed)) => self.access_by_grant(token, id, needed)?,
+            _ => self.access_as(caller.owner()?, id)?,
+        };
+        if access.grant != Some(Right::Watch) {
+            access.handle.renew();
+        }
+        Ok(access)
+    }
+
+    /// For a call that names its sessions later: the caller must be an owner, or hold a grant to play.
+    pub fn check_player(&self, caller: &Caller) -> Result<()> {
+        match caller.grant() {
+            Some(token) => self.access_by_grant(token, "", Right::Play).map(drop),
+            None => caller.owner().map(drop),
+        }
+    }
+
+    fn access_as(&self, owner: &Owner, id: &str) -> Result<Access> {
+        let id: SessionId = self.resources.ids.parse(id)?;
+        match self.registry.any(&id) {
+            Some(handle) if handle.identity.owner == *owner => Ok(Access::of_owner(handle)),
+            Some(_) => Err(not_found(&id)),
+            None => Err(match self.registry.tombstone(&id) {
+                Some(tombstone) if tombstone.owner == *owner => tombstone.refusal(),
+                None if self.resources.ids.is_from_earlier_boot(id.local_part()) => {
+                    let message = format!(
+                        "session {id} is from before the daemon last stopped, and was not resumed: only a recorded \
+                         session survives a crash; start another, with --record to make it durable"
+                    );
+                    Refusal::new(Reason::SessionLost, message)
+                }
+                _ => not_found(&id),
+            }),
+        }
+    }
+
+    fn access_by_grant(&self, token: &str, id: &str, needed: Right) -> Result<Access> {
+        let granted = Grant::session_of(token).ok_or_else(invalid_grant)?;
+        self.resources.ids.check_node(granted.node())?;
+        let handle = self.registry.any(&granted).ok_or_else(invalid_grant)?;
+        let right = handle.grants.right_of(token).ok_or_else(invalid_grant)?;
+        if !id.is_empty() && id != granted.as_str() {
+            return Err(not_found(&id.parse()?));
+        }
+        if right < needed {
+            let [needed, right] = [needed, right].map(|right| format!("{right:?}").to_lowercase());
+            return Err(Refusal::denied(format!(
+                "this needs the {needed} right, and the grant gives only {right}"
+            )));
+        }
+        Ok(Access { handle, grant: Some(right) })
+    }
+}
+
+pub(crate) fn not_found(id: &SessionId) -> Refusal {
+    let message = format!(
+        "you have no session {id}; `framestep ls` lists yours, and an owner key reaches only its own"
+    );
+    Refusal::new(Reason::SessionNotFound, message)
+}
+
+fn invalid_grant() -> Refusal {
+    let message =
+        "the grant is unknown or revoked, or its session has ended; ask its owner for a new one";
+    Refusal::new(Reason::InvalidGrant, message)
+}

@@ -1,0 +1,116 @@
+//! The part of a change that runs on the compute pool: the command, its pictures and its journal line.
+
+use std::{
+    future::poll_fn,
+    pin::pin,
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::{Duration, Instant},
+};
+
+use framestep_gameboy::SoundSink;
+use framestep_recording::{Draft, StoredPicture};
+use framestep_session::{
+    Command, CommandError, Effect, Progress, Receipt, Session, StopReason, pause,
+};
+
+use super::{
+    capture::{ImageSpec, Images},
+    recording::Allowance,
+};
+
+/// What ends a step from outside the game.
+pub(super) struct StopRules {
+    pub asked: Arc<OnceLock<StopReason>>,
+    pub deadline: Option<Instant>,
+    pub longest: Duration,
+    pub allowance: Option<Allowance>,
+}
+
+impl StopRules {
+    fn reason(&self, progress: Progress, execution: Duration) -> Option<StopReason> {
+        if let Some(&reason) = self.asked.get() {
+            return Some(reason);
+        }
+        if self.allowance.is_some_and(|allowance| allowance.is_used_up(progress, execution)) {
+            return Some(StopReason::Limit);
+        }
+        let is_late = self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        (is_late || execution >= self.longest).then_some(StopReason::Deadline)
+    }
+}
+
+/// What of a command goes into a recording.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Journalling {
+    Off,
+    WithoutPictures,
+    WithPictures,
+}
+
+/// A command's result before it is durable. It changes threads, so what is large is boxed.
+pub(super) struct Uncommitted {
+    pub session: Arc<Session>,
+    pub receipt: Receipt,
+    pub execution: Duration,
+    pub sound: Option<SoundSink>,
+    pub images: Images,
+    pub draft: Option<Box<Draft>>,
+}
+
+pub(super) async fn execute(
+    session: Arc<Session>,
+    command: Command,
+    rules: StopRules,
+    image: ImageSpec,
+    journalling: Journalling,
+) -> Result<Uncommitted, CommandError> {
+    // Counts the time for which the command runs, and not the time for which it waits its turn.
+    let nanoseconds = AtomicU64::new(0);
+    let execution = || Duration::from_nanos(nanoseconds.load(Relaxed));
+    let mut effect = {
+        let mut running =
+            pin!(session.execute(command, |progress| rules.reason(progress, execution())));
+        poll_fn(|context| {
+            let began = Instant::now();
+            let poll = running.as_mut().poll(context);
+            nanoseconds.fetch_add(began.elapsed().as_nanos() as u64, Relaxed);
+            poll
+        })
+        .await?
+    };
+    if image.is_png() {
+        pause().await;
+    }
+    let screens = effect.screens.iter().map(|screen| &**screen);
+    let images = image.render(effect.receipt.samples.iter().zip(screens));
+    let mut draft = None;
+    if journalling != Journalling::Off {
+        let draft = draft.insert(Box::new(Draft::of(&mut effect).await));
+        if journalling == Journalling::WithPictures && image.is_png() {
+            // Pictures are stored at scale 1, so only those can be shared with the response.
+            let rendered =
+                if image == (ImageSpec::Png { scale: 1 }) { &images.each[..] } else { &[] };
+            add_pictures(draft, &effect, rendered);
+        }
+    }
+    let Effect { session, receipt, sound, .. } = effect;
+    Ok(Uncommitted {
+        session: Arc::new(session),
+        receipt,
+        execution: execution(),
+        sound,
+        images,
+        draft,
+    })
+}
+
+fn add_pictures(draft: &mut Draft, effect: &Effect, rendered: &[Vec<u8>]) {
+    for (index, (sample, screen)) in effect.receipt.samples.iter().zip(&effect.screens).enumerate()
+    {
+        let png = rendered.get(index).cloned().unwrap_or_else(|| framestep_media::png(screen, 1));
+        draft.add_picture(StoredPicture { frame: sample.frame, screen: sample.screen }, png);
+    }
+}

@@ -1,0 +1,38 @@
+//! What a session's actor is sent. Each message carries the channel for its response.
+
+use std::{collections::VecDeque, sync::Arc};
+
+use framestep_monitor::Event;
+use tokio::sync::{OwnedSemaphorePermit, oneshot};
+
+use super::{
+    change::{ChangeRequest, ChangeResponse},
+    committed::Committed,
+    ending::Ending,
+};
+use crate::{catalog::Tombstone, refusal::Result};
+
+pub(super) type Responder<T> = oneshot::Sender<Result<T>>;
+
+#[expect(clippy::large_enum_variant, reason = "actix boxes each message, and most are changes")]
+pub(super) enum Message {
+    Status(Responder<Status>),
+    /// The permit is the change's place among all that are queued.
+    Change(ChangeRequest, OwnedSemaphorePermit, Responder<ChangeResponse>),
+    /// Stops the step with this request id, or with an empty id every step.
+    Cancel(String, Responder<bool>),
+    Close(Ending, Responder<Arc<Tombstone>>),
+    /// Stops working and stores a snapshot, because the daemon is going down.
+    Suspend(Responder<()>),
+}
+
+impl actix::Message for Message {
+    type Result = ();
+}
+
+#[derive(Clone)]
+pub(crate) struct Status {
+    pub committed: Committed,
+    pub busy: bool,
+    pub recent_events: Arc<VecDeque<Event>>,
+}

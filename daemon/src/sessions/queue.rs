@@ -1,0 +1,189 @@
+//! A session's changes, waiting and recently committed. A resent request finds its original here,
+//! and so runs once.
+
+use std::{
+    collections::VecDeque,
+    sync::{Arc, OnceLock},
+    time::Instant,
+};
+
+use framestep_monitor::Event;
+use framestep_session::StopReason;
+use tokio::sync::OwnedSemaphorePermit;
+
+use super::{
+    change::{ChangeRequest, ChangeResponse},
+    committed::Committed,
+    message::Responder,
+};
+use crate::{
+    access::RequestKey,
+    catalog::CommitRecord,
+    metrics,
+    refusal::{Refusal, Result},
+};
+
+pub(super) const KEPT_COMMITS: usize = 16;
+const KEPT_EVENTS: usize = 16;
+const MAX_QUEUED: usize = 64;
+
+/// An accepted change and those who wait for it.
+pub(super) struct QueuedChange {
+    key: Option<RequestKey>,
+    /// Only a step can be stopped.
+    stop_step: Option<Arc<OnceLock<StopReason>>>,
+    accepted: Instant,
+    /// Taken when it starts to run.
+    request: Option<ChangeRequest>,
+    caller: Responder<ChangeResponse>,
+    resenders: Vec<Responder<ChangeResponse>>,
+    _permit: OwnedSemaphorePermit,
+}
+
+impl QueuedChange {
+    pub fn new(
+        request: ChangeRequest,
+        permit: OwnedSemaphorePermit,
+        caller: Responder<ChangeResponse>,
+    ) -> Self {
+        Self {
+            key: request.key.clone(),
+            stop_step: request.step().map(|_| request.stop.clone()),
+            accepted: Instant::now(),
+            request: Some(request),
+            caller,
+            resenders: Vec::new(),
+            _permit: permit,
+        }
+    }
+}
+
+enum Original {
+    Committed(Arc<CommitRecord>),
+    Queued(usize),
+}
+
+#[derive(Default)]
+pub(super) struct ChangeQueue {
+    /// The first one runs.
+    waiting: VecDeque<QueuedChange>,
+    /// Of changes that had a request id, newest first.
+    commits: VecDeque<Arc<CommitRecord>>,
+    pub recent_events: Arc<VecDeque<Event>>,
+}
+
+impl ChangeQueue {
+    /// `commits` are oldest first.
+    pub fn after(commits: &[Arc<CommitRecord>]) -> Self {
+        let mut queue = Self::default();
+        for commit in commits {
+            queue.remember(commit);
+        }
+        queue
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.waiting.is_empty()
+    }
+
+    /// Oldest first.
+    pub fn recent_commits(&self) -> Vec<Arc<CommitRecord>> {
+        self.commits.iter().rev().cloned().collect()
+    }
+
+    /// Says whether the change was queued. A known request id comes before `open` and every other
+    /// check, whatever has happened to the session since.
+    pub fn offer(&mut self, change: QueuedChange, open: Result<()>, now: &Committed) -> bool {
+        let response = match (self.find_original(change.key.as_ref()), open) {
+            (Ok(Some(Original::Committed(commit))), _) => Ok(duplicate(commit, now)),
+            (Ok(Some(Original::Queued(place))), _) => {
+                let resenders = &mut self.waiting[place].resenders;
+                resenders.retain(|earlier| !earlier.is_closed());
+                resenders.push(change.caller);
+                return false;
+            }
+            (Err(refusal), _) | (_, Err(refusal)) => Err(refusal),
+            (Ok(None), Ok(())) if self.waiting.len() >= MAX_QUEUED => {
+                let what = "changes are waiting on this session";
+                Err(Refusal::busy(what, "session_queue", MAX_QUEUED as u64))
+            }
+            (Ok(None), Ok(())) => {
+                self.waiting.push_back(change);
+                return true;
+            }
+        };
+        let _ = change.caller.send(response);
+        false
+    }
+
+    fn find_original(&self, key: Option<&RequestKey>) -> Result<Option<Original>> {
+        let Some(key) = key else { return Ok(None) };
+        for commit in &self.commits {
+            if key.repeats(commit.request.as_ref())? {
+                return Ok(Some(Original::Committed(commit.clone())));
+            }
+        }
+        for (place, change) in self.waiting.iter().enumerate() {
+            if key.repeats(change.key.as_ref())? {
+                return Ok(Some(Original::Queued(place)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The change stays in the queue until [`Self::finish_first`].
+    pub fn start_first(&mut self) -> Option<ChangeRequest> {
+        self.waiting.front_mut()?.request.take()
+    }
+
+    pub fn finish_first(&mut self, result: Result<ChangeResponse>, now: &Committed) {
+        let Some(change) = self.waiting.pop_front() else { return };
+        if let Ok(ChangeResponse { commit, .. }) = &result {
+            self.remember(commit);
+            if change.stop_step.is_some() {
+                let recorded = commit.recorded_in.is_some();
+                metrics::step(commit.receipt.advanced, change.accepted.elapsed(), recorded);
+            }
+        }
+        for resender in change.resenders {
+            let _ = resender.send(match &result {
+                Ok(response) => Ok(duplicate(response.commit.clone(), now)),
+                Err(refusal) => Err(refusal.clone()),
+            });
+        }
+        let _ = change.caller.send(result);
+    }
+
+    /// Stops the step with this request id, or with an empty id every step. Says whether there was any.
+    pub fn stop_steps(&self, reason: StopReason, request_id: &str) -> bool {
+        let mut found = false;
+        for change in &self.waiting {
+            let is_named = change.key.as_ref().is_some_and(|key| key.id == request_id);
+            if let Some(stop) = &change.stop_step
+                && (request_id.is_empty() || is_named)
+            {
+                stop.get_or_init(|| reason);
+                found = true;
+            }
+        }
+        found
+    }
+
+    fn remember(&mut self, commit: &Arc<CommitRecord>) {
+        if commit.request.is_some() {
+            self.commits.truncate(KEPT_COMMITS - 1);
+            self.commits.push_front(commit.clone());
+        }
+        let events = &commit.receipt.events;
+        if !events.is_empty() {
+            let recent = Arc::make_mut(&mut self.recent_events);
+            recent.extend(events[events.len().saturating_sub(KEPT_EVENTS)..].iter().cloned());
+            recent.drain(..recent.len().saturating_sub(KEPT_EVENTS));
+        }
+    }
+}
+
+fn duplicate(commit: Arc<CommitRecord>, now: &Committed) -> ChangeResponse {
+    let session = (commit.moment.revision == now.revision).then(|| now.session.clone());
+    ChangeResponse { commit, duplicate: true, session, images: None, sound: None }
+}

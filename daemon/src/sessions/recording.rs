@@ -1,0 +1,126 @@
+//! A session's running recording.
+
+use std::{sync::Arc, time::Duration};
+
+use framestep_api::Reason;
+use framestep_gameboy::EMULATION_REVISION;
+use framestep_monitor::ANALYSIS_VERSION;
+use framestep_recording::{Appended, Draft, Journal, Recorder};
+use framestep_session::{Command, Origin, Progress, Session, Start};
+use framestep_types::RecordingId;
+
+use super::change::RecordingSetup;
+use crate::{
+    catalog::{Identity, JournalPosition, Metadata, RecordingRecord},
+    refusal::{Refusal, Result},
+};
+
+/// A generous guess, for stopping a long step near the limit on bytes before its size is known.
+const KEYFRAME_BYTES: u64 = 32 << 10;
+
+pub(super) struct ActiveRecording {
+    pub recorder: Recorder,
+    pub record: RecordingRecord,
+}
+
+/// How much more a recording takes.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Allowance {
+    pub frames: u64,
+    pub keyframes: usize,
+    pub execution: Duration,
+}
+
+impl Allowance {
+    pub fn is_used_up(&self, progress: Progress, execution: Duration) -> bool {
+        progress.frames >= self.frames
+            || progress.keyframes >= self.keyframes
+            || execution >= self.execution
+    }
+}
+
+impl ActiveRecording {
+    pub fn new(
+        id: RecordingId,
+        identity: &Identity,
+        session: &Session,
+        setup: RecordingSetup,
+        origin: Origin,
+    ) -> Self {
+        let info = session.machine().rom().info();
+        let start = Start {
+            name: setup.name,
+            rom: info.sha256,
+            title: info.title.clone(),
+            model: session.machine().model(),
+            symbols: identity.symbols.clone(),
+            emulation_revision: EMULATION_REVISION,
+            analysis_version: ANALYSIS_VERSION,
+            origin,
+            playtest: setup.playtest,
+            clip_every: setup.clip_every,
+        };
+        let record = RecordingRecord {
+            id,
+            meta: Metadata::new(&identity.owner, 0, None),
+            session: Some(identity.id.clone()),
+            running: true,
+            start: Arc::new(start),
+            totals: Default::default(),
+            limits: setup.limits,
+            keep_pictures: setup.keep_pictures,
+            execution: Duration::ZERO,
+            tombstone: None,
+        };
+        Self { recorder: Recorder::default(), record }
+    }
+
+    pub fn resume(record: &RecordingRecord, journal: &Journal) -> Self {
+        let record = RecordingRecord { totals: journal.totals().clone(), ..record.clone() };
+        Self { recorder: Recorder::resume(journal), record }
+    }
+
+    pub fn position(&self) -> JournalPosition {
+        let RecordingRecord { id, totals, .. } = &self.record;
+        JournalPosition { id: id.clone(), branch: totals.branch, entries: totals.entries }
+    }
+
+    /// Refuses when a limit has been reached. Only the one on bytes holds up a change that runs no frames.
+    pub fn allowance(&self, command: &Command) -> Result<Allowance> {
+        let RecordingRecord { id, limits, totals, meta, execution, .. } = &self.record;
+        let check = |name, used: u64, limit: u64| {
+            if used < limit {
+                return Ok(());
+            }
+            let message = format!(
+                "recording {id} has reached its limit of {limit} ({name}) and is intact; stop it with \
+                 `framestep recording stop` to play on"
+            );
+            Err(Refusal::new(Reason::RecordingFull, message).with_limit(name, limit))
+        };
+        check("max_bytes", meta.size, limits.bytes)?;
+        if let Command::Step(_) = command {
+            check("max_frames", totals.frames, limits.frames)?;
+            check(
+                "max_execution_ms",
+                execution.as_millis() as u64,
+                limits.execution.as_millis() as u64,
+            )?;
+        }
+        Ok(Allowance {
+            frames: limits.frames.saturating_sub(totals.frames),
+            keyframes: (limits.bytes - meta.size).div_ceil(KEYFRAME_BYTES) as usize,
+            execution: limits.execution.saturating_sub(*execution),
+        })
+    }
+
+    pub fn append(&mut self, draft: Draft, execution: Duration) -> Appended {
+        let appended = self.recorder.append(draft);
+        let files: usize = appended.files.iter().map(|(_, bytes)| bytes.len()).sum();
+        self.record.meta.size += (appended.text.len() + 1 + files) as u64;
+        self.record.execution += execution;
+        self.record.totals = self.recorder.totals();
+        self.record.running = !self.record.totals.sealed;
+        appended
+    }
+}

@@ -1,0 +1,45 @@
+//! What the work of a session draws on.
+
+use std::{sync::Arc, time::Duration};
+
+use super::committed::Committed;
+use crate::{
+    catalog::{Catalog, Identity, NewCheckpoint},
+    compute::Pool,
+    ids::Ids,
+    refusal::Result,
+};
+
+pub(crate) struct Resources {
+    pub(super) ids: Ids,
+    pub(super) catalog: Arc<Catalog>,
+    pub(super) pool: Arc<Pool>,
+    pub(super) longest_step: Duration,
+}
+
+impl Resources {
+    /// A session's committed state as a checkpoint, ready to store.
+    pub async fn checkpoint(
+        &self,
+        identity: &Identity,
+        committed: &Committed,
+        label: String,
+    ) -> Result<NewCheckpoint> {
+        let id = self.ids.fresh();
+        let owner = identity.owner.clone();
+        let session = committed.session.clone();
+        let encode = async move {
+            let state = session.checkpoint();
+            NewCheckpoint::new(id, &owner, &state, state.encode())
+        };
+        let mut checkpoint = self.pool.run(identity.owner.hash, encode).await?;
+        let record = &mut checkpoint.record;
+        record.label = label;
+        record.session = Some(identity.id.clone());
+        record.symbols = identity.symbols.clone();
+        if let Some(position) = &committed.recording {
+            record.recorded_at = Some((position.id.clone(), position.entries - 1));
+        }
+        Ok(checkpoint)
+    }
+}

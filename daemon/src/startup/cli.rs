@@ -1,0 +1,246 @@
+//! The `framestepd` command line.
+
+use std::{
+    fs::{File, OpenOptions},
+    io::{self, BufReader, BufWriter, Write},
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use clap::{Parser, Subcommand};
+use framestep_store::Store;
+use framestep_types::NodeName;
+
+use super::{
+    config::{Address, Config, TokenEntry},
+    daemon::Daemon,
+    error::StartError,
+    telemetry::{LogFormat, Telemetry},
+};
+
+/// The Framestep daemon: runs Game Boy sessions for many owners over gRPC.
+#[derive(Parser)]
+#[command(name = "framestepd", version)]
+struct Arguments {
+    /// HOST:PORT or unix:PATH; may be repeated [default: 127.0.0.1:7224]
+    #[arg(long, value_name = "ADDR")]
+    listen: Vec<Address>,
+    /// Where ROMs, checkpoints and recordings are kept [default: framestep/data in the user's data folder]
+    #[arg(long, value_name = "DIR", global = true)]
+    data_dir: Option<PathBuf>,
+    /// A TOML config file; flags override it
+    #[arg(long, value_name = "FILE", global = true)]
+    config: Option<PathBuf>,
+    /// This node's name, with which its ids begin [default: local]
+    #[arg(long, value_name = "NAME")]
+    node: Option<NodeName>,
+    /// Every node of the fleet, this one included, so that clients can list across them
+    #[arg(long, value_name = "NAME,NAME", value_delimiter = ',')]
+    fleet: Vec<NodeName>,
+    /// Serve Prometheus metrics at http://ADDR/metrics
+    #[arg(long, value_name = "ADDR")]
+    metrics_listen: Option<String>,
+    /// Send traces and metrics to this OTLP collector, over gRPC
+    #[arg(long, value_name = "URL", env = "OTEL_EXPORTER_OTLP_ENDPOINT", hide_env_values = true)]
+    otlp_endpoint: Option<String>,
+    /// Compute threads [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// A file of [[tokens]], read again whenever it changes
+    #[arg(long, value_name = "FILE", global = true)]
+    tokens_file: Option<PathBuf>,
+    /// Listen beyond loopback although no token is configured
+    #[arg(long)]
+    allow_unauthenticated: bool,
+    /// How to write the log on standard error; RUST_LOG sets its level
+    #[arg(long, value_enum, default_value_t)]
+    log_format: LogFormat,
+    /// Also stop when standard input closes, for a daemon that belongs to another process
+    #[arg(long)]
+    stop_with_stdin: bool,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Write a stopped daemon's whole store to a file that does not depend on sled
+    Backup { file: PathBuf },
+    /// Make a store in an empty data directory from a backup
+    Restore { file: PathBuf },
+    /// Give back the disk space of deleted data; the daemon must be stopped
+    Compact,
+    /// Manage bearer tokens
+    #[command(subcommand)]
+    Token(TokenCommand),
+}
+
+#[derive(Subcommand)]
+enum TokenCommand {
+    /// Print a new token, and add its hash to the tokens file if there is one
+    New {
+        /// The name to which the token's quotas and stored data belong
+        principal: String,
+        /// Allow listing all sessions, force-closing, draining and usage
+        #[arg(long)]
+        operator: bool,
+    },
+}
+
+/// Exits with 2 for wrong flags or config, and 1 for any other failure.
+pub fn main() -> ExitCode {
+    let Err(error) = run(Arguments::parse()) else { return ExitCode::SUCCESS };
+    let _ = writeln!(io::stderr(), "error: {error}");
+    ExitCode::from(if matches!(error, StartError::Config(_)) { 2 } else { 1 })
+}
+
+fn run(arguments: Arguments) -> Result<(), StartError> {
+    let mut config = arguments.config.as_deref().map(Config::load).transpose()?.unwrap_or_default();
+    if !arguments.listen.is_empty() {
+        config.listen = arguments.listen;
+    }
+    if !arguments.fleet.is_empty() {
+        config.fleet = arguments.fleet;
+    }
+    config.metrics_listen = arguments.metrics_listen.or(config.metrics_listen);
+    config.otlp_endpoint =
+        arguments.otlp_endpoint.or(config.otlp_endpoint).filter(|url| !url.is_empty());
+    config.data_dir = arguments.data_dir.or(config.data_dir);
+    config.tokens_file = arguments.tokens_file.or(config.tokens_file);
+    config.node = arguments.node.unwrap_or(config.node);
+    config.threads = arguments.threads.map_or(config.threads, usize::from);
+    config.allow_unauthenticated |= arguments.allow_unauthenticated;
+    match arguments.command {
+        None => {
+            let runtime =
+                tokio::runtime::Runtime::new().map_err(cannot("start", Path::new("threads")))?;
+            let served =
+                runtime.block_on(serve(config, arguments.log_format, arguments.stop_with_stdin));
+            runtime.shutdown_background();
+            served
+        }
+        Some(Command::Backup { file }) => backup(&config, &file),
+        Some(Command::Restore { file }) => {
+            let input = File::open(&file).map_err(cannot("read", &file))?;
+            let directory = config.data_dir()?;
+            let records = Store::restore(&directory, BufReader::new(input))?;
+            say(format_args!("restored {records} records into {}", directory.display()));
+            Ok(())
+        }
+        Some(Command::Compact) => {
+            let sizes = Store::compact(config.data_dir()?)?;
+            say(format_args!(
+                "compacted the store from {} to {} bytes",
+                sizes.bytes_before, sizes.bytes_after
+            ));
+            Ok(())
+        }
+        Some(Command::Token(TokenCommand::New { principal, operator })) => {
+            new_token(&config, principal, operator)
+        }
+    }
+}
+
+fn cannot(verb: &str, path: &Path) -> impl Fn(io::Error) -> StartError {
+    move |error| StartError::Environment(format!("cannot {verb} {}: {error}", path.display()))
+}
+
+/// Nobody may be reading, and that is no reason to stop.
+fn say(line: std::fmt::Arguments<'_>) {
+    let _ = writeln!(io::stdout(), "{line}");
+}
+
+async fn serve(
+    config: Config,
+    log_format: LogFormat,
+    stop_with_stdin: bool,
+) -> Result<(), StartError> {
+    let signalled = stop_signal().map_err(cannot("listen for", Path::new("signals")))?;
+    let telemetry = Telemetry::start(&config, log_format).await?;
+    let daemon = Daemon::start(config).await?;
+    if let Some(address) = telemetry.metrics_address {
+        tracing::info!("metrics are at http://{address}/metrics");
+    }
+    for address in daemon.addresses() {
+        say(format_args!("framestepd listening on {address}"));
+    }
+    let stdin_closed =
+        async { tokio::io::copy(&mut tokio::io::stdin(), &mut tokio::io::sink()).await };
+    tokio::select! {
+        () = signalled => {}
+        _ = stdin_closed, if stop_with_stdin => {}
+    }
+    let stopped = daemon.stop().await;
+    telemetry.stop().await;
+    stopped
+}
+
+/// Listens from the call on, so that a signal during start-up is not lost.
+#[cfg(unix)]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}
+
+fn backup(config: &Config, file: &Path) -> Result<(), StartError> {
+    let directory = config.data_dir()?;
+    // Opening would make a new store, and a backup of that would hide the mistake.
+    if !directory.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
+        return Err(framestep_store::StoreError::Missing(directory).into());
+    }
+    let store = Store::open(&directory, (&config.store).into())?;
+    let folder =
+        file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let partial = tempfile::NamedTempFile::new_in(folder).map_err(cannot("write", file))?;
+    let mut output = BufWriter::new(partial.as_file());
+    let records = store.backup(&mut output)?;
+    output.flush().and_then(|()| partial.as_file().sync_all()).map_err(cannot("write", file))?;
+    drop(output);
+    partial.persist(file).map_err(|failure| cannot("write", file)(failure.error))?;
+    store.close()?;
+    say(format_args!("wrote {records} records to {}", file.display()));
+    Ok(())
+}
+
+/// Standard output is the token alone, so that a script can capture it.
+fn new_token(config: &Config, principal: String, operator: bool) -> Result<(), StartError> {
+    let token = format!("fst_{}{}", crate::ids::secret(), crate::ids::secret());
+    let hash = TokenEntry {
+        principal: principal.clone(),
+        token: Some(token.clone()),
+        operator,
+        sha256: None,
+    }
+    .hash()?;
+    let entry = format!(
+        "\n[[tokens]]\nprincipal = {}\nsha256 = \"{hash}\"\noperator = {operator}\n",
+        toml::Value::from(principal)
+    );
+    let advice = match &config.tokens_file {
+        Some(file) => {
+            let opened = OpenOptions::new().create(true).append(true).open(file);
+            opened
+                .and_then(|mut file| file.write_all(entry.as_bytes()))
+                .map_err(cannot("write", file))?;
+            format!("Added its hash to {}. The token itself is not kept.", file.display())
+        }
+        None => format!(
+            "Add this to the config or the tokens file. The token itself is not kept.\n{entry}"
+        ),
+    };
+    say(format_args!("{token}"));
+    let _ = writeln!(io::stderr(), "{advice}");
+    Ok(())
+}

@@ -1,0 +1,46 @@
+//! The metrics that are read from the daemon's parts at each collection.
+
+use std::sync::Arc;
+
+use crate::{
+    catalog::{Catalog, Fate},
+    metrics::{self, Observed},
+    sessions::Admission,
+};
+
+pub(super) fn register(admission: &Arc<Admission>, catalog: &Arc<Catalog>) {
+    metrics::start_at_zero(&[Fate::Closed, Fate::Expired, Fate::Lost].map(Fate::name));
+
+    let observed = Observed(admission);
+    observed.gauge("framestep_sessions", "Open sessions", |admission| admission.sessions() as f64);
+    observed.gauge(
+        "framestep_session_limit",
+        "The most sessions that the node takes",
+        |admission| admission.node_limit() as f64,
+    );
+    observed.gauge("framestep_waiting_creates", "Creates waiting for room", |admission| {
+        admission.waiting() as f64
+    });
+    observed.gauge("framestep_draining", "1 while the node takes no new sessions", |admission| {
+        admission.is_shut().into()
+    });
+
+    let observed = Observed(catalog);
+    observed.gauge("framestep_disk_bytes", "The store's size on disk", |catalog| {
+        catalog.stats().disk_bytes as f64
+    });
+    observed.gauge("framestep_disk_free_bytes", "Free space on the store's disk", |catalog| {
+        catalog.stats().free_bytes as f64
+    });
+    observed.gauge("framestep_stored_bytes", "Logical bytes, as quotas count them", |catalog| {
+        catalog.usage().values().map(|usage| usage.bytes).sum::<u64>() as f64
+    });
+    let about = "0 when the disk is full or a write has failed";
+    observed.gauge("framestep_store_writable", about, |catalog| catalog.disk_room().is_ok().into());
+    observed.counter("framestep_store_flushes", "Flushes to disk", |catalog| {
+        catalog.stats().flushes as f64
+    });
+    observed.counter("framestep_store_flush_seconds", "Time spent flushing", |catalog| {
+        catalog.stats().flush_seconds
+    });
+}
