@@ -1,11 +1,15 @@
+//! Commands, and what each does to a session.
+
 use std::sync::Arc;
 
-use framestep_gameboy::{PokeError, SaveError, SoundSink};
-use framestep_monitor::{Event, PlaytestConfig, RuntimeError, WatchSpec};
-use framestep_types::{Buttons, ContentHash, Digest, Location, Model, Screen};
-use serde::{Deserialize, Serialize};
+use framestep_gameboy::{PokeError, SoundSink};
+use framestep_monitor::{Monitor, MonitorConfig, PlaytestConfig, WatchSpec};
+use framestep_types::{Location, Screen};
 
-use crate::{Action, Entry, Saved, Session, State, StateError, Step, TaskSpec};
+use crate::{
+    Action, CommandError, Digests, Entry, Keyframe, Progress, Receipt, Saved, Session, Step,
+    Stepped, StopReason, TaskSpec, step,
+};
 
 /// Every way to change a session.
 pub enum Command {
@@ -34,41 +38,6 @@ pub enum Command {
     Note(Action),
 }
 
-/// Why a command was refused. The session is unchanged.
-#[derive(Debug, thiserror::Error)]
-pub enum CommandError {
-    #[error("{0}")]
-    Expression(String),
-    #[error(transparent)]
-    Save(#[from] SaveError),
-    #[error(transparent)]
-    Poke(#[from] PokeError),
-    #[error(transparent)]
-    State(#[from] StateError),
-    #[error("this cartridge has no clock")]
-    NoClock,
-    #[error(
-        "the checkpoint is of ROM {saved:.12} and the session runs {running:.12}; a state fits only its own ROM"
-    )]
-    OtherRom { saved: ContentHash, running: ContentHash },
-    #[error(
-        "the checkpoint is of a {saved} and the session is a {running}; fork it, or run with --model {saved}"
-    )]
-    OtherModel { saved: Model, running: Model },
-    #[error("the task does not allow {held}; its buttons are {}", .allowed.names().join(", "))]
-    ButtonNotAllowed { held: Buttons, allowed: Buttons },
-    #[error("the task is done, so no more frames can be played")]
-    TaskDone,
-    #[error("the task's budget of {0} frames is spent, so no more can be played")]
-    BudgetSpent(u64),
-}
-
-impl CommandError {
-    pub(crate) fn expression(error: impl ToString) -> Self {
-        Self::Expression(error.to_string())
-    }
-}
-
 /// What a command led to. Nothing is committed until the caller keeps `session`.
 pub struct Effect {
     pub session: Session,
@@ -80,46 +49,117 @@ pub struct Effect {
     pub sound: Option<SoundSink>,
 }
 
-/// The whole session part of the way through a step.
-pub struct Keyframe {
-    /// Frames into the step.
-    pub offset: u64,
-    pub state: State,
-}
+impl Session {
+    /// Runs a command on a copy of the session. A step pauses every few frames, and asks
+    /// `interrupt` before each whether to stop.
+    pub async fn execute(
+        &self,
+        command: Command,
+        interrupt: impl FnMut(Progress) -> Option<StopReason>,
+    ) -> Result<Effect, CommandError> {
+        let mut next = self.clone();
+        let action = match command {
+            Command::Step(step) => {
+                if let Some(task) = &self.task {
+                    task.allows(&step.inputs)?;
+                }
+                let Stepped { entry, receipt, screens, keyframes, sound } =
+                    step::run(Some(&self.machine), &mut next, *step, interrupt).await;
+                return Ok(Effect { session: next, entry, receipt, screens, keyframes, sound });
+            }
+            Command::Restore { saved, from_entry } => {
+                next.restore(&saved)?;
+                Action::Restore { checkpoint: saved.hash, from_entry }
+            }
+            Command::Reboot => {
+                next.machine.reboot();
+                next.changed_from_outside();
+                Action::Reboot
+            }
+            Command::Poke { at, bytes } => {
+                next.poke(at, &bytes)?;
+                Action::Poke { at, bytes }
+            }
+            Command::AdvanceClock { seconds } => {
+                next.machine.advance_clock(seconds).map_err(|_| CommandError::NoClock)?;
+                next.digests = Digests::of(&next.machine);
+                Action::Clock { seconds }
+            }
+            Command::Watch(watches) => {
+                next.configure(MonitorConfig {
+                    watches: watches.clone(),
+                    playtest: self.monitor.config().playtest.clone(),
+                })?;
+                Action::Watch { watches }
+            }
+            Command::BeginTask(task) => {
+                next.begin_task(task.clone())?;
+                Action::Task { task }
+            }
+            Command::Playtest { config, note } => {
+                next.configure(MonitorConfig {
+                    watches: self.monitor.config().watches.clone(),
+                    playtest: config,
+                })?;
+                note
+            }
+            Command::Note(note) => note,
+        };
+        Ok(Effect {
+            entry: next.entry(action),
+            session: next,
+            receipt: Receipt::default(),
+            screens: Vec::new(),
+            keyframes: Vec::new(),
+            sound: None,
+        })
+    }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum StopReason {
-    #[default]
-    Completed,
-    ConditionMet,
-    Cancelled,
-    Deadline,
-    Limit,
-    Shutdown,
-    CpuLocked,
-    Breakpoint,
-    TaskDone,
-    BudgetSpent,
-}
+    /// Runs every frame of a step that has run before, whatever the game does, and with no copy.
+    pub async fn replay(&mut self, step: Step) -> Stepped {
+        step::run(None, self, step, |_| None).await
+    }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Sample {
-    pub frame: u64,
-    pub buttons: Buttons,
-    pub screen: Digest,
-}
+    fn restore(&mut self, saved: &Saved) -> Result<(), CommandError> {
+        let theirs = saved.machine.rom().info().sha256;
+        let ours = self.machine.rom().info().sha256;
+        if theirs != ours {
+            return Err(CommandError::OtherRom { saved: theirs, running: ours });
+        }
+        if saved.machine.model() != self.machine.model() {
+            return Err(CommandError::OtherModel {
+                saved: saved.machine.model(),
+                running: self.machine.model(),
+            });
+        }
+        self.machine = saved.machine.clone();
+        self.frame = saved.frame;
+        self.digests = saved.digests;
+        self.monitor.rebase(&self.machine);
+        if let Some(task) = &mut self.task {
+            self.evaluators = task.begin(&self.machine);
+        }
+        Ok(())
+    }
 
-/// What the caller of a step is told. Other commands leave it empty.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Receipt {
-    pub advanced: u64,
-    pub stop: StopReason,
-    pub samples: Vec<Sample>,
-    pub events: Vec<Event>,
-    pub dropped_events: u64,
-    pub errors: Vec<RuntimeError>,
-    pub pad_read: bool,
-    pub reward: f64,
+    fn poke(&mut self, at: Location, bytes: &[u8]) -> Result<(), PokeError> {
+        for (offset, &byte) in bytes.iter().enumerate() {
+            let address = u16::try_from(usize::from(at.address) + offset)
+                .map_err(|_| PokeError::NoMemory(at))?;
+            self.machine.poke(Location { address, ..at }, byte)?;
+        }
+        self.changed_from_outside();
+        Ok(())
+    }
+
+    fn changed_from_outside(&mut self) {
+        self.monitor.rebase(&self.machine);
+        self.digests = Digests::of(&self.machine);
+    }
+
+    fn configure(&mut self, config: MonitorConfig) -> Result<(), CommandError> {
+        self.monitor =
+            Monitor::new(self.symbols().clone(), &config).map_err(CommandError::expression)?;
+        Ok(())
+    }
 }

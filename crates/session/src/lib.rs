@@ -4,6 +4,8 @@
 mod command;
 mod cooperate;
 mod entry;
+mod error;
+mod receipt;
 mod session;
 mod state;
 mod step;
@@ -11,12 +13,15 @@ mod task;
 #[cfg(test)]
 mod tests;
 
-pub use command::{Command, CommandError, Effect, Keyframe, Receipt, Sample, StopReason};
+pub use command::{Command, Effect};
 pub use cooperate::{complete, pause};
 pub use entry::{Action, Digests, Entry, Origin, Outcome, Start, SymbolSource};
+pub use error::{CommandError, MAX_STATE_BYTES, STATE_FORMAT_VERSION, StateError};
+pub use receipt::{Receipt, Sample, StopReason};
 pub use session::{Game, Session};
-pub use state::{MAX_STATE_BYTES, STATE_FORMAT_VERSION, Saved, State, StateError};
+pub use state::{Saved, State};
 pub use step::{
-    KEYFRAME_PERIOD, MAX_STEP_EVENT_BYTES, MAX_STEP_EVENTS, Progress, Step, Stepped, event_bytes,
+    KEYFRAME_PERIOD, Keyframe, MAX_STEP_EVENT_BYTES, MAX_STEP_EVENTS, Progress, Step, Stepped,
+    event_bytes,
 };
 pub use task::{TaskProgress, TaskSpec};

@@ -1,14 +1,12 @@
 use std::sync::Arc;
 
-use framestep_gameboy::{Boot, EMULATION_REVISION, Machine, PokeError, Rom};
+use framestep_gameboy::{Boot, EMULATION_REVISION, Machine, Rom};
 use framestep_monitor::{Evaluator, Monitor, MonitorConfig, WatchSpec};
 use framestep_symbols::Symbols;
-use framestep_types::Location;
 
 use crate::{
-    Action, Command, CommandError, Digests, Effect, Entry, Progress, Receipt, Saved, State,
-    StateError, Step, Stepped, StopReason, TaskProgress, TaskSpec, state::Context, step,
-    task::Task,
+    Action, CommandError, Digests, Entry, Saved, State, StateError, TaskProgress, TaskSpec,
+    state::Context, task::Task,
 };
 
 /// A ROM and the names for what is in it.
@@ -136,75 +134,6 @@ impl Session {
         State { context: Some(context), ..self.checkpoint() }
     }
 
-    /// Runs a command on a copy of the session. A step pauses every few frames, and asks
-    /// `interrupt` before each whether to stop.
-    pub async fn execute(
-        &self,
-        command: Command,
-        interrupt: impl FnMut(Progress) -> Option<StopReason>,
-    ) -> Result<Effect, CommandError> {
-        let mut next = self.clone();
-        let action = match command {
-            Command::Step(step) => {
-                self.task.iter().try_for_each(|task| task.allows(&step.inputs))?;
-                let Stepped { entry, receipt, screens, keyframes, sound } =
-                    step::run(Some(&self.machine), &mut next, *step, interrupt).await;
-                return Ok(Effect { session: next, entry, receipt, screens, keyframes, sound });
-            }
-            Command::Restore { saved, from_entry } => {
-                next.restore(&saved)?;
-                Action::Restore { checkpoint: saved.hash, from_entry }
-            }
-            Command::Reboot => {
-                next.machine.reboot();
-                next.changed_from_outside();
-                Action::Reboot
-            }
-            Command::Poke { at, bytes } => {
-                next.poke(at, &bytes)?;
-                Action::Poke { at, bytes }
-            }
-            Command::AdvanceClock { seconds } => {
-                next.machine.advance_clock(seconds).map_err(|_| CommandError::NoClock)?;
-                next.digests = Digests::of(&next.machine);
-                Action::Clock { seconds }
-            }
-            Command::Watch(watches) => {
-                next.configure(MonitorConfig {
-                    watches: watches.clone(),
-                    playtest: self.monitor.config().playtest.clone(),
-                })?;
-                Action::Watch { watches }
-            }
-            Command::BeginTask(task) => {
-                next.begin_task(task.clone())?;
-                Action::Task { task }
-            }
-            Command::Playtest { config, note } => {
-                next.configure(MonitorConfig {
-                    watches: self.monitor.config().watches.clone(),
-                    playtest: config,
-                })?;
-                note
-            }
-            Command::Note(note) => note,
-        };
-        let (entry, receipt) = (next.entry(action), Receipt::default());
-        Ok(Effect {
-            session: next,
-            entry,
-            receipt,
-            screens: Vec::new(),
-            keyframes: Vec::new(),
-            sound: None,
-        })
-    }
-
-    /// Runs every frame of a step that has run before, whatever the game does, and with no copy.
-    pub async fn replay(&mut self, step: Step) -> Stepped {
-        step::run(None, self, step, |_| None).await
-    }
-
     /// The entry for an action that led to this state and observed nothing.
     pub fn entry(&self, action: Action) -> Entry {
         Entry {
@@ -217,49 +146,7 @@ impl Session {
         }
     }
 
-    fn restore(&mut self, saved: &Saved) -> Result<(), CommandError> {
-        let [theirs, ours] =
-            [&saved.machine, &self.machine].map(|machine| machine.rom().info().sha256);
-        if theirs != ours {
-            return Err(CommandError::OtherRom { saved: theirs, running: ours });
-        }
-        if saved.machine.model() != self.machine.model() {
-            return Err(CommandError::OtherModel {
-                saved: saved.machine.model(),
-                running: self.machine.model(),
-            });
-        }
-        self.machine = saved.machine.clone();
-        (self.frame, self.digests) = (saved.frame, saved.digests);
-        self.monitor.rebase(&self.machine);
-        if let Some(task) = &mut self.task {
-            self.evaluators = task.begin(&self.machine);
-        }
-        Ok(())
-    }
-
-    fn poke(&mut self, at: Location, bytes: &[u8]) -> Result<(), PokeError> {
-        for (offset, &byte) in bytes.iter().enumerate() {
-            let address = u16::try_from(usize::from(at.address) + offset)
-                .map_err(|_| PokeError::NoMemory(at))?;
-            self.machine.poke(Location { address, ..at }, byte)?;
-        }
-        self.changed_from_outside();
-        Ok(())
-    }
-
-    fn changed_from_outside(&mut self) {
-        self.monitor.rebase(&self.machine);
-        self.digests = Digests::of(&self.machine);
-    }
-
-    fn configure(&mut self, config: MonitorConfig) -> Result<(), CommandError> {
-        self.monitor =
-            Monitor::new(self.symbols().clone(), &config).map_err(CommandError::expression)?;
-        Ok(())
-    }
-
-    fn begin_task(&mut self, spec: TaskSpec) -> Result<&mut Task, CommandError> {
+    pub(crate) fn begin_task(&mut self, spec: TaskSpec) -> Result<&mut Task, CommandError> {
         let task = self.task.insert(Task::parse(spec, self.monitor.symbols())?);
         self.evaluators = task.begin(&self.machine);
         Ok(task)

@@ -3,43 +3,22 @@
 
 use std::sync::Arc;
 
-use framestep_gameboy::{Machine, Rom, Snapshot, SnapshotError};
+use framestep_gameboy::{Machine, Rom, Snapshot};
 use framestep_monitor::{MonitorConfig, MonitorState};
 use framestep_symbols::History;
 use framestep_types::{Buttons, ContentHash, Digest};
 use serde::{Deserialize, Serialize};
 
-use crate::{CommandError, Digests, TaskProgress, TaskSpec};
-
-pub const STATE_FORMAT_VERSION: u32 = 1;
-/// The most that a state file, or its unpacked body, may be.
-pub const MAX_STATE_BYTES: usize = 16 << 20;
+use crate::{
+    CommandError, Digests, MAX_STATE_BYTES, STATE_FORMAT_VERSION, StateError, TaskProgress,
+    TaskSpec,
+};
 
 const MAGIC: &[u8; 8] = b"FSSTATE\0";
 const HEADER_BYTES: usize = MAGIC.len() + 4 + 4 + 16;
 const ZSTD_LEVEL: i32 = 3;
 /// Frames are counted in 53 bits, so that every JSON reader gets them exactly.
 const MAX_FRAME: u64 = 1 << 53;
-
-#[derive(Debug, thiserror::Error)]
-pub enum StateError {
-    #[error("this is not a Framestep checkpoint; export one with `framestep checkpoint export`")]
-    Foreign,
-    #[error(
-        "the checkpoint has format version {0}, and this release reads up to {STATE_FORMAT_VERSION}; upgrade"
-    )]
-    Newer(u32),
-    #[error("the checkpoint is cut short: it has {found} of {expected} bytes")]
-    Cut { found: usize, expected: usize },
-    #[error("the checkpoint is damaged or was edited: its checksum does not match")]
-    Checksum,
-    #[error("the checkpoint is over the limit of {MAX_STATE_BYTES} bytes")]
-    TooLarge,
-    #[error("the checkpoint is malformed: {0}")]
-    Malformed(String),
-    #[error("the checkpoint holds an impossible machine: {0}")]
-    Impossible(#[from] SnapshotError),
-}
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct State {

@@ -7,7 +7,7 @@ use framestep_monitor::{Evaluator, Event, Observations, Source};
 use framestep_symbols::Expression;
 use framestep_types::{Buttons, Input, Screen};
 
-use crate::{Action, Digests, Entry, Keyframe, Receipt, Sample, Session, StopReason, pause};
+use crate::{Action, Digests, Entry, Receipt, Sample, Session, State, StopReason, pause};
 
 /// A recording holds a whole state after every this many frames played.
 pub const KEYFRAME_PERIOD: u64 = 3_600;
@@ -32,7 +32,6 @@ pub struct Step {
     pub stop_at_breakpoint: bool,
     /// Frames into the step at which the next keyframe is due.
     pub keyframe_at: Option<u64>,
-
     pub sound: Option<SoundSink>,
 }
 
@@ -49,6 +48,13 @@ pub struct Stepped {
     pub screens: Vec<Arc<Screen>>,
     pub keyframes: Vec<Keyframe>,
     pub sound: Option<SoundSink>,
+}
+
+/// The whole session part of the way through a step.
+pub struct Keyframe {
+    /// Frames into the step.
+    pub offset: u64,
+    pub state: State,
 }
 
 /// How far a step has got.
