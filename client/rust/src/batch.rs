@@ -94,15 +94,15 @@ struct OpenStream {
     replies: Replies,
 }
 
-/// The way to one node.
-struct Lane {
+/// Sends the part of a batch that is for one node.
+struct NodeSender {
     client: Client,
     /// `None` makes a call of each batch.
     stream: Option<Option<OpenStream>>,
 }
 
 /// An item, and its place in the batch.
-type Placed<T> = (usize, T);
+type Indexed<T> = (usize, T);
 
 impl Client {
     /// Runs every item and gives each its own result, in order.
@@ -121,7 +121,7 @@ impl Client {
     ) -> Result<Vec<Result<BatchReply>>> {
         let most_items = self.limits().await?.batch_items as usize;
         let mut results = Vec::with_capacity(batch.0.len());
-        let mut by_node: BTreeMap<&str, Vec<Placed<Command>>> = BTreeMap::new();
+        let mut by_node: BTreeMap<&str, Vec<Indexed<Command>>> = BTreeMap::new();
         // Ids are remembered by session, so one serves the whole batch.
         let key = random_key();
         for (index, (session, command)) in batch.0.iter().enumerate() {
@@ -142,16 +142,15 @@ impl Client {
                 .or_default()
                 .push((index, stamped));
         }
-        let lanes =
-            by_node.into_iter().map(|(node, items)| {
-                let stream = streams.as_mut().map(|streams| streams.remove(node));
-                let mut lane = Lane { client: self.on_node(node), stream };
-                async move {
-                    (node.to_string(), lane.run(items, most_items).await, lane.stream.flatten())
-                }
-            });
-        let lanes: Vec<_> = lanes.collect();
-        for (node, answered, stream) in join_all(lanes).await {
+        let senders = by_node.into_iter().map(|(node, items)| {
+            let stream = streams.as_mut().map(|streams| streams.remove(node));
+            let mut sender = NodeSender { client: self.on_node(node), stream };
+            async move {
+                (node.to_string(), sender.run(items, most_items).await, sender.stream.flatten())
+            }
+        });
+        let senders: Vec<_> = senders.collect();
+        for (node, answered, stream) in join_all(senders).await {
             results.extend(answered);
             if let Some((streams, stream)) = streams.as_mut().zip(stream) {
                 streams.insert(node, stream);
@@ -172,13 +171,13 @@ impl StepStream {
     }
 }
 
-impl Lane {
+impl NodeSender {
     /// Sends the items, and again those that are worth it, until each has its result.
     async fn run(
         &mut self,
-        items: Vec<Placed<Command>>,
+        items: Vec<Indexed<Command>>,
         most_items: usize,
-    ) -> Vec<Placed<Result<BatchReply>>> {
+    ) -> Vec<Indexed<Result<BatchReply>>> {
         let client = self.client.clone();
         let mut results = Vec::with_capacity(items.len());
         let mut retries = HashMap::new();
@@ -228,13 +227,7 @@ impl Lane {
         request: v1::BatchStepRequest,
     ) -> Result<Vec<v1::BatchResult>, Fault> {
         let Some(slot) = &mut self.stream else {
-            return Ok(self
-                .client
-                .send(&request)
-                .await?
-                .only::<v1::BatchStepResponse>()
-                .await?
-                .results);
+            return Ok(self.client.call_once(&request).await?.results);
         };
         let message = Bytes::from(v1::StepStreamRequest { items: request.items }.encode_to_vec());
         let mut stream =
@@ -262,9 +255,9 @@ impl Lane {
 }
 
 /// How many of the first items fit one request; at least one.
-fn fitting(items: &[Placed<Command>], most_items: usize) -> usize {
+fn fitting(items: &[Indexed<Command>], most_items: usize) -> usize {
     let mut bytes = 0;
-    let fits = |(_, command): &&Placed<Command>| {
+    let fits = |(_, command): &&Indexed<Command>| {
         bytes += command.encoded_len();
         bytes <= MAX_REQUEST_BYTES
     };

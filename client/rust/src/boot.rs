@@ -5,8 +5,9 @@ use std::{path::Path, time::Duration};
 use bytes::Bytes;
 use framestep_api::{Reason, v1};
 use framestep_types::Model;
+use futures::future::BoxFuture;
 
-use crate::{Client, Error, Result, Rom, Session, SymbolFile, random_key};
+use crate::{Client, Result, Rom, Session, SymbolFile, random_key};
 
 /// What a new session has besides its machine, whether it boots or is forked.
 #[derive(Debug, Clone, Default)]
@@ -42,7 +43,7 @@ pub struct Boot {
     /// Without the hash, id and options.
     request: v1::CreateSessionRequest,
     setup: Setup,
-    /// Found beside the ROM. Nobody asked for these, so one that is unreadable is only a warning.
+    /// Found beside the ROM.
     found: Vec<SymbolFile>,
     warnings: Vec<String>,
 }
@@ -83,11 +84,7 @@ impl Boot {
         let path = path.as_ref();
         let mut boot = Self::from(Rom::read(path));
         for found in SymbolFile::find_beside(path) {
-            boot.warnings.extend(SymbolFile::warn_if_stale(&found, path));
-            match SymbolFile::read(found) {
-                Ok(file) => boot.found.push(file),
-                Err(error) => boot.warnings.push(left_out(&error)),
-            }
+            boot.found.extend(SymbolFile::read_found(&found, path, &mut boot.warnings));
         }
         boot
     }
@@ -166,25 +163,6 @@ impl Boot {
         self.setup.request_id = id.into();
         self
     }
-
-    /// Drops the found file that `error` is about, or all of them. False when there is none to blame.
-    fn leave_out_found(&mut self, error: &Error) -> bool {
-        let message = error.to_string();
-        let named = |file: &SymbolFile| message.contains(file.name());
-        if self.found.is_empty() || self.setup.symbols.iter().any(named) {
-            return false;
-        }
-        match self.found.iter().position(named) {
-            Some(index) => drop(self.found.remove(index)),
-            None => self.found.clear(),
-        }
-        self.warnings.push(left_out(error));
-        true
-    }
-}
-
-fn left_out(error: &Error) -> String {
-    format!("a file beside the ROM was not used for symbols: {error}")
 }
 
 fn millis(duration: Duration) -> u64 {
@@ -194,7 +172,15 @@ fn millis(duration: Duration) -> u64 {
 impl Client {
     /// Boots a ROM on one of the emptier nodes, uploading what that node lacks.
     pub async fn run(&self, boot: impl Into<Boot>) -> Result<Session> {
-        let mut boot = boot.into();
+        self.run_boxed(boot.into()).await
+    }
+
+    /// Not generic, so that it is compiled in this crate alone.
+    fn run_boxed(&self, boot: Boot) -> BoxFuture<'_, Result<Session>> {
+        Box::pin(self.place_and_create(boot))
+    }
+
+    async fn place_and_create(&self, mut boot: Boot) -> Result<Session> {
         let rom = boot.rom.clone()?;
         boot.request.rom_sha256 = rom.sha256().to_string();
         boot.request.request_id = boot.setup.request_id();
@@ -207,7 +193,6 @@ impl Client {
                     return Ok(Session::new(self.clone(), created));
                 }
                 Err(error) => match error.reason() {
-                    Reason::InvalidSymbols if boot.leave_out_found(&error) => {}
                     Reason::NoRoom | Reason::Draining | Reason::DiskFull
                         if placement.has_alternatives =>
                     {
@@ -256,12 +241,7 @@ impl Client {
             count,
             options: setup.wire_options(&[]),
         };
-        Ok(self
-            .call(request)
-            .await?
-            .sessions
-            .into_iter()
-            .map(|status| self.handle(status))
-            .collect())
+        let forked = self.call(request).await?;
+        Ok(forked.sessions.into_iter().map(|status| self.handle(status)).collect())
     }
 }

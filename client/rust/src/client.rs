@@ -11,19 +11,18 @@ use std::{
 use bytes::Bytes;
 use framestep_api::{Reason, metadata, v1};
 use framestep_types::{ContentHash, NodeName};
-use futures::{StreamExt, stream, stream::BoxStream};
+use futures::{FutureExt, StreamExt, future::BoxFuture, stream, stream::BoxStream};
 use parking_lot::Mutex;
 use tokio::sync::{OnceCell, watch};
 use tonic::{metadata::MetadataMap, transport::Channel};
 
 use crate::{
-    Config, Error, Listing, Result, Rpc, Session, Unary, random_key,
+    Config, Error, Result, Rpc, Unary, random_key,
     retry::Retry,
     transport::{self, Fault, Replies},
 };
 
 const MAX_OWNER_KEY: usize = 256;
-const CLOSES_AT_ONCE: usize = 32;
 
 /// One caller of one daemon or fleet. Clones, and the clients made by the `with_` methods, share
 /// the connection.
@@ -140,6 +139,10 @@ impl Client {
         Some(self.caller.grant.as_ref()?.split_once(':')?.0)
     }
 
+    pub(crate) fn chosen_node(&self) -> Option<&str> {
+        self.caller.node.as_deref()
+    }
+
     pub(crate) fn patience(&self) -> Duration {
         self.caller.patience
     }
@@ -149,7 +152,7 @@ impl Client {
         let node_of = |id: &'a str| {
             id.split_once('.').map(|(node, _)| node).filter(|node| node.parse::<NodeName>().is_ok())
         };
-        node_of(id).or(self.caller.node.as_deref()).or_else(|| node_of(self.granted_session_id()?))
+        node_of(id).or(self.chosen_node()).or_else(|| node_of(self.granted_session_id()?))
     }
 
     fn metadata(&self, node: Option<&str>) -> Result<MetadataMap> {
@@ -174,16 +177,20 @@ impl Client {
         Ok(map)
     }
 
-    /// One attempt to start a call.
-    pub(crate) async fn open(
+    /// One attempt to start a call. Boxed, so that the gRPC machinery is compiled in this crate alone.
+    pub(crate) fn open(
         &self,
         path: &'static str,
         node: Option<&str>,
         messages: BoxStream<'static, Bytes>,
-    ) -> Result<Replies, Fault> {
-        let metadata = self.metadata(node).map_err(Fault::Local)?;
+    ) -> BoxFuture<'static, Result<Replies, Fault>> {
         let channel = self.connection.channel.clone();
-        transport::open(channel, path, metadata, self.caller.timeout, messages).await
+        match self.metadata(node) {
+            Ok(metadata) => {
+                transport::open(channel, path, metadata, self.caller.timeout, messages).boxed()
+            }
+            Err(error) => std::future::ready(Err(Fault::Local(error))).boxed(),
+        }
     }
 
     /// One attempt to start a call that has one request.
@@ -201,48 +208,40 @@ impl Client {
         )
     }
 
-    /// Judges an attempt: its reply, a pause before the next, or the call's error.
-    pub(crate) async fn settle<T>(
+    /// Makes attempts, with pauses between them, until one succeeds or `retry` gives up.
+    pub(crate) async fn resend<T, F: Future<Output = Result<T, Fault>>>(
         &self,
         retry: &mut Retry<'_>,
-        attempt: Result<T, Fault>,
-    ) -> Result<Option<T>> {
-        match attempt {
-            Ok(reply) => {
-                self.connection.has_answered.store(true, Ordering::Relaxed);
-                Ok(Some(reply))
-            }
-            Err(fault) => {
-                tokio::time::sleep(self.pause_after(retry, fault)?).await;
-                Ok(None)
+        attempt: impl Fn() -> F,
+    ) -> Result<T> {
+        loop {
+            match attempt().await {
+                Ok(reply) => {
+                    self.connection.has_answered.store(true, Ordering::Relaxed);
+                    return Ok(reply);
+                }
+                Err(fault) => tokio::time::sleep(self.pause_after(retry, fault)?).await,
             }
         }
     }
 
     pub(crate) fn pause_after(&self, retry: &mut Retry<'_>, fault: Fault) -> Result<Duration> {
         let has_answered = &self.connection.has_answered;
-        has_answered.fetch_or(fault.is_an_answer(), Ordering::Relaxed);
+        has_answered.fetch_or(fault.is_a_reply(), Ordering::Relaxed);
         retry.after(fault, has_answered.load(Ordering::Relaxed))
     }
 
     /// Sends any request as it stands to the node that its id names, and resends it while its
-    /// outcome is unknown. A change needs its `request_id` for that to be safe; [`Session::change`]
+    /// outcome is unknown. A change needs its `request_id` for that to be safe; [`change`]
     /// fills it in.
+    ///
+    /// [`change`]: crate::Session::change
     pub async fn call<R: Unary>(&self, request: R) -> Result<R::Reply> {
-        self.call_with(&request, &mut self.retry(&request)).await
+        self.resend(&mut self.retry(&request), || self.call_once(&request)).await
     }
 
-    pub(crate) async fn call_with<R: Unary>(
-        &self,
-        request: &R,
-        retry: &mut Retry<'_>,
-    ) -> Result<R::Reply> {
-        loop {
-            let attempt = async { self.send(request).await?.only().await }.await;
-            if let Some(reply) = self.settle(retry, attempt).await? {
-                return Ok(reply);
-            }
-        }
+    pub(crate) async fn call_once<R: Unary>(&self, request: &R) -> Result<R::Reply, Fault> {
+        self.send(request).await?.only().await
     }
 
     /// Whichever node answers, or the one chosen with [`Client::on_node`].
@@ -254,87 +253,6 @@ impl Client {
     pub async fn limits(&self) -> Result<&v1::Limits> {
         let ask = async || Ok(self.node().await?.limits.unwrap_or_default());
         self.connection.limits.get_or_try_init(ask).await
-    }
-
-    /// A handle on a session that exists.
-    pub async fn session(&self, id: &str) -> Result<Session> {
-        Ok(self.handle(self.status(id).await?))
-    }
-
-    /// A handle on the session of this client's grant.
-    pub async fn granted_session(&self) -> Result<Session> {
-        self.session(self.granted_session_id().unwrap_or_default()).await
-    }
-
-    /// A handle on a session that was listed.
-    pub fn handle(&self, status: v1::Session) -> Session {
-        Session::new(
-            self.clone(),
-            v1::CreateSessionResponse { session: Some(status), ..Default::default() },
-        )
-    }
-
-    pub async fn status(&self, id: &str) -> Result<v1::Session> {
-        let reply = self.call(v1::GetSessionRequest { session_id: id.into() }).await?;
-        Ok(reply.session.unwrap_or_default())
-    }
-
-    pub async fn close(&self, id: &str) -> Result<v1::CloseSessionResponse> {
-        self.call(v1::CloseSessionRequest { session_id: id.into() }).await
-    }
-
-    /// This owner's sessions on every node, oldest first.
-    pub async fn sessions(&self) -> Result<Listing<v1::Session>> {
-        let request = |page_size, page_token| v1::ListSessionsRequest { page_size, page_token };
-        let listing = self.list(usize::MAX, request, |page| (page.sessions, page.next_page_token));
-        Ok(listing.await?.sorted_by_key(|session| session.created_unix_ms))
-    }
-
-    /// Closes this owner's sessions on every node, and gives their ids. One that fails does not
-    /// keep the others open.
-    pub async fn close_all(&self) -> Result<Listing<String>> {
-        let Listing { items, unreached } = self.sessions().await?;
-        let close = |status| {
-            let session = self.handle(status);
-            async move { session.close().await.map(|_| session.id().to_string()) }
-        };
-        let closed: Vec<_> =
-            stream::iter(items).map(close).buffered(CLOSES_AT_ONCE).collect().await;
-        Ok(Listing { items: closed.into_iter().collect::<Result<_>>()?, unreached })
-    }
-
-    /// For an operator: every owner's sessions on every node, oldest first.
-    pub async fn all_sessions(&self) -> Result<Listing<v1::Session>> {
-        let request = |page_size, page_token| v1::ListAllSessionsRequest { page_size, page_token };
-        let listing = self.list(usize::MAX, request, |page| (page.sessions, page.next_page_token));
-        Ok(listing.await?.sorted_by_key(|session| session.created_unix_ms))
-    }
-
-    /// For an operator: closes anyone's session. Its owner is shown `reason`.
-    pub async fn force_close(&self, id: &str, reason: &str) -> Result<v1::ForceCloseResponse> {
-        self.call(v1::ForceCloseRequest { session_id: id.into(), reason: reason.into() }).await
-    }
-
-    /// For an operator: stops or resumes taking new sessions. In a fleet, choose the node with
-    /// [`Client::on_node`].
-    pub async fn drain(&self, draining: bool) -> Result<v1::DrainResponse> {
-        if self.caller.node.is_none() {
-            let fleet = self.node().await?.fleet;
-            if fleet.len() > 1 {
-                let message = format!("name the node to drain: one of {}", fleet.join(", "));
-                return Err(Error::invalid(Reason::InvalidArgument, message));
-            }
-        }
-        self.call(v1::DrainRequest { undo: !draining }).await
-    }
-
-    /// For an operator: what each principal uses, by node.
-    pub async fn usage(&self) -> Result<Listing<(String, v1::GetUsageResponse)>> {
-        self.on_every_node(|node| async move {
-            let name = node.node_for("").unwrap_or_default().to_string();
-            Ok(vec![(name, node.call(v1::GetUsageRequest {}).await?)])
-        })
-        .await
     }
 }
 

@@ -78,8 +78,13 @@ impl Error {
         if let Self::Refused(refusal) = self { refusal.retry_after } else { None }
     }
 
-    pub(crate) fn invalid(reason: Reason, message: impl ToString) -> Self {
+    pub fn invalid(reason: Reason, message: impl ToString) -> Self {
         Self::Invalid { reason, message: message.to_string() }
+    }
+
+    /// For a file that was read and is not what it should be.
+    pub fn in_file(reason: Reason, path: &Path, cause: impl fmt::Display) -> Self {
+        Self::invalid(reason, format!("{}: {cause}", path.display()))
     }
 
     pub fn file(path: &Path, error: &io::Error) -> Self {

@@ -10,6 +10,7 @@ use std::{
 
 use bytes::Bytes;
 use framestep_api::{Reason, rom_zip};
+use framestep_symbols::{SymbolError, Symbols};
 use framestep_types::ContentHash;
 use tempfile::NamedTempFile;
 
@@ -54,8 +55,7 @@ impl Rom {
             true => read_limited(path, "a zipped ROM", Self::MAX_ZIP_BYTES),
             false => read_limited(path, "a ROM", Self::MAX_BYTES),
         };
-        Self::new(file?)
-            .map_err(|error| Error::invalid(error.reason(), format!("{}: {error}", path.display())))
+        Self::new(file?).map_err(|error| Error::in_file(error.reason(), path, error))
     }
 
     pub fn bytes(&self) -> &Bytes {
@@ -94,6 +94,30 @@ impl SymbolFile {
         let path = path.as_ref();
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         Ok(Self::new(name, read_limited(path, "a symbol file", Self::MAX_BYTES)?))
+    }
+
+    /// Reads a file that was found beside `rom`. Nobody asked for it, so one that cannot be used
+    /// is only a warning.
+    pub fn read_found(path: &Path, rom: &Path, warnings: &mut Vec<String>) -> Option<Self> {
+        warnings.extend(Self::warn_if_stale(path, rom));
+        let cause = match Self::read(path) {
+            Ok(file) => match Self::parse_all(std::slice::from_ref(&file)) {
+                Ok(_) => return Some(file),
+                Err(error) => error.to_string(),
+            },
+            Err(error) => error.to_string(),
+        };
+        warnings.push(format!("a file beside the ROM was not used for symbols: {cause}"));
+        None
+    }
+
+    /// What the files say, as the daemon will read them.
+    pub fn parse_all(files: &[Self]) -> Result<Symbols, SymbolError> {
+        let copy = |file: &Self| framestep_symbols::SymbolFile {
+            name: file.name.clone(),
+            bytes: file.bytes.to_vec(),
+        };
+        Symbols::parse(&files.iter().map(copy).collect::<Vec<_>>())
     }
 
     /// The symbol files beside a ROM, in any letter case: the first there is of `STEM.noi`,

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use framestep_api::v1;
-use futures::future::join_all;
+use framestep_api::{Reason, v1};
+use futures::future::{BoxFuture, join_all};
 
 use crate::{Client, Error, Result, Unary};
 
@@ -62,7 +62,15 @@ impl Client {
         Ok(work(placement.client.clone()).await)
     }
 
-    pub(crate) async fn place_avoiding(&self, tried: &[String]) -> Result<Placement> {
+    /// Boxed, so that it is compiled in this crate alone.
+    pub(crate) fn place_avoiding<'a>(
+        &'a self,
+        tried: &'a [String],
+    ) -> BoxFuture<'a, Result<Placement>> {
+        Box::pin(self.choose_node(tried))
+    }
+
+    async fn choose_node(&self, tried: &[String]) -> Result<Placement> {
         if let Some(node) = self.node_for("") {
             return Ok(self.reserve(node.into(), false));
         }
@@ -103,6 +111,28 @@ impl Client {
     /// Every node of the fleet, or the lone daemon.
     pub async fn nodes(&self) -> Result<Listing<v1::GetNodeResponse>> {
         self.on_every_node(|node| async move { Ok(vec![node.node().await?]) }).await
+    }
+
+    /// For an operator: stops or resumes taking new sessions. In a fleet, choose the node with
+    /// [`Client::on_node`].
+    pub async fn drain(&self, draining: bool) -> Result<v1::DrainResponse> {
+        if self.chosen_node().is_none() {
+            let fleet = self.node().await?.fleet;
+            if fleet.len() > 1 {
+                let message = format!("name the node to drain: one of {}", fleet.join(", "));
+                return Err(Error::invalid(Reason::InvalidArgument, message));
+            }
+        }
+        self.call(v1::DrainRequest { undo: !draining }).await
+    }
+
+    /// For an operator: what each principal uses, by node.
+    pub async fn usage(&self) -> Result<Listing<(String, v1::GetUsageResponse)>> {
+        self.on_every_node(|node| async move {
+            let name = node.node_for("").unwrap_or_default().to_string();
+            Ok(vec![(name, node.call(v1::GetUsageRequest {}).await?)])
+        })
+        .await
     }
 
     /// Fails when any node refuses, or when none answers.
@@ -169,6 +199,6 @@ impl Client {
 
 /// A daemon that is addressed directly, though part of a fleet, answers WRONG_NODE for the others.
 fn is_absence(error: &Error) -> bool {
-    use v1::Reason::{ShuttingDown, WrongNode};
+    use Reason::{ShuttingDown, WrongNode};
     matches!(error, Error::Unreachable(_)) || matches!(error.reason(), ShuttingDown | WrongNode)
 }

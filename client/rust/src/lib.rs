@@ -20,6 +20,7 @@ mod route;
 mod route_file;
 mod rpc;
 mod session;
+mod sessions;
 mod step;
 mod stored;
 mod transfer;
@@ -34,7 +35,7 @@ pub use files::{Rom, SymbolFile, read_limited, write_atomically};
 pub use fleet::{Listing, Unreached};
 pub use framestep_api::{DEFAULT_ADDRESS, Reason, v1};
 pub use lease::LeaseGuard;
-pub use play::{Difference, Played};
+pub use play::{Difference, Played, next_step};
 pub use route::{Route, RouteItem};
 #[cfg(feature = "route-files")]
 pub use route_file::Evidence;

@@ -89,7 +89,7 @@ impl Session {
         let limits = self.client().limits().await?;
         let (mut done, total) = (skip, Input::total_frames(inputs));
         while done < total {
-            let reply = self.step(&next_step(inputs, done, limits)[..]).await?;
+            let reply = self.step(&next_step(inputs, done, total, limits)[..]).await?;
             done += reply.advanced_frames;
             played.frames += reply.advanced_frames;
             played.moment = reply.moment().clone();
@@ -118,14 +118,14 @@ impl Played {
     }
 }
 
-/// As much of what follows the first `done` frames as one step may hold.
-fn next_step(inputs: &[Input], done: u64, limits: &v1::Limits) -> Vec<Input> {
+/// As much of what follows the first `done` frames as one step may hold, up to `most_frames`.
+pub fn next_step(inputs: &[Input], done: u64, most_frames: u64, limits: &v1::Limits) -> Vec<Input> {
     let longest = limits.input_frames.clamp(1, u32::MAX.into()) as u32;
     let split = |input: Input| {
         let starts = (0..input.frames).step_by(longest as usize);
         starts.map(move |start| Input { frames: longest.min(input.frames - start), ..input })
     };
-    let window = Input::window(inputs, done, limits.step_frames);
+    let window = Input::window(inputs, done, most_frames.min(limits.step_frames));
     window.into_iter().flat_map(split).take(limits.step_inputs as usize).collect()
 }
 
@@ -141,7 +141,10 @@ mod tests {
         for (done, expected) in
             [(0, "a:10 a:10 a:5 b:1"), (26, "up:1 none:10 none:10 none:9"), (125, "none:2")]
         {
-            assert_eq!(next_step(&route, done, &limits), Input::parse_list(expected).unwrap());
+            assert_eq!(
+                next_step(&route, done, u64::MAX, &limits),
+                Input::parse_list(expected).unwrap()
+            );
         }
     }
 }

@@ -58,7 +58,7 @@ impl<'a> Retry<'a> {
     /// How long to wait before the next attempt, or the call's error. `has_answered` says whether
     /// a daemon has ever answered on this connection.
     pub fn after(&mut self, fault: Fault, has_answered: bool) -> Result<Duration, Error> {
-        if let Fault::Unknown(cause) = &fault {
+        if let Fault::Unknown(cause) | Fault::Proxy(cause) = &fault {
             self.doubt.get_or_insert_with(|| cause.clone());
         }
         let patience = match &fault {
@@ -73,7 +73,7 @@ impl<'a> Retry<'a> {
             Fault::Unrouted => Duration::ZERO,
             _ if has_answered => self.patience,
             Fault::NotSent(_) => Duration::ZERO,
-            Fault::Unknown(_) => self.patience.min(FIRST_CONTACT_PATIENCE),
+            Fault::Unknown(_) | Fault::Proxy(_) => self.patience.min(FIRST_CONTACT_PATIENCE),
         };
         let left =
             patience.saturating_sub(self.first_failure.get_or_insert_with(Instant::now).elapsed());
@@ -102,11 +102,11 @@ impl<'a> Retry<'a> {
                 "no daemon at {address} ({cause}); start one with `framestepd`, or name another \
                  with --addr or FRAMESTEP_ADDR"
             ),
-            (Fault::Unknown(cause), Some(node)) => format!(
+            (Fault::Unknown(cause) | Fault::Proxy(cause), Some(node)) => format!(
                 "no answer from node {node:?} at {address} ({cause}); `framestep node ls` shows \
                  which nodes are up"
             ),
-            (Fault::Unknown(cause), None) => format!(
+            (Fault::Unknown(cause) | Fault::Proxy(cause), None) => format!(
                 "no answer from {address} ({cause}); check that a Framestep daemon runs there, and \
                  whether it expects https:// or a client certificate"
             ),
@@ -124,6 +124,7 @@ impl<'a> Retry<'a> {
     }
 }
 
+/// This only chooses the advice. HTTP/2 passes a TLS error on as text, so there is no type to ask.
 fn is_about_tls(cause: &str) -> bool {
     ["certificate", "fatal alert", "corrupt message"].iter().any(|words| cause.contains(words))
 }

@@ -46,21 +46,18 @@ impl Evidence {
 impl Route {
     /// From an archive's branch (`None` is the last) or a controller trace.
     pub fn read(path: &Path, branch: Option<u32>) -> Result<Self> {
-        let named = |reason, cause: &dyn std::fmt::Display| {
-            Error::invalid(reason, format!("{}: {cause}", path.display()))
-        };
         match Evidence::open(path)? {
             Evidence::Archive(Ok(archive)) => Self::of_archive(&archive, branch),
             Evidence::Archive(Err(error @ ArchiveError::Newer(_))) => {
-                Err(named(Reason::NewerFormat, &error))
+                Err(Error::in_file(Reason::NewerFormat, path, error))
             }
-            Evidence::Archive(Err(error)) => Err(named(Reason::InvalidFile, &error)),
+            Evidence::Archive(Err(error)) => Err(Error::in_file(Reason::InvalidFile, path, error)),
             Evidence::Trace(_) if branch.is_some() => {
-                Err(named(Reason::InvalidArgument, &"a trace has no branches"))
+                Err(Error::in_file(Reason::InvalidArgument, path, "a trace has no branches"))
             }
             Evidence::Trace(file) => framestep_trace::read_route(file)
                 .map(Self::from)
-                .map_err(|error| named(Reason::InvalidFile, &error)),
+                .map_err(|error| Error::in_file(Reason::InvalidFile, path, error)),
         }
     }
 

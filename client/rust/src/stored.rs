@@ -129,7 +129,7 @@ impl Client {
     /// After a lost reply, `gone` means that the earlier attempt worked.
     async fn delete(&self, request: impl Unary, gone: Reason) -> Result<()> {
         let mut retry = self.retry(&request);
-        match self.call_with(&request, &mut retry).await {
+        match self.resend(&mut retry, || self.call_once(&request)).await {
             Err(error) if error.reason() == gone && retry.in_doubt() => Ok(()),
             reply => reply.map(drop),
         }

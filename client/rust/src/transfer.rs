@@ -101,12 +101,7 @@ impl Client {
         message: impl Fn(Bytes) -> R + Clone + Send + Sync + 'static,
     ) -> Result<R::Reply> {
         let mut retry = self.retry(&message(Bytes::new()));
-        loop {
-            let attempt = self.upload_once(source, message.clone()).await;
-            if let Some(reply) = self.settle(&mut retry, attempt).await? {
-                return Ok(reply);
-            }
-        }
+        self.resend(&mut retry, || self.upload_once(source, message.clone())).await
     }
 
     async fn upload_once<R: Rpc>(
@@ -154,20 +149,16 @@ impl Client {
         new_sink: impl Fn() -> Result<S>,
         append: fn(&mut S, &[u8]) -> Result<()>,
     ) -> Result<(S, R::Reply)> {
-        let mut retry = self.retry(request);
-        loop {
-            let mut sink = new_sink()?;
-            let attempt = async {
-                let (mut replies, mut first) = (self.send(request).await?, None);
-                while let Some(mut reply) = replies.next().await? {
-                    append(&mut sink, &R::take_chunk(&mut reply)).map_err(Fault::Local)?;
-                    first.get_or_insert(reply);
-                }
-                Ok(first.unwrap_or_default())
-            };
-            if let Some(first) = self.settle(&mut retry, attempt.await).await? {
-                return Ok((sink, first));
+        let attempt = || async {
+            let mut sink = new_sink().map_err(Fault::Local)?;
+            let mut replies = self.send(request).await?;
+            let mut first = None;
+            while let Some(mut reply) = replies.next().await? {
+                append(&mut sink, &R::take_chunk(&mut reply)).map_err(Fault::Local)?;
+                first.get_or_insert(reply);
             }
-        }
+            Ok((sink, first.unwrap_or_default()))
+        };
+        self.resend(&mut self.retry(request), attempt).await
     }
 }

@@ -5,7 +5,7 @@ use std::{error::Error as StdError, time::Duration};
 
 use bytes::{Buf, BufMut, Bytes};
 use framestep_api::{Reason, metadata};
-use futures::stream::BoxStream;
+use futures::{future::BoxFuture, stream::BoxStream};
 use prost::Message;
 use tonic::{
     Code, ConnectError, Status, Streaming,
@@ -20,7 +20,8 @@ use tower::ServiceExt;
 
 use crate::{Error, Refusal, error::plain_words};
 
-const PROXY_ANSWERED: &str = "a proxy answered";
+/// The metadata key that marks a status which was made from a proxy's HTTP error.
+const FROM_PROXY: &str = "framestep-from-proxy";
 
 /// How one attempt went wrong.
 #[derive(Debug, Clone)]
@@ -32,17 +33,16 @@ pub(crate) enum Fault {
     Unrouted,
     /// The request may have run.
     Unknown(String),
+    /// A proxy replied with an error of its own, and the request may have run.
+    Proxy(String),
     /// Trouble on this side, which no resend mends.
     Local(Error),
 }
 
 impl Fault {
     /// Whether it shows that the address is right, so that a node which is away is worth waiting for.
-    pub fn is_an_answer(&self) -> bool {
-        match self {
-            Self::Unknown(cause) => cause.starts_with(PROXY_ANSWERED),
-            other => matches!(other, Self::Refused(_)),
-        }
+    pub fn is_a_reply(&self) -> bool {
+        matches!(self, Self::Refused(_) | Self::Proxy(_))
     }
 }
 
@@ -69,6 +69,7 @@ impl From<Status> for Fault {
                 Reason::LimitExceeded,
                 "the request is larger than the daemon takes in one message; send less at a time",
             )),
+            _ if trailer(FROM_PROXY).is_some() => Self::Proxy(status.message().into()),
             _ if status.source().is_some() => Self::Unknown(root_cause(&status)),
             _ if status.message().is_empty() => Self::Unknown("the reply was cut short".into()),
             _ => Self::Unknown(status.message().into()),
@@ -110,7 +111,11 @@ fn as_grpc(response: Response<Body>) -> Response<Body> {
     match response.status() {
         StatusCode::OK => response,
         StatusCode::NOT_FOUND => Status::unimplemented("").into_http(),
-        status => Status::unavailable(format!("{PROXY_ANSWERED} {status}")).into_http(),
+        code => {
+            let mut status = Status::unavailable(format!("a proxy answered {code}"));
+            status.metadata_mut().insert(FROM_PROXY, 1.into());
+            status.into_http()
+        }
     }
 }
 
@@ -119,14 +124,23 @@ pub(crate) struct Replies(Streaming<Bytes>);
 impl Replies {
     pub async fn next<M: Message + Default>(&mut self) -> Result<Option<M>, Fault> {
         let unreadable = |error| Fault::Unknown(format!("the reply cannot be read: {error}"));
-        self.0.message().await?.map(|bytes| M::decode(bytes).map_err(unreadable)).transpose()
+        self.next_bytes().await?.map(|bytes| M::decode(bytes).map_err(unreadable)).transpose()
     }
 
     /// The one reply of a call, once its status has confirmed it.
     pub async fn only<M: Message + Default>(mut self) -> Result<M, Fault> {
         let reply = self.next().await?;
-        self.0.trailers().await?;
+        self.finish().await?;
         reply.ok_or_else(|| Fault::Unknown("the call ended without a reply".into()))
+    }
+
+    // These two are boxed and not generic, so that tonic's decoder is compiled in this crate alone.
+    fn next_bytes(&mut self) -> BoxFuture<'_, Result<Option<Bytes>, Status>> {
+        Box::pin(self.0.message())
+    }
+
+    fn finish(&mut self) -> BoxFuture<'_, Result<Option<MetadataMap>, Status>> {
+        Box::pin(self.0.trailers())
     }
 }
 
@@ -163,5 +177,19 @@ impl Decoder for Verbatim {
 
     fn decode(&mut self, buffer: &mut DecodeBuf<'_>) -> Result<Option<Bytes>, Status> {
         Ok(Some(buffer.copy_to_bytes(buffer.remaining())))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_proxys_error_is_known_by_its_mark_and_not_by_its_words() {
+        let page = Response::builder().status(StatusCode::BAD_GATEWAY).body(Body::empty()).unwrap();
+        let marked = Status::from_header_map(as_grpc(page).headers()).unwrap();
+        let unmarked = Status::unavailable(marked.message());
+        assert!(Fault::from(marked).is_a_reply());
+        assert!(!Fault::from(unmarked).is_a_reply());
     }
 }
