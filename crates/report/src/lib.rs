@@ -21,4 +21,5 @@ mod tests;
 
 pub use compare::{Comparison, Metric, SectionComparison, Verdict};
 pub use playtest::{Playtest, Run};
+pub use render::html;
 pub use report::{Finding, Options, Report, ReportError, Severity};

@@ -1,7 +1,7 @@
 //! The layout of a comparison.
 
 use super::{
-    document::{Block, Callout, Cell, Document, Tone},
+    document::{Block, Callout, Cell, Document, Row, Tone},
     plot::{Plot, axis_top},
     report::{functions, summary, title},
 };
@@ -31,11 +31,11 @@ pub(crate) fn comparison(comparison: &Comparison) -> Document<'_> {
         let change = change
             .map_or(String::new(), |it| format!("{:+.0}%", 100.0 * (it.after / it.before - 1.0)));
         vec![
-            Cell::text(&it.name),
-            Cell::Number(figure(it, it.before)),
-            Cell::Number(figure(it, it.after)),
-            Cell::Number(change),
-            badge(it.verdict),
+            ("Metric", Cell::text(&it.name)),
+            ("Before", Cell::Number(figure(it, it.before))),
+            ("After", Cell::Number(figure(it, it.after))),
+            ("Change", Cell::Number(change)),
+            ("Verdict", badge(it.verdict)),
         ]
     };
     let ungraded = comparison.metrics.iter().any(|metric| metric.verdict == Verdict::Ungraded);
@@ -44,20 +44,8 @@ pub(crate) fn comparison(comparison: &Comparison) -> Document<'_> {
     } else {
         ""
     };
-    page.table(
-        "Metrics",
-        about.into(),
-        &["Metric", "Before", "After", "Change", "Verdict"],
-        comparison.metrics.iter().map(row).collect(),
-    );
-
-    let columns = &["Section", "Dropped", "p50 ms", "p95 ms", "Worst ms", "Verdict"];
-    page.table(
-        "Sections",
-        String::new(),
-        columns,
-        comparison.sections.iter().map(section_row).collect(),
-    );
+    page.table("Metrics", about, comparison.metrics.iter().map(row).collect());
+    page.table("Sections", "", comparison.sections.iter().map(section_row).collect());
     functions(&mut page, &comparison.functions);
     page.blocks.extend(
         after.notes.iter().filter(|_| comparison.regressed()).cloned().map(Block::Paragraph),
@@ -119,7 +107,7 @@ fn callouts(comparison: &Comparison) -> Vec<Callout> {
     callouts
 }
 
-fn section_row(section: &SectionComparison) -> Vec<Cell> {
+fn section_row(section: &SectionComparison) -> Row {
     let cell = |name| {
         Cell::Number(
             section.metrics.iter().find(|it| it.name == name).map_or(String::new(), movement),
@@ -128,9 +116,12 @@ fn section_row(section: &SectionComparison) -> Vec<Cell> {
     let name = section
         .only_in
         .map_or(section.name.clone(), |run| format!("{} (only {run})", section.name));
-    [Cell::text(name)]
-        .into_iter()
-        .chain(["dropped", "p50_ms", "p95_ms", "max_ms"].map(cell))
-        .chain([badge(section.verdict)])
-        .collect()
+    vec![
+        ("Section", Cell::text(name)),
+        ("Dropped", cell("dropped")),
+        ("p50 ms", cell("p50_ms")),
+        ("p95 ms", cell("p95_ms")),
+        ("Worst ms", cell("max_ms")),
+        ("Verdict", badge(section.verdict)),
+    ]
 }

@@ -1,14 +1,16 @@
-//! One layout, written as Markdown or as HTML. Every string in it is plain text, escaped here.
+//! One layout, written as Markdown or as HTML. Every string in it is plain text, escaped on the way out.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use minijinja::{Value, context};
+use serde::Serialize;
 
-use super::plot::Plot;
+use super::{html, plot::Plot};
 
 /// Longer tables are cut; the JSON has everything.
 const MAX_ROWS: usize = 100;
 const MAX_CELL_CHARS: usize = 160;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub(super) enum Tone {
     Plain,
     Good,
@@ -16,12 +18,7 @@ pub(super) enum Tone {
     Bad,
 }
 
-impl Tone {
-    fn class(self) -> &'static str {
-        ["plain", "good", "warn", "bad"][self as usize]
-    }
-}
-
+#[derive(Serialize)]
 pub(super) enum Cell {
     Text(String),
     Number(String),
@@ -50,6 +47,10 @@ impl Cell {
     }
 }
 
+/// Each cell with the name of its column.
+pub(super) type Row = Vec<(&'static str, Cell)>;
+
+#[derive(Serialize)]
 pub(super) struct Callout {
     pub tone: Tone,
     pub tag: &'static str,
@@ -57,24 +58,27 @@ pub(super) struct Callout {
     pub detail: String,
 }
 
+#[derive(Serialize)]
 pub(super) struct Tile {
     pub tone: Tone,
     pub value: String,
     pub label: &'static str,
 }
 
+#[derive(Serialize)]
 pub(super) enum Block<'a> {
     Heading(&'static str),
     Paragraph(String),
     Callouts(Vec<Callout>),
-    Table(&'static [&'static str], Vec<Vec<Cell>>),
+    Table(Vec<Row>),
     // The rest are for HTML only, and show nothing that a table does not.
     Tiles(Vec<Tile>),
     Plots(Vec<(String, Plot<'a>)>),
-    /// PNGs, each with lines of caption.
-    Gallery(Vec<(&'a [u8], Vec<String>)>),
+    /// PNGs in base 64, each with lines of caption.
+    Gallery(Vec<(String, Vec<String>)>),
 }
 
+#[derive(Serialize)]
 pub(crate) struct Document<'a> {
     pub(super) kind: &'static str,
     pub(super) title: String,
@@ -82,24 +86,19 @@ pub(crate) struct Document<'a> {
     pub(super) blocks: Vec<Block<'a>>,
 }
 
-impl<'a> Document<'a> {
+impl Document<'_> {
     /// A heading, a line of explanation and a table; nothing if there are no rows.
-    pub(super) fn table(
-        &mut self,
-        heading: &'static str,
-        about: String,
-        columns: &'static [&'static str],
-        mut rows: Vec<Vec<Cell>>,
-    ) {
+    pub(super) fn table(&mut self, heading: &'static str, about: &str, mut rows: Vec<Row>) {
+        if rows.is_empty() {
+            return;
+        }
         let cut = rows.len().saturating_sub(MAX_ROWS);
         rows.truncate(MAX_ROWS);
-        if !rows.is_empty() {
-            self.blocks.push(Block::Heading(heading));
-            self.blocks.extend((!about.is_empty()).then_some(Block::Paragraph(about)));
-            self.blocks.push(Block::Table(columns, rows));
-            self.blocks
-                .extend((cut > 0).then(|| Block::Paragraph(format!("The JSON has {cut} more."))));
-        }
+        self.blocks.push(Block::Heading(heading));
+        self.blocks.extend((!about.is_empty()).then(|| Block::Paragraph(about.into())));
+        self.blocks.push(Block::Table(rows));
+        self.blocks
+            .extend((cut > 0).then(|| Block::Paragraph(format!("The JSON has {cut} more."))));
     }
 
     pub fn markdown(&self) -> String {
@@ -112,21 +111,20 @@ impl<'a> Document<'a> {
     }
 
     pub fn html(&self) -> String {
-        let (kind, title, subtitle) = (self.kind, html(&self.title), html(&self.subtitle));
-        let (style, body) =
-            (include_str!("page.css"), join(&self.blocks, |block| block.html() + "\n"));
-        format!(
-            "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
-             <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-             <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'; img-src data:\">\n\
-             <title>{kind}: {title}</title>\n<style>\n{style}</style>\n</head>\n<body>\n\
-             <header><p class=\"kind\">Framestep · {kind}</p><h1>{title}</h1><p>{subtitle}</p></header>\n\
-             <main>\n{body}</main>\n</body>\n</html>\n"
-        )
+        let mut templates = html::environment();
+        templates
+            .add_filter("fixed", |number: f64, decimals: usize| format!("{number:.decimals$}"));
+        templates
+            .add_template("plot.html", include_str!("plot.html.j2"))
+            .expect("the template is valid");
+        let page = context! { style => include_str!("page.css"), ..Value::from_serialize(self) };
+        let html =
+            templates.render_named_str("document.html", include_str!("document.html.j2"), page);
+        html.expect("the template takes any document")
     }
 }
 
-pub(super) fn join<T>(items: impl IntoIterator<Item = T>, each: impl FnMut(T) -> String) -> String {
+fn join<T>(items: impl IntoIterator<Item = T>, each: impl FnMut(T) -> String) -> String {
     items.into_iter().map(each).collect()
 }
 
@@ -147,96 +145,18 @@ impl Block<'_> {
                     .to_owned()
                     + "\n"
             }),
-            Self::Table(columns, rows) => {
-                let rule = join(&rows[0], |cell| {
-                    if cell.is_numeric() { " ---: |" } else { " --- |" }.into()
-                });
-                let body =
-                    join(rows, |row| format!("|{}\n", join(row, |it| format!(" {} |", cell(it)))));
-                format!("| {} |\n|{rule}\n{body}", columns.join(" | "))
+            Self::Table(rows) => {
+                let line = |row: &Row, text: &dyn Fn(&str, &Cell) -> String| {
+                    format!("|{}\n", join(row, |(name, it)| format!(" {} |", text(name, it))))
+                };
+                let head = line(&rows[0], &|name, _| name.into());
+                let rule =
+                    line(&rows[0], &|_, it| if it.is_numeric() { "---:" } else { "---" }.into());
+                head + &rule + &join(rows, |row| line(row, &|_, it| cell(it)))
             }
             Self::Tiles(_) | Self::Plots(_) | Self::Gallery(_) => return None,
         })
     }
-
-    fn html(&self) -> String {
-        let within = |class: &str, inner: String| format!("<div class=\"{class}\">{inner}</div>");
-        let cell = |cell: &Cell| match cell {
-            Cell::Text(text) => format!("<td>{}</td>", html(text)),
-            Cell::Number(text) => format!("<td class=\"n\">{}</td>", html(text)),
-            Cell::Badge(tone, text) => {
-                format!("<td><span class=\"badge {}\">{text}</span></td>", tone.class())
-            }
-            Cell::Percent(it) => format!(
-                "<td class=\"n\">{it:.0}%<span class=\"bar\"><i style=\"width:{it:.0}%\"></i></span></td>"
-            ),
-        };
-        match self {
-            Self::Heading(text) => format!("<h2>{text}</h2>"),
-            Self::Paragraph(text) => format!("<p>{}</p>", html(text)),
-            Self::Callouts(callouts) => within(
-                "callouts",
-                join(callouts, |Callout { tone, tag, title, detail }| {
-                    within(
-                        tone.class(),
-                        format!(
-                            "<span class=\"badge\">{tag}</span><b>{}</b><p>{}</p>",
-                            html(title),
-                            html(detail)
-                        ),
-                    )
-                }),
-            ),
-            Self::Table(columns, rows) => {
-                let head = join(columns.iter().zip(&rows[0]), |(name, cell)| {
-                    format!(
-                        "<th{}>{name}</th>",
-                        if cell.is_numeric() { " class=\"n\"" } else { "" }
-                    )
-                });
-                let body = join(rows, |row| format!("<tr>{}</tr>\n", join(row, cell)));
-                within(
-                    "table",
-                    format!("<table><thead><tr>{head}</tr></thead><tbody>\n{body}</tbody></table>"),
-                )
-            }
-            Self::Tiles(tiles) => within(
-                "tiles",
-                join(tiles, |Tile { tone, value, label }| {
-                    within(tone.class(), format!("<b>{}</b><span>{label}</span>", html(value)))
-                }),
-            ),
-            Self::Plots(plots) => within(
-                "plots",
-                join(plots, |(caption, plot)| {
-                    let class = if matches!(plot, Plot::Counter(..)) { "small" } else { "wide" };
-                    format!(
-                        "<figure class=\"{class}\"><figcaption>{}</figcaption>{}</figure>",
-                        html(caption),
-                        plot.svg()
-                    )
-                }),
-            ),
-            Self::Gallery(pictures) => within(
-                "gallery",
-                join(pictures, |(png, lines)| {
-                    format!(
-                        "<figure><img width=\"160\" height=\"144\" alt=\"The screen\" src=\"data:image/png;base64,{}\"><figcaption>{}</figcaption></figure>\n",
-                        BASE64_STANDARD.encode(png),
-                        join(lines, |line| format!("<span>{}</span>", html(line)))
-                    )
-                }),
-            ),
-        }
-    }
-}
-
-pub(super) fn html(text: &str) -> String {
-    join(text.chars(), |c| match c {
-        '&' | '<' | '>' | '"' | '\'' => format!("&#{};", u32::from(c)),
-        _ if c.is_control() => " ".into(),
-        _ => c.into(),
-    })
 }
 
 /// An underscore inside a word is no emphasis, and is left so that symbols can be searched for.

@@ -1,7 +1,8 @@
-//! Reports as text and pages. The layouts build a [`Document`]; only it, and the plots, write markup.
+//! Reports as text and pages. The layouts build a [`Document`]; only it and the templates write markup.
 
 mod comparison;
 mod document;
+pub mod html;
 mod plot;
 mod report;
 

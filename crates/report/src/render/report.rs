@@ -1,5 +1,6 @@
 //! The layout of a report.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use framestep_monitor::Level;
 
 use super::{
@@ -70,8 +71,8 @@ fn callout(finding: &Finding) -> Callout {
 }
 
 fn tiles(report: &Report) -> Block<'_> {
-    let (frames, errors) =
-        (&report.frames, report.errors.iter().filter(|it| it.level == Level::Error).count());
+    let frames = &report.frames;
+    let errors = report.errors.iter().filter(|it| it.level == Level::Error).count();
     let none_is_good = |number: u64, label| Tile {
         tone: if number == 0 { Tone::Good } else { Tone::Bad },
         value: number.to_string(),
@@ -105,33 +106,19 @@ fn frame_times<'a>(page: &mut Document<'a>, report: &'a Report) {
     if report.lcd_off_frames > 0 {
         about += &format!(" Left out: {} with the LCD off.", count(report.lcd_off_frames, "frame"));
     }
-    let figures = [
-        it.mean_ms,
-        it.p50_ms,
-        it.p95_ms,
-        it.p99_ms,
-        it.max_ms,
-        it.average_fps,
-        it.one_percent_low_fps,
-        it.point_one_percent_low_fps,
+    let row = vec![
+        ("Game frames", Cell::number(it.count)),
+        ("Dropped", Cell::number(it.dropped)),
+        ("Mean ms", Cell::tenths(it.mean_ms)),
+        ("p50 ms", Cell::tenths(it.p50_ms)),
+        ("p95 ms", Cell::tenths(it.p95_ms)),
+        ("p99 ms", Cell::tenths(it.p99_ms)),
+        ("Worst ms", Cell::tenths(it.max_ms)),
+        ("Mean fps", Cell::tenths(it.average_fps)),
+        ("1% low", Cell::tenths(it.one_percent_low_fps)),
+        ("0.1% low", Cell::tenths(it.point_one_percent_low_fps)),
     ];
-    let row = [Cell::number(it.count), Cell::number(it.dropped)]
-        .into_iter()
-        .chain(figures.map(Cell::tenths))
-        .collect();
-    let columns = &[
-        "Game frames",
-        "Dropped",
-        "Mean ms",
-        "p50 ms",
-        "p95 ms",
-        "p99 ms",
-        "Worst ms",
-        "Mean fps",
-        "1% low",
-        "0.1% low",
-    ];
-    page.table("Frame time", about, columns, vec![row]);
+    page.table("Frame time", &about, vec![row]);
     page.blocks.insert(
         page.blocks.len() - 1,
         Block::Plots(vec![(String::new(), Plot::FrameTimes(report, axis_top(report)))]),
@@ -139,49 +126,37 @@ fn frame_times<'a>(page: &mut Document<'a>, report: &'a Report) {
 }
 
 pub(super) fn functions(page: &mut Document, functions: &[Function]) {
-    let row = |it: &Function| {
-        let times = [
-            Cell::tenths(it.self_ms),
-            Cell::Percent(it.self_percent),
-            Cell::tenths(it.total_ms),
-            Cell::Percent(it.total_percent),
-        ];
-        [Cell::text(&it.name), Cell::text(&it.location)].into_iter().chain(times).collect()
-    };
-    let about = "The slowest frames, replayed under a profiler and summed.".into();
-    let columns =
-        &["Function", "Busiest at", "Own ms", "Own share", "With calls ms", "Share with calls"];
-    page.table("Functions that ran long", about, columns, functions.iter().map(row).collect());
+    let rows = functions.iter().map(|it| {
+        vec![
+            ("Function", Cell::text(&it.name)),
+            ("Busiest at", Cell::text(&it.location)),
+            ("Own ms", Cell::tenths(it.self_ms)),
+            ("Own share", Cell::Percent(it.self_percent)),
+            ("With calls ms", Cell::tenths(it.total_ms)),
+            ("Share with calls", Cell::Percent(it.total_percent)),
+        ]
+    });
+    let about = "The slowest frames, replayed under a profiler and summed.";
+    page.table("Functions that ran long", about, rows.collect());
 }
 
 fn sections(page: &mut Document, report: &Report) {
-    let rows = report.sections.iter().map(|section| {
-        let it = &section.frames;
-        let place = [
-            Cell::text(section.name()),
-            Cell::number(section.frame),
-            Cell::tenths(section.seconds),
-            Cell::number(it.dropped),
-        ];
-        place
-            .into_iter()
-            .chain([it.p50_ms, it.p95_ms, it.max_ms, it.average_fps].map(Cell::tenths))
-            .collect()
+    let rows = report.sections.iter().map(|it| {
+        vec![
+            ("Section", Cell::text(it.name())),
+            ("From frame", Cell::number(it.frame)),
+            ("Seconds", Cell::tenths(it.seconds)),
+            ("Dropped", Cell::number(it.frames.dropped)),
+            ("p50 ms", Cell::tenths(it.frames.p50_ms)),
+            ("p95 ms", Cell::tenths(it.frames.p95_ms)),
+            ("Worst ms", Cell::tenths(it.frames.max_ms)),
+            ("Mean fps", Cell::tenths(it.frames.average_fps)),
+        ]
     });
-    let columns = &[
-        "Section",
-        "From frame",
-        "Seconds",
-        "Dropped",
-        "p50 ms",
-        "p95 ms",
-        "Worst ms",
-        "Mean fps",
-    ];
-    page.table("Sections", String::new(), columns, rows.collect());
+    page.table("Sections", "", rows.collect());
 }
 
-fn spikes<'a>(page: &mut Document<'a>, report: &'a Report) {
+fn spikes(page: &mut Document, report: &Report) {
     let worst: Vec<_> =
         report.worst_spikes().into_iter().map(|index| &report.spikes[index]).collect();
     let busiest =
@@ -192,19 +167,16 @@ fn spikes<'a>(page: &mut Document<'a>, report: &'a Report) {
             .iter()
             .map(|it| format!("{} {} → {}", it.counter, it.from, it.to))
             .collect();
+        let cause =
+            spike.cause.as_ref().map(|cause| format!("{} at {}", cause.text(), cause.frame));
         vec![
-            Cell::number(spike.frame),
-            Cell::number(spike.frames),
-            Cell::tenths(spike.worst_ms),
-            Cell::text(&spike.section),
-            Cell::text(
-                spike
-                    .cause
-                    .as_ref()
-                    .map_or(String::new(), |cause| format!("{} at {}", cause.text(), cause.frame)),
-            ),
-            Cell::text(busiest(spike)),
-            Cell::text(jumps.join(", ")),
+            ("Frame", Cell::number(spike.frame)),
+            ("Game frames", Cell::number(spike.frames)),
+            ("Worst ms", Cell::tenths(spike.worst_ms)),
+            ("Section", Cell::text(&spike.section)),
+            ("After", Cell::text(cause.unwrap_or_default())),
+            ("Busiest function", Cell::text(busiest(spike))),
+            ("Counter jumps", Cell::text(jumps.join(", "))),
         ]
     });
     let mut about = format!(
@@ -215,57 +187,42 @@ fn spikes<'a>(page: &mut Document<'a>, report: &'a Report) {
     if worst.len() < report.spikes.len() {
         about += &format!(" These are the worst {}.", worst.len());
     }
-    page.table(
-        "Spikes",
-        about,
-        &[
-            "Frame",
-            "Game frames",
-            "Worst ms",
-            "Section",
-            "After",
-            "Busiest function",
-            "Counter jumps",
-        ],
-        rows.collect(),
-    );
-    let pictured = worst.iter().filter_map(|&spike| {
-        Some((
-            spike.picture.as_deref()?,
-            vec![format!("Frame {} · {:.1} ms", spike.frame, spike.worst_ms), busiest(spike)],
-        ))
-    });
-    page.blocks.extend(
-        Some(pictured.collect::<Vec<_>>())
-            .filter(|pictures| !pictures.is_empty())
-            .map(Block::Gallery),
-    );
+    page.table("Spikes", &about, rows.collect());
+    let pictured = |&spike: &&Spike| {
+        let caption =
+            vec![format!("Frame {} · {:.1} ms", spike.frame, spike.worst_ms), busiest(spike)];
+        Some((BASE64_STANDARD.encode(spike.picture.as_ref()?), caption))
+    };
+    let pictures: Vec<_> = worst.iter().filter_map(pictured).collect();
+    if !pictures.is_empty() {
+        page.blocks.push(Block::Gallery(pictures));
+    }
 
-    let stalls = report
-        .stalls
-        .iter()
-        .map(|it| vec![Cell::text(&it.section), Cell::number(it.frame), Cell::number(it.frames)]);
-    let about = "Game frames that spanned eight display frames or more; most are loading.".into();
-    page.table("Stalls", about, &["Section", "From frame", "Display frames"], stalls.collect());
+    let stalls = report.stalls.iter().map(|it| {
+        vec![
+            ("Section", Cell::text(&it.section)),
+            ("From frame", Cell::number(it.frame)),
+            ("Display frames", Cell::number(it.frames)),
+        ]
+    });
+    let about = "Game frames that spanned eight display frames or more; most are loading.";
+    page.table("Stalls", about, stalls.collect());
 }
 
 fn counters<'a>(page: &mut Document<'a>, report: &'a Report) {
     let rows = report.counters.iter().map(|it| {
-        let values = [it.start, it.end, it.peak].map(Cell::number);
-        [Cell::text(&it.name)]
-            .into_iter()
-            .chain(values)
-            .chain([Cell::number(it.peak_frame), Cell::tenths(it.slope_per_minute)])
-            .collect()
+        vec![
+            ("Counter", Cell::text(&it.name)),
+            ("Start", Cell::number(it.start)),
+            ("End", Cell::number(it.end)),
+            ("Peak", Cell::number(it.peak)),
+            ("Peak at frame", Cell::number(it.peak_frame)),
+            ("Slope a minute", Cell::tenths(it.slope_per_minute)),
+        ]
     });
     let about =
         format!("Sampled every {}, and on slow frames.", count(report.run.sample_every, "frame"));
-    page.table(
-        "Counters",
-        about,
-        &["Counter", "Start", "End", "Peak", "Peak at frame", "Slope a minute"],
-        rows.collect(),
-    );
+    page.table("Counters", &about, rows.collect());
     if !report.counters.is_empty() {
         let plots = report
             .counters
@@ -278,20 +235,15 @@ fn counters<'a>(page: &mut Document<'a>, report: &'a Report) {
 fn activity(page: &mut Document, report: &Report) {
     let rows = report.events.iter().map(|it| {
         vec![
-            Cell::text(&it.name),
-            Cell::number(it.count),
-            Cell::tenths(it.per_minute),
-            Cell::number(it.first_frame),
-            Cell::text(&it.top_section),
-            Cell::text(&it.last_text),
+            ("Name", Cell::text(&it.name)),
+            ("Count", Cell::number(it.count)),
+            ("A minute", Cell::tenths(it.per_minute)),
+            ("First frame", Cell::number(it.first_frame)),
+            ("Most in", Cell::text(&it.top_section)),
+            ("The last said", Cell::text(&it.last_text)),
         ]
     });
-    page.table(
-        "Events",
-        String::new(),
-        &["Name", "Count", "A minute", "First frame", "Most in", "The last said"],
-        rows.collect(),
-    );
+    page.table("Events", "", rows.collect());
     let buttons: Vec<_> =
         report.input.buttons.iter().map(|(name, presses)| format!("{name} {presses}")).collect();
     let input = match report.input.presses {
@@ -307,22 +259,15 @@ fn activity(page: &mut Document, report: &Report) {
 
 fn errors(page: &mut Document, report: &Report) {
     let rows = report.errors.iter().map(|it| {
+        let tone = if it.level == Level::Error { Tone::Bad } else { Tone::Warn };
         vec![
-            Cell::Badge(
-                if it.level == Level::Error { Tone::Bad } else { Tone::Warn },
-                it.level.name(),
-            ),
-            Cell::text(it.kind.explanation()),
-            Cell::text(it.location),
-            Cell::text(it.symbol.as_deref().unwrap_or_default()),
-            Cell::number(it.count),
-            Cell::number(it.first_frame),
+            ("Level", Cell::Badge(tone, it.level.name())),
+            ("What happened", Cell::text(it.kind.explanation())),
+            ("At", Cell::text(it.location)),
+            ("Symbol", Cell::text(it.symbol.as_deref().unwrap_or_default())),
+            ("Count", Cell::number(it.count)),
+            ("First frame", Cell::number(it.first_frame)),
         ]
     });
-    page.table(
-        "Runtime errors and warnings",
-        String::new(),
-        &["Level", "What happened", "At", "Symbol", "Count", "First frame"],
-        rows.collect(),
-    );
+    page.table("Runtime errors and warnings", "", rows.collect());
 }

@@ -131,7 +131,7 @@ fn labels_and_event_text_stay_text() {
     let report = test.counting("bullets", |frame| frame as i64).report();
     let comparison = Comparison::between(steady().report(), report.clone());
     for page in [report.html(), comparison.html()] {
-        assert!(page.contains("&#60;img src=x&#62;") && !page.contains("<img"));
+        assert!(page.contains("&lt;img src=x&gt;") && !page.contains("<img"));
     }
     for text in [report.markdown(), comparison.markdown()] {
         assert!(text.contains(r"&lt;img src=x&gt;\|\*\*b\*\* \# \[a\](http\://b) \_c\_"), "{text}");
