@@ -1,17 +1,44 @@
 //! Which daemon a command talks to, and as whom.
 
-use std::{fs, io, io::Write, path::Path, path::PathBuf};
+use std::{
+    error::Error,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
-use framestep_client::{Client, Config, Session, env, random_key};
+use framestep_client::{Client, Config, Session, env};
+use framestep_toolkit::owner::read_or_make_key;
 use framestep_types::SessionId;
 
 use crate::{
-    Globals, PrivateDaemon, StartPrivateDaemon,
     failure::{Exit, Failure, Result},
+    parse,
 };
 
-/// Where runs on a private daemon leave what should outlive it.
-pub const WORKSPACE_FOLDER: &str = ".framestep";
+/// A daemon inside this process, for commands that are given no address.
+pub struct PrivateDaemon {
+    pub address: String,
+    pub token: String,
+    /// Dropping it stops the daemon.
+    pub guard: Box<dyn Send>,
+}
+
+/// Given a directory, the daemon keeps its data there for the next one.
+pub type StartPrivateDaemon =
+    fn(Option<&Path>) -> Result<PrivateDaemon, Box<dyn Error + Send + Sync>>;
+
+#[derive(clap::Args)]
+pub struct Globals {
+    /// The daemon: HOST:PORT, https://HOST:PORT or unix:PATH [default: FRAMESTEP_ADDR, or 127.0.0.1:7224]
+    #[arg(long, global = true)]
+    addr: Option<String>,
+    /// Print one JSON object, for errors too
+    #[arg(long, global = true)]
+    json: bool,
+    /// How long to go on resending a call that got no answer [default: 30s]
+    #[arg(long, global = true, value_name = "TIME", value_parser = parse::duration)]
+    retry_for: Option<Duration>,
+}
 
 pub struct Context {
     globals: Globals,
@@ -98,8 +125,10 @@ impl Context {
 
 fn connect(config: Config) -> Result<Client> {
     let client = Client::new(config)?;
-    Ok(env::get("TRACEPARENT")
-        .map_or_else(|| client.clone(), |parent| client.with_traceparent(parent)))
+    Ok(match env::get("TRACEPARENT") {
+        Some(parent) => client.with_traceparent(parent),
+        None => client,
+    })
 }
 
 fn kept_owner_key() -> Result<String> {
@@ -120,25 +149,6 @@ fn kept_owner_key() -> Result<String> {
     let folder = state.join("framestep");
     read_or_make_key(&folder)
         .map_err(|error| missing(&format!("one cannot be kept in {} ({error})", folder.display())))
-}
-
-/// Commands that start together end up with the same key, which only their user can read.
-fn read_or_make_key(folder: &Path) -> io::Result<String> {
-    let path = folder.join("owner-key");
-    if !path.exists() {
-        fs::create_dir_all(folder)?;
-        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-        writeln!(draft, "{}", random_key())?;
-        draft.as_file().sync_all()?;
-        match draft.persist_noclobber(&path) {
-            Err(failure) if failure.error.kind() != io::ErrorKind::AlreadyExists => {
-                return Err(failure.error);
-            }
-            _ => {}
-        }
-    }
-    let key = fs::read_to_string(path)?.trim().to_string();
-    if key.is_empty() { Err(io::Error::other("owner-key is empty; delete it")) } else { Ok(key) }
 }
 
 impl OwnDaemon {

@@ -2,11 +2,11 @@
 
 use std::{io, path::Path, process::ExitCode};
 
-use framestep_client::{Error, Reason};
+use framestep_client::Error;
+use framestep_runner::{eval, scenario};
+use framestep_toolkit::error::{code, is_bad_input};
 use framestep_types::ParseError;
-use serde_json::{Map, Value, json};
-
-use crate::output;
+use serde_json::{Value, json};
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
@@ -57,11 +57,6 @@ impl Failure {
         Self::new(Exit::BAD_INPUT, "invalid_argument", message)
     }
 
-    /// A file that was read and is not what it should be.
-    pub fn malformed(path: &Path, cause: impl std::fmt::Display) -> Self {
-        Self::new(Exit::BAD_INPUT, "invalid_file", format!("{}: {cause}", path.display()))
-    }
-
     pub fn file(path: &Path, error: &io::Error) -> Self {
         Error::file(path, error).into()
     }
@@ -78,27 +73,15 @@ impl Failure {
         self.details.push((key.into(), value.into()));
         self
     }
-
-    pub fn print(self, as_json: bool) -> Exit {
-        output::note(&format!("error: {}", self.message));
-        if as_json {
-            let object = crate::json::join(
-                json!({"error": self.message, "reason": self.reason}),
-                Map::from_iter(self.details),
-            );
-            // The error is on standard error already.
-            let _ = output::write_out(format!("{object}\n").as_bytes());
-        }
-        self.exit
-    }
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let reason = error.reason().name().to_lowercase();
+        let reason = code(&error);
         match &error {
             Error::Refused(refusal) => {
-                let mut failure = Self::new(exit_of(refusal.reason), &reason, &error);
+                let exit = if is_bad_input(&error) { Exit::BAD_INPUT } else { Exit::REFUSED };
+                let mut failure = Self::new(exit, &reason, &error);
                 for (key, text) in &refusal.details {
                     failure =
                         failure.with(key, text.parse::<u64>().map_or(json!(text), Value::from));
@@ -108,15 +91,16 @@ impl From<Error> for Failure {
                     None => failure,
                 }
             }
-            Error::Invalid { .. } => Self::new(Exit::BAD_INPUT, &reason, error),
-            Error::File { .. } => Self::new(Exit::BAD_INPUT, "file_error", error),
+            Error::Invalid { .. } | Error::File { .. } => {
+                Self::new(Exit::BAD_INPUT, &reason, error)
+            }
             Error::OutcomeUnknown(unsettled) => {
                 let advice = "`framestep status` and `framestep ls` show what there is, once the daemon answers";
                 let message = format!(
                     "it is unknown whether {} took effect ({}); {advice}",
                     unsettled.rpc, unsettled.cause
                 );
-                Self::new(Exit::UNDECIDED, "outcome_unknown", message)
+                Self::new(Exit::UNDECIDED, &reason, message)
                     .with("request_id", &*unsettled.request_id)
                     .with("expected_revision", unsettled.expected_revision)
             }
@@ -125,18 +109,26 @@ impl From<Error> for Failure {
     }
 }
 
-/// Input that is wrong in itself is the user's to mend, whichever side noticed.
-fn exit_of(reason: Reason) -> Exit {
-    use Reason::*;
-    match reason {
-        InvalidArgument | LimitExceeded | InvalidRom | UnsupportedMapper | InvalidSave
-        | InvalidSymbols | InvalidExpression | InvalidFile | NewerFormat => Exit::BAD_INPUT,
-        _ => Exit::REFUSED,
-    }
-}
-
 impl From<ParseError> for Failure {
     fn from(error: ParseError) -> Self {
         Self::usage(error)
+    }
+}
+
+impl From<eval::Error> for Failure {
+    fn from(error: eval::Error) -> Self {
+        match error {
+            eval::Error::Invalid(message) => Self::new(Exit::BAD_INPUT, "invalid_file", message),
+            eval::Error::Client(error) => error.into(),
+        }
+    }
+}
+
+impl From<scenario::Error> for Failure {
+    fn from(error: scenario::Error) -> Self {
+        match error {
+            scenario::Error::Input(message) => Self::usage(message),
+            scenario::Error::Client(error) => error.into(),
+        }
     }
 }

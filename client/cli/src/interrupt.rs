@@ -13,6 +13,16 @@ pub struct Interrupts {
     signals: [Signal; 3],
     #[cfg(not(unix))]
     signals: [tokio::signal::windows::CtrlC; 1],
+    /// Whether any has come.
+    pub received: bool,
+}
+
+/// In the order of [`Interrupts::signals`].
+#[derive(Clone, Copy)]
+pub enum Interrupt {
+    CtrlC,
+    Terminate,
+    HangUp,
 }
 
 impl Interrupts {
@@ -27,16 +37,20 @@ impl Interrupts {
         };
         #[cfg(not(unix))]
         let signals = || io::Result::Ok([tokio::signal::windows::ctrl_c()?]);
-        Ok(Self {
-            signals: signals().map_err(|error| {
-                Failure::unavailable(format!("cannot listen for Ctrl-C: {error}"))
-            })?,
-        })
+        let signals = signals()
+            .map_err(|error| Failure::unavailable(format!("cannot listen for Ctrl-C: {error}")))?;
+        Ok(Self { signals, received: false })
     }
 
     pub async fn next(&mut self) {
-        futures::future::select_all(self.signals.iter_mut().map(|signal| Box::pin(signal.recv())))
-            .await;
+        self.next_kind().await;
+    }
+
+    pub async fn next_kind(&mut self) -> Interrupt {
+        let waiting = self.signals.iter_mut().map(|signal| Box::pin(signal.recv()));
+        let (_, index, _) = futures::future::select_all(waiting).await;
+        self.received = true;
+        [Interrupt::CtrlC, Interrupt::Terminate, Interrupt::HangUp][index]
     }
 
     /// Gives `work` up at the next interrupt.
@@ -45,5 +59,13 @@ impl Interrupts {
             done = work => Ok(done),
             () = self.next() => Err(Failure::interrupted()),
         }
+    }
+}
+
+/// Gives `work` up at Ctrl-C. Other signals still end the process.
+pub async fn unless_ctrl_c<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    tokio::select! {
+        done = work => done,
+        Ok(()) = tokio::signal::ctrl_c() => Err(Failure::interrupted()),
     }
 }

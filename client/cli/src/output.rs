@@ -7,8 +7,9 @@ use std::{
 };
 
 use framestep_client::Unreached;
+use framestep_toolkit::json::join;
 use indicatif::{ProgressBar, ProgressStyle};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::failure::{Exit, Failure, Result};
 
@@ -41,13 +42,18 @@ impl Output {
             // The file went to a pipe, which may well be standard output.
             return Self::silent();
         };
-        let json = crate::json::join(json, json!({"file": path.to_string_lossy(), "size": size}));
+        let json = join(json, json!({"file": path.to_string_lossy(), "size": size}));
         Self::new(json, format!("wrote {} ({})", path.display(), crate::text::bytes(size)))
     }
 
     /// Prints nothing, with `--json` or without.
     pub fn silent() -> Self {
         Self::new(Value::Null, "")
+    }
+
+    /// Adds the keys of another object.
+    pub fn with(self, more: Value) -> Self {
+        Self { json: join(self.json, more), ..self }
     }
 
     pub fn exit(self, exit: Exit) -> Self {
@@ -91,8 +97,18 @@ impl Output {
     }
 }
 
+pub fn print_failure(Failure { exit, reason, message, details }: Failure, as_json: bool) -> Exit {
+    note(&format!("error: {message}"));
+    if as_json {
+        let object = join(json!({"error": message, "reason": reason}), Map::from_iter(details));
+        // The error is on standard error already.
+        let _ = write_out(format!("{object}\n").as_bytes());
+    }
+    exit
+}
+
 /// A reader that has seen enough, as `head` has, is no error.
-pub fn write_out(bytes: &[u8]) -> io::Result<()> {
+fn write_out(bytes: &[u8]) -> io::Result<()> {
     let mut out = io::stdout().lock();
     match out.write_all(bytes).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),

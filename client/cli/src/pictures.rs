@@ -5,15 +5,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use framestep_client::{v1, write_atomically};
+use framestep_client::write_atomically;
 use framestep_media::{Picture, Tile, contact_sheet, terminal};
 use framestep_types::Screen;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::{
-    failure::{Failure, Result},
-    json, text,
-};
+use crate::prelude::*;
 
 #[derive(clap::Args)]
 pub struct PictureArgs {
@@ -40,8 +37,9 @@ impl PictureArgs {
         self.out.is_some() || self.sheet.is_some()
     }
 
-    pub fn format(&self) -> v1::ImageFormat {
-        if self.wanted() { v1::ImageFormat::Png } else { v1::ImageFormat::None }
+    pub fn image_options(&self) -> v1::ImageOptions {
+        let format = if self.wanted() { v1::ImageFormat::Png } else { v1::ImageFormat::None };
+        v1::ImageOptions { format: format.into(), ..Default::default() }
     }
 
     /// Finds a place that cannot be written before anything runs.
@@ -52,17 +50,13 @@ impl PictureArgs {
 
     pub fn save(&self, captured: &v1::Captured) -> Saved {
         let mut json = json!({"samples": json::each(&captured.samples, json::sample)});
-        let (text, trouble) = match self.write(captured, &mut json) {
-            Ok(text) => (text, None),
-            Err(failure) => (String::new(), Some(failure.message)),
-        };
-        if let Some(trouble) = &trouble {
-            json["image_error"] = json!(trouble);
-        }
-        Saved {
-            json,
-            text,
-            trouble: trouble.map(|trouble| format!("pictures are missing: {trouble}")),
+        match self.write(captured, &mut json) {
+            Ok(text) => Saved { json, text, trouble: None },
+            Err(Failure { message, .. }) => {
+                json["image_error"] = json!(message);
+                let trouble = Some(format!("pictures are missing: {message}"));
+                Saved { json, text: String::new(), trouble }
+            }
         }
     }
 
@@ -93,7 +87,7 @@ impl PictureArgs {
             }
             written.push(format!(
                 "wrote {} to {}",
-                text::count(samples.len() as u64, "picture"),
+                count(samples.len() as u64, "picture"),
                 folder.display()
             ));
         }
@@ -103,7 +97,7 @@ impl PictureArgs {
             json["sheet"] = json!(path.to_string_lossy());
             written.push(format!("wrote {}", path.display()));
         }
-        Ok(text::lines(written))
+        Ok(lines(written))
     }
 }
 
@@ -136,7 +130,7 @@ pub fn sheet(samples: &[(&v1::Sample, Option<String>)]) -> Result<Picture> {
     let tiles = samples.iter().zip(&screens).map(|((sample, caption), screen)| Tile {
         screen,
         frame: sample.frame,
-        buttons: framestep_api::buttons_from_wire(&sample.buttons).unwrap_or_default(),
+        buttons: buttons(&sample.buttons),
         caption: caption.clone(),
     });
     Ok(contact_sheet(&tiles.collect::<Vec<_>>()))

@@ -4,6 +4,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use comfy_table::{Table, presets::NOTHING};
 use framestep_client::v1;
+use framestep_toolkit::text::{buttons, count, joined, level, lines, when};
 use indicatif::HumanBytes;
 
 /// The most events that a reply shows; `--json` has them all.
@@ -28,40 +29,12 @@ pub fn table<Row: IntoIterator<Item = String>>(
 
 /// Names and values, one a line. Those with no value are left out.
 pub fn facts<'a>(facts: impl IntoIterator<Item = (&'a str, String)>) -> String {
-    table(
-        &[],
-        facts
-            .into_iter()
-            .filter(|(_, value)| !value.is_empty())
-            .map(|(name, value)| [name.into(), value]),
-    )
-}
-
-/// The parts that are not empty, one under another.
-pub fn lines(parts: impl IntoIterator<Item = String>) -> String {
-    joined(parts, "\n")
-}
-
-pub fn joined(parts: impl IntoIterator<Item = String>, separator: &str) -> String {
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(separator)
-}
-
-pub fn when(condition: bool, text: impl Into<String>) -> String {
-    if condition { text.into() } else { String::new() }
+    let known = facts.into_iter().filter(|(_, value)| !value.is_empty());
+    table(&[], known.map(|(name, value)| [name.into(), value]))
 }
 
 fn one_line(text: &str) -> String {
     text.replace('\n', "\\n")
-}
-
-/// `1 frame`, `2 frames`, `3 branches`, `4 entries`.
-pub fn count(number: u64, noun: &str) -> String {
-    match noun.strip_suffix('y') {
-        _ if number == 1 => format!("1 {noun}"),
-        Some(stem) => format!("{number} {stem}ies"),
-        None if noun.ends_with("ch") => format!("{number} {noun}es"),
-        None => format!("{number} {noun}s"),
-    }
 }
 
 pub fn bytes(size: u64) -> String {
@@ -78,10 +51,6 @@ pub fn span(milliseconds: u64) -> String {
 pub fn ago(unix_ms: u64) -> String {
     let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64;
     format!("{} ago", span(now.saturating_sub(unix_ms)))
-}
-
-pub fn buttons(numbers: &[i32]) -> String {
-    framestep_api::buttons_from_wire(numbers).unwrap_or_default().to_string()
 }
 
 pub fn input(input: &v1::Input) -> String {
@@ -151,14 +120,15 @@ pub fn events(events: &[v1::Event]) -> String {
 
 pub fn runtime_errors(errors: &[v1::RuntimeError]) -> String {
     lines(errors.iter().map(|error| {
-        let (level, kind) =
-            (if error.is_error { "error" } else { "warning" }, error.kind.replace('_', " "));
-        let (at, times) = (location(error.location.as_ref()), count(error.count, "time"));
+        let level = level(error);
+        let kind = error.kind.replace('_', " ");
+        let at = location(error.location.as_ref());
+        let times = count(error.count, "time");
         format!("  frame {:<6} runtime {level}: {kind} at {at}, {times}", error.first_frame)
     }))
 }
 
-pub fn watch(watch: &v1::Watch) -> String {
+fn watch(watch: &v1::Watch) -> String {
     let trigger = match &watch.trigger {
         Some(v1::watch::Trigger::Changes(variable)) => variable.clone(),
         Some(v1::watch::Trigger::Reaches(symbol)) => format!("@{symbol}"),
@@ -166,6 +136,22 @@ pub fn watch(watch: &v1::Watch) -> String {
     };
     let name = when(watch.name != trigger.trim_start_matches('@'), &watch.name);
     joined([name, joined([trigger].into_iter().chain(watch.capture.clone()), ",")], "=")
+}
+
+pub fn watches(watches: &[v1::Watch]) -> String {
+    joined(watches.iter().map(watch), " ")
+}
+
+/// How much a recording holds.
+pub fn extent(recording: &v1::Recording) -> String {
+    let branches = when(recording.branches > 1, count(recording.branches.into(), "branch"));
+    let parts = [
+        count(recording.frames, "frame"),
+        count(recording.entries, "entry"),
+        branches,
+        bytes(recording.size),
+    ];
+    joined(parts, ", ")
 }
 
 pub fn symbol_files(session: &v1::Session) -> String {

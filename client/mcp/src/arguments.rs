@@ -13,9 +13,8 @@ use serde_json::Value;
 use crate::problem::{Problem, Result};
 
 pub fn parse<T: DeserializeOwned>(arguments: Value) -> Result<T> {
-    serde_path_to_error::deserialize(arguments).map_err(|error| Problem {
-        next: Some("Nothing ran. Correct the argument and call again."),
-        ..Problem::invalid(error)
+    serde_path_to_error::deserialize(arguments).map_err(|error| {
+        Problem::invalid(error).next("Nothing ran. Correct the argument and call again.")
     })
 }
 
@@ -142,6 +141,12 @@ impl From<RecordingOptions> for v1::RecordingOptions {
 /// `false`, or the options of a recording.
 #[derive(Debug, Clone)]
 pub struct Record(pub Option<RecordingOptions>);
+
+impl Record {
+    pub fn into_options(self) -> Option<v1::RecordingOptions> {
+        self.0.map(Into::into)
+    }
+}
 
 impl<'de> Deserialize<'de> for Record {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

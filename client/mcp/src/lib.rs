@@ -2,11 +2,12 @@
 //!
 //! A tool is a struct of its arguments in `tools`, whose doc comments are what the model reads.
 
-mod answer;
 mod arguments;
-mod host;
+mod local_store;
+mod output;
+mod prelude;
 mod problem;
-mod shelf;
+mod server;
 mod tools;
 mod views;
 mod workspace;
@@ -24,7 +25,11 @@ use rmcp::{
 };
 
 pub use crate::problem::Problem;
-use crate::{host::Host, tools::Access, workspace::Workspace};
+use crate::{
+    server::{Call, Server},
+    tools::Access,
+    workspace::Workspace,
+};
 
 const OWNER_INSTRUCTIONS: &str = "Plays Game Boy ROMs frame by frame; nothing moves between calls. \
     Boot with emulator_run, then emulator_step and read the pictures. To retest after a rebuild: run \
@@ -41,8 +46,8 @@ pub struct Options {
     pub daemon_is_private: bool,
 }
 
-struct Server {
-    host: Arc<Host>,
+struct Handler {
+    server: Arc<Server>,
     access: Access,
     instructions: String,
 }
@@ -50,12 +55,12 @@ struct Server {
 /// Serves until standard input ends or `stop` is ready, then closes this owner's sessions.
 pub async fn serve(options: Options, stop: impl Future<Output = ()>) -> Result<(), Problem> {
     let workspace = Workspace::open(&options.workspace)?;
-    let host = Arc::new(Host::new(options.client, workspace, options.daemon_is_private));
-    let server = Server::new(host.clone()).await?;
-    let _leases = host.client.keep_alive();
+    let server = Arc::new(Server::new(options.client, workspace, options.daemon_is_private));
+    let handler = Handler::new(server.clone()).await?;
+    let _leases = server.client.keep_alive();
 
     let talk = async {
-        match server.serve((tokio::io::stdin(), tokio::io::stdout())).await {
+        match handler.serve((tokio::io::stdin(), tokio::io::stdout())).await {
             Ok(service) => service.waiting().await.map(drop).map_err(|error| error.to_string()),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(format!("{error}; this command is for an MCP client to start")),
@@ -64,34 +69,34 @@ pub async fn serve(options: Options, stop: impl Future<Output = ()>) -> Result<(
     let talked = tokio::select! {
         talked = talk => talked.map_err(Problem::invalid),
         () = pin!(stop) => Ok(()),
-        never = host.copy_running_recordings() => match never {},
+        never = server.copy_running_recordings() => match never {},
     };
-    host.close_all().await.and(talked)
+    server.close_all().await.and(talked)
 }
 
-impl Server {
-    async fn new(host: Arc<Host>) -> Result<Self, Problem> {
-        if host.client.granted_session_id().is_none() {
+impl Handler {
+    async fn new(server: Arc<Server>) -> Result<Self, Problem> {
+        if server.client.granted_session_id().is_none() {
             return Ok(Self {
-                host,
+                server,
                 access: Access::Owner,
                 instructions: OWNER_INSTRUCTIONS.into(),
             });
         }
-        let session = host.client.granted_session().await?;
+        let session = server.client.granted_session().await?;
         let sees_memory = !session.info().moment().state_digest.is_empty();
         let task =
             session.info().task.as_ref().map(|task| format!(" Your task: {}", task.instructions));
-        host.hold(session, Vec::new());
+        server.add(session, Vec::new());
         Ok(Self {
-            host,
+            server,
             access: if sees_memory { Access::Inspect } else { Access::Play },
             instructions: format!("{GRANT_INSTRUCTIONS}{}", task.unwrap_or_default()),
         })
     }
 }
 
-impl ServerHandler for Server {
+impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
             .with_server_info(Implementation::new("framestep", env!("CARGO_PKG_VERSION")))
@@ -112,12 +117,12 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let arguments = request.arguments.unwrap_or_default().into();
-        let call = tools::Call { host: &self.host, cancelled: context.ct };
+        let call = Call { server: &self.server, cancelled: context.ct };
         let Some(outcome) = tools::call(&request.name, arguments, &call).await else {
             let message = format!("there is no tool {:?}; tools/list names them", request.name);
             return Err(ErrorData::invalid_params(message, None));
         };
-        let answer = outcome.unwrap_or_else(Into::into).warn(self.host.take_copy_trouble());
-        Ok(answer.into_result().into())
+        let output = outcome.unwrap_or_else(Into::into).warn(self.server.take_copy_trouble());
+        Ok(output.into_result().into())
     }
 }

@@ -3,9 +3,12 @@
 use std::{fmt, io, path::Path};
 
 use framestep_client::{Error, Reason};
+use framestep_toolkit::error::{OUTCOME_UNKNOWN, code};
 use framestep_types::ParseError;
 
 pub type Result<T, E = Problem> = std::result::Result<T, E>;
+
+const INVALID_ARGUMENT: &str = "invalid_argument";
 
 #[derive(Debug, Clone)]
 pub struct Problem {
@@ -17,14 +20,24 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub(crate) const OUTCOME_UNKNOWN: &str = "outcome_unknown";
-
     pub(crate) fn new(reason: &str, message: impl ToString) -> Self {
         Self { reason: reason.into(), message: message.to_string(), next: None }
     }
 
     pub(crate) fn invalid(message: impl ToString) -> Self {
-        Self::new("invalid_argument", message)
+        Self::new(INVALID_ARGUMENT, message)
+    }
+
+    pub(crate) fn next(self, advice: &'static str) -> Self {
+        Self { next: Some(advice), ..self }
+    }
+
+    pub fn is_invalid_argument(&self) -> bool {
+        self.reason == INVALID_ARGUMENT
+    }
+
+    pub(crate) fn is_outcome_unknown(&self) -> bool {
+        self.reason == OUTCOME_UNKNOWN
     }
 
     pub(crate) fn file(path: &Path, error: &io::Error) -> Self {
@@ -48,21 +61,15 @@ impl From<ParseError> for Problem {
 
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
-        let (reason, next) = match &error {
-            Error::File { .. } => {
-                ("file_error".into(), Some("Check the path; it is relative to the workspace."))
+        let next = match &error {
+            Error::File { .. } => Some("Check the path; it is relative to the workspace."),
+            Error::Unreachable(_) => Some(
+                "Nothing changed. Try again; if it persists, tell the user that the daemon is down.",
+            ),
+            Error::OutcomeUnknown(_) => {
+                Some("Do not repeat the call yet. emulator_status shows whether it took effect.")
             }
-            Error::Unreachable(_) => (
-                "unreachable".into(),
-                Some(
-                    "Nothing changed. Try again; if it persists, tell the user that the daemon is down.",
-                ),
-            ),
-            Error::OutcomeUnknown(_) => (
-                Self::OUTCOME_UNKNOWN.into(),
-                Some("Do not repeat the call yet. emulator_status shows whether it took effect."),
-            ),
-            _ => (error.reason().name().to_lowercase(), next_after(error.reason())),
+            _ => next_after(error.reason()),
         };
         let message = match &error {
             Error::OutcomeUnknown(lost) => {
@@ -70,7 +77,7 @@ impl From<Error> for Problem {
             }
             _ => error.to_string(),
         };
-        Self { reason, message, next }
+        Self { reason: code(&error), message, next }
     }
 }
 

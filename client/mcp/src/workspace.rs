@@ -35,16 +35,11 @@ impl Workspace {
             real.extend(rest);
             Some(real)
         };
-        follow().filter(|real| real.starts_with(&self.root)).ok_or_else(|| Problem {
-            next: Some("Use a path inside the workspace, and no link that leaves it."),
-            ..Problem::new(
-                "outside_workspace",
-                format!(
-                    "{} does not lead into the workspace {}",
-                    path.display(),
-                    self.root.display()
-                ),
-            )
+        follow().filter(|real| real.starts_with(&self.root)).ok_or_else(|| {
+            let (path, root) = (path.display(), self.root.display());
+            let message = format!("{path} does not lead into the workspace {root}");
+            Problem::new("outside_workspace", message)
+                .next("Use a path inside the workspace, and no link that leaves it.")
         })
     }
 

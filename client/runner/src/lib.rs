@@ -2,3 +2,8 @@
 
 pub mod eval;
 pub mod scenario;
+
+/// The result of a task, whose panic goes on in the caller.
+async fn task_result<T>(task: tokio::task::JoinHandle<T>) -> T {
+    task.await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
+}

@@ -1,12 +1,10 @@
 //! Puts a page's markup, style and script into one document.
 
+use minijinja::context;
 use serde::Serialize;
 
-const POLICY: &str = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; \
-    img-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'";
-
 pub struct Document {
-    body: &'static str,
+    markup: &'static str,
     style: &'static str,
     script: &'static str,
 }
@@ -14,9 +12,15 @@ pub struct Document {
 macro_rules! document {
     ($name:literal) => {
         Document {
-            body: include_str!(concat!("../pages/", $name, ".html")),
-            style: include_str!(concat!("../pages/", $name, ".css")),
-            script: include_str!(concat!("../pages/", $name, ".js")),
+            markup: include_str!(concat!("../pages/", $name, ".html")),
+            style: concat!(
+                include_str!("../pages/common.css"),
+                include_str!(concat!("../pages/", $name, ".css"))
+            ),
+            script: concat!(
+                include_str!("../pages/common.js"),
+                include_str!(concat!("../pages/", $name, ".js"))
+            ),
         }
     };
 }
@@ -29,25 +33,15 @@ impl Document {
     /// `data` is the script's `DATA`. It is the only way in for users' text, which the scripts
     /// place as text nodes.
     pub fn with(&self, data: &impl Serialize) -> String {
-        let Self { body, style, script } = self;
-        let (common_style, common_script) =
-            (include_str!("../pages/common.css"), include_str!("../pages/common.js"));
+        let Self { markup, style, script } = self;
         let data = serde_json::to_string(data).unwrap_or_default().replace('<', "\\u003c");
-        format!(
-            r#"<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta name="referrer" content="same-origin">
-<meta http-equiv="Content-Security-Policy" content="{POLICY}">
-<link rel="icon" href="data:,">
-<title>Framestep</title>
-<style>{common_style}{style}</style>
-{body}<script type="application/json" id="data">{data}</script>
-<script type="module">{common_script}{script}</script>
-</html>
-"#
-        )
+        let page = context! { markup, style, script, data };
+        let html = framestep_report::html::environment().render_named_str(
+            "app.html",
+            include_str!("../pages/app.html.j2"),
+            page,
+        );
+        html.expect("the template takes any text")
     }
 }
 

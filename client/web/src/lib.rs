@@ -12,7 +12,11 @@ mod shown;
 mod watch;
 
 pub use document::trace_viewer;
-pub use play::{Keeper, PlayOptions, PlayPage};
+pub use framestep_toolkit::json::variables as variable_values;
+pub use play::{PlayOptions, PlayPage, SaveScenario};
 pub use route::Move;
-pub use shown::{ShownEvent, data_url, variable_values};
+pub use shown::{ShownEvent, data_url};
 pub use watch::WatchPage;
+
+#[deprecated(note = "renamed to `SaveScenario`")]
+pub type Keeper = SaveScenario;

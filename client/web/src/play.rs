@@ -4,6 +4,7 @@
 use std::{error::Error, io, path::PathBuf, sync::Arc};
 
 use framestep_client::{HasCaptured, HasMoment, Session, Step, v1};
+use framestep_toolkit::{json, step, text::word};
 use framestep_types::{Buttons, Input};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -14,7 +15,7 @@ use crate::{
     document::PLAY,
     route::Route,
     server::{Backend, Server},
-    shown::{last_picture, variable_values},
+    shown::last_picture,
 };
 
 /// The most frames that one request plays or waits.
@@ -26,7 +27,7 @@ const MAX_LABEL_BYTES: usize = 256;
 type Outcome<T> = Result<T, Box<dyn Error + Send + Sync>>;
 
 /// Writes what was played as a scenario of the given name, and gives the file.
-pub type Keeper = Box<dyn Fn(&str, &[Move]) -> Result<PathBuf, String> + Send + Sync>;
+pub type SaveScenario = Box<dyn Fn(&str, &[Move]) -> Result<PathBuf, String> + Send + Sync>;
 
 pub struct PlayOptions {
     pub title: String,
@@ -37,7 +38,7 @@ pub struct PlayOptions {
     /// Frames to play with nothing held before the page opens.
     pub idle_frames: u32,
     pub variables: Vec<String>,
-    pub keeper: Keeper,
+    pub keeper: SaveScenario,
 }
 
 /// A page that plays one session, served until it is dropped.
@@ -45,22 +46,16 @@ pub struct PlayPage(Server);
 
 impl PlayPage {
     pub async fn start(session: Session, options: PlayOptions) -> io::Result<Self> {
-        let PlayOptions { title, port, checkpoint_id, idle_frames, variables, keeper } = options;
-        let model = if session.info().model() == v1::Model::Cgb { "cgb" } else { "dmg" };
-        let page =
-            PLAY.with(&json!({"title": title, "cartridge": session.info().title, "model": model}));
-        let mut player = Player {
-            session,
-            checkpoint_id,
-            variables,
-            keeper,
-            route: Route::default(),
-            events: Vec::new(),
-        };
-        let idle = Input { buttons: Buttons::default(), frames: idle_frames };
+        let model = word(session.info().model());
+        let about =
+            json!({"title": options.title, "cartridge": session.info().title, "model": model});
+        let mut player = Player { session, options, route: Route::default(), events: Vec::new() };
+        let idle = Input { buttons: Buttons::default(), frames: player.options.idle_frames };
         player.play_all(&[idle]).await.map_err(io::Error::other)?;
         player.route.play(idle);
-        Server::start(port, page, Arc::new(Mutex::new(player))).await.map(Self)
+        Server::start(player.options.port, PLAY.with(&about), Arc::new(Mutex::new(player)))
+            .await
+            .map(Self)
     }
 
     /// It holds a secret: whoever has it can play, and save scenarios.
@@ -71,9 +66,7 @@ impl PlayPage {
 
 struct Player {
     session: Session,
-    checkpoint_id: String,
-    variables: Vec<String>,
-    keeper: Keeper,
+    options: PlayOptions,
     route: Route,
     events: Vec<ShownEvent>,
 }
@@ -96,7 +89,7 @@ enum Action {
 impl Backend for Mutex<Player> {
     type Request = Action;
 
-    async fn answer(&self, action: Action) -> Result<Value, String> {
+    async fn handle(&self, action: Action) -> Result<Value, String> {
         self.lock().await.act(action).await.map_err(|error| error.to_string())
     }
 }
@@ -121,12 +114,8 @@ impl Player {
             }
             Action::Screenshot => {
                 let seen = self.session.observe().await?;
-                let png = seen
-                    .captured()
-                    .samples
-                    .last()
+                let png = step::last_picture(seen.captured())
                     .ok_or("the daemon sent no picture")?
-                    .image
                     .to_vec();
                 let name = format!("frame-{}", seen.moment().frame);
                 let screenshot = Move::Screenshot { name, png };
@@ -142,17 +131,12 @@ impl Player {
             }
             Action::Forget { index } => self.route.forget(index),
             Action::Save { name } => {
-                return Ok(
-                    json!({"saved": (self.keeper)(&name, &self.route.0)?.to_string_lossy()}),
-                );
+                let path = (self.options.keeper)(&name, &self.route.0)?;
+                return Ok(json!({"saved": path.to_string_lossy()}));
             }
         }
-        let seen = self.session.observe_with(self.capture()).await?;
+        let seen = self.session.observe_with(step::final_state(&self.options.variables)).await?;
         Ok(self.view(seen.moment(), seen.captured()))
-    }
-
-    fn capture(&self) -> v1::Capture {
-        v1::Capture { sample_count: 1, variables: self.variables.clone(), ..Default::default() }
     }
 
     fn view(&self, moment: &v1::Moment, captured: &v1::Captured) -> Value {
@@ -166,7 +150,7 @@ impl Player {
         json!({
             "frame": moment.frame,
             "picture": last_picture(captured),
-            "variables": variable_values(&captured.variables),
+            "variables": json::variables(&captured.variables),
             "events": self.events,
             "route": self.route.0,
             "lock": lock,
@@ -174,18 +158,13 @@ impl Player {
     }
 
     async fn step(&mut self, input: Input, until: &str) -> Outcome<v1::StepResponse> {
-        let request = v1::StepRequest {
-            inputs: vec![input.into()],
-            capture: Some(self.capture()),
-            until: until.into(),
-            ..Default::default()
-        };
+        let request = step::request(&[input], step::final_state(&self.options.variables), until);
         let reply = self.session.step(request).await?;
-        self.hear(&reply);
+        self.keep_events(&reply);
         Ok(reply)
     }
 
-    fn hear(&mut self, reply: &v1::StepResponse) {
+    fn keep_events(&mut self, reply: &v1::StepResponse) {
         self.events.extend(reply.events.iter().map(ShownEvent::from));
         self.events.drain(..self.events.len().saturating_sub(SHOWN_EVENTS));
     }
@@ -213,14 +192,14 @@ impl Player {
 
     async fn show(&mut self, variable: String) -> Outcome<()> {
         self.session.variable(&variable).await?;
-        self.variables.retain(|shown| *shown != variable);
-        self.variables.insert(0, variable);
-        self.variables.truncate(MAX_VARIABLES);
+        self.options.variables.retain(|shown| *shown != variable);
+        self.options.variables.insert(0, variable);
+        self.options.variables.truncate(MAX_VARIABLES);
         Ok(())
     }
 
     async fn go_to(&mut self, route: Route) -> Outcome<()> {
-        self.session.restore(&self.checkpoint_id).await?;
+        self.session.restore(&self.options.checkpoint_id).await?;
         self.events.clear();
         self.route = route;
         self.play_all(&self.route.inputs()).await
@@ -230,11 +209,9 @@ impl Player {
         let limits = *self.session.client().limits().await?;
         let (total, mut played) = (Input::total_frames(inputs), 0);
         while played < total {
-            let mut part =
-                Input::window(inputs, played, limits.input_frames.min(limits.step_frames));
-            part.truncate(limits.step_inputs as usize);
+            let part = step::next_part(inputs, played, limits.input_frames, &limits);
             let reply = self.session.step(Step::new(&part[..])).await?;
-            self.hear(&reply);
+            self.keep_events(&reply);
             if reply.advanced_frames == 0 {
                 break;
             }

@@ -27,7 +27,7 @@ pub trait Backend: Send + Sync + 'static {
     type Request: DeserializeOwned + Send;
 
     /// An error is shown to the person.
-    fn answer(&self, request: Self::Request) -> impl Future<Output = Result<Value, String>> + Send;
+    fn handle(&self, request: Self::Request) -> impl Future<Output = Result<Value, String>> + Send;
 }
 
 /// Serves until it is dropped.
@@ -115,11 +115,11 @@ impl<B: Backend> Site<B> {
         };
         // Its own task, so that a tab that closes does not cut a change off halfway.
         let backend = self.backend.clone();
-        let answer = tokio::spawn(async move { backend.answer(request).await }).await;
-        let answer = answer
+        let reply = tokio::spawn(async move { backend.handle(request).await }).await;
+        let reply = reply
             .unwrap_or_else(|panic| Err(panic.to_string()))
             .unwrap_or_else(|error| json!({"error": error}));
-        response(StatusCode::OK, "application/json", answer.to_string().into())
+        response(StatusCode::OK, "application/json", reply.to_string().into())
     }
 }
 

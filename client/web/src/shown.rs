@@ -10,12 +10,6 @@ pub fn data_url(png: &[u8]) -> String {
     format!("data:image/png;base64,{}", BASE64_STANDARD.encode(png))
 }
 
-pub fn variable_values(variables: &[v1::Variable]) -> Map<String, Value> {
-    let value =
-        |variable: &v1::Variable| serde_json::from_str(&variable.value_json).unwrap_or_default();
-    variables.iter().map(|variable| (variable.name.clone(), value(variable))).collect()
-}
-
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct ShownEvent {
     pub frame: u64,
@@ -40,10 +34,6 @@ impl From<&v1::Event> for ShownEvent {
     }
 }
 
-pub(crate) fn button_names(numbers: &[i32]) -> Vec<&'static str> {
-    framestep_api::buttons_from_wire(numbers).unwrap_or_default().names()
-}
-
 pub(crate) fn last_picture(captured: &v1::Captured) -> Option<String> {
-    captured.samples.last().map(|sample| data_url(&sample.image))
+    framestep_toolkit::step::last_picture(captured).map(|png| data_url(png))
 }

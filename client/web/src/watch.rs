@@ -9,6 +9,7 @@ use std::{
 };
 
 use framestep_client::{Client, HasCaptured, HasMoment, Reason, v1};
+use framestep_toolkit::text::buttons;
 use futures::future::join_all;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -18,7 +19,7 @@ use crate::{
     ShownEvent,
     document::WATCH,
     server::{Backend, Server},
-    shown::{button_names, last_picture},
+    shown::last_picture,
 };
 
 /// However many tabs are open, a session on screen is observed at most this often.
@@ -33,16 +34,16 @@ const MAX_TILES: usize = 1_000;
 /// A page of live screens, buttons, scores and events, served until it is dropped.
 pub struct WatchPage {
     server: Server,
-    wall: Arc<Wall>,
+    grid: Arc<Mutex<Grid>>,
 }
 
 impl WatchPage {
     /// Port 0 is any free one.
     pub async fn start(title: &str, port: u16) -> io::Result<Self> {
-        let wall = Arc::<Wall>::default();
+        let grid = Arc::<Mutex<Grid>>::default();
         let server =
-            Server::start(port, WATCH.with(&json!({"title": title})), wall.clone()).await?;
-        Ok(Self { server, wall })
+            Server::start(port, WATCH.with(&json!({"title": title})), grid.clone()).await?;
+        Ok(Self { server, grid })
     }
 
     /// It holds a secret: whoever has it sees every screen.
@@ -53,25 +54,33 @@ impl WatchPage {
     /// Shows a session through its owner's client, or one made by [`Client::with_grant`]. Adding a
     /// session again gives it the new label and client.
     pub fn add(&self, label: &str, client: &Client, session_id: &str) {
-        self.wall.board.lock().add(label, client, session_id);
+        self.grid.lock().add(label, client, session_id);
     }
 
     /// Takes a last look and keeps it under `note`, such as "won". Call it before closing the session.
     pub async fn finish(&self, session_id: &str, note: &str) {
-        let client = self.wall.board.lock().tile(session_id).map(|tile| tile.client.clone());
+        let client = self.grid.lock().tile(session_id).map(|tile| tile.client.clone());
         if let Some(client) = client {
-            self.wall.look(client, session_id.into()).await;
+            observe(&self.grid, client, session_id.into()).await;
         }
-        self.wall.board.lock().change(session_id, |view| view.ended = Some(note.into()));
+        self.grid.lock().change(session_id, |view| view.ended = Some(note.into()));
     }
 
     pub fn remove(&self, session_id: &str) {
-        self.wall.board.lock().tiles.retain(|tile| tile.view.session != session_id);
+        self.grid.lock().tiles.retain(|tile| tile.view.session != session_id);
     }
 
     /// Shows every session that this owner has or makes.
     pub fn follow(&self, owner: &Client) {
-        self.wall.board.lock().followed = Some(impatient(owner));
+        self.grid.lock().followed = Some(impatient(owner));
+    }
+
+    /// A session's labels, or failing those its cartridge's title.
+    pub fn label_of(session: &v1::Session) -> String {
+        let mut words: Vec<_> =
+            session.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        words.sort();
+        if words.is_empty() { session.title.clone() } else { words.join(" ") }
     }
 }
 
@@ -80,12 +89,7 @@ fn impatient(client: &Client) -> Client {
 }
 
 #[derive(Default)]
-struct Wall {
-    board: Mutex<Board>,
-}
-
-#[derive(Default)]
-struct Board {
+struct Grid {
     tiles: Vec<Tile>,
     /// Rises with each change to a tile, so that a tab asks only for what is new to it.
     version: u64,
@@ -128,7 +132,7 @@ struct Poll {
     shown: HashSet<String>,
 }
 
-impl Board {
+impl Grid {
     fn tile(&mut self, session: &str) -> Option<&mut Tile> {
         self.tiles.iter_mut().find(|tile| tile.view.session == session)
     }
@@ -192,14 +196,14 @@ impl Board {
 }
 
 impl View {
-    fn take_in(&mut self, reply: &v1::ObserveResponse) {
+    fn update(&mut self, reply: &v1::ObserveResponse) {
         let moment = reply.moment();
         // Two tabs' looks can be answered out of order.
         if moment.revision < self.revision {
             return;
         }
         (self.frame, self.revision) = (moment.frame, moment.revision);
-        self.buttons = button_names(&moment.buttons);
+        self.buttons = buttons(&moment.buttons).names();
         self.picture = last_picture(reply.captured()).or(self.picture.take());
         self.score = moment.task.map(|task| task.score);
         self.budget = moment
@@ -212,7 +216,7 @@ impl View {
         self.trouble = None;
     }
 
-    fn take_in_error(&mut self, error: &framestep_client::Error) {
+    fn update_from_error(&mut self, error: &framestep_client::Error) {
         let ending = match error.reason() {
             Reason::SessionClosed | Reason::SessionNotFound => "closed",
             Reason::SessionExpired => "expired",
@@ -225,56 +229,44 @@ impl View {
     }
 }
 
-impl Wall {
-    async fn look(&self, client: Client, session: String) {
-        let reply =
-            client.call(v1::ObserveRequest { session_id: session.clone(), capture: None }).await;
-        self.board.lock().change(&session, |view| match &reply {
-            Ok(reply) => view.take_in(reply),
-            Err(error) => view.take_in_error(error),
-        });
-    }
+async fn observe(grid: &Mutex<Grid>, client: Client, session: String) {
+    let reply =
+        client.call(v1::ObserveRequest { session_id: session.clone(), capture: None }).await;
+    grid.lock().change(&session, |view| match &reply {
+        Ok(reply) => view.update(reply),
+        Err(error) => view.update_from_error(error),
+    });
+}
 
-    async fn find_new_sessions(&self) {
-        let Some(owner) = self.board.lock().take_listing_turn() else { return };
-        let listing = owner.sessions().await;
-        let mut board = self.board.lock();
-        board.listing_trouble = listing.as_ref().err().map(ToString::to_string);
-        board.left_out = 0;
-        let known: HashSet<_> = board.tiles.iter().map(|tile| tile.view.session.clone()).collect();
-        for session in listing.iter().flat_map(|listing| &listing.items) {
-            if !known.contains(&session.moment().session_id) {
-                board.add(&WatchPage::label_of(session), &owner, &session.moment().session_id);
-            }
+async fn find_new_sessions(shared: &Mutex<Grid>) {
+    let Some(owner) = shared.lock().take_listing_turn() else { return };
+    let listing = owner.sessions().await;
+    let mut grid = shared.lock();
+    grid.listing_trouble = listing.as_ref().err().map(ToString::to_string);
+    grid.left_out = 0;
+    let known: HashSet<_> = grid.tiles.iter().map(|tile| tile.view.session.clone()).collect();
+    for session in listing.iter().flat_map(|listing| &listing.items) {
+        if !known.contains(&session.moment().session_id) {
+            grid.add(&WatchPage::label_of(session), &owner, &session.moment().session_id);
         }
     }
 }
 
-impl WatchPage {
-    /// A session's labels, or failing those its cartridge's title.
-    pub fn label_of(session: &v1::Session) -> String {
-        let mut words: Vec<_> =
-            session.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
-        words.sort();
-        if words.is_empty() { session.title.clone() } else { words.join(" ") }
-    }
-}
-
-impl Backend for Wall {
+impl Backend for Mutex<Grid> {
     type Request = Poll;
 
-    async fn answer(&self, poll: Poll) -> Result<Value, String> {
-        self.find_new_sessions().await;
-        let due = self.board.lock().take_due(&poll.shown);
-        join_all(due.into_iter().map(|(client, session)| self.look(client, session))).await;
-        let board = self.board.lock();
-        let views = || board.tiles.iter();
+    async fn handle(&self, poll: Poll) -> Result<Value, String> {
+        find_new_sessions(self).await;
+        let due = self.lock().take_due(&poll.shown);
+        join_all(due.into_iter().map(|(client, session)| observe(self, client, session))).await;
+        let grid = self.lock();
+        let views = || grid.tiles.iter();
         Ok(json!({
-            "version": board.version,
+            "version": grid.version,
             "sessions": views().map(|tile| &tile.view.session).collect::<Vec<_>>(),
             "changed": views().filter(|tile| tile.version > poll.since).map(|tile| &tile.view).collect::<Vec<_>>(),
-            "left_out": board.left_out,
-            "trouble": board.listing_trouble,
+            "left_out": grid.left_out,
+            "trouble": grid.listing_trouble,
         }))
     }
 }

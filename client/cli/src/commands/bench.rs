@@ -5,17 +5,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-use framestep_client::{Batch, Boot, Client, Session, Step, v1};
+use framestep_client::{Batch, Boot, Client, Session, Step};
+use framestep_toolkit::owner::delete_stored;
 use framestep_types::{Button, Buttons, Input};
 use futures::future::{join_all, try_join_all};
-use serde_json::json;
 
-use crate::{
-    context::Context,
-    failure::{Failure, Result},
-    output::Output,
-    parse,
-};
+use crate::{interrupt::unless_ctrl_c, prelude::*};
 
 const LONGEST: Duration = Duration::from_secs(3_600);
 
@@ -75,21 +70,18 @@ impl Bench {
         let daemon = context.own_daemon().await?;
         let owners =
             (0..self.owners).map(|_| daemon.new_connection(context)).collect::<Result<Vec<_>>>()?;
-        let output = tokio::select! {
-            output = self.measure(&owners) => output,
-            Ok(()) = tokio::signal::ctrl_c() => Err(Failure::interrupted()),
-        };
+        let output = unless_ctrl_c(self.measure(&owners)).await;
         let cleaned: Result<Vec<()>> =
             join_all(owners.iter().map(clean_up)).await.into_iter().collect();
         output.and_then(|output| cleaned.map(|_| output))
     }
 
     async fn measure(&self, owners: &[Client]) -> Result<Output> {
-        let crowds = join_all(owners.iter().map(|owner| self.open_sessions(owner))).await;
-        let crowds = crowds.into_iter().collect::<Result<Vec<_>>>()?;
+        let opened = join_all(owners.iter().map(|owner| self.open_sessions(owner))).await;
+        let opened = opened.into_iter().collect::<Result<Vec<_>>>()?;
         let together = if self.batch { self.sessions.into() } else { 1 };
         let began = Instant::now();
-        let players = crowds.iter().flat_map(|sessions| sessions.chunks(together));
+        let players = opened.iter().flat_map(|sessions| sessions.chunks(together));
         let tallies =
             try_join_all(players.map(|sessions| self.play(sessions, began + self.duration)))
                 .await?;
@@ -98,7 +90,8 @@ impl Bench {
         tally.latencies.sort_unstable();
 
         let sessions = usize::from(self.owners) * usize::from(self.sessions);
-        let (steps, frames) = (tally.steps as f64 / seconds, tally.frames as f64 / seconds);
+        let steps = tally.steps as f64 / seconds;
+        let frames = tally.frames as f64 / seconds;
         let [p50, p95, p99, max] =
             [0.5, 0.95, 0.99, 1.0].map(|fraction| tally.percentile_ms(fraction));
         let json = json!({
@@ -140,10 +133,8 @@ impl Bench {
         let moves = [Buttons::NONE.with(Button::Start), right, right.with(Button::A), right];
         let mut tally = Tally::default();
         for buttons in moves.into_iter().cycle() {
-            let (step, began) = (
-                Step::new(Input { buttons, frames: self.frames }).samples(self.samples),
-                Instant::now(),
-            );
+            let step = Step::new(Input { buttons, frames: self.frames }).samples(self.samples);
+            let began = Instant::now();
             if self.batch {
                 let mut batch = Batch::new();
                 for session in sessions {
@@ -167,9 +158,5 @@ impl Bench {
 
 async fn clean_up(owner: &Client) -> Result<()> {
     owner.close_all().await?;
-    let mine = framestep_client::Filter { mine: true, ..Default::default() };
-    for recording in owner.recordings(&mine).await?.items {
-        owner.delete_recording(&recording.recording_id, false).await?;
-    }
-    Ok(())
+    Ok(delete_stored(owner).await?)
 }

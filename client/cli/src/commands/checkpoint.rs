@@ -1,11 +1,12 @@
 use std::path::PathBuf;
 
-use framestep_client::{Client, Filter, HasMoment, Rom, v1};
-use framestep_types::{CheckpointId, NodeName, SessionId};
-use serde_json::json;
+use framestep_types::{CheckpointId, SessionId};
 
-use super::run::SetupArgs;
-use crate::{context::Context, failure::Result, json, output::Output, text};
+use super::{
+    run::SetupArgs,
+    stored::{ImportArgs, ListArgs, deleted},
+};
+use crate::prelude::*;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -44,60 +45,6 @@ pub enum Command {
     },
 }
 
-/// What `checkpoint ls` and `recording ls` have in common.
-#[derive(clap::Args)]
-pub struct ListArgs {
-    /// Only those of this session
-    session: Option<SessionId>,
-    /// Only those of this owner, not of everyone with the same token
-    #[arg(long)]
-    mine: bool,
-    /// Only the newest N
-    #[arg(long, value_name = "N")]
-    limit: Option<usize>,
-}
-
-impl ListArgs {
-    pub fn read(self, context: &Context) -> Result<(Client, Filter)> {
-        let client = if self.mine { context.owner() } else { context.principal() };
-        Ok((
-            client?,
-            Filter {
-                session_id: self.session.map(|id| id.to_string()),
-                mine: self.mine,
-                newest: self.limit,
-            },
-        ))
-    }
-}
-
-/// What `checkpoint import` and `recording import` have in common.
-#[derive(clap::Args)]
-pub struct ImportArgs {
-    pub file: PathBuf,
-    /// Upload its ROM too, which forks and replays need
-    #[arg(long)]
-    rom: Option<PathBuf>,
-    /// In a fleet, the node to store it on [default: one of the emptier]
-    #[arg(long, value_name = "NAME")]
-    node: Option<NodeName>,
-}
-
-impl ImportArgs {
-    /// A client on the node that is to take the file, with the ROM there.
-    pub async fn destination(&self, context: &Context) -> Result<Client> {
-        let (client, rom) = (context.owner()?, self.rom.as_ref().map(Rom::read).transpose()?);
-        let client = match &self.node {
-            Some(node) => client.on_node(node.as_str()),
-            None => client.place().await?,
-        };
-        if let Some(rom) = rom {
-            client.upload_rom(&rom).await?;
-        }
-        Ok(client)
-    }
-}
-
 impl Command {
     pub async fn run(self, context: &Context) -> Result<Output> {
         let made = |checkpoint: v1::Checkpoint| {
@@ -110,18 +57,16 @@ impl Command {
             Self::Restore { session, checkpoint } => {
                 let reply = context.session(&session).await?.restore(checkpoint.as_str()).await?;
                 let moment = reply.moment();
-                let branch = text::when(
-                    !moment.recording_id.is_empty(),
-                    format!(" on branch {}", moment.branch),
-                );
-                let json = json::join(json::moment(moment), json!({"checkpoint": checkpoint}));
+                let recording = !moment.recording_id.is_empty();
+                let branch = when(recording, format!(" on branch {}", moment.branch));
+                let json = join(json::moment(moment), json!({"checkpoint": checkpoint}));
                 Output::new(json, format!("restored{branch}; {}", text::moment(moment)))
             }
             Self::Fork { checkpoint, count, setup } => {
                 let sessions =
                     context.owner()?.fork_with(checkpoint.as_str(), count, &setup.read()?).await?;
                 let json = json!({"sessions": json::each(&sessions, |session| json::session(session.info()))});
-                Output::new(json, text::lines(sessions.iter().map(|session| session.id().into())))
+                Output::new(json, lines(sessions.iter().map(|session| session.id().into())))
             }
             Self::Ls(list) => {
                 let (client, filter) = list.read(context)?;
@@ -139,10 +84,7 @@ impl Command {
             }
             Self::Rm { checkpoint, force } => {
                 context.owner_unless(force)?.delete_checkpoint(checkpoint.as_str(), force).await?;
-                Output::new(
-                    json!({"checkpoint": checkpoint, "deleted": true}),
-                    format!("deleted {checkpoint}"),
-                )
+                deleted("checkpoint", checkpoint.as_str())
             }
         })
     }

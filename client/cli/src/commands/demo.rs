@@ -2,23 +2,14 @@
 
 use std::{path::PathBuf, time::Instant};
 
-use framestep_client::{
-    Client, HasCaptured, HasMoment, Reason, Session, Step, v1, write_atomically,
-};
+use framestep_client::{Client, Reason, Session, Step, write_atomically};
 use framestep_demo::{HEALTHY, LOSING_ROUTE, WINNING_ROUTE};
 use framestep_types::{Input, Model, game_seconds};
 use futures::future::try_join_all;
 use indicatif::{MultiProgress, ProgressBar};
-use serde_json::json;
 
 use super::tour;
-use crate::{
-    context::Context,
-    failure::{Exit, Failure, Result},
-    json,
-    output::{Output, note, progress},
-    pictures, text,
-};
+use crate::{interrupt::unless_ctrl_c, pictures, prelude::*};
 
 /// As an agent would play: a look and a decision every 24 frames.
 const STEP_FRAMES: u64 = 24;
@@ -48,26 +39,26 @@ pub struct Demo {
 }
 
 /// How one player's run ended.
-struct Finish {
+struct Finished {
     session: Session,
     last_step: v1::StepResponse,
     last_event: Option<v1::Event>,
 }
 
-impl Finish {
+impl Finished {
     fn score(&self) -> &str {
         self.last_step.captured().variables.first().map_or("", |score| &score.value_json)
     }
 }
 
 impl Player {
-    async fn play(&self, owner: &Client, bar: ProgressBar) -> Result<Finish> {
+    async fn play(&self, owner: &Client, bar: ProgressBar) -> Result<Finished> {
         let inputs = Input::window(&Input::parse_list(self.route)?, 0, self.frames);
         let frames = Input::total_frames(&inputs);
         bar.set_length(frames);
         let boot = tour::boot(HEALTHY).model(self.model).label("player", self.name);
         let session = owner.run(boot).await?;
-        let mut finish = Finish { session, last_step: Default::default(), last_event: None };
+        let mut finish = Finished { session, last_step: Default::default(), last_event: None };
         for done in (0..frames).step_by(STEP_FRAMES as usize) {
             let step =
                 Step::new(&Input::window(&inputs, done, STEP_FRAMES)[..]).samples(1).read("score");
@@ -96,10 +87,7 @@ impl Demo {
             ));
         }
         let owners = PLAYERS.each_ref().map(|_| daemon.client.new_owner());
-        let output = tokio::select! {
-            output = self.show(&owners, sheet) => output,
-            Ok(()) = tokio::signal::ctrl_c() => Err(Failure::interrupted()),
-        };
+        let output = unless_ctrl_c(self.show(&owners, sheet)).await;
         let closed = try_join_all(owners.iter().map(Client::close_all)).await;
         output.and_then(|output| Ok(closed.map(|_| output)?))
     }
@@ -119,11 +107,8 @@ impl Demo {
             Err(error) if error.reason() == Reason::SessionNotFound => error,
             Err(error) => return Err(error.into()),
             Ok(_) => {
-                return Err(Failure::new(
-                    Exit::CHECK_FAILED,
-                    "not_refused",
-                    "one owner closed another's session",
-                ));
+                let message = "one owner closed another's session";
+                return Err(Failure::new(Exit::CHECK_FAILED, "not_refused", message));
             }
         };
         target.status().await?;
@@ -135,8 +120,8 @@ impl Demo {
         let rom = self.write_files(&finishes, &sheet)?;
         let frames: u64 = finishes.iter().map(|finish| finish.last_step.moment().frame).sum();
         let rows = PLAYERS.iter().zip(&finishes).map(|(player, finish)| {
-            let (frame, event) =
-                (finish.last_step.moment().frame, finish.last_event.as_ref().map(text::event));
+            let frame = finish.last_step.moment().frame;
+            let event = finish.last_event.as_ref().map(text::event);
             [
                 player.name.into(),
                 finish.session.id().into(),
@@ -165,11 +150,9 @@ impl Demo {
                  From a script, start `framestepd`, and then:\n  S=$(framestep run {quoted_rom})\n  framestep step $S start:2 right:84 right+a:8\n  framestep observe $S"
             ),
         ];
-        let player = |(player, finish): (&Player, &Finish)| {
-            json::join(
-                json!({"owner": player.name, "score": json::embedded(finish.score())}),
-                json::moment(finish.last_step.moment()),
-            )
+        let player = |(player, finish): (&Player, &Finished)| {
+            let named = json!({"owner": player.name, "score": json::embedded(finish.score())});
+            join(named, json::moment(finish.last_step.moment()))
         };
         let json = json!({
             "sessions": PLAYERS.iter().zip(&finishes).map(player).collect::<Vec<_>>(),
@@ -180,11 +163,11 @@ impl Demo {
             "rom": rom,
             "pages": pages.iter().map(|(path, _)| path.to_string_lossy()).collect::<Vec<_>>(),
         });
-        Ok(Output::new(json::join(json::join(json, forks.json), evidence.json), text.join("\n\n")))
+        Ok(Output::new(json, text.join("\n\n")).with(forks.json).with(evidence.json))
     }
 
     /// Gives the ROM's path.
-    fn write_files(&self, finishes: &[Finish], sheet: &std::path::Path) -> Result<String> {
+    fn write_files(&self, finishes: &[Finished], sheet: &std::path::Path) -> Result<String> {
         let last_pictures =
             finishes.iter().flat_map(|finish| finish.last_step.captured().samples.last());
         let captioned: Vec<_> =

@@ -7,17 +7,10 @@ use framestep_client::Session;
 use framestep_runner::eval::{
     self, Evaluation, Folder, Leaderboard, Observer, Row, Run, Standing, Status,
 };
+use framestep_toolkit::files::STATE_FOLDER;
 use framestep_web::WatchPage;
-use serde_json::json;
 
-use crate::{
-    context::{Context, WORKSPACE_FOLDER},
-    failure::{Exit, Failure, Result},
-    interrupt::Interrupts,
-    json::join,
-    output::{Output, note},
-    text::{self, count, when},
-};
+use crate::{interrupt::Interrupts, prelude::*};
 
 /// Agents mostly wait for a model, so even a small machine runs several.
 const FEWEST_AT_ONCE: usize = 4;
@@ -34,18 +27,9 @@ pub struct Eval {
     parallel: Option<NonZeroUsize>,
 }
 
-impl From<eval::Error> for Failure {
-    fn from(error: eval::Error) -> Self {
-        match error {
-            eval::Error::Invalid(message) => Self::new(Exit::BAD_INPUT, "invalid_file", message),
-            eval::Error::Client(error) => error.into(),
-        }
-    }
-}
+struct Progress(WatchPage);
 
-struct Audience(WatchPage);
-
-impl Observer for Audience {
+impl Observer for Progress {
     fn playing(&self, run: &Run<'_>, session: &Session, resumed: bool) {
         self.0.add(&run.to_string(), session.client(), session.id());
         if resumed {
@@ -72,17 +56,13 @@ impl Observer for Audience {
 impl Eval {
     pub async fn run(self, context: &Context) -> Result<Output> {
         let evaluation = Evaluation::read(&self.file)?;
-        let default_out = || {
-            Path::new(WORKSPACE_FOLDER).join("eval").join(self.file.file_stem().unwrap_or_default())
-        };
+        let default_out =
+            || Path::new(STATE_FOLDER).join("eval").join(self.file.file_stem().unwrap_or_default());
         let out = self.out.clone().unwrap_or_else(default_out);
         let folder = Folder::open(&out)?;
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let parallel = self
-            .parallel
-            .map(usize::from)
-            .or(evaluation.parallel)
-            .unwrap_or(cores.max(FEWEST_AT_ONCE));
+        let asked = self.parallel.map(usize::from).or(evaluation.parallel);
+        let parallel = asked.unwrap_or(cores.max(FEWEST_AT_ONCE));
 
         let daemon = context.own_daemon_in(Some(folder.daemon_dir())).await?;
         let unbound = (!daemon.client.node().await?.auth_required).then_some(
@@ -91,38 +71,35 @@ impl Eval {
         );
         unbound.iter().for_each(|warning| note(&format!("warning: {warning}")));
         let page = WatchPage::start(&evaluation.name, 0).await;
-        let audience = Audience(page.map_err(|error| {
+        let observer = Progress(page.map_err(|error| {
             Failure::unavailable(format!("cannot serve the watch page: {error}"))
         })?);
         note(&format!(
             "{}, {parallel} at once. Watch at {}",
             count(evaluation.runs().len() as u64, "run"),
-            audience.0.url()
+            observer.0.url()
         ));
 
         let mut interrupts = Interrupts::listen()?;
-        let interrupted = std::cell::Cell::new(false);
+
         let stop = async {
             interrupts.next().await;
-            interrupted.set(true);
+
             note("ending the agents");
         };
         let board =
-            eval::evaluate(&evaluation, &folder, &daemon.client, parallel, &audience, stop).await?;
-        drop((audience, daemon));
+            eval::evaluate(&evaluation, &folder, &daemon.client, parallel, &observer, stop).await?;
+        drop((observer, daemon));
         if board.complete {
             folder.tidy()?;
         }
         let exit = match board.complete {
             true => Exit::check(board.runs.iter().all(|row| row.verified)),
-            false if interrupted.get() => Failure::interrupted().exit,
+            false if interrupts.received => Exit::INTERRUPTED,
             false => Exit::REFUSED,
         };
-        let json = join(
-            json!(board),
-            json!({"out": out.to_string_lossy(), "warnings": Vec::from_iter(unbound)}),
-        );
-        Ok(Output::new(json, summary(&board, &out)).exit(exit))
+        let more = json!({"out": out.to_string_lossy(), "warnings": Vec::from_iter(unbound)});
+        Ok(Output::new(json!(board), summary(&board, &out)).with(more).exit(exit))
     }
 }
 
@@ -135,7 +112,7 @@ fn summary(board: &Leaderboard, out: &Path) -> String {
         [place, standing.agent.clone()].into_iter().chain(scores).collect::<Vec<_>>()
     };
     let verified = board.runs.iter().filter(|row| row.verified).count();
-    text::lines([
+    lines([
         text::table(&headings, board.standings.iter().map(row)),
         format!(
             "\n{verified} of {} verified by replay. Open {}",

@@ -4,9 +4,8 @@ use framestep_client::env;
 use tokio::process::{Child, Command};
 
 use crate::{
-    context::Context,
-    failure::{Exit, Failure, Result},
-    output::Output,
+    interrupt::{Interrupt, Interrupts},
+    prelude::*,
 };
 
 /// The command makes the sessions, so their leases are learned only by asking.
@@ -22,7 +21,7 @@ pub struct Exec {
 impl Exec {
     pub async fn run(self, context: &Context) -> Result<Output> {
         let client = context.fresh_owner()?;
-        // A wrong address or token is found now, and not halfway through the job.
+        // A wrong address or token is found now, and not halfway through the command.
         client.renew_all().await?;
         let leases = client.keep_alive_every(RENEW_INTERVAL);
 
@@ -32,7 +31,7 @@ impl Exec {
             .env(env::OWNER, client.owner_key())
             .env(env::ADDR, client.address())
             .env_remove(env::GRANT);
-        let status = supervise(command)
+        let status = supervise(command, Interrupts::listen()?)
             .await
             .map_err(|error| Failure::file(Path::new(&self.command[0]), &error))?;
 
@@ -48,45 +47,35 @@ impl Exec {
     }
 }
 
-/// Outlives the signals that end a job, passing them on, so that the sessions can still be closed.
-#[cfg(unix)]
-async fn supervise(mut command: Command) -> io::Result<ExitStatus> {
-    use std::io::IsTerminal;
-
-    use rustix::process::{Pid, Signal, kill_process};
-    use tokio::signal::unix::{SignalKind, signal};
-
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    let mut terminate = signal(SignalKind::terminate())?;
-    let mut hangup = signal(SignalKind::hangup())?;
-    let mut child: Child = command.spawn()?;
+/// Outlives the signals that end the command, passing them on, so that the sessions can still be closed.
+async fn supervise(mut command: Command, mut interrupts: Interrupts) -> io::Result<ExitStatus> {
+    let mut child = command.spawn()?;
     loop {
-        let passed_on = tokio::select! {
+        tokio::select! {
             status = child.wait() => return status,
-            // A terminal sends Ctrl-C to the command itself.
-            _ = interrupt.recv() => (!io::stdin().is_terminal()).then_some(Signal::INT),
-            _ = terminate.recv() => Some(Signal::TERM),
-            _ = hangup.recv() => Some(Signal::HUP),
-        };
-        if let Some((pid, signal)) =
-            child.id().and_then(|id| Pid::from_raw(id as i32)).zip(passed_on)
-        {
-            // It fails only when the command has just ended.
-            let _ = kill_process(pid, signal);
+            interrupt = interrupts.next_kind() => pass_on(interrupt, &child),
         }
+    }
+}
+
+#[cfg(unix)]
+fn pass_on(interrupt: Interrupt, child: &Child) {
+    use rustix::process::{Pid, Signal, kill_process};
+    let signal = match interrupt {
+        // A terminal sends Ctrl-C to the command itself.
+        Interrupt::CtrlC if io::IsTerminal::is_terminal(&io::stdin()) => return,
+        Interrupt::CtrlC => Signal::INT,
+        Interrupt::Terminate => Signal::TERM,
+        Interrupt::HangUp => Signal::HUP,
+    };
+    if let Some(pid) = child.id().and_then(|id| Pid::from_raw(id as i32)) {
+        // It fails only when the command has just ended.
+        let _ = kill_process(pid, signal);
     }
 }
 
 #[cfg(not(unix))]
-async fn supervise(mut command: Command) -> io::Result<ExitStatus> {
-    let mut child: Child = command.spawn()?;
-    loop {
-        tokio::select! {
-            status = child.wait() => return status,
-            interrupt = tokio::signal::ctrl_c() => interrupt?,
-        }
-    }
-}
+fn pass_on(_: Interrupt, _: &Child) {}
 
 /// As a shell gives it: 128 and the number, for a command ended by a signal.
 fn exit_of(status: ExitStatus) -> Exit {

@@ -1,13 +1,6 @@
-use framestep_client::v1;
 use framestep_types::SessionId;
-use serde_json::json;
 
-use crate::{
-    context::Context,
-    failure::{Exit, Failure, Result},
-    json,
-    output::{Output, note},
-};
+use crate::prelude::*;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -45,25 +38,19 @@ impl Command {
                 if !context.json() {
                     note(&format!("to end it: framestep grant revoke {session} {id}"));
                 }
-                Ok(Output::new(
-                    json!({"session": session, "grant": made.token, "id": id, "right": json::right(right)}),
-                    made.token,
-                ))
+                let json = json!({"session": session, "grant": made.token, "id": id, "right": word(right)});
+                Ok(Output::new(json, made.token))
             }
             Self::Revoke { session, id } => {
-                match context.session(&session).await?.revoke(&id).await? {
-                    true => Ok(Output::new(
-                        json!({"session": session, "id": id, "revoked": true}),
-                        format!("revoked {id}"),
-                    )),
-                    // A mistyped id must not look like access withdrawn.
-                    false => {
-                        let message = format!(
-                            "{session} has no grant with that id; `framestep status {session}` lists its grants"
-                        );
-                        Err(Failure::new(Exit::REFUSED, "invalid_grant", message))
-                    }
+                // A mistyped id must not look like access withdrawn.
+                if !context.session(&session).await?.revoke(&id).await? {
+                    let message = format!(
+                        "{session} has no grant with that id; `framestep status {session}` lists its grants"
+                    );
+                    return Err(Failure::new(Exit::REFUSED, "invalid_grant", message));
                 }
+                let json = json!({"session": session, "id": id, "revoked": true});
+                Ok(Output::new(json, format!("revoked {id}")))
             }
         }
     }

@@ -1,20 +1,10 @@
 //! `inspect` and `debug`.
 
-use framestep_client::{
-    HasMoment,
-    v1::{self, inspect_request, inspect_response},
-};
+use framestep_client::v1::{inspect_request, inspect_response};
 use framestep_types::{Region, SessionId};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::{
-    context::Context,
-    failure::{Failure, Result},
-    json::{self, fields, join},
-    output::Output,
-    parse,
-    text::{self, when},
-};
+use crate::prelude::*;
 
 const BYTES_PER_LINE: usize = 16;
 
@@ -58,27 +48,19 @@ enum View {
 impl Inspect {
     pub async fn run(self, context: &Context) -> Result<Output> {
         use inspect_request::{Objects, View as Ask, Whole};
-        let (view, offset) = match self.view {
-            View::Oam { visible, limit } => {
-                (Ask::Objects(Objects { visible_only: visible, limit }), 0)
+        let view = match self.view {
+            View::Oam { visible, limit } => Ask::Objects(Objects { visible_only: visible, limit }),
+            View::Registers => Ask::Registers(Whole {}),
+            View::Tilemap => Ask::TileMap(Whole {}),
+            View::Palettes => Ask::Palettes(Whole {}),
+            View::Memory { region, offset, length, bank } => {
+                let region = v1::Region::from(region).into();
+                Ask::Memory(v1::MemoryRange { region, offset, length, bank })
             }
-            View::Registers => (Ask::Registers(Whole {}), 0),
-            View::Tilemap => (Ask::TileMap(Whole {}), 0),
-            View::Palettes => (Ask::Palettes(Whole {}), 0),
-            View::Memory { region, offset, length, bank } => (
-                Ask::Memory(v1::MemoryRange {
-                    region: v1::Region::from(region).into(),
-                    offset,
-                    length,
-                    bank,
-                }),
-                offset,
-            ),
         };
-        let reply = context
-            .owner()?
-            .call(v1::InspectRequest { session_id: self.session.to_string(), view: Some(view) })
-            .await?;
+        let offset = if let Ask::Memory(range) = &view { range.offset } else { 0 };
+        let request = v1::InspectRequest { session_id: self.session.to_string(), view: Some(view) };
+        let reply = context.owner()?.call(request).await?;
         let (json, text) = match &reply.view {
             Some(inspect_response::View::Objects(table)) => objects(table),
             Some(inspect_response::View::Registers(cpu)) => registers(cpu),
@@ -107,8 +89,8 @@ fn objects(table: &v1::ObjectTable) -> (Value, String) {
             if object.visible { "yes" } else { "no" }.into(),
         ]
     };
-    let crowded = text::joined(table.lines_over_limit.iter().map(u32::to_string), " ");
-    let text = text::lines([
+    let crowded = joined(table.lines_over_limit.iter().map(u32::to_string), " ");
+    let text = lines([
         text::table(
             &["INDEX", "X", "Y", "TILE", "ATTRIBUTES", "SIZE", "VISIBLE"],
             table.objects.iter().map(row),
@@ -116,11 +98,8 @@ fn objects(table: &v1::ObjectTable) -> (Value, String) {
         format!("at most {} on a line", table.peak_per_line),
         when(!crowded.is_empty(), format!("lines over the limit of 10: {crowded}")),
     ]);
-    let objects = json::each(
-        &table.objects,
-        |object| fields!(object; index, x, y, tile, attributes, width, height, visible),
-    );
-    (join(json!({"objects": objects}), fields!(table; peak_per_line, lines_over_limit)), text)
+    let objects = json::each(&table.objects, json::object);
+    (fields!(table; objects: objects, peak_per_line, lines_over_limit), text)
 }
 
 fn registers(cpu: &v1::Registers) -> (Value, String) {
@@ -138,18 +117,18 @@ fn registers(cpu: &v1::Registers) -> (Value, String) {
     ];
     let pairs =
         format!("AF {a:02X}{f:02X}  BC {b:02X}{c:02X}  DE {d:02X}{e:02X}  HL {h:02X}{l:02X}");
-    let text = format!("{pairs}  SP {sp:04X}  PC {pc:04X}  {flags}\n{}", text::joined(state, ", "));
-    let plain =
-        fields!(cpu; a, f, b, c, d, e, h, l, sp, pc, interrupts_enabled, halted, double_speed);
-    (join(plain, json!({"location": cpu.location.as_ref().map(json::location)})), text)
+    let text = format!("{pairs}  SP {sp:04X}  PC {pc:04X}  {flags}\n{}", joined(state, ", "));
+    (
+        join(json::registers(cpu), json!({"location": cpu.location.as_ref().map(json::location)})),
+        text,
+    )
 }
 
 fn tile_map(map: &v1::TileMap) -> (Value, String) {
     let rows: Vec<_> = map.tiles.chunks(map.columns.max(1) as usize).collect();
-    let text = text::lines(
-        rows.iter().map(|row| text::joined(row.iter().map(|tile| format!("{tile:3}")), " ")),
-    );
-    (join(fields!(map; columns, rows), json!({"tiles": rows})), text)
+    let text =
+        lines(rows.iter().map(|row| joined(row.iter().map(|tile| format!("{tile:3}")), " ")));
+    (fields!(map; columns, rows, tiles: rows), text)
 }
 
 fn palettes(all: &v1::Palettes) -> (Value, String) {
@@ -159,21 +138,20 @@ fn palettes(all: &v1::Palettes) -> (Value, String) {
             .map(|palette| palette.colours.iter().map(|rgb| format!("#{rgb:06X}")).collect())
             .collect()
     };
-    let (background, objects) = (colours(&all.background), colours(&all.objects));
-    let rows = [("background", &background), ("objects", &objects)].into_iter().flat_map(
-        |(kind, palettes)| {
-            palettes
-                .iter()
-                .enumerate()
-                .map(move |(index, colours)| [format!("{kind} {index}"), colours.join(" ")])
-        },
-    );
+    let background = colours(&all.background);
+    let objects = colours(&all.objects);
+    let mut rows = Vec::new();
+    for (kind, palettes) in [("background", &background), ("objects", &objects)] {
+        for (index, colours) in palettes.iter().enumerate() {
+            rows.push([format!("{kind} {index}"), colours.join(" ")]);
+        }
+    }
     (json!({"background": background, "objects": objects}), text::table(&[], rows))
 }
 
 fn memory(offset: usize, bytes: &[u8]) -> (Value, String) {
     let line = |(index, chunk): (usize, &[u8])| {
-        let digits = text::joined(chunk.iter().map(|byte| format!("{byte:02X}")), " ");
+        let digits = joined(chunk.iter().map(|byte| format!("{byte:02X}")), " ");
         let letters: String = chunk
             .iter()
             .map(|&byte| if (0x20..0x7F).contains(&byte) { byte.into() } else { '.' })
@@ -185,7 +163,7 @@ fn memory(offset: usize, bytes: &[u8]) -> (Value, String) {
         )
     };
     let json = json!({"offset": offset, "length": bytes.len(), "hex": hex::encode(bytes)});
-    (json, text::lines(bytes.chunks(BYTES_PER_LINE).enumerate().map(line)))
+    (json, lines(bytes.chunks(BYTES_PER_LINE).enumerate().map(line)))
 }
 
 #[derive(clap::Args)]
@@ -214,7 +192,7 @@ impl Debug {
             ]
         };
         let scene_name = when(!reply.scene_name.is_empty(), format!(" ({})", reply.scene_name));
-        let text = text::lines([
+        let text = lines([
             when(!reply.scene.is_empty(), format!("scene {}{scene_name}", reply.scene)),
             match reply.variables.is_empty() {
                 true => "no variables are known; give `run` a symbol file, or name an address such as '$C000:u16'".into(),
@@ -223,10 +201,8 @@ impl Debug {
         ]);
         let detail = |variable: &v1::Variable| {
             let read = json!({"type": variable.r#type, "signed": variable.signed_value, "unsigned": variable.unsigned_value});
-            join(
-                join(fields!(variable; name, type_is_default), json::where_set(read)),
-                variable.location.as_ref().map(json::location),
-            )
+            let typed = join(fields!(variable; name, type_is_default), json::where_set(read));
+            join(typed, variable.location.as_ref().map(json::location))
         };
         let json = json!({
             "variables": json::variables(&reply.variables),

@@ -2,12 +2,7 @@ use std::path::PathBuf;
 
 use framestep_client::env;
 
-use crate::{
-    context::{Context, OwnDaemon},
-    failure::{Exit, Failure, Result},
-    interrupt::Interrupts,
-    output::Output,
-};
+use crate::{context::OwnDaemon, interrupt::Interrupts, prelude::*};
 
 #[derive(clap::Args)]
 pub struct Mcp {
@@ -28,15 +23,10 @@ impl Mcp {
             workspace: self.workspace,
             daemon_is_private: daemon.private.is_some(),
         };
-        framestep_mcp::serve(options, interrupts.next()).await.map(|()| Output::silent()).map_err(
-            |problem| {
-                let is_usage = problem.reason == "invalid_argument";
-                Failure::new(
-                    if is_usage { Exit::BAD_INPUT } else { Exit::REFUSED },
-                    &problem.reason,
-                    &problem,
-                )
-            },
-        )
+        match framestep_mcp::serve(options, interrupts.next()).await {
+            Ok(()) => Ok(Output::silent()),
+            Err(problem) if problem.is_invalid_argument() => Err(Failure::usage(problem)),
+            Err(problem) => Err(Failure::new(Exit::REFUSED, &problem.reason, &problem)),
+        }
     }
 }

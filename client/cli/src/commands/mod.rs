@@ -17,17 +17,56 @@ mod rom;
 mod run;
 mod sessions;
 mod step;
+mod stored;
 mod test;
 mod tour;
 mod verify;
 
 use clap::CommandFactory;
-use serde_json::json;
+use futures::future::LocalBoxFuture;
 
-use crate::{context::Context, failure::Result, output::Output};
+use crate::{context::Globals, prelude::*};
 
-#[derive(clap::Subcommand)]
-pub enum Command {
+const ENVIRONMENT_HELP: &str = "\
+Environment:
+  FRAMESTEP_ADDR, FRAMESTEP_TOKEN    the daemon, and its bearer token
+  FRAMESTEP_OWNER                    any secret text; only its holder sees the sessions it makes
+  FRAMESTEP_GRANT                    stands in for token and owner on one session
+  FRAMESTEP_CA, _CERT, _KEY          PEM files for TLS and mutual TLS
+
+Exit: 0 done, 1 a check failed, 2 bad usage or input, 3 undecided, 4 refused or unreachable.
+New here? Try `framestep demo`.";
+
+/// Run, step, record and inspect Game Boy games on a Framestep daemon.
+#[derive(clap::Parser)]
+#[command(name = "framestep", bin_name = "framestep", version, after_help = ENVIRONMENT_HELP, max_term_width = 100)]
+pub struct Cli {
+    #[command(flatten, next_help_heading = "Options of every command")]
+    pub globals: Globals,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+/// Makes `Command` from a table of help texts and arguments. Each type of arguments has a `run`.
+macro_rules! commands {
+    ($($(#[$attribute:meta])* $name:ident($arguments:ty),)*) => {
+        #[derive(clap::Subcommand)]
+        pub enum Command {
+            $($(#[$attribute])* $name($arguments),)*
+        }
+
+        impl Command {
+            /// Boxed, or all the commands would be compiled into one huge state machine.
+            pub fn run(self, context: &Context) -> LocalBoxFuture<'_, Result<Output>> {
+                match self {
+                    $(Self::$name(arguments) => Box::pin(arguments.run(context)),)*
+                }
+            }
+        }
+    };
+}
+
+commands! {
     /// Take the tour: parallel owners, a fork, a verified recording, a caught slowdown; needs no daemon
     Demo(demo::Demo),
     /// Run scenario files, or write a first one; needs no daemon
@@ -72,20 +111,8 @@ pub enum Command {
     Inspect(inspect::Inspect),
     /// Read variables by name, and a GB Studio game's scene
     Debug(inspect::Debug),
-    /// Write to a variable or an address
-    Poke(change::Poke),
-    /// Switch off and on, keeping battery RAM and the clock
-    Reboot(change::Reboot),
-    /// Move the cartridge clock forward
-    Clock(change::Clock),
-    /// Write the battery RAM to a .sav file
-    Save(change::Save),
-    /// Show or replace a session's watches
-    Watches(change::Watches),
-    /// Open a section in the recording
-    Mark(change::Mark),
-    /// Add an event of your own to the recording
-    Event(change::Event),
+    #[command(flatten)]
+    Change(change::Command),
     /// Let someone else watch, play or inspect one session
     #[command(subcommand)]
     Grant(grant::Command),
@@ -102,54 +129,18 @@ pub enum Command {
     /// Show who answered, its load, limits and versions
     Node(node::Node),
     /// Print a shell's completion script
-    Completions { shell: clap_complete::Shell },
+    Completions(Completions),
 }
 
-impl Command {
-    pub async fn run(self, context: &Context) -> Result<Output> {
-        match self {
-            Self::Demo(command) => command.run(context).await,
-            Self::Test(command) => command.run(context).await,
-            Self::Open(command) => command.run(context).await,
-            Self::Watch(command) => command.run(context).await,
-            Self::Rom(command) => command.run(),
-            Self::Run(command) => command.run(context).await,
-            Self::Step(command) => command.run(context).await,
-            Self::Cancel(command) => command.run(context).await,
-            Self::Observe(command) => command.run(context).await,
-            Self::Status(command) => command.run(context).await,
-            Self::Ls(command) => command.run(context).await,
-            Self::Close(command) => command.run(context).await,
-            Self::Exec(command) => command.run(context).await,
-            Self::Checkpoint(command) => command.run(context).await,
-            Self::Recording(command) => command.run(context).await,
-            Self::Review(command) => command.run(context).await,
-            Self::Clip(command) => command.run(context).await,
-            Self::Verify(command) => command.run(),
-            Self::Play(command) => command.run(context).await,
-            Self::Inspect(command) => command.run(context).await,
-            Self::Debug(command) => command.run(context).await,
-            Self::Poke(command) => command.run(context).await,
-            Self::Reboot(command) => command.run(context).await,
-            Self::Clock(command) => command.run(context).await,
-            Self::Save(command) => command.run(context).await,
-            Self::Watches(command) => command.run(context).await,
-            Self::Mark(command) => command.run(context).await,
-            Self::Event(command) => command.run(context).await,
-            Self::Grant(command) => command.run(context).await,
-            Self::Report(command) => command.run(context).await,
-            Self::Compare(command) => command.run(context).await,
-            Self::Bench(command) => command.run(context).await,
-            Self::Eval(command) => command.run(context).await,
-            Self::Mcp(command) => command.run(context).await,
-            Self::Node(command) => command.run(context).await,
-            Self::Completions { shell } => Ok(completions(shell)),
-        }
+#[derive(clap::Args)]
+pub struct Completions {
+    shell: clap_complete::Shell,
+}
+
+impl Completions {
+    async fn run(self, _: &Context) -> Result<Output> {
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut Cli::command(), "framestep", &mut script);
+        Ok(Output::new(json!({"script": String::from_utf8_lossy(&script)}), "").verbatim(script))
     }
-}
-
-fn completions(shell: clap_complete::Shell) -> Output {
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut crate::Cli::command(), "framestep", &mut script);
-    Output::new(json!({"script": String::from_utf8_lossy(&script)}), "").verbatim(script)
 }

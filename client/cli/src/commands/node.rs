@@ -1,14 +1,7 @@
-use framestep_client::{Client, v1};
+use framestep_client::Client;
 use framestep_types::NodeName;
-use serde_json::json;
 
-use crate::{
-    context::Context,
-    failure::Result,
-    json::{self, fields, join},
-    output::Output,
-    text::{self, count, when},
-};
+use crate::prelude::*;
 
 #[derive(clap::Args)]
 pub struct Node {
@@ -57,10 +50,8 @@ impl Node {
             Some(Action::Drain { undo }) => {
                 let reply = client.drain(!undo).await?;
                 let state = if reply.draining { "draining" } else { "taking new sessions" };
-                Ok(Output::new(
-                    fields!(reply; draining, sessions),
-                    format!("{state}; {} open", count(reply.sessions, "session")),
-                ))
+                let text = format!("{state}; {} open", count(reply.sessions, "session"));
+                Ok(Output::new(fields!(reply; draining, sessions), text))
             }
             Some(Action::Usage) => usage(&client).await,
         }
@@ -69,7 +60,7 @@ impl Node {
 
 fn load(node: &v1::GetNodeResponse) -> String {
     let waiting = when(node.waiting > 0, format!("{} waiting", node.waiting));
-    text::joined([count(node.sessions, "session"), waiting, when(node.draining, "draining")], ", ")
+    joined([count(node.sessions, "session"), waiting, when(node.draining, "draining")], ", ")
 }
 
 fn describe(node: &v1::GetNodeResponse) -> Output {
@@ -134,11 +125,8 @@ async fn usage(client: &Client) -> Result<Output> {
             &usage.principals,
             |used| fields!(used; principal, sessions, recordings, checkpoints, files, stored_bytes),
         );
-        join(
-            json!({"name": node, "principals": principals}),
-            fields!(usage; disk_bytes, free_disk_bytes),
-        )
+        fields!(usage; name: node, principals: principals, disk_bytes, free_disk_bytes)
     });
-    Ok(Output::new(json!({"nodes": nodes}), text::lines([table].into_iter().chain(disks)))
+    Ok(Output::new(json!({"nodes": nodes}), lines([table].into_iter().chain(disks)))
         .unreached(&listing.unreached))
 }

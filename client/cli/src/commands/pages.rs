@@ -1,21 +1,15 @@
 //! The commands that serve a local page until they are interrupted.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use framestep_client::{Client, HasMoment};
+use framestep_client::Client;
 use framestep_runner::scenario::{self, OpenOptions};
+use framestep_toolkit::files::extension;
 use framestep_types::{Model, SessionId};
 use framestep_web::WatchPage;
-use serde_json::json;
 
-use super::test::{RESULTS_FOLDER, SCENARIO_FOLDER, StayArgs};
-use crate::{
-    context::Context,
-    failure::{Failure, Result},
-    interrupt::Interrupts,
-    output::{Output, note},
-    parse,
-};
+use super::test::{OwnerArgs, RESULTS_FOLDER, SCENARIO_FOLDER};
+use crate::{interrupt::Interrupts, prelude::*};
 
 #[derive(clap::Args)]
 pub struct Open {
@@ -48,7 +42,7 @@ pub struct Open {
     #[command(flatten)]
     page: PageArgs,
     #[command(flatten)]
-    stay: StayArgs,
+    owner: OwnerArgs,
 }
 
 #[derive(clap::Args)]
@@ -76,37 +70,31 @@ async fn serve(url: &str, context: &Context, interrupts: &mut Interrupts) -> Res
 
 impl Open {
     pub async fn run(self, context: &Context) -> Result<Output> {
-        let is_scenario =
-            self.file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
-        let beside = if is_scenario {
-            self.file.with_file_name(".")
-        } else {
-            Path::new(SCENARIO_FOLDER).into()
+        let default_folder = match &*extension(&self.file) {
+            "toml" => self.file.with_file_name("."),
+            _ => SCENARIO_FOLDER.into(),
         };
-        let Self { file, frame, branch, rom, symbols, model, save, rtc, scenarios, page, stay } =
-            self;
-        let (folder, out) = (scenarios.unwrap_or(beside), RESULTS_FOLDER.into());
         let options = OpenOptions {
-            target: file,
-            frame,
-            branch,
-            rom,
-            symbols,
-            model,
-            save,
-            clock_seconds: rtc,
-            folder,
-            out,
-            port: page.port,
+            target: self.file,
+            frame: self.frame,
+            branch: self.branch,
+            rom: self.rom,
+            symbols: self.symbols,
+            model: self.model,
+            save: self.save,
+            clock_seconds: self.rtc,
+            folder: self.scenarios.unwrap_or(default_folder),
+            out: RESULTS_FOLDER.into(),
+            port: self.page.port,
         };
 
-        let mut stay = stay.begin(context).await?;
+        let mut scope = self.owner.begin(context).await?;
         let served = async {
-            let page = stay.interrupts.unless(scenario::open(&stay.visit, &options)).await??;
-            serve(page.url(), context, &mut stay.interrupts).await
+            let page = scope.interrupts.unless(scenario::open(&scope.owner, &options)).await??;
+            serve(page.url(), context, &mut scope.interrupts).await
         };
         let served = served.await;
-        let leftovers = stay.end().await;
+        let leftovers = scope.end().await;
         served.map(|()| Output::silent().warnings(leftovers))
     }
 }

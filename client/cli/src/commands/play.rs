@@ -1,16 +1,10 @@
 use std::path::PathBuf;
 
 use framestep_client::{Played, Route};
+use framestep_toolkit::text::list;
 use framestep_types::SessionId;
-use serde_json::json;
 
-use crate::{
-    context::Context,
-    failure::{Exit, Result},
-    json::{self, fields, join},
-    output::{Output, progress},
-    text::{self, count, when},
-};
+use crate::prelude::*;
 
 const NAMED_OMISSIONS: usize = 8;
 
@@ -32,9 +26,9 @@ impl Play {
         let played =
             session.play_with_progress(&route, |so_far| bar.set_position(so_far.frames)).await?;
 
-        let stop_reason = played.stopped.map_or("completed".into(), json::stop_reason);
+        let stop_reason = word(played.stopped.unwrap_or(v1::StopReason::Completed));
         let marks = when(played.marks > 0, format!(" and {}", count(played.marks as u64, "mark")));
-        let text = text::lines([
+        let text = lines([
             format!(
                 "played {} in {}{marks}; {}",
                 count(played.frames, "frame"),
@@ -47,18 +41,15 @@ impl Play {
             ),
             pictures(&played),
         ]);
-        let more = json!({
-            "advanced_frames": played.frames,
-            "stop_reason": stop_reason,
-            "first_difference": played.first_difference.as_ref().map(|first| fields!(first; step, frame, expected, actual)),
-        });
-        let json = join(
-            join(
-                json::moment(&played.moment),
-                fields!(played; steps, marks, skipped_frames, compared, differing),
-            ),
-            more,
+        let first_difference = played
+            .first_difference
+            .as_ref()
+            .map(|first| fields!(first; step, frame, expected, actual));
+        let counts = fields!(
+            played; steps, marks, skipped_frames, compared, differing, advanced_frames: played.frames,
+            stop_reason: stop_reason, first_difference: first_difference,
         );
+        let json = join(json::moment(&played.moment), counts);
         let whole = played.stopped.is_none() && played.moment.lock.is_none();
         Ok(Output::new(json, text).warnings(warnings(&route, &played)).exit(Exit::check(whole)))
     }
@@ -76,19 +67,17 @@ fn pictures(played: &Played) -> String {
     }
 }
 
-fn warnings(route: &Route, played: &Played) -> impl Iterator<Item = String> {
+fn warnings(route: &Route, played: &Played) -> Vec<String> {
+    let mut warnings = Vec::new();
     let began = played.start_frame - played.skipped_frames;
-    let shifted = route.start_frame.filter(|&start| start != began).map(|start| {
-        format!("the route began at frame {start} and this session stood at frame {began}, so it may go another way")
-    });
-    let unnamed = route.left_out.len().saturating_sub(NAMED_OMISSIONS);
-    let named = route
-        .left_out
-        .iter()
-        .take(NAMED_OMISSIONS)
-        .cloned()
-        .chain([when(unnamed > 0, format!("{unnamed} more"))]);
-    shifted.into_iter().chain(
-        (!route.left_out.is_empty()).then(|| format!("not played: {}", text::joined(named, ", "))),
-    )
+    if let Some(start) = route.start_frame.filter(|&start| start != began) {
+        warnings.push(format!("the route began at frame {start} and this session stood at frame {began}, so it may go another way"));
+    }
+    if !route.left_out.is_empty() {
+        let named = list(route.left_out.iter().take(NAMED_OMISSIONS));
+        let unnamed = route.left_out.len().saturating_sub(NAMED_OMISSIONS);
+        let more = when(unnamed > 0, format!(", {unnamed} more"));
+        warnings.push(format!("not played: {named}{more}"));
+    }
+    warnings
 }

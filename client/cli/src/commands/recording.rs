@@ -1,22 +1,12 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::value_parser;
-use framestep_client::{
-    Filter, HasMoment, Reason,
-    v1::{self, recording_options::LagRule},
-};
+use framestep_client::{Filter, Reason, v1::recording_options::LagRule};
+use framestep_toolkit::{files::extension, text::outcome};
 use framestep_types::{RecordingId, SessionId};
-use serde_json::json;
 
-use super::checkpoint::{ImportArgs, ListArgs};
-use crate::{
-    context::Context,
-    failure::{Exit, Failure, Result},
-    json,
-    output::Output,
-    parse,
-    text::{self, count, when},
-};
+use super::stored::{ImportArgs, ListArgs, deleted};
+use crate::prelude::*;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -155,11 +145,6 @@ pub struct Export {
     branch: Option<u32>,
 }
 
-/// In lower case, and empty when there is none.
-pub fn extension(path: &Path) -> String {
-    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
-}
-
 impl Export {
     async fn run(self, context: &Context) -> Result<Output> {
         let format = match (self.format, &*extension(&self.out)) {
@@ -185,7 +170,7 @@ impl Export {
             branch: self.branch,
         };
         context.principal()?.download_to(request, &self.out).await?;
-        let format = json::word(format.as_str_name(), "EXPORT_FORMAT_");
+        let format = word(format);
         Ok(Output::wrote(&self.out, json!({"recording": self.recording, "format": format})))
     }
 }
@@ -206,15 +191,10 @@ impl Command {
                     Outcome::NeedsReview => v1::Outcome::NeedsReview,
                     Outcome::Cancelled => v1::Outcome::Cancelled,
                 });
-                let sealed = context
-                    .session(&session)
-                    .await?
-                    .stop_recording(outcome, &reason.unwrap_or_default())
-                    .await?;
-                Output::new(
-                    json::recording(&sealed),
-                    format!("sealed {}: {}", sealed.recording_id, extent(&sealed)),
-                )
+                let session = context.session(&session).await?;
+                let sealed = session.stop_recording(outcome, &reason.unwrap_or_default()).await?;
+                let text = format!("sealed {}: {}", sealed.recording_id, text::extent(&sealed));
+                Output::new(json::recording(&sealed), text)
             }
             Self::Status { id } => {
                 status(&find(context, id.as_ref().map(RecordingId::as_str)).await?)
@@ -227,14 +207,10 @@ impl Command {
             }
             Self::Entries { recording, branch } => {
                 let entries = context.principal()?.entries(recording.as_str(), branch).await?;
-                let text = text::table(
-                    &["ENTRY", "BRANCH", "FRAME", "OP", "WHAT"],
-                    entries.iter().map(entry_row),
-                );
-                Output::new(
-                    json!({"recording": recording, "entries": json::each(&entries, json::entry)}),
-                    text,
-                )
+                let header = ["ENTRY", "BRANCH", "FRAME", "OP", "WHAT"];
+                let json =
+                    json!({"recording": recording, "entries": json::each(&entries, json::entry)});
+                Output::new(json, text::table(&header, entries.iter().map(entry_row)))
             }
             Self::Export(export) => export.run(context).await?,
             Self::Import(import) => {
@@ -248,10 +224,7 @@ impl Command {
             }
             Self::Rm { recording, force } => {
                 context.owner_unless(force)?.delete_recording(recording.as_str(), force).await?;
-                Output::new(
-                    json!({"recording": recording, "deleted": true}),
-                    format!("deleted {recording}"),
-                )
+                deleted("recording", recording.as_str())
             }
         })
     }
@@ -261,12 +234,8 @@ impl Command {
 async fn find(context: &Context, id: Option<&str>) -> Result<v1::Recording> {
     let none = |message| Failure::new(Exit::REFUSED, "recording_not_found", message);
     let Some(id) = id else {
-        let newest = context
-            .owner()?
-            .recordings(&Filter { mine: true, newest: Some(1), session_id: None })
-            .await?
-            .items
-            .pop();
+        let filter = Filter { mine: true, newest: Some(1), session_id: None };
+        let newest = context.owner()?.recordings(&filter).await?.items.pop();
         return newest.ok_or_else(|| {
             none("you have no recordings; `framestep recording start SESSION` starts one".into())
         });
@@ -287,24 +256,11 @@ async fn find(context: &Context, id: Option<&str>) -> Result<v1::Recording> {
     )))
 }
 
-pub fn extent(recording: &v1::Recording) -> String {
-    let branches = when(recording.branches > 1, count(recording.branches.into(), "branch"));
-    text::joined(
-        [
-            count(recording.frames, "frame"),
-            count(recording.entries, "entry"),
-            branches,
-            text::bytes(recording.size),
-        ],
-        ", ",
-    )
-}
-
 fn state(recording: &v1::Recording) -> String {
     let state = if recording.running {
         "running".into()
     } else {
-        json::outcome(recording.outcome()).unwrap_or("stopped".into())
+        outcome(recording.outcome()).unwrap_or("stopped".into())
     };
     state + &when(recording.kept, ", kept")
 }
@@ -323,26 +279,21 @@ fn status(recording: &v1::Recording) -> Output {
         text::bytes(recording.max_bytes),
         text::span(recording.max_execution_ms)
     );
+    let dropped = count(recording.dropped_items, "item");
     let text = text::facts([
         ("recording", recording.recording_id.clone()),
         ("name", recording.name.clone()),
         ("session", recording.session_id.clone()),
-        ("state", text::joined([state(recording), recording.reason.clone()], ": ")),
+        ("state", joined([state(recording), recording.reason.clone()], ": ")),
         ("started", text::ago(recording.created_unix_ms)),
-        ("holds", extent(recording)),
+        ("holds", text::extent(recording)),
         ("limits", when(recording.running, limits)),
         ("seen", seen.join(", ")),
         (
             "truncated",
-            when(
-                recording.truncated,
-                format!(
-                    "{} past a cap; no input was dropped",
-                    count(recording.dropped_items, "item")
-                ),
-            ),
+            when(recording.truncated, format!("{dropped} past a cap; no input was dropped")),
         ),
-        ("counters", text::joined(counters, ", ")),
+        ("counters", joined(counters, ", ")),
         ("task", text::task(recording.task.as_ref())),
     ]);
     Output::new(json::recording(recording), text)
@@ -372,9 +323,9 @@ fn entry_row(entry: &v1::Entry) -> [String; 5] {
     const SHOWN_INPUTS: usize = 8;
     let hidden = entry.inputs.len().saturating_sub(SHOWN_INPUTS);
     let what = match entry.inputs.is_empty() {
-        true => text::joined(entry.events.iter().map(text::event), ", "),
+        true => joined(entry.events.iter().map(text::event), ", "),
         false => {
-            text::joined(entry.inputs.iter().take(SHOWN_INPUTS).map(text::input), " ")
+            joined(entry.inputs.iter().take(SHOWN_INPUTS).map(text::input), " ")
                 + &when(hidden > 0, format!(" and {hidden} more"))
         }
     };

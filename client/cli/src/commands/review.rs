@@ -3,20 +3,11 @@
 use std::path::PathBuf;
 
 use clap::value_parser;
-use framestep_client::{HasCaptured, v1, v1::review_recording_request::Interval};
+use framestep_client::v1::review_recording_request::Interval;
+use framestep_toolkit::files::extension;
 use framestep_types::{RecordingId, game_seconds};
-use serde_json::json;
 
-use super::recording::extension;
-use crate::{
-    context::Context,
-    failure::{Failure, Result},
-    json::{self, fields, join},
-    output::Output,
-    parse,
-    pictures::PictureArgs,
-    text,
-};
+use crate::{pictures::PictureArgs, prelude::*};
 
 type Range = (Option<u64>, Option<u64>);
 
@@ -57,15 +48,12 @@ impl Review {
             branch: self.branch,
             interval: self.frames.map(frames).map(Interval::Frames).or(entries),
             max_images: self.samples,
-            image: Some(v1::ImageOptions {
-                format: self.pictures.format().into(),
-                ..Default::default()
-            }),
+            image: Some(self.pictures.image_options()),
         };
         let review = context.principal()?.call(request).await?;
         let pictures = self.pictures.save(review.captured());
 
-        let edges = |numbers: &[i32]| text::when(!numbers.is_empty(), text::buttons(numbers));
+        let edges = |numbers: &[i32]| when(!numbers.is_empty(), buttons(numbers).to_string());
         let row = |held: &v1::ReviewedInput| {
             let input = held.input.as_ref().map(text::input).unwrap_or_default();
             [
@@ -77,7 +65,7 @@ impl Review {
             ]
         };
         let hidden = review.inputs.len().saturating_sub(SHOWN_INPUTS);
-        let text = text::lines([
+        let text = lines([
             format!(
                 "branch {}, frames {} to {}",
                 review.branch, review.from_frame, review.to_frame
@@ -86,7 +74,7 @@ impl Review {
                 &["ENTRY", "AFTER FRAME", "INPUT", "PRESSED", "RELEASED"],
                 review.inputs.iter().take(SHOWN_INPUTS).map(row),
             ),
-            text::when(hidden > 0, format!("and {hidden} more; --json shows all")),
+            when(hidden > 0, format!("and {hidden} more; --json shows all")),
             text::events(&review.events),
             match self.pictures.wanted() {
                 true => pictures.text,
@@ -95,23 +83,20 @@ impl Review {
         ]);
         let input = |held: &v1::ReviewedInput| {
             let edges = json!({"pressed": json::buttons(&held.pressed), "released": json::buttons(&held.released)});
-            join(
-                join(fields!(held; entry, start_frame), held.input.as_ref().map(json::input)),
-                edges,
-            )
+            let input =
+                join(fields!(held; entry, start_frame), held.input.as_ref().map(json::input));
+            join(input, edges)
         };
-        let parts = [
-            fields!(review; branch, from_frame, to_frame, largest_gap, truncated),
-            json!({"inputs": json::each(&review.inputs, input), "events": json::each(&review.events, json::event)}),
-            json::picture_source(review.source.as_ref()),
-            pictures.json,
-        ];
+        let json = fields!(
+            review; recording: self.recording, branch, from_frame, to_frame, largest_gap, truncated,
+            inputs: json::each(&review.inputs, input), events: json::each(&review.events, json::event),
+        );
+        let output = Output::new(json, text).with(json::picture_source(review.source.as_ref()));
         let truncated = review
             .truncated
             .then(|| "some inputs or events are left out; ask for a shorter interval".into());
         let warnings = [pictures.trouble, text::picture_source(review.source.as_ref()), truncated];
-        Ok(Output::new(parts.into_iter().fold(json!({"recording": self.recording}), join), text)
-            .warnings(warnings.into_iter().flatten()))
+        Ok(output.with(pictures.json).warnings(warnings.into_iter().flatten()))
     }
 }
 
@@ -160,13 +145,10 @@ impl Clip {
         };
         let clip = context.principal()?.download_to(request, &self.out).await?;
         let seconds = game_seconds(clip.frames);
-        let named = json!({"recording": self.recording, "file": self.out.to_string_lossy(), "seconds": seconds});
-        let json = join(
-            join(named, fields!(clip; frames, pictures)),
-            json::picture_source(clip.source.as_ref()),
-        );
-        let pictures =
-            text::when(clip.pictures > 0, format!(" in {}", text::count(clip.pictures, "picture")));
+        let file = self.out.to_string_lossy();
+        let json = fields!(clip; recording: self.recording, file: file, seconds: seconds, frames, pictures);
+        let json = join(json, json::picture_source(clip.source.as_ref()));
+        let pictures = when(clip.pictures > 0, format!(" in {}", count(clip.pictures, "picture")));
         let text = format!("wrote {}: {seconds:.1} s{pictures}", self.out.display());
         Ok(Output::new(json, text).warnings(text::picture_source(clip.source.as_ref())))
     }

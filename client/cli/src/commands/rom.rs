@@ -1,15 +1,9 @@
 use std::path::PathBuf;
 
-use framestep_client::{Rom, SymbolFile};
+use framestep_client::{Error, Reason, Rom, SymbolFile};
 use framestep_gameboy::{ColourMode, RomInfo};
-use serde_json::json;
 
-use crate::{
-    failure::{Exit, Failure, Result},
-    json::{fields, join},
-    output::Output,
-    text::{self, when},
-};
+use crate::prelude::*;
 
 #[derive(clap::Args)]
 pub struct Describe {
@@ -18,14 +12,9 @@ pub struct Describe {
 }
 
 impl Describe {
-    pub fn run(self) -> Result<Output> {
-        let rom = RomInfo::inspect(Rom::read(&self.file)?.bytes()).map_err(|error| {
-            Failure::new(
-                Exit::BAD_INPUT,
-                "invalid_rom",
-                format!("{}: {error}", self.file.display()),
-            )
-        })?;
+    pub async fn run(self, _: &Context) -> Result<Output> {
+        let rom = RomInfo::inspect(Rom::read(&self.file)?.bytes())
+            .map_err(|error| Error::in_file(Reason::InvalidRom, &self.file, error))?;
         let (colour_mode, consoles) = match rom.colour {
             ColourMode::DmgOnly => ("dmg_only", "Game Boy"),
             ColourMode::Compatible => ("compatible", "Game Boy and Game Boy Color"),
@@ -38,6 +27,9 @@ impl Describe {
         let declared =
             |size: Option<usize>| size.map_or("unknown".into(), |size| text::bytes(size as u64));
         let valid = |valid| if valid { "valid" } else { "wrong" };
+        let size = text::bytes(rom.size as u64);
+        let header = valid(rom.header_checksum_valid);
+        let global = valid(rom.global_checksum_valid);
         let parts = [
             format!("type {:02X}, mapper {}", rom.cartridge_type, rom.mapper),
             when(rom.has_battery, "battery"),
@@ -47,25 +39,11 @@ impl Describe {
         let text = text::facts([
             ("title", rom.title.clone()),
             ("for", consoles.into()),
-            ("cartridge", text::joined(parts, ", ")),
-            (
-                "size",
-                format!(
-                    "{} (header: {})",
-                    text::bytes(rom.size as u64),
-                    declared(rom.declared_rom_size)
-                ),
-            ),
+            ("cartridge", joined(parts, ", ")),
+            ("size", format!("{size} (header: {})", declared(rom.declared_rom_size))),
             ("ram", declared(rom.declared_ram_size)),
             ("logo", valid(rom.logo_valid).into()),
-            (
-                "checksums",
-                format!(
-                    "header {}, global {}",
-                    valid(rom.header_checksum_valid),
-                    valid(rom.global_checksum_valid)
-                ),
-            ),
+            ("checksums", format!("header {header}, global {global}")),
             ("sha256", rom.sha256.to_string()),
             ("symbols", symbols.join(", ")),
         ]);

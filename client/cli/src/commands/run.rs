@@ -1,21 +1,11 @@
 use std::path::PathBuf;
 
-use framestep_client::{Boot, HasMoment, Rom, Setup, SymbolFile, read_limited, v1};
+use framestep_client::{Boot, Rom, Setup, SymbolFile};
+use framestep_toolkit::game::{PowerOn, read_save};
 use framestep_types::Model;
-use serde_json::json;
 
 use super::recording::RecordingArgs;
-use crate::{
-    context::Context,
-    failure::{Exit, Failure, Result},
-    json,
-    output::{Output, note},
-    parse,
-    text::{self, when},
-};
-
-/// Well over the largest cartridge RAM and its clock footer.
-const MAX_SAVE_BYTES: u64 = 1 << 20;
+use crate::prelude::*;
 
 #[derive(clap::Args)]
 pub struct Run {
@@ -87,36 +77,22 @@ impl SetupArgs {
 impl Run {
     pub async fn run(self, context: &Context) -> Result<Output> {
         let setup = self.setup.read()?;
-        let mut boot = match self.no_symbols || !setup.symbols.is_empty() {
+        let boot = match self.no_symbols || !setup.symbols.is_empty() {
             true => Boot::new(Rom::read(&self.rom)),
             false => Boot::from_path(&self.rom),
         };
-        if let Some(model) = self.model {
-            boot = boot.model(model);
-        }
-        if let Some(frames) = self.initial_frames {
-            boot = boot.initial_frames(frames);
-        }
-        if let Some(seconds) = self.rtc {
-            boot = boot.clock_seconds(seconds);
-        }
-        if let Some(path) = &self.save {
-            let save = read_limited(path, "a battery save", MAX_SAVE_BYTES)?;
-            // The API reads no bytes as no save, which would start a new game without a word.
-            if save.is_empty() {
-                let message = format!(
-                    "{} is empty; leave --save out to start with blank RAM",
-                    path.display()
-                );
-                return Err(Failure::new(Exit::BAD_INPUT, "invalid_save", message));
-            }
-            boot = boot.save(save);
-        }
-        let session = context.owner()?.run(boot.setup(setup)).await?;
+        let power_on = PowerOn {
+            model: self.model,
+            initial_frames: self.initial_frames,
+            save: self.save.map(|path| read_save(&path, "--save")).transpose()?,
+            clock_seconds: self.rtc,
+        };
+        let session = context.owner()?.run(power_on.apply(boot).setup(setup)).await?;
 
-        let (created, moment) = (session.created(), session.info().moment());
+        let created = session.created();
+        let moment = session.info().moment();
         let symbols = text::symbol_files(session.info());
-        let notes = text::lines([
+        let notes = lines([
             when(!symbols.is_empty(), format!("symbols: {symbols}")),
             when(!moment.recording_id.is_empty(), format!("recording: {}", moment.recording_id)),
             text::runtime_errors(&created.errors),
@@ -131,7 +107,7 @@ impl Run {
             "errors": json::each(&created.errors, json::runtime_error),
             "warnings": created.warnings,
         });
-        let output = Output::new(json::join(json::session(session.info()), more), session.id());
+        let output = Output::new(json::session(session.info()), session.id()).with(more);
         Ok(output.warnings(created.warnings.clone()).exit(Exit::check(moment.lock.is_none())))
     }
 }

@@ -2,19 +2,10 @@
 
 use std::path::PathBuf;
 
-use framestep_client::{HasCaptured, HasMoment, v1, write_atomically};
+use framestep_client::write_atomically;
 use framestep_types::SessionId;
-use serde_json::json;
 
-use super::recording;
-use crate::{
-    context::Context,
-    failure::{Failure, Result},
-    json,
-    output::Output,
-    pictures,
-    text::{self, when},
-};
+use crate::{pictures, prelude::*};
 
 #[derive(clap::Args)]
 pub struct Observe {
@@ -31,10 +22,8 @@ impl Observe {
     pub async fn run(self, context: &Context) -> Result<Output> {
         let image = Some(v1::ImageOptions { scale: self.scale, ..Default::default() });
         let capture = Some(v1::Capture { sample_count: 1, image, ..Default::default() });
-        let reply = context
-            .owner()?
-            .call(v1::ObserveRequest { session_id: self.session.to_string(), capture })
-            .await?;
+        let request = v1::ObserveRequest { session_id: self.session.to_string(), capture };
+        let reply = context.owner()?.call(request).await?;
         let captured = reply.captured();
         let Some(sample) = captured.samples.first().filter(|sample| !sample.image.is_empty())
         else {
@@ -43,10 +32,8 @@ impl Observe {
                 captured.image_error
             )));
         };
-        let mut json = json::join(
-            json::moment(reply.moment()),
-            json!({"events": json::each(&reply.recent_events, json::event)}),
-        );
+        let events = json!({"events": json::each(&reply.recent_events, json::event)});
+        let mut json = join(json::moment(reply.moment()), events);
         let text = text::moment(reply.moment());
         let Some(path) = self.out else {
             return Ok(Output::new(json, text)
@@ -64,7 +51,7 @@ pub struct Status {
 }
 
 fn labels(session: &v1::Session) -> String {
-    text::joined(session.labels.iter().map(|(key, value)| format!("{key}={value}")), " ")
+    joined(session.labels.iter().map(|(key, value)| format!("{key}={value}")), " ")
 }
 
 impl Status {
@@ -74,16 +61,14 @@ impl Status {
         let grants = session
             .grants
             .iter()
-            .map(|grant| format!("{} ({})", grant.grant_id, json::right(grant.right())));
-        let recording = session.recording.as_ref().map(|recording| {
-            format!("{}: {}", recording.recording_id, recording::extent(recording))
-        });
+            .map(|grant| format!("{} ({})", grant.grant_id, word(grant.right())));
+        let recording = session
+            .recording
+            .as_ref()
+            .map(|recording| format!("{}: {}", recording.recording_id, text::extent(recording)));
         let text = text::facts([
             ("session", format!("{}{}", moment.session_id, when(session.busy, " (busy)"))),
-            (
-                "game",
-                format!("{} on {}", session.title, json::model(session.model())).trim().into(),
-            ),
+            ("game", format!("{} on {}", session.title, word(session.model())).trim().into()),
             (
                 "frame",
                 format!(
@@ -92,15 +77,15 @@ impl Status {
                 ),
             ),
             ("revision", moment.revision.to_string()),
-            ("holding", text::buttons(&moment.buttons)),
+            ("holding", buttons(&moment.buttons).to_string()),
             ("state", moment.state_digest.clone()),
             ("screen", moment.screen_digest.clone()),
             ("lease", format!("ends after {} idle", text::span(session.ttl_ms))),
             ("recording", recording.unwrap_or_default()),
             ("symbols", text::symbol_files(&session)),
-            ("watches", text::joined(session.watches.iter().map(text::watch), " ")),
+            ("watches", text::watches(&session.watches)),
             ("labels", labels(&session)),
-            ("grants", text::joined(grants, ", ")),
+            ("grants", joined(grants, ", ")),
             (
                 "task",
                 session.task.as_ref().map(|task| task.instructions.clone()).unwrap_or_default(),
@@ -136,7 +121,7 @@ impl List {
                 session.title.clone(),
                 moment.frame.to_string(),
                 text::span(session.expires_in_ms),
-                text::joined(state, ", "),
+                joined(state, ", "),
                 labels(session),
             ];
             cells.into_iter().chain(self.all.then(|| session.principal.clone()))
@@ -173,16 +158,14 @@ impl Close {
     pub async fn run(self, context: &Context) -> Result<Output> {
         let Some(id) = self.session else {
             let closed = context.owner()?.close_all().await?;
-            let text = format!("closed {}", text::count(closed.items.len() as u64, "session"));
+            let text = format!("closed {}", count(closed.items.len() as u64, "session"));
             return Ok(
                 Output::new(json!({"closed": closed.items}), text).unreached(&closed.unreached)
             );
         };
         let (already_closed, recording) = if self.force {
-            let reply = context
-                .principal()?
-                .force_close(id.as_str(), &self.reason.unwrap_or_default())
-                .await?;
+            let reason = self.reason.unwrap_or_default();
+            let reply = context.principal()?.force_close(id.as_str(), &reason).await?;
             (reply.already_closed, reply.recording_id)
         } else {
             let reply = context.owner()?.close(id.as_str()).await?;
@@ -191,11 +174,7 @@ impl Close {
         let text =
             if already_closed { format!("{id} had ended already") } else { format!("closed {id}") };
         let text = text + &when(!recording.is_empty(), format!("; its recording is {recording}"));
-        Ok(Output::new(
-            json::where_set(
-                json!({"session": id, "already_closed": already_closed, "recording": recording}),
-            ),
-            text,
-        ))
+        let json = json!({"session": id, "already_closed": already_closed, "recording": recording});
+        Ok(Output::new(json::where_set(json), text))
     }
 }

@@ -1,21 +1,16 @@
-use std::path::{Path, PathBuf};
-
-use framestep_client::{
-    Error, HasCaptured, HasMoment, Session, random_key,
-    v1::{self, StopReason},
-    write_atomically,
+use std::{
+    cell::Cell,
+    path::{Path, PathBuf},
 };
+
+use framestep_client::{Error, v1::StopReason, write_atomically};
+use framestep_toolkit::step;
 use framestep_types::{Input, SessionId};
-use serde_json::json;
 use tokio::signal::ctrl_c;
 
 use crate::{
-    context::Context,
-    failure::{Exit, Failure, Result},
-    json::{self, fields, join},
-    output::{Output, note},
     pictures::{PictureArgs, check_writable},
-    text::{self, when},
+    prelude::*,
 };
 
 const DEFAULT_SAMPLES: u32 = 4;
@@ -53,42 +48,37 @@ pub struct Step {
 
 impl Step {
     pub async fn run(self, context: &Context) -> Result<Output> {
-        let request = self.request()?;
+        let capture = self.capture()?;
+        let inputs = Input::parse_list(&self.inputs.join(" "))?;
+        let request = self.request(&inputs, capture);
         self.pictures.check()?;
         self.wav.as_deref().map(check_writable).transpose()?;
         let session = context.session(&self.session).await?;
-        let (reply, interrupted) = cancel_on_interrupt(&session, request).await;
-        let output = self.output(&reply.map_err(|error| self.failure(error))?);
-        Ok(if interrupted { output.exit(Exit::INTERRUPTED) } else { output })
+        let interrupted = Cell::new(false);
+        let reply = step::run_until(&session, request, first_ctrl_c(&interrupted)).await;
+        let output = self.output(&inputs, &reply.map_err(|error| self.failure(error))?);
+        Ok(if interrupted.get() { output.exit(Exit::INTERRUPTED) } else { output })
     }
 
-    fn request(&self) -> Result<v1::StepRequest> {
-        let samples =
+    fn capture(&self) -> Result<v1::Capture> {
+        let sample_count =
             self.samples.unwrap_or(if self.pictures.wanted() { DEFAULT_SAMPLES } else { 0 });
-        if samples == 0 && self.pictures.wanted() {
+        if sample_count == 0 && self.pictures.wanted() {
             return Err(Failure::usage("--samples 0 leaves nothing for --out or --sheet to write"));
         }
-        let image =
-            v1::ImageOptions { format: self.pictures.format().into(), ..Default::default() };
-        let capture = v1::Capture {
-            sample_count: samples,
-            image: Some(image),
-            variables: self.read.clone(),
-            memory: Vec::new(),
-        };
-        Ok(v1::StepRequest {
-            request_id: self.request_id.clone().unwrap_or_else(random_key),
+        let image = Some(self.pictures.image_options());
+        Ok(v1::Capture { sample_count, image, variables: self.read.clone(), memory: Vec::new() })
+    }
+
+    fn request(&self, inputs: &[Input], capture: v1::Capture) -> v1::StepRequest {
+        let request = step::request(inputs, capture, self.until.as_deref().unwrap_or_default());
+        v1::StepRequest {
+            request_id: self.request_id.clone().unwrap_or(request.request_id),
             expected_revision: self.expect_revision,
-            inputs: Input::parse_list(&self.inputs.join(" "))?
-                .into_iter()
-                .map(Into::into)
-                .collect(),
-            capture: Some(capture),
-            until: self.until.clone().unwrap_or_default(),
             stop_at_breakpoint: self.stop_at_breakpoint,
             sound: self.wav.is_some(),
-            ..Default::default()
-        })
+            ..request
+        }
     }
 
     /// For an unknown outcome: this very command again, with what makes it run once.
@@ -113,28 +103,26 @@ impl Step {
         Failure { message, ..Failure::from(error) }.with("settle", command)
     }
 
-    fn output(&self, reply: &v1::StepResponse) -> Output {
-        let (moment, reason, variables) =
-            (reply.moment(), reply.stop_reason(), &reply.captured().variables);
+    fn output(&self, inputs: &[Input], reply: &v1::StepResponse) -> Output {
+        let moment = reply.moment();
+        let reason = reply.stop_reason();
+        let variables = &reply.captured().variables;
         let pictures = self.pictures.save(reply.captured());
         let sound = self.wav.as_deref().map(|path| write_sound(path, reply.sound.as_ref()));
         let wav = sound.as_ref().and_then(|sound| sound.as_ref().ok());
         let met = self.until.is_none() || reason == StopReason::ConditionMet;
 
-        let text = text::lines([
+        let value = |read: &v1::Variable| format!("{} = {}", read.name, read.value_json);
+        let text = lines([
             format!("{}; {}", self.what_ran(reply), text::moment(moment)),
             text::events(&reply.events),
             text::runtime_errors(&reply.errors),
-            text::lines(
-                variables
-                    .iter()
-                    .map(|variable| format!("{} = {}", variable.name, variable.value_json)),
-            ),
+            lines(variables.iter().map(value)),
             pictures.text,
             wav.map(|path| format!("wrote {path}")).unwrap_or_default(),
         ]);
         let more = json::where_set(json!({
-            "stop_reason": json::stop_reason(reason),
+            "stop_reason": word(reason),
             "events": json::each(&reply.events, json::event),
             "errors": json::each(&reply.errors, json::runtime_error),
             "variables": json::variables(variables),
@@ -144,22 +132,15 @@ impl Step {
         let plain = fields!(reply; advanced_frames, duplicate, pad_read, dropped_events);
         let json = [plain, more, pictures.json].into_iter().fold(json::moment(moment), join);
 
-        let pressed = self
-            .inputs
-            .iter()
-            .flat_map(|text| Input::parse_list(text))
-            .flatten()
-            .any(|input| !input.buttons.is_empty());
         let warnings = [
             pictures.trouble,
             sound
                 .and_then(Result::err)
                 .map(|failure| format!("the sound is missing: {}", failure.message)),
-            (pressed && !reply.pad_read && reply.advanced_frames > 0)
+            step::went_unread(inputs, reply)
                 .then(|| "the game never read the pad during this step".into()),
-            (reply.dropped_events > 0).then(|| {
-                format!("{} past the cap left out", text::count(reply.dropped_events, "event"))
-            }),
+            (reply.dropped_events > 0)
+                .then(|| format!("{} past the cap left out", count(reply.dropped_events, "event"))),
         ];
         Output::new(json, text)
             .warnings(warnings.into_iter().flatten())
@@ -182,32 +163,22 @@ impl Step {
         format!(
             "{}ran {}{why}",
             when(reply.duplicate, "already "),
-            text::count(reply.advanced_frames, "frame")
+            count(reply.advanced_frames, "frame")
         )
     }
 }
 
-/// Leaving would cancel nothing, so the first Ctrl-C ends the step and still reports how far it got.
-async fn cancel_on_interrupt(
-    session: &Session,
-    request: v1::StepRequest,
-) -> (Result<v1::StepResponse, Error>, bool) {
-    let cancel = v1::CancelStepRequest {
-        session_id: session.id().into(),
-        request_id: request.request_id.clone(),
-    };
-    let mut step = std::pin::pin!(session.step(request));
-    tokio::select! {
-        biased;
-        Ok(()) = ctrl_c() => {}
-        reply = &mut step => return (reply, false),
+/// Ready at the first Ctrl-C, which ends the step. A second ends the process.
+async fn first_ctrl_c(interrupted: &Cell<bool>) {
+    if ctrl_c().await.is_err() {
+        return std::future::pending().await;
     }
+    interrupted.set(true);
     note("cancelling the step; press Ctrl-C again to leave without its result");
-    let cancelled = async { tokio::join!(step, session.client().call(cancel)).0 };
-    tokio::select! {
-        reply = cancelled => (reply, true),
-        _ = ctrl_c() => std::process::exit(Exit::INTERRUPTED.0.into()),
-    }
+    tokio::spawn(async {
+        let _ = ctrl_c().await;
+        std::process::exit(Exit::INTERRUPTED.0.into())
+    });
 }
 
 fn write_sound(path: &Path, sound: Option<&v1::Sound>) -> Result<String> {

@@ -8,18 +8,14 @@ use std::{
 
 use framestep_client::{env, write_atomically};
 use framestep_runner::scenario::{
-    self, Build, Results, RunOptions, Selection, Shard, Status, Suite, Visit,
+    self, Build, Results, RunOptions, Selection, Shard, Status, Suite, TemporaryOwner,
 };
 use framestep_types::Model;
-use serde_json::json;
 
 use crate::{
-    PrivateDaemon,
-    context::{Context, OwnDaemon},
-    failure::{Exit, Failure, Result},
+    context::{OwnDaemon, PrivateDaemon},
     interrupt::Interrupts,
-    output::{Output, note, progress},
-    parse, text,
+    prelude::*,
 };
 
 pub const SCENARIO_FOLDER: &str = "scenarios";
@@ -69,12 +65,12 @@ pub struct Test {
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     #[command(flatten)]
-    stay: StayArgs,
+    owner: OwnerArgs,
 }
 
 /// What `test` and `open` have in common.
 #[derive(clap::Args)]
-pub struct StayArgs {
+pub struct OwnerArgs {
     /// How long to wait for room on a full daemon
     #[arg(long, value_name = "TIME", value_parser = parse::duration, default_value = "10m")]
     wait: Duration,
@@ -84,38 +80,28 @@ pub struct StayArgs {
 }
 
 /// A fresh owner on a daemon, from its start to its tidying up.
-pub struct Stay {
-    pub visit: Visit,
+pub struct OwnerScope {
+    pub owner: TemporaryOwner,
     pub interrupts: Interrupts,
     private: Option<PrivateDaemon>,
 }
 
-impl StayArgs {
-    pub async fn begin(&self, context: &Context) -> Result<Stay> {
+impl OwnerArgs {
+    pub async fn begin(&self, context: &Context) -> Result<OwnerScope> {
         let mut interrupts = Interrupts::listen()?;
         let OwnDaemon { client, private } = context.own_daemon().await?;
-        let visit = interrupts
-            .unless(Visit::begin(client, Duration::from_millis(self.ttl), self.wait))
-            .await??;
-        Ok(Stay { visit, interrupts, private })
+        let ttl = Duration::from_millis(self.ttl);
+        let owner = interrupts.unless(TemporaryOwner::begin(client, ttl, self.wait)).await??;
+        Ok(OwnerScope { owner, interrupts, private })
     }
 }
 
-impl Stay {
+impl OwnerScope {
     /// One more Ctrl-C leaves the rest to the leases.
     pub async fn end(mut self) -> Option<String> {
-        let warning = self.interrupts.unless(self.visit.leave()).await.ok().flatten();
+        let warning = self.interrupts.unless(self.owner.leave()).await.ok().flatten();
         drop(self.private);
         warning
-    }
-}
-
-impl From<scenario::Error> for Failure {
-    fn from(error: scenario::Error) -> Self {
-        match error {
-            scenario::Error::Input(message) => Self::usage(message),
-            scenario::Error::Client(error) => error.into(),
-        }
     }
 }
 
@@ -123,13 +109,10 @@ impl Test {
     pub async fn run(self, context: &Context) -> Result<Output> {
         if self.schema {
             let schema = scenario::schema();
-            return Ok(Output::new(crate::json::embedded(&schema), "").verbatim(schema));
+            return Ok(Output::new(json::embedded(&schema), "").verbatim(schema));
         }
-        let build = self
-            .init
-            .clone()
-            .or(self.rom.clone())
-            .map(|rom| Build { rom, symbols: self.symbols.clone() });
+        let rom = self.init.clone().or(self.rom.clone());
+        let build = rom.map(|rom| Build { rom, symbols: self.symbols.clone() });
         match &build {
             None if !self.symbols.is_empty() => {
                 return Err(Failure::usage("--symbols goes with --rom or --init"));
@@ -154,36 +137,29 @@ impl Test {
             }
         };
 
-        let mut stay = self.stay.begin(context).await?;
+        let mut scope = self.owner.begin(context).await?;
         let options = RunOptions {
             out: self.out.clone(),
             jobs: self.jobs.map(Into::into),
             keep_traces: self.trace,
         };
-        let (bar, mut interrupted) = (progress("testing", suite.cases().len() as u64), false);
-        let interrupt = async {
-            stay.interrupts.next().await;
-            interrupted = true;
-        };
+        let bar = progress("testing", suite.cases().len() as u64);
         let show = |case: &scenario::CaseResult| {
             bar.suspend(|| note(&case.to_string()));
             bar.inc(1);
         };
-        let results = suite.run(&stay.visit, &options, interrupt, show).await;
+        let results = suite.run(&scope.owner, &options, scope.interrupts.next(), show).await;
+        let interrupted = scope.interrupts.received;
         bar.finish_and_clear();
-        let leftovers = stay.end().await;
+        let leftovers = scope.end().await;
 
         let exit = match (interrupted, results.count(Status::Error)) {
-            (true, _) => Failure::interrupted().exit,
+            (true, _) => Exit::INTERRUPTED,
             (false, 0) => Exit::check(results.count(Status::Passed) == results.cases.len()),
             (false, _) => Exit::REFUSED,
         };
-        Ok(self
-            .publish(&results)?
-            .warnings(suite.warnings)
-            .warnings(results.warnings())
-            .warnings(leftovers)
-            .exit(exit))
+        let warnings = suite.warnings.into_iter().chain(results.warnings()).chain(leftovers);
+        Ok(self.publish(&results)?.warnings(warnings).exit(exit))
     }
 
     /// Tells whichever CI service is listening, and gives what is printed.
@@ -217,10 +193,10 @@ impl Test {
             [folder] => folder,
             _ => return Err(Failure::usage("--init writes into one folder")),
         };
-        let mut stay = self.stay.begin(context).await?;
+        let mut scope = self.owner.begin(context).await?;
         let made =
-            stay.interrupts.unless(scenario::init(&stay.visit, build, self.model, folder)).await;
-        let leftovers = stay.end().await;
+            scope.interrupts.unless(scenario::init(&scope.owner, build, self.model, folder)).await;
+        let leftovers = scope.end().await;
         let made = made??;
 
         let (scenario, golden) = (made.scenario.to_string_lossy(), made.golden.to_string_lossy());

@@ -2,40 +2,37 @@
 
 use std::path::{Path, PathBuf};
 
-use framestep_client::{Boot, Client, HasMoment, Session, SymbolFile, v1, write_atomically};
+use framestep_client::{Boot, Client, Error, Reason, SymbolFile, write_atomically};
 use framestep_demo::{Build, HEALTHY, SLOW, WINNING_ROUTE};
 use framestep_recording::{Archive, Verdict};
 use framestep_report::{Comparison, Options, Report};
-use serde_json::{Value, json};
+use framestep_toolkit::archive;
+use serde_json::Value;
 
-use crate::{
-    failure::{Exit, Failure, Result},
-    text,
-};
+use crate::prelude::*;
 
 const TO_THE_THORNS: &str = "start:2 right:84";
 const CHOICES: [(&str, &str); 2] = [("jumps", "right+a:8 right:32"), ("walks on", "right:40")];
 
-/// One stop of the tour, for people and as JSON.
-pub struct Stop {
+/// One section of the tour, for people and as JSON.
+pub struct Section {
     pub text: String,
     pub json: Value,
 }
 
 pub fn boot(build: Build) -> Boot {
-    let symbols = [("radish-run.noi", build.noi), ("radish-run.cdb", build.cdb)];
-    symbols.into_iter().fold(Boot::new(build.rom), |boot, (name, bytes)| {
-        boot.symbols(SymbolFile::new(name, bytes))
-    })
+    Boot::new(build.rom)
+        .symbols(SymbolFile::new("radish-run.noi", build.noi))
+        .symbols(SymbolFile::new("radish-run.cdb", build.cdb))
 }
 
-pub async fn fork(owner: &Client) -> Result<Stop> {
+pub async fn fork(owner: &Client) -> Result<Section> {
     let session = owner.run(boot(HEALTHY)).await?;
     session.step(TO_THE_THORNS).await?;
     let checkpoint = session.save_checkpoint("before the thorns").await?;
     let forks = owner.fork(&checkpoint.checkpoint_id, CHOICES.len() as u32).await;
     owner.delete_checkpoint(&checkpoint.checkpoint_id, false).await?;
-    let mut lines = vec![format!(
+    let mut told = vec![format!(
         "A checkpoint at frame {}, just before the thorns, is forked:",
         checkpoint.frame
     )];
@@ -43,10 +40,10 @@ pub async fn fork(owner: &Client) -> Result<Stop> {
     for (fork, (choice, inputs)) in forks?.iter().zip(CHOICES) {
         fork.step(inputs).await?;
         let lives = fork.variable("lives").await?.unsigned_value();
-        lines.push(format!("  one {choice} and has {lives} lives"));
+        told.push(format!("  one {choice} and has {lives} lives"));
         futures.push(json!({"session": fork.id(), "inputs": inputs, "lives": lives}));
     }
-    Ok(Stop { text: text::lines(lines), json: json!({"forks": futures}) })
+    Ok(Section { text: lines(told), json: json!({"forks": futures}) })
 }
 
 /// Plays the winning route on a build, and moves the recording from the daemon to `archive`.
@@ -58,7 +55,7 @@ async fn record(
 ) -> Result<Archive> {
     let options =
         v1::RecordingOptions { name: format!("{} build", build.name), ..Default::default() };
-    let session: Session = owner.run(boot(build).record_with(options)).await?;
+    let session = owner.run(boot(build).record_with(options)).await?;
     let recording_id = session.step(WINNING_ROUTE).await?.moment().recording_id.clone();
     session.close().await?;
     write_atomically(archive, &owner.export_recording(&recording_id, true).await?)?;
@@ -71,11 +68,14 @@ async fn record(
         owner.download_to(request, clip).await?;
     }
     owner.delete_recording(&recording_id, false).await?;
-    Archive::open(archive).map_err(|error| Failure::malformed(archive, error))
+    Ok(archive::read(archive)?)
 }
 
-/// The stop, and the pages that it wrote.
-pub async fn evidence(owner: &Client, out: &Path) -> Result<(Stop, [(PathBuf, &'static str); 3])> {
+/// The section, and the pages that it wrote.
+pub async fn evidence(
+    owner: &Client,
+    out: &Path,
+) -> Result<(Section, [(PathBuf, &'static str); 3])> {
     let [healthy, slow, clip, report, compare] =
         ["healthy.fsrec", "slow.fsrec", "winner.gif", "report.html", "compare.html"]
             .map(|name| out.join(name));
@@ -90,7 +90,7 @@ pub async fn evidence(owner: &Client, out: &Path) -> Result<(Stop, [(PathBuf, &'
     }
     let report_on = |archive, path| {
         Report::of(archive, None, &Options::default())
-            .map_err(|error| Failure::malformed(path, error))
+            .map_err(|error| Error::in_file(Reason::InvalidFile, path, error))
     };
     let (earlier, later) = (report_on(&before, &healthy)?, report_on(&after, &slow)?);
     let dropped = [&earlier, &later].map(|report| report.frames.dropped);
@@ -98,7 +98,7 @@ pub async fn evidence(owner: &Client, out: &Path) -> Result<(Stop, [(PathBuf, &'
         .findings
         .iter()
         .filter(|finding| ["dropped_frames", "slow_function"].contains(&finding.code));
-    let findings = text::lines(findings.take(2).map(|finding| format!("  {}", finding.title)));
+    let findings = lines(findings.take(2).map(|finding| format!("  {}", finding.title)));
     write_atomically(&report, later.html().as_bytes())?;
     let comparison = Comparison::between(earlier, later);
     write_atomically(&compare, comparison.html().as_bytes())?;
@@ -123,5 +123,5 @@ pub async fn evidence(owner: &Client, out: &Path) -> Result<(Stop, [(PathBuf, &'
         (compare, "the two builds side by side"),
         (clip, "the winning run"),
     ];
-    Ok((Stop { text, json }, pages))
+    Ok((Section { text, json }, pages))
 }

@@ -2,25 +2,15 @@
 
 use std::path::Path;
 
-use framestep_client::{
-    Boot, HasMoment, Reason, Rom, Session, Setup, SymbolFile, read_limited, v1,
+use framestep_client::{Boot, Reason, Rom, Session, Setup, SymbolFile};
+use framestep_toolkit::{
+    archive::node_of,
+    error::session_has_ended,
+    game::{PowerOn, fork_one, read_save_or_blank},
 };
 use framestep_types::Model;
-use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::json;
 
-use super::Call;
-use crate::{
-    answer::Answer,
-    arguments::{Record, Within, or},
-    host::{Host, has_ended},
-    problem::{Problem, Result},
-    shelf::GameFile,
-    views,
-};
-
-const MAX_SAVE_BYTES: u64 = 1 << 20;
+use crate::{arguments::Record, local_store::GameFile, prelude::*};
 
 /// Describe a ROM file: size, SHA-256, title, colour mode, mapper and whether its header is valid.
 #[derive(Deserialize, JsonSchema)]
@@ -31,26 +21,15 @@ pub struct InspectRom {
 }
 
 impl InspectRom {
-    pub async fn run(self, Call { host, .. }: &Call<'_>) -> Result<Answer> {
-        let path = host.workspace.input(&self.rom_path)?;
-        let rom = host.client.place().await?.upload_rom(&Rom::read(&path)?).await?;
-        let answer = Answer::new(json!({
-            "romPath": path.to_string_lossy(),
-            "size": rom.size,
-            "sha256": rom.sha256,
-            "title": rom.title,
-            "colorMode": views::word(rom.colour_mode()),
-            "cartridgeType": rom.cartridge_type,
-            "mapper": rom.mapper,
-            "supported": rom.supported,
-            "hasBattery": rom.has_battery,
-            "hasClock": rom.has_clock,
-            "declaredRomSize": rom.declared_rom_size,
-            "declaredRamSize": rom.declared_ram_size,
-            "logoValid": rom.logo_valid,
-            "headerChecksumValid": rom.header_checksum_valid,
-        }));
-        Ok(answer.warn(rom.warnings))
+    pub async fn run(self, Call { server, .. }: &Call<'_>) -> Result<Output> {
+        let path = server.workspace.input(&self.rom_path)?;
+        let rom = server.client.place().await?.upload_rom(&Rom::read(&path)?).await?;
+        let header = fields!(
+            rom; rom_path: path.to_string_lossy(), size, sha256, title, color_mode: hyphenated(rom.colour_mode()),
+            cartridge_type, mapper, supported, has_battery, has_clock, declared_rom_size, declared_ram_size,
+            logo_valid, header_checksum_valid,
+        );
+        Ok(Output::new(camel_case(header)).warn(rom.warnings))
     }
 }
 
@@ -102,6 +81,10 @@ impl Game {
         files.map(|(sha256, bytes)| (sha256.to_string(), bytes.clone())).collect()
     }
 
+    fn setup(&self) -> Setup {
+        Setup { symbols: self.symbols.clone(), ..Setup::default() }
+    }
+
     fn has_symbols_of(&self, status: &v1::Session) -> bool {
         let loaded = status.symbol_files.iter().flat_map(|summary| &summary.file);
         loaded
@@ -111,39 +94,24 @@ impl Game {
 }
 
 impl Run {
-    pub async fn run(self, Call { host, .. }: &Call<'_>) -> Result<Answer> {
-        if host.client.granted_session_id().is_some() {
+    pub async fn run(self, Call { server, .. }: &Call<'_>) -> Result<Output> {
+        if server.client.granted_session_id().is_some() {
             let message = "your game is already running, and a grant cannot boot another; look with emulator_observe";
             return Err(Problem::new("permission_denied", message));
         }
-        let path = host.workspace.input(&self.rom_path)?;
-        let mut game = self.read_game(host, &path)?;
-        let _alone = host.lifecycle.lock().await;
-        let old = match (&self.session, host.find(None)) {
+        let path = server.workspace.input(&self.rom_path)?;
+        let mut game = self.read_game(server, &path)?;
+        let _alone = server.lifecycle.lock().await;
+        let old = match (&self.session, server.find(None)) {
             (None, None) => None,
-            _ => Some(host.session(&self.session)?),
+            _ => Some(server.session(&self.session)?),
         };
-        let (session, reused) = loop {
-            match self.open(host, &mut game, old.as_ref()).await {
-                // Nobody asked for the files beside the ROM, so a bad one must not stop the run.
-                Err(problem)
-                    if problem.reason == "invalid_symbols"
-                        && !self.insists_on_symbols()
-                        && !game.symbols.is_empty() =>
-                {
-                    let blamed =
-                        game.symbols.iter().position(|file| problem.message.contains(file.name()));
-                    game.symbols.remove(blamed.unwrap_or(0));
-                    game.warnings.push(format!("a file beside the ROM was not used: {problem}"));
-                }
-                opened => break opened?,
-            }
-        };
+        let (session, reused) = self.open(server, &mut game, old.as_ref()).await?;
         let mut cleanup = None;
         if old.as_ref().is_none_or(|old| old.id() != session.id()) {
-            host.hold(session.clone(), game.files());
+            server.add(session.clone(), game.files());
             if let Some(old) = &old {
-                let failed = host.close(old).await.err();
+                let failed = server.close(old).await.err();
                 cleanup = failed
                     .map(|problem| format!("{problem}; call emulator_close for {}", old.id()));
             }
@@ -151,35 +119,37 @@ impl Run {
 
         let status = session.status().await?;
         let symbols = status.symbol_files.iter().flat_map(|summary| &summary.file);
-        let answer = Answer::new(views::moment(status.moment())).with(json!({
+        let output = Output::new(views::moment(status.moment())).with(json!({
             "reused": reused,
             "title": status.title,
-            "model": views::word(status.model()),
+            "model": hyphenated(status.model()),
             "romSha256": status.rom_sha256,
             "symbolFiles": symbols.map(|file| &file.name).collect::<Vec<_>>(),
             "cleanup": cleanup,
         }));
         let created = if reused { &Default::default() } else { session.created() };
-        let answer = answer.with(views::happenings(&created.events, &created.errors, 0));
-        Ok(answer.warn(created.warnings.clone()).warn(game.warnings))
+        let output = output.with(views::events(&created.events, &created.errors, 0));
+        Ok(output.warn(created.warnings.clone()).warn(game.warnings))
     }
 
     fn insists_on_symbols(&self) -> bool {
         self.symbol_paths.is_some() || self.debug_mode == Some(DebugMode::Source)
     }
 
-    fn read_game(&self, host: &Host, rom: &Path) -> Result<Game> {
+    fn read_game(&self, server: &Server, rom: &Path) -> Result<Game> {
         let mut game = Game { rom: Rom::read(rom)?, symbols: Vec::new(), warnings: Vec::new() };
         let paths = match &self.symbol_paths {
             Some(paths) => paths.iter().map(Into::into).collect(),
             None => SymbolFile::find_beside(rom),
         };
         for path in paths {
-            match host.workspace.input(&path).and_then(|real| Ok((SymbolFile::read(&real)?, real)))
-            {
-                Ok((file, real)) => {
-                    game.symbols.push(file);
+            match server.workspace.input(&path) {
+                Ok(real) if self.insists_on_symbols() => {
+                    game.symbols.push(SymbolFile::read(&real)?);
                     game.warnings.extend(SymbolFile::warn_if_stale(&real, rom));
+                }
+                Ok(real) => {
+                    game.symbols.extend(SymbolFile::read_found(&real, rom, &mut game.warnings))
                 }
                 Err(problem) if self.insists_on_symbols() => return Err(problem),
                 Err(problem) => {
@@ -197,7 +167,7 @@ impl Run {
     /// The session, and whether it goes on from `old`.
     async fn open(
         &self,
-        host: &Host,
+        server: &Server,
         game: &mut Game,
         old: Option<&Session>,
     ) -> Result<(Session, bool)> {
@@ -216,12 +186,12 @@ impl Run {
             );
             return Ok((old.clone(), true));
         }
-        let boot = self.boot(host, game)?;
+        let boot = self.boot(server, game)?;
         // The old session goes last, so that a bad ROM costs nothing, unless its place is needed.
-        let session = match (host.client.run(boot.clone()).await, old) {
+        let session = match (server.client.run(boot.clone()).await, old) {
             (Err(error), Some(old)) if error.reason() == Reason::NoRoom => {
-                host.close(old).await?;
-                host.client.run(boot).await?
+                server.close(old).await?;
+                server.client.run(boot).await?
             }
             (booted, _) => booted?,
         };
@@ -238,19 +208,20 @@ impl Run {
             return Ok(None);
         }
         let status = match old.status().await {
-            Err(error) if has_ended(&error) => return Ok(None),
+            Err(error) if session_has_ended(&error) => return Ok(None),
             status => status?,
         };
         let model = match self.model() {
             Some(model) => model,
-            None => match super::checkpoint::node_of(old.client(), old.id())
-                .upload_rom(&game.rom)
-                .await?
-                .colour_mode()
-            {
-                v1::ColourMode::DmgOnly => Model::Dmg,
-                _ => Model::Cgb,
-            },
+            None => {
+                let described =
+                    old.client().on_node(node_of(old.id())).upload_rom(&game.rom).await?;
+                if described.colour_mode() == v1::ColourMode::DmgOnly {
+                    Model::Dmg
+                } else {
+                    Model::Cgb
+                }
+            }
         };
         let recording_fits = match &self.recording {
             None => true,
@@ -259,31 +230,27 @@ impl Run {
         Ok((recording_fits && status.model() == model.into()).then_some(status))
     }
 
-    fn boot(&self, host: &Host, game: &Game) -> Result<Boot> {
-        let setup = Setup { symbols: game.symbols.clone(), ..Setup::default() };
-        let mut boot =
-            Boot::new(&game.rom).setup(setup).initial_frames(or(self.initial_frames, 120));
-        if let Some(model) = self.model() {
-            boot = boot.model(model);
-        }
-        if let Some(Record(Some(options))) = &self.recording {
-            boot = boot.record_with(options.clone().into());
-        }
-        if let Some(path) = &self.save {
-            boot = boot.save(read_limited(&host.workspace.input(path)?, "a save", MAX_SAVE_BYTES)?);
-        }
-        Ok(self.rtc.into_iter().fold(boot, Boot::clock_seconds))
+    fn boot(&self, server: &Server, game: &Game) -> Result<Boot> {
+        let save = self.save.as_ref().map(|path| server.workspace.input(path)).transpose()?;
+        let power_on = PowerOn {
+            model: self.model(),
+            initial_frames: Some(or(self.initial_frames, 120)),
+            save: save.as_deref().map(read_save_or_blank).transpose()?,
+            clock_seconds: self.rtc,
+        };
+        let mut setup = game.setup();
+        setup.options.recording = self.recording.clone().and_then(Record::into_options);
+        Ok(power_on.apply(Boot::new(&game.rom).setup(setup)))
     }
 }
 
 /// A session's symbols are fixed, so new ones need a fork of it.
 async fn with_symbols(old: &Session, game: &Game) -> Result<Session> {
     let id = old.save_checkpoint("").await?.checkpoint_id;
-    let setup = Setup { symbols: game.symbols.clone(), ..Setup::default() };
-    let forked = old.client().fork_with(&id, 1, &setup).await;
+    let forked = fork_one(old.client(), &id, &game.setup()).await;
     // Retention takes a checkpoint that could not be deleted.
     let _ = old.client().delete_checkpoint(&id, false).await;
-    forked?.pop().ok_or_else(|| Problem::new("internal", "the daemon made no session"))
+    Ok(forked?)
 }
 
 /// Cancel a session's work, seal its recording and free it. Deletes nothing, and is safe to repeat.
@@ -295,20 +262,20 @@ pub struct Close {
 }
 
 impl Close {
-    pub async fn run(self, Call { host, .. }: &Call<'_>) -> Result<Answer> {
-        let _alone = host.lifecycle.lock().await;
-        let Some(held) = host.find(self.session.as_deref()) else {
-            return Ok(Answer::new(json!({"closed": false, "openSessions": host.session_ids()})));
+    pub async fn run(self, Call { server, .. }: &Call<'_>) -> Result<Output> {
+        let _alone = server.lifecycle.lock().await;
+        let Some(open) = server.find(self.session.as_deref()) else {
+            return Ok(Output::new(json!({"closed": false, "openSessions": server.session_ids()})));
         };
-        Ok(match host.close(&held.session).await {
-            Ok(closed) => Answer::new(json!({
+        Ok(match server.close(&open.session).await {
+            Ok(closed) => Output::new(json!({
                 "closed": true,
-                "session": held.session.id(),
+                "session": open.session.id(),
                 "recordingId": closed.recording,
                 "archivePath": closed.archive.as_deref().map(Path::to_string_lossy),
-                "openSessions": host.session_ids(),
+                "openSessions": server.session_ids(),
             })),
-            Err(problem) => Answer::from(problem).with(json!({"cleanup": "failed"})),
+            Err(problem) => Output::from(problem).with(json!({"cleanup": "failed"})),
         })
     }
 }

@@ -1,31 +1,12 @@
 //! Saving states, going back to them and branching from them.
 
-use framestep_client::{Client, Filter, HasMoment, Setup, v1};
-use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use framestep_client::{Filter, Setup};
+use framestep_toolkit::archive::node_of;
 
-use super::Call;
-use crate::{
-    answer::Answer,
-    arguments::{Record, Within, or, required},
-    host::Host,
-    problem::Result,
-    shelf::Kind,
-    views,
-};
+use crate::{arguments::Record, local_store::Kind, prelude::*};
 
 /// How many checkpoints or recordings a list shows, unless more are asked for.
 pub const LISTED: u32 = 20;
-
-/// A client that stays with the node that holds `id`.
-pub fn node_of(client: &Client, id: &str) -> Client {
-    client.on_node(node_name(id))
-}
-
-pub fn node_name(id: &str) -> &str {
-    id.split('.').next().unwrap_or_default()
-}
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -53,71 +34,62 @@ pub struct Checkpoint {
 }
 
 impl Checkpoint {
-    pub async fn run(self, Call { host, .. }: &Call<'_>) -> Result<Answer> {
+    pub async fn run(self, Call { server, .. }: &Call<'_>) -> Result<Output> {
         match self.action {
             Action::Save => {
                 let (saved, warning) =
-                    save(host, &self.session, &self.label.unwrap_or_default()).await?;
-                Ok(Answer::new(views::checkpoint(&saved)).warn(warning))
+                    save(server, &self.session, &self.label.unwrap_or_default()).await?;
+                Ok(Output::new(views::checkpoint(&saved)).warn(warning))
             }
             Action::Restore => {
                 let known = required(self.checkpoint_id, "checkpointId", "restore")?;
-                let session = host.session(&self.session)?;
-                let mut id = host.stored_id(Kind::Checkpoint, &known).await?;
-                if node_name(&id) != node_name(session.id()) {
-                    let file = host.client.export_checkpoint(&id).await?;
-                    id = node_of(&host.client, session.id())
-                        .import_checkpoint(file)
-                        .await?
-                        .checkpoint_id;
+                let session = server.session(&self.session)?;
+                let mut id = server.stored_id(Kind::Checkpoint, &known).await?;
+                if node_of(&id) != node_of(session.id()) {
+                    let file = server.client.export_checkpoint(&id).await?;
+                    let node = server.client.on_node(node_of(session.id()));
+                    id = node.import_checkpoint(file).await?.checkpoint_id;
                 }
                 let restored = session.restore(&id).await?;
-                host.saw(restored.moment());
-                Ok(Answer::new(views::moment(restored.moment()))
+                server.saw(restored.moment());
+                Ok(Output::new(views::moment(restored.moment()))
                     .with(json!({"checkpointId": known})))
             }
             Action::List => {
                 let most = or(self.limit, LISTED) as usize;
-                let mut listed = match &host.shelf {
-                    Some(shelf) => shelf.list(Kind::Checkpoint)?,
+                let mut listed = match &server.local_store {
+                    Some(store) => store.list(Kind::Checkpoint)?,
                     None => {
                         let filter = Filter { newest: Some(most), ..Filter::default() };
-                        host.client
-                            .checkpoints(&filter)
-                            .await?
-                            .items
-                            .iter()
-                            .map(views::checkpoint)
-                            .collect()
+                        let stored = server.client.checkpoints(&filter).await?.items;
+                        stored.iter().map(views::checkpoint).collect()
                     }
                 };
                 listed.truncate(most);
-                listed
-                    .iter_mut()
-                    .filter_map(Value::as_object_mut)
-                    .for_each(|note| drop(note.shift_remove("symbols")));
-                Ok(Answer::new(json!({"checkpoints": listed})))
+                for note in listed.iter_mut().filter_map(Value::as_object_mut) {
+                    note.shift_remove("symbols");
+                }
+                Ok(Output::new(json!({"checkpoints": listed})))
             }
         }
     }
 }
 
-/// The checkpoint, and a warning if it could not be shelved.
+/// The checkpoint, and a warning if it could not be copied to the local store.
 async fn save(
-    host: &Host,
+    server: &Server,
     session: &Option<String>,
     label: &str,
 ) -> Result<(v1::Checkpoint, Option<String>)> {
-    let held = host.held(session.as_deref())?;
-    let saved = held.session.save_checkpoint(label).await?;
-    let trouble = match &host.shelf {
-        Some(shelf) => shelf.put_checkpoint(&saved, &held.files).await.err(),
+    let open = server.usable(session.as_deref())?;
+    let saved = open.session.save_checkpoint(label).await?;
+    let trouble = match &server.local_store {
+        Some(store) => store.put_checkpoint(&saved, &open.files).await.err(),
         None => None,
     };
-    Ok((
-        saved,
-        trouble.map(|problem| format!("the checkpoint will not outlive this server: {problem}")),
-    ))
+    let warning =
+        trouble.map(|problem| format!("the checkpoint will not outlive this server: {problem}"));
+    Ok((saved, warning))
 }
 
 /// Make new sessions from a checkpoint, or from where a session stands, to try several things from
@@ -136,28 +108,27 @@ pub struct Fork {
 }
 
 impl Fork {
-    pub async fn run(self, Call { host, .. }: &Call<'_>) -> Result<Answer> {
-        let _alone = host.lifecycle.lock().await;
+    pub async fn run(self, Call { server, .. }: &Call<'_>) -> Result<Output> {
+        let _alone = server.lifecycle.lock().await;
         let mut setup = Setup::default();
-        setup.options.recording = self.recording.and_then(|record| record.0).map(Into::into);
+        setup.options.recording = self.recording.and_then(Record::into_options);
         let (known, warning) = match self.checkpoint_id {
             Some(id) => (id, None),
-            None => save(host, &self.session, "fork")
+            None => save(server, &self.session, "fork")
                 .await
                 .map(|(saved, warning)| (saved.checkpoint_id, warning))?,
         };
-        let id = host.stored_id(Kind::Checkpoint, &known).await?;
-        if let Some(shelf) = host.shelf.as_ref().filter(|_| id != known) {
-            setup.symbols = shelf.load_game(&known).await?;
+        let id = server.stored_id(Kind::Checkpoint, &known).await?;
+        if let Some(store) = server.local_store.as_ref().filter(|_| id != known) {
+            setup.symbols = store.load_game(&known).await?;
         }
-        let forks = host.client.fork_with(&id, or(self.count, 1), &setup).await?;
+        let forks = server.client.fork_with(&id, or(self.count, 1), &setup).await?;
         let sessions: Value =
             forks.iter().map(|fork| views::moment(fork.info().moment())).collect();
-        forks.into_iter().for_each(|fork| host.hold(fork, Vec::new()));
-        let open = host.session_ids();
-        Ok(Answer::new(
-            json!({"checkpointId": known, "sessions": sessions, "defaultSession": open.last()}),
-        )
-        .warn(warning))
+        forks.into_iter().for_each(|fork| server.add(fork, Vec::new()));
+        let open = server.session_ids();
+        let forked =
+            json!({"checkpointId": known, "sessions": sessions, "defaultSession": open.last()});
+        Ok(Output::new(forked).warn(warning))
     }
 }

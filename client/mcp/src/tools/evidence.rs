@@ -1,38 +1,14 @@
 //! Judging recordings: reports, comparisons and proof by replay. Each takes an id or a file.
 
-use std::{io::Cursor, path::PathBuf, sync::Arc};
-
-use framestep_client::{Client, Evidence, Rom, v1, write_atomically};
-use framestep_recording::{Archive, MAX_ARCHIVE_BYTES, Verification};
-use framestep_types::RecordingId;
-use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
-
-use super::{
-    Call,
-    checkpoint::{node_name, node_of},
-};
-use crate::{
-    answer::Answer,
-    host::{Host, archive_of},
-    problem::{Problem, Result},
-    shelf::Kind,
+use framestep_client::{Client, Evidence, Rom, write_atomically};
+use framestep_toolkit::{
+    archive::{self, Locator, node_of},
+    game::cartridge,
+    report::{self, Document},
+    verify,
 };
 
-/// `None` for an id. `run.fsrec` is spelled like one too, so these endings mean a file.
-pub fn file_named(host: &Host, name: &str) -> Result<Option<PathBuf>> {
-    match name.parse::<RecordingId>() {
-        Ok(id) if !["fsrec", "jsonl", "json", "zip"].contains(&id.local_part()) => Ok(None),
-        _ => host.workspace.input(name).map(Some),
-    }
-}
-
-pub async fn stored_archive(host: &Host, known: &str) -> Result<Archive> {
-    let bytes = archive_of(&host.client, &host.stored_id(Kind::Recording, known).await?).await?;
-    Archive::from_zip(Cursor::new(bytes), MAX_ARCHIVE_BYTES)
-        .map_err(|error| Problem::new("invalid_file", error))
-}
+use crate::prelude::*;
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -76,10 +52,10 @@ pub struct Compare {
 }
 
 impl Compare {
-    pub async fn run(self, call: &Call<'_>) -> Result<Answer> {
+    pub async fn run(self, call: &Call<'_>) -> Result<Output> {
         let Self { before, after, target_fps, format, output_path } = self;
-        let after = call.host.recording_or_last(after, before.as_deref().unwrap_or_default())?;
-        let before = call.host.recording_or_last(before, &after)?;
+        let after = call.server.recording_or_last(after, before.as_deref().unwrap_or_default())?;
+        let before = call.server.recording_or_last(before, &after)?;
         let report =
             Report { recording: Some(after), branch_id: None, target_fps, format, output_path };
         report.against(Some(before), call).await
@@ -87,98 +63,83 @@ impl Compare {
 }
 
 impl Report {
-    pub async fn run(self, call: &Call<'_>) -> Result<Answer> {
+    pub async fn run(self, call: &Call<'_>) -> Result<Output> {
         self.against(None, call).await
     }
 
-    async fn against(&self, before: Option<String>, call: &Call<'_>) -> Result<Answer> {
-        let mut visit = Visit { host: call.host, node: None, imported: Vec::new() };
-        let answer = self.make(before, &mut visit, call).await;
-        for id in visit.imported {
+    async fn against(&self, before: Option<String>, call: &Call<'_>) -> Result<Output> {
+        let mut node = ReportNode::default();
+        let output = self.make(before, &mut node, call).await;
+        for id in node.imported {
             // Retention takes a copy that could not be deleted.
-            let _ = call.host.client.delete_recording(&id, false).await;
+            let _ = call.server.client.delete_recording(&id, false).await;
         }
-        answer
+        output
     }
 
     async fn make(
         &self,
         before: Option<String>,
-        visit: &mut Visit<'_>,
+        node: &mut ReportNode,
         call: &Call<'_>,
-    ) -> Result<Answer> {
-        let host = call.host;
-        let output = self
-            .output_path
-            .as_ref()
-            .map(|path| host.workspace.output(path, &["md", "json", "html"]))
-            .transpose()?;
-        let after = host.recording_or_last(self.recording.clone(), "")?;
-        let mut request = v1::ReportRecordingRequest {
-            recording_id: visit.bring(&after).await?,
-            branch: self.branch_id,
-            target_fps: self.target_fps,
-            ..Default::default()
+    ) -> Result<Output> {
+        let server = call.server;
+        let writable = |path| server.workspace.output(path, &["md", "json", "html"]);
+        let file = self.output_path.as_ref().map(writable).transpose()?;
+        let after = server.recording_or_last(self.recording.clone(), "")?;
+        let id = node.bring(&server.client, server.locate(&after).await?).await?;
+        let baseline = match &before {
+            Some(before) => Some(node.bring(&server.client, server.locate(before).await?).await?),
+            None => None,
         };
-        if let Some(before) = &before {
-            request.baseline_recording_id = visit.bring(before).await?;
-        }
-        let render = |format: v1::ReportFormat| {
-            let request = v1::ReportRecordingRequest { format: format.into(), ..request.clone() };
-            call.unless_cancelled(host.client.download(request))
-        };
-        let (report, first) = match self.format {
-            Some(Format::Json) => {
-                let (bytes, first) = render(v1::ReportFormat::Json).await?;
-                (serde_json::from_slice(&bytes).unwrap_or_default(), first)
-            }
-            _ => {
-                let (bytes, first) = render(v1::ReportFormat::Markdown).await?;
-                (Value::from(String::from_utf8_lossy(&bytes)), first)
-            }
-        };
-        if let Some((path, ending)) = &output {
-            let format = match *ending {
-                "md" => v1::ReportFormat::Markdown,
-                "json" => v1::ReportFormat::Json,
-                _ => v1::ReportFormat::Html,
-            };
-            write_atomically(path, &render(format).await?.0)?;
+        let options = report::Options { branch: self.branch_id, target_fps: self.target_fps };
+        let document =
+            Document::on_daemon(server.client.clone(), &id, baseline.as_deref(), options);
+        let render = |format| call.unless_cancelled(document.render(format));
+
+        let is_json = matches!(self.format, Some(Format::Json));
+        let shown =
+            render(if is_json { v1::ReportFormat::Json } else { v1::ReportFormat::Markdown })
+                .await?;
+        let text = String::from_utf8_lossy(&shown.bytes);
+        let report = if is_json { json::embedded(&text) } else { text.into() };
+        if let Some((path, ending)) = &file {
+            write_atomically(path, &render(report::format_of(ending)).await?.bytes)?;
         }
         let subject = match before {
-            Some(before) => json!({"before": before, "after": after, "regressed": first.regressed}),
+            Some(before) => json!({"before": before, "after": after, "regressed": shown.regressed}),
             None => json!({"recording": after}),
         };
-        let path = output.as_ref().map(|(path, _)| path.to_string_lossy());
-        Ok(Answer::new(subject).with(json!({"outputPath": path, "report": report})))
+        let path = file.as_ref().map(|(path, _)| path.to_string_lossy());
+        Ok(Output::new(subject).with(json!({"outputPath": path, "report": report})))
     }
 }
 
-/// Brings recordings together on one node, where a report can read them.
-struct Visit<'a> {
-    host: &'a Host,
-    /// The id of the first that was brought.
-    node: Option<String>,
-    /// The copies made for this call.
+/// The node that makes a report: that of the first recording which is brought.
+#[derive(Default)]
+struct ReportNode {
+    name: Option<String>,
+    /// The copies made on it for this call.
     imported: Vec<String>,
 }
 
-impl Visit<'_> {
-    async fn bring(&mut self, name: &str) -> Result<String> {
-        let client: &Client = &self.host.client;
-        let target =
-            self.node.as_ref().map_or_else(|| client.clone(), |first| node_of(client, first));
-        let copy = match file_named(self.host, name)? {
-            Some(path) => target.import_recording(&*path).await?,
-            None => {
-                let id = self.host.stored_id(Kind::Recording, name).await?;
-                if node_name(self.node.get_or_insert_with(|| id.clone())) == node_name(&id) {
-                    return Ok(id);
-                }
-                target.import_recording(archive_of(client, &id).await?).await?
+impl ReportNode {
+    /// Gives the recording's id on this node, importing it if it is elsewhere.
+    async fn bring(&mut self, client: &Client, recording: Locator) -> Result<String> {
+        if let Locator::Stored(id) = &recording
+            && self.name.get_or_insert_with(|| node_of(id).into()) == node_of(id)
+        {
+            return Ok(id.clone());
+        }
+        let target = self.name.as_ref().map_or_else(|| client.clone(), |name| client.on_node(name));
+        let copy = match recording {
+            Locator::File(path) => target.import_recording(&*path).await?,
+
+            Locator::Stored(id) => {
+                target.import_recording(archive::fetch_bytes(client, &id).await?).await?
             }
         };
-        self.node.get_or_insert_with(|| copy.recording_id.clone());
+        self.name.get_or_insert_with(|| node_of(&copy.recording_id).into());
         self.imported.push(copy.recording_id.clone());
         Ok(copy.recording_id)
     }
@@ -196,34 +157,25 @@ pub struct Verify {
 }
 
 impl Verify {
-    pub async fn run(self, call @ Call { host, .. }: &Call<'_>) -> Result<Answer> {
-        let name = host.recording_or_last(self.recording, "")?;
-        let evidence = match file_named(host, &name)? {
-            Some(path) => Evidence::open(&path)?,
-            None => Evidence::Archive(Ok(stored_archive(host, &name).await?)),
+    pub async fn run(self, call @ Call { server, .. }: &Call<'_>) -> Result<Output> {
+        let name = server.recording_or_last(self.recording, "")?;
+        let evidence = match server.locate(&name).await? {
+            Locator::File(path) => Evidence::open(&path)?,
+            Locator::Stored(id) => {
+                Evidence::Archive(Ok(archive::fetch(&server.client, &id).await?))
+            }
         };
         let load = |path| -> Result<_> {
-            let bytes = Rom::read(host.workspace.input(path)?)?.bytes().to_vec();
-            framestep_gameboy::Rom::new(bytes)
-                .map(Arc::new)
-                .map_err(|error| Problem::new("invalid_rom", error))
+            let rom = Rom::read(server.workspace.input(path)?)?;
+            cartridge(&rom).map_err(|error| Problem::new("invalid_rom", error))
         };
         let rom = self.rom_path.map(load).transpose()?;
-        let replay = tokio::task::spawn_blocking(move || match evidence {
-            Evidence::Trace(file) => json!(framestep_trace::verify(file)),
-            Evidence::Archive(Ok(archive)) => {
-                json!(framestep_recording::verify(&archive, rom, &|_| ()))
-            }
-            Evidence::Archive(Err(error)) => json!(Verification::from(error)),
-        });
-        let verdict = call
-            .unless_cancelled(async {
-                replay.await.map_err(|error| Problem::new("internal", error))
-            })
-            .await?;
-        let next = (verdict["result"] == "unverifiable").then_some(
+        let replay = tokio::task::spawn_blocking(move || verify::check(evidence, rom, &|_| ()));
+        let replay = async { replay.await.map_err(|error| Problem::new("internal", error)) };
+        let checked = call.unless_cancelled(replay).await?;
+        let next = (checked.outcome == verify::Outcome::Unverifiable).then_some(
             "If the reason is a missing or other ROM, pass the recorded one as romPath.",
         );
-        Ok(Answer::new(json!({"recording": name})).with(verdict).with(json!({"next": next})))
+        Ok(Output::new(json!({"recording": name})).with(checked.json).with(json!({"next": next})))
     }
 }

@@ -1,20 +1,13 @@
 //! Looking at a session without changing it.
 
-use framestep_client::{
-    HasCaptured, HasMoment,
-    v1::{self, inspect_request, inspect_response},
-};
+use framestep_client::v1::{inspect_request, inspect_response};
+use framestep_toolkit::text::address;
 use framestep_types::Region;
-use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::Map;
 
-use super::Call;
 use crate::{
-    answer::Answer,
-    arguments::{ImageLayout, Pictures, Within, or, required},
-    problem::{Problem, Result},
-    views,
+    arguments::{ImageLayout, Pictures},
+    prelude::*,
 };
 
 const MAX_VARIABLES: usize = 32;
@@ -34,10 +27,10 @@ pub struct Observe {
 }
 
 impl Observe {
-    pub async fn run(self, call: &Call<'_>) -> Result<Answer> {
+    pub async fn run(self, call: &Call<'_>) -> Result<Output> {
         let pictures = Pictures::new(self.include_images, self.image_layout, self.scale);
-        let seen = call.host.session(&self.session)?.observe_with(pictures.capture(1)).await?;
-        Ok(Answer::new(views::moment(seen.moment())).pictures(seen.captured(), pictures))
+        let seen = call.server.session(&self.session)?.observe_with(pictures.capture(1)).await?;
+        Ok(Output::new(views::moment(seen.moment())).pictures(seen.captured(), pictures))
     }
 }
 
@@ -50,31 +43,31 @@ pub struct Status {
 }
 
 impl Status {
-    pub async fn run(self, Call { host, .. }: &Call<'_>) -> Result<Answer> {
-        let open = host.session_ids();
+    pub async fn run(self, Call { server, .. }: &Call<'_>) -> Result<Output> {
+        let open = server.session_ids();
         if open.is_empty() {
-            return Ok(Answer::new(
+            return Ok(Output::new(
                 json!({"running": false, "openSessions": open, "next": "Boot a ROM with emulator_run."}),
             ));
         }
-        let session = match host.find(self.session.as_deref()) {
+        let session = match server.find(self.session.as_deref()) {
             // Even one whose close has failed.
-            Some(held) => held.session,
-            None => host.session(&self.session)?,
+            Some(open) => open.session,
+            None => server.session(&self.session)?,
         };
         let status = session.status().await?;
-        let allowed = status.task.as_ref().map(|task| views::buttons(&task.allowed_buttons));
-        Ok(Answer::new(views::moment(status.moment())).with(json!({
+        let allowed = status.task.as_ref().map(|task| &task.allowed_buttons[..]);
+        Ok(Output::new(views::moment(status.moment())).with(json!({
             "running": true,
             "busy": status.busy,
             "title": status.title,
             "romSha256": status.rom_sha256,
-            "model": views::word(status.model()),
+            "model": hyphenated(status.model()),
             "gameSeconds": status.game_seconds,
             "executionSeconds": status.execution_seconds,
             "recording": status.recording.as_ref().map(|recording| views::recording(&recording.recording_id, recording)),
             "instructions": status.task.as_ref().map(|task| &task.instructions),
-            "allowedButtons": allowed.filter(|names| !names.is_empty()),
+            "allowedButtons": allowed.filter(|buttons| !buttons.is_empty()).map(json::buttons),
             "openSessions": open,
         })))
     }
@@ -117,16 +110,13 @@ pub struct Inspect {
 }
 
 impl Inspect {
-    pub async fn run(self, call: &Call<'_>) -> Result<Answer> {
+    pub async fn run(self, call: &Call<'_>) -> Result<Output> {
         use inspect_request::{Objects, View as Asked, Whole};
-        let (offset, length, bank) = (self.offset.unwrap_or(0), or(self.length, 64), self.bank);
+        let offset = self.offset.unwrap_or(0);
+        let bank = self.bank;
         let memory = |region: Region| {
-            Asked::Memory(v1::MemoryRange {
-                region: v1::Region::from(region).into(),
-                offset,
-                length,
-                bank,
-            })
+            let region = v1::Region::from(region).into();
+            Asked::Memory(v1::MemoryRange { region, offset, length: or(self.length, 64), bank })
         };
         let asked = match self.view {
             View::Oam => Asked::Objects(Objects {
@@ -141,18 +131,17 @@ impl Inspect {
             View::Tilemap => Asked::TileMap(Whole {}),
             View::Palettes => Asked::Palettes(Whole {}),
         };
-        let reply = call.host.session(&self.session)?.inspect(asked).await?;
-        let answer = Answer::new(json!({"frame": reply.moment().frame}));
-        Ok(answer.with(match reply.view {
+        let reply = call.server.session(&self.session)?.inspect(asked).await?;
+        let output = Output::new(json!({"frame": reply.moment().frame}));
+        Ok(output.with(match reply.view {
             Some(inspect_response::View::Objects(table)) => objects(&table, self.include_scanline_summary == Some(true)),
             Some(inspect_response::View::Memory(bytes)) => {
                 json!({"offset": offset, "length": bytes.len(), "bank": bank, "hex": hex::encode(bytes)})
             }
-            Some(inspect_response::View::Registers(cpu)) => json!({
-                "a": cpu.a, "f": cpu.f, "b": cpu.b, "c": cpu.c, "d": cpu.d, "e": cpu.e, "h": cpu.h, "l": cpu.l,
-                "sp": cpu.sp, "pc": cpu.pc, "at": cpu.location.as_ref().map(views::place),
-                "interruptsEnabled": cpu.interrupts_enabled, "halted": cpu.halted, "doubleSpeed": cpu.double_speed,
-            }),
+            Some(inspect_response::View::Registers(cpu)) => {
+                let at = json!({"at": cpu.location.as_ref().map(address)});
+                json::join(camel_case(json::registers(&cpu)), at)
+            }
             Some(inspect_response::View::TileMap(map)) => {
                 json!({"rows": map.tiles.chunks(map.columns.max(1) as usize).collect::<Vec<_>>()})
             }
@@ -165,10 +154,8 @@ impl Inspect {
 }
 
 fn objects(table: &v1::ObjectTable, with_summary: bool) -> Value {
-    let object =
-        |&v1::Object { index, x, y, tile, attributes, width, height, visible }: &v1::Object| json!({"index": index, "x": x, "y": y, "tile": tile, "attributes": attributes, "width": width, "height": height, "visible": visible});
     let summary = json!({"peakObjectsPerLine": table.peak_per_line, "linesOverLimit": table.lines_over_limit});
-    json!({"objects": table.objects.iter().map(object).collect::<Value>(), "scanlineSummary": with_summary.then_some(summary)})
+    json!({"objects": json::each(&table.objects, json::object), "scanlineSummary": with_summary.then_some(summary)})
 }
 
 fn colours(palettes: &[v1::Palette]) -> Value {
@@ -193,17 +180,17 @@ pub struct Debug {
 }
 
 impl Debug {
-    pub async fn run(self, call: &Call<'_>) -> Result<Answer> {
+    pub async fn run(self, call: &Call<'_>) -> Result<Output> {
         let names = self.variable_names.unwrap_or_default();
         if names.len() > MAX_VARIABLES {
             return Err(Problem::invalid(format!(
                 "variableNames takes {MAX_VARIABLES} at most; ask in several calls"
             )));
         }
-        let read = call.host.session(&self.session)?.variables(&names).await?;
+        let read = call.server.session(&self.session)?.variables(&names).await?;
         let variable = |variable: &v1::Variable| {
             let view = json!({
-                "value": serde_json::from_str::<Value>(&variable.value_json).ok(),
+                "value": json::embedded(&variable.value_json),
                 "type": variable.r#type,
                 "signed": variable.signed_value,
                 "unsigned": variable.unsigned_value,
@@ -211,14 +198,13 @@ impl Debug {
             });
             (variable.name.clone(), views::without_nulls(view))
         };
-        let answer = Answer::new(json!({
+        let output = Output::new(json!({
             "frame": read.moment().frame,
             "variables": read.variables.iter().map(variable).collect::<Map<_, _>>(),
             "next": read.variables.is_empty().then_some("No variables are known. Pass symbolPaths to emulator_run."),
         }));
-        let scene =
-            json!({"scene": views::text(&read.scene), "sceneName": views::text(&read.scene_name)});
-        Ok(answer
+        let scene = json::where_set(json!({"scene": read.scene, "sceneName": read.scene_name}));
+        Ok(output
             .with(self.include_scene.unwrap_or(true).then_some(scene).into())
             .warn(read.warnings))
     }

@@ -7,16 +7,8 @@ mod recording;
 mod review;
 
 use rmcp::model::{Tool, ToolAnnotations};
-use schemars::JsonSchema;
-use serde_json::{Value, json};
-use tokio_util::sync::CancellationToken;
 
-use crate::{
-    answer::Answer,
-    arguments,
-    host::Host,
-    problem::{Problem, Result},
-};
+use crate::{arguments, prelude::*};
 
 /// Each includes those before it. It decides only what is listed: the daemon does the refusing.
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
@@ -27,31 +19,26 @@ pub enum Access {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Effect {
+enum ToolKind {
     Reads,
     Changes,
     /// It runs frames, so even its errors say whether any ran.
     Steps,
 }
 
-pub struct Call<'a> {
-    pub host: &'a Host,
-    pub cancelled: CancellationToken,
-}
-
 macro_rules! tools {
-    ($($name:literal: $arguments:ty, $access:ident, $effect:ident;)*) => {
+    ($($name:literal: $arguments:ty, $access:ident, $kind:ident;)*) => {
         pub fn list(access: Access) -> Vec<Tool> {
-            let all = [$((Access::$access, describe::<$arguments>($name, Effect::$effect))),*];
+            let all = [$((Access::$access, describe::<$arguments>($name, ToolKind::$kind))),*];
             all.into_iter().filter(|(needs, _)| *needs <= access).map(|(_, tool)| tool).collect()
         }
 
         /// `None` for an unknown name.
-        pub async fn call(name: &str, given: Value, call: &Call<'_>) -> Option<Result<Answer>> {
+        pub async fn call(name: &str, given: Value, call: &Call<'_>) -> Option<Result<Output>> {
             match name {
                 $($name => {
                     let run = Box::pin(async { arguments::parse::<$arguments>(given)?.run(call).await });
-                    Some(Effect::$effect.explain(run.await))
+                    Some(ToolKind::$kind.explain(run.await))
                 })*
                 _ => None,
             }
@@ -81,35 +68,22 @@ tools! {
     "emulator_verify": evidence::Verify, Owner, Reads;
 }
 
-impl Effect {
-    fn explain(self, outcome: Result<Answer>) -> Result<Answer> {
+impl ToolKind {
+    fn explain(self, outcome: Result<Output>) -> Result<Output> {
         match outcome {
             Err(problem) if self == Self::Steps => {
-                let unknown = problem.reason == Problem::OUTCOME_UNKNOWN;
+                let unknown = problem.is_outcome_unknown();
                 let execution = if unknown { "unknown" } else { "pre-execution-rejected" };
-                Ok(Answer::from(problem).with(json!({"execution": execution})))
+                Ok(Output::from(problem).with(json!({"execution": execution})))
             }
             outcome => outcome,
         }
     }
 }
 
-fn describe<T: JsonSchema>(name: &'static str, effect: Effect) -> Tool {
+fn describe<T: JsonSchema>(name: &'static str, kind: ToolKind) -> Tool {
     let mut schema = std::mem::take(arguments::schema::<T>().ensure_object());
     let description = schema.shift_remove("description").unwrap_or_default();
-    let hints = ToolAnnotations::new().read_only(effect == Effect::Reads).open_world(false);
+    let hints = ToolAnnotations::new().read_only(kind == ToolKind::Reads).open_world(false);
     Tool::new(name, description.as_str().unwrap_or_default().to_string(), schema).annotate(hints)
-}
-
-impl Call<'_> {
-    /// For work that changes nothing, and so may simply be dropped.
-    async fn unless_cancelled<T, E: Into<Problem>>(
-        &self,
-        work: impl Future<Output = Result<T, E>>,
-    ) -> Result<T> {
-        let outcome = self.cancelled.run_until_cancelled(work).await;
-        outcome
-            .ok_or_else(|| Problem::new("cancelled", "the call was cancelled"))?
-            .map_err(Into::into)
-    }
 }

@@ -1,19 +1,16 @@
 //! Running frames.
 
-use std::pin::pin;
-
-use framestep_client::{HasCaptured, HasMoment, Played, Route, random_key, v1};
+use framestep_client::{Played, Route};
+use framestep_toolkit::{
+    archive::{self, Locator},
+    step,
+};
 use framestep_types::{Button, Buttons, Input};
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use schemars::{Schema, SchemaGenerator, json_schema};
 
-use super::{Call, evidence};
 use crate::{
-    answer::Answer,
-    arguments::{ImageLayout, Pictures, Within, or},
-    problem::{Problem, Result},
-    views,
+    arguments::{ImageLayout, Pictures},
+    prelude::*,
 };
 
 fn button_list(_: &mut SchemaGenerator) -> Schema {
@@ -22,7 +19,7 @@ fn button_list(_: &mut SchemaGenerator) -> Schema {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Hold {
+struct HeldInput {
     #[schemars(schema_with = "button_list")]
     buttons: Vec<String>,
     frames: Within<1, 3600>,
@@ -38,7 +35,7 @@ pub struct Step {
     buttons: Option<Vec<String>>,
     frames: Option<Within<1, 3600>>,
     /// Several holds in turn. A tap: [{"buttons":["a"],"frames":2},{"buttons":[],"frames":1}].
-    inputs: Option<Vec<Hold>>,
+    inputs: Option<Vec<HeldInput>>,
     /// Stop on the first frame on which this holds, as in: score >= 300, event("goal"), screen_stable(30).
     until: Option<String>,
     /// Pictures, evenly spread, the last at the end. Default 4.
@@ -56,7 +53,7 @@ pub struct Step {
 impl Step {
     fn inputs(&mut self) -> Result<Vec<Input>> {
         let holds = match (self.buttons.take(), self.frames, self.inputs.take()) {
-            (Some(buttons), Some(frames), None) => vec![Hold { buttons, frames }],
+            (Some(buttons), Some(frames), None) => vec![HeldInput { buttons, frames }],
             (None, None, Some(holds)) if !holds.is_empty() => holds,
             _ => {
                 return Err(Problem::invalid(
@@ -64,46 +61,33 @@ impl Step {
                 ));
             }
         };
-        let input = |hold: Hold| {
+        let input = |hold: HeldInput| {
             Ok(Input { buttons: Buttons::from_names(hold.buttons)?, frames: hold.frames.0 })
         };
         holds.into_iter().map(input).collect()
     }
 
-    pub async fn run(mut self, call: &Call<'_>) -> Result<Answer> {
+    pub async fn run(mut self, call: &Call<'_>) -> Result<Output> {
         let inputs = self.inputs()?;
-        let session = call.host.session(&self.session)?;
+        let session = call.server.session(&self.session)?;
         let pictures = Pictures::new(self.include_images, self.image_layout, self.scale);
-        let request_id = random_key();
-        let mut step = pin!(session.step(v1::StepRequest {
-            request_id: request_id.clone(),
-            inputs: inputs.iter().map(|&input| input.into()).collect(),
-            capture: Some(pictures.capture(or(self.sample_count, 4))),
-            until: self.until.clone().unwrap_or_default(),
-            ..Default::default()
-        }));
-        let reply = match call.cancelled.run_until_cancelled(&mut step).await {
-            Some(reply) => reply?,
-            None => {
-                let cancel = v1::CancelStepRequest { session_id: session.id().into(), request_id };
-                tokio::join!(step, session.client().call(cancel)).0?
-            }
-        };
-        let (moment, advanced) = (reply.moment(), reply.advanced_frames);
-        call.host.saw(moment);
+        let capture = pictures.capture(or(self.sample_count, 4));
+        let request = step::request(&inputs, capture, self.until.as_deref().unwrap_or_default());
+        let reply = step::run_until(&session, request, call.cancelled.cancelled()).await?;
+        let moment = reply.moment();
+        let advanced = reply.advanced_frames;
+        call.server.saw(moment);
 
         let met = self.until.map(|_| reply.stop_reason() == v1::StopReason::ConditionMet);
-        let answer = Answer::new(execution(advanced == Input::total_frames(&inputs), advanced, reply.stop_reason()))
+        let output = Output::new(execution(advanced == Input::total_frames(&inputs), advanced, reply.stop_reason()))
             .with(views::moment(moment))
             .with(json!({"conditionMet": met, "reward": moment.task.map(|_| reply.reward), "span": span(moment, advanced)}))
-            .with(views::happenings(&reply.events, &reply.errors, reply.dropped_events));
-        let unread =
-            advanced > 0 && !reply.pad_read && inputs.iter().any(|input| !input.buttons.is_empty());
-        let warning = unread.then(|| {
+            .with(views::events(&reply.events, &reply.errors, reply.dropped_events));
+        let warning = step::went_unread(&inputs, &reply).then(|| {
             "the game never read the pad in this step; hold longer, or wait until it is ready"
                 .into()
         });
-        Ok(answer.pictures(reply.captured(), pictures).warn(warning))
+        Ok(output.pictures(reply.captured(), pictures).warn(warning))
     }
 }
 
@@ -123,7 +107,7 @@ fn execution(whole: bool, advanced: u64, reason: v1::StopReason) -> Value {
     json!({
         "execution": if whole { "completed" } else { "known-partial" },
         "advancedFrames": advanced,
-        "stopReason": views::word(reason),
+        "stopReason": hyphenated(reason),
         "next": next,
     })
 }
@@ -153,21 +137,20 @@ pub struct Play {
 }
 
 impl Play {
-    pub async fn run(self, call @ Call { host, .. }: &Call<'_>) -> Result<Answer> {
-        let session = host.session(&self.session)?;
+    pub async fn run(self, call @ Call { server, .. }: &Call<'_>) -> Result<Output> {
+        let session = server.session(&self.session)?;
         let start = session.status().await?.moment().clone();
-        let source = host.recording_or_last(self.recording, &start.recording_id)?;
-        let route = match evidence::file_named(host, &source)? {
-            Some(path) => Route::read(&path, self.branch_id)?,
-            None => {
-                let archive = evidence::stored_archive(host, &source).await?;
-                Route::of_archive(&archive, self.branch_id)?
+        let source = server.recording_or_last(self.recording, &start.recording_id)?;
+        let route = match server.locate(&source).await? {
+            Locator::File(path) => Route::read(&path, self.branch_id)?,
+            Locator::Stored(id) => {
+                Route::of_archive(&archive::fetch(&server.client, &id).await?, self.branch_id)?
             }
         };
         let mut so_far = Played { moment: start.clone(), ..Played::default() };
         let playing = session.play_with_progress(&route, |played| so_far = played.clone());
         let outcome = call.unless_cancelled(playing).await;
-        host.saw(&start);
+        server.saw(&start);
         let played = match outcome {
             Ok(played) => played,
             Err(problem) => {
@@ -175,12 +158,12 @@ impl Play {
                 let now = session.status().await.map(|status| status.moment().clone());
                 return Ok(match now {
                     Ok(now) if now.revision == start.revision => return Err(problem),
-                    Ok(now) => Answer::from(problem).with(views::moment(&now)).with(json!({
+                    Ok(now) => Output::from(problem).with(views::moment(&now)).with(json!({
                         "execution": "known-partial",
                         "advancedFrames": now.frame.saturating_sub(start.frame),
                         "steps": so_far.steps,
                     })),
-                    Err(_) => Answer::from(problem).with(json!({"execution": "unknown"})),
+                    Err(_) => Output::from(problem).with(json!({"execution": "unknown"})),
                 });
             }
         };
@@ -190,7 +173,7 @@ impl Play {
             .as_ref()
             .map(|first| json!({"step": first.step, "frame": first.frame}));
         let reason = played.stopped.unwrap_or(v1::StopReason::Completed);
-        let answer = Answer::new(execution(played.stopped.is_none(), played.frames, reason))
+        let output = Output::new(execution(played.stopped.is_none(), played.frames, reason))
             .with(views::moment(&played.moment))
             .with(json!({
                 "played": source,
@@ -212,6 +195,6 @@ impl Play {
             Ok(seen) => seen.captured().clone(),
             Err(error) => v1::Captured { image_error: error.to_string(), ..Default::default() },
         };
-        Ok(answer.pictures(&captured, pictures).warn(shifted).warn(skipped))
+        Ok(output.pictures(&captured, pictures).warn(shifted).warn(skipped))
     }
 }

@@ -2,20 +2,12 @@
 
 use std::path::Path;
 
-use framestep_client::{Filter, HasMoment, v1};
-use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use framestep_client::Filter;
+use framestep_toolkit::files::STATE_FOLDER;
+use serde_json::Map;
 
-use super::{Call, checkpoint::LISTED};
-use crate::{
-    answer::Answer,
-    arguments::{RecordingOptions, Within, or, required},
-    host::Host,
-    problem::{Problem, Result},
-    shelf::{self, Kind},
-    views,
-};
+use super::checkpoint::LISTED;
+use crate::{arguments::RecordingOptions, local_store::Kind, prelude::*};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -69,62 +61,66 @@ pub struct Recording {
 }
 
 impl Recording {
-    pub async fn run(mut self, call @ Call { host, .. }: &Call<'_>) -> Result<Answer> {
+    pub async fn run(mut self, call @ Call { server, .. }: &Call<'_>) -> Result<Output> {
         if self.recording.is_none() && self.session.is_some() {
             let running =
-                host.session(&self.session)?.status().await?.moment().recording_id.clone();
+                server.session(&self.session)?.status().await?.moment().recording_id.clone();
             self.recording = Some(running).filter(|id| !id.is_empty());
         }
         match self.action {
             Action::Status => {
-                let (known, id) = host.recording(self.recording).await?;
-                Ok(Answer::new(views::recording(&known, &host.client.recording(&id).await?)))
+                let (known, id) = server.recording(self.recording).await?;
+                Ok(Output::new(views::recording(&known, &server.client.recording(&id).await?)))
             }
             Action::Start => {
                 let options = Some(self.options.unwrap_or_default().into());
                 let request = v1::StartRecordingRequest { options, ..Default::default() };
-                let started = host.session(&self.session)?.change(request).await?;
-                host.saw(started.moment());
-                Ok(Answer::new(views::moment(started.moment())))
+                let started = server.session(&self.session)?.change(request).await?;
+                server.saw(started.moment());
+                Ok(Output::new(views::moment(started.moment())))
             }
-            Action::Stop => self.stop(host).await,
-            Action::Export => call.unless_cancelled(self.export(host)).await,
-            Action::Archive => self.archive(host).await,
+            Action::Stop => self.stop(server).await,
+            Action::Export => call.unless_cancelled(self.export(server)).await,
+            Action::Archive => self.archive(server).await,
             Action::Restore => {
-                let path =
-                    host.workspace.input(required(self.archive_path, "archivePath", "restore")?)?;
-                let imported = host.client.import_recording(&*path).await?;
-                host.remember(&imported.recording_id);
-                Ok(shelved(host, &imported).await)
+                let path = server.workspace.input(required(
+                    self.archive_path,
+                    "archivePath",
+                    "restore",
+                )?)?;
+                let imported = server.client.import_recording(&*path).await?;
+                server.remember(&imported.recording_id);
+                Ok(copied(server, &imported).await)
             }
             Action::List => {
                 let most = or(self.limit, LISTED) as usize;
-                let filter =
-                    Filter { newest: Some(most), mine: host.shelf.is_some(), session_id: None };
-                let stored = host.client.recordings(&filter).await?.items;
+                let filter = Filter {
+                    newest: Some(most),
+                    mine: server.local_store.is_some(),
+                    session_id: None,
+                };
+                let stored = server.client.recordings(&filter).await?.items;
                 let view = |recording: &v1::Recording| {
                     views::recording(&recording.recording_id, recording)
                 };
-                let Some(shelf) = &host.shelf else {
-                    return Ok(Answer::new(
-                        json!({"recordings": stored.iter().map(view).collect::<Value>()}),
-                    ));
+                let Some(store) = &server.local_store else {
+                    return Ok(Output::new(json!({"recordings": json::each(&stored, view)})));
                 };
                 // The copy of a running recording may be a moment behind, or not yet there.
                 let mut listed: Vec<_> =
                     stored.iter().filter(|recording| recording.running).map(view).collect();
-                let mut notes = shelf.list(Kind::Recording)?;
+                let mut notes = store.list(Kind::Recording)?;
                 notes.retain(|note| {
                     listed.iter().all(|live| live["recordingId"] != note["recordingId"])
                 });
                 listed.append(&mut notes);
                 listed.truncate(most);
-                Ok(Answer::new(json!({"recordings": listed})))
+                Ok(Output::new(json!({"recordings": listed})))
             }
         }
     }
 
-    async fn stop(self, host: &Host) -> Result<Answer> {
+    async fn stop(self, server: &Server) -> Result<Output> {
         let outcome = self.outcome.map_or(v1::Outcome::Unspecified, |outcome| match outcome {
             Outcome::Passed => v1::Outcome::Passed,
             Outcome::Failed => v1::Outcome::Failed,
@@ -133,36 +129,31 @@ impl Recording {
         });
         let session = match self.recording {
             Some(known) => {
-                match host.client.recording(&host.stored_id(Kind::Recording, &known).await?).await?
-                {
-                    recording if recording.running => Some(recording.session_id),
-                    _ => {
-                        return Err(Problem::new(
-                            "not_recording",
-                            format!("recording {known} is not running here"),
-                        ));
-                    }
+                let id = server.stored_id(Kind::Recording, &known).await?;
+                let recording = server.client.recording(&id).await?;
+                if !recording.running {
+                    let message = format!("recording {known} is not running here");
+                    return Err(Problem::new("not_recording", message));
                 }
+                Some(recording.session_id)
             }
             None => self.session,
         };
-        let stopped = host
-            .session(&session)?
-            .stop_recording(outcome, &self.reason.unwrap_or_default())
-            .await?;
-        Ok(shelved(host, &stopped).await)
+        let reason = self.reason.unwrap_or_default();
+        let stopped = server.session(&session)?.stop_recording(outcome, &reason).await?;
+        Ok(copied(server, &stopped).await)
     }
 
-    async fn export(self, host: &Host) -> Result<Answer> {
-        let (known, id) = host.recording(self.recording).await?;
+    async fn export(self, server: &Server) -> Result<Output> {
+        let (known, id) = server.recording(self.recording).await?;
         let branch = match self.branch_id {
             Some(branch) => branch,
-            None => host.client.recording(&id).await?.branches.saturating_sub(1),
+            None => server.client.recording(&id).await?.branches.saturating_sub(1),
         };
         let (mut actions, mut held) = (Vec::new(), None);
-        for entry in host.client.entries(&id, Some(branch)).await? {
+        for entry in server.client.entries(&id, Some(branch)).await? {
             for input in &entry.inputs {
-                let buttons = views::buttons(&input.buttons);
+                let buttons = json::buttons(&input.buttons);
                 if held.as_ref() != Some(&buttons) {
                     actions.push(json!({"type": "set_buttons", "buttons": buttons, "actionIndex": entry.index}));
                 }
@@ -176,7 +167,7 @@ impl Recording {
         let page: Vec<_> =
             actions.into_iter().skip(offset).take(or(self.limit, 200) as usize).collect();
         let next = Some(offset + page.len()).filter(|&next| next < total);
-        Ok(Answer::new(json!({
+        Ok(Output::new(json!({
             "recordingId": known,
             "branchId": branch,
             "actions": page,
@@ -185,40 +176,40 @@ impl Recording {
         })))
     }
 
-    async fn archive(self, host: &Host) -> Result<Answer> {
-        let (known, id) = host.recording(self.recording).await?;
-        let default = || format!("{}/archives/{known}.fsrec", shelf::FOLDER);
+    async fn archive(self, server: &Server) -> Result<Output> {
+        let (known, id) = server.recording(self.recording).await?;
+        let default = || format!("{STATE_FOLDER}/archives/{known}.fsrec");
         let (path, _) =
-            host.workspace.output(self.output_path.unwrap_or_else(default), &["fsrec"])?;
+            server.workspace.output(self.output_path.unwrap_or_else(default), &["fsrec"])?;
         let with_rom = self.include_rom == Some(true);
         let request =
             v1::ExportRecordingRequest { recording_id: id, with_rom, ..Default::default() };
-        host.client.download_to(request, &path).await?;
-        Ok(Answer::new(
+        server.client.download_to(request, &path).await?;
+        Ok(Output::new(
             json!({"recordingId": known, "archivePath": path.to_string_lossy(), "includesRom": with_rom}),
         ))
     }
 }
 
-async fn shelved(host: &Host, recording: &v1::Recording) -> Answer {
-    let answer = Answer::new(views::recording(&recording.recording_id, recording));
-    match host.shelve(&recording.recording_id).await {
-        Ok(path) => answer.with(json!({"archivePath": path.as_deref().map(Path::to_string_lossy)})),
+async fn copied(server: &Server, recording: &v1::Recording) -> Output {
+    let output = Output::new(views::recording(&recording.recording_id, recording));
+    match server.copy_recording(&recording.recording_id).await {
+        Ok(path) => output.with(json!({"archivePath": path.as_deref().map(Path::to_string_lossy)})),
         Err(problem) => {
-            answer.warn([format!("the recording will not outlive this server: {problem}")])
+            output.warn([format!("the recording will not outlive this server: {problem}")])
         }
     }
 }
 
-fn noted(host: &Host, moment: &v1::Moment, recorded: bool) -> Answer {
-    host.saw(moment);
+fn noted(server: &Server, moment: &v1::Moment, recorded: bool) -> Output {
+    server.saw(moment);
     let next = match moment.recording_id.is_empty() {
         true => {
             r#"Nothing is recording. emulator_recording {"action":"start"} begins a recording."#
         }
         false => "The recording holds all of these that it may. Stop it and start another.",
     };
-    Answer::new(
+    Output::new(
         json!({"recorded": recorded, "frame": moment.frame, "next": (!recorded).then_some(next)}),
     )
 }
@@ -233,9 +224,9 @@ pub struct Mark {
 }
 
 impl Mark {
-    pub async fn run(self, Call { host, .. }: &Call<'_>) -> Result<Answer> {
-        let reply = host.session(&self.session)?.mark(&self.label).await?;
-        Ok(noted(host, reply.moment(), reply.recorded))
+    pub async fn run(self, Call { server, .. }: &Call<'_>) -> Result<Output> {
+        let reply = server.session(&self.session)?.mark(&self.label).await?;
+        Ok(noted(server, reply.moment(), reply.recorded))
     }
 }
 
@@ -251,9 +242,9 @@ pub struct Event {
 }
 
 impl Event {
-    pub async fn run(self, Call { host, .. }: &Call<'_>) -> Result<Answer> {
+    pub async fn run(self, Call { server, .. }: &Call<'_>) -> Result<Output> {
         let data = self.data.map(|data| Value::Object(data).to_string()).unwrap_or_default();
-        let reply = host.session(&self.session)?.event(&self.name, &data).await?;
-        Ok(noted(host, reply.moment(), reply.recorded))
+        let reply = server.session(&self.session)?.event(&self.name, &data).await?;
+        Ok(noted(server, reply.moment(), reply.recorded))
     }
 }

@@ -1,19 +1,10 @@
 //! Seeing recorded play again.
 
-use framestep_client::{
-    HasCaptured,
-    v1::{self, review_recording_request::Interval},
-};
-use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use framestep_client::v1::review_recording_request::Interval;
 
-use super::Call;
 use crate::{
-    answer::Answer,
-    arguments::{ImageLayout, Pictures, Within, or},
-    problem::{Problem, Result},
-    views,
+    arguments::{ImageLayout, Pictures},
+    prelude::*,
 };
 
 const SHOWN_INPUTS: usize = 200;
@@ -53,9 +44,9 @@ impl Review {
         }
     }
 
-    pub async fn run(self, call @ Call { host, .. }: &Call<'_>) -> Result<Answer> {
+    pub async fn run(self, call @ Call { server, .. }: &Call<'_>) -> Result<Output> {
         let interval = self.interval()?;
-        let (known, recording_id) = host.recording(self.recording).await?;
+        let (known, recording_id) = server.recording(self.recording).await?;
         let pictures = Pictures::new(self.include_images, self.image_layout, self.scale);
         let request = v1::ReviewRecordingRequest {
             recording_id,
@@ -64,20 +55,20 @@ impl Review {
             max_images: or(self.max_images, 4),
             image: Some(pictures.options),
         };
-        let review = call.unless_cancelled(host.client.call(request)).await?;
+        let review = call.unless_cancelled(server.client.call(request)).await?;
         let input = |reviewed: &v1::ReviewedInput| {
             let input = reviewed.input.clone().unwrap_or_default();
             json!({
                 "actionIndex": reviewed.entry,
                 "startFrame": reviewed.start_frame,
                 "frames": input.frames,
-                "buttons": views::buttons(&input.buttons),
-                "pressed": views::buttons(&reviewed.pressed),
-                "released": views::buttons(&reviewed.released),
+                "buttons": json::buttons(&input.buttons),
+                "pressed": json::buttons(&reviewed.pressed),
+                "released": json::buttons(&reviewed.released),
             })
         };
         let cut = review.truncated || review.inputs.len() > SHOWN_INPUTS;
-        let answer = Answer::new(json!({
+        let output = Output::new(json!({
             "recordingId": known,
             "branchId": review.branch,
             "fromFrame": review.from_frame,
@@ -85,8 +76,8 @@ impl Review {
             "inputs": review.inputs.iter().take(SHOWN_INPUTS).map(input).collect::<Value>(),
             "largestGapFrames": review.largest_gap,
         }));
-        Ok(answer
-            .with(views::happenings(&review.events, &[], 0))
+        Ok(output
+            .with(views::events(&review.events, &[], 0))
             .with(views::picture_source(review.source.as_ref()))
             .pictures(review.captured(), pictures)
             .warn(cut.then(|| "not everything is listed; review a shorter interval".into())))
@@ -122,8 +113,8 @@ pub struct Clip {
 }
 
 impl Clip {
-    pub async fn run(self, call @ Call { host, .. }: &Call<'_>) -> Result<Answer> {
-        let (path, ending) = host.workspace.output(&self.output_path, &["gif", "wav"])?;
+    pub async fn run(self, call @ Call { server, .. }: &Call<'_>) -> Result<Output> {
+        let (path, ending) = server.workspace.output(&self.output_path, &["gif", "wav"])?;
         let cuts = match (self.cuts, self.start_frame, self.end_frame) {
             (None, start_frame, end_frame) => vec![Cut { start_frame, end_frame }],
             (Some(cuts), None, None) if !cuts.is_empty() => cuts,
@@ -133,7 +124,7 @@ impl Clip {
                 ));
             }
         };
-        let (known, recording_id) = host.recording(self.recording).await?;
+        let (known, recording_id) = server.recording(self.recording).await?;
         let request = v1::ClipRecordingRequest {
             recording_id,
             format: if ending == "wav" { v1::ClipFormat::Wav } else { v1::ClipFormat::Gif }.into(),
@@ -146,14 +137,14 @@ impl Clip {
             max_pictures: or(self.max_frames, 0),
             scale: or(self.scale, 0),
         };
-        let clip = call.unless_cancelled(host.client.download_to(request, &path)).await?;
-        let answer = Answer::new(json!({
+        let clip = call.unless_cancelled(server.client.download_to(request, &path)).await?;
+        let output = Output::new(json!({
             "recordingId": known,
             "outputPath": path.to_string_lossy(),
             "gameFrames": clip.frames,
             "seconds": framestep_types::game_seconds(clip.frames),
             "pictures": clip.pictures,
         }));
-        Ok(answer.with(views::picture_source(clip.source.as_ref())))
+        Ok(output.with(views::picture_source(clip.source.as_ref())))
     }
 }

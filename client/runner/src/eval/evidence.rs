@@ -1,30 +1,25 @@
 //! What backs a row: the archive, its replay on this machine, and a clip.
 
-use std::{path::Path, sync::Arc};
+use std::path::Path;
 
-use framestep_client::{Client, v1};
+use framestep_client::{Client, Rom, v1};
 use framestep_recording::{Archive, Verdict, Verification};
+use framestep_toolkit::{error::session_has_ended, game::cartridge};
+use tokio::task::spawn_blocking;
 
 use super::{
-    Folder, Result, Row, Run, Status, folder::RunState, leaderboard::Ending, sessions::has_ended,
+    Folder, Row, Run, Status,
+    error::Result,
+    folder::{ARCHIVE, CLIP, LOG, PICTURE, RunState},
+    leaderboard::Ending,
 };
-
-pub const ARCHIVE: &str = "run.fsrec";
-pub const CLIP: &str = "clip.gif";
-pub const PICTURE: &str = "last.png";
-pub const LOG: &str = "agent.log";
+use crate::task_result;
 
 /// A run longer than all its cuts together is shown as that many, evenly spread.
 const CUTS: u64 = 6;
 const CUT_FRAMES: u64 = 300;
 const FRAMES_PER_PICTURE: u32 = 4;
 const CURVE_POINTS: u64 = 48;
-
-pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    tokio::task::spawn_blocking(work)
-        .await
-        .unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
-}
 
 /// Seals the run's recording and replays its archive. Safe to repeat.
 pub async fn prove(
@@ -36,11 +31,11 @@ pub async fn prove(
     with_rom: bool,
 ) -> Result<Row> {
     let session = state.session.as_deref().unwrap_or_default();
-    client
-        .close(session)
-        .await
-        .map(drop)
-        .or_else(|error| if has_ended(&error) { Ok(()) } else { Err(error) })?;
+    if let Err(error) = client.close(session).await
+        && !session_has_ended(&error)
+    {
+        return Err(error.into());
+    }
     let recording = client.recording(&state.recording).await?;
     let path = folder.file(run, ARCHIVE);
     let request = v1::ExportRecordingRequest {
@@ -50,8 +45,9 @@ pub async fn prove(
     };
     client.download_to(request, &path).await?;
 
-    let rom = run.task.rom.bytes().to_vec();
-    let Replayed { verification, curve, last_frame } = blocking(move || replay(&path, rom)).await;
+    let rom = run.task.rom.clone();
+    let Replayed { verification, curve, last_frame } =
+        task_result(spawn_blocking(move || replay(&path, &rom))).await;
     let claimed = recording.task.unwrap_or_default();
     let full = recording.size >= recording.max_bytes
         && !matches!(ending.status, Status::Done | Status::BudgetSpent);
@@ -62,14 +58,20 @@ pub async fn prove(
     };
 
     let in_folder = |name| Some(format!("{}/{name}", run.folder()));
-    let mut row = Row::new(run, state, ending);
-    (row.score, row.total_reward, row.frames) =
-        (Some(claimed.score), claimed.total_reward, claimed.frames_used);
-    row.doubt = doubt(&verification, &claimed);
-    row.verified = row.doubt.is_none();
-    (row.chain_head, row.curve) = (Some(recording.chain_head), curve);
-    (row.archive, row.picture) = (in_folder(ARCHIVE), in_folder(PICTURE));
-    row.log = in_folder(LOG).filter(|_| state.attempts > 0);
+    let doubt = doubt(&verification, &claimed);
+    let mut row = Row {
+        score: Some(claimed.score),
+        total_reward: claimed.total_reward,
+        frames: claimed.frames_used,
+        verified: doubt.is_none(),
+        doubt,
+        chain_head: Some(recording.chain_head),
+        curve,
+        archive: in_folder(ARCHIVE),
+        picture: in_folder(PICTURE),
+        log: in_folder(LOG).filter(|_| state.attempts > 0),
+        ..state.to_row(run, ending)
+    };
     if row.verified && claimed.frames_used > 0 {
         let request = v1::ClipRecordingRequest {
             recording_id: state.recording.clone(),
@@ -91,12 +93,12 @@ struct Replayed {
     last_frame: u64,
 }
 
-fn replay(path: &Path, rom: Vec<u8>) -> Replayed {
+fn replay(path: &Path, rom: &Rom) -> Replayed {
     let archive = match Archive::open(path) {
         Ok(archive) => archive,
         Err(error) => return Replayed { verification: error.into(), ..Replayed::default() },
     };
-    let rom = framestep_gameboy::Rom::new(rom).ok().map(Arc::new);
+    let rom = cartridge(rom).ok();
     let lines = archive.journal().lines();
     let mut curve: Vec<_> = lines
         .iter()

@@ -2,15 +2,23 @@
 
 use std::{
     fs::{self, File, TryLockError},
-    io::{self, Write},
+    io,
     path::{Path, PathBuf},
 };
 
-use framestep_client::{random_key, write_atomically};
+use framestep_client::write_atomically;
+use framestep_toolkit::owner::read_or_make_key;
 use framestep_types::ContentHash;
 use serde::{Deserialize, Serialize};
+use tokio::task::spawn_blocking;
 
-use super::{Error, Result, Row, Run, leaderboard::Ending};
+use super::{Error, Row, Run, error::Result, leaderboard::Ending};
+use crate::task_result;
+
+pub const ARCHIVE: &str = "run.fsrec";
+pub const CLIP: &str = "clip.gif";
+pub const PICTURE: &str = "last.png";
+pub const LOG: &str = "agent.log";
 
 /// What is needed only until the evaluation is complete, and is not for publishing.
 const UNFINISHED: &str = "unfinished";
@@ -34,6 +42,22 @@ pub(super) struct RunState {
     pub attempts: u32,
     pub ending: Option<Ending>,
     pub row: Option<Row>,
+}
+
+impl RunState {
+    pub fn to_row(&self, run: &Run<'_>, ending: Ending) -> Row {
+        Row {
+            agent: run.agent.name.clone(),
+            task: run.task.name.clone(),
+            start: run.start.name.clone(),
+            status: ending.status,
+            detail: ending.detail,
+            seconds: (self.seconds * 100.0).round() / 100.0,
+            attempts: self.attempts,
+            session: self.session.clone(),
+            ..Row::default()
+        }
+    }
 }
 
 pub(super) fn failed(path: &Path) -> impl Fn(io::Error) -> Error {
@@ -75,19 +99,7 @@ impl Folder {
     /// The same from one attempt to the next, since only it reaches the sessions.
     pub(super) fn owner_key(&self) -> Result<String> {
         let folder = self.path.join(UNFINISHED);
-        let path = folder.join("owner-key");
-        let read_or_make = || {
-            if !path.exists() {
-                fs::create_dir_all(&folder)?;
-                // Only its user can read a temporary file.
-                let mut draft = tempfile::NamedTempFile::new_in(&folder)?;
-                draft.write_all(random_key().as_bytes())?;
-                draft.as_file().sync_all()?;
-                draft.persist(&path)?;
-            }
-            fs::read_to_string(&path)
-        };
-        read_or_make().map_err(failed(&path))
+        read_or_make_key(&folder).map_err(failed(&folder.join("owner-key")))
     }
 
     pub(super) fn file(&self, run: &Run<'_>, name: &str) -> PathBuf {
@@ -95,7 +107,8 @@ impl Folder {
     }
 
     pub(super) fn state(&self, run: &Run<'_>) -> Result<RunState> {
-        let (path, fingerprint) = (self.file(run, "run.json"), run.fingerprint());
+        let path = self.file(run, "run.json");
+        let fingerprint = run.fingerprint();
         let unusable = |cause: &str| {
             let folder = self.path.join(run.folder());
             let advice =
@@ -112,16 +125,16 @@ impl Folder {
         if state.fingerprint != fingerprint {
             return Err(unusable("was begun with another command, task, game or start"));
         }
-        if state.row.is_some() && !self.file(run, super::evidence::ARCHIVE).is_file() {
+        if state.row.is_some() && !self.file(run, ARCHIVE).is_file() {
             return Err(unusable("has lost its archive"));
         }
         Ok(state)
     }
 
     pub(super) async fn save(&self, run: &Run<'_>, state: &RunState) -> Result<()> {
-        let (path, text) =
-            (self.file(run, "run.json"), format!("{:#}\n", serde_json::json!(state)));
+        let path = self.file(run, "run.json");
+        let text = format!("{:#}\n", serde_json::json!(state));
         // Waiting for the disk must not hold up the other runs' clocks.
-        Ok(super::evidence::blocking(move || write_atomically(path, text.as_bytes())).await?)
+        Ok(task_result(spawn_blocking(move || write_atomically(path, text.as_bytes()))).await?)
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Evaluation, Run, folder::RunState, plan::Task};
+use super::{Evaluation, plan::Task};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -80,20 +80,6 @@ pub struct Row {
 }
 
 impl Row {
-    pub(super) fn new(run: &Run<'_>, state: &RunState, ending: Ending) -> Self {
-        Self {
-            agent: run.agent.name.clone(),
-            task: run.task.name.clone(),
-            start: run.start.name.clone(),
-            status: ending.status,
-            detail: ending.detail,
-            seconds: (state.seconds * 100.0).round() / 100.0,
-            attempts: state.attempts,
-            session: state.session.clone(),
-            ..Self::default()
-        }
-    }
-
     /// The status, with what there is to add to it.
     pub fn outcome(&self) -> String {
         let doubt =

@@ -4,6 +4,7 @@
 //! the output folder what an interrupted evaluation needs to go on.
 
 mod agent;
+mod error;
 mod evidence;
 mod file;
 mod folder;
@@ -15,37 +16,20 @@ mod sessions;
 
 use std::pin::pin;
 
-use framestep_client::{Client, Session};
+use framestep_client::Client;
 use futures::{StreamExt, TryStreamExt, stream};
 use tokio_util::sync::CancellationToken;
 
+pub use error::Error;
 pub use folder::Folder;
 pub use leaderboard::{Leaderboard, Row, Standing, Status};
 pub use plan::{Evaluation, Run};
+pub use run::Observer;
+
+use error::Result;
 
 /// How many tasks and starts are tried at once before any agent runs.
 const TRIALS_AT_ONCE: usize = 8;
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    /// The evaluation file or the output folder is the user's to mend.
-    #[error("{0}")]
-    Invalid(String),
-    #[error(transparent)]
-    Client(#[from] framestep_client::Error),
-}
-
-type Result<T, E = Error> = std::result::Result<T, E>;
-
-/// Hears how an evaluation goes.
-pub trait Observer {
-    /// An agent is about to play.
-    fn playing(&self, run: &Run<'_>, session: &Session, resumed: bool);
-    /// The agent has gone, and the session is about to be closed.
-    fn played(&self, session: &Session, status: Status) -> impl Future<Output = ()>;
-    /// The run is proved, or could not be finished.
-    fn settled(&self, row: &Row);
-}
 
 /// Plays the runs that `folder` does not hold yet, `parallel` at a time, and writes the leaderboard.
 /// Once `stop` is ready, agents are ended and their sessions kept for the next call.
@@ -62,16 +46,13 @@ pub async fn evaluate(
     let mut work = pin!(async {
         let runs = evaluation.runs();
         let states = runs.iter().map(|run| folder.state(run)).collect::<Result<Vec<_>>>()?;
-        let mut jobs: Vec<_> = runs.iter().zip(states).enumerate().collect();
+        let mut pending: Vec<_> = runs.iter().zip(states).enumerate().collect();
         // Sessions that are open already hold places which the others may be waiting for.
-        jobs.sort_by_key(|(_, (_, state))| state.session.is_none());
+        pending.sort_by_key(|(_, (_, state))| state.session.is_none());
 
         let _leases = client.keep_alive();
-        let mut untried: Vec<_> = jobs
-            .iter()
-            .filter(|(_, (_, state))| state.row.is_none())
-            .map(|(_, (run, _))| *run)
-            .collect();
+        let unsettled = pending.iter().filter(|(_, (_, state))| state.row.is_none());
+        let mut untried: Vec<_> = unsettled.map(|(_, (run, _))| *run).collect();
         untried.sort_by_key(|run| (&run.task.name, &run.start.name));
         untried.dedup_by_key(|run| (&run.task.name, &run.start.name));
         let trials = stream::iter(untried).map(|run| sessions::try_out(client, run));
@@ -81,7 +62,7 @@ pub async fn evaluate(
         let context = &run::Context { evaluation, folder, client, observer, stopping };
         let play = async |(index, (run, state))| (index, context.settle(run, state).await);
         let mut rows: Vec<_> =
-            stream::iter(jobs).map(play).buffer_unordered(parallel.max(1)).collect().await;
+            stream::iter(pending).map(play).buffer_unordered(parallel.max(1)).collect().await;
         rows.sort_by_key(|(index, _)| *index);
 
         let board = Leaderboard::new(evaluation, rows.into_iter().map(|(_, row)| row).collect());

@@ -9,11 +9,12 @@ use std::{
 };
 
 use framestep_client::{Rom, SymbolFile, env, read_limited, v1};
-use framestep_types::{Buttons, ContentHash, Model};
+use framestep_toolkit::game::{PowerOn, read_save_or_blank, require_symbols_beside};
+use framestep_types::{Buttons, ContentHash};
 use serde_json::json;
 use toml::Spanned;
 
-use super::{Error, Result, file};
+use super::{Error, error::Result, file};
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
 const MAX_STATE_BYTES: u64 = 16 << 20;
@@ -57,12 +58,7 @@ pub(super) struct Start {
 }
 
 pub(super) enum Origin {
-    Boot {
-        model: Option<Model>,
-        initial_frames: u32,
-        save: Option<Vec<u8>>,
-        clock_seconds: Option<u64>,
-    },
+    Boot(PowerOn),
     Checkpoint(Vec<u8>),
 }
 
@@ -96,7 +92,7 @@ impl Run<'_> {
     pub(super) fn fingerprint(&self) -> ContentHash {
         let Task { rules, buttons, rom, symbols, .. } = self.task;
         let origin = match &self.start.origin {
-            Origin::Boot { model, initial_frames, save, clock_seconds } => {
+            Origin::Boot(PowerOn { model, initial_frames, save, clock_seconds }) => {
                 json!([model, initial_frames, save.as_deref().map(ContentHash::of), clock_seconds])
             }
             Origin::Checkpoint(file) => json!(ContentHash::of(file)),
@@ -208,16 +204,12 @@ impl Source<'_> {
             self.fault(at(), "this task has no rom; name one here or at the top of the file")
         })?;
         // The file's symbols belong to the file's ROM.
-        let symbols =
-            match task.symbols.as_ref().or(file.symbols.as_ref().filter(|_| task.rom.is_none())) {
-                Some(paths) => paths
-                    .iter()
-                    .map(|path| self.read(path, |path| SymbolFile::read(path)))
-                    .collect::<Result<_>>()?,
-                None => self.read(rom, |rom| {
-                    SymbolFile::find_beside(rom).iter().map(SymbolFile::read).collect()
-                })?,
-            };
+        let inherited = file.symbols.as_ref().filter(|_| task.rom.is_none());
+        let read_named = |path| self.read(path, |path| SymbolFile::read(path));
+        let symbols = match task.symbols.as_ref().or(inherited) {
+            Some(paths) => paths.iter().map(read_named).collect::<Result<_>>()?,
+            None => self.read(rom, |rom| require_symbols_beside(rom, &mut Vec::new()))?,
+        };
         if task.score.trim().is_empty() {
             return Err(self.fault(
                 at(),
@@ -229,13 +221,9 @@ impl Source<'_> {
         let mut starts =
             written.iter().map(|start| self.start(start)).collect::<Result<Vec<_>>>()?;
         if starts.is_empty() {
-            let origin = Origin::Boot {
-                model: None,
-                initial_frames: DEFAULT_INITIAL_FRAMES,
-                save: None,
-                clock_seconds: None,
-            };
-            starts.push(Start { name: "boot".into(), origin });
+            let power_on =
+                PowerOn { initial_frames: Some(DEFAULT_INITIAL_FRAMES), ..PowerOn::default() };
+            starts.push(Start { name: "boot".into(), origin: Origin::Boot(power_on) });
         }
         let buttons = task.buttons.as_ref().map_or(Buttons::ALL, |list| list.0);
         let rules = v1::Task {
@@ -264,26 +252,23 @@ impl Source<'_> {
 
     fn start(&self, start: &file::Start) -> Result<Start> {
         let file::Start { name, model, initial_frames, save, rtc, checkpoint } = start;
-        let read = |path, what| self.read(path, |path| read_limited(path, what, MAX_STATE_BYTES));
+        let sets_power_on =
+            model.is_some() || initial_frames.is_some() || save.is_some() || rtc.is_some();
+        let read_checkpoint = |path: &Path| read_limited(path, "a checkpoint", MAX_STATE_BYTES);
         let origin = match checkpoint {
-            Some(_)
-                if model.is_some()
-                    || initial_frames.is_some()
-                    || save.is_some()
-                    || rtc.is_some() =>
-            {
+            Some(_) if sets_power_on => {
                 return Err(self.fault(
                     name.span(),
                     "a checkpoint is a whole start; leave out model, initial_frames, save and rtc",
                 ));
             }
-            Some(path) => Origin::Checkpoint(read(path, "a checkpoint")?),
-            None => Origin::Boot {
+            Some(path) => Origin::Checkpoint(self.read(path, read_checkpoint)?),
+            None => Origin::Boot(PowerOn {
                 model: *model,
-                initial_frames: initial_frames.unwrap_or(DEFAULT_INITIAL_FRAMES),
-                save: save.as_ref().map(|path| read(path, "a save")).transpose()?,
+                initial_frames: Some(initial_frames.unwrap_or(DEFAULT_INITIAL_FRAMES)),
+                save: save.as_ref().map(|path| self.read(path, read_save_or_blank)).transpose()?,
                 clock_seconds: rtc.map(|time| time.0.as_secs()),
-            },
+            }),
         };
         Ok(Start { name: name.get_ref().clone(), origin })
     }
@@ -306,12 +291,8 @@ impl Evaluation {
         if file.agents.is_empty() || file.tasks.is_empty() {
             return Err(whole("an evaluation needs at least one [[agent]] and one [[task]]"));
         }
-        let mut limits = file
-            .tasks
-            .iter()
-            .map(|task| task.time_limit)
-            .chain([file.time_limit, file.idle_limit])
-            .flatten();
+        let of_tasks = file.tasks.iter().map(|task| task.time_limit);
+        let mut limits = of_tasks.chain([file.time_limit, file.idle_limit]).flatten();
         if limits.any(|time| time.0.is_zero()) {
             return Err(whole("time_limit and idle_limit must be longer than 0"));
         }
@@ -333,12 +314,12 @@ impl Evaluation {
 
     /// By task, then start, then agent.
     pub fn runs(&self) -> Vec<Run<'_>> {
-        let starts =
-            self.tasks.iter().flat_map(|task| task.starts.iter().map(move |start| (task, start)));
-        starts
-            .flat_map(|(task, start)| {
-                self.agents.iter().map(move |agent| Run { agent, task, start })
-            })
-            .collect()
+        let mut runs = Vec::new();
+        for task in &self.tasks {
+            for start in &task.starts {
+                runs.extend(self.agents.iter().map(|agent| Run { agent, task, start }));
+            }
+        }
+        runs
     }
 }

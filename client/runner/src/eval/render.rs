@@ -4,9 +4,9 @@ use std::path::Path;
 
 use framestep_client::write_atomically;
 use framestep_types::game_seconds;
-use minijinja::{Environment, Value, context};
+use minijinja::{Value, context};
 
-use super::{Error, Leaderboard, Result, Row};
+use super::{Error, Leaderboard, Row, error::Result};
 
 const TEMPLATES: [(&str, &str); 2] = [
     ("leaderboard.md", include_str!("leaderboard.md.j2")),
@@ -20,9 +20,7 @@ pub fn write(board: &Leaderboard, folder: &Path) -> Result<()> {
         folder.join("leaderboard.json"),
         format!("{:#}\n", serde_json::json!(board)).as_bytes(),
     )?;
-    let mut templates = Environment::new();
-    templates.set_trim_blocks(true);
-    templates.set_keep_trailing_newline(true);
+    let mut templates = framestep_report::html::environment();
     templates.add_filter("figure", Leaderboard::figure);
     templates.add_filter("game_time", game_time);
     templates.add_filter("md", markdown_text);

@@ -8,14 +8,16 @@ use std::{
 };
 
 use framestep_client::{Client, HasCaptured, HasMoment, Session, env, v1, write_atomically};
+use framestep_toolkit::step::last_picture;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Evaluation, Folder, Observer, Result, Row, Run, Status,
+    Evaluation, Folder, Row, Run, Status,
     agent::Process,
+    error::Result,
     evidence,
-    folder::{RunState, failed},
+    folder::{LOG, PICTURE, RunState, failed},
     leaderboard::Ending,
     sessions,
 };
@@ -24,7 +26,17 @@ const LOOK_INTERVAL: Duration = Duration::from_millis(250);
 /// A kill gives an agent back at most this much of its time.
 const SAVE_INTERVAL: Duration = Duration::from_secs(2);
 /// For an agent to leave by itself once its task is over.
-const FAREWELL: Duration = Duration::from_secs(2);
+const EXIT_GRACE: Duration = Duration::from_secs(2);
+
+/// Hears how an evaluation goes.
+pub trait Observer {
+    /// An agent is about to play.
+    fn playing(&self, run: &Run<'_>, session: &Session, resumed: bool);
+    /// The agent has gone, and the session is about to be closed.
+    fn played(&self, session: &Session, status: Status) -> impl Future<Output = ()>;
+    /// The run is proved, or could not be finished.
+    fn settled(&self, row: &Row);
+}
 
 pub struct Context<'a, O> {
     pub evaluation: &'a Evaluation,
@@ -35,7 +47,7 @@ pub struct Context<'a, O> {
 }
 
 /// How the daemon's rules ended the run, if they have.
-fn ruled(moment: &v1::Moment) -> Option<Ending> {
+fn ending_by_rules(moment: &v1::Moment) -> Option<Ending> {
     let task = moment.task?;
     let status = match &moment.lock {
         _ if task.done => Status::Done,
@@ -55,9 +67,9 @@ impl<O: Observer> Context<'_, O> {
         let row = match self.finish(run, &mut state).await {
             Ok(Some(row)) => row,
             Ok(None) => {
-                return Row::new(run, &state, Ending::new(Status::Unfinished, "interrupted"));
+                return state.to_row(run, Ending::new(Status::Unfinished, "interrupted"));
             }
-            Err(error) => Row::new(run, &state, Ending::new(Status::Unfinished, error)),
+            Err(error) => state.to_row(run, Ending::new(Status::Unfinished, error)),
         };
         self.observer.settled(&row);
         row
@@ -69,14 +81,8 @@ impl<O: Observer> Context<'_, O> {
             self.play(run, state).await?;
         }
         let Some(ending) = state.ending.clone() else { return Ok(None) };
-        let proving = evidence::prove(
-            self.client,
-            self.folder,
-            run,
-            state,
-            ending,
-            self.evaluation.archive_rom,
-        );
+        let with_rom = self.evaluation.archive_rom;
+        let proving = evidence::prove(self.client, self.folder, run, state, ending, with_rom);
         let Some(row) = self.stopping.run_until_cancelled(proving).await.transpose()? else {
             return Ok(None);
         };
@@ -94,18 +100,20 @@ impl<O: Observer> Context<'_, O> {
         let opening = self.stopping.run_until_cancelled(sessions::open(self.client, run, state));
         let Some(session) = opening.await.transpose()? else { return Ok(()) };
         let moment = session.status().await?.moment().clone();
-        (state.session, state.recording) = (Some(session.id().into()), moment.recording_id.clone());
+        state.session = Some(session.id().into());
+        state.recording = moment.recording_id.clone();
         self.observer.playing(run, &session, state.attempts > 0);
 
-        let ending = match ruled(&moment) {
+        let ending = match ending_by_rules(&moment) {
             Some(ending) => Some(ending),
             None => self.attempt(run, &session, &moment, state).await?,
         };
         let Some(ending) = ending else { return Ok(()) };
         // An agent that fails because its task is over has not failed.
-        let ending = ruled(&sessions::take_back(&session).await?).unwrap_or(ending);
-        if let Some(picture) = session.observe().await?.captured().samples.last() {
-            write_atomically(self.folder.file(run, evidence::PICTURE), &picture.image)?;
+        let ending =
+            ending_by_rules(&sessions::revoke_and_cancel(&session).await?).unwrap_or(ending);
+        if let Some(picture) = last_picture(session.observe().await?.captured()) {
+            write_atomically(self.folder.file(run, PICTURE), picture)?;
         }
         self.observer.played(&session, ending.status).await;
         state.ending = Some(ending);
@@ -134,7 +142,7 @@ impl<O: Observer> Context<'_, O> {
         self.folder.save(run, state).await?;
         let grant = session.grant(v1::Right::Play).await?.token;
         let variables = self.variables(run, moment, grant, time_left, state.attempts)?;
-        let log = self.folder.file(run, evidence::LOG);
+        let log = self.folder.file(run, LOG);
         let log = File::options().create(true).append(true).open(&log).map_err(failed(&log))?;
         let mut process =
             match Process::start(&run.agent.command, &self.evaluation.home, variables, log) {
@@ -167,10 +175,10 @@ impl<O: Observer> Context<'_, O> {
         };
         let (ending, saved) = tokio::join!(playing, self.keep_time(run, state, began, &played));
         if matches!(&ending, Ok(Some(Ending { status: Status::Done | Status::BudgetSpent, .. }))) {
-            let _in_time = timeout(FAREWELL, process.exit()).await;
+            let _in_time = timeout(EXIT_GRACE, process.exit()).await;
         }
         // The grant goes first, so that an agent cannot play on while it is being asked to end.
-        let _settled_later = timeout(FAREWELL, sessions::take_back(session)).await;
+        let _settled_later = timeout(EXIT_GRACE, sessions::revoke_and_cancel(session)).await;
         process.end().await;
         saved.and(ending)
     }
@@ -203,7 +211,7 @@ impl<O: Observer> Context<'_, O> {
             if status.busy || status.moment().revision != revision {
                 (revision, moved) = (status.moment().revision, Instant::now());
             }
-            if let Some(ending) = ruled(status.moment()) {
+            if let Some(ending) = ending_by_rules(status.moment()) {
                 return Ok(ending);
             }
             if let Some(limit) =

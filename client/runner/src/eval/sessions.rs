@@ -3,9 +3,13 @@
 use std::time::Duration;
 
 use framestep_client::{Boot, Client, HasMoment, Reason, Route, RouteItem, Session, Setup, v1};
+use framestep_toolkit::{
+    error::{is_bad_input, session_has_ended},
+    game::{fork_one, import_checkpoint},
+};
 use framestep_types::{Input, game_seconds};
 
-use super::{Error, Result, Run, folder::RunState, plan::Origin};
+use super::{Error, Run, error::Result, folder::RunState, plan::Origin};
 
 /// A journal line for every frame, which is the most that an agent can cause, fits in this.
 const MOST_BYTES_PER_FRAME: u64 = 1_024;
@@ -15,8 +19,8 @@ const LEAST_BYTES_PER_FRAME: u64 = 32;
 /// A recording that holds the whole budget, or why the daemon allows none.
 fn recording_for(run: &Run<'_>, limits: &v1::Limits) -> Result<v1::RecordingOptions> {
     let budget = run.task.rules.frame_budget;
-    let initial = match run.start.origin {
-        Origin::Boot { initial_frames, .. } => initial_frames.into(),
+    let initial = match &run.start.origin {
+        Origin::Boot(power_on) => power_on.initial_frames.map_or(0, u64::from),
         Origin::Checkpoint(_) => 0,
     };
     // One frame to spare, so that it is the budget that ends the run.
@@ -56,16 +60,9 @@ pub async fn try_out(client: &Client, run: &Run<'_>) -> Result<()> {
         Ok(session) => Ok(session.close().await.map(drop)?),
         // The sessions that hold the room may be this evaluation's own, waiting to be resumed.
         Err(Error::Client(error)) if error.reason() == Reason::NoRoom => Ok(()),
-        Err(Error::Client(error)) if is_the_files_fault(error.reason()) => Err(blame(run, error)),
+        Err(Error::Client(error)) if is_bad_input(&error) => Err(blame(run, error)),
         Err(error) => Err(error),
     }
-}
-
-fn is_the_files_fault(reason: Reason) -> bool {
-    use Reason::*;
-    let input = [InvalidArgument, LimitExceeded, InvalidExpression, InvalidSymbols, InvalidSave];
-    input.contains(&reason)
-        || [InvalidRom, UnsupportedMapper, InvalidFile, NewerFormat].contains(&reason)
 }
 
 fn blame(run: &Run<'_>, cause: impl std::fmt::Display) -> Error {
@@ -92,25 +89,21 @@ async fn create(
     };
     let setup = Setup { options, symbols: task.symbols.clone(), ..Setup::default() };
     match &start.origin {
-        Origin::Boot { model, initial_frames, save, clock_seconds } => {
-            let boot = Boot::new(&task.rom).setup(setup).initial_frames(*initial_frames);
-            let boot = model.iter().copied().fold(boot, Boot::model);
-            let boot = save.iter().cloned().fold(boot, Boot::save);
-            Ok(client.run(clock_seconds.iter().copied().fold(boot, Boot::clock_seconds)).await?)
+        Origin::Boot(power_on) => {
+            Ok(client.run(power_on.clone().apply(Boot::new(&task.rom).setup(setup))).await?)
         }
         // A fork is made on its checkpoint's node, so each run takes a copy to the node it is placed on.
         Origin::Checkpoint(file) => {
             let fork = async |node: Client| {
-                node.upload_rom(&task.rom).await?;
-                let copy = node.import_checkpoint(file.clone()).await?;
+                let copy = import_checkpoint(&node, &task.rom, file).await?;
                 let forked = match copy.rom_sha256 == task.rom.sha256().to_string() {
                     true => {
-                        client.fork_with(&copy.checkpoint_id, 1, &setup).await.map_err(Error::from)
+                        fork_one(client, &copy.checkpoint_id, &setup).await.map_err(Error::from)
                     }
                     false => Err(blame(run, "the checkpoint is of another ROM")),
                 };
                 node.delete_checkpoint(&copy.checkpoint_id, false).await?;
-                forked?.pop().ok_or_else(|| blame(run, "the daemon made no session"))
+                forked
             };
             client.while_placed(fork).await?
         }
@@ -123,10 +116,12 @@ pub async fn open(client: &Client, run: &Run<'_>, state: &RunState) -> Result<Se
         None => Vec::new(),
         Some(id) => match client.session(id).await {
             Ok(session) => {
-                take_back(&session).await?;
+                revoke_and_cancel(&session).await?;
                 return Ok(session.shared());
             }
-            Err(error) if has_ended(&error) => inputs_so_far(client, run, &state.recording).await?,
+            Err(error) if session_has_ended(&error) => {
+                inputs_so_far(client, run, &state.recording).await?
+            }
             Err(error) => return Err(error.into()),
         },
     };
@@ -138,11 +133,6 @@ pub async fn open(client: &Client, run: &Run<'_>, state: &RunState) -> Result<Se
         .play(&Route::from(vec![RouteItem::Step { inputs: earlier, screen_digest: None }]))
         .await?;
     Ok(session)
-}
-
-pub fn has_ended(error: &framestep_client::Error) -> bool {
-    use Reason::*;
-    matches!(error.reason(), SessionNotFound | SessionClosed | SessionExpired | SessionLost)
 }
 
 /// What the agent played before its session's lease ran out.
@@ -164,7 +154,7 @@ async fn inputs_so_far(client: &Client, run: &Run<'_>, recording: &str) -> Resul
 }
 
 /// Ends every grant and the step that one may have left running. Gives where the session then stands.
-pub async fn take_back(session: &Session) -> Result<v1::Moment> {
+pub async fn revoke_and_cancel(session: &Session) -> Result<v1::Moment> {
     for grant in session.status().await?.grants {
         session.revoke(&grant.grant_id).await?;
     }

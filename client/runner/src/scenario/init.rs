@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use framestep_client::{HasCaptured, HasMoment, Session, Step, v1};
 use framestep_media::Picture;
+use framestep_toolkit::{game::PowerOn, json::embedded, step::last_picture};
 use framestep_types::{Buttons, Input, Model};
 use framestep_web::Move;
 
 use super::{
-    Build, Error, Visit,
+    Build, Error, TemporaryOwner,
     draft::{Attachment, Draft, quoted},
     read::Games,
     run::Origin,
@@ -27,7 +28,7 @@ pub struct Initialised {
 
 /// Writes a scenario and its golden into `folder`.
 pub async fn init(
-    visit: &Visit,
+    owner: &TemporaryOwner,
     build: &Build,
     model: Option<Model>,
     folder: &Path,
@@ -35,8 +36,8 @@ pub async fn init(
     let mut games = Games::default();
     let game = games.load(build).map_err(|error| Error::Input(error.message))?;
     let model = model.unwrap_or(game.cartridge.info().default_model());
-    let origin = Origin::PowerOn { model, save: None, clock_seconds: None };
-    let session = visit.session(&game, &origin, v1::SessionOptions::default(), true).await?;
+    let origin = Origin::PowerOn(PowerOn { model: Some(model), ..PowerOn::default() });
+    let session = owner.session(&game, &origin, v1::SessionOptions::default()).await?;
     let idle = |frames| Input { buttons: Buttons::default(), frames };
 
     let mut moves = Vec::new();
@@ -44,16 +45,18 @@ pub async fn init(
         let reply =
             session.step(Step::new(idle(MOST_FRAMES)).until("scene != ''").read("scene")).await?;
         let took = idle(reply.advanced_frames as u32);
-        let scene = reply
-            .captured()
-            .variables
-            .first()
-            .and_then(|scene| serde_json::from_str::<String>(&scene.value_json).ok());
-        moves.push(scene.map_or(Move::Play { inputs: vec![took] }, |scene| {
-            let title =
-                game.symbols.scene_title(&scene).filter(|title| !title.contains(['"', '\'', '\\']));
-            Move::Wait { condition: format!("scene == {}", quoted(title.unwrap_or(&scene))), took }
-        }));
+        let scene = reply.captured().variables.first().map(|scene| embedded(&scene.value_json));
+        moves.push(match scene.as_ref().and_then(|scene| scene.as_str()) {
+            Some(scene) => {
+                let title = game
+                    .symbols
+                    .scene_title(scene)
+                    .filter(|title| !title.contains(['"', '\'', '\\']));
+                let condition = format!("scene == {}", quoted(title.unwrap_or(scene)));
+                Move::Wait { condition, took }
+            }
+            None => Move::Play { inputs: vec![took] },
+        });
     }
     let (frames, png, is_blank) = first_picture(&session).await?;
     moves.extend([
@@ -94,8 +97,7 @@ async fn first_picture(session: &Session) -> Result<(u32, Vec<u8>, bool), Error>
             )));
         }
         frames += LOOK_EVERY;
-        let png =
-            reply.captured().samples.last().map(|sample| sample.image.to_vec()).unwrap_or_default();
+        let png = last_picture(reply.captured()).map(|png| png.to_vec()).unwrap_or_default();
         let mut colours = Picture::from_png(&png)
             .map_err(|error| Error::Input(error.to_string()))?
             .pixels()

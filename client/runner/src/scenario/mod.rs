@@ -18,7 +18,8 @@ pub use open::{OpenOptions, open};
 pub use problem::{Place, Problem};
 pub use read::{Build, schema};
 pub use results::{CaseResult, Results, Status};
-pub use run::{RunOptions, Visit};
+#[allow(deprecated)]
+pub use run::{RunOptions, TemporaryOwner, Visit};
 pub use suite::{Selection, Shard, Suite};
 
 /// Why `open` or `init` could not do its work.
@@ -28,14 +29,6 @@ pub enum Error {
     Input(String),
     #[error(transparent)]
     Client(#[from] framestep_client::Error),
-}
-
-/// `1 frame`, `2 frames`.
-fn count(number: impl TryInto<u64>, noun: &str) -> String {
-    match number.try_into().unwrap_or(u64::MAX) {
-        1 => format!("1 {noun}"),
-        number => format!("{number} {noun}s"),
-    }
 }
 
 /// Text as part of a file name that every system takes.

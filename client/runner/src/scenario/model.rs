@@ -8,6 +8,7 @@ use std::{
 use framestep_client::{Rom, SymbolFile, v1};
 use framestep_media::Rect;
 use framestep_symbols::{Expression, Symbols};
+use framestep_toolkit::game::Cartridge;
 use framestep_types::{Input, Model};
 use serde_json::{Map, Value};
 
@@ -17,7 +18,7 @@ pub const SCENARIO_SUFFIX: &str = ".scenario.toml";
 
 pub struct Game {
     pub rom: Rom,
-    pub cartridge: Arc<framestep_gameboy::Rom>,
+    pub cartridge: Cartridge,
     pub files: Vec<SymbolFile>,
     pub symbols: Arc<Symbols>,
 }

@@ -6,17 +6,21 @@ use std::{
     sync::Arc,
 };
 
-use framestep_client::{Rom, SymbolFile, read_limited, v1};
+use framestep_client::{Rom, SymbolFile, v1};
 use framestep_recording::{Archive, Part, Position, Replay, ReplayError};
 use framestep_session::{Action, complete};
+use framestep_toolkit::{
+    files::extension,
+    game::{PowerOn, cartridge},
+};
 use framestep_types::Model;
 use framestep_web::{Move, PlayOptions, PlayPage};
 
 use super::{
-    Build, Error, RunOptions, Selection, Suite, Visit,
+    Build, Error, RunOptions, Selection, Suite, TemporaryOwner,
     draft::{self, Attachment, Draft, quoted},
     model::Game,
-    read::{Games, MAX_SAVE_BYTES, check_save},
+    read::Games,
     run::Origin,
     slug,
 };
@@ -45,7 +49,7 @@ pub struct OpenOptions {
 }
 
 /// Where play begins, and how a scenario would get there.
-struct Beginning {
+struct StartingPoint {
     game: Arc<Game>,
     origin: Origin,
     draft: Draft,
@@ -58,16 +62,15 @@ fn input(error: impl ToString) -> Error {
     Error::Input(error.to_string())
 }
 
-pub async fn open(visit: &Visit, options: &OpenOptions) -> Result<PlayPage, Error> {
-    let extension = options.target.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let Beginning { game, origin, draft, variables, watches, idle_frames } = match &*extension {
-        "fsrec" => from_archive(visit, options).await?,
-        "toml" => from_scenario(visit, options).await?,
-        _ => from_rom(options)?,
-    };
-    let session = visit
-        .session(&game, &origin, v1::SessionOptions { watches, ..Default::default() }, true)
-        .await?;
+pub async fn open(owner: &TemporaryOwner, options: &OpenOptions) -> Result<PlayPage, Error> {
+    let StartingPoint { game, origin, draft, variables, watches, idle_frames } =
+        match &*extension(&options.target) {
+            "fsrec" => from_archive(owner, options).await?,
+            "toml" => from_scenario(owner, options).await?,
+            _ => from_rom(options)?,
+        };
+    let watching = v1::SessionOptions { watches, ..Default::default() };
+    let session = owner.session(&game, &origin, watching).await?;
     let model = if session.info().model() == v1::Model::Cgb { Model::Cgb } else { Model::Dmg };
     let folder = options.folder.clone();
     let page = PlayOptions {
@@ -84,13 +87,13 @@ pub async fn open(visit: &Visit, options: &OpenOptions) -> Result<PlayPage, Erro
 }
 
 fn refuse_unless_absent(kind: &str, flags: &[(&str, bool)]) -> Result<(), Error> {
-    flags
-        .iter()
-        .find(|(_, given)| *given)
-        .map_or(Ok(()), |(flag, _)| Err(input(format!("{flag} does not go with {kind}"))))
+    match flags.iter().find(|(_, given)| *given) {
+        Some((flag, _)) => Err(input(format!("{flag} does not go with {kind}"))),
+        None => Ok(()),
+    }
 }
 
-fn from_rom(options: &OpenOptions) -> Result<Beginning, Error> {
+fn from_rom(options: &OpenOptions) -> Result<StartingPoint, Error> {
     let OpenOptions { target, symbols, clock_seconds, .. } = options.clone();
     refuse_unless_absent(
         "a ROM",
@@ -106,17 +109,19 @@ fn from_rom(options: &OpenOptions) -> Result<Beginning, Error> {
     let save = options
         .save
         .as_ref()
-        .map(|path| read_limited(path, "a battery save", MAX_SAVE_BYTES))
-        .transpose()?;
-    save.iter().try_for_each(|save| check_save(&game, save)).map_err(input)?;
+        .map(|path| game.read_save(path, "--save"))
+        .transpose()
+        .map_err(input)?;
+    let model = options.model.unwrap_or(game.cartridge.info().default_model());
     let saves = options.save.iter().map(|path| ("save", Attachment::Existing(path.clone())));
     let files = std::iter::once(("rom", Attachment::Existing(target))).chain(saves).collect();
-    Ok(Beginning {
-        origin: Origin::PowerOn {
-            model: options.model.unwrap_or(game.cartridge.info().default_model()),
+    Ok(StartingPoint {
+        origin: Origin::PowerOn(PowerOn {
+            model: Some(model),
             save,
             clock_seconds,
-        },
+            ..PowerOn::default()
+        }),
         draft: Draft {
             files,
             symbols: symbols.into_iter().map(Attachment::Existing).collect(),
@@ -130,7 +135,10 @@ fn from_rom(options: &OpenOptions) -> Result<Beginning, Error> {
     })
 }
 
-async fn from_scenario(visit: &Visit, options: &OpenOptions) -> Result<Beginning, Error> {
+async fn from_scenario(
+    owner: &TemporaryOwner,
+    options: &OpenOptions,
+) -> Result<StartingPoint, Error> {
     let flags = [
         ("--frame", options.frame.is_some()),
         ("--branch", options.branch.is_some()),
@@ -149,18 +157,14 @@ async fn from_scenario(visit: &Visit, options: &OpenOptions) -> Result<Beginning
     let suite = Suite::plan(&selection).map_err(|mistakes| {
         input(mistakes.iter().map(ToString::to_string).collect::<String>().trim_end())
     })?;
-    let origin = suite
-        .play_to_end(
-            visit,
-            &RunOptions { out: options.out.clone(), jobs: None, keep_traces: false },
-        )
-        .await?;
+    let run_options = RunOptions { out: options.out.clone(), jobs: None, keep_traces: false };
+    let origin = suite.play_to_end(owner, &run_options).await?;
     let scenario = &suite.cases[0].scenario;
     let draft = Draft {
         files: vec![("setup", Attachment::Existing(options.target.clone()))],
         ..Draft::default()
     };
-    Ok(Beginning {
+    Ok(StartingPoint {
         game: scenario.game.clone(),
         origin,
         draft,
@@ -170,7 +174,10 @@ async fn from_scenario(visit: &Visit, options: &OpenOptions) -> Result<Beginning
     })
 }
 
-async fn from_archive(visit: &Visit, options: &OpenOptions) -> Result<Beginning, Error> {
+async fn from_archive(
+    owner: &TemporaryOwner,
+    options: &OpenOptions,
+) -> Result<StartingPoint, Error> {
     let flags = [
         ("--model", options.model.is_some()),
         ("--save", options.save.is_some()),
@@ -186,8 +193,8 @@ async fn from_archive(visit: &Visit, options: &OpenOptions) -> Result<Beginning,
         };
         input(format!("{}: {error}{advice}", options.target.display()))
     })?;
-    let origin = visit.import(&game, &state).await?;
-    Ok(Beginning {
+    let origin = owner.import(&game, &state).await?;
+    Ok(StartingPoint {
         variables: game.default_variables(),
         watches: game.default_watches(),
         game: Arc::new(game),
@@ -201,12 +208,11 @@ async fn from_archive(visit: &Visit, options: &OpenOptions) -> Result<Beginning,
 fn replay(options: &OpenOptions) -> Result<(Game, Vec<u8>, Draft), Box<dyn std::error::Error>> {
     let archive = Archive::open(&options.target)?;
     let given = match &options.rom {
-        Some(path) => {
-            Some(Arc::new(framestep_gameboy::Rom::new(Rom::read(path)?.bytes().to_vec())?))
-        }
+        Some(path) => Some(cartridge(&Rom::read(path)?)?),
         None => None,
     };
-    let (replayed, journal) = (archive.game(given)?, archive.journal());
+    let replayed = archive.game(given)?;
+    let journal = archive.journal();
     let branch = journal.branch(options.branch)?;
     let frame = options.frame.unwrap_or(branch.last_frame());
     // After any pokes and reboots on that frame, as a scenario's next step saw it.

@@ -6,6 +6,8 @@ use serde::{Serialize, Serializer};
 
 use super::with_slashes;
 
+pub(super) type Checked<T> = Result<T, Box<Problem>>;
+
 /// How much of a long line is quoted.
 const QUOTED_CHARS: usize = 110;
 

@@ -8,14 +8,12 @@ use std::{
 };
 
 use framestep_client::read_limited;
-use framestep_recording::Archive;
 use framestep_types::Model;
 
 use super::{
     Build, Place, Problem,
-    model::{Action, SCENARIO_SUFFIX, Scenario, golden_path},
-    read::{Checked, Reader, files_under, tidy},
-    run::read_golden,
+    model::{SCENARIO_SUFFIX, Scenario},
+    read::{Reader, check_goldens, files_under, tidy},
     with_slashes,
 };
 
@@ -98,18 +96,12 @@ impl Suite {
         }));
 
         let mut seen = HashSet::new();
-        let on_each_model = |scenario: Arc<Scenario>| {
-            scenario
-                .models
-                .clone()
-                .into_iter()
-                .map(move |model| Case { scenario: scenario.clone(), model })
-        };
-        let mut cases: Vec<_> = scenarios
-            .into_iter()
-            .flat_map(on_each_model)
-            .filter(|case| seen.insert(case.key()))
-            .collect();
+        let mut cases = Vec::new();
+        for scenario in &scenarios {
+            let case_on = |&model| Case { scenario: scenario.clone(), model };
+            cases
+                .extend(scenario.models.iter().map(case_on).filter(|case| seen.insert(case.key())));
+        }
         let found = cases.len();
         cases.retain(|case| selection.takes(case));
         if cases.is_empty() && reader.mistakes.is_empty() {
@@ -117,20 +109,16 @@ impl Suite {
         }
         if let Some(Shard { index, count }) = selection.shard {
             cases = cases.into_iter().skip(index - 1).step_by(count).collect();
-            warnings.extend(
-                cases
-                    .is_empty()
-                    .then(|| "there are more shards than scenarios, and this one has none".into()),
-            );
+            if cases.is_empty() {
+                warnings.push("there are more shards than scenarios, and this one has none".into());
+            }
         }
 
         let mut checked = HashSet::new();
-        for case in cases
-            .iter()
-            .flat_map(Case::lineage)
-            .filter(|case| !selection.update && checked.insert(case.key()))
-        {
-            check_goldens(&case).for_each(|checked| _ = reader.note(checked));
+        for case in cases.iter().flat_map(Case::lineage) {
+            if !selection.update && checked.insert(case.key()) {
+                reader.mistakes.extend(check_goldens(&case.scenario, case.model));
+            }
         }
         reader.mistakes.dedup();
         if reader.mistakes.is_empty() {
@@ -193,28 +181,4 @@ fn looks_like_scenario(path: &Path) -> bool {
         .and_then(|bytes| String::from_utf8(bytes).ok());
     let table = text.and_then(|text| text.parse::<toml::Table>().ok()).unwrap_or_default();
     table.contains_key("steps") && (table.contains_key("rom") || table.contains_key("setup"))
-}
-
-fn check_goldens(Case { scenario, model }: &Case) -> impl Iterator<Item = Checked<()>> {
-    let missing = |place: &Place, what, path: &Path| {
-        place.problem(format!(
-            "there is no {what} {}; `framestep test --update` writes it",
-            with_slashes(path)
-        ))
-    };
-    let pictures = scenario.steps.iter().filter_map(move |step| {
-        let Action::Screenshot(shot) = &step.action else { return None };
-        Some(match golden_path(&scenario.path, &shot.name, *model) {
-            path if !path.exists() => Err(missing(&step.place, "golden", &path)),
-            path => read_golden(&path).map(drop).map_err(|cause| step.place.problem(cause)),
-        })
-    });
-    let baseline =
-        scenario.budget.baseline_for(*model).map(|(place, path)| match Archive::open(&path) {
-            _ if !path.exists() => Err(missing(place, "baseline", &path)),
-            opened => opened
-                .map(drop)
-                .map_err(|error| place.problem(format!("{}: {error}", path.display()))),
-        });
-    pictures.chain(baseline)
 }

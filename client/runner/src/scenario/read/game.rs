@@ -2,13 +2,16 @@
 
 use std::{
     collections::HashMap,
-    fs,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
-use framestep_client::{Rom, SymbolFile, v1};
-use framestep_symbols::Symbols;
+use framestep_client::{Error, Reason, Rom, SymbolFile, v1};
+use framestep_gameboy::{Boot, Machine};
+use framestep_toolkit::{
+    files::{self, extension},
+    game::{cartridge, read_save, require_symbols_beside},
+};
 
 use crate::scenario::model::Game;
 
@@ -25,8 +28,7 @@ pub struct Build {
 
 /// Scene names are the project's, and hold for every build of it.
 pub fn names_scenes(path: &Path) -> bool {
-    path.is_dir()
-        || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gbsres"))
+    path.is_dir() || extension(path) == "gbsres"
 }
 
 #[derive(Default)]
@@ -36,24 +38,25 @@ pub struct Games {
 }
 
 /// Why a build cannot be loaded, and whether its symbols are to blame.
-pub struct Unloadable {
+pub struct LoadError {
     pub message: String,
     pub in_symbols: bool,
 }
 
 impl Games {
-    pub fn load(&mut self, build: &Build) -> Result<Arc<Game>, Unloadable> {
+    pub fn load(&mut self, build: &Build) -> Result<Arc<Game>, LoadError> {
         if let Some(game) = self.loaded.get(build) {
             return Ok(game.clone());
         }
-        let in_rom = |message| Unloadable { message, in_symbols: false };
-        let in_symbols = |message| Unloadable { message, in_symbols: true };
+        let in_rom = |message| LoadError { message, in_symbols: false };
+        let in_symbols = |message| LoadError { message, in_symbols: true };
         let rom = Rom::read(&build.rom).map_err(|error| in_rom(error.to_string()))?;
-        let cartridge = framestep_gameboy::Rom::new(rom.bytes().to_vec());
         let cartridge =
-            cartridge.map_err(|error| in_rom(format!("{}: {error}", build.rom.display())))?;
+            cartridge(&rom).map_err(|error| in_rom(format!("{}: {error}", build.rom.display())))?;
         let files = symbol_files(build, &mut self.warnings).map_err(in_symbols)?;
-        let game = Arc::new(Game::new(rom, Arc::new(cartridge), files).map_err(in_symbols)?);
+        let symbols =
+            SymbolFile::parse_all(&files).map_err(|error| in_symbols(error.to_string()))?;
+        let game = Arc::new(Game { rom, cartridge, files, symbols: Arc::new(symbols) });
         for file in game.symbols.files() {
             self.warnings
                 .extend(file.warnings.iter().map(|warning| format!("{}: {warning}", file.name)));
@@ -63,55 +66,42 @@ impl Games {
 }
 
 fn symbol_files(build: &Build, warnings: &mut Vec<String>) -> Result<Vec<SymbolFile>, String> {
-    let mut paths = Vec::new();
-    if !build.symbols.iter().any(|path| !names_scenes(path)) {
-        paths = SymbolFile::find_beside(&build.rom);
-        warnings
-            .extend(paths.iter().filter_map(|found| SymbolFile::warn_if_stale(found, &build.rom)));
+    let mut files = Vec::new();
+    if build.symbols.iter().all(|path| names_scenes(path)) {
+        files = require_symbols_beside(&build.rom, warnings).map_err(|error| error.to_string())?;
     }
-    for path in &build.symbols {
-        let before = paths.len();
-        match path.is_dir() {
-            true => paths.extend(
-                files_under(path).into_iter().filter(|file| file.ends_with("scene.gbsres")),
-            ),
-            false => paths.push(path.clone()),
+    for named in &build.symbols {
+        let mut paths = vec![named.clone()];
+        if named.is_dir() {
+            paths = files_under(named);
+            paths.retain(|file| file.ends_with("scene.gbsres"));
         }
-        if paths.len() == before {
-            return Err(format!(
-                "{} holds no scene.gbsres; name symbol files one by one",
-                path.display()
-            ));
+        if paths.is_empty() {
+            let folder = named.display();
+            return Err(format!("{folder} holds no scene.gbsres; name symbol files one by one"));
+        }
+        for path in paths {
+            files.push(SymbolFile::read(path).map_err(|error| error.to_string())?);
         }
     }
-    paths.iter().map(|path| SymbolFile::read(path).map_err(|error| error.to_string())).collect()
+    Ok(files)
 }
 
 /// In name order. Hidden folders, those of other tools and links to folders are passed over.
 pub fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let mut entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().collect();
-    entries.sort_by_key(fs::DirEntry::file_name);
-    let within = |entry: fs::DirEntry| match &*entry.file_name().to_string_lossy() {
-        name if name.starts_with('.') || ["node_modules", "target"].contains(&name) => Vec::new(),
-        _ if entry.file_type().is_ok_and(|kind| kind.is_dir()) => files_under(&entry.path()),
-        _ => vec![entry.path()],
-    };
-    entries.into_iter().flat_map(within).collect()
+    files::files_under(folder, |name| {
+        name.starts_with('.') || ["node_modules", "target"].contains(&name)
+    })
 }
 
 impl Game {
-    pub fn new(
-        rom: Rom,
-        cartridge: Arc<framestep_gameboy::Rom>,
-        files: Vec<SymbolFile>,
-    ) -> Result<Self, String> {
-        let copy = |file: &SymbolFile| framestep_symbols::SymbolFile {
-            name: file.name().into(),
-            bytes: file.bytes().to_vec(),
-        };
-        let symbols = Symbols::parse(&files.iter().map(copy).collect::<Vec<_>>())
-            .map_err(|error| error.to_string())?;
-        Ok(Self { rom, cartridge, files, symbols: Arc::new(symbols) })
+    /// A save that this cartridge takes. `option` is what named it.
+    pub fn read_save(&self, path: &Path, option: &str) -> framestep_client::Result<Vec<u8>> {
+        let save = read_save(path, option)?;
+        let boot = Boot { save: Some(&save), ..Boot::fresh(self.cartridge.info().default_model()) };
+        Machine::new(self.cartridge.clone(), boot)
+            .map_err(|error| Error::invalid(Reason::InvalidSave, error))?;
+        Ok(save)
     }
 
     /// A GB Studio game sends no events, so its changes of scene are watched unasked.

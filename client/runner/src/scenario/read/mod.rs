@@ -2,6 +2,7 @@
 
 mod format;
 mod game;
+mod golden;
 mod source;
 mod steps;
 
@@ -15,7 +16,7 @@ use framestep_client::{
     read_limited,
     v1::{self, recording_options::LagRule},
 };
-use framestep_gameboy::{Boot, Machine};
+
 use framestep_monitor::{MonitorConfig, Trigger, WatchSpec};
 use framestep_session::{MAX_STATE_BYTES, Saved, State};
 use framestep_types::Model;
@@ -23,20 +24,18 @@ use toml::{Spanned, Value};
 
 pub use format::schema;
 pub use game::{Build, Games, files_under};
+pub use golden::{check_goldens, read_golden};
 pub use source::tidy;
 
 use super::{
     Place, Problem,
     model::{Action, Budget, Game, Scenario, Start, Step, goldens_folder, stem},
+    problem::Checked,
 };
 use format::File;
 use source::Source;
 use steps::StepReader;
 
-pub type Checked<T> = Result<T, Box<Problem>>;
-
-/// Well over the largest cartridge RAM and its clock footer.
-pub const MAX_SAVE_BYTES: u64 = 1 << 20;
 /// The longest recording that a daemon makes by default: 100 hours.
 const MAX_FRAMES: u64 = 21_600_000;
 const MAX_SETUP_DEPTH: usize = 32;
@@ -104,14 +103,16 @@ impl Reader {
             }
             None => None,
         };
-        let game = setup
-            .as_ref()
-            .map_or_else(|| self.game(&source, &file), |setup| Ok(setup.game.clone()));
+        let game = match &setup {
+            Some(setup) => Ok(setup.game.clone()),
+            None => self.game(&source, &file),
+        };
         let game = self.note(game)?;
         let reader = StepReader { source: &source, game: &game };
-        let start = self.note(
-            setup.clone().map_or_else(|| start(&reader, &file), |setup| Ok(Start::After(setup))),
-        )?;
+        let start = match &setup {
+            Some(setup) => Start::After(setup.clone()),
+            None => self.note(start(&reader, &file))?,
+        };
         let models = self.note(models(&reader, &file, &start))?;
         let steps = self.note_all(file.steps.get_ref().iter().map(|step| reader.step(step)));
         self.note(check_steps(&source, &file, &steps));
@@ -155,11 +156,8 @@ impl Reader {
         let rom = file.rom.as_ref().ok_or_else(|| {
             source.place_at(0).problem("a scenario needs `rom`, or a `setup` to start from")
         })?;
-        let named = file
-            .symbols
-            .iter()
-            .flat_map(Spanned::get_ref)
-            .map(|path| source.resolve(path.get_ref()));
+        let written = file.symbols.iter().flat_map(Spanned::get_ref);
+        let named = written.map(|path| source.resolve(path.get_ref()));
         let Some(other) = &self.build else {
             let build = Build { rom: source.resolve(rom.get_ref()), symbols: named.collect() };
             return self.games.load(&build).map_err(|error| match &file.symbols {
@@ -167,12 +165,8 @@ impl Reader {
                 _ => source.problem(rom, error.message),
             });
         };
-        let symbols = other
-            .symbols
-            .iter()
-            .cloned()
-            .chain(named.filter(|path| game::names_scenes(path)))
-            .collect();
+        let mut symbols = other.symbols.clone();
+        symbols.extend(named.filter(|path| game::names_scenes(path)));
         self.games
             .load(&Build { rom: other.rom.clone(), symbols })
             .map_err(|error| Place::default().problem(error.message))
@@ -199,33 +193,24 @@ fn check_nothing_beside_setup(source: &Source, file: &File) -> Checked<()> {
 
 fn start(reader: &StepReader, file: &File) -> Checked<Start> {
     let StepReader { source, game } = reader;
-    let read = |path: &Spanned<String>, what, limit| {
-        read_limited(&source.resolve(path.get_ref()), what, limit)
-            .map_err(|error| source.problem(path, error))
-    };
+
     if let Some(path) = &file.state {
         if file.save.is_some() || file.clock.is_some() {
             return Err(
                 source.problem(path, "a state holds its own save and clock; leave those out")
             );
         }
+        let bytes =
+            read_limited(&source.resolve(path.get_ref()), "a checkpoint", MAX_STATE_BYTES as u64);
         let saved =
-            Saved::load(read(path, "a checkpoint", MAX_STATE_BYTES as u64)?, &game.cartridge);
+            Saved::load(bytes.map_err(|error| source.problem(path, error))?, &game.cartridge);
         return Ok(Start::State(saved.map_err(|error| source.problem(path, error))?.file));
     }
     let clock_seconds = file.clock.as_ref().map(|clock| reader.seconds(clock)).transpose()?;
     let Some(path) = &file.save else { return Ok(Start::PowerOn { save: None, clock_seconds }) };
-    let save = read(path, "a battery save", MAX_SAVE_BYTES)?;
-    check_save(game, &save).map_err(|error| source.problem(path, error))?;
+    let save = game.read_save(&source.resolve(path.get_ref()), "`save`");
+    let save = save.map_err(|error| source.problem(path, error))?;
     Ok(Start::PowerOn { save: Some(save), clock_seconds })
-}
-
-pub fn check_save(game: &Game, save: &[u8]) -> Result<(), String> {
-    if save.is_empty() {
-        return Err("the save is empty; leave it out to start with blank RAM".into());
-    }
-    let boot = Boot { save: Some(save), ..Boot::fresh(game.cartridge.info().default_model()) };
-    Machine::new(game.cartridge.clone(), boot).map(drop).map_err(|error| error.to_string())
 }
 
 /// The model of the state, if that is where it all starts.
@@ -235,12 +220,9 @@ fn only_model(game: &Game, start: &Start) -> Option<Model> {
         Start::State(file) => {
             let game =
                 framestep_session::Game { rom: game.cartridge.clone(), symbols: Arc::default() };
-            Some(
-                framestep_session::Session::resume(&game, &State::decode(file).ok()?)
-                    .ok()?
-                    .machine()
-                    .model(),
-            )
+            let session =
+                framestep_session::Session::resume(&game, &State::decode(file).ok()?).ok()?;
+            Some(session.machine().model())
         }
         Start::After(setup) => only_model(game, &setup.start),
     }
@@ -297,11 +279,8 @@ fn check_steps(source: &Source, file: &File, steps: &[Step]) -> Checked<()> {
 }
 
 fn known_name(reader: &StepReader, name: &Spanned<String>) -> Checked<String> {
-    reader
-        .game
-        .symbols
-        .variable(name.get_ref())
-        .map_err(|error| reader.source.problem(name, error))?;
+    let StepReader { source, game } = reader;
+    game.symbols.variable(name.get_ref()).map_err(|error| source.problem(name, error))?;
     Ok(name.get_ref().clone())
 }
 

@@ -8,8 +8,8 @@ use std::{
 use framestep_client::read_limited;
 use toml::Spanned;
 
-use super::{Checked, format::File};
-use crate::scenario::{Place, Problem};
+use super::format::File;
+use crate::scenario::{Place, Problem, problem::Checked};
 
 const MAX_BYTES: u64 = 1 << 20;
 /// The most of a line that a place keeps.

@@ -3,19 +3,20 @@
 use std::ops::Range;
 
 use framestep_media::{Picture, Rect, diff};
-use framestep_symbols::{Expression, Variable};
+use framestep_symbols::{Expression, ExpressionError, NameError, Variable};
+use framestep_toolkit::text::list;
 use framestep_types::{Buttons, Input, Screen};
 use serde_json::Value as Json;
 use toml::{Spanned, Value};
 
 use super::{
-    Checked,
     format::{self, ACTIONS},
     source::Source,
 };
 use crate::scenario::{
     Place,
     model::{Action, Condition, ExpectedEvent, Game, Screenshot, Step},
+    problem::Checked,
 };
 
 const DEFAULT_WAIT_FRAMES: u32 = 1_800;
@@ -151,13 +152,11 @@ impl StepReader<'_> {
                 }
                 Input::window(&most, 0, frames.into())
             }
-            (Some(hold), None) => vec![Input {
-                buttons: hold
-                    .get_ref()
-                    .parse()
-                    .map_err(|error| self.source.problem(hold, error))?,
-                frames,
-            }],
+            (Some(hold), None) => {
+                let buttons =
+                    hold.get_ref().parse().map_err(|error| self.source.problem(hold, error))?;
+                vec![Input { buttons, frames }]
+            }
             (None, None) => vec![Input { buttons: Buttons::default(), frames }],
         };
         Ok(Action::Wait {
@@ -168,9 +167,7 @@ impl StepReader<'_> {
 
     fn condition(&self, text: &str, span: Range<usize>) -> Checked<Condition> {
         let expression = Expression::parse(text, &self.game.symbols).map_err(|error| {
-            let near =
-                framestep_symbols::NameError { message: error.message, nearest: error.nearest };
-            self.source.place_in(span, text, error.span.start).problem(near)
+            self.source.place_in(span, text, error.span.start).problem(without_excerpt(error))
         })?;
         let (mut variables, mut events) = (Vec::new(), Vec::new());
         let mut remembers = expression.needs_events();
@@ -200,12 +197,8 @@ impl StepReader<'_> {
                 self.check_comparable(&place, &name, &variable, value)?;
                 Ok((place, name, to_json(value)))
             };
-            return self
-                .assignments(written, advice)?
-                .into_iter()
-                .map(check)
-                .collect::<Checked<_>>()
-                .map(Action::ExpectValues);
+            let checked = self.assignments(written, advice)?.into_iter().map(check);
+            return checked.collect::<Checked<_>>().map(Action::ExpectValues);
         };
         let condition = self.condition(text, written.span())?;
         for word in words(text) {
@@ -235,12 +228,7 @@ impl StepReader<'_> {
                     &format!("scene == {quote}{scene}{quote}"),
                     &self.game.symbols,
                 );
-                parsed.map(drop).map_err(|error| {
-                    place.problem(framestep_symbols::NameError {
-                        message: error.message,
-                        nearest: error.nearest,
-                    })
-                })
+                parsed.map(drop).map_err(|error| place.problem(without_excerpt(error)))
             }
             Value::Integer(_) | Value::Float(_) | Value::Boolean(_) if variable.is_number() => {
                 Ok(())
@@ -367,6 +355,11 @@ impl StepReader<'_> {
     }
 }
 
+/// A problem quotes its own line, so the error need not quote the expression.
+fn without_excerpt(error: ExpressionError) -> NameError {
+    NameError { message: error.message, nearest: error.nearest }
+}
+
 /// TOML reads `player.x = 1` as a table in a table; a variable's name has the dots.
 fn leaves<'v>(name: &str, value: &'v Value) -> Vec<(String, &'v Value)> {
     let dot = if name.is_empty() { "" } else { "." };
@@ -386,11 +379,9 @@ fn to_json(value: &Value) -> Json {
 fn summary(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
-        Value::Table(_) => leaves("", value)
-            .iter()
-            .map(|(name, value)| format!("{name} = {value}"))
-            .collect::<Vec<_>>()
-            .join(", "),
+        Value::Table(_) => {
+            list(leaves("", value).iter().map(|(name, value)| format!("{name} = {value}")))
+        }
         other => other.to_string(),
     }
 }

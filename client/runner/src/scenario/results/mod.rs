@@ -8,11 +8,12 @@ use std::{
     fmt,
 };
 
+use framestep_toolkit::text::count;
 use framestep_types::Model;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Problem, count, problem::one_line, suite::Case, with_slashes};
+use super::{Problem, problem::one_line, suite::Case, with_slashes};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -147,7 +148,7 @@ impl Results {
 
     pub fn summary(&self) -> String {
         if !self.mistakes.is_empty() {
-            return format!("{}; nothing ran", count(self.mistakes.len(), "mistake"));
+            return format!("{}; nothing ran", count(self.mistakes.len() as u64, "mistake"));
         }
         let others = [
             (Status::Failed, "failed"),

@@ -6,15 +6,16 @@ use framestep_client::{Error, Reason, Result, write_atomically};
 use framestep_monitor::{FrameEnd, Level};
 use framestep_recording::{Archive, MAX_ARCHIVE_BYTES};
 use framestep_report::{Comparison, Metric, Options, Playtest, Report, Verdict};
+use framestep_toolkit::text::{count, list};
 
-use super::player::{Played, StepRecord};
-use crate::scenario::{Place, Problem, count, model::Budget, suite::Case, with_slashes};
+use super::record::{CaseRecord, StepRecord};
+use crate::scenario::{Place, Problem, model::Budget, suite::Case, with_slashes};
 
 const NAMED_FUNCTIONS: usize = 3;
 const NAMED_METRICS: usize = 4;
 
 /// What was measured, for the evidence.
-pub struct Measured {
+pub struct Measurements {
     pub archive: Archive,
     pub playtest: Playtest,
     pub report: Report,
@@ -22,29 +23,33 @@ pub struct Measured {
 }
 
 fn unusable(error: impl std::fmt::Display) -> Error {
-    Error::Invalid {
-        reason: Reason::InvalidFile,
-        message: format!("the daemon's recording cannot be measured: {error}"),
-    }
+    Error::invalid(
+        Reason::InvalidFile,
+        format!("the daemon's recording cannot be measured: {error}"),
+    )
 }
 
 /// Adds what is over budget to `played`, as a last step.
-pub fn judge(case: &Case, file: &[u8], played: &mut Played, update: bool) -> Result<Measured> {
-    let (budget, finished) = (&case.scenario.budget, played.problems.is_empty());
+pub fn judge(
+    case: &Case,
+    file: &[u8],
+    played: &mut CaseRecord,
+    update: bool,
+) -> Result<Measurements> {
+    let budget = &case.scenario.budget;
+    let finished = played.problems.is_empty();
     let archive =
         Archive::from_zip(Cursor::new(file.to_vec()), MAX_ARCHIVE_BYTES).map_err(unusable)?;
     let playtest =
         Playtest::of(archive.journal(), &archive.journal().branch(None).map_err(unusable)?);
     let report = Report::of(&archive, None, &Options::default()).map_err(unusable)?;
-    let mut measured = Measured { archive: archive.clone(), playtest, report, comparison: None };
+    let mut measured =
+        Measurements { archive: archive.clone(), playtest, report, comparison: None };
 
     let mut over = Vec::from_iter(errors(&measured, played, Level::Error, &budget.runtime_errors));
-    over.extend(
-        budget
-            .runtime_warnings
-            .iter()
-            .filter_map(|limit| errors(&measured, played, Level::Warning, limit)),
-    );
+    if let Some(limit) = &budget.runtime_warnings {
+        over.extend(errors(&measured, played, Level::Warning, limit));
+    }
     over.extend(dropped_frames(&measured, budget));
     if finished {
         over.extend(unvisited_sections(&measured.report, budget));
@@ -72,8 +77,8 @@ pub fn judge(case: &Case, file: &[u8], played: &mut Played, update: bool) -> Res
 }
 
 fn errors(
-    measured: &Measured,
-    played: &Played,
+    measured: &Measurements,
+    played: &CaseRecord,
     level: Level,
     (place, most): &(Place, u64),
 ) -> Option<Problem> {
@@ -101,7 +106,7 @@ fn errors(
 /// Counts display frames where they fall. The report gives a whole game frame to the section in which
 /// it began, so by its figures a hang that began earlier would cost a section nothing.
 fn dropped_frames(
-    Measured { playtest, report, .. }: &Measured,
+    Measurements { playtest, report, .. }: &Measurements,
     budget: &Budget,
 ) -> Option<Problem> {
     let (place, most) = budget.dropped_frames.as_ref()?;
@@ -134,13 +139,7 @@ fn dropped_frames(
 }
 
 fn slowest_functions(report: &Report) -> String {
-    report
-        .functions
-        .iter()
-        .take(NAMED_FUNCTIONS)
-        .map(|function| &*function.name)
-        .collect::<Vec<_>>()
-        .join(", ")
+    list(report.functions.iter().take(NAMED_FUNCTIONS).map(|function| &function.name))
 }
 
 /// A budget on a misspelt section would hold for ever.
@@ -156,7 +155,7 @@ fn unvisited_sections(report: &Report, budget: &Budget) -> Vec<Problem> {
         .collect()
 }
 
-fn regression(measured: &mut Measured, place: &Place, path: &Path) -> Option<Problem> {
+fn regression(measured: &mut Measurements, place: &Place, path: &Path) -> Option<Problem> {
     let read = || -> Result<_, Box<dyn std::error::Error>> {
         let baseline = Archive::open(path)?;
         Ok(Report::of_playtest(
@@ -178,31 +177,15 @@ fn regression(measured: &mut Measured, place: &Place, path: &Path) -> Option<Pro
     let is_worse = |metric: &&Metric| metric.verdict == Verdict::Regressed;
     let mut worse: Vec<_> =
         comparison.metrics.iter().filter(is_worse).take(NAMED_METRICS).collect();
-    if worse.is_empty() {
-        worse.extend(
-            sections
-                .first()
-                .into_iter()
-                .flat_map(|section| &section.metrics)
-                .filter(is_worse)
-                .take(NAMED_METRICS),
-        );
+    if let ([], Some(section)) = (&worse[..], sections.first()) {
+        worse.extend(section.metrics.iter().filter(is_worse).take(NAMED_METRICS));
     }
-    let list = |value: fn(&Metric) -> f64| {
-        worse
-            .iter()
-            .map(|metric| format!("{} {}", metric.name, (value(metric) * 100.0).round() / 100.0))
-            .collect::<Vec<_>>()
-            .join(", ")
-    };
+    let figure = |name: &str, value: f64| format!("{name} {}", (value * 100.0).round() / 100.0);
     let problem = place
         .problem(format!("the game runs worse than in {}", with_slashes(path)))
-        .fact("expected", list(|metric| metric.before))
-        .fact("actual", list(|metric| metric.after))
-        .fact(
-            "where",
-            sections.iter().map(|section| &*section.label).collect::<Vec<_>>().join(", "),
-        )
+        .fact("expected", list(worse.iter().map(|metric| figure(&metric.name, metric.before))))
+        .fact("actual", list(worse.iter().map(|metric| figure(&metric.name, metric.after))))
+        .fact("where", list(sections.iter().map(|section| &section.label)))
         .fact("ran long", slowest_functions(&measured.report))
         .fact("note", comparison.warnings.join("; "));
     comparison.regressed().then_some(*problem)

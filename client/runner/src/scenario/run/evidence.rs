@@ -10,8 +10,8 @@ use framestep_web::{data_url, trace_viewer};
 use serde_json::{Value, json};
 
 use super::{
-    budget::Measured,
-    player::{Moment, Played, StepRecord},
+    budget::Measurements,
+    record::{CaseRecord, Observation, StepRecord},
 };
 use crate::scenario::{Problem, suite::Case, with_slashes};
 
@@ -41,8 +41,8 @@ pub fn write(
     case: &Case,
     folder: &Path,
     archive: &[u8],
-    measured: &Measured,
-    played: &mut Played,
+    measured: &Measurements,
+    played: &mut CaseRecord,
 ) -> Result<()> {
     clear(folder);
     let mut files = vec![(ARCHIVE, archive.to_vec()), (REPORT, measured.report.html().into())];
@@ -75,7 +75,7 @@ pub fn write(
         "load": measured.playtest.load.iter().copied().map(signed_milliseconds).collect::<Vec<_>>(),
         "sections": measured.report.sections.iter().map(|section| json!({"label": section.label, "frame": section.frame})).collect::<Vec<_>>(),
         "film": film(&measured.archive, played).unwrap_or_default(),
-    "start": moment(&runs[0].start),
+        "start": moment(&runs[0].start),
         "steps": runs.iter().flat_map(|run| &run.steps).map(step).collect::<Vec<_>>(),
     });
     files.push((TRACE, trace_viewer(&trace).into()));
@@ -89,7 +89,7 @@ pub fn write(
 
 /// Drawn by replay, so that scenarios that pass pay nothing for it. Where this release cannot replay
 /// the daemon's recording, the viewer still has each step's last picture.
-fn film(archive: &Archive, played: &Played) -> Result<Vec<Value>, ReplayError> {
+fn film(archive: &Archive, played: &CaseRecord) -> Result<Vec<Value>, ReplayError> {
     let (game, branch) = (archive.game(None)?, archive.journal().branch(None)?);
     let (first, last) = (branch.first_frame(), branch.last_frame());
     let interval = (last - first).div_ceil(FILM_PICTURES).max(FILM_INTERVAL);
@@ -111,7 +111,7 @@ fn signed_milliseconds(load: FrameLoad) -> f64 {
     if load.end() == FrameEnd::Dropped { -milliseconds.max(0.1) } else { milliseconds }
 }
 
-fn moment(Moment { frame, png, variables }: &Moment) -> Value {
+fn moment(Observation { frame, png, variables }: &Observation) -> Value {
     json!({"frame": frame, "picture": data_url(png), "variables": variables})
 }
 

@@ -4,8 +4,10 @@ mod budget;
 mod evidence;
 mod expect;
 mod golden;
+mod memory;
+mod owner;
 mod player;
-mod visit;
+mod record;
 
 use std::{
     collections::{HashMap, HashSet},
@@ -16,13 +18,14 @@ use std::{
 };
 
 use framestep_client::{Error, Reason, Result, Session, v1};
+use framestep_toolkit::game::PowerOn;
 use framestep_types::Model;
 use futures::{StreamExt, stream};
 use tokio::sync::OnceCell;
 
-pub(super) use golden::read_golden;
-pub(super) use visit::Origin;
-pub use visit::Visit;
+pub(super) use owner::Origin;
+#[allow(deprecated)]
+pub use owner::{TemporaryOwner, Visit};
 
 use super::{
     CaseResult, Place, Results, Status, Suite,
@@ -30,10 +33,12 @@ use super::{
     slug,
     suite::Case,
 };
-use player::{Played, Player};
+use crate::task_result;
+use player::Player;
+use record::CaseRecord;
 
 /// A step spends much of its time on the wire or the disk, so each compute thread gets several.
-const JOBS_PER_THREAD: usize = 4;
+const SCENARIOS_PER_THREAD: usize = 4;
 
 #[derive(Debug, Clone)]
 pub struct RunOptions {
@@ -46,12 +51,12 @@ pub struct RunOptions {
 }
 
 struct Runner<'a> {
-    visit: &'a Visit,
+    owner: &'a TemporaryOwner,
     options: &'a RunOptions,
     update: bool,
     folders: HashMap<(PathBuf, Model), PathBuf>,
     /// The cases that others start from.
-    setups: HashMap<(PathBuf, Model), OnceCell<Result<Arc<Played>>>>,
+    setups: HashMap<(PathBuf, Model), OnceCell<Result<Arc<CaseRecord>>>>,
 }
 
 impl Suite {
@@ -59,19 +64,19 @@ impl Suite {
     /// the rest are given up and reported as not run.
     pub async fn run(
         &self,
-        visit: &Visit,
+        owner: &TemporaryOwner,
         options: &RunOptions,
         interrupt: impl Future<Output = ()>,
         mut progress: impl FnMut(&CaseResult),
     ) -> Results {
         let began = Instant::now();
-        let runner = &Runner::new(self, visit, options);
+        let runner = &Runner::new(self, owner, options);
         runner.folders.values().for_each(|folder| evidence::clear(folder));
         let jobs = match options.jobs {
             Some(jobs) => jobs,
             None => {
-                let nodes = visit.client.nodes().await.map(|nodes| nodes.items).unwrap_or_default();
-                nodes.iter().map(|node| node.compute_threads as usize * JOBS_PER_THREAD).sum()
+                let nodes = owner.client.nodes().await.map(|nodes| nodes.items).unwrap_or_default();
+                nodes.iter().map(|node| node.compute_threads as usize * SCENARIOS_PER_THREAD).sum()
             }
         };
         let mut cases: Vec<_> = self.cases.iter().map(CaseResult::not_run).collect();
@@ -91,23 +96,22 @@ impl Suite {
     /// Plays the first scenario, and gives a checkpoint of its end or says how it failed.
     pub(super) async fn play_to_end(
         &self,
-        visit: &Visit,
+        owner: &TemporaryOwner,
         options: &RunOptions,
     ) -> Result<Origin, super::Error> {
-        let (mut runner, case) = (Runner::new(self, visit, options), &self.cases[0]);
+        let mut runner = Runner::new(self, owner, options);
+        let case = &self.cases[0];
         runner.setups.entry(case.key()).or_default();
         let played = runner.play_once(case).await?;
-        let failure = || CaseResult::of(case, &played).explanation();
-        played
-            .checkpoint
-            .clone()
-            .map(Origin::Checkpoint)
-            .ok_or_else(|| super::Error::Input(failure()))
+        match played.checkpoint.clone() {
+            Some(checkpoint) => Ok(Origin::Checkpoint(checkpoint)),
+            None => Err(super::Error::Input(CaseResult::of(case, &played).explanation())),
+        }
     }
 }
 
 impl<'a> Runner<'a> {
-    fn new(suite: &Suite, visit: &'a Visit, options: &'a RunOptions) -> Self {
+    fn new(suite: &Suite, owner: &'a TemporaryOwner, options: &'a RunOptions) -> Self {
         let setups = suite
             .cases
             .iter()
@@ -123,7 +127,7 @@ impl<'a> Runner<'a> {
                 options.out.join(names.find(|name| taken.insert(name.clone())).unwrap_or_default())
             });
         }
-        Self { visit, options, update: suite.update, folders, setups: setups.collect() }
+        Self { owner, options, update: suite.update, folders, setups: setups.collect() }
     }
 
     /// Also says whether the others would fare no better.
@@ -134,7 +138,7 @@ impl<'a> Runner<'a> {
             Err(error) => {
                 let problems = vec![*Place::whole(&case.scenario.path).problem(&error)];
                 let is_gone = matches!(error, Error::Unreachable(_) | Error::OutcomeUnknown(_))
-                    && self.visit.client.node().await.is_err();
+                    && self.owner.client.node().await.is_err();
                 (
                     CaseResult { status: Status::Error, problems, ..CaseResult::not_run(case) },
                     is_gone || error.reason() == Reason::NoRoom,
@@ -144,48 +148,48 @@ impl<'a> Runner<'a> {
         (CaseResult { seconds: began.elapsed().as_secs_f64(), ..result }, is_hopeless)
     }
 
-    async fn play_once(&self, case: &Case) -> Result<Arc<Played>> {
+    async fn play_once(&self, case: &Case) -> Result<Arc<CaseRecord>> {
         match self.setups.get(&case.key()) {
             Some(cell) => cell.get_or_init(|| Box::pin(self.play(case))).await.clone(),
             None => Box::pin(self.play(case)).await,
         }
     }
 
-    async fn play(&self, case: &Case) -> Result<Arc<Played>> {
-        let (scenario, folder) = (&case.scenario, &self.folders[&case.key()]);
+    async fn play(&self, case: &Case) -> Result<Arc<CaseRecord>> {
+        let scenario = &case.scenario;
 
         let mut before = None;
         let origin = match &scenario.start {
-            Start::PowerOn { save, clock_seconds } => Origin::PowerOn {
-                model: case.model,
+            Start::PowerOn { save, clock_seconds } => Origin::PowerOn(PowerOn {
+                model: Some(case.model),
                 save: save.clone(),
                 clock_seconds: *clock_seconds,
-            },
-            Start::State(file) => self.visit.import(&scenario.game, file).await?,
+                ..PowerOn::default()
+            }),
+            Start::State(file) => self.owner.import(&scenario.game, file).await?,
             Start::After(setup) => {
                 let played =
                     self.play_once(&Case { scenario: setup.clone(), model: case.model }).await?;
                 let Some(checkpoint) = played.checkpoint.clone() else { return Ok(played) };
                 before = Some(played);
-                Origin::Checkpoint(checkpoint)
+                Origin::AfterSetup(checkpoint)
             }
         };
-        let session = self
-            .visit
-            .session(&scenario.game, &origin, self.session_options(case).await?, before.is_none())
-            .await?;
+        let options = self.session_options(case).await?;
+        let session = self.owner.session(&scenario.game, &origin, options).await?;
         let outcome = self.play_in(&session, case, before).await;
         // Closed before anything is forked from it, so that a daemon with room for one session will do.
         let closed = session.close().await;
         let (mut played, recording) = outcome?;
         closed?;
-        self.judge(case, &mut played, &recording, folder).await?;
-        self.visit.client.delete_recording(&recording.recording_id, false).await?;
+        self.judge(case, &mut played, &recording).await?;
+        self.owner.client.delete_recording(&recording.recording_id, false).await?;
         Ok(Arc::new(played))
     }
 
     async fn session_options(&self, case: &Case) -> Result<v1::SessionOptions> {
-        let (scenario, limits) = (&case.scenario, self.visit.client.limits().await?);
+        let scenario = &case.scenario;
+        let limits = self.owner.client.limits().await?;
         let name = &scenario.name[..scenario.name.floor_char_boundary(256)];
         // A frame to spare, or the recording would be full just before its last mark.
         let times = (scenario.frames() + 1).div_ceil(limits.recording_frames.max(1));
@@ -212,8 +216,8 @@ impl<'a> Runner<'a> {
         &self,
         session: &Session,
         case: &Case,
-        before: Option<Arc<Played>>,
-    ) -> Result<(Played, v1::Recording)> {
+        before: Option<Arc<CaseRecord>>,
+    ) -> Result<(CaseRecord, v1::Recording)> {
         let mut played =
             Player::begin(session, case, before, self.update).await?.play_all().await?;
         let (outcome, reason) = match played.problems.first() {
@@ -233,9 +237,8 @@ impl<'a> Runner<'a> {
     async fn judge(
         &self,
         case: &Case,
-        played: &mut Played,
+        played: &mut CaseRecord,
         recording: &v1::Recording,
-        folder: &std::path::Path,
     ) -> Result<()> {
         let keep_traces = self.options.keep_traces;
         if played.problems.is_empty()
@@ -245,9 +248,11 @@ impl<'a> Runner<'a> {
         {
             return Ok(());
         }
-        let file = self.visit.client.export_recording(&recording.recording_id, true).await?;
-        let (case, folder, update, mut own) =
-            (case.clone(), folder.to_owned(), self.update, played.clone());
+        let file = self.owner.client.export_recording(&recording.recording_id, true).await?;
+        let case = case.clone();
+        let folder = self.folders[&case.key()].clone();
+        let update = self.update;
+        let mut own = played.clone();
         let judge = move || {
             let measured = budget::judge(&case, &file, &mut own, update)?;
             if !own.problems.is_empty() {
@@ -258,15 +263,13 @@ impl<'a> Runner<'a> {
             }
             Ok::<_, Error>(own)
         };
-        *played = tokio::task::spawn_blocking(judge)
-            .await
-            .unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))?;
+        *played = task_result(tokio::task::spawn_blocking(judge)).await?;
         Ok(())
     }
 }
 
 impl CaseResult {
-    fn of(case: &Case, played: &Played) -> Self {
+    fn of(case: &Case, played: &CaseRecord) -> Self {
         let setups = std::iter::successors(Some(played), |played| played.setup.as_deref());
         Self {
             status: if played.problems.is_empty() { Status::Passed } else { Status::Failed },

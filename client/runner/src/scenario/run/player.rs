@@ -1,85 +1,31 @@
 //! Plays one scenario's steps on its session, and notes what each did.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
-use bytes::Bytes;
-use framestep_client::{Error, HasCaptured, HasMoment, Result, Session, v1, v1::StopReason};
+use framestep_client::{HasCaptured, HasMoment, Result, Session, v1, v1::StopReason};
+use framestep_toolkit::{
+    json, step,
+    text::{address, count},
+};
 use framestep_types::Input;
-use framestep_web::{ShownEvent, variable_values};
-use serde_json::{Map, Value};
+use framestep_web::ShownEvent;
 
-use super::{expect, golden};
+use super::{
+    expect::Checker,
+    golden,
+    record::{CaseRecord, Observation, StepError, StepRecord},
+};
 use crate::scenario::{
-    Place, Problem, count,
+    Place, Problem,
     model::{Action, Condition, Step},
     suite::Case,
 };
 
-#[derive(Clone, Default)]
-pub struct Moment {
-    pub frame: u64,
-    pub png: Bytes,
-    pub variables: Map<String, Value>,
-}
-
-/// What one step did.
-#[derive(Clone, Default)]
-pub struct StepRecord {
-    pub place: Place,
-    pub text: String,
-    pub ran: bool,
-    pub inputs: Vec<Input>,
-    pub events: Vec<ShownEvent>,
-
-    /// Absent when nothing changed.
-    pub after: Option<Moment>,
-    pub problems: Vec<Problem>,
-}
-
-/// A scenario's run.
-#[derive(Clone, Default)]
-pub struct Played {
-    pub setup: Option<Arc<Played>>,
-    pub start: Moment,
-    pub now: Moment,
-    pub steps: Vec<StepRecord>,
-    /// Those of its set-ups too.
-    pub events: Vec<v1::Event>,
-    pub lost_events: u64,
-    pub problems: Vec<Problem>,
-    /// The PNG of a screenshot that differed.
-    pub actual: Option<Bytes>,
-    /// Of its end, when it is a set-up and passed.
-    pub checkpoint: Option<String>,
-    pub updated: Vec<String>,
-    pub warnings: Vec<String>,
-    pub files: BTreeMap<&'static str, String>,
-    pub open: Option<String>,
-}
-
-/// Why a step did not pass.
-pub enum Halt {
-    Failed(Box<Problem>),
-    Trouble(Error),
-}
-
-impl From<Box<Problem>> for Halt {
-    fn from(problem: Box<Problem>) -> Self {
-        Self::Failed(problem)
-    }
-}
-
-impl From<Error> for Halt {
-    fn from(error: Error) -> Self {
-        Self::Trouble(error)
-    }
-}
-
 pub struct Player<'a> {
-    pub session: &'a Session,
-    pub case: &'a Case,
-    pub update: bool,
-    pub played: Played,
+    session: &'a Session,
+    case: &'a Case,
+    update: bool,
+    played: CaseRecord,
     record: StepRecord,
 
     /// The line of the last step that pressed buttons, if the game never looked at them.
@@ -90,30 +36,23 @@ impl<'a> Player<'a> {
     pub async fn begin(
         session: &'a Session,
         case: &'a Case,
-        setup: Option<Arc<Played>>,
+        setup: Option<Arc<CaseRecord>>,
         update: bool,
     ) -> Result<Self> {
         let (events, lost_events) = setup
             .as_ref()
             .map(|setup| (setup.events.clone(), setup.lost_events))
             .unwrap_or_default();
-        let played = Played { setup, events, lost_events, ..Played::default() };
-        let mut player = Self {
-            session,
-            case,
-            update,
-            played,
-            record: StepRecord::default(),
-
-            unread_inputs: None,
-        };
-        player.look().await?;
+        let played = CaseRecord { setup, events, lost_events, ..CaseRecord::default() };
+        let record = StepRecord::default();
+        let mut player = Self { session, case, update, played, record, unread_inputs: None };
+        player.observe().await?;
         player.played.start = player.played.now.clone();
         Ok(player)
     }
 
     /// Stops at the first step that fails.
-    pub async fn play_all(mut self) -> Result<Played> {
+    pub async fn play_all(mut self) -> Result<CaseRecord> {
         for step in &self.case.scenario.steps {
             let ran = self.played.problems.is_empty();
             self.record = StepRecord {
@@ -122,10 +61,10 @@ impl<'a> Player<'a> {
                 ran,
                 ..StepRecord::default()
             };
-            match if ran { self.take(step).await } else { Ok(()) } {
+            match if ran { self.play_step(step).await } else { Ok(()) } {
                 Ok(()) => {}
-                Err(Halt::Trouble(error)) => return Err(error),
-                Err(Halt::Failed(problem)) => {
+                Err(StepError::Client(error)) => return Err(error),
+                Err(StepError::Failed(problem)) => {
                     let unread = self.unread_inputs.map(|line| {
                         format!("the game never read the pad during the inputs of line {line}")
                     });
@@ -145,16 +84,18 @@ impl<'a> Player<'a> {
         Ok(self.played)
     }
 
-    async fn take(&mut self, Step { place, action, .. }: &Step) -> Result<(), Halt> {
+    async fn play_step(&mut self, Step { place, action, .. }: &Step) -> Result<(), StepError> {
         match action {
             Action::Play(inputs) => return self.advance(place, inputs, None).await.map(drop),
             Action::Wait { condition, inputs } => return self.wait(place, condition, inputs).await,
-            Action::Expect(condition) => return expect::condition(self, place, condition).await,
-            Action::ExpectValues(values) => return expect::values(self, values).await,
+            Action::Expect(condition) => return self.checker().condition(place, condition).await,
+            Action::ExpectValues(values) => return self.checker().values(values).await,
             Action::ExpectEvent(expected) => {
-                return Ok(expect::event(&self.played, place, expected)?);
+                return Ok(self.checker().event(place, expected)?);
             }
-            Action::Screenshot(shot) => return golden::check(self, place, shot),
+            Action::Screenshot(shot) => {
+                return Ok(golden::check(self.case, &mut self.played, place, shot, self.update)?);
+            }
             Action::Mark(label) => return Ok(self.session.mark(label).await.map(drop)?),
             Action::Poke(values) => {
                 for (name, value) in values {
@@ -169,27 +110,27 @@ impl<'a> Player<'a> {
             Action::Reboot => drop(self.session.reboot().await?),
             Action::AdvanceClock(seconds) => drop(self.session.advance_clock(*seconds).await?),
         }
-        Ok(self.look().await?)
+        Ok(self.observe().await?)
     }
 
-    fn capture(&self) -> v1::Capture {
-        v1::Capture {
-            sample_count: 1,
-            variables: self.case.scenario.shown.clone(),
-            ..Default::default()
-        }
+    fn checker(&self) -> Checker<'_> {
+        let symbols = &self.case.scenario.game.symbols;
+        Checker { session: self.session, symbols, played: &self.played }
     }
 
-    async fn look(&mut self) -> Result<()> {
-        let seen = self.session.observe_with(self.capture()).await?;
-        self.arrive(seen.moment(), seen.captured());
+    async fn observe(&mut self) -> Result<()> {
+        let seen = self.session.observe_with(step::final_state(&self.case.scenario.shown)).await?;
+        self.record_state(seen.moment(), seen.captured());
         Ok(())
     }
 
-    fn arrive(&mut self, moment: &v1::Moment, captured: &v1::Captured) {
-        let png = captured.samples.last().map(|sample| sample.image.clone()).unwrap_or_default();
-        self.played.now =
-            Moment { frame: moment.frame, png, variables: variable_values(&captured.variables) };
+    fn record_state(&mut self, moment: &v1::Moment, captured: &v1::Captured) {
+        let png = step::last_picture(captured).cloned().unwrap_or_default();
+        self.played.now = Observation {
+            frame: moment.frame,
+            png,
+            variables: json::variables(&captured.variables),
+        };
         self.record.after = Some(self.played.now.clone());
     }
 
@@ -198,7 +139,7 @@ impl<'a> Player<'a> {
         place: &Place,
         condition: &Condition,
         inputs: &[Input],
-    ) -> Result<(), Halt> {
+    ) -> Result<(), StepError> {
         let (began, known_events) = (self.played.now.frame, self.played.events.len());
         if self.advance(place, inputs, Some(condition)).await? {
             return Ok(());
@@ -220,7 +161,7 @@ impl<'a> Player<'a> {
             "the wait did not end within {}",
             count(self.played.now.frame - began, "frame")
         ));
-        let actual = expect::state_of(self, condition, known_events).await?;
+        let actual = self.checker().state_of(condition, known_events).await?;
         Err(problem
             .fact("expected", &condition.expression)
             .fact("actual", actual)
@@ -234,26 +175,23 @@ impl<'a> Player<'a> {
         place: &Place,
         inputs: &[Input],
         until: Option<&Condition>,
-    ) -> Result<bool, Halt> {
-        let limits = *self.session.client().limits().await?;
-        let longest = limits.step_frames.min(if until.is_some() { u64::MAX } else { PLAY_SLICE });
+    ) -> Result<bool, StepError> {
+        let limits = self.session.client().limits().await?;
+        let longest = if until.is_some() { u64::MAX } else { PLAY_SLICE };
+        let stop_when = match until {
+            Some(condition) => format!("({}) || {GAME_FAILED}", condition.expression),
+            None => GAME_FAILED.into(),
+        };
         let (total, mut done) = (Input::total_frames(inputs), 0);
         while done < total {
             if done > 0 && until.is_some_and(|condition| condition.remembers) {
                 let message = "the daemon cut this wait short, and its condition cannot be taken up halfway; shorten `within`";
                 return Err(place.problem(message).into());
             }
-            let part = within_limits(Input::window(inputs, done, longest), &limits);
-            let request = v1::StepRequest {
-                inputs: part.iter().map(|&input| input.into()).collect(),
-                capture: Some(self.capture()),
-                until: until.map_or(GAME_FAILED.into(), |condition| {
-                    format!("({}) || {GAME_FAILED}", condition.expression)
-                }),
-                ..Default::default()
-            };
-            let reply = self.session.step(request).await?;
-            self.take_in(place, &part, &reply);
+            let part = step::next_part(inputs, done, longest, limits);
+            let capture = step::final_state(&self.case.scenario.shown);
+            let reply = self.session.step(step::request(&part, capture, &stop_when)).await?;
+            self.record_reply(place, &part, &reply);
             done += reply.advanced_frames;
             if let Some(failure) = failure_in(place, &reply) {
                 return Err(failure.into());
@@ -271,7 +209,7 @@ impl<'a> Player<'a> {
         Ok(false)
     }
 
-    fn take_in(&mut self, place: &Place, inputs: &[Input], reply: &v1::StepResponse) {
+    fn record_reply(&mut self, place: &Place, inputs: &[Input], reply: &v1::StepResponse) {
         let inputs = Input::window(inputs, 0, reply.advanced_frames);
         if inputs.iter().any(|input| !input.buttons.is_empty()) {
             self.unread_inputs = (!reply.pad_read).then_some(place.line);
@@ -280,7 +218,7 @@ impl<'a> Player<'a> {
         self.record.events.extend(reply.events.iter().map(ShownEvent::from));
         self.played.events.extend_from_slice(&reply.events);
         self.played.lost_events += reply.dropped_events;
-        self.arrive(reply.moment(), reply.captured());
+        self.record_state(reply.moment(), reply.captured());
     }
 }
 
@@ -289,25 +227,11 @@ const PLAY_SLICE: u64 = 3_600;
 /// The game's own `@fail` ends any step on its frame.
 const GAME_FAILED: &str = "event(\"fail\")";
 
-/// The start of `inputs`, cut up so that one step may hold it.
-fn within_limits(inputs: Vec<Input>, limits: &v1::Limits) -> Vec<Input> {
-    let longest = limits.input_frames.clamp(1, u32::MAX.into()) as u32;
-    let pieces = |input: Input| {
-        (0..input.frames)
-            .step_by(longest as usize)
-            .map(move |done| Input { frames: (input.frames - done).min(longest), ..input })
-    };
-    inputs.into_iter().flat_map(pieces).take(limits.step_inputs as usize).collect()
-}
-
 fn failure_in(place: &Place, reply: &v1::StepResponse) -> Option<Box<Problem>> {
     if let Some(lock) = &reply.moment().lock {
-        let v1::Location { bank, address, symbol } = lock.location.clone().unwrap_or_default();
-        let problem =
-            place.problem(format!("the CPU locked on undefined opcode {:02X}", lock.opcode));
-        return Some(
-            problem.fact("where", format!("{bank:02X}:{address:04X} {symbol}").trim_end()),
-        );
+        let at = address(&lock.location.clone().unwrap_or_default());
+        let message = format!("the CPU locked on undefined opcode {:02X}", lock.opcode);
+        return Some(place.problem(message).fact("where", at));
     }
     let failed = reply.events.iter().find(|event| event.kind() == v1::EventKind::Fail)?;
     Some(place.problem("the game said @fail").fact("because", &failed.text))

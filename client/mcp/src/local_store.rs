@@ -1,19 +1,19 @@
 //! Copies of a private daemon's recordings and checkpoints, in the workspace's `.framestep` folder.
 //!
 //! Each is a file named by the id that the model saw, and a JSON note that is written after it.
-//! Ids are random and files are replaced whole, so several servers can share one shelf.
+//! Ids are random and files are replaced whole, so several servers can share one store.
 
 use std::{cmp::Reverse, collections::HashMap, fs, path::PathBuf};
 
 use bytes::Bytes;
 use framestep_client::{Client, Rom, SymbolFile, read_limited, v1, write_atomically};
+use framestep_toolkit::{archive, files::STATE_FOLDER};
 use framestep_types::RecordingId;
 use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
 use crate::{problem::Result, views, workspace::Workspace};
 
-pub const FOLDER: &str = ".framestep";
 const MAX_NOTE_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -25,7 +25,7 @@ pub enum Kind {
 /// A ROM or a symbol file, by its SHA-256.
 pub type GameFile = (String, Bytes);
 
-pub struct Shelf {
+pub struct LocalStore {
     client: Client,
     workspace: Workspace,
     /// By the id that the model knows. Holding it also keeps an older copy from replacing a newer one.
@@ -41,28 +41,28 @@ enum Loaded {
     },
 }
 
-/// Where a recording or checkpoint is shelved, from the workspace.
+/// Where a recording or checkpoint is kept, from the workspace.
 fn path_of(kind: Kind, id: &str) -> String {
     let ending = if kind == Kind::Recording { "fsrec" } else { "fsstate" };
     format!("{}/{id}.{ending}", folder_of(kind))
 }
 
 fn folder_of(kind: Kind) -> String {
-    format!("{FOLDER}/{}", if kind == Kind::Recording { "recordings" } else { "checkpoints" })
+    format!("{STATE_FOLDER}/{}", if kind == Kind::Recording { "recordings" } else { "checkpoints" })
 }
 
-impl Shelf {
+impl LocalStore {
     pub fn new(client: Client, workspace: Workspace) -> Self {
         Self { client, workspace, loaded: Mutex::default() }
     }
 
     fn game_file(&self, sha256: &str) -> Result<PathBuf> {
-        self.workspace.locate(format!("{FOLDER}/files/{sha256}"))
+        self.workspace.locate(format!("{STATE_FOLDER}/files/{sha256}"))
     }
 
     fn write_note(&self, kind: Kind, id: &str, note: &Value) -> Result<()> {
         // The folder holds ROMs, which are not for the game's repository.
-        let ignore = self.workspace.locate(format!("{FOLDER}/.gitignore"))?;
+        let ignore = self.workspace.locate(format!("{STATE_FOLDER}/.gitignore"))?;
         if !ignore.exists() {
             write_atomically(ignore, b"*\n")?;
         }
@@ -84,7 +84,7 @@ impl Shelf {
         loaded.insert(id.into(), Loaded::MadeHere);
         let (path, _) = self.workspace.output(path_of(Kind::Recording, id), &["fsrec"])?;
         let note = views::recording(id, &self.client.recording(id).await?);
-        write_atomically(&path, &crate::host::archive_of(&self.client, id).await?)?;
+        write_atomically(&path, &archive::fetch_bytes(&self.client, id).await?)?;
         self.write_note(Kind::Recording, id, &note)?;
         Ok(path)
     }
@@ -133,7 +133,7 @@ impl Shelf {
         Ok(imported)
     }
 
-    /// Uploads the ROM of a shelved checkpoint, and gives its symbol files.
+    /// Uploads the ROM of a stored checkpoint, and gives its symbol files.
     pub async fn load_game(&self, checkpoint_id: &str) -> Result<Vec<SymbolFile>> {
         let Some(note) = self.note(Kind::Checkpoint, checkpoint_id) else { return Ok(Vec::new()) };
         let path = |sha256: &Value| {

@@ -3,20 +3,21 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use bytes::Bytes;
 use framestep_client::v1;
+use framestep_toolkit::json;
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Map, Value, json};
 
-use crate::{Problem, arguments::Pictures, views};
+use crate::{arguments::Pictures, problem::Problem, views};
 
 #[derive(Default)]
-pub struct Answer {
+pub struct Output {
     fields: Map<String, Value>,
     warnings: Vec<String>,
     images: Vec<Bytes>,
     is_error: bool,
 }
 
-impl Answer {
+impl Output {
     pub fn new(fields: Value) -> Self {
         Self::default().with(fields)
     }
@@ -45,12 +46,9 @@ impl Answer {
             (true, true) => "failed",
             (true, false) => "delivered",
         };
-        let sample = |sample: &v1::Sample| {
-            let buttons = views::buttons(&sample.buttons);
-            json!({"frame": sample.frame, "buttons": buttons, "screenDigest": sample.screen_digest})
-        };
+        let sample = |sample: &v1::Sample| json::camel_case(json::sample(sample));
         self.with(json!({
-            "samples": captured.samples.iter().map(sample).collect::<Value>(),
+            "samples": json::each(&captured.samples, sample),
             "imageDelivery": delivery,
             "imageError": failed.then(|| format!("{}; look with emulator_observe, and do not step again for it", captured.image_error)),
         }))
@@ -65,12 +63,13 @@ impl Answer {
         let mut content = vec![ContentBlock::text(fields.to_string())];
         content.extend(self.images.iter().map(image));
         let mut result = CallToolResult::success(content);
-        (result.structured_content, result.is_error) = (Some(fields), Some(self.is_error));
+        result.structured_content = Some(fields);
+        result.is_error = Some(self.is_error);
         result
     }
 }
 
-impl From<Problem> for Answer {
+impl From<Problem> for Output {
     fn from(Problem { reason, message, next }: Problem) -> Self {
         Self {
             is_error: true,

@@ -1,17 +1,21 @@
-//! The API's messages as `--json` shows them. Scripts depend on these keys.
+//! The API's messages as JSON. Scripts depend on these keys, which `--json` shows as they are.
 
 use framestep_client::{HasMoment, v1};
 use serde_json::{Map, Value, json};
 
-/// An object of a message's fields, under their own names.
+use crate::text::{self, outcome, word};
+
+/// An object of a message's fields under their own names, and of any `key: value` among them.
+#[macro_export]
 macro_rules! fields {
-    ($message:expr; $($field:ident),+ $(,)?) => {
+    (@value $message:expr, $key:ident) => { serde_json::json!($message.$key) };
+    (@value $message:expr, $key:ident, $value:expr) => { serde_json::json!($value) };
+    ($message:expr; $($key:ident $(: $value:expr)?),+ $(,)?) => {
         serde_json::Value::Object(serde_json::Map::from_iter([
-            $((stringify!($field).to_string(), serde_json::json!($message.$field))),+
+            $((stringify!($key).to_string(), $crate::fields!(@value $message, $key $(, $value)?))),+
         ]))
     };
 }
-pub(crate) use fields;
 
 /// The keys of both objects.
 pub fn join(mut object: Value, more: impl Into<Value>) -> Value {
@@ -38,30 +42,21 @@ pub fn embedded(text: &str) -> Value {
     serde_json::from_str(text).unwrap_or_default()
 }
 
-/// `STOP_REASON_CPU_LOCKED` without its prefix is `cpu_locked`.
-pub fn word(name: &str, prefix: &str) -> String {
-    name.trim_start_matches(prefix).to_lowercase()
-}
-
-pub fn stop_reason(reason: v1::StopReason) -> String {
-    word(reason.as_str_name(), "STOP_REASON_")
-}
-
-pub fn model(model: v1::Model) -> String {
-    word(model.as_str_name(), "MODEL_")
-}
-
-pub fn right(right: v1::Right) -> String {
-    word(right.as_str_name(), "RIGHT_")
-}
-
-pub fn outcome(outcome: v1::Outcome) -> Option<String> {
-    (outcome != v1::Outcome::Unspecified)
-        .then(|| word(outcome.as_str_name(), "OUTCOME_").replace('_', "-"))
+/// The same object with `screenDigest` for `screen_digest`, as the MCP server's keys are spelled.
+pub fn camel_case(object: Value) -> Value {
+    let Value::Object(object) = object else { return object };
+    let respell = |(mut key, value): (String, Value)| {
+        while let Some(at) = key.find('_') {
+            key.remove(at);
+            key[at..=at].make_ascii_uppercase();
+        }
+        (key, value)
+    };
+    object.into_iter().map(respell).collect()
 }
 
 pub fn buttons(numbers: &[i32]) -> Value {
-    json!(framestep_api::buttons_from_wire(numbers).unwrap_or_default().names())
+    json!(text::buttons(numbers).names())
 }
 
 pub fn input(input: &v1::Input) -> Value {
@@ -99,17 +94,14 @@ pub fn moment(moment: &v1::Moment) -> Value {
 pub fn session(session: &v1::Session) -> Value {
     let symbol_file = |summary: &v1::SymbolFileSummary| {
         let file = summary.file.clone().unwrap_or_default();
-        join(
-            fields!(file; name, sha256),
-            fields!(summary; format, symbols, skipped_lines, warnings),
-        )
+        fields!(summary; name: file.name, sha256: file.sha256, format, symbols, skipped_lines, warnings)
     };
     let plain = fields!(session; rom_sha256, title, labels, principal, created_unix_ms, ttl_ms, expires_in_ms, busy, game_seconds, execution_seconds);
     let nested = json!({
-        "model": model(session.model()),
+        "model": word(session.model()),
         "symbol_files": each(&session.symbol_files, symbol_file),
         "watches": each(&session.watches, watch),
-        "grants": each(&session.grants, |grant| json!({"id": grant.grant_id, "right": right(grant.right())})),
+        "grants": each(&session.grants, |grant| json!({"id": grant.grant_id, "right": word(grant.right())})),
         "instructions": session.task.as_ref().map(|task| &task.instructions),
     });
     join(join(moment(session.moment()), plain), where_set(nested))
@@ -125,8 +117,8 @@ pub fn watch(watch: &v1::Watch) -> Value {
 
 pub fn event(event: &v1::Event) -> Value {
     let more = json!({
-        "source": word(event.source().as_str_name(), "EVENT_SOURCE_"),
-        "kind": word(event.kind().as_str_name(), "EVENT_KIND_"),
+        "source": word(event.source()),
+        "kind": word(event.kind()),
         "text": event.text,
         "data": embedded(&event.data_json),
     });
@@ -134,22 +126,26 @@ pub fn event(event: &v1::Event) -> Value {
 }
 
 pub fn runtime_error(error: &v1::RuntimeError) -> Value {
-    let level = json!({"level": if error.is_error { "error" } else { "warning" }});
-    join(
-        join(level, fields!(error; kind, count, first_frame)),
-        error.location.as_ref().map(location),
-    )
+    let counted = fields!(error; level: text::level(error), kind, count, first_frame);
+    join(counted, error.location.as_ref().map(location))
 }
 
 /// Name to value.
-pub fn variables(variables: &[v1::Variable]) -> Value {
-    let pairs =
-        variables.iter().map(|variable| (variable.name.clone(), embedded(&variable.value_json)));
-    pairs.collect::<Map<_, _>>().into()
+pub fn variables(variables: &[v1::Variable]) -> Map<String, Value> {
+    let pair = |variable: &v1::Variable| (variable.name.clone(), embedded(&variable.value_json));
+    variables.iter().map(pair).collect()
+}
+
+pub fn object(object: &v1::Object) -> Value {
+    fields!(object; index, x, y, tile, attributes, width, height, visible)
+}
+
+pub fn registers(cpu: &v1::Registers) -> Value {
+    fields!(cpu; a, f, b, c, d, e, h, l, sp, pc, interrupts_enabled, halted, double_speed)
 }
 
 pub fn sample(sample: &v1::Sample) -> Value {
-    json!({"frame": sample.frame, "buttons": buttons(&sample.buttons), "screen_digest": sample.screen_digest})
+    fields!(sample; frame, buttons: buttons(&sample.buttons), screen_digest)
 }
 
 pub fn picture_source(source: Option<&v1::PictureSource>) -> Value {
@@ -161,7 +157,7 @@ pub fn checkpoint(checkpoint: &v1::Checkpoint) -> Value {
         "checkpoint": checkpoint.checkpoint_id,
         "session": checkpoint.session_id,
         "recording": checkpoint.recording_id,
-        "model": model(checkpoint.model()),
+        "model": word(checkpoint.model()),
         "buttons": buttons(&checkpoint.buttons),
     }));
     join(
@@ -174,7 +170,7 @@ pub fn recording(recording: &v1::Recording) -> Value {
     let named = where_set(json!({
         "recording": recording.recording_id,
         "session": recording.session_id,
-        "model": model(recording.model()),
+        "model": word(recording.model()),
         "outcome": outcome(recording.outcome()),
         "reason": recording.reason,
         "task": recording.task.as_ref().map(task),
@@ -188,12 +184,10 @@ pub fn recording(recording: &v1::Recording) -> Value {
 }
 
 pub fn entry(entry: &v1::Entry) -> Value {
-    let nested = json!({
-        "inputs": each(&entry.inputs, input),
-        "events": each(&entry.events, event),
-        "journal": embedded(&entry.json),
-    });
-    join(fields!(entry; index, branch, op, frame, state_digest, screen_digest), nested)
+    fields!(
+        entry; index, branch, op, frame, state_digest, screen_digest, inputs: each(&entry.inputs, input),
+        events: each(&entry.events, event), journal: embedded(&entry.json),
+    )
 }
 
 pub fn node(node: &v1::GetNodeResponse) -> Value {
@@ -205,6 +199,5 @@ pub fn node(node: &v1::GetNodeResponse) -> Value {
         queued_commands, batch_items, reply_bytes, clip_frames, principal_bytes, connections, connection_streams,
         transfers, queued_reply_bytes,
     );
-    let plain = fields!(node; name, version, emulation_revision, analysis_version, sessions, waiting, compute_threads, draining, auth_required, uptime_ms, fleet);
-    join(plain, json!({"limits": limits}))
+    fields!(node; name, version, emulation_revision, analysis_version, sessions, waiting, compute_threads, draining, auth_required, uptime_ms, fleet, limits: limits)
 }

@@ -1,4 +1,4 @@
-//! What one server process holds: its sessions, the recordings it made, and its shelf.
+//! What one server process holds: its sessions, the recordings it made, and its local store.
 
 use std::{
     collections::BTreeSet,
@@ -8,13 +8,15 @@ use std::{
     time::{Duration, Instant},
 };
 
-use framestep_client::{Client, Error, HasMoment, Reason, Session, v1};
+use framestep_client::{Client, HasMoment, Session, v1};
+use framestep_toolkit::{archive::Locator, error::session_has_ended};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
 
 use crate::{
+    local_store::{GameFile, Kind, LocalStore},
     problem::{Problem, Result},
-    shelf::{GameFile, Kind, Shelf},
     workspace::Workspace,
 };
 
@@ -22,10 +24,10 @@ use crate::{
 const PAUSE_PER_COPY_TIME: u32 = 10;
 const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
 
-pub struct Host {
+pub struct Server {
     pub client: Client,
     pub workspace: Workspace,
-    pub shelf: Option<Shelf>,
+    pub local_store: Option<LocalStore>,
     /// Held while sessions are opened or closed.
     pub lifecycle: tokio::sync::Mutex<()>,
     state: Mutex<State>,
@@ -35,7 +37,7 @@ pub struct Host {
 #[derive(Default)]
 struct State {
     /// Oldest first.
-    sessions: Vec<Held>,
+    sessions: Vec<OpenSession>,
     /// Oldest first.
     recordings: Vec<String>,
     /// Recordings that have changed since they were copied.
@@ -44,9 +46,9 @@ struct State {
 }
 
 #[derive(Clone)]
-pub struct Held {
+pub struct OpenSession {
     pub session: Session,
-    /// What it was booted from. Empty for a fork, whose checkpoint has shelved them.
+    /// What it was booted from. Empty for a fork, whose checkpoint has stored them.
     pub files: Arc<[GameFile]>,
     closing: bool,
 }
@@ -57,54 +59,59 @@ pub struct Closed {
     pub archive: Option<PathBuf>,
 }
 
-/// The bytes of an archive, with the ROM if the daemon has it.
-pub async fn archive_of(client: &Client, id: &str) -> Result<Vec<u8>> {
-    Ok(match client.export_recording(id, true).await {
-        Err(error) if error.reason() == Reason::FileNotFound => {
-            client.export_recording(id, false).await?
-        }
-        exported => exported?,
-    })
+/// One call of a tool.
+pub struct Call<'a> {
+    pub server: &'a Server,
+    pub cancelled: CancellationToken,
 }
 
-pub fn has_ended(error: &Error) -> bool {
-    use Reason::*;
-    matches!(error.reason(), SessionNotFound | SessionClosed | SessionExpired | SessionLost)
+impl Call<'_> {
+    /// For work that changes nothing, and so may simply be dropped.
+    pub async fn unless_cancelled<T, E: Into<Problem>>(
+        &self,
+        work: impl Future<Output = Result<T, E>>,
+    ) -> Result<T> {
+        let outcome = self.cancelled.run_until_cancelled(work).await;
+        outcome
+            .ok_or_else(|| Problem::new("cancelled", "the call was cancelled"))?
+            .map_err(Into::into)
+    }
 }
 
-impl Host {
+impl Server {
     pub fn new(client: Client, workspace: Workspace, daemon_is_private: bool) -> Self {
-        let shelf = daemon_is_private.then(|| Shelf::new(client.clone(), workspace.clone()));
+        let local_store =
+            daemon_is_private.then(|| LocalStore::new(client.clone(), workspace.clone()));
         let (lifecycle, state, changed) = Default::default();
-        Self { client, workspace, shelf, lifecycle, state, changed }
+        Self { client, workspace, local_store, lifecycle, state, changed }
     }
 
     /// The session becomes the default.
-    pub fn hold(&self, session: Session, files: Vec<GameFile>) {
+    pub fn add(&self, session: Session, files: Vec<GameFile>) {
         self.saw(session.info().moment());
         // A change of unknown outcome, or a grant's owner, may move the revision unseen.
-        let held = Held { session: session.shared(), files: files.into(), closing: false };
-        self.state.lock().sessions.push(held);
+        let open = OpenSession { session: session.shared(), files: files.into(), closing: false };
+        self.state.lock().sessions.push(open);
     }
 
     pub fn session_ids(&self) -> Vec<String> {
-        self.state.lock().sessions.iter().map(|held| held.session.id().into()).collect()
+        self.state.lock().sessions.iter().map(|open| open.session.id().into()).collect()
     }
 
     /// The named session, or the newest.
-    pub fn find(&self, id: Option<&str>) -> Option<Held> {
-        let is_it = |held: &&Held| id.is_none_or(|id| id == held.session.id());
+    pub fn find(&self, id: Option<&str>) -> Option<OpenSession> {
+        let is_it = |open: &&OpenSession| id.is_none_or(|id| id == open.session.id());
         self.state.lock().sessions.iter().rfind(is_it).cloned()
     }
 
-    /// The same, for work.
-    pub fn held(&self, id: Option<&str>) -> Result<Held> {
+    /// The same, refusing one whose close has failed.
+    pub fn usable(&self, id: Option<&str>) -> Result<OpenSession> {
         match (self.find(id), id) {
-            (Some(held), _) if held.closing => Err(Problem::new(
+            (Some(open), _) if open.closing => Err(Problem::new(
                 "cleanup_pending",
                 "this session's close has not succeeded; call emulator_close again",
             )),
-            (Some(held), _) => Ok(held),
+            (Some(open), _) => Ok(open),
             (None, Some(id)) => Err(Problem::new(
                 "session_not_found",
                 format!("this server has no session {id:?}; emulator_status lists the open ones"),
@@ -116,7 +123,7 @@ impl Host {
     }
 
     pub fn session(&self, id: &Option<String>) -> Result<Session> {
-        Ok(self.held(id.as_deref())?.session)
+        Ok(self.usable(id.as_deref())?.session)
     }
 
     /// Call after every change to a session, so that its recording is copied.
@@ -138,10 +145,9 @@ impl Host {
     /// The named recording, or the last that this server made other than `except`.
     pub fn recording_or_last(&self, id: Option<String>, except: &str) -> Result<String> {
         let last = || self.state.lock().recordings.iter().rfind(|id| *id != except).cloned();
-        id.or_else(last).ok_or_else(|| Problem {
-            next: Some(r#"emulator_recording {"action":"list"} names earlier ones, and {"action":"start"} begins one."#),
-            ..Problem::new("no_recording", "this server has made no recording to use here")
-        })
+        let advice = r#"emulator_recording {"action":"list"} names earlier ones, and {"action":"start"} begins one."#;
+        let none = || Problem::new("no_recording", "this server has made no recording to use here");
+        id.or_else(last).ok_or_else(|| none().next(advice))
     }
 
     /// The id that the model knows the named or last recording by, and the daemon's.
@@ -151,26 +157,35 @@ impl Host {
         Ok((known, stored))
     }
 
+    /// A file in the workspace, or a recording by the daemon's id.
+    pub async fn locate(&self, word: &str) -> Result<Locator> {
+        Ok(match Locator::parse(word.as_ref(), &["fsrec", "jsonl", "json", "zip"]) {
+            Locator::File(path) => Locator::File(self.workspace.input(path)?),
+            Locator::Stored(id) => Locator::Stored(self.stored_id(Kind::Recording, &id).await?),
+        })
+    }
+
     pub async fn stored_id(&self, kind: Kind, id: &str) -> Result<String> {
-        match &self.shelf {
-            Some(shelf) => shelf.load(kind, id).await,
+        match &self.local_store {
+            Some(store) => store.load(kind, id).await,
             None => Ok(id.into()),
         }
     }
 
     /// Copies a recording now, if the daemon will not keep it.
-    pub async fn shelve(&self, id: &str) -> Result<Option<PathBuf>> {
-        let Some(shelf) = &self.shelf else { return Ok(None) };
-        Ok(Some(shelf.put_recording(id).await?))
+    pub async fn copy_recording(&self, id: &str) -> Result<Option<PathBuf>> {
+        let Some(store) = &self.local_store else { return Ok(None) };
+        Ok(Some(store.put_recording(id).await?))
     }
 
     /// So that a killed server loses at most the last moments of a running recording.
     pub async fn copy_running_recordings(&self) -> Infallible {
         loop {
             self.changed.notified().await;
-            let (began, ids) = (Instant::now(), std::mem::take(&mut self.state.lock().uncopied));
+            let began = Instant::now();
+            let ids = std::mem::take(&mut self.state.lock().uncopied);
             for id in ids {
-                if let Err(problem) = self.shelve(&id).await {
+                if let Err(problem) = self.copy_recording(&id).await {
                     self.state.lock().copy_trouble =
                         Some(format!("recording {id} will not outlive this server: {problem}"));
                 }
@@ -185,24 +200,24 @@ impl Host {
 
     /// After a failure the session is still held, and refuses work until this succeeds.
     pub async fn close(&self, session: &Session) -> Result<Closed> {
-        let is_it = |held: &Held| held.session.id() == session.id();
+        let is_it = |open: &OpenSession| open.session.id() == session.id();
         let closed = async {
             let recording = match session.close().await {
                 Ok(reply) => Some(reply.recording_id).filter(|id| !id.is_empty()),
-                Err(error) if has_ended(&error) => None,
+                Err(error) if session_has_ended(&error) => None,
                 Err(error) => return Err(error.into()),
             };
             let Some(id) = &recording else { return Ok(Closed::default()) };
-            Ok(Closed { archive: self.shelve(id).await?, recording })
+            Ok(Closed { archive: self.copy_recording(id).await?, recording })
         };
         let closed: Result<Closed> = closed.await;
         let sessions = &mut self.state.lock().sessions;
         match &closed {
-            Ok(_) => sessions.retain(|held| !is_it(held)),
+            Ok(_) => sessions.retain(|open| !is_it(open)),
             // A grant's holder is refused outright, and plays on.
             Err(_) if self.client.granted_session_id().is_some() => {}
             Err(_) => {
-                sessions.iter_mut().filter(|held| is_it(held)).for_each(|held| held.closing = true)
+                sessions.iter_mut().filter(|open| is_it(open)).for_each(|open| open.closing = true)
             }
         }
         closed
@@ -214,9 +229,10 @@ impl Host {
             return Ok(());
         }
         let _no_more_boots = self.lifecycle.lock().await;
-        let (sessions, mut outcome) = (self.state.lock().sessions.clone(), Ok(()));
-        for held in sessions {
-            outcome = outcome.and(self.close(&held.session).await.map(drop));
+        let sessions = self.state.lock().sessions.clone();
+        let mut outcome = Ok(());
+        for open in sessions {
+            outcome = outcome.and(self.close(&open.session).await.map(drop));
         }
         outcome
     }

@@ -1,0 +1,59 @@
+//! What the `checkpoint` and `recording` commands have in common.
+
+use std::path::PathBuf;
+
+use framestep_client::{Client, Filter, Rom};
+use framestep_types::{NodeName, SessionId};
+
+use crate::prelude::*;
+
+#[derive(clap::Args)]
+pub struct ListArgs {
+    /// Only those of this session
+    session: Option<SessionId>,
+    /// Only those of this owner, not of everyone with the same token
+    #[arg(long)]
+    mine: bool,
+    /// Only the newest N
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+}
+
+impl ListArgs {
+    pub fn read(self, context: &Context) -> Result<(Client, Filter)> {
+        let client = if self.mine { context.owner()? } else { context.principal()? };
+        let session_id = self.session.map(|id| id.to_string());
+        Ok((client, Filter { session_id, mine: self.mine, newest: self.limit }))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct ImportArgs {
+    pub file: PathBuf,
+    /// Upload its ROM too, which forks and replays need
+    #[arg(long)]
+    rom: Option<PathBuf>,
+    /// In a fleet, the node to store it on [default: one of the emptier]
+    #[arg(long, value_name = "NAME")]
+    node: Option<NodeName>,
+}
+
+impl ImportArgs {
+    /// A client on the node that is to take the file, with the ROM there.
+    pub async fn destination(&self, context: &Context) -> Result<Client> {
+        let client = context.owner()?;
+        let rom = self.rom.as_ref().map(Rom::read).transpose()?;
+        let client = match &self.node {
+            Some(node) => client.on_node(node.as_str()),
+            None => client.place().await?,
+        };
+        if let Some(rom) = rom {
+            client.upload_rom(&rom).await?;
+        }
+        Ok(client)
+    }
+}
+
+pub fn deleted(kind: &str, id: &str) -> Output {
+    Output::new(json!({kind: id, "deleted": true}), format!("deleted {id}"))
+}

@@ -1,0 +1,70 @@
+//! What is noted of a scenario while it is played.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use bytes::Bytes;
+use framestep_client::{Error, v1};
+use framestep_types::Input;
+use framestep_web::ShownEvent;
+use serde_json::{Map, Value};
+
+use crate::scenario::{Place, Problem};
+
+#[derive(Clone, Default)]
+pub struct Observation {
+    pub frame: u64,
+    pub png: Bytes,
+    pub variables: Map<String, Value>,
+}
+
+/// What one step did.
+#[derive(Clone, Default)]
+pub struct StepRecord {
+    pub place: Place,
+    pub text: String,
+    pub ran: bool,
+    pub inputs: Vec<Input>,
+    pub events: Vec<ShownEvent>,
+    /// Absent when nothing changed.
+    pub after: Option<Observation>,
+    pub problems: Vec<Problem>,
+}
+
+/// A scenario's run.
+#[derive(Clone, Default)]
+pub struct CaseRecord {
+    pub setup: Option<Arc<CaseRecord>>,
+    pub start: Observation,
+    pub now: Observation,
+    pub steps: Vec<StepRecord>,
+    /// Those of its set-ups too.
+    pub events: Vec<v1::Event>,
+    pub lost_events: u64,
+    pub problems: Vec<Problem>,
+    /// The PNG of a screenshot that differed.
+    pub actual: Option<Bytes>,
+    /// Of its end, when it is a set-up and passed.
+    pub checkpoint: Option<String>,
+    pub updated: Vec<String>,
+    pub warnings: Vec<String>,
+    pub files: BTreeMap<&'static str, String>,
+    pub open: Option<String>,
+}
+
+/// Why a step did not pass.
+pub enum StepError {
+    Failed(Box<Problem>),
+    Client(Error),
+}
+
+impl From<Box<Problem>> for StepError {
+    fn from(problem: Box<Problem>) -> Self {
+        Self::Failed(problem)
+    }
+}
+
+impl From<Error> for StepError {
+    fn from(error: Error) -> Self {
+        Self::Client(error)
+    }
+}

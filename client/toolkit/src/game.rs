@@ -1,0 +1,83 @@
+//! Loading a game with its symbols and its save, and starting it.
+
+use std::{path::Path, sync::Arc};
+
+use framestep_client::{
+    Boot, Client, Error, Reason, Result, Rom, Session, Setup, SymbolFile, read_limited, v1,
+};
+use framestep_gameboy::RomError;
+use framestep_types::Model;
+
+/// Well over the largest cartridge RAM and its clock footer.
+const MAX_SAVE_BYTES: u64 = 1 << 20;
+
+/// A ROM as the emulator takes it, for a replay or a check in this process.
+pub type Cartridge = Arc<framestep_gameboy::Rom>;
+
+/// How a console is switched on. What is left unset has the daemon's default.
+#[derive(Debug, Clone, Default)]
+pub struct PowerOn {
+    pub model: Option<Model>,
+    pub initial_frames: Option<u32>,
+    pub save: Option<Vec<u8>>,
+    pub clock_seconds: Option<u64>,
+}
+
+impl PowerOn {
+    pub fn apply(self, mut boot: Boot) -> Boot {
+        if let Some(model) = self.model {
+            boot = boot.model(model);
+        }
+        if let Some(frames) = self.initial_frames {
+            boot = boot.initial_frames(frames);
+        }
+        if let Some(seconds) = self.clock_seconds {
+            boot = boot.clock_seconds(seconds);
+        }
+        boot.save(self.save.unwrap_or_default())
+    }
+}
+
+pub fn cartridge(rom: &Rom) -> Result<Cartridge, RomError> {
+    framestep_gameboy::Rom::new(rom.bytes().to_vec()).map(Arc::new)
+}
+
+pub fn read_cartridge(path: &Path) -> Result<Cartridge> {
+    cartridge(&Rom::read(path)?).map_err(|error| Error::in_file(Reason::InvalidRom, path, error))
+}
+
+/// Fails on a file that cannot be read, where [`SymbolFile::read_found`] only warns.
+pub fn require_symbols_beside(rom: &Path, warnings: &mut Vec<String>) -> Result<Vec<SymbolFile>> {
+    let paths = SymbolFile::find_beside(rom);
+    warnings.extend(paths.iter().filter_map(|path| SymbolFile::warn_if_stale(path, rom)));
+    paths.iter().map(SymbolFile::read).collect()
+}
+
+/// Refuses an empty file, which would start a new game without a word. `option` is what named it.
+pub fn read_save(path: &Path, option: &str) -> Result<Vec<u8>> {
+    let save = read_save_or_blank(path)?;
+    if save.is_empty() {
+        let advice = format!("leave {option} out to start with blank RAM");
+        return Err(Error::invalid(
+            Reason::InvalidSave,
+            format!("{} is empty; {advice}", path.display()),
+        ));
+    }
+    Ok(save)
+}
+
+/// The API reads an empty file as no save.
+pub fn read_save_or_blank(path: &Path) -> Result<Vec<u8>> {
+    read_limited(path, "a battery save", MAX_SAVE_BYTES)
+}
+
+/// Stores a `.fsstate` file on one node, with the ROM that its forks need.
+pub async fn import_checkpoint(node: &Client, rom: &Rom, file: &[u8]) -> Result<v1::Checkpoint> {
+    node.upload_rom(rom).await?;
+    node.import_checkpoint(file.to_vec()).await
+}
+
+pub async fn fork_one(client: &Client, checkpoint_id: &str, setup: &Setup) -> Result<Session> {
+    let mut forks = client.fork_with(checkpoint_id, 1, setup).await?;
+    forks.pop().ok_or_else(|| Error::invalid(Reason::Unspecified, "the daemon made no session"))
+}

@@ -1,0 +1,15 @@
+//! The jobs that the front ends have in common, one in each module. A front end parses, calls this
+//! library and prints. Every failure is a [`framestep_client::Error`], whose reason says what kind it is.
+
+pub mod archive;
+pub mod error;
+pub mod files;
+pub mod game;
+pub mod json;
+pub mod owner;
+pub mod report;
+pub mod step;
+#[cfg(test)]
+mod tests;
+pub mod text;
+pub mod verify;
