@@ -14,7 +14,7 @@ from ._results import RAW_CHANNELS, Observation, StepResult
 from ._retry import Fault, Retry, Silence, fault_of
 from ._rpc import RPCS
 from ._session import Handle, State
-from ._transport import Duplex
+from ._transport import Call, Duplex
 from ._words import Inputs, to_word
 
 BatchResult = StepResult | Observation | FramestepError
@@ -178,8 +178,8 @@ class AsyncStepStream:
         """A batch and a stream's message are the same on the wire."""
         caller = self._caller
         if not self._streaming:
-            path, timeout = RPCS["BatchStepRequest"].path, caller.config.timeout
-            return await caller.transport.unary(path, request, caller.metadata(node), timeout)
+            call = Call(RPCS["BatchStepRequest"].path, caller.metadata(node), caller.config.timeout)
+            return await caller.transport.unary(call, request)
         transport, path = caller.transport, RPCS["StepStreamRequest"].path
         stream = self._idle.pop(node, None) or transport.duplex(path, caller.metadata(node))
         reply = None

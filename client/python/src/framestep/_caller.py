@@ -14,7 +14,7 @@ from ._errors import InvalidError, RefusedError
 from ._files import Download, open_sink
 from ._retry import Fault, Retry, fault_of
 from ._rpc import node_of, rpc_of
-from ._transport import Metadata, Transport
+from ._transport import Call, Metadata, Transport
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Message)
@@ -89,15 +89,12 @@ class Caller:
         return retry.after(fault, self.connection.has_answered)
 
     async def _settle(
-        self,
-        request: Message,
-        attempt: Callable[[str, Metadata], Awaitable[T]],
-        retry: Retry | None = None,
+        self, request: Message, attempt: Callable[[Call], Awaitable[T]], retry: Retry | None = None
     ) -> T:
-        path, metadata = rpc_of(request).path, self.metadata(self._route(request))
+        call = Call(rpc_of(request).path, self.metadata(self._route(request)), self.config.timeout)
         while True:
             try:
-                reply = await attempt(path, metadata)
+                reply = await attempt(call)
             except grpc.RpcError as error:
                 fault = fault_of(error)
             else:
@@ -109,8 +106,8 @@ class Caller:
     async def call(self, request: Message, reply: type[M], retry: Retry | None = None) -> M:
         payload = request.SerializeToString()
 
-        def attempt(path: str, metadata: Metadata) -> Awaitable[bytes]:
-            return self.transport.unary(path, payload, metadata, self.config.timeout)
+        def attempt(call: Call) -> Awaitable[bytes]:
+            return self.transport.unary(call, payload)
 
         return reply.FromString(await self._settle(request, attempt, retry))
 
@@ -123,10 +120,10 @@ class Caller:
             if not (refusal.reason == gone and retry.doubt):
                 raise
 
-    async def upload(self, head: Message, reply: type[M], source: Callable[[], BinaryIO]) -> M:
+    async def upload(self, head: Any, reply: type[M], source: Callable[[], BinaryIO]) -> M:
         """Sends `head`, then a file in chunks. A resend starts it again."""
 
-        async def attempt(path: str, metadata: Metadata) -> bytes:
+        async def attempt(call: Call) -> bytes:
             unreadable: list[OSError] = []
 
             # gRPC would log an exception of this iterator and report a cancelled call.
@@ -135,14 +132,12 @@ class Caller:
                 try:
                     with file:
                         while chunk := file.read(CHUNK_BYTES):
-                            yield chunk_message(head, chunk)
+                            yield type(head)(chunk=chunk).SerializeToString()
                 except OSError as error:
                     unreadable.append(error)
 
             try:
-                return await self.transport.upload(
-                    path, messages(source()), metadata, self.config.timeout
-                )
+                return await self.transport.upload(call, messages(source()))
             finally:
                 if unreadable:
                     raise unreadable[0]
@@ -152,7 +147,7 @@ class Caller:
     async def download(self, request: Message, reply: type[M], to: FilePath | None) -> Download[M]:
         payload = request.SerializeToString()
 
-        async def attempt(path: str, metadata: Metadata) -> Download[M]:
+        async def attempt(call: Call) -> Download[M]:
             heads: list[M] = []
 
             def take(data: bytes) -> None:
@@ -163,7 +158,7 @@ class Caller:
                     heads.append(message)
 
             with open_sink(to) as sink:
-                await self.transport.download(path, payload, metadata, self.config.timeout, take)
+                await self.transport.download(call, payload, take)
                 return Download(heads[0] if heads else reply(), to, sink)
 
         return await self._settle(request, attempt)
@@ -176,7 +171,3 @@ class Caller:
         if self.connection.limits is None:
             self.connection.limits = (await self.get_node()).limits
         return self.connection.limits
-
-
-def chunk_message(head: Any, chunk: bytes) -> bytes:
-    return bytes(type(head)(chunk=chunk).SerializeToString())

@@ -13,7 +13,7 @@ from collections.abc import Callable, Coroutine, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, suppress
 from functools import cached_property
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 import grpc
 
@@ -48,6 +48,12 @@ def channel_options(endpoint: Endpoint) -> list[tuple[str, int | str]]:
     return options
 
 
+class Call(NamedTuple):
+    path: str
+    metadata: Metadata
+    timeout: float | None
+
+
 class Duplex(Protocol):
     async def exchange(self, request: bytes) -> bytes | None:
         """Sends one message and waits for one. `None` when the stream has ended."""
@@ -58,22 +64,25 @@ class Duplex(Protocol):
 class Transport(Protocol):
     """A failed attempt raises `grpc.RpcError`."""
 
-    async def unary(
-        self, path: str, request: bytes, metadata: Metadata, timeout: float | None
-    ) -> bytes: ...
+    _grpc: Any
+    _endpoint: Endpoint
 
-    async def upload(
-        self, path: str, requests: Iterator[bytes], metadata: Metadata, timeout: float | None
-    ) -> bytes: ...
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
 
-    async def download(
-        self,
-        path: str,
-        request: bytes,
-        metadata: Metadata,
-        timeout: float | None,
-        take: Callable[[bytes], None],
-    ) -> None: ...
+    @cached_property
+    def _channel(self) -> Any:
+        """Made on first use, since an asyncio one belongs to the loop that is running then."""
+        target, credentials = self._endpoint
+        if credentials:
+            return self._grpc.secure_channel(target, credentials, channel_options(self._endpoint))
+        return self._grpc.insecure_channel(target, channel_options(self._endpoint))
+
+    async def unary(self, call: Call, request: bytes) -> bytes: ...
+
+    async def upload(self, call: Call, requests: Iterator[bytes]) -> bytes: ...
+
+    async def download(self, call: Call, request: bytes, take: Callable[[bytes], None]) -> None: ...
 
     def duplex(self, path: str, metadata: Metadata) -> Duplex: ...
 
@@ -99,41 +108,24 @@ def complete(work: Work[T]) -> T:
     raise RuntimeError("a blocking client was given an asyncio session")
 
 
-class BlockingTransport:
-    def __init__(self, endpoint: Endpoint) -> None:
-        self._endpoint = endpoint
+class BlockingTransport(Transport):
+    _grpc = grpc
 
-    @cached_property
-    def _channel(self) -> Any:
-        (target, credentials), options = self._endpoint, channel_options(self._endpoint)
-        if credentials:
-            return grpc.secure_channel(target, credentials, options)
-        return grpc.insecure_channel(target, options)
+    async def unary(self, call: Call, request: bytes) -> bytes:
+        send = self._channel.unary_unary(call.path)
+        return cast(bytes, send(request, call.timeout, call.metadata))
 
-    async def unary(
-        self, path: str, request: bytes, metadata: Metadata, timeout: float | None
-    ) -> bytes:
-        return cast(bytes, self._channel.unary_unary(path)(request, timeout, metadata))
+    async def upload(self, call: Call, requests: Iterator[bytes]) -> bytes:
+        send = self._channel.stream_unary(call.path)
+        return cast(bytes, send(requests, call.timeout, call.metadata))
 
-    async def upload(
-        self, path: str, requests: Iterator[bytes], metadata: Metadata, timeout: float | None
-    ) -> bytes:
-        return cast(bytes, self._channel.stream_unary(path)(requests, timeout, metadata))
-
-    async def download(
-        self,
-        path: str,
-        request: bytes,
-        metadata: Metadata,
-        timeout: float | None,
-        take: Callable[[bytes], None],
-    ) -> None:
-        call = self._channel.unary_stream(path)(request, timeout, metadata)
+    async def download(self, call: Call, request: bytes, take: Callable[[bytes], None]) -> None:
+        replies = self._channel.unary_stream(call.path)(request, call.timeout, call.metadata)
         try:
-            for reply in call:
+            for reply in replies:
                 take(reply)
         finally:
-            call.cancel()
+            replies.cancel()
 
     def duplex(self, path: str, metadata: Metadata) -> Duplex:
         return BlockingDuplex(self._channel, path, metadata)
@@ -185,44 +177,25 @@ class BlockingDuplex:
         self._call.cancel()
 
 
-class AsyncioTransport:
-    def __init__(self, endpoint: Endpoint) -> None:
-        self._endpoint = endpoint
+class AsyncioTransport(Transport):
+    _grpc = grpc.aio
 
-    @cached_property
-    def _channel(self) -> Any:
-        """Made on first use, since it belongs to the loop that is running then."""
-        (target, credentials), options = self._endpoint, channel_options(self._endpoint)
-        if credentials:
-            return grpc.aio.secure_channel(target, credentials, options)
-        return grpc.aio.insecure_channel(target, options)
+    async def unary(self, call: Call, request: bytes) -> bytes:
+        send = self._channel.unary_unary(call.path)
+        return cast(bytes, await send(request, timeout=call.timeout, metadata=call.metadata))
 
-    async def unary(
-        self, path: str, request: bytes, metadata: Metadata, timeout: float | None
-    ) -> bytes:
-        call = self._channel.unary_unary(path)(request, timeout=timeout, metadata=metadata)
-        return cast(bytes, await call)
+    async def upload(self, call: Call, requests: Iterator[bytes]) -> bytes:
+        send = self._channel.stream_unary(call.path)
+        return cast(bytes, await send(requests, timeout=call.timeout, metadata=call.metadata))
 
-    async def upload(
-        self, path: str, requests: Iterator[bytes], metadata: Metadata, timeout: float | None
-    ) -> bytes:
-        call = self._channel.stream_unary(path)(requests, timeout=timeout, metadata=metadata)
-        return cast(bytes, await call)
-
-    async def download(
-        self,
-        path: str,
-        request: bytes,
-        metadata: Metadata,
-        timeout: float | None,
-        take: Callable[[bytes], None],
-    ) -> None:
-        call = self._channel.unary_stream(path)(request, timeout=timeout, metadata=metadata)
+    async def download(self, call: Call, request: bytes, take: Callable[[bytes], None]) -> None:
+        send = self._channel.unary_stream(call.path)
+        replies = send(request, timeout=call.timeout, metadata=call.metadata)
         try:
-            async for reply in call:
+            async for reply in replies:
                 take(reply)
         finally:
-            call.cancel()
+            replies.cancel()
 
     def duplex(self, path: str, metadata: Metadata) -> Duplex:
         return AsyncioDuplex(self._channel.stream_stream(path)(metadata=metadata))
