@@ -37,10 +37,6 @@ class StepOptions(CaptureOptions, total=False):
     """In place of the revision that the handle last saw."""
 
 
-def names(given: str | Iterable[str]) -> list[str]:
-    return [given] if isinstance(given, str) else list(given)
-
-
 def capture(
     *,
     image: ImageFormat | None = None,
@@ -53,7 +49,7 @@ def capture(
     return v1.Capture(
         sample_count=int(image is not None) if samples is None else samples,
         image=image_options(image, scale, downscale),
-        variables=names(variables),
+        variables=[variables] if isinstance(variables, str) else list(variables),
         memory=map(wire_range, [memory] if isinstance(memory, Range) else memory),
     )
 

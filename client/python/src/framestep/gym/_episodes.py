@@ -1,8 +1,7 @@
 """Episodes on any number of consoles: all that the single and the vector environment share."""
 
 import weakref
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,16 +65,6 @@ class Episodes:
             self._consoles, self.seen = None, {}
             self._release()
 
-    @contextmanager
-    def _all_or_reset(self) -> Iterator[Consoles]:
-        """After a failure some consoles may have moved, so the next reset starts afresh."""
-        consoles = self._live()
-        try:
-            yield consoles
-        except BaseException:
-            self.close()
-            raise
-
     def advance(
         self, actions: Mapping[int, int], resets: Mapping[int, np.random.Generator]
     ) -> dict[int, Transition]:
@@ -83,12 +72,17 @@ class Episodes:
         for action in actions.values():
             if not 0 <= action < len(self._actions):
                 raise InvalidError(f"action {action} is not one of 0 to {len(self._actions) - 1}")
-        with self._all_or_reset() as consoles:
+        consoles = self._live()
+        try:
             commands = {index: self._actions[action] for index, action in actions.items()}
             commands |= {index: consoles.restores[index] for index in resets}
             before, self.seen = self.seen, self.seen | consoles.send(commands)
             self._begin(consoles, resets)
             return {index: self._judge(index, before[index]) for index in actions}
+        except BaseException:
+            # Some consoles may have moved, so the next reset starts afresh.
+            self.close()
+            raise
 
     def _begin(self, consoles: Consoles, resets: Mapping[int, np.random.Generator]) -> None:
         idling = {}

@@ -109,15 +109,9 @@ class GameBoyVectorEnv(VectorEnv[Pixels, Any, Any]):
 
         infos: dict[str, Any] = {}
         if self._ended and self.autoreset_mode == AutoresetMode.SAME_STEP:
-            infos = self._infos(
-                {
-                    index: {
-                        "final_obs": episodes.observation(index),
-                        "final_info": episodes.info(index),
-                    }
-                    for index in self._ended
-                }
-            )
+            for index in self._ended:
+                end = {"final_obs": episodes.observation(index), "final_info": episodes.info(index)}
+                infos = self._add_info(infos, end, index)
             episodes.advance({}, self._resets(self._ended))
             self._ended = set()
         infos |= self._columns([episodes.info(index) for index in range(count)])
