@@ -66,13 +66,11 @@ impl Parser<'_> {
             );
             return Err(ParseError { span, error });
         };
-        let (node, is_text) = match name {
-            "reached" | "address" | "event" | "mark" | "logged" => {
-                (self.named(name, usage)?, false)
-            }
-            "sum" => (self.range(Reduction::Sum)?, false),
-            "count" => (self.range(Reduction::NonZero)?, false),
-            "bits" if self.range_follows() => (self.range(Reduction::Bits)?, false),
+        let node = match name {
+            "reached" | "address" | "event" | "mark" | "logged" => self.named(name, usage)?,
+            "sum" => self.range(Reduction::Sum)?,
+            "count" => self.range(Reduction::NonZero)?,
+            "bits" if self.range_follows() => self.range(Reduction::Bits)?,
             _ => {
                 let mut arguments = Vec::new();
                 while self.peek(0) != Token::Sign(")") && (arguments.is_empty() || self.eat(",")) {
@@ -84,7 +82,7 @@ impl Parser<'_> {
                 }
             }
         };
-        Ok(Operand { node: self.add(node), is_text, span: span.start..self.close()? })
+        Ok(Operand { node: self.add(node), span: span.start..self.close()? })
     }
 
     /// A function of one name, quoted or not.
@@ -106,30 +104,19 @@ impl Parser<'_> {
         })
     }
 
-    /// The node and whether it gives text, or `None` when the arguments are too many or too few.
-    fn of_values(
-        &mut self,
-        name: &str,
-        arguments: &[Operand],
-    ) -> Result<Option<(Node, bool)>, ParseError> {
+    /// `None` when the arguments are too many or too few.
+    fn of_values(&mut self, name: &str, arguments: &[Operand]) -> Result<Option<Node>, ParseError> {
         let node = match (name, arguments) {
-            ("previous", [x]) => {
-                return Ok(Some((Node::Temporal(Temporal::Previous, x.node), x.is_text)));
-            }
-            ("initial", [x]) => {
-                return Ok(Some((Node::Temporal(Temporal::Initial, x.node), x.is_text)));
-            }
+            ("previous", [x]) => Node::Temporal(Temporal::Previous, x.node),
+            ("initial", [x]) => Node::Temporal(Temporal::Initial, x.node),
             ("if", [condition, then, otherwise]) => {
-                if then.is_text != otherwise.is_text {
+                if self.is_text(then) != self.is_text(otherwise) {
                     return fail_at(
                         &otherwise.span,
                         "the two results must both be numbers or both be text",
                     );
                 }
-                return Ok(Some((
-                    Node::If(condition.node, then.node, otherwise.node),
-                    then.is_text,
-                )));
+                Node::If(condition.node, then.node, otherwise.node)
             }
             ("abs", [x]) => Node::Unary(Unary::Abs, self.number(x)?),
             ("floor", [x]) => Node::Unary(Unary::Floor, self.number(x)?),
@@ -164,7 +151,7 @@ impl Parser<'_> {
             }
             _ => return Ok(None),
         };
-        Ok(Some((node, false)))
+        Ok(Some(node))
     }
 
     fn against_previous(&mut self, operator: Binary, node: usize) -> Node {

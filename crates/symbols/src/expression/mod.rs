@@ -52,12 +52,11 @@ pub struct Expression {
     /// The last node is the result.
     nodes: Arc<[Node]>,
     addresses: Arc<[Location]>,
-    is_text: bool,
 }
 
 impl Expression {
     pub fn parse(text: &str, symbols: &Symbols) -> Result<Self, ExpressionError> {
-        let (nodes, is_text) = parser::parse(text, symbols).map_err(|failure| ExpressionError {
+        let nodes = parser::parse(text, symbols).map_err(|failure| ExpressionError {
             text: text[..text.floor_char_boundary(MAX_EXPRESSION_BYTES + 1)].into(),
             span: failure.span,
             message: failure.error.message,
@@ -65,7 +64,7 @@ impl Expression {
         })?;
         let reached = |node: &Node| if let Node::Reached(at) = node { Some(*at) } else { None };
         let addresses = nodes.iter().filter_map(reached).collect();
-        Ok(Self { text: text.into(), nodes: nodes.into(), addresses, is_text })
+        Ok(Self { text: text.into(), nodes: nodes.into(), addresses })
     }
 
     pub fn text(&self) -> &str {
@@ -74,7 +73,7 @@ impl Expression {
 
     /// Whether the result is text, which is no use as a score.
     pub fn is_text(&self) -> bool {
-        self.is_text
+        node::is_text(&self.nodes, self.nodes.len() - 1)
     }
 
     /// The code addresses whose execution it counts.

@@ -53,3 +53,15 @@ pub(super) enum Node {
     Screen,
     Frames,
 }
+
+/// Whether the node at `index` gives text.
+pub(super) fn is_text(nodes: &[Node], index: usize) -> bool {
+    match &nodes[index] {
+        Node::Constant(value) => matches!(value, Value::Text(_)),
+        Node::Variable(variable) => !variable.is_number(),
+        Node::Temporal(Temporal::Previous | Temporal::Initial, source) | Node::If(_, source, _) => {
+            is_text(nodes, *source)
+        }
+        _ => false,
+    }
+}

@@ -7,7 +7,7 @@ use framestep_types::Registers;
 use super::{
     error::{ParseError, fail_at},
     lexer::{Token, tokens},
-    node::Node,
+    node::{Node, is_text},
 };
 use crate::{
     NameError, Symbols, Value, Variable,
@@ -76,7 +76,6 @@ fn is_bare_address(word: &str) -> bool {
 #[derive(Clone)]
 pub(super) struct Operand {
     pub node: usize,
-    pub is_text: bool,
     pub span: Range<usize>,
 }
 
@@ -90,8 +89,7 @@ pub(super) struct Parser<'a> {
     depth: usize,
 }
 
-/// The nodes, and whether the result is text.
-pub(super) fn parse(text: &str, symbols: &Symbols) -> Result<(Vec<Node>, bool), ParseError> {
+pub(super) fn parse(text: &str, symbols: &Symbols) -> Result<Vec<Node>, ParseError> {
     if text.len() > MAX_EXPRESSION_BYTES {
         let limit = MAX_EXPRESSION_BYTES;
         return fail_at(
@@ -102,9 +100,9 @@ pub(super) fn parse(text: &str, symbols: &Symbols) -> Result<(Vec<Node>, bool), 
     let tokens = tokens(text)?;
     let mut parser =
         Parser { symbols, nodes: Vec::new(), range_bytes: 0, text, tokens, position: 0, depth: 0 };
-    let result = parser.expression()?;
+    parser.expression()?;
     match parser.next() {
-        (Token::End, _) => Ok((parser.nodes, result.is_text)),
+        (Token::End, _) => Ok(parser.nodes),
         (Token::Sign(")"), span) => fail_at(&span, "this bracket closes nothing"),
         (_, span) => fail_at(&span, "expected an operator such as == or && here"),
     }
@@ -140,8 +138,12 @@ impl<'a> Parser<'a> {
         self.nodes.len() - 1
     }
 
+    pub fn is_text(&self, operand: &Operand) -> bool {
+        is_text(&self.nodes, operand.node)
+    }
+
     pub fn number(&self, operand: &Operand) -> Result<usize, ParseError> {
-        if operand.is_text {
+        if self.is_text(operand) {
             fail_at(&operand.span, "this is text, and a number is needed")
         } else {
             Ok(operand.node)
@@ -170,7 +172,7 @@ impl<'a> Parser<'a> {
             let right = self.operators_from(level + 1)?;
             self.check_operands(operator, level, &left, &right)?;
             let node = self.add(Node::Binary(operator, left.node, right.node));
-            left = Operand { node, is_text: false, span: left.span.start..right.span.end };
+            left = Operand { node, span: left.span.start..right.span.end };
         }
         Ok(left)
     }
@@ -193,11 +195,11 @@ impl<'a> Parser<'a> {
         }
         match operator {
             Binary::And | Binary::Or => Ok(()),
-            Binary::Equal | Binary::NotEqual if left.is_text && right.is_text => {
+            Binary::Equal | Binary::NotEqual if self.is_text(left) && self.is_text(right) => {
                 self.check_scene_name(left, right)?;
                 self.check_scene_name(right, left)
             }
-            Binary::Equal | Binary::NotEqual if left.is_text != right.is_text => {
+            Binary::Equal | Binary::NotEqual if self.is_text(left) != self.is_text(right) => {
                 fail_at(&(left.span.start..right.span.end), "this compares text with a number")
             }
             _ => self.number(left).and(self.number(right)).map(drop),
@@ -248,17 +250,14 @@ impl<'a> Parser<'a> {
                 };
                 self.prefixed(operator, span.start, &inner)?
             }
-            Token::Text(text) => Operand {
-                node: self.add(Node::Constant(Value::Text(text.into()))),
-                is_text: true,
-                span,
-            },
+            Token::Text(text) => {
+                Operand { node: self.add(Node::Constant(Value::Text(text.into()))), span }
+            }
             Token::Word(name) if self.eat("(") => self.call(name, span)?,
             Token::Word(word) => {
                 let node =
                     self.word(word).map_err(|error| ParseError { span: span.clone(), error })?;
-                let is_text = matches!(&node, Node::Variable(variable) if !variable.is_number());
-                Operand { node: self.add(node), is_text, span }
+                Operand { node: self.add(node), span }
             }
             Token::End => return fail_at(&span, "the expression ends where a value is expected"),
             Token::Sign(_) => return fail_at(&span, "expected a name, a number or ( here"),
@@ -274,11 +273,7 @@ impl<'a> Parser<'a> {
         inner: &Operand,
     ) -> Result<Operand, ParseError> {
         let node = if operator == Unary::Not { inner.node } else { self.number(inner)? };
-        Ok(Operand {
-            node: self.add(Node::Unary(operator, node)),
-            is_text: false,
-            span: start..inner.span.end,
-        })
+        Ok(Operand { node: self.add(Node::Unary(operator, node)), span: start..inner.span.end })
     }
 
     fn word(&self, word: &str) -> Result<Node, NameError> {
