@@ -82,11 +82,7 @@ impl GbStudio {
                 "direction" => (5, Scalar::BYTE),
                 _ => return Ok(None),
             };
-            return Ok(Some(Variable::new(
-                name,
-                offset(actors.first, skip),
-                Some(Layout::Scalar(scalar)),
-            )));
+            return Ok(Some(Variable::scalar(name, offset(actors.first, skip), scalar)));
         }
         // The editor spells these names in lower case and the build in upper case.
         let mut named = globals.iter().filter(|(known, _)| known.eq_ignore_ascii_case(name));
@@ -107,11 +103,7 @@ impl GbStudio {
     }
 
     fn global(&self, name: &str, index: u16) -> Variable {
-        Variable::new(
-            name,
-            self.slot(index),
-            Some(Layout::Scalar(Scalar::new(2, Encoding::Signed))),
-        )
+        Variable::scalar(name, self.slot(index), Scalar::new(2, Encoding::Signed))
     }
 
     pub fn first_variables(&self, globals: &[(String, u16)], count: usize) -> Vec<Variable> {

@@ -64,8 +64,7 @@ impl Symbols {
         let exact = self.labels_named(name);
         match if exact.is_empty() { self.labels_named(&format!("_{name}")) } else { exact } {
             [] => Ok(hardware::register_address(name).map(|address| {
-                let byte = Layout::Scalar(Scalar::BYTE);
-                Variable::new(name, Location { bank: 0, address }, Some(byte))
+                Variable::scalar(name, Location { bank: 0, address }, Scalar::BYTE)
             })),
             [label] => Ok(Some(Variable::new(name, label.location, label.layout.clone()))),
             several => {

@@ -46,12 +46,7 @@ impl Value {
     }
 
     pub fn to_json(&self) -> serde_json::Value {
-        match self {
-            Self::Bool(value) => (*value).into(),
-            Self::Int(value) => (*value).into(),
-            Self::Float(value) => (*value).into(),
-            Self::Text(text) => (**text).into(),
-        }
+        serde_json::json!(self)
     }
 
     pub(crate) fn compare(&self, other: &Self) -> Ordering {

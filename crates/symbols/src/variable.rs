@@ -63,6 +63,10 @@ impl Variable {
         }
     }
 
+    pub(crate) fn scalar(name: &str, location: Location, scalar: Scalar) -> Self {
+        Self::new(name, location, Some(Layout::Scalar(scalar)))
+    }
+
     pub fn name(&self) -> &str {
         &self.name
     }

@@ -44,15 +44,7 @@ pub enum Format {
 
 impl fmt::Display for Format {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Sym => "sym",
-            Self::Noi => "noi",
-            Self::SdldMap => "sdld-map",
-            Self::RgblinkMap => "rgblink-map",
-            Self::Cdb => "cdb",
-            Self::Globals => "globals",
-            Self::Gbsres => "gbsres",
-        })
+        self.serialize(f)
     }
 }
 
