@@ -6,7 +6,7 @@ use framestep_types::{DOTS_PER_SECOND, Location};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 

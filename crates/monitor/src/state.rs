@@ -1,23 +1,19 @@
 use framestep_types::Location;
 use serde::{Deserialize, Serialize};
 
-use crate::{ErrorKind, event_log::SerialLine, sampler::PlaytestState};
+use crate::{ErrorKind, event_log::SerialLine, observations::is_default, sampler::PlaytestState};
 
 /// What a monitor carries from one frame to the next. With it and the machine, a replay yields the
 /// same [`Observations`](crate::Observations) as the play did.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct MonitorState {
-    #[serde(skip_serializing_if = "is_silent")]
+    #[serde(skip_serializing_if = "is_default")]
     pub(crate) serial: SerialLine,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) crashes: Vec<(ErrorKind, Location)>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) playtest: Option<PlaytestState>,
-}
-
-fn is_silent(serial: &SerialLine) -> bool {
-    *serial == SerialLine::default()
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

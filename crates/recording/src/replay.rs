@@ -158,12 +158,7 @@ impl Replay {
         if stored.frame != self.session.frame() {
             fields.push("frame");
         }
-        match fields.is_empty() {
-            true => Ok(()),
-            false => {
-                Err(ReplayError::Differs { entry: self.at.entry, frame: stored.frame, fields })
-            }
-        }
+        differs(self.at.entry, stored.frame, fields)
     }
 
     fn load(&mut self, hash: ContentHash, entry: usize) -> Result<Arc<Saved>, ReplayError> {
@@ -183,6 +178,14 @@ fn keyframe_before(archive: &Archive, target: Position) -> (Position, ContentHas
     let keyframes = archive.journal().keyframes();
     let (at, keyframe) = keyframes[keyframes.partition_point(|(at, _)| *at <= target) - 1];
     (at, keyframe.file)
+}
+
+pub(crate) fn differs(
+    entry: usize,
+    frame: u64,
+    fields: Vec<&'static str>,
+) -> Result<(), ReplayError> {
+    if fields.is_empty() { Ok(()) } else { Err(ReplayError::Differs { entry, frame, fields }) }
 }
 
 pub(crate) fn refused(entry: usize, cause: impl ToString) -> ReplayError {

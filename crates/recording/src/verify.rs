@@ -17,7 +17,7 @@ use rayon::prelude::*;
 
 use crate::{
     Archive, Line, Part, Replay, ReplayError,
-    replay::{Capture, Played, refused},
+    replay::{Capture, Played, differs, refused},
 };
 
 mod verification;
@@ -231,10 +231,6 @@ impl<'a> Verifier<'a> {
             checks.into_iter().filter(|(_, same)| !same).map(|(name, _)| name).collect(),
         )
     }
-}
-
-fn differs(entry: usize, frame: u64, fields: Vec<&'static str>) -> Result<(), ReplayError> {
-    if fields.is_empty() { Ok(()) } else { Err(ReplayError::Differs { entry, frame, fields }) }
 }
 
 fn join(whole: &mut Entry, piece: Entry) {

@@ -99,8 +99,8 @@ impl Controls {
         }
     }
 
-    /// Sets a button and, for a direction, its flag.
-    fn set_pressed(&mut self, name: &str, pressed: bool) {
+    /// Sets a button, its flag if it is a direction, and its analog value if one is given.
+    pub fn set(&mut self, profile: &Profile, name: &str, pressed: bool, analog: Option<f64>) {
         self.buttons.insert(name.into(), pressed);
         match name {
             "DPAD_UP" => self.dpad.up = pressed,
@@ -109,11 +109,6 @@ impl Controls {
             "DPAD_RIGHT" => self.dpad.right = pressed,
             _ => {}
         }
-    }
-
-    /// Sets a button, and its analog value if one is given.
-    pub fn set(&mut self, profile: &Profile, name: &str, pressed: bool, analog: Option<f64>) {
-        self.set_pressed(name, pressed);
         let Some(value) = analog else { return };
         self.analog_buttons.insert(name.into(), value);
         if let Some(triggers) = self.triggers.as_mut().filter(|_| profile.triggers.contains(&name))

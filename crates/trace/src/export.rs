@@ -1,6 +1,6 @@
 use std::io::{self, BufWriter, Write};
 
-use framestep_types::{Buttons, game_seconds};
+use framestep_types::{Buttons, Digest, game_seconds};
 use serde_json::{Value, json};
 
 use crate::{Route, RouteStep, controls::Controls, profile::GAME_BOY, records::Object};
@@ -25,22 +25,16 @@ pub fn export(route: &Route, output: impl Write) -> io::Result<()> {
                         .map(|(name, button)| (name.into(), input.buttons.contains(button).into()))
                         .collect();
                     let command = json!({ "type": "setState", "state": { "buttons": buttons } });
-                    let record = log.command(command, input.buttons);
-                    log.write("command", record)?;
+                    log.command(command, input.buttons, None)?;
                 }
                 let began = log.milliseconds();
                 log.frame += u64::from(input.frames);
                 let wait = json!({ "type": "wait", "ms": log.milliseconds() - began });
-                let mut record = log.command(wait, input.buttons);
-                if let Some(digest) = screen_digest {
-                    record["screenDigest"] = json!(digest);
-                }
-                log.write("command", record)?;
+                log.command(wait, input.buttons, screen_digest)?;
             }
         }
     }
-    let record = log.command(json!({ "type": "neutral" }), Buttons::NONE);
-    log.write("command", record)?;
+    log.command(json!({ "type": "neutral" }), Buttons::NONE, None)?;
     log.output.flush()
 }
 
@@ -64,14 +58,17 @@ impl<W: Write> Log<W> {
         joined([identity, controls.to_json(), json!({ "updatedAt": self.milliseconds() })])
     }
 
-    /// The fields of a command that leaves `held` down.
-    fn command(&mut self, command: Value, held: Buttons) -> Value {
+    /// Writes a command that leaves `held` down.
+    fn command(&mut self, command: Value, held: Buttons, screen: Option<Digest>) -> io::Result<()> {
         let mut record = json!({ "controllerId": CONTROLLER, "profile": GAME_BOY.name });
         record["command"] = command;
         record["stateBefore"] = self.state();
         self.held = held;
         record["stateAfter"] = self.state();
-        record
+        if let Some(digest) = screen {
+            record["screenDigest"] = json!(digest);
+        }
+        self.write("command", record)
     }
 
     fn write(&mut self, kind: &str, fields: Value) -> io::Result<()> {
