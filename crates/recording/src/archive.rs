@@ -116,14 +116,14 @@ impl Archive {
     }
 
     pub fn symbols(&self) -> Result<Arc<Symbols>, ArchiveError> {
-        let files = self.journal.start().symbols.iter().map(|source| {
-            Ok(SymbolFile {
-                name: source.name.clone(),
-                bytes: self.read(Part::Symbols(source.sha256))?,
-            })
-        });
-        let symbols = Symbols::parse(&files.collect::<Result<Vec<_>, ArchiveError>>()?);
-        symbols.map(Arc::new).map_err(|error| ArchiveError::Damaged(error.to_string()))
+        let mut files = Vec::new();
+        for source in &self.journal.start().symbols {
+            let bytes = self.read(Part::Symbols(source.sha256))?;
+            files.push(SymbolFile { name: source.name.clone(), bytes });
+        }
+        Symbols::parse(&files)
+            .map(Arc::new)
+            .map_err(|error| ArchiveError::Damaged(error.to_string()))
     }
 
     /// What a replay needs, or why there can be none. Without `rom`, the recording's own is used.

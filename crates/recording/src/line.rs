@@ -49,23 +49,17 @@ impl Line {
 
     /// The files that the line names, other than the ROM.
     pub fn parts(&self) -> Vec<Part> {
-        let mut parts = match &self.entry.action {
-            Action::Restore { checkpoint, .. } => vec![Part::State(*checkpoint)],
+        let mut parts = Vec::new();
+        match &self.entry.action {
+            Action::Restore { checkpoint, .. } => parts.push(Part::State(*checkpoint)),
             Action::Start(start) => {
-                let save = if let Origin::PowerOn { save, .. } = start.origin {
-                    save.map(Part::Save)
-                } else {
-                    None
-                };
-                start
-                    .symbols
-                    .iter()
-                    .map(|source| Part::Symbols(source.sha256))
-                    .chain(save)
-                    .collect()
+                parts.extend(start.symbols.iter().map(|source| Part::Symbols(source.sha256)));
+                if let Origin::PowerOn { save: Some(save), .. } = start.origin {
+                    parts.push(Part::Save(save));
+                }
             }
-            _ => Vec::new(),
-        };
+            _ => {}
+        }
         parts.extend(self.keyframes.iter().map(|keyframe| Part::State(keyframe.file)));
         parts.extend(self.pictures.iter().map(|picture| Part::Picture(picture.screen)));
         parts

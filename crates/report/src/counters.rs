@@ -112,23 +112,15 @@ pub(crate) fn counters(playtest: &Playtest) -> Vec<Counter> {
         STACK | "scripts" | "actors" => (name, CounterKind::Resource),
         _ => (name, CounterKind::PerFrame),
     });
-    let sampled =
-        built_in.into_iter().chain(own).enumerate().filter_map(|(column, (name, kind))| {
-            let points = playtest
-                .samples
-                .iter()
-                .filter_map(|sample| Some((sample.frame, *sample.values.get(column)?)));
-            Counter::of(
-                name,
-                kind,
-                points.filter(|it| it.1 >= 0 || kind == CounterKind::Variable).collect(),
-                every,
-            )
-        });
-    Counter::of("cpu_percent", CounterKind::PerFrame, cpu_share(playtest, every), every)
-        .into_iter()
-        .chain(sampled)
-        .collect()
+    let cpu = Counter::of("cpu_percent", CounterKind::PerFrame, cpu_share(playtest, every), every);
+    let mut counters = Vec::from_iter(cpu);
+    for (column, (name, kind)) in built_in.into_iter().chain(own).enumerate() {
+        let point = |sample: &CounterSample| Some((sample.frame, *sample.values.get(column)?));
+        let mut points: Vec<_> = playtest.samples.iter().filter_map(point).collect();
+        points.retain(|&(_, value)| value >= 0 || kind == CounterKind::Variable);
+        counters.extend(Counter::of(name, kind, points, every));
+    }
+    counters
 }
 
 /// The mean over each stretch that ends at a regular sample.

@@ -45,21 +45,19 @@ fn finite(number: f64) -> f64 {
 
 impl Task {
     pub fn parse(spec: TaskSpec, symbols: &Symbols) -> Result<Self, CommandError> {
-        let parse =
-            |(role, text): (&str, &Option<String>)| {
-                let parsed =
-                    Expression::parse(text.as_ref()?, symbols).map_err(|error| error.to_string());
-                let numeric = parsed.and_then(|expression| match expression.is_text() {
-                    true => Err(format!("{expression} is text; compare it with something")),
-                    false => Ok(expression),
-                });
-                Some(numeric.map_err(|error| {
-                    CommandError::Expression(format!("the task's {role}: {error}"))
-                }))
-            };
         let roles = [("score", &spec.score), ("reward", &spec.reward), ("done", &spec.done)];
-        let expressions = roles.into_iter().filter_map(parse).collect::<Result<_, _>>()?;
-        Ok(Self { spec: Arc::new(spec), expressions, progress: TaskProgress::default() })
+        let mut expressions = Vec::new();
+        for (role, text) in roles {
+            let Some(text) = text else { continue };
+            let refuse = |cause| CommandError::Expression(format!("the task's {role}: {cause}"));
+            let parsed = Expression::parse(text, symbols).map_err(|e| refuse(e.to_string()))?;
+            if parsed.is_text() {
+                return Err(refuse(format!("{parsed} is text; compare it with something")));
+            }
+            expressions.push(parsed);
+        }
+        let progress = TaskProgress::default();
+        Ok(Self { spec: Arc::new(spec), expressions: expressions.into(), progress })
     }
 
     pub fn evaluators(&self) -> usize {
