@@ -36,8 +36,8 @@ impl Workspace {
             Some(real)
         };
         follow().filter(|real| real.starts_with(&self.root)).ok_or_else(|| {
-            let (path, root) = (path.display(), self.root.display());
-            let message = format!("{path} does not lead into the workspace {root}");
+            let root = self.root.display();
+            let message = format!("{} does not lead into the workspace {root}", path.display());
             Problem::new("outside_workspace", message)
                 .next("Use a path inside the workspace, and no link that leaves it.")
         })

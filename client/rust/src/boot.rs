@@ -43,7 +43,7 @@ pub struct Boot {
     /// Without the hash, id and options.
     request: v1::CreateSessionRequest,
     setup: Setup,
-    /// Found beside the ROM.
+    /// Found beside the ROM. Nobody asked for these, so one that is unreadable is only a warning.
     found: Vec<SymbolFile>,
     warnings: Vec<String>,
 }
@@ -84,7 +84,13 @@ impl Boot {
         let path = path.as_ref();
         let mut boot = Self::from(Rom::read(path));
         for found in SymbolFile::find_beside(path) {
-            boot.found.extend(SymbolFile::read_found(&found, path, &mut boot.warnings));
+            boot.warnings.extend(SymbolFile::warn_if_stale(&found, path));
+            match SymbolFile::read_checked(&found) {
+                Ok(file) => boot.found.push(file),
+                Err(error) => boot
+                    .warnings
+                    .push(format!("a file beside the ROM was not used for symbols: {error}")),
+            }
         }
         boot
     }

@@ -96,19 +96,13 @@ impl SymbolFile {
         Ok(Self::new(name, read_limited(path, "a symbol file", Self::MAX_BYTES)?))
     }
 
-    /// Reads a file that was found beside `rom`. Nobody asked for it, so one that cannot be used
-    /// is only a warning.
-    pub fn read_found(path: &Path, rom: &Path, warnings: &mut Vec<String>) -> Option<Self> {
-        warnings.extend(Self::warn_if_stale(path, rom));
-        let cause = match Self::read(path) {
-            Ok(file) => match Self::parse_all(std::slice::from_ref(&file)) {
-                Ok(_) => return Some(file),
-                Err(error) => error.to_string(),
-            },
-            Err(error) => error.to_string(),
-        };
-        warnings.push(format!("a file beside the ROM was not used for symbols: {cause}"));
-        None
+    /// The same, and refuses here a file that the daemon would refuse.
+    pub fn read_checked(path: &Path) -> Result<Self> {
+        let file = Self::read(path)?;
+        match Self::parse_all(std::slice::from_ref(&file)) {
+            Ok(_) => Ok(file),
+            Err(error) => Err(Error::invalid(Reason::InvalidSymbols, error)),
+        }
     }
 
     /// What the files say, as the daemon will read them.

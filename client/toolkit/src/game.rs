@@ -46,24 +46,17 @@ pub fn read_cartridge(path: &Path) -> Result<Cartridge> {
     cartridge(&Rom::read(path)?).map_err(|error| Error::in_file(Reason::InvalidRom, path, error))
 }
 
-/// Fails on a file that cannot be read, where [`SymbolFile::read_found`] only warns.
+/// Fails on a file that cannot be read, where [`Boot::from_path`] only warns.
 pub fn require_symbols_beside(rom: &Path, warnings: &mut Vec<String>) -> Result<Vec<SymbolFile>> {
     let paths = SymbolFile::find_beside(rom);
     warnings.extend(paths.iter().filter_map(|path| SymbolFile::warn_if_stale(path, rom)));
     paths.iter().map(SymbolFile::read).collect()
 }
 
-/// Refuses an empty file, which would start a new game without a word. `option` is what named it.
-pub fn read_save(path: &Path, option: &str) -> Result<Vec<u8>> {
+/// Refuses an empty file with the message `if_empty`, since it would start a new game without a word.
+pub fn read_save(path: &Path, if_empty: &str) -> Result<Vec<u8>> {
     let save = read_save_or_blank(path)?;
-    if save.is_empty() {
-        let advice = format!("leave {option} out to start with blank RAM");
-        return Err(Error::invalid(
-            Reason::InvalidSave,
-            format!("{} is empty; {advice}", path.display()),
-        ));
-    }
-    Ok(save)
+    if save.is_empty() { Err(Error::invalid(Reason::InvalidSave, if_empty)) } else { Ok(save) }
 }
 
 /// The API reads an empty file as no save.

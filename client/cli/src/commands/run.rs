@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use framestep_client::{Boot, Rom, Setup, SymbolFile};
-use framestep_toolkit::game::{PowerOn, read_save};
+use framestep_toolkit::game::{self, PowerOn};
 use framestep_types::Model;
 
 use super::recording::RecordingArgs;
@@ -81,10 +81,14 @@ impl Run {
             true => Boot::new(Rom::read(&self.rom)),
             false => Boot::from_path(&self.rom),
         };
+        let read_save = |path: PathBuf| {
+            let advice = "leave --save out to start with blank RAM";
+            game::read_save(&path, &format!("{} is empty; {advice}", path.display()))
+        };
         let power_on = PowerOn {
             model: self.model,
             initial_frames: self.initial_frames,
-            save: self.save.map(|path| read_save(&path, "--save")).transpose()?,
+            save: self.save.map(read_save).transpose()?,
             clock_seconds: self.rtc,
         };
         let session = context.owner()?.run(power_on.apply(boot).setup(setup)).await?;

@@ -142,16 +142,18 @@ impl Run {
             Some(paths) => paths.iter().map(Into::into).collect(),
             None => SymbolFile::find_beside(rom),
         };
+        let read = |path| -> Result<_> {
+            let real = server.workspace.input(path)?;
+            Ok((SymbolFile::read_checked(&real)?, SymbolFile::warn_if_stale(&real, rom)))
+        };
         for path in paths {
-            match server.workspace.input(&path) {
-                Ok(real) if self.insists_on_symbols() => {
-                    game.symbols.push(SymbolFile::read(&real)?);
-                    game.warnings.extend(SymbolFile::warn_if_stale(&real, rom));
-                }
-                Ok(real) => {
-                    game.symbols.extend(SymbolFile::read_found(&real, rom, &mut game.warnings))
+            match read(path) {
+                Ok((file, stale)) => {
+                    game.symbols.push(file);
+                    game.warnings.extend(stale);
                 }
                 Err(problem) if self.insists_on_symbols() => return Err(problem),
+                // Nobody asked for the files beside the ROM, so a bad one must not stop the run.
                 Err(problem) => {
                     game.warnings.push(format!("a file beside the ROM was not used: {problem}"))
                 }

@@ -106,12 +106,7 @@ fn from_rom(options: &OpenOptions) -> Result<StartingPoint, Error> {
     let game = Games::default()
         .load(&Build { rom: target.clone(), symbols: symbols.clone() })
         .map_err(|error| input(error.message))?;
-    let save = options
-        .save
-        .as_ref()
-        .map(|path| game.read_save(path, "--save"))
-        .transpose()
-        .map_err(input)?;
+    let save = options.save.as_ref().map(|path| game.read_save(path)).transpose().map_err(input)?;
     let model = options.model.unwrap_or(game.cartridge.info().default_model());
     let saves = options.save.iter().map(|path| ("save", Attachment::Existing(path.clone())));
     let files = std::iter::once(("rom", Attachment::Existing(target))).chain(saves).collect();

@@ -95,9 +95,9 @@ pub fn files_under(folder: &Path) -> Vec<PathBuf> {
 }
 
 impl Game {
-    /// A save that this cartridge takes. `option` is what named it.
-    pub fn read_save(&self, path: &Path, option: &str) -> framestep_client::Result<Vec<u8>> {
-        let save = read_save(path, option)?;
+    /// A save that this cartridge takes.
+    pub fn read_save(&self, path: &Path) -> framestep_client::Result<Vec<u8>> {
+        let save = read_save(path, "the save is empty; leave it out to start with blank RAM")?;
         let boot = Boot { save: Some(&save), ..Boot::fresh(self.cartridge.info().default_model()) };
         Machine::new(self.cartridge.clone(), boot)
             .map_err(|error| Error::invalid(Reason::InvalidSave, error))?;

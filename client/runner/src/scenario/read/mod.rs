@@ -84,7 +84,7 @@ impl Reader {
         self.read.contains_key(&identity(path))
     }
 
-    pub fn note<T>(&mut self, checked: Checked<T>) -> Option<T> {
+    fn note<T>(&mut self, checked: Checked<T>) -> Option<T> {
         checked.map_err(|mistake| self.mistakes.push(*mistake)).ok()
     }
 
@@ -193,7 +193,6 @@ fn check_nothing_beside_setup(source: &Source, file: &File) -> Checked<()> {
 
 fn start(reader: &StepReader, file: &File) -> Checked<Start> {
     let StepReader { source, game } = reader;
-
     if let Some(path) = &file.state {
         if file.save.is_some() || file.clock.is_some() {
             return Err(
@@ -208,7 +207,7 @@ fn start(reader: &StepReader, file: &File) -> Checked<Start> {
     }
     let clock_seconds = file.clock.as_ref().map(|clock| reader.seconds(clock)).transpose()?;
     let Some(path) = &file.save else { return Ok(Start::PowerOn { save: None, clock_seconds }) };
-    let save = game.read_save(&source.resolve(path.get_ref()), "`save`");
+    let save = game.read_save(&source.resolve(path.get_ref()));
     let save = save.map_err(|error| source.problem(path, error))?;
     Ok(Start::PowerOn { save: Some(save), clock_seconds })
 }

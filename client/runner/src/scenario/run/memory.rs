@@ -1,7 +1,7 @@
 //! Reads a session's variables and memory, for conditions that are computed in this process.
 
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
     collections::{HashMap, HashSet},
 };
 
@@ -29,14 +29,15 @@ pub async fn read_variables(session: &Session, names: &[String]) -> Result<Vec<v
 pub struct RemoteMemory {
     pages: HashMap<Location, Vec<u8>>,
     registers: Option<Registers>,
-    missing: RefCell<(HashSet<Location>, bool)>,
+    missing_pages: RefCell<HashSet<Location>>,
+    needs_registers: Cell<bool>,
 }
 
 impl RemoteMemory {
     /// False when nothing was missing.
     pub async fn fetch_missing(&mut self, session: &Session) -> Result<bool> {
-        let (pages, needs_registers) = self.missing.take();
-        let pages = Vec::from_iter(pages);
+        let pages = Vec::from_iter(self.missing_pages.take());
+        let needs_registers = self.needs_registers.take();
         let names: Vec<_> = pages
             .iter()
             .map(|page| format!("{:02X}:{:04X}:u8[{PAGE_BYTES}]", page.bank, page.address))
@@ -68,7 +69,7 @@ impl Memory for RemoteMemory {
         let within = location.address % PAGE_BYTES;
         let page = canonical(Location { address: location.address - within, ..location });
         if !self.pages.contains_key(&page) {
-            self.missing.borrow_mut().0.insert(page);
+            self.missing_pages.borrow_mut().insert(page);
         }
         self.pages.get(&page).and_then(|bytes| bytes.get(usize::from(within)).copied()).unwrap_or(0)
     }
@@ -79,7 +80,7 @@ impl Memory for RemoteMemory {
     }
 
     fn registers(&self) -> Registers {
-        self.missing.borrow_mut().1 |= self.registers.is_none();
+        self.needs_registers.set(self.registers.is_none());
         self.registers.unwrap_or_default()
     }
 }
