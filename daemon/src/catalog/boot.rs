@@ -3,8 +3,8 @@
 use framestep_store::{Batch, Store, StoreError, Table};
 
 use super::{
+    BootRecord,
     format::{BootV1, Stored, keys},
-    records::BootRecord,
 };
 
 pub(crate) fn last_boot(store: &Store) -> Result<Option<BootRecord>, StoreError> {

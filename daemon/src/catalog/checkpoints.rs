@@ -10,11 +10,8 @@ use framestep_types::CheckpointId;
 use futures::future::BoxFuture;
 
 use super::{
-    Catalog,
+    Catalog, CheckpointRecord, Metadata, Page, Remover, Writes,
     format::{CheckpointV1, Stored, keys},
-    page::Page,
-    records::{CheckpointRecord, Metadata, Remover},
-    writes::Writes,
 };
 use crate::{
     access::{Owner, Principal, RequestKey},

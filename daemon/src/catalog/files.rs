@@ -10,10 +10,8 @@ use framestep_symbols::{SymbolFile, Symbols};
 use framestep_types::ContentHash;
 
 use super::{
-    Catalog,
+    Catalog, FileRecord, Metadata, Pin,
     format::{FileV1, Stored, keys},
-    index::Pin,
-    records::{FileRecord, Metadata},
 };
 use crate::{
     access::{Owner, Principal},

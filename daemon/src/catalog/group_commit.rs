@@ -7,7 +7,7 @@ use futures::{FutureExt, future::Shared};
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
-use super::writes::Writes;
+use super::Writes;
 
 /// The longest that a finished item waits for the rest. Its session is busy meanwhile, and two
 /// batches may be waiting for each other's sessions.

@@ -12,10 +12,8 @@ use framestep_types::RecordingId;
 use tokio::sync::OwnedSemaphorePermit;
 
 use super::{
-    Catalog,
+    Catalog, Metadata, RecordingRecord, Writes,
     format::{Stored, keys},
-    records::{Metadata, RecordingRecord},
-    writes::Writes,
 };
 use crate::{
     access::{Owner, RequestKey},

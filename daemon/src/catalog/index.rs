@@ -10,10 +10,8 @@ use framestep_store::{Store, StoreError, Table};
 use framestep_types::{CheckpointId, ContentHash, RecordingId, SessionId};
 
 use super::{
+    CheckpointRecord, FileRecord, Metadata, RecordSet, RecordingRecord, Writes,
     format::{CheckpointV1, FileV1, RecordingV1, Stored, keys},
-    record_set::RecordSet,
-    records::{CheckpointRecord, FileRecord, Metadata, RecordingRecord},
-    writes::Writes,
 };
 use crate::access::Principal;
 

@@ -8,10 +8,8 @@ use framestep_store::{StoreError, Table};
 use framestep_types::RecordingId;
 
 use super::{
-    Catalog,
+    Catalog, RecordingRecord, Trailer,
     format::{Stored, TrailerV1, keys},
-    records::RecordingRecord,
-    session_records::Trailer,
 };
 use crate::access::Principal;
 

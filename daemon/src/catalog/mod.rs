@@ -46,7 +46,12 @@ pub(crate) use self::{
     },
     writes::Writes,
 };
-use self::{cache::Cache, index::Index};
+use self::{
+    cache::Cache,
+    index::{Index, Pin},
+    record_set::RecordSet,
+    records::FileRecord,
+};
 use crate::{
     access::{InFlight, Principal},
     limits::Limits,

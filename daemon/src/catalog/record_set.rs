@@ -5,10 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use super::{
-    page::Page,
-    records::{CheckpointRecord, Metadata, RecordingRecord},
-};
+use super::{CheckpointRecord, Metadata, Page, RecordingRecord};
 use crate::{
     access::{Owner, OwnersRequest, Principal, RequestKey},
     refusal::Result,

@@ -6,13 +6,7 @@ use framestep_api::Reason;
 use framestep_store::{Pending, Table};
 use framestep_types::RecordingId;
 
-use super::{
-    Catalog,
-    format::keys,
-    page::Page,
-    records::{RecordingRecord, Remover},
-    writes::Writes,
-};
+use super::{Catalog, Page, RecordingRecord, Remover, Writes, format::keys};
 use crate::{
     access::{Owner, Principal},
     refusal::{Refusal, Result},

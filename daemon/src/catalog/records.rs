@@ -8,7 +8,7 @@ use framestep_types::{
     Buttons, CheckpointId, ContentHash, Model, NodeName, RecordingId, SessionId,
 };
 
-use super::session_records::Tombstone;
+use super::Tombstone;
 use crate::{
     access::{Owner, Principal, RequestKey},
     ids::creation_time,

@@ -9,7 +9,7 @@ use std::{
 use framestep_session::SymbolSource;
 use framestep_store::Pending;
 
-use super::{Catalog, format::keys, index::Index, records::Metadata, writes::Writes};
+use super::{Catalog, Index, Metadata, Writes, format::keys};
 use crate::ids::unix_us;
 
 impl Catalog {

@@ -5,10 +5,8 @@ use std::{collections::HashMap, sync::Arc};
 use framestep_store::{StoreError, Table};
 
 use super::{
-    Catalog,
+    Catalog, SessionRecord, Tombstone, Writes,
     format::{GrantV1, SessionV1, Stored, TombstoneV1, keys},
-    session_records::{SessionRecord, Tombstone},
-    writes::Writes,
 };
 use crate::access::Grant;
 

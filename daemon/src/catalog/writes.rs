@@ -7,9 +7,8 @@ use framestep_store::{Batch, Table};
 use framestep_types::{RecordingId, SessionId};
 
 use super::{
+    RecordingRecord, SessionRecord, Tombstone, Trailer,
     format::{GrantV1, RecordingV1, SessionV1, Stored, TombstoneV1, TrailerV1, keys},
-    records::RecordingRecord,
-    session_records::{SessionRecord, Tombstone, Trailer},
 };
 use crate::access::Grant;
 

@@ -5,15 +5,12 @@ use framestep_api::{
     v1::{self, checkpoint_service_server::CheckpointService},
 };
 use framestep_session::{MAX_STATE_BYTES, Saved, State};
-use framestep_types::{CheckpointId, Digest};
+use framestep_types::Digest;
 use tonic::{Request, Streaming};
 
 use super::{
-    from_wire,
-    gate::Gate,
-    status::{Rpc, respond},
+    Download, Gate, Rpc, Transfers, download, from_wire, respond,
     to_wire::{self, or_empty},
-    transfer::{Download, Transfers, download},
 };
 use crate::{
     access::{Caller, RequestKey},
@@ -133,13 +130,9 @@ impl CheckpointService for CheckpointApi {
         request: Request<v1::DeleteCheckpointRequest>,
     ) -> Rpc<v1::DeleteCheckpointResponse> {
         let (caller, request) = self.gate.open(request)?;
-        let remover = from_wire::remover(
-            &caller,
-            request.as_operator,
-            "delete_checkpoint",
-            &request.checkpoint_id,
-        )?;
-        let id: CheckpointId = self.gate.ids.parse(&request.checkpoint_id)?;
+        let id = &request.checkpoint_id;
+        let remover = from_wire::remover(&caller, request.as_operator, "delete_checkpoint", id)?;
+        let id = self.gate.ids.parse(id)?;
         self.catalog.delete_checkpoint(remover, &id)?.await.map_err(Refusal::unknown_outcome)?;
         respond(v1::DeleteCheckpointResponse {})
     }

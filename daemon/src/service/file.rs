@@ -9,13 +9,7 @@ use framestep_gameboy::RomInfo;
 use framestep_types::ContentHash;
 use tonic::{Request, Streaming};
 
-use super::{
-    from_wire,
-    gate::Gate,
-    status::{Rpc, respond},
-    to_wire,
-    transfer::Transfers,
-};
+use super::{Gate, Rpc, Transfers, from_wire, respond, to_wire};
 use crate::{access::Owner, catalog::Catalog, limits::Limits, refusal::Refusal};
 
 pub(crate) struct FileApi {

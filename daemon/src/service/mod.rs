@@ -20,3 +20,7 @@ pub(crate) use self::{
     readiness::Readiness, recording::RecordingApi, reply_memory::ReplyMemory, session::SessionApi,
     transfer::Transfers,
 };
+use self::{
+    status::{Rpc, respond},
+    transfer::{Download, download},
+};

@@ -4,10 +4,7 @@ use framestep_api::v1::{self, node_service_server::NodeService};
 use framestep_types::NodeName;
 use tonic::Request;
 
-use super::{
-    gate::Gate,
-    status::{Rpc, respond},
-};
+use super::{Gate, Rpc, respond};
 use crate::{limits::Limits, sessions::Admission};
 
 pub(crate) struct NodeApi {

@@ -5,10 +5,7 @@ use framestep_types::SessionId;
 use tonic::Request;
 
 use super::{
-    from_wire,
-    gate::Gate,
-    readiness::Readiness,
-    status::{Rpc, respond},
+    Gate, Readiness, Rpc, from_wire, respond,
     to_wire::{self, or_empty},
 };
 use crate::{

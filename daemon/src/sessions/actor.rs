@@ -12,18 +12,8 @@ use tokio::sync::oneshot;
 use tracing::Instrument;
 
 use super::{
-    admission::Slot,
-    change::ChangeResponse,
-    committed::Committed,
-    ending::Ending,
-    handle::Handle,
-    message::{Message, Responder, Status},
-    queue::{ChangeQueue, QueuedChange},
-    recording::ActiveRecording,
-    registry::Registry,
-    resources::Resources,
-    state::{State, Trigger},
-    worker::Worker,
+    ActiveRecording, ChangeQueue, ChangeResponse, Committed, Ending, Handle, Message, QueuedChange,
+    Registry, Resources, Responder, Slot, State, Status, Trigger, Worker,
 };
 use crate::{
     catalog::{CommitRecord, Tombstone},

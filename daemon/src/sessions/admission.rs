@@ -90,10 +90,10 @@ impl Admission {
             (no_room, QueuePlace(self, arrival))
         };
         let began = std::time::Instant::now();
-        let answer = tokio::time::timeout(wait, admitted).await;
+        let outcome = tokio::time::timeout(wait, admitted).await;
         crate::metrics::waited("admission", began.elapsed());
-        match answer {
-            Ok(Ok(answer)) => answer,
+        match outcome {
+            Ok(Ok(slots)) => slots,
             _ => Err(no_room),
         }
     }

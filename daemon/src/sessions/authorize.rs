@@ -5,7 +5,7 @@ use std::sync::Arc;
 use framestep_api::Reason;
 use framestep_types::SessionId;
 
-use super::{Sessions, handle::Handle};
+use super::{Handle, Sessions};
 use crate::{
     access::{Caller, Grant, Owner, Right},
     refusal::{Refusal, Result},

@@ -10,7 +10,7 @@ use framestep_monitor::PlaytestConfig;
 use framestep_session::{Command, Origin, Outcome, Saved, Session, Step, StopReason};
 use framestep_types::{Input, RecordingId};
 
-use super::capture::{Capture, Images, sound_bytes};
+use super::{Capture, Images, sound_bytes};
 use crate::{
     access::RequestKey,
     catalog::{CommitRecord, GroupCommit, RecordingLimits},

@@ -2,11 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{
-    change::{Change, ChangeRequest},
-    ending::Ending,
-    worker::Worker,
-};
+use super::{Change, ChangeRequest, Ending, Worker};
 use crate::{
     catalog::{CommitRecord, SessionRecord, Snapshot, Tombstone, Writes},
     metrics,

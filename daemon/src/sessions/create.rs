@@ -10,15 +10,8 @@ use futures::future::{BoxFuture, try_join_all};
 use tracing::Instrument;
 
 use super::{
-    Sessions,
-    actor::SessionActor,
-    admission::Slot,
-    change::{Change, ChangeRequest, RecordingSetup},
-    committed::Committed,
-    grants::Grants,
-    handle::Handle,
-    message::Status,
-    worker::Worker,
+    Change, ChangeRequest, Committed, Grants, Handle, RecordingSetup, SessionActor, Sessions, Slot,
+    Status, Worker,
 };
 use crate::{
     access::{Owner, RequestKey},

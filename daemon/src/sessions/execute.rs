@@ -16,10 +16,7 @@ use framestep_session::{
     Command, CommandError, Effect, Progress, Receipt, Session, StopReason, pause,
 };
 
-use super::{
-    capture::{ImageSpec, Images},
-    recording::Allowance,
-};
+use super::{Allowance, ImageSpec, Images};
 
 /// What ends a step from outside the game.
 pub(super) struct StopRules {

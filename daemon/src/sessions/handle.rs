@@ -13,12 +13,7 @@ use tokio::{
     time::Instant,
 };
 
-use super::{
-    change::{ChangeRequest, ChangeResponse},
-    ending::Ending,
-    grants::Grants,
-    message::{Message, Responder, Status},
-};
+use super::{ChangeRequest, ChangeResponse, Ending, Grants, Message, Responder, Status};
 use crate::{
     catalog::{Identity, LoadedGame, Tombstone},
     refusal::{Refusal, Result},

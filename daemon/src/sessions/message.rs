@@ -5,11 +5,7 @@ use std::{collections::VecDeque, sync::Arc};
 use framestep_monitor::Event;
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
 
-use super::{
-    change::{ChangeRequest, ChangeResponse},
-    committed::Committed,
-    ending::Ending,
-};
+use super::{ChangeRequest, ChangeResponse, Committed, Ending};
 use crate::{catalog::Tombstone, refusal::Result};
 
 pub(super) type Responder<T> = oneshot::Sender<Result<T>>;

@@ -27,6 +27,20 @@ use std::{io, sync::Arc, time::Duration};
 use tokio::sync::{RwLock, Semaphore};
 use tokio_util::sync::CancellationToken;
 
+use self::{
+    actor::SessionActor,
+    admission::Slot,
+    arbiters::Arbiters,
+    committed::Committed,
+    grants::Grants,
+    message::{Message, Responder},
+    queue::{ChangeQueue, KEPT_COMMITS, QueuedChange},
+    recording::{ActiveRecording, Allowance},
+    registry::Registry,
+    resources::Resources,
+    state::{State, Trigger},
+    worker::Worker,
+};
 pub(crate) use self::{
     admission::Admission,
     authorize::{Access, Need, not_found},
@@ -37,7 +51,6 @@ pub(crate) use self::{
     handle::Handle,
     message::Status,
 };
-use self::{arbiters::Arbiters, registry::Registry, resources::Resources};
 use crate::{
     access::InFlight,
     catalog::Catalog,

@@ -11,11 +11,7 @@ use framestep_monitor::Event;
 use framestep_session::StopReason;
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::{
-    change::{ChangeRequest, ChangeResponse},
-    committed::Committed,
-    message::Responder,
-};
+use super::{ChangeRequest, ChangeResponse, Committed, Responder};
 use crate::{
     access::RequestKey,
     catalog::CommitRecord,

@@ -9,7 +9,7 @@ use framestep_recording::{Appended, Draft, Journal, Recorder};
 use framestep_session::{Command, Origin, Progress, Session, Start};
 use framestep_types::RecordingId;
 
-use super::change::RecordingSetup;
+use super::RecordingSetup;
 use crate::{
     catalog::{Identity, JournalPosition, Metadata, RecordingRecord},
     refusal::{Refusal, Result},

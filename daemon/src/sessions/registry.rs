@@ -9,7 +9,7 @@ use std::{
 use framestep_types::SessionId;
 use parking_lot::RwLock;
 
-use super::handle::Handle;
+use super::Handle;
 use crate::{
     access::{Owner, OwnersRequest, RequestKey},
     catalog::{Page, Tombstone},

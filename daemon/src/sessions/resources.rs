@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use super::committed::Committed;
+use super::Committed;
 use crate::{
     catalog::{Catalog, Identity, NewCheckpoint},
     compute::Pool,

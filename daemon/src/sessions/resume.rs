@@ -10,17 +10,8 @@ use framestep_types::RecordingId;
 use futures::{StreamExt, stream};
 
 use super::{
-    Sessions,
-    actor::SessionActor,
-    change::{Change, ChangeRequest},
-    committed::Committed,
-    ending::Ending,
-    grants::Grants,
-    handle::Handle,
-    queue::KEPT_COMMITS,
-    recording::ActiveRecording,
-    resources::Resources,
-    worker::Worker,
+    ActiveRecording, Change, ChangeRequest, Committed, Ending, Grants, Handle, KEPT_COMMITS,
+    Resources, SessionActor, Sessions, Worker,
 };
 use crate::{
     catalog::{

@@ -1,6 +1,6 @@
 //! The states of a session's actor, and every transition between them.
 
-use super::ending::Ending;
+use super::Ending;
 use crate::refusal::Refusal;
 
 #[derive(Debug, Clone)]

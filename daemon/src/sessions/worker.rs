@@ -9,12 +9,9 @@ use framestep_session::{Action, Command, Origin, Start};
 use framestep_types::Input;
 
 use super::{
-    change::{Change, ChangeRequest, ChangeResponse},
-    committed::Committed,
+    ActiveRecording, Allowance, Change, ChangeRequest, ChangeResponse, Committed, Handle,
+    Resources,
     execute::{Journalling, StopRules, execute},
-    handle::Handle,
-    recording::{ActiveRecording, Allowance},
-    resources::Resources,
 };
 use crate::{
     catalog::{CommitRecord, GroupCommit, RecordingRecord, SessionRecord, Trailer, Writes},

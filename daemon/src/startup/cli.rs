@@ -12,9 +12,7 @@ use framestep_store::Store;
 use framestep_types::NodeName;
 
 use super::{
-    config::{Address, Config, TokenEntry},
-    daemon::Daemon,
-    error::StartError,
+    Address, Config, Daemon, StartError, TokenEntry,
     telemetry::{LogFormat, Telemetry},
 };
 

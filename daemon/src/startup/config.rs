@@ -10,7 +10,7 @@ use std::{
 use framestep_types::{ContentHash, NodeName};
 use serde::{Deserialize, Deserializer, de::DeserializeOwned};
 
-use super::{error::StartError, tls::TlsConfig};
+use super::{StartError, TlsConfig};
 use crate::limits::Limits;
 
 const MAX_PRINCIPAL_BYTES: usize = 128;

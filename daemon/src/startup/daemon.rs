@@ -8,9 +8,7 @@ use tokio::{
 };
 
 use super::{
-    config::{Address, Config, Retention},
-    error::StartError,
-    gauges,
+    Address, Config, Retention, StartError, gauges,
     listen::{Listener, connections},
     telemetry, tokens,
     wiring::{self, Parts},

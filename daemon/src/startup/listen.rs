@@ -16,7 +16,7 @@ use tokio::{
 };
 use tokio_stream::wrappers::TcpListenerStream;
 
-use super::{config::Address, error::StartError};
+use super::{Address, StartError};
 
 trait Socket: AsyncRead + AsyncWrite + Send + Unpin {}
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Socket for T {}

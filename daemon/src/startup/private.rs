@@ -8,11 +8,7 @@ use std::{
 
 use tokio::sync::oneshot;
 
-use super::{
-    config::{Address, Config, TokenEntry},
-    daemon::Daemon,
-    error::StartError,
-};
+use super::{Address, Config, Daemon, StartError, TokenEntry};
 
 /// It listens on loopback and demands a random token. Dropping it stops it.
 pub struct PrivateDaemon {

@@ -10,7 +10,7 @@ use opentelemetry_prometheus::PrometheusExporter;
 use prometheus::{Registry, TextEncoder};
 use tokio::{net::TcpListener, sync::Semaphore};
 
-use super::error::StartError;
+use super::StartError;
 
 const MAX_SCRAPES: usize = 16;
 const LONGEST_SCRAPE: Duration = Duration::from_secs(10);
@@ -43,7 +43,7 @@ async fn accept(listener: TcpListener, registry: Registry) {
         };
         let registry = registry.clone();
         let service = service_fn(move |request| {
-            std::future::ready(Ok::<_, Infallible>(answer(&request, &registry)))
+            std::future::ready(Ok::<_, Infallible>(respond(&request, &registry)))
         });
         let connection =
             http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(socket), service);
@@ -53,7 +53,7 @@ async fn accept(listener: TcpListener, registry: Registry) {
     }
 }
 
-fn answer(request: &Request<Incoming>, registry: &Registry) -> Response<String> {
+fn respond(request: &Request<Incoming>, registry: &Registry) -> Response<String> {
     let (status, body) = match request.uri().path() {
         "/metrics" => match TextEncoder::new().encode_to_string(&registry.gather()) {
             Ok(text) => (StatusCode::OK, text),

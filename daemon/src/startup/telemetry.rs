@@ -25,7 +25,7 @@ use tracing_subscriber::{
     util::SubscriberInitExt,
 };
 
-use super::{config::Config, error::StartError, prometheus_endpoint};
+use super::{Config, StartError, prometheus_endpoint};
 
 /// How long a stopping daemon waits for its collector.
 const LAST_EXPORT: Duration = Duration::from_secs(1);

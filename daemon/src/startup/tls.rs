@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use tonic::transport::{Certificate, Identity, Server, ServerTlsConfig};
 
-use super::error::StartError;
+use super::StartError;
 
 /// A client that connects and says nothing must not keep its place among the connections.
 const HANDSHAKE: std::time::Duration = std::time::Duration::from_secs(10);

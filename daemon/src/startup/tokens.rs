@@ -5,10 +5,7 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 use framestep_types::ContentHash;
 use serde::Deserialize;
 
-use super::{
-    config::{Config, TokenEntry, read_toml},
-    error::StartError,
-};
+use super::{Config, StartError, TokenEntry, config::read_toml};
 use crate::access::{Bearer, Tokens};
 
 const RELOAD_PERIOD: Duration = Duration::from_secs(1);

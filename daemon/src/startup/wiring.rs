@@ -16,7 +16,7 @@ use tonic_health::{
     server::{HealthReporter, HealthService},
 };
 
-use super::{config::Config, error::StartError};
+use super::{Config, StartError};
 use crate::{
     access::Tokens,
     catalog::{BootRecord, Catalog, last_boot, record_boot},

@@ -18,13 +18,9 @@ use super::stored::{Stored, stored_as_is, stored_enums, stored_structs};
 use crate::{
     access::{Grant, Owner, RequestKey, Right},
     catalog::{
-        records::{
-            BootRecord, CheckpointRecord, FileRecord, Metadata, RecordingLimits, RecordingRecord,
-        },
-        session_records::{
-            CommitRecord, Fate, Identity, JournalPosition, Moment, SessionRecord, Snapshot,
-            Tombstone, Trailer,
-        },
+        BootRecord, CheckpointRecord, CommitRecord, Fate, FileRecord, Identity, JournalPosition,
+        Metadata, Moment, RecordingLimits, RecordingRecord, SessionRecord, Snapshot, Tombstone,
+        Trailer,
     },
 };
 

@@ -6,18 +6,14 @@ mod replay;
 use std::{fs::File, io::BufWriter, sync::Arc};
 
 use framestep_api::v1::{self, recording_service_server::RecordingService};
-use framestep_types::{Digest, RecordingId};
+use framestep_types::Digest;
 use tokio::io::AsyncWriteExt;
 use tokio_util::sync::CancellationToken;
 use tonic::{Request, Streaming};
 
 use super::{
-    from_wire,
-    gate::Gate,
-    reply_memory::ReplyMemory,
-    status::{Rpc, respond},
+    Download, Gate, ReplyMemory, Rpc, Transfers, download, from_wire, respond,
     to_wire::{self, or_empty},
-    transfer::{Download, Transfers, download},
 };
 use crate::{
     access::{Caller, RequestKey},
@@ -164,13 +160,9 @@ impl RecordingService for RecordingApi {
         request: Request<v1::DeleteRecordingRequest>,
     ) -> Rpc<v1::DeleteRecordingResponse> {
         let (caller, request) = self.gate.open(request)?;
-        let remover = from_wire::remover(
-            &caller,
-            request.as_operator,
-            "delete_recording",
-            &request.recording_id,
-        )?;
-        let id: RecordingId = self.gate.ids.parse(&request.recording_id)?;
+        let id = &request.recording_id;
+        let remover = from_wire::remover(&caller, request.as_operator, "delete_recording", id)?;
+        let id = self.gate.ids.parse(id)?;
         self.catalog.delete_recording(remover, &id)?.await.map_err(Refusal::unknown_outcome)?;
         respond(v1::DeleteRecordingResponse {})
     }

@@ -6,7 +6,7 @@ mod lifecycle;
 mod look;
 mod step;
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use framestep_api::v1::{self, session_service_server::SessionService};
 use framestep_session::{Action, Command, Origin};
@@ -17,10 +17,7 @@ use tracing::Instrument;
 
 use self::change::addressed;
 use super::{
-    from_wire,
-    gate::Gate,
-    reply_memory::ReplyMemory,
-    status::{Rpc, respond},
+    Gate, ReplyMemory, Rpc, from_wire, respond,
     to_wire::{self, or_empty},
 };
 use crate::{
@@ -100,17 +97,14 @@ impl SessionService for SessionApi {
         let handles = if request.session_id.is_empty() && caller.grant().is_none() {
             self.sessions.registry.all(Some(caller.owner()?))
         } else {
-            vec![
-                self.sessions
-                    .access(&caller, &request.session_id, Need::Grant(Right::Play))?
-                    .handle,
-            ]
+            let access =
+                self.sessions.access(&caller, &request.session_id, Need::Grant(Right::Play));
+            vec![access?.handle]
         };
         for handle in &handles {
             handle.renew();
         }
-        let shortest =
-            handles.iter().map(|handle| handle.identity.ttl).min().unwrap_or(Duration::ZERO);
+        let shortest = handles.iter().map(|handle| handle.identity.ttl).min().unwrap_or_default();
         respond(v1::RenewSessionsResponse {
             renewed: handles.len() as u64,
             shortest_ttl_ms: shortest.as_millis() as u64,
