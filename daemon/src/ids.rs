@@ -10,7 +10,7 @@ use std::{
 use framestep_api::Reason;
 use framestep_types::{NodeName, ParseError};
 
-use crate::refusal::{Refusal, Result};
+use crate::{Refusal, Result};
 
 /// Crockford's base 32, in lower case.
 const ALPHABET: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";

@@ -17,3 +17,12 @@ pub use startup::{
     Address, Config, Daemon, PrivateDaemon, Retention, Span, StartError, StoreConfig, TlsConfig,
     TokenEntry, main,
 };
+
+// The plain values, which every layer uses.
+use self::{
+    access::{
+        Bearer, Caller, Grant, InFlight, Owner, OwnersRequest, Principal, RequestKey, Right, Tokens,
+    },
+    ids::Ids,
+    refusal::{Refusal, Result},
+};

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::refusal::Refusal;
+use crate::Refusal;
 
 /// Calls a macro with every limit and its default, so that they are listed once.
 macro_rules! with_every_limit {

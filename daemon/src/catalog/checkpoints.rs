@@ -13,10 +13,7 @@ use super::{
     Catalog, CheckpointRecord, Metadata, Page, Remover, Writes,
     format::{CheckpointV1, Stored, keys},
 };
-use crate::{
-    access::{Owner, Principal, RequestKey},
-    refusal::{Refusal, Result},
-};
+use crate::{Owner, Principal, Refusal, RequestKey, Result};
 
 /// A state file and its record, not yet stored.
 pub(crate) struct NewCheckpoint {

@@ -13,10 +13,7 @@ use super::{
     Catalog, FileRecord, Metadata, Pin,
     format::{FileV1, Stored, keys},
 };
-use crate::{
-    access::{Owner, Principal},
-    refusal::{Refusal, Result},
-};
+use crate::{Owner, Principal, Refusal, Result};
 
 /// A game, and the files that it was made from.
 #[derive(Clone)]

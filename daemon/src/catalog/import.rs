@@ -15,10 +15,7 @@ use super::{
     Catalog, Metadata, RecordingRecord, Writes,
     format::{Stored, keys},
 };
-use crate::{
-    access::{Owner, RequestKey},
-    refusal::Result,
-};
+use crate::{Owner, RequestKey, Result};
 
 const BATCH_BYTES: u64 = 4 << 20;
 

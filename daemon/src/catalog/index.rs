@@ -13,7 +13,7 @@ use super::{
     CheckpointRecord, FileRecord, Metadata, RecordSet, RecordingRecord, Writes,
     format::{CheckpointV1, FileV1, RecordingV1, Stored, keys},
 };
-use crate::access::Principal;
+use crate::Principal;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Usage {

@@ -11,7 +11,7 @@ use super::{
     Catalog, RecordingRecord, Trailer,
     format::{Stored, TrailerV1, keys},
 };
-use crate::access::Principal;
+use crate::Principal;
 
 /// A stored value's line and trailer.
 fn split(value: &[u8]) -> (&[u8], &[u8]) {

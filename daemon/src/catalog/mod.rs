@@ -52,11 +52,7 @@ use self::{
     record_set::RecordSet,
     records::FileRecord,
 };
-use crate::{
-    access::{InFlight, Principal},
-    limits::Limits,
-    refusal::{Refusal, Result},
-};
+use crate::{InFlight, Limits, Principal, Refusal, Result};
 
 pub(crate) struct Catalog {
     store: Store,

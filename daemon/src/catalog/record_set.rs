@@ -6,10 +6,7 @@ use std::{
 };
 
 use super::{CheckpointRecord, Metadata, Page, RecordingRecord};
-use crate::{
-    access::{Owner, OwnersRequest, Principal, RequestKey},
-    refusal::Result,
-};
+use crate::{Owner, OwnersRequest, Principal, RequestKey, Result};
 
 pub(super) trait Record {
     fn id(&self) -> &str;

@@ -7,10 +7,7 @@ use framestep_store::{Pending, Table};
 use framestep_types::RecordingId;
 
 use super::{Catalog, Page, RecordingRecord, Remover, Writes, format::keys};
-use crate::{
-    access::{Owner, Principal},
-    refusal::{Refusal, Result},
-};
+use crate::{Owner, Principal, Refusal, Result};
 
 fn unknown(id: &RecordingId) -> Refusal {
     Refusal::new(

@@ -9,11 +9,7 @@ use framestep_types::{
 };
 
 use super::Tombstone;
-use crate::{
-    access::{Owner, Principal, RequestKey},
-    ids::creation_time,
-    refusal::{Refusal, Result},
-};
+use crate::{Owner, Principal, Refusal, RequestKey, Result, ids::creation_time};
 
 /// Whose data this is, and how often it has been started.
 pub(crate) struct BootRecord {

@@ -6,10 +6,7 @@ use framestep_api::Reason;
 use framestep_session::{Receipt, SymbolSource, TaskProgress};
 use framestep_types::{Buttons, ContentHash, Digest, Location, RecordingId, SessionId};
 
-use crate::{
-    access::{Owner, RequestKey},
-    refusal::Refusal,
-};
+use crate::{Owner, Refusal, RequestKey};
 
 /// What never changes about a session.
 #[derive(Debug, Clone)]

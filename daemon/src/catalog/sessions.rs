@@ -8,7 +8,7 @@ use super::{
     Catalog, SessionRecord, Tombstone, Writes,
     format::{GrantV1, SessionV1, Stored, TombstoneV1, keys},
 };
-use crate::access::Grant;
+use crate::Grant;
 
 impl Catalog {
     /// Those of sealed recordings, and then those of the last graceful stop.

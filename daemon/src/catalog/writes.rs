@@ -10,7 +10,7 @@ use super::{
     RecordingRecord, SessionRecord, Tombstone, Trailer,
     format::{GrantV1, RecordingV1, SessionV1, Stored, TombstoneV1, TrailerV1, keys},
 };
-use crate::access::Grant;
+use crate::Grant;
 
 #[derive(Default)]
 pub(crate) struct Writes(pub(super) Batch);

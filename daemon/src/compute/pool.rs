@@ -17,7 +17,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use tokio::sync::oneshot;
 
 use super::queue::FairQueue;
-use crate::{metrics, refusal::Refusal};
+use crate::{Refusal, metrics};
 
 const SLICE: Duration = Duration::from_millis(1);
 const INLINE: Duration = Duration::from_micros(100);

@@ -13,9 +13,8 @@ use super::{
     to_wire::{self, or_empty},
 };
 use crate::{
-    access::{Caller, RequestKey},
+    Caller, Refusal, RequestKey, Result,
     catalog::{Catalog, CheckpointRecord, NewCheckpoint},
-    refusal::{Refusal, Result},
     sessions::{Need, Sessions},
 };
 

@@ -10,7 +10,7 @@ use framestep_types::ContentHash;
 use tonic::{Request, Streaming};
 
 use super::{Gate, Rpc, Transfers, from_wire, respond, to_wire};
-use crate::{access::Owner, catalog::Catalog, limits::Limits, refusal::Refusal};
+use crate::{Limits, Owner, Refusal, catalog::Catalog};
 
 pub(crate) struct FileApi {
     pub gate: Gate,

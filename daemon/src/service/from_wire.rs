@@ -12,10 +12,9 @@ use framestep_types::{Buttons, ContentHash, Digest, Input, SessionId};
 use tonic::metadata::MetadataMap;
 
 use crate::{
-    access::{Caller, Owner, RequestKey, Right},
+    Caller, Limits, Owner, Refusal, RequestKey, Result, Right,
     catalog::{Metadata, Page, RecordingLimits, Remover},
-    limits::{Limits, check, within},
-    refusal::{Refusal, Result},
+    limits::{check, within},
     sessions::{Capture, ImageSpec, MemoryRange, RecordingSetup, SessionSpec},
 };
 

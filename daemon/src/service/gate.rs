@@ -5,11 +5,7 @@ use std::sync::Arc;
 use framestep_api::metadata::{AUTHORIZATION, GRANT, NODE, OWNER};
 use tonic::{Request, metadata::MetadataMap};
 
-use crate::{
-    access::{Caller, Tokens},
-    ids::Ids,
-    refusal::Result,
-};
+use crate::{Caller, Ids, Result, Tokens};
 
 #[derive(Clone)]
 pub(crate) struct Gate {

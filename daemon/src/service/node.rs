@@ -5,7 +5,7 @@ use framestep_types::NodeName;
 use tonic::Request;
 
 use super::{Gate, Rpc, respond};
-use crate::{limits::Limits, sessions::Admission};
+use crate::{Limits, sessions::Admission};
 
 pub(crate) struct NodeApi {
     pub gate: Gate,

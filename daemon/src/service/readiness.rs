@@ -7,7 +7,7 @@ use framestep_types::NodeName;
 use tokio_util::sync::CancellationToken;
 use tonic_health::{ServingStatus, server::HealthReporter};
 
-use crate::{refusal::Refusal, sessions::Admission};
+use crate::{Refusal, sessions::Admission};
 
 #[derive(Clone)]
 pub(crate) struct Readiness {

@@ -4,10 +4,7 @@ use std::sync::Arc;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::{
-    limits::{Limits, within},
-    refusal::{Refusal, Result},
-};
+use crate::{Limits, Refusal, Result, limits::within};
 
 #[derive(Clone)]
 pub(crate) struct ReplyMemory {

@@ -9,7 +9,7 @@ use tonic::{
 };
 use tonic_types::{ErrorDetails, StatusExt};
 
-use crate::{metrics, refusal::Refusal};
+use crate::{Refusal, metrics};
 
 pub(super) type Rpc<T> = Result<Response<T>, Status>;
 

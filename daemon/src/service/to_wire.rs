@@ -11,9 +11,9 @@ use framestep_types::{Buttons, Location, RecordingId};
 use futures::future::join_all;
 
 use crate::{
-    access::{Grant, Right},
+    Grant, Limits, Right,
     catalog::{Catalog, CheckpointRecord, Moment, RecordingRecord},
-    limits::{Limits, with_every_limit},
+    limits::with_every_limit,
     sessions::{Access, Handle, ImageSpec, Images, Status},
 };
 

@@ -17,10 +17,7 @@ use futures::{
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tonic::{Status, Streaming};
 
-use crate::{
-    catalog::blocking,
-    refusal::{Refusal, Result},
-};
+use crate::{Refusal, Result, catalog::blocking};
 
 /// A transfer waits this long for a place, because many jobs of a CI farm upload at the same moment.
 const WAIT_FOR_PLACE: Duration = Duration::from_secs(5);

@@ -16,8 +16,8 @@ use super::{
     Registry, Resources, Responder, Slot, State, Status, Trigger, Worker,
 };
 use crate::{
+    Refusal, Result,
     catalog::{CommitRecord, Tombstone},
-    refusal::{Refusal, Result},
 };
 
 pub(super) struct SessionActor {

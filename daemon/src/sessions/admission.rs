@@ -11,11 +11,7 @@ use framestep_api::Reason;
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
-use crate::{
-    access::{Owner, Principal},
-    limits::Limits,
-    refusal::{Refusal, Result},
-};
+use crate::{Limits, Owner, Principal, Refusal, Result};
 
 struct Waiter {
     owner: Owner,

@@ -6,10 +6,7 @@ use framestep_api::Reason;
 use framestep_types::SessionId;
 
 use super::{Handle, Sessions};
-use crate::{
-    access::{Caller, Grant, Owner, Right},
-    refusal::{Refusal, Result},
-};
+use crate::{Caller, Grant, Owner, Refusal, Result, Right};
 
 /// What a call needs of its caller.
 #[derive(Debug, Clone, Copy)]

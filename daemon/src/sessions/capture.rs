@@ -7,7 +7,7 @@ use framestep_session::Sample;
 use framestep_symbols::{Reading, Variable};
 use framestep_types::{Region, Screen, game_seconds};
 
-use crate::refusal::{Refusal, Result};
+use crate::{Refusal, Result};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum ImageSpec {

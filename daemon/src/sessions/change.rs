@@ -12,9 +12,8 @@ use framestep_types::{Input, RecordingId};
 
 use super::{Capture, Images, sound_bytes};
 use crate::{
-    access::RequestKey,
+    Refusal, RequestKey,
     catalog::{CommitRecord, GroupCommit, RecordingLimits},
-    refusal::Refusal,
 };
 
 #[derive(Debug, Clone)]

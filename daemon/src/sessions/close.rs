@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::{Change, ChangeRequest, Ending, Worker};
 use crate::{
+    Result,
     catalog::{CommitRecord, SessionRecord, Snapshot, Tombstone, Writes},
     metrics,
-    refusal::Result,
 };
 
 impl Worker {

@@ -7,8 +7,8 @@ use framestep_session::Session;
 use framestep_types::RecordingId;
 
 use crate::{
+    Refusal, Result,
     catalog::{JournalPosition, Moment},
-    refusal::{Refusal, Result},
 };
 
 #[derive(Clone)]

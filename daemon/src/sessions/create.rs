@@ -14,10 +14,9 @@ use super::{
     Status, Worker,
 };
 use crate::{
-    access::{Owner, RequestKey},
+    Owner, Refusal, RequestKey, Result,
     catalog::{CommitRecord, Identity, LoadedGame, Writes},
     ids::creation_time,
-    refusal::{Refusal, Result},
 };
 
 /// Where a new session starts.

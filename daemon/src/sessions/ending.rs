@@ -3,7 +3,7 @@
 use framestep_types::RecordingId;
 
 use crate::{
-    access::Principal,
+    Principal,
     catalog::{Fate, Identity, Tombstone},
 };
 

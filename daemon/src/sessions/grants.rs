@@ -4,10 +4,9 @@ use framestep_types::{ContentHash, SessionId};
 use parking_lot::Mutex;
 
 use crate::{
-    access::{Grant, Right},
+    Grant, Result, Right,
     catalog::{Catalog, Pending, Writes},
     limits,
-    refusal::Result,
 };
 
 const MAX_GRANTS: u64 = 256;

@@ -15,8 +15,8 @@ use tokio::{
 
 use super::{ChangeRequest, ChangeResponse, Ending, Grants, Message, Responder, Status};
 use crate::{
+    Refusal, Result,
     catalog::{Identity, LoadedGame, Tombstone},
-    refusal::{Refusal, Result},
 };
 
 pub(crate) struct Handle {

@@ -6,7 +6,7 @@ use framestep_monitor::Event;
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
 
 use super::{ChangeRequest, ChangeResponse, Committed, Ending};
-use crate::{catalog::Tombstone, refusal::Result};
+use crate::{Result, catalog::Tombstone};
 
 pub(super) type Responder<T> = oneshot::Sender<Result<T>>;
 

@@ -51,14 +51,7 @@ pub(crate) use self::{
     handle::Handle,
     message::Status,
 };
-use crate::{
-    access::InFlight,
-    catalog::Catalog,
-    compute::Pool,
-    ids::Ids,
-    limits::Limits,
-    refusal::{Refusal, Result},
-};
+use crate::{Ids, InFlight, Limits, Refusal, Result, catalog::Catalog, compute::Pool};
 
 pub(crate) struct Sessions {
     pub registry: Arc<Registry>,

@@ -12,12 +12,7 @@ use framestep_session::StopReason;
 use tokio::sync::OwnedSemaphorePermit;
 
 use super::{ChangeRequest, ChangeResponse, Committed, Responder};
-use crate::{
-    access::RequestKey,
-    catalog::CommitRecord,
-    metrics,
-    refusal::{Refusal, Result},
-};
+use crate::{Refusal, RequestKey, Result, catalog::CommitRecord, metrics};
 
 pub(super) const KEPT_COMMITS: usize = 16;
 const KEPT_EVENTS: usize = 16;

@@ -11,8 +11,8 @@ use framestep_types::RecordingId;
 
 use super::RecordingSetup;
 use crate::{
+    Refusal, Result,
     catalog::{Identity, JournalPosition, Metadata, RecordingRecord},
-    refusal::{Refusal, Result},
 };
 
 /// A generous guess, for stopping a long step near the limit on bytes before its size is known.

@@ -11,9 +11,8 @@ use parking_lot::RwLock;
 
 use super::Handle;
 use crate::{
-    access::{Owner, OwnersRequest, RequestKey},
+    Owner, OwnersRequest, RequestKey, Result,
     catalog::{Page, Tombstone},
-    refusal::Result,
 };
 
 const MAX_TOMBSTONES: usize = 20_000;

@@ -4,10 +4,9 @@ use std::{sync::Arc, time::Duration};
 
 use super::Committed;
 use crate::{
+    Ids, Result,
     catalog::{Catalog, Identity, NewCheckpoint},
     compute::Pool,
-    ids::Ids,
-    refusal::Result,
 };
 
 pub(crate) struct Resources {

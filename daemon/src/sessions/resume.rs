@@ -14,11 +14,11 @@ use super::{
     Resources, SessionActor, Sessions, Worker,
 };
 use crate::{
+    Refusal, Result,
     catalog::{
         Catalog, CommitRecord, RecordingRecord, SessionRecord, StoreError, Tombstone, Writes,
     },
     metrics,
-    refusal::{Refusal, Result},
 };
 
 /// How many snapshots are in memory at once on the way down. They share flushes.

@@ -1,7 +1,7 @@
 //! The states of a session's actor, and every transition between them.
 
 use super::Ending;
-use crate::refusal::Refusal;
+use crate::Refusal;
 
 #[derive(Debug, Clone)]
 pub(super) enum State {

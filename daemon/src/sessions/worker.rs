@@ -14,9 +14,9 @@ use super::{
     execute::{Journalling, StopRules, execute},
 };
 use crate::{
+    Refusal, Result,
     catalog::{CommitRecord, GroupCommit, RecordingRecord, SessionRecord, Trailer, Writes},
     compute::Scheduling,
-    refusal::{Refusal, Result},
 };
 
 /// A step this short runs inline even when its owner has other work waiting.

@@ -11,7 +11,7 @@ use framestep_types::{ContentHash, NodeName};
 use serde::{Deserialize, Deserializer, de::DeserializeOwned};
 
 use super::{StartError, TlsConfig};
-use crate::limits::Limits;
+use crate::Limits;
 
 const MAX_PRINCIPAL_BYTES: usize = 128;
 

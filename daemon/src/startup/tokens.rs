@@ -6,7 +6,7 @@ use framestep_types::ContentHash;
 use serde::Deserialize;
 
 use super::{Config, StartError, TokenEntry, config::read_toml};
-use crate::access::{Bearer, Tokens};
+use crate::{Bearer, Tokens};
 
 const RELOAD_PERIOD: Duration = Duration::from_secs(1);
 

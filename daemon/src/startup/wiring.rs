@@ -18,10 +18,9 @@ use tonic_health::{
 
 use super::{Config, StartError};
 use crate::{
-    access::Tokens,
+    Ids, Tokens,
     catalog::{BootRecord, Catalog, last_boot, record_boot},
     compute::Pool,
-    ids::Ids,
     service::{
         CheckpointApi, FileApi, Gate, NodeApi, OperatorApi, Readiness, RecordingApi, ReplyMemory,
         SessionApi, Transfers,

@@ -16,7 +16,7 @@ use serde_bytes::ByteBuf;
 
 use super::stored::{Stored, stored_as_is, stored_enums, stored_structs};
 use crate::{
-    access::{Grant, Owner, RequestKey, Right},
+    Grant, Owner, RequestKey, Right,
     catalog::{
         BootRecord, CheckpointRecord, CommitRecord, Fate, FileRecord, Identity, JournalPosition,
         Metadata, Moment, RecordingLimits, RecordingRecord, SessionRecord, Snapshot, Tombstone,

@@ -7,8 +7,8 @@ use framestep_recording::{ArchiveError, Line};
 use framestep_session::Entry;
 
 use crate::{
+    Result,
     catalog::{Catalog, Page, RecordingRecord},
-    refusal::Result,
     service::to_wire::{self, or_empty},
 };
 

@@ -16,11 +16,9 @@ use super::{
     to_wire::{self, or_empty},
 };
 use crate::{
-    access::{Caller, RequestKey},
+    Caller, Limits, Refusal, RequestKey, Result,
     catalog::{Catalog, RecordingRecord},
     compute::Pool,
-    limits::Limits,
-    refusal::{Refusal, Result},
 };
 
 pub(crate) struct RecordingApi {

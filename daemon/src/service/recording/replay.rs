@@ -13,9 +13,8 @@ use tokio::sync::OwnedSemaphorePermit;
 
 use super::RecordingApi;
 use crate::{
-    access::Caller,
+    Caller, Refusal, Result,
     limits::within,
-    refusal::{Refusal, Result},
     service::{
         from_wire, to_wire,
         transfer::{Download, download},

@@ -7,9 +7,8 @@ use serde_json::Value;
 
 use super::SessionApi;
 use crate::{
-    access::RequestKey,
+    Refusal, RequestKey, Result,
     limits::check,
-    refusal::{Refusal, Result},
     service::from_wire,
     sessions::{Access, Change, ChangeRequest, ChangeResponse},
 };

@@ -5,7 +5,7 @@ use framestep_session::Session;
 use framestep_types::Location;
 
 use crate::{
-    refusal::{Refusal, Result},
+    Refusal, Result,
     service::{from_wire, to_wire},
 };
 

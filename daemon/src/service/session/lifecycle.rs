@@ -6,9 +6,8 @@ use framestep_types::Model;
 
 use super::SessionApi;
 use crate::{
-    access::Caller,
+    Caller, Result,
     limits::within,
-    refusal::Result,
     service::{from_wire, to_wire},
     sessions::{Access, Created, Ending, Need, Source},
 };

@@ -6,8 +6,7 @@ use framestep_session::{Sample, Session};
 
 use super::SessionApi;
 use crate::{
-    access::{Caller, Right},
-    refusal::{Refusal, Result},
+    Caller, Refusal, Result, Right,
     service::{from_wire, to_wire},
     sessions::{Access, Capture, ImageSpec, Images, Need, Status},
 };

@@ -21,10 +21,8 @@ use super::{
     to_wire::{self, or_empty},
 };
 use crate::{
-    access::{Grant, Right},
+    Grant, Limits, Refusal, Right,
     catalog::Catalog,
-    limits::Limits,
-    refusal::Refusal,
     sessions::{Change, Need, Sessions},
 };
 

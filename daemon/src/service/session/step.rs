@@ -10,9 +10,8 @@ use framestep_types::{Input, sample_offsets};
 
 use super::{SessionApi, change::addressed, look::captured};
 use crate::{
-    access::{Caller, Right},
+    Caller, Refusal, Result, Right,
     limits::within,
-    refusal::{Refusal, Result},
     service::{from_wire, to_wire},
     sessions::{Access, Capture, Change, ChangeRequest, ChangeResponse, Need},
 };
