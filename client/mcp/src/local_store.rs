@@ -84,7 +84,7 @@ impl LocalStore {
         loaded.insert(id.into(), Loaded::MadeHere);
         let (path, _) = self.workspace.output(path_of(Kind::Recording, id), &["fsrec"])?;
         let note = views::recording(id, &self.client.recording(id).await?);
-        write_atomically(&path, &archive::fetch_bytes(&self.client, id).await?)?;
+        archive::download(&self.client, id, &path).await?;
         self.write_note(Kind::Recording, id, &note)?;
         Ok(path)
     }

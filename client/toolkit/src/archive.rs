@@ -1,14 +1,14 @@
 //! Recordings that a user names: whether a word is a file or an id, and the archive behind it.
 
 use std::{
-    fmt,
-    io::Cursor,
+    env, fmt,
     path::{Path, PathBuf},
 };
 
-use framestep_client::{Client, Error, Evidence, Reason, Result};
-use framestep_recording::{Archive, MAX_ARCHIVE_BYTES};
+use framestep_client::{Client, Error, Evidence, Reason, Result, v1};
+use framestep_recording::Archive;
 use framestep_types::RecordingId;
+use tempfile::{NamedTempFile, TempPath};
 
 /// Where a recording is.
 #[derive(Debug, Clone)]
@@ -53,19 +53,27 @@ pub fn read(path: &Path) -> Result<Archive> {
     Err(Error::in_file(Reason::InvalidFile, path, cause))
 }
 
-/// A stored recording's archive, with the ROM if the daemon has it.
-pub async fn fetch_bytes(client: &Client, id: &str) -> Result<Vec<u8>> {
-    match client.export_recording(id, true).await {
+/// Writes a stored recording's archive, with the ROM if the daemon has it.
+pub async fn download(client: &Client, id: &str, path: &Path) -> Result<()> {
+    let request = v1::ExportRecordingRequest { recording_id: id.into(), ..Default::default() };
+    let with_rom = v1::ExportRecordingRequest { with_rom: true, ..request.clone() };
+    match client.download_to(with_rom, path).await {
         Err(error) if error.reason() == Reason::FileNotFound => {
-            client.export_recording(id, false).await
+            client.download_to(request, path).await
         }
         exported => exported,
-    }
+    }?;
+    Ok(())
 }
 
-/// The same, opened.
+/// The same as a temporary file, since an archive may be too large for memory.
+pub async fn download_temporary(client: &Client, id: &str) -> Result<TempPath> {
+    let file = NamedTempFile::new().map_err(|error| Error::file(&env::temp_dir(), &error))?;
+    let path = file.into_temp_path();
+    download(client, id, &path).await?;
+    Ok(path)
+}
+
 pub async fn fetch(client: &Client, id: &str) -> Result<Archive> {
-    let file = Cursor::new(fetch_bytes(client, id).await?);
-    Archive::from_zip(file, MAX_ARCHIVE_BYTES)
-        .map_err(|error| Error::invalid(Reason::InvalidFile, error))
+    read(&download_temporary(client, id).await?)
 }

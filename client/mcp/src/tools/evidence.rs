@@ -134,9 +134,8 @@ impl ReportNode {
         let target = self.name.as_ref().map_or_else(|| client.clone(), |name| client.on_node(name));
         let copy = match recording {
             Locator::File(path) => target.import_recording(&*path).await?,
-
             Locator::Stored(id) => {
-                target.import_recording(archive::fetch_bytes(client, &id).await?).await?
+                target.import_recording(&*archive::download_temporary(client, &id).await?).await?
             }
         };
         self.name.get_or_insert_with(|| node_of(&copy.recording_id).into());
