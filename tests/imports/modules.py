@@ -96,7 +96,10 @@ class Crate:
         self, at: Name, path: Name, seen: frozenset[tuple[Name, str]]
     ) -> Name | None:
         found = self.resolve(at, path, seen)
-        if found is None and path[0] not in self.modules[at].imported:
+        is_known = bool(path) and (
+            path[0] in self.modules[at].imported or (*at, path[0]) in self.modules
+        )
+        if found is None and not is_known:
             # A macro defines it, most likely in this very module.
             return at
         return found

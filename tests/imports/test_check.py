@@ -63,6 +63,15 @@ def test_tests_comments_and_strings_do_not_count(tmp_path: Path, source: str) ->
     assert check(tmp_path, {**TWO_FILES, "b.rs": f"pub struct B; {source}"}) == ""
 
 
+def test_an_item_of_another_crate_belongs_to_no_module_of_this_one(tmp_path: Path) -> None:
+    files = {
+        "lib.rs": "mod a; mod b; fn main() { b::run(); }",
+        "a.rs": "pub use other::Item;",
+        "b.rs": "use crate::a::Item; pub fn run() {}",
+    }
+    assert check(tmp_path, files) == ""
+
+
 def test_a_circle_may_pass_through_folders(tmp_path: Path) -> None:
     files = {
         "lib.rs": "mod a; mod b; mod c;",
