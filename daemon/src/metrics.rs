@@ -34,12 +34,8 @@ static INSTRUMENTS: LazyLock<Instruments> = LazyLock::new(|| {
     let counter =
         |name, about: &'static str| meter.u64_counter(name).with_description(about).build();
     let histogram = |name, about: &'static str| {
-        meter
-            .f64_histogram(name)
-            .with_description(about)
-            .with_unit("s")
-            .with_boundaries(SECONDS.into())
-            .build()
+        let histogram = meter.f64_histogram(name).with_description(about);
+        histogram.with_unit("s").with_boundaries(SECONDS.into()).build()
     };
     Instruments {
         frames: counter("framestep_frames", "Frames run by steps"),
@@ -103,18 +99,16 @@ pub(crate) struct Observed<'a, T>(pub &'a Arc<T>);
 
 impl<T: Send + Sync + 'static> Observed<'_, T> {
     pub fn gauge(&self, name: &'static str, about: &'static str, read: fn(&T) -> f64) {
-        meter()
-            .f64_observable_gauge(name)
-            .with_description(about)
-            .with_callback(self.callback(read))
-            .build();
+        let callback = self.callback(read);
+        meter().f64_observable_gauge(name).with_description(about).with_callback(callback).build();
     }
 
     pub fn counter(&self, name: &'static str, about: &'static str, read: fn(&T) -> f64) {
+        let callback = self.callback(read);
         meter()
             .f64_observable_counter(name)
             .with_description(about)
-            .with_callback(self.callback(read))
+            .with_callback(callback)
             .build();
     }
 

@@ -134,11 +134,8 @@ fn connect(config: Config) -> Result<Client> {
 fn kept_owner_key() -> Result<String> {
     let missing = |why: &str| {
         let advice = "run the job as `framestep exec -- COMMAND`, or set FRAMESTEP_OWNER to a secret of its own";
-        Failure::new(
-            Exit::BAD_INPUT,
-            "owner_key_missing",
-            format!("there is no owner key, and {why}; {advice}"),
-        )
+        let message = format!("there is no owner key, and {why}; {advice}");
+        Failure::new(Exit::BAD_INPUT, "owner_key_missing", message)
     };
     if env::get("CI").is_some_and(|value| !["0", "false"].contains(&&*value.to_lowercase())) {
         return Err(missing("in CI a saved one would be shared by parallel jobs"));

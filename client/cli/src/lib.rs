@@ -7,7 +7,6 @@ mod commands;
 mod context;
 mod failure;
 mod interrupt;
-
 mod output;
 mod parse;
 mod pictures;
@@ -34,8 +33,7 @@ pub fn main(start_private_daemon: StartPrivateDaemon) -> ExitCode {
     };
     let context = Context::new(globals, start_private_daemon);
     let run = || {
-        let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build();
-        let runtime = runtime
+        let runtime = tokio::runtime::Runtime::new()
             .map_err(|error| Failure::unavailable(format!("cannot start threads: {error}")))?;
         let outcome = runtime.block_on(command.run(&context));
         runtime.shutdown_background();

@@ -85,11 +85,8 @@ impl PictureArgs {
                 write_atomically(&path, &png)?;
                 json["samples"][index]["file"] = json!(path.to_string_lossy());
             }
-            written.push(format!(
-                "wrote {} to {}",
-                count(samples.len() as u64, "picture"),
-                folder.display()
-            ));
+            let pictures = count(samples.len() as u64, "picture");
+            written.push(format!("wrote {pictures} to {}", folder.display()));
         }
         if let Some(path) = &self.sheet {
             let captioned: Vec<_> = samples.iter().map(|sample| (sample, None)).collect();
@@ -149,10 +146,8 @@ fn screen_of(picture: &Picture) -> Screen {
 
 /// The picture in coloured blocks, no wider than the terminal.
 pub fn for_terminal(picture: &Picture) -> String {
-    terminal(
-        picture,
-        terminal_size::terminal_size().map_or(picture.width(), |(width, _)| width.0.into()),
-    )
+    let columns = terminal_size::terminal_size().map(|(width, _)| width.0.into());
+    terminal(picture, columns.unwrap_or(picture.width()))
 }
 
 #[cfg(test)]

@@ -59,34 +59,22 @@ pub fn input(input: &v1::Input) -> String {
 
 pub fn location(location: Option<&v1::Location>) -> String {
     let Some(at) = location else { return String::new() };
-    format!(
-        "{:02X}:{:04X}{}",
-        at.bank,
-        at.address,
-        when(!at.symbol.is_empty(), format!(" ({})", at.symbol))
-    )
+    let symbol = when(!at.symbol.is_empty(), format!(" ({})", at.symbol));
+    format!("{:02X}:{:04X}{symbol}", at.bank, at.address)
 }
 
 /// Where a session stands, with its task and lock if it has them.
 pub fn moment(moment: &v1::Moment) -> String {
-    let place = format!(
-        "frame {}, revision {}, holding {}",
-        moment.frame,
-        moment.revision,
-        buttons(&moment.buttons)
-    );
+    let held = buttons(&moment.buttons);
+    let place = format!("frame {}, revision {}, holding {held}", moment.frame, moment.revision);
     lines([place, task(moment.task.as_ref()), lock(moment)])
 }
 
 pub fn task(task: Option<&v1::TaskProgress>) -> String {
     let Some(task) = task else { return String::new() };
     let budget = when(task.frame_budget > 0, format!(" of {}", task.frame_budget));
-    format!(
-        "score {}, {}{budget} frames used{}",
-        task.score,
-        task.frames_used,
-        when(task.done, ", done")
-    )
+    let done = when(task.done, ", done");
+    format!("score {}, {}{budget} frames used{done}", task.score, task.frames_used)
 }
 
 pub fn lock(moment: &v1::Moment) -> String {
@@ -157,10 +145,8 @@ pub fn extent(recording: &v1::Recording) -> String {
 pub fn symbol_files(session: &v1::Session) -> String {
     let describe = |summary: &v1::SymbolFileSummary| {
         let name = summary.file.as_ref().map_or("", |file| &file.name);
-        let skipped = when(
-            summary.skipped_lines > 0,
-            format!(", {} skipped", count(summary.skipped_lines, "line")),
-        );
+        let lines = count(summary.skipped_lines, "line");
+        let skipped = when(summary.skipped_lines > 0, format!(", {lines} skipped"));
         format!("{name} ({}{skipped})", count(summary.symbols, "symbol"))
     };
     joined(session.symbol_files.iter().map(describe), ", ")

@@ -137,10 +137,8 @@ impl Client {
                     continue;
                 }
             };
-            by_node
-                .entry(self.node_for(session.id()).unwrap_or_default())
-                .or_default()
-                .push((index, stamped));
+            let node = self.node_for(session.id()).unwrap_or_default();
+            by_node.entry(node).or_default().push((index, stamped));
         }
         let senders = by_node.into_iter().map(|(node, items)| {
             let stream = streams.as_mut().map(|streams| streams.remove(node));
@@ -186,16 +184,12 @@ impl NodeSender {
             let sent: Vec<_> = waiting.drain(..fitting(&waiting, most_items)).collect();
             let items =
                 sent.iter().map(|(_, command)| v1::BatchItem { command: Some(command.clone()) });
-            let mut answers = self
-                .exchange(v1::BatchStepRequest { items: items.collect() })
-                .await
-                .map(Vec::into_iter);
+            let request = v1::BatchStepRequest { items: items.collect() };
+            let mut answers = self.exchange(request).await.map(Vec::into_iter);
             let mut pause = Duration::ZERO;
             for (index, command) in sent {
-                let answer = answers
-                    .as_mut()
-                    .map_err(|fault| fault.clone())
-                    .and_then(|answers| read(answers.next()));
+                let answers = answers.as_mut().map_err(|fault| fault.clone());
+                let answer = answers.and_then(|answers| read(answers.next()));
                 let fault = match answer {
                     Ok(reply) => {
                         results.push((index, Ok(reply)));

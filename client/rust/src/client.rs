@@ -200,12 +200,8 @@ impl Client {
     }
 
     pub(crate) fn retry<R: Rpc>(&self, request: &R) -> Retry<'_> {
-        Retry::new(
-            request,
-            self.address(),
-            self.node_for(request.routing_id()),
-            self.caller.patience,
-        )
+        let node = self.node_for(request.routing_id());
+        Retry::new(request, self.address(), node, self.caller.patience)
     }
 
     /// Makes attempts, with pauses between them, until one succeeds or `retry` gives up.

@@ -52,11 +52,8 @@ pub struct Unsettled {
 
 impl fmt::Display for Unsettled {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "it is unknown whether {} took effect ({}); send it again",
-            self.rpc, self.cause
-        )?;
+        let Self { rpc, cause, .. } = self;
+        write!(f, "it is unknown whether {rpc} took effect ({cause}); send it again")?;
         if !self.request_id.is_empty() {
             write!(f, " with request id {}", self.request_id)?;
         }

@@ -173,10 +173,8 @@ fn folder_of(path: &Path) -> &Path {
 }
 
 pub(crate) fn too_large(name: &dyn fmt::Display, what: &str, limit: u64) -> Error {
-    Error::invalid(
-        Reason::LimitExceeded,
-        format!("{name} is over the limit of {limit} bytes for {what}"),
-    )
+    let message = format!("{name} is over the limit of {limit} bytes for {what}");
+    Error::invalid(Reason::LimitExceeded, message)
 }
 
 /// Reads a file, refusing one of more than `limit` bytes before it is read whole. `what` names its

@@ -20,10 +20,8 @@ impl Client {
 
     /// A handle on a session that was listed.
     pub fn handle(&self, status: v1::Session) -> Session {
-        Session::new(
-            self.clone(),
-            v1::CreateSessionResponse { session: Some(status), ..Default::default() },
-        )
+        let created = v1::CreateSessionResponse { session: Some(status), ..Default::default() };
+        Session::new(self.clone(), created)
     }
 
     pub async fn status(&self, id: &str) -> Result<v1::Session> {

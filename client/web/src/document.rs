@@ -36,11 +36,9 @@ impl Document {
         let Self { markup, style, script } = self;
         let data = serde_json::to_string(data).unwrap_or_default().replace('<', "\\u003c");
         let page = context! { markup, style, script, data };
-        let html = framestep_report::html::environment().render_named_str(
-            "app.html",
-            include_str!("../pages/app.html.j2"),
-            page,
-        );
+        let template = include_str!("../pages/app.html.j2");
+        let html =
+            framestep_report::html::environment().render_named_str("app.html", template, page);
         html.expect("the template takes any text")
     }
 }

@@ -177,11 +177,10 @@ impl Player {
         let reply = self.step(Input { buttons, frames: MAX_FRAMES }, &condition).await?;
         if reply.stop_reason() != v1::StopReason::ConditionMet {
             self.go_to(self.route.clone()).await?;
-            return Err(format!(
-                "it did not hold within {} frames, so they were taken back",
-                reply.advanced_frames
-            )
-            .into());
+            let frames = reply.advanced_frames;
+            return Err(
+                format!("it did not hold within {frames} frames, so they were taken back").into()
+            );
         }
         self.route.0.push(Move::Wait {
             condition,

@@ -79,11 +79,9 @@ async fn accept<B: Backend>(listener: TcpListener, site: Arc<Site<B>>) {
             let site = site.clone();
             async move { Ok::<_, Infallible>(site.respond(request).await) }
         });
-        connections.spawn(
-            http1::Builder::new()
-                .timer(TokioTimer::new())
-                .serve_connection(TokioIo::new(stream), service),
-        );
+        let mut http = http1::Builder::new();
+        connections
+            .spawn(http.timer(TokioTimer::new()).serve_connection(TokioIo::new(stream), service));
     }
 }
 
@@ -104,10 +102,8 @@ impl<B: Backend> Site<B> {
 
     async fn call(&self, body: Incoming) -> Response<Full<Bytes>> {
         let Ok(body) = Limited::new(body, MAX_REQUEST_BYTES).collect().await else {
-            return refusal(
-                StatusCode::PAYLOAD_TOO_LARGE,
-                &format!("a request may be {MAX_REQUEST_BYTES} bytes at most"),
-            );
+            let message = format!("a request may be {MAX_REQUEST_BYTES} bytes at most");
+            return refusal(StatusCode::PAYLOAD_TOO_LARGE, &message);
         };
         let request = match serde_json::from_slice(&body.to_bytes()) {
             Ok(request) => request,

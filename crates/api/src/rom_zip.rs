@@ -42,11 +42,8 @@ pub fn unpack(file: Vec<u8>, limit: u64) -> Result<Vec<u8>, ZipError> {
         _ => return Err(ZipError::SeveralRoms(roms.into_iter().take(8).collect())),
     };
     let mut rom = Vec::new();
-    zip.by_name(&name)
-        .map_err(unreadable)?
-        .take(limit + 1)
-        .read_to_end(&mut rom)
-        .map_err(unreadable)?;
+    let member = zip.by_name(&name).map_err(unreadable)?;
+    member.take(limit + 1).read_to_end(&mut rom).map_err(unreadable)?;
     if rom.len() as u64 > limit { Err(ZipError::TooLarge { name, limit }) } else { Ok(rom) }
 }
 

@@ -47,10 +47,8 @@ impl<W: Write> GifWriter<W> {
     /// Ends the file, always with the last screen. It is an error to have added none.
     pub fn finish(mut self) -> io::Result<W> {
         if self.waiting.is_none() {
-            return Err(io::Error::new(
-                io::ErrorKind::InvalidInput,
-                "a GIF needs at least one picture",
-            ));
+            let message = "a GIF needs at least one picture";
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, message));
         }
         self.write_waiting()?;
         let mut output = self.encoder.into_inner().map_err(to_io)?;

@@ -95,23 +95,16 @@ fn main() -> Result<(), Box<dyn Error>> {
         path.extension().is_some_and(|extension| extension == "gb" || extension == "gbc")
     });
     paths.sort();
-    println!(
-        "{:24}{:>14}{}",
-        "time against no probe",
-        "bare frames/s",
-        NAMES.map(|name| format!("{name:>10}")).concat()
-    );
+    let names = NAMES.map(|name| format!("{name:>10}")).concat();
+    println!("{:24}{:>14}{names}", "time against no probe", "bare frames/s");
     let mut means = [1.0; NAMES.len()];
     for path in &paths {
         let rom = Arc::new(Rom::new(fs::read(path)?)?);
         let start = Machine::new(rom.clone(), Boot::fresh(rom.info().default_model()))?;
         let seconds = measure(&start, &monitors, &script, rounds);
         let frames = (script.len() - script.len() / 4) as u64 * STEP_FRAMES;
-        print!(
-            "{:24}{:14.0}",
-            path.file_stem().unwrap_or_default().to_string_lossy(),
-            frames as f64 / seconds[0]
-        );
+        let game = path.file_stem().unwrap_or_default().to_string_lossy();
+        print!("{game:24}{:14.0}", frames as f64 / seconds[0]);
         for (mean, watched) in means.iter_mut().zip(&seconds[1..]) {
             *mean *= (watched / seconds[0]).powf(1.0 / paths.len() as f64);
             print!("{:10.3}", watched / seconds[0]);

@@ -35,21 +35,13 @@ pub struct Monitor {
 impl Monitor {
     pub fn new(symbols: Arc<Symbols>, config: &MonitorConfig) -> Result<Self, ConfigError> {
         if config.watches.len() > MonitorConfig::MAX_WATCHES {
-            return Err(ConfigError::new(
-                "watches",
-                format_args!("there may be {} at most", MonitorConfig::MAX_WATCHES),
-            ));
+            let message = format!("there may be {} at most", MonitorConfig::MAX_WATCHES);
+            return Err(ConfigError::new("watches", message));
         }
-        let watches = config
-            .watches
-            .iter()
-            .map(|spec| Watch::resolve(spec, &symbols))
-            .collect::<Result<_, _>>()?;
-        let sampler = config
-            .playtest
-            .as_ref()
-            .map(|config| Sampler::resolve(config, &symbols))
-            .transpose()?;
+        let watches = config.watches.iter().map(|spec| Watch::resolve(spec, &symbols));
+        let watches = watches.collect::<Result<_, _>>()?;
+        let sampler = config.playtest.as_ref().map(|config| Sampler::resolve(config, &symbols));
+        let sampler = sampler.transpose()?;
         let watches_anything = !config.watches.is_empty()
             || sampler.as_ref().is_some_and(|sampler| !matches!(sampler.rule, Rule::Waiting));
         let plan = Plan { symbols, config: config.clone(), watches, sampler, watches_anything };
@@ -87,12 +79,8 @@ impl Monitor {
 
     /// The counters as they stand, in a playtest.
     pub fn counters(&self, machine: &Machine, frame: u64) -> Option<CounterSample> {
-        Some(self.plan.sampler.as_ref()?.sample(
-            self.state.playtest.as_ref()?,
-            frame,
-            machine,
-            &self.plan.symbols,
-        ))
+        let sampler = self.plan.sampler.as_ref()?;
+        Some(sampler.sample(self.state.playtest.as_ref()?, frame, machine, &self.plan.symbols))
     }
 
     /// Runs one frame, adds what it saw to `out` and updates the conditions. `frame` is the number

@@ -303,10 +303,8 @@ impl CounterSample {
     /// The values that apply to this game, by name. `own` is the playtest's list of counters.
     pub fn named<'a>(&self, own: &'a [String]) -> impl Iterator<Item = (&'a str, i64)> {
         let built_in = Self::BUILT_IN.into_iter().zip(self.values.iter().copied());
-        let own = own
-            .iter()
-            .map(String::as_str)
-            .zip(self.values.iter().copied().skip(Self::BUILT_IN.len()));
+        let own_values = self.values.iter().copied().skip(Self::BUILT_IN.len());
+        let own = own.iter().map(String::as_str).zip(own_values);
         built_in.filter(|&(_, value)| value >= 0).chain(own)
     }
 }

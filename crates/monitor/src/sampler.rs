@@ -135,14 +135,10 @@ impl Sampler {
             interrupts,
         ];
         let engine = [symbols.running_scripts(&memory), symbols.active_actors(&memory)];
-        let own = self
-            .counters
-            .iter()
-            .map(|counter| counter.value(&memory).map_or(0, |value| value.as_i64()));
-        let built_in = hardware
-            .into_iter()
-            .map(i64::from)
-            .chain(engine.map(|count| count.map_or(-1, i64::from)));
+        let own = self.counters.iter().map(|counter| counter.value(&memory));
+        let own = own.map(|value| value.map_or(0, |value| value.as_i64()));
+        let engine = engine.map(|count| count.map_or(-1, i64::from));
+        let built_in = hardware.into_iter().map(i64::from).chain(engine);
         CounterSample { frame, values: built_in.chain(own).collect() }
     }
 }

@@ -116,11 +116,8 @@ impl<'a> Branch<'a> {
         lines.take_while(move |(_, line)| line.start_frame() < last).filter_map(
             move |(entry, line)| {
                 let offset = before.saturating_sub(line.start_frame());
-                let inputs = Input::window(
-                    line.entry.action.inputs(),
-                    offset,
-                    last - line.start_frame() - offset,
-                );
+                let frames = last - line.start_frame() - offset;
+                let inputs = Input::window(line.entry.action.inputs(), offset, frames);
                 (!inputs.is_empty()).then_some((Position { entry, offset }, inputs))
             },
         )

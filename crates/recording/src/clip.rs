@@ -40,10 +40,8 @@ impl<'a> ClipPlan<'a> {
         cuts: &[Span],
     ) -> Result<Self, ReplayError> {
         if cuts.len() > MAX_CUTS {
-            return Err(ReplayError::OutOfRange(format!(
-                "a clip has at most {MAX_CUTS} cuts, not {}",
-                cuts.len()
-            )));
+            let message = format!("a clip has at most {MAX_CUTS} cuts, not {}", cuts.len());
+            return Err(ReplayError::OutOfRange(message));
         }
         let branch = archive.journal().branch(branch)?;
         let spans = if cuts.is_empty() { &[Span::default()][..] } else { cuts };

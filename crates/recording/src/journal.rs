@@ -86,16 +86,12 @@ fn check_shape(line: &Line, earlier: &[Line], totals: &Totals) -> Result<(), &'s
     let (action, frame) = (&line.entry.action, line.entry.frame);
     let frames = action.frames();
     require(!totals.sealed, "it follows the stop")?;
-    require(
-        matches!(action, Action::Start(_)) == earlier.is_empty(),
-        "a journal has one start, on its first line",
-    )?;
+    let is_start = matches!(action, Action::Start(_));
+    require(is_start == earlier.is_empty(), "a journal has one start, on its first line")?;
     require(frames <= MAX_STEP_FRAMES && frame < 1 << 53, "its frame count is out of range")?;
     let is_restore = matches!(action, Action::Restore { .. });
-    require(
-        line.branch == totals.branch + u32::from(is_restore),
-        "its branch number is out of order",
-    )?;
+    let branch = totals.branch + u32::from(is_restore);
+    require(line.branch == branch, "its branch number is out of order")?;
 
     let follows = match action {
         Action::Restore { from_entry: Some(from), .. } => {
@@ -104,23 +100,16 @@ fn check_shape(line: &Line, earlier: &[Line], totals: &Totals) -> Result<(), &'s
         Action::Restore { from_entry: None, .. } => None,
         _ => earlier.last(),
     };
-    require(
-        follows.is_none_or(|before| before.entry.frame + frames == frame),
-        "its frame does not follow on",
-    )?;
+    let follows_on = follows.is_none_or(|before| before.entry.frame + frames == frame);
+    require(follows_on, "its frame does not follow on")?;
 
     let offsets = line.keyframes.iter().map(|keyframe| keyframe.offset);
     let due = (totals.frames_to_keyframe()..=frames).step_by(KEYFRAME_PERIOD as usize);
-    require(
-        if earlier.is_empty() { offsets.eq([0]) } else { offsets.eq(due) },
-        "a keyframe is missing or misplaced",
-    )?;
+    let as_due = if earlier.is_empty() { offsets.eq([0]) } else { offsets.eq(due) };
+    require(as_due, "a keyframe is missing or misplaced")?;
 
     let pictured = line.pictures.iter().map(|picture| picture.frame);
-    let in_order = [line.start_frame()]
-        .into_iter()
-        .chain(pictured)
-        .chain([frame + 1])
-        .is_sorted_by(|a, b| a < b);
+    let in_step = [line.start_frame()].into_iter().chain(pictured).chain([frame + 1]);
+    let in_order = in_step.is_sorted_by(|a, b| a < b);
     require(in_order, "a picture lies outside it")
 }

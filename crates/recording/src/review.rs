@@ -113,10 +113,8 @@ fn frames_of_entries(branch: &Branch<'_>, span: Span) -> Result<RangeInclusive<u
     let mut within =
         branch.lines().filter(|(entry, _)| range.contains(&(*entry as u64))).map(|(_, line)| line);
     let first = within.next().ok_or_else(|| {
-        ReplayError::OutOfRange(format!(
-            "no entry in that range belongs to branch {}",
-            branch.number()
-        ))
+        let branch = branch.number();
+        ReplayError::OutOfRange(format!("no entry in that range belongs to branch {branch}"))
     })?;
     let to = within.next_back().unwrap_or(first).entry.frame;
     Ok((first.start_frame() + 1).min(to)..=to)
@@ -144,10 +142,8 @@ fn events(branch: &Branch<'_>, frames: &RangeInclusive<u64>) -> Vec<Event> {
         .lines()
         .filter(|(_, line)| line.entry.frame >= from && line.start_frame() <= *frames.end());
     let events = lines.flat_map(|(_, line)| line.events());
-    events
-        .filter(|event| (from..=*frames.end()).contains(&event.frame))
-        .take(MAX_STEP_EVENTS + 1)
-        .collect()
+    let in_range = events.filter(|event| (from..=*frames.end()).contains(&event.frame));
+    in_range.take(MAX_STEP_EVENTS + 1).collect()
 }
 
 async fn replayed_shots(
@@ -177,10 +173,8 @@ pub(crate) fn stored_pictures(
 ) -> Vec<StoredPicture> {
     let stored = branch.lines().flat_map(|(_, line)| &line.pictures);
     let stored: Vec<_> = stored.filter(|picture| frames.contains(&picture.frame)).collect();
-    sample_offsets(stored.len() as u64, count)
-        .into_iter()
-        .map(|number| *stored[number as usize - 1])
-        .collect()
+    let numbers = sample_offsets(stored.len() as u64, count);
+    numbers.into_iter().map(|number| *stored[number as usize - 1]).collect()
 }
 
 async fn stored_shots(

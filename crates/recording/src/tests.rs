@@ -19,22 +19,23 @@ fn game() -> Game {
 }
 
 /// Records as the daemon does, into memory.
-struct Studio {
+struct Recording {
     session: Session,
     recorder: Recorder,
-    tape: Tape,
+    stored: Stored,
 }
 
 #[derive(Clone, Default)]
-struct Tape {
+struct Stored {
     texts: Vec<String>,
     files: HashMap<Part, Vec<u8>>,
 }
 
-impl Studio {
+impl Recording {
     fn new(model: Model) -> Self {
         let session = Session::boot(&game(), Boot::fresh(model), Vec::new()).unwrap();
-        let mut studio = Self { session, recorder: Recorder::default(), tape: Tape::default() };
+        let mut recording =
+            Self { session, recorder: Recorder::default(), stored: Stored::default() };
         let start = Start {
             name: "=test".into(),
             rom: ContentHash::of(HEALTHY.rom),
@@ -47,11 +48,11 @@ impl Studio {
             playtest: PlaytestConfig::default(),
             clip_every: 4,
         };
-        studio.run(Command::Playtest {
+        recording.run(Command::Playtest {
             config: Some(start.playtest.clone()),
             note: Action::Start(Box::new(start)),
         });
-        studio
+        recording
     }
 
     fn run(&mut self, command: Command) {
@@ -67,8 +68,8 @@ impl Studio {
             draft.add_picture(picture, framestep_media::png(screen, 1));
         }
         let appended = self.recorder.append(draft);
-        self.tape.texts.push(appended.text);
-        self.tape.files.extend(appended.files);
+        self.stored.texts.push(appended.text);
+        self.stored.files.extend(appended.files);
         self.session = effect.session;
     }
 
@@ -81,30 +82,30 @@ impl Studio {
 
     fn checkpoint(&self) -> Command {
         let saved = Arc::new(Saved::load(self.session.checkpoint().encode(), &game().rom).unwrap());
-        Command::Restore { saved, from_entry: Some(self.tape.texts.len() as u64 - 1) }
+        Command::Restore { saved, from_entry: Some(self.stored.texts.len() as u64 - 1) }
     }
 }
 
 /// Entries: 0 start, 1 step, 2 step, 3 mark, 4 a step with a keyframe inside, 5 restore to after 2,
 /// 6 poke, 7 step, 8 stop.
-static TAPE: LazyLock<Tape> = LazyLock::new(|| {
-    let mut studio = Studio::new(Model::Cgb);
-    studio.step("none:120");
-    studio.step("start:2 right:58");
-    let restore = studio.checkpoint();
-    studio.run(Command::Note(Action::Mark { label: "@second try".into() }));
-    studio.step(&format!("none:3000 {WINNING_ROUTE}"));
-    studio.run(restore);
-    studio.run(Command::Poke { at: Location { bank: 0, address: 0xCE00 }, bytes: vec![7] });
-    studio.step("right:26 a+right:8 right:66");
-    studio.run(Command::Playtest {
+static STORED: LazyLock<Stored> = LazyLock::new(|| {
+    let mut recording = Recording::new(Model::Cgb);
+    recording.step("none:120");
+    recording.step("start:2 right:58");
+    let restore = recording.checkpoint();
+    recording.run(Command::Note(Action::Mark { label: "@second try".into() }));
+    recording.step(&format!("none:3000 {WINNING_ROUTE}"));
+    recording.run(restore);
+    recording.run(Command::Poke { at: Location { bank: 0, address: 0xCE00 }, bytes: vec![7] });
+    recording.step("right:26 a+right:8 right:66");
+    recording.run(Command::Playtest {
         config: None,
         note: Action::Stop { outcome: None, reason: String::new() },
     });
-    studio.tape
+    recording.stored
 });
 
-impl Tape {
+impl Stored {
     fn open(&self) -> Result<Archive, ArchiveError> {
         let journal = Journal::parse(self.texts.iter().cloned().map(Ok))?;
         Ok(Archive::new(Label::default(), journal, self.files.clone()))
@@ -117,15 +118,15 @@ impl Tape {
         edit: impl FnOnce(&mut Line, &mut HashMap<Part, Vec<u8>>),
     ) -> Self {
         let mut lines: Vec<_> = self.texts.iter().map(|text| Line::parse(text).unwrap()).collect();
-        let (mut tape, mut head) =
+        let (mut stored, mut head) =
             (Self { texts: Vec::new(), files: self.files.clone() }, ContentHash::default());
-        edit(&mut lines[entry], &mut tape.files);
+        edit(&mut lines[entry], &mut stored.files);
         for line in lines {
             let (text, hash) = line.encode(head);
-            tape.texts.push(text);
+            stored.texts.push(text);
             head = hash;
         }
-        tape
+        stored
     }
 
     fn verify(&self) -> Verification {
@@ -134,10 +135,10 @@ impl Tape {
     }
 
     fn zip(&self, with_rom: bool) -> Vec<u8> {
-        let mut tape = self.clone();
-        tape.files.insert(Part::Rom(ContentHash::of(HEALTHY.rom)), HEALTHY.rom.into());
+        let mut stored = self.clone();
+        stored.files.insert(Part::Rom(ContentHash::of(HEALTHY.rom)), HEALTHY.rom.into());
         let mut file = Cursor::new(Vec::new());
-        tape.open().unwrap().write_zip(&mut file, with_rom).unwrap();
+        stored.open().unwrap().write_zip(&mut file, with_rom).unwrap();
         file.into_inner()
     }
 }
@@ -165,15 +166,15 @@ fn cheat(session: &mut Session) {
 }
 
 #[track_caller]
-fn assert_mismatch(tape: &Tape, line: u64, field: &str) {
-    let found = tape.verify();
+fn assert_mismatch(stored: &Stored, line: u64, field: &str) {
+    let found = stored.verify();
     assert_eq!((found.result, found.line), (Verdict::Mismatch, Some(line)), "{found}");
     assert!(found.fields.contains(&field), "{found}");
 }
 
 #[test]
 fn an_archive_with_its_rom_verifies_alone_and_lists_its_interventions() {
-    let found = verify(&unzip(&TAPE.zip(true)).unwrap(), None, &|_| ());
+    let found = verify(&unzip(&STORED.zip(true)).unwrap(), None, &|_| ());
     assert_eq!(
         (found.result, found.origin, found.branches),
         (Verdict::Verified, Some("power_on"), 2),
@@ -186,15 +187,15 @@ fn an_archive_with_its_rom_verifies_alone_and_lists_its_interventions() {
 
 #[test]
 fn pictures_of_a_dmg_verify_too() {
-    let mut studio = Studio::new(Model::Dmg);
-    studio.step("none:1");
-    studio.step("none:120 start:2 right:30");
-    assert_eq!(studio.tape.verify().result, Verdict::Verified);
+    let mut recording = Recording::new(Model::Dmg);
+    recording.step("none:1");
+    recording.step("none:120 start:2 right:30");
+    assert_eq!(recording.stored.verify().result, Verdict::Verified);
 }
 
 #[test]
 fn a_missing_rom_another_rom_and_another_revision_are_never_passed() {
-    let archive = unzip(&TAPE.zip(false)).unwrap();
+    let archive = unzip(&STORED.zip(false)).unwrap();
     for rom in [None, Some(Arc::new(Rom::new(SLOW.rom.into()).unwrap()))] {
         assert_eq!(verify(&archive, rom, &|_| ()).result, Verdict::Unverifiable);
     }
@@ -204,8 +205,8 @@ fn a_missing_rom_another_rom_and_another_revision_are_never_passed() {
     assert!(found.reason.unwrap().contains(&both));
 }
 
-fn of_another_revision() -> Tape {
-    TAPE.forged(0, |line, _| {
+fn of_another_revision() -> Stored {
+    STORED.forged(0, |line, _| {
         let Action::Start(start) = &mut line.entry.action else { panic!("no start") };
         start.emulation_revision = 99;
     })
@@ -213,12 +214,15 @@ fn of_another_revision() -> Tape {
 
 #[test]
 fn an_edited_or_removed_line_breaks_the_chain_there() {
-    let mut edited = TAPE.clone();
+    let mut edited = STORED.clone();
     edited.texts[2] = edited.texts[2].replace("right:58", "left:58");
-    let mut shortened = TAPE.clone();
+    let mut shortened = STORED.clone();
     shortened.texts.remove(3);
-    for (tape, line) in [(edited, 3), (shortened, 4)] {
-        assert_eq!((tape.verify().result, tape.verify().line), (Verdict::Malformed, Some(line)));
+    for (stored, line) in [(edited, 3), (shortened, 4)] {
+        assert_eq!(
+            (stored.verify().result, stored.verify().line),
+            (Verdict::Malformed, Some(line))
+        );
     }
 }
 
@@ -226,7 +230,7 @@ fn an_edited_or_removed_line_breaks_the_chain_there() {
 fn forged_inputs_are_caught_at_their_line_with_the_memory_that_differs() {
     let inputs = Input::parse_list("start:2 left:58").unwrap();
     assert_mismatch(
-        &TAPE.forged(2, |line, _| line.entry.action = Action::Step { inputs }),
+        &STORED.forged(2, |line, _| line.entry.action = Action::Step { inputs }),
         3,
         "wram",
     );
@@ -234,14 +238,18 @@ fn forged_inputs_are_caught_at_their_line_with_the_memory_that_differs() {
 
 #[test]
 fn forged_events_load_and_pictures_are_caught_even_across_a_keyframe() {
-    assert_mismatch(&TAPE.forged(4, |line, _| drop(line.entry.observed.events.pop())), 5, "events");
-    assert_mismatch(&TAPE.forged(7, |line, _| line.entry.observed.load.truncate(3)), 8, "load");
     assert_mismatch(
-        &TAPE.forged(7, |line, _| line.pictures[0].screen = line.pictures[1].screen),
+        &STORED.forged(4, |line, _| drop(line.entry.observed.events.pop())),
+        5,
+        "events",
+    );
+    assert_mismatch(&STORED.forged(7, |line, _| line.entry.observed.load.truncate(3)), 8, "load");
+    assert_mismatch(
+        &STORED.forged(7, |line, _| line.pictures[0].screen = line.pictures[1].screen),
         8,
         "picture",
     );
-    let swapped = TAPE.forged(7, |line, files| {
+    let swapped = STORED.forged(7, |line, files| {
         let other = files[&Part::Picture(line.pictures[1].screen)].clone();
         files.insert(Part::Picture(line.pictures[0].screen), other);
     });
@@ -251,34 +259,34 @@ fn forged_events_load_and_pictures_are_caught_even_across_a_keyframe() {
 #[test]
 fn a_doctored_keyframe_or_first_state_is_caught() {
     assert_mismatch(
-        &TAPE.forged(4, |line, files| replace_state(&mut line.keyframes[0].file, files, cheat)),
+        &STORED.forged(4, |line, files| replace_state(&mut line.keyframes[0].file, files, cheat)),
         5,
         "wram",
     );
 
-    let mut studio = Studio::new(Model::Cgb);
-    studio.tape = studio.tape.forged(0, |line, files| {
+    let mut recording = Recording::new(Model::Cgb);
+    recording.stored = recording.stored.forged(0, |line, files| {
         replace_state(&mut line.keyframes[0].file, files, |session| {
             cheat(session);
             line.entry.digests = *session.digests();
         })
     });
-    assert_mismatch(&studio.tape, 1, "wram");
+    assert_mismatch(&recording.stored, 1, "wram");
 }
 
 #[test]
 fn a_restore_that_claims_a_state_which_the_run_never_had_is_caught() {
-    let mut studio = Studio::new(Model::Cgb);
-    studio.step("none:10");
-    cheat(&mut studio.session);
-    studio.run(studio.checkpoint());
-    assert_mismatch(&studio.tape, 3, "wram");
+    let mut recording = Recording::new(Model::Cgb);
+    recording.step("none:10");
+    cheat(&mut recording.session);
+    recording.run(recording.checkpoint());
+    assert_mismatch(&recording.stored, 3, "wram");
 }
 
 #[test]
 fn a_long_step_without_its_keyframes_is_refused_unplayed() {
     assert_eq!(
-        TAPE.forged(4, |line, _| line.keyframes.clear()).verify().result,
+        STORED.forged(4, |line, _| line.keyframes.clear()).verify().result,
         Verdict::Malformed
     );
 }
@@ -293,7 +301,7 @@ fn cut_foreign_newer_and_oversized_archives_are_named() {
         }
         unzip(&zip.finish().unwrap().into_inner()).err()
     };
-    let whole = TAPE.zip(false);
+    let whole = STORED.zip(false);
     assert!(matches!(unzip(&whole[..whole.len() / 2]).err(), Some(ArchiveError::Damaged(_))));
     assert!(matches!(unzip(HEALTHY.rom).err(), Some(ArchiveError::Foreign(_))));
     assert!(matches!(zip_of(&[("readme.txt", b"hi")]), Some(ArchiveError::Foreign(_))));
@@ -307,7 +315,7 @@ fn cut_foreign_newer_and_oversized_archives_are_named() {
 
 #[test]
 fn a_branch_runs_from_the_root_through_its_checkpoint() {
-    let archive = TAPE.open().unwrap();
+    let archive = STORED.open().unwrap();
     assert_eq!(archive.journal().branch(Some(0)).unwrap().entries(), [0, 1, 2, 3, 4]);
     assert_eq!(archive.journal().branch(None).unwrap().entries(), [0, 1, 2, 5, 6, 7, 8]);
     assert!(archive.journal().branch(Some(2)).is_err());
@@ -316,9 +324,9 @@ fn a_branch_runs_from_the_root_through_its_checkpoint() {
 #[test]
 fn review_by_replay_and_from_stored_pictures_show_what_the_step_returned() {
     let step = Interval::Entries(Span { from: Some(7), to: Some(7) });
-    let returned = Line::parse(&TAPE.texts[7]).unwrap().pictures;
-    for (tape, replayed) in [(TAPE.clone(), true), (of_another_revision(), false)] {
-        let archive = tape.open().unwrap();
+    let returned = Line::parse(&STORED.texts[7]).unwrap().pictures;
+    for (stored, replayed) in [(STORED.clone(), true), (of_another_revision(), false)] {
+        let archive = stored.open().unwrap();
         let review =
             complete(Review::of(&archive, archive.game(Some(game().rom)), None, step, 2)).unwrap();
 
@@ -339,7 +347,7 @@ fn review_by_replay_and_from_stored_pictures_show_what_the_step_returned() {
 
 #[test]
 fn a_clip_lasts_as_long_as_its_cuts_across_a_restore() {
-    let archive = TAPE.open().unwrap();
+    let archive = STORED.open().unwrap();
     let cuts = [Span { from: Some(151), to: Some(250) }, Span { from: None, to: Some(20) }];
     let plan = ClipPlan::new(&archive, None, &cuts).unwrap();
     assert_eq!(plan.frames(), 120);
@@ -353,25 +361,25 @@ fn a_clip_lasts_as_long_as_its_cuts_across_a_restore() {
 
 #[test]
 fn marks_past_the_cap_are_counted_and_the_recording_still_verifies() {
-    let mut studio = Studio::new(Model::Cgb);
+    let mut recording = Recording::new(Model::Cgb);
     for _ in 0..1_002 {
         let mark = Action::Mark { label: "again".into() };
-        if studio.recorder.admits(&mark) {
-            studio.run(Command::Note(mark));
+        if recording.recorder.admits(&mark) {
+            recording.run(Command::Note(mark));
         }
     }
-    studio.step("none:120 start:2 right:30");
-    let totals = studio.tape.open().unwrap().journal().totals().clone();
+    recording.step("none:120 start:2 right:30");
+    let totals = recording.stored.open().unwrap().journal().totals().clone();
     assert!(totals.marks == 1_000 && totals.dropped_items > 2, "{totals:?}");
     assert_eq!(
-        (studio.tape.verify().result, studio.tape.verify().truncated),
+        (recording.stored.verify().result, recording.stored.verify().truncated),
         (Verdict::Verified, true)
     );
 }
 
 #[test]
 fn exports_keep_text_as_text() {
-    let (archive, mut csv, mut json) = (TAPE.open().unwrap(), Vec::new(), Vec::new());
+    let (archive, mut csv, mut json) = (STORED.open().unwrap(), Vec::new(), Vec::new());
     write_csv(&archive, &mut csv).unwrap();
     write_json(&archive, &mut json).unwrap();
     let csv = String::from_utf8(csv).unwrap();

@@ -147,10 +147,8 @@ impl<'a> Verifier<'a> {
         }
         (self.progress)(unreported);
         let Some((_, keyframe)) = next else { return Ok(()) };
-        let fields = self
-            .archive
-            .state(keyframe.file)?
-            .differences(&replay.session().keyframe(), self.analysis);
+        let stored = self.archive.state(keyframe.file)?;
+        let fields = stored.differences(&replay.session().keyframe(), self.analysis);
         differs(to.entry, replay.session().frame(), fields)
     }
 
@@ -225,11 +223,8 @@ impl<'a> Verifier<'a> {
             ("pad_read", theirs.pad_read == ours.pad_read),
             ("score", stored.progress == replayed.progress),
         ];
-        differs(
-            index,
-            stored.frame,
-            checks.into_iter().filter(|(_, same)| !same).map(|(name, _)| name).collect(),
-        )
+        let failed = checks.into_iter().filter(|(_, same)| !same);
+        differs(index, stored.frame, failed.map(|(name, _)| name).collect())
     }
 }
 

@@ -111,11 +111,8 @@ struct Zipped<R>(Mutex<ZipArchive<R>>);
 
 impl<R: Read + Seek + Send> Files for Zipped<R> {
     fn get(&self, part: Part) -> Result<Option<Vec<u8>>, ArchiveError> {
-        read_member(
-            &mut self.0.lock().unwrap_or_else(PoisonError::into_inner),
-            &part.path(),
-            part.max_bytes(),
-        )
+        let mut zip = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        read_member(&mut zip, &part.path(), part.max_bytes())
     }
 }
 
@@ -175,11 +172,8 @@ impl Archive {
         for text in self.journal().texts() {
             writeln!(zip, "{text}")?;
         }
-        for part in self
-            .parts()
-            .into_iter()
-            .chain(with_rom.then_some(Part::Rom(self.journal().start().rom)))
-        {
+        let rom = with_rom.then_some(Part::Rom(self.journal().start().rom));
+        for part in self.parts().into_iter().chain(rom) {
             let options = match part {
                 Part::State(_) | Part::Picture(_) => {
                     deflated.compression_method(CompressionMethod::Stored)

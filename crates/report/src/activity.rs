@@ -77,12 +77,8 @@ pub(crate) fn events(playtest: &Playtest, sections: &[Section]) -> Vec<EventSumm
         let places: Vec<_> =
             events.iter().map(|event| index_at(sections, takes_effect(event))).collect();
         let top = places.chunk_by(|a, b| a == b).min_by_key(|run| Reverse(run.len()))?;
-        let data = last
-            .data
-            .iter()
-            .map(|(key, value)| format!("{key}={value}"))
-            .collect::<Vec<_>>()
-            .join(" ");
+        let data: Vec<_> = last.data.iter().map(|(key, value)| format!("{key}={value}")).collect();
+        let data = data.join(" ");
         Some(EventSummary {
             name: first.name.clone(),
             kind: first.kind,

@@ -277,11 +277,9 @@ fn warnings(both: [&Report; 2]) -> Vec<String> {
         })
         .collect();
     let [mut old, mut new] = both.map(|report| {
-        let held = report
-            .playtest
-            .inputs
-            .iter()
-            .flat_map(|input| std::iter::repeat_n(input.buttons, input.frames as usize));
+        let inputs = report.playtest.inputs.iter();
+        let held =
+            inputs.flat_map(|input| std::iter::repeat_n(input.buttons, input.frames as usize));
         held.take(report.playtest.load.len())
     });
     let parting = (1..)

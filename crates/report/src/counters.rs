@@ -97,11 +97,9 @@ fn slope(points: &[(u64, i64)]) -> f64 {
         points.iter().map(|&(frame, value)| (game_seconds(frame) / 60.0, value as f64)).unzip();
     let (mean_minute, mean_value) = (mean(&minutes), mean(&values));
     let spread: f64 = minutes.iter().map(|minute| (minute - mean_minute).powi(2)).sum();
-    let together: f64 = minutes
-        .iter()
-        .zip(&values)
-        .map(|(minute, value)| (minute - mean_minute) * (value - mean_value))
-        .sum();
+    let pairs = minutes.iter().zip(&values);
+    let together: f64 =
+        pairs.map(|(minute, value)| (minute - mean_minute) * (value - mean_value)).sum();
     if spread > 0.0 { together / spread } else { 0.0 }
 }
 

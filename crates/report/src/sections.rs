@@ -70,11 +70,9 @@ pub(crate) fn sections(playtest: &Playtest, frames: &[GameFrame]) -> Vec<Section
 fn p95_without(all_ascending: &[f64], own: &[GameFrame]) -> Option<f64> {
     let others = Some(all_ascending.len() - own.len()).filter(|&others| others > 0)?;
     let skip = |index: usize, ms: f64| index + usize::from(ms <= all_ascending[index]);
-    Some(
-        all_ascending[sorted(own.iter().map(|frame| frame.ms))
-            .into_iter()
-            .fold(rank(950, others) - 1, skip)],
-    )
+    let own_ascending = sorted(own.iter().map(|frame| frame.ms));
+    let index = own_ascending.into_iter().fold(rank(950, others) - 1, skip);
+    Some(all_ascending[index])
 }
 
 /// The index of the section that holds a frame.

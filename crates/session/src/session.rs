@@ -58,10 +58,8 @@ impl Session {
             Self::new(Digests::of(&machine), machine, state.frame, &game.symbols, config)?;
         let Some(context) = &state.context else { return Ok(session) };
         let malformed = |cause: String| CommandError::State(StateError::Malformed(cause));
-        session
-            .monitor
-            .set_state(context.monitor.clone())
-            .map_err(|error| malformed(error.to_string()))?;
+        let restored = session.monitor.set_state(context.monitor.clone());
+        restored.map_err(|error| malformed(error.to_string()))?;
         if let Some((spec, progress)) = &context.task {
             session.begin_task(spec.clone())?.progress = *progress;
         }

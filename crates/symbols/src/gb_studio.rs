@@ -110,10 +110,8 @@ impl GbStudio {
         if self.global_count.is_some() {
             globals.iter().take(count).map(|(name, index)| self.global(name, *index)).collect()
         } else {
-            (0..VARIABLE_SLOTS)
-                .take(count)
-                .map(|index| self.global(&format!("VAR_{index}"), index))
-                .collect()
+            let slots = (0..VARIABLE_SLOTS).take(count);
+            slots.map(|index| self.global(&format!("VAR_{index}"), index)).collect()
         }
     }
 

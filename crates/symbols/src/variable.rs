@@ -178,10 +178,8 @@ impl Variable {
             let (step, rest) = path.split_at(end.map_or(path.len(), |end| end + 1));
             let (skip, layout) = self.step(step)?;
             if usize::from(self.location.address).saturating_add(skip) > 0xFFFF {
-                return Err(NameError::new(format!(
-                    "{}{step} lies past the end of memory",
-                    self.name
-                )));
+                let message = format!("{}{step} lies past the end of memory", self.name);
+                return Err(NameError::new(message));
             }
             self = Self::new(&format!("{}{step}", self.name), offset(self.location, skip), layout);
             path = rest;

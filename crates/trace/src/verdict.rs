@@ -110,13 +110,8 @@ impl fmt::Display for Verdict {
         let shown =
             |value: &Value| if value.is_null() { "nothing".into() } else { value.to_string() };
         for Difference { path, expected, actual } in &self.differences {
-            writeln!(
-                f,
-                "  {}: expected {}, recorded {}",
-                plain(path),
-                shown(expected),
-                shown(actual)
-            )?;
+            let path = plain(path);
+            writeln!(f, "  {path}: expected {}, recorded {}", shown(expected), shown(actual))?;
         }
         for Unverified { line, event, reason } in &self.unverifiable {
             if Some(*line) != self.line {

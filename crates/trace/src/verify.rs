@@ -115,10 +115,8 @@ impl Transition {
     fn judge(self, known: Option<(Controls, u64)>) -> Result<Controls, (String, Vec<Difference>)> {
         let wrong = self.expected.differences(&self.after);
         if !wrong.is_empty() {
-            return Err((
-                format!("stateAfter is not what \"{}\" makes of stateBefore", self.command),
-                wrong,
-            ));
+            let cause = format!("stateAfter is not what \"{}\" makes of stateBefore", self.command);
+            return Err((cause, wrong));
         }
         let Some((last, line)) = known else { return Ok(self.after) };
         let gap = last.differences(&self.before);

@@ -63,13 +63,8 @@ impl ContentHash {
 
     /// The hash of the parts joined.
     pub fn of_parts(parts: &[&[u8]]) -> Self {
-        Self(
-            parts
-                .iter()
-                .fold(sha2::Sha256::new(), |hash, part| hash.chain_update(part))
-                .finalize()
-                .into(),
-        )
+        let hash = parts.iter().fold(sha2::Sha256::new(), |hash, part| hash.chain_update(part));
+        Self(hash.finalize().into())
     }
 }
 

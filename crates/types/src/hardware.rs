@@ -118,14 +118,11 @@ impl FromStr for Region {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        Self::ALL.into_iter().find(|region| region.name().eq_ignore_ascii_case(text)).ok_or_else(
-            || {
-                ParseError(format!(
-                    "unknown region {text:?}; the regions are {}",
-                    Self::ALL.map(Self::name).join(", ")
-                ))
-            },
-        )
+        let found = Self::ALL.into_iter().find(|region| region.name().eq_ignore_ascii_case(text));
+        found.ok_or_else(|| {
+            let regions = Self::ALL.map(Self::name).join(", ");
+            ParseError(format!("unknown region {text:?}; the regions are {regions}"))
+        })
     }
 }
 

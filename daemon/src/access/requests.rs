@@ -26,10 +26,8 @@ impl RequestKey {
     /// `None` for an empty id, which asks for no deduplication.
     pub fn new(id: String, fingerprint: impl FnOnce() -> Digest) -> Result<Option<Self>> {
         if id.len() > MAX_ID_BYTES {
-            return Err(Refusal::invalid(format!(
-                "request_id has {} bytes; the most is {MAX_ID_BYTES}",
-                id.len()
-            )));
+            let message = format!("request_id has {} bytes; the most is {MAX_ID_BYTES}", id.len());
+            return Err(Refusal::invalid(message));
         }
         Ok((!id.is_empty()).then(|| Self { id, fingerprint: fingerprint() }))
     }

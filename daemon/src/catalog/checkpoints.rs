@@ -42,10 +42,8 @@ impl NewCheckpoint {
 }
 
 fn unknown(id: &CheckpointId) -> Refusal {
-    Refusal::new(
-        Reason::CheckpointNotFound,
-        format!("there is no checkpoint {id}; `framestep checkpoint ls` lists yours"),
-    )
+    let message = format!("there is no checkpoint {id}; `framestep checkpoint ls` lists yours");
+    Refusal::new(Reason::CheckpointNotFound, message)
 }
 
 impl Catalog {

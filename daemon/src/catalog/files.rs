@@ -93,8 +93,6 @@ impl Catalog {
 }
 
 fn not_uploaded(what: &str, hash: ContentHash) -> Refusal {
-    Refusal::new(
-        Reason::FileNotFound,
-        format!("no {what} with SHA-256 {hash} has been uploaded here; upload it first"),
-    )
+    let message = format!("no {what} with SHA-256 {hash} has been uploaded here; upload it first");
+    Refusal::new(Reason::FileNotFound, message)
 }

@@ -104,11 +104,8 @@ impl Catalog {
             write_if_large(&mut writes)?;
         }
         for (text, index) in archive.journal().texts().iter().zip(0..) {
-            writes.put_line(
-                id,
-                Appended { index, text: text.to_string(), files: Vec::new() },
-                None,
-            );
+            let line = Appended { index, text: text.to_string(), files: Vec::new() };
+            writes.put_line(id, line, None);
             write_if_large(&mut writes)?;
         }
         writes.0.delete(Table::Objects, keys::importing(id));

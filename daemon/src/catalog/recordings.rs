@@ -10,10 +10,8 @@ use super::{Catalog, Page, RecordingRecord, Remover, Writes, format::keys};
 use crate::{Owner, Principal, Refusal, Result};
 
 fn unknown(id: &RecordingId) -> Refusal {
-    Refusal::new(
-        Reason::RecordingNotFound,
-        format!("there is no recording {id}; `framestep recording ls` lists yours"),
-    )
+    let message = format!("there is no recording {id}; `framestep recording ls` lists yours");
+    Refusal::new(Reason::RecordingNotFound, message)
 }
 
 impl Catalog {

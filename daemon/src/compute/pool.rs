@@ -179,10 +179,8 @@ fn run_for<T>(
         }
     });
     let describe = |panic: Box<dyn std::any::Any + Send>| {
-        let text = panic
-            .downcast_ref::<String>()
-            .map(String::as_str)
-            .or(panic.downcast_ref::<&str>().copied());
+        let formatted = panic.downcast_ref::<String>().map(String::as_str);
+        let text = formatted.or(panic.downcast_ref::<&str>().copied());
         Panicked(text.unwrap_or("no message").into())
     };
     catch_unwind(slice).map_err(describe).transpose()

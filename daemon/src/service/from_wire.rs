@@ -204,11 +204,8 @@ pub(super) fn recording_setup(
     use v1::recording_options::LagRule as Wire;
     within!(limits.max_recording_frames, options.max_frames, "frames in a recording")?;
     within!(limits.max_recording_bytes, options.max_bytes, "bytes in a recording")?;
-    within!(
-        limits.max_recording_seconds,
-        options.max_execution_ms.div_ceil(1000),
-        "seconds of execution in a recording"
-    )?;
+    let seconds = options.max_execution_ms.div_ceil(1000);
+    within!(limits.max_recording_seconds, seconds, "seconds of execution in a recording")?;
     let or = |asked: u64, default: u64| if asked == 0 { default } else { asked };
     let usual = PlaytestConfig::default();
     Ok(RecordingSetup {

@@ -72,11 +72,8 @@ impl Access {
     }
 
     pub(super) fn events<'a>(&self, events: impl IntoIterator<Item = &'a Event>) -> Vec<v1::Event> {
-        events
-            .into_iter()
-            .filter(|event| self.sees_memory() || event.source != Source::Watch)
-            .map(event)
-            .collect()
+        let is_visible = |event: &&Event| self.sees_memory() || event.source != Source::Watch;
+        events.into_iter().filter(is_visible).map(event).collect()
     }
 
     pub(super) fn session(&self, catalog: &Catalog, status: &Status) -> v1::Session {

@@ -31,12 +31,8 @@ impl Grants {
     pub fn add(&self, catalog: &Catalog, session: &SessionId, grant: Grant) -> Result<Pending> {
         catalog.disk_room()?;
         let mut grants = self.0.lock();
-        limits::check(
-            "session_grants",
-            MAX_GRANTS,
-            grants.len() as u64 + 1,
-            "grants on one session",
-        )?;
+        let count = grants.len() as u64 + 1;
+        limits::check("session_grants", MAX_GRANTS, count, "grants on one session")?;
         grants.push(grant);
         Ok(write(catalog, session, &grants))
     }

@@ -101,11 +101,8 @@ impl ActiveRecording {
         check("max_bytes", meta.size, limits.bytes)?;
         if let Command::Step(_) = command {
             check("max_frames", totals.frames, limits.frames)?;
-            check(
-                "max_execution_ms",
-                execution.as_millis() as u64,
-                limits.execution.as_millis() as u64,
-            )?;
+            let used_ms = execution.as_millis() as u64;
+            check("max_execution_ms", used_ms, limits.execution.as_millis() as u64)?;
         }
         Ok(Allowance {
             frames: limits.frames.saturating_sub(totals.frames),

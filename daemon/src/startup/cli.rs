@@ -8,7 +8,7 @@ use std::{
 };
 
 use clap::{Parser, Subcommand};
-use framestep_store::Store;
+use framestep_store::{Compaction, Store};
 use framestep_types::NodeName;
 
 use super::{
@@ -126,11 +126,8 @@ fn run(arguments: Arguments) -> Result<(), StartError> {
             Ok(())
         }
         Some(Command::Compact) => {
-            let sizes = Store::compact(config.data_dir()?)?;
-            say(format_args!(
-                "compacted the store from {} to {} bytes",
-                sizes.bytes_before, sizes.bytes_after
-            ));
+            let Compaction { bytes_before, bytes_after } = Store::compact(config.data_dir()?)?;
+            say(format_args!("compacted the store from {bytes_before} to {bytes_after} bytes"));
             Ok(())
         }
         Some(Command::Token(TokenCommand::New { principal, operator })) => {

@@ -13,11 +13,8 @@ pub(super) fn register(admission: &Arc<Admission>, catalog: &Arc<Catalog>) {
 
     let observed = Observed(admission);
     observed.gauge("framestep_sessions", "Open sessions", |admission| admission.sessions() as f64);
-    observed.gauge(
-        "framestep_session_limit",
-        "The most sessions that the node takes",
-        |admission| admission.node_limit() as f64,
-    );
+    let about = "The most sessions that the node takes";
+    observed.gauge("framestep_session_limit", about, |admission| admission.node_limit() as f64);
     observed.gauge("framestep_waiting_creates", "Creates waiting for room", |admission| {
         admission.waiting() as f64
     });

@@ -50,10 +50,7 @@ impl PrivateDaemon {
             config.store.ballast_bytes = 0;
             config.store.free_space_floor = 16 << 20;
         }
-        let runtime = tokio::runtime::Builder::new_multi_thread()
-            .enable_all()
-            .build()
-            .map_err(environment)?;
+        let runtime = tokio::runtime::Runtime::new().map_err(environment)?;
         let (stop, stopped) = oneshot::channel::<()>();
         let (report, started) = mpsc::channel();
         let thread = std::thread::spawn(move || {

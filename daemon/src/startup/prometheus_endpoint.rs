@@ -23,11 +23,8 @@ pub(super) async fn serve(address: &str) -> Result<(PrometheusExporter, SocketAd
     };
     let registry = Registry::new();
     let exporter = opentelemetry_prometheus::exporter().with_registry(registry.clone());
-    let exporter = exporter
-        .without_target_info()
-        .scope_info_enabled(false)
-        .build()
-        .map_err(|error| failed(&error))?;
+    let exporter = exporter.without_target_info().scope_info_enabled(false);
+    let exporter = exporter.build().map_err(|error| failed(&error))?;
     let listener = TcpListener::bind(address).await.map_err(|error| failed(&error))?;
     let bound = listener.local_addr().map_err(|error| failed(&error))?;
     tokio::spawn(accept(listener, registry));

@@ -65,17 +65,10 @@ impl Telemetry {
             if !endpoint.starts_with("http://") {
                 return Err(wrong(&"it must be plain gRPC, to a collector nearby"));
             }
-            let spans = SpanExporter::builder()
-                .with_tonic()
-                .with_endpoint(endpoint)
-                .build()
-                .map_err(|error| wrong(&error))?;
-            traces = Some(
-                SdkTracerProvider::builder()
-                    .with_resource(resource)
-                    .with_batch_exporter(spans)
-                    .build(),
-            );
+            let spans = SpanExporter::builder().with_tonic().with_endpoint(endpoint).build();
+            let provider = SdkTracerProvider::builder().with_resource(resource);
+            traces =
+                Some(provider.with_batch_exporter(spans.map_err(|error| wrong(&error))?).build());
             let points = MetricExporter::builder().with_tonic().with_endpoint(endpoint).build();
             meters = meters.with_periodic_exporter(points.map_err(|error| wrong(&error))?);
         }

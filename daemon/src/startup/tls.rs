@@ -25,21 +25,16 @@ fn read_pem(path: &Path, label: &str) -> Result<String, StartError> {
         .map_err(|error| StartError::Config(format!("cannot read {}: {error}", path.display())))?;
     let text = String::from_utf8_lossy(&text);
     if !text.contains(&format!("{label}-----")) {
-        return Err(StartError::Config(format!(
-            "{} holds no {} in PEM form",
-            path.display(),
-            label.to_lowercase()
-        )));
+        let message = format!("{} holds no {} in PEM form", path.display(), label.to_lowercase());
+        return Err(StartError::Config(message));
     }
     Ok(text.trim_start_matches('\u{feff}').into())
 }
 
 impl TlsConfig {
     pub(super) fn secure(&self, server: Server) -> Result<Server, StartError> {
-        let identity = Identity::from_pem(
-            read_pem(&self.cert, "CERTIFICATE")?,
-            read_pem(&self.key, "PRIVATE KEY")?,
-        );
+        let certificate = read_pem(&self.cert, "CERTIFICATE")?;
+        let identity = Identity::from_pem(certificate, read_pem(&self.key, "PRIVATE KEY")?);
         let mut tls = ServerTlsConfig::new().identity(identity).timeout(HANDSHAKE);
         if let Some(authority) = &self.client_ca {
             tls = tls.client_ca_root(Certificate::from_pem(read_pem(authority, "CERTIFICATE")?));

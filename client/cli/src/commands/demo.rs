@@ -81,10 +81,8 @@ impl Demo {
         if !context.json() {
             let host =
                 if daemon.private.is_some() { "a private daemon" } else { daemon.client.address() };
-            note(&format!(
-                "{} owners play Radish Run at once, over gRPC to {host}.\n",
-                PLAYERS.len()
-            ));
+            let owners = PLAYERS.len();
+            note(&format!("{owners} owners play Radish Run at once, over gRPC to {host}.\n"));
         }
         let owners = PLAYERS.each_ref().map(|_| daemon.client.new_owner());
         let output = unless_ctrl_c(self.show(&owners, sheet)).await;

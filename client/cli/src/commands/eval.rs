@@ -45,11 +45,8 @@ impl Observer for Progress {
         let Row { agent, task, start, .. } = row;
         let score =
             format!("{} in {}, ", Leaderboard::figure(row.score), count(row.frames, "frame"));
-        note(&format!(
-            "{agent} on {task} from {start}: {}{}",
-            when(row.score.is_some(), score),
-            row.outcome()
-        ));
+        let score = when(row.score.is_some(), score);
+        note(&format!("{agent} on {task} from {start}: {score}{}", row.outcome()));
     }
 }
 
@@ -74,11 +71,8 @@ impl Eval {
         let observer = Progress(page.map_err(|error| {
             Failure::unavailable(format!("cannot serve the watch page: {error}"))
         })?);
-        note(&format!(
-            "{}, {parallel} at once. Watch at {}",
-            count(evaluation.runs().len() as u64, "run"),
-            observer.0.url()
-        ));
+        let runs = count(evaluation.runs().len() as u64, "run");
+        note(&format!("{runs}, {parallel} at once. Watch at {}", observer.0.url()));
 
         let mut interrupts = Interrupts::listen()?;
 

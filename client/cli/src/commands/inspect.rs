@@ -104,11 +104,8 @@ fn objects(table: &v1::ObjectTable) -> (Value, String) {
 
 fn registers(cpu: &v1::Registers) -> (Value, String) {
     let v1::Registers { a, f, b, c, d, e, h, l, sp, pc, .. } = cpu;
-    let flags: String = "ZNHC"
-        .chars()
-        .enumerate()
-        .map(|(bit, flag)| if f & (0x80 >> bit) != 0 { flag } else { '-' })
-        .collect();
+    let shown = |(bit, flag): (usize, char)| if f & (0x80 >> bit) != 0 { flag } else { '-' };
+    let flags: String = "ZNHC".chars().enumerate().map(shown).collect();
     let state = [
         format!("at {}", text::location(cpu.location.as_ref())),
         format!("interrupts {}", if cpu.interrupts_enabled { "on" } else { "off" }),
@@ -118,10 +115,8 @@ fn registers(cpu: &v1::Registers) -> (Value, String) {
     let pairs =
         format!("AF {a:02X}{f:02X}  BC {b:02X}{c:02X}  DE {d:02X}{e:02X}  HL {h:02X}{l:02X}");
     let text = format!("{pairs}  SP {sp:04X}  PC {pc:04X}  {flags}\n{}", joined(state, ", "));
-    (
-        join(json::registers(cpu), json!({"location": cpu.location.as_ref().map(json::location)})),
-        text,
-    )
+    let location = json!({"location": cpu.location.as_ref().map(json::location)});
+    (join(json::registers(cpu), location), text)
 }
 
 fn tile_map(map: &v1::TileMap) -> (Value, String) {
@@ -133,10 +128,8 @@ fn tile_map(map: &v1::TileMap) -> (Value, String) {
 
 fn palettes(all: &v1::Palettes) -> (Value, String) {
     let colours = |palettes: &[v1::Palette]| -> Vec<Vec<String>> {
-        palettes
-            .iter()
-            .map(|palette| palette.colours.iter().map(|rgb| format!("#{rgb:06X}")).collect())
-            .collect()
+        let hex = |rgb: &u32| format!("#{rgb:06X}");
+        palettes.iter().map(|palette| palette.colours.iter().map(hex).collect()).collect()
     };
     let background = colours(&all.background);
     let objects = colours(&all.objects);
@@ -156,11 +149,8 @@ fn memory(offset: usize, bytes: &[u8]) -> (Value, String) {
             .iter()
             .map(|&byte| if (0x20..0x7F).contains(&byte) { byte.into() } else { '.' })
             .collect();
-        format!(
-            "{:04X}  {digits:width$} {letters}",
-            offset + index * BYTES_PER_LINE,
-            width = 3 * BYTES_PER_LINE
-        )
+        let address = offset + index * BYTES_PER_LINE;
+        format!("{address:04X}  {digits:width$} {letters}", width = 3 * BYTES_PER_LINE)
     };
     let json = json!({"offset": offset, "length": bytes.len(), "hex": hex::encode(bytes)});
     (json, lines(bytes.chunks(BYTES_PER_LINE).enumerate().map(line)))

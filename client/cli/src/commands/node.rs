@@ -82,12 +82,8 @@ fn describe(node: &v1::GetNodeResponse) -> Output {
         ("tokens", if node.auth_required { "required" } else { "off" }.into()),
         ("fleet", node.fleet.join(", ")),
     ]);
-    let limits: Vec<_> = json["limits"]
-        .as_object()
-        .into_iter()
-        .flatten()
-        .map(|(name, value)| [name.clone(), value.to_string()])
-        .collect();
+    let limits = json["limits"].as_object().into_iter().flatten();
+    let limits: Vec<_> = limits.map(|(name, value)| [name.clone(), value.to_string()]).collect();
     let (left, right) = limits.split_at(limits.len().div_ceil(2));
     let rows = left
         .iter()
@@ -103,22 +99,15 @@ async fn usage(client: &Client) -> Result<Output> {
         usage.principals.iter().map(move |used| {
             let counts = [used.sessions, used.recordings, used.checkpoints, used.files]
                 .map(|number| number.to_string());
-            [node.clone(), used.principal.clone()]
-                .into_iter()
-                .chain(counts)
-                .chain([text::bytes(used.stored_bytes)])
+            let names = [node.clone(), used.principal.clone()];
+            names.into_iter().chain(counts).chain([text::bytes(used.stored_bytes)])
         })
     });
-    let table = text::table(
-        &["NODE", "PRINCIPAL", "SESSIONS", "RECORDINGS", "CHECKPOINTS", "FILES", "STORED"],
-        rows,
-    );
+    let header = ["NODE", "PRINCIPAL", "SESSIONS", "RECORDINGS", "CHECKPOINTS", "FILES", "STORED"];
+    let table = text::table(&header, rows);
     let disks = listing.items.iter().map(|(node, usage)| {
-        format!(
-            "{node} uses {} of disk, and has {} free",
-            text::bytes(usage.disk_bytes),
-            text::bytes(usage.free_disk_bytes)
-        )
+        let used = text::bytes(usage.disk_bytes);
+        format!("{node} uses {used} of disk, and has {} free", text::bytes(usage.free_disk_bytes))
     });
     let nodes = json::each(&listing.items, |(node, usage)| {
         let principals = json::each(

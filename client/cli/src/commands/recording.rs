@@ -250,10 +250,8 @@ async fn find(context: &Context, id: Option<&str>) -> Result<v1::Recording> {
         return Ok(client.recording(&recording.recording_id).await?);
     }
     let session = client.status(id).await.map_err(|_| not_found)?;
-    Err(none(format!(
-        "{} has no recording; `framestep recording start {id}` starts one",
-        session.moment().session_id
-    )))
+    let session = &session.moment().session_id;
+    Err(none(format!("{session} has no recording; `framestep recording start {id}` starts one")))
 }
 
 fn state(recording: &v1::Recording) -> String {
@@ -273,12 +271,9 @@ fn status(recording: &v1::Recording) -> Output {
         count(recording.dropped_frames, "dropped frame"),
     ];
     let counters = recording.counters.iter().map(|(name, value)| format!("{name} {value}"));
-    let limits = format!(
-        "{} frames, {}, {} of emulation",
-        recording.max_frames,
-        text::bytes(recording.max_bytes),
-        text::span(recording.max_execution_ms)
-    );
+    let bytes = text::bytes(recording.max_bytes);
+    let time = text::span(recording.max_execution_ms);
+    let limits = format!("{} frames, {bytes}, {time} of emulation", recording.max_frames);
     let dropped = count(recording.dropped_items, "item");
     let text = text::facts([
         ("recording", recording.recording_id.clone()),
@@ -313,10 +308,8 @@ fn table(recordings: &[v1::Recording]) -> String {
             recording.name.clone(),
         ]
     };
-    text::table(
-        &["RECORDING", "STATE", "FRAMES", "SIZE", "STARTED", "NAME"],
-        recordings.iter().map(row),
-    )
+    let header = ["RECORDING", "STATE", "FRAMES", "SIZE", "STARTED", "NAME"];
+    text::table(&header, recordings.iter().map(row))
 }
 
 fn entry_row(entry: &v1::Entry) -> [String; 5] {

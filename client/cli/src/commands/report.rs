@@ -147,12 +147,8 @@ impl Options {
             match &before {
                 None => return Ok(Document::on_daemon(context.principal()?, id, None, options)),
                 Some(Locator::Stored(before)) if node_of(before) == node_of(id) => {
-                    return Ok(Document::on_daemon(
-                        context.principal()?,
-                        id,
-                        Some(before),
-                        options,
-                    ));
+                    let client = context.principal()?;
+                    return Ok(Document::on_daemon(client, id, Some(before), options));
                 }
                 Some(_) => {}
             }

@@ -27,10 +27,8 @@ impl Observe {
         let captured = reply.captured();
         let Some(sample) = captured.samples.first().filter(|sample| !sample.image.is_empty())
         else {
-            return Err(Failure::unavailable(format!(
-                "the daemon sent no picture: {}",
-                captured.image_error
-            )));
+            let cause = &captured.image_error;
+            return Err(Failure::unavailable(format!("the daemon sent no picture: {cause}")));
         };
         let events = json!({"events": json::each(&reply.recent_events, json::event)});
         let mut json = join(json::moment(reply.moment()), events);
@@ -58,10 +56,8 @@ impl Status {
     pub async fn run(self, context: &Context) -> Result<Output> {
         let session = context.owner()?.status(self.session.as_str()).await?;
         let moment = session.moment();
-        let grants = session
-            .grants
-            .iter()
-            .map(|grant| format!("{} ({})", grant.grant_id, word(grant.right())));
+        let grant = |grant: &v1::Grant| format!("{} ({})", grant.grant_id, word(grant.right()));
+        let grants = session.grants.iter().map(grant);
         let recording = session
             .recording
             .as_ref()

@@ -160,11 +160,8 @@ impl Step {
             StopReason::TaskDone => ", then the task was done",
             StopReason::BudgetSpent => ", then the task's budget was spent",
         };
-        format!(
-            "{}ran {}{why}",
-            when(reply.duplicate, "already "),
-            count(reply.advanced_frames, "frame")
-        )
+        let frames = count(reply.advanced_frames, "frame");
+        format!("{}ran {frames}{why}", when(reply.duplicate, "already "))
     }
 }
 

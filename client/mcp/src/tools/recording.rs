@@ -83,11 +83,8 @@ impl Recording {
             Action::Export => call.unless_cancelled(self.export(server)).await,
             Action::Archive => self.archive(server).await,
             Action::Restore => {
-                let path = server.workspace.input(required(
-                    self.archive_path,
-                    "archivePath",
-                    "restore",
-                )?)?;
+                let path = required(self.archive_path, "archivePath", "restore")?;
+                let path = server.workspace.input(path)?;
                 let imported = server.client.import_recording(&*path).await?;
                 server.remember(&imported.recording_id);
                 Ok(copied(server, &imported).await)

@@ -100,11 +100,8 @@ fn replay(path: &Path, rom: &Rom) -> Replayed {
     };
     let rom = cartridge(rom).ok();
     let lines = archive.journal().lines();
-    let mut curve: Vec<_> = lines
-        .iter()
-        .filter_map(|line| line.entry.progress)
-        .map(|at| (at.frames_used, at.score))
-        .collect();
+    let progress = lines.iter().filter_map(|line| line.entry.progress);
+    let mut curve: Vec<_> = progress.map(|at| (at.frames_used, at.score)).collect();
     let end = curve.last().copied();
     let spacing = end.map_or(1, |(frames, _)| frames.div_ceil(CURVE_POINTS).max(1));
     curve.dedup_by_key(|(frames, _)| *frames / spacing);

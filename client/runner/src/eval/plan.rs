@@ -79,12 +79,8 @@ impl fmt::Display for Run<'_> {
 impl Run<'_> {
     /// Its folder within the output folder, which is also safe in a URL.
     pub(super) fn folder(&self) -> String {
-        format!(
-            "runs/{}/{}/{}",
-            slug(&self.agent.name),
-            slug(&self.task.name),
-            slug(&self.start.name)
-        )
+        let Self { agent, task, start, .. } = self;
+        format!("runs/{}/{}/{}", slug(&agent.name), slug(&task.name), slug(&start.name))
     }
 
     /// Changes when a result would no longer stand. Time limits and an agent's environment, which
@@ -106,11 +102,8 @@ impl Run<'_> {
             rules.reward,
             rules.done
         ]);
-        ContentHash::of(
-            json!([self.agent.command, rules, rom.sha256(), symbols, origin])
-                .to_string()
-                .as_bytes(),
-        )
+        let settings = json!([self.agent.command, rules, rom.sha256(), symbols, origin]);
+        ContentHash::of(settings.to_string().as_bytes())
     }
 }
 
@@ -164,10 +157,8 @@ impl Source<'_> {
                 || name.len() > MAX_NAME_BYTES
                 || name.contains(char::is_control)
             {
-                return Err(self.fault(
-                    spanned.span(),
-                    format!("a name is one line of 1 to {MAX_NAME_BYTES} bytes"),
-                ));
+                let message = format!("a name is one line of 1 to {MAX_NAME_BYTES} bytes");
+                return Err(self.fault(spanned.span(), message));
             }
             if !seen.insert(name) {
                 return Err(
@@ -185,10 +176,8 @@ impl Source<'_> {
                 .any(|ours| key.eq_ignore_ascii_case(ours))
         };
         if let Some(key) = agent.env.keys().find(is_ours) {
-            return Err(self.fault(
-                agent.name.span(),
-                format!("env may not set {key}: an agent gets a grant and nothing more"),
-            ));
+            let message = format!("env may not set {key}: an agent gets a grant and nothing more");
+            return Err(self.fault(agent.name.span(), message));
         }
         Ok(Agent {
             name: agent.name.get_ref().clone(),
@@ -211,10 +200,9 @@ impl Source<'_> {
             None => self.read(rom, |rom| require_symbols_beside(rom, &mut Vec::new()))?,
         };
         if task.score.trim().is_empty() {
-            return Err(self.fault(
-                at(),
-                "this task's score is empty; write an expression, such as a variable's name",
-            ));
+            let message =
+                "this task's score is empty; write an expression, such as a variable's name";
+            return Err(self.fault(at(), message));
         }
         let written = if task.starts.is_empty() { &file.starts } else { &task.starts };
         self.check_names("start", written.iter().map(|start| &start.name))?;
@@ -257,10 +245,9 @@ impl Source<'_> {
         let read_checkpoint = |path: &Path| read_limited(path, "a checkpoint", MAX_STATE_BYTES);
         let origin = match checkpoint {
             Some(_) if sets_power_on => {
-                return Err(self.fault(
-                    name.span(),
-                    "a checkpoint is a whole start; leave out model, initial_frames, save and rtc",
-                ));
+                let message =
+                    "a checkpoint is a whole start; leave out model, initial_frames, save and rtc";
+                return Err(self.fault(name.span(), message));
             }
             Some(path) => Origin::Checkpoint(self.read(path, read_checkpoint)?),
             None => Origin::Boot(PowerOn {

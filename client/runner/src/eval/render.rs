@@ -16,10 +16,8 @@ const CURVE_WIDTH: f64 = 200.0;
 const CURVE_HEIGHT: f64 = 36.0;
 
 pub fn write(board: &Leaderboard, folder: &Path) -> Result<()> {
-    write_atomically(
-        folder.join("leaderboard.json"),
-        format!("{:#}\n", serde_json::json!(board)).as_bytes(),
-    )?;
+    let json = format!("{:#}\n", serde_json::json!(board));
+    write_atomically(folder.join("leaderboard.json"), json.as_bytes())?;
     let mut templates = framestep_report::html::environment();
     templates.add_filter("figure", Leaderboard::figure);
     templates.add_filter("game_time", game_time);
@@ -50,11 +48,9 @@ fn task_view(board: &Leaderboard, index: usize) -> Value {
     let share = |score: f64| if high > low { (score - low) / (high - low) } else { 0.0 };
     let longest = rows.iter().map(|row| row.frames).max().unwrap_or(0).max(1);
     let point = |&(frames, score): &(u64, f64)| {
-        format!(
-            "{:.1},{:.1}",
-            CURVE_WIDTH * frames as f64 / longest as f64,
-            CURVE_HEIGHT * (1.0 - share(score))
-        )
+        let x = CURVE_WIDTH * frames as f64 / longest as f64;
+        let y = CURVE_HEIGHT * (1.0 - share(score));
+        format!("{x:.1},{y:.1}")
     };
     let row_view = |row: &&Row| {
         let points = row.curve.iter().map(point).collect::<Vec<_>>().join(" ");

@@ -131,10 +131,8 @@ impl<O: Observer> Context<'_, O> {
         let limit = run.task.time_limit;
         let time_left =
             limit.saturating_sub(Duration::try_from_secs_f64(state.seconds).unwrap_or_default());
-        let timed_out = Ending::new(
-            Status::TimedOut,
-            format!("still running after {}", humantime::format_duration(limit)),
-        );
+        let cause = format!("still running after {}", humantime::format_duration(limit));
+        let timed_out = Ending::new(Status::TimedOut, cause);
         if time_left.is_zero() {
             return Ok(Some(timed_out));
         }
@@ -217,10 +215,8 @@ impl<O: Observer> Context<'_, O> {
             if let Some(limit) =
                 self.evaluation.idle_limit.filter(|&limit| moved.elapsed() >= limit)
             {
-                return Ok(Ending::new(
-                    Status::Stalled,
-                    format!("no step for {}", humantime::format_duration(limit)),
-                ));
+                let cause = format!("no step for {}", humantime::format_duration(limit));
+                return Ok(Ending::new(Status::Stalled, cause));
             }
         }
     }
@@ -252,10 +248,7 @@ impl<O: Observer> Context<'_, O> {
         let certificate = |name| Some((name, std::path::absolute(env::get(name)?).ok()?.into()));
         let certificates = [env::CA, env::CERT, env::KEY].into_iter().filter_map(certificate);
         let theirs = run.agent.env.iter().map(|(name, value)| (name.as_str(), value.into()));
-        Ok(certificates
-            .chain(theirs)
-            .chain(ours)
-            .map(|(name, value)| (name.into(), value))
-            .collect())
+        let variables = certificates.chain(theirs).chain(ours);
+        Ok(variables.map(|(name, value)| (name.into(), value)).collect())
     }
 }

@@ -66,9 +66,10 @@ pub async fn try_out(client: &Client, run: &Run<'_>) -> Result<()> {
 }
 
 fn blame(run: &Run<'_>, cause: impl std::fmt::Display) -> Error {
+    let task = &run.task;
     Error::Invalid(format!(
         "{}: task {:?} from {:?}: {cause}",
-        run.task.place, run.task.name, run.start.name
+        task.place, task.name, run.start.name
     ))
 }
 
@@ -147,10 +148,8 @@ async fn inputs_so_far(client: &Client, run: &Run<'_>, recording: &str) -> Resul
     })?;
     let played =
         entries.iter().skip_while(|entry| entry.op != "task").flat_map(|entry| &entry.inputs);
-    Ok(played
-        .map(Input::try_from)
-        .collect::<Result<_, _>>()
-        .map_err(framestep_client::Error::from)?)
+    let inputs: Result<_, _> = played.map(Input::try_from).collect();
+    Ok(inputs.map_err(framestep_client::Error::from)?)
 }
 
 /// Ends every grant and the step that one may have left running. Gives where the session then stands.

@@ -53,22 +53,15 @@ impl Draft {
     ) -> Result<PathBuf, String> {
         let stem = slug(name);
         let path = tidy(&folder.join(format!("{stem}{SCENARIO_SUFFIX}")));
-        let steps: String = self
-            .steps
-            .iter()
-            .cloned()
-            .chain(moves.iter().flat_map(steps))
-            .map(|step| format!("  {step},\n"))
-            .collect();
+        let steps = self.steps.iter().cloned().chain(moves.iter().flat_map(steps));
+        let steps: String = steps.map(|step| format!("  {step},\n")).collect();
         if stem.is_empty() {
             return Err("the name needs a letter or a digit".into());
         } else if steps.is_empty() {
             return Err("nothing has been played yet".into());
         } else if path.exists() {
-            return Err(format!(
-                "{} exists already; choose another name, or delete it",
-                path.display()
-            ));
+            let path = path.display();
+            return Err(format!("{path} exists already; choose another name, or delete it"));
         }
         fs::create_dir_all(folder)
             .map_err(|error| framestep_client::Error::file(folder, &error).to_string())?;
@@ -88,10 +81,8 @@ impl Draft {
             text += &format!("{key} = {}\n", named(file)?);
         }
         if !self.symbols.is_empty() {
-            text += &format!(
-                "symbols = [{}]\n",
-                self.symbols.iter().map(named).collect::<Result<Vec<_>, _>>()?.join(", ")
-            );
+            let names: Vec<_> = self.symbols.iter().map(named).collect::<Result<_, _>>()?;
+            text += &format!("symbols = [{}]\n", names.join(", "));
         }
         text.extend(self.clock_seconds.map(|seconds| format!("clock = {seconds}\n")));
         text += &format!("models = [\"{model}\"]\n\nsteps = [\n{steps}]\n");
@@ -123,10 +114,8 @@ pub fn steps(done: &Move) -> Vec<String> {
             let line = |inputs: &[Input]| {
                 inputs.iter().map(Input::to_string).collect::<Vec<_>>().join(" ")
             };
-            inputs
-                .chunks(INPUTS_A_LINE)
-                .flat_map(|inputs| one(format!("play = \"{}\"", line(inputs))))
-                .collect()
+            let play = |inputs| one(format!("play = \"{}\"", line(inputs)));
+            inputs.chunks(INPUTS_A_LINE).flat_map(play).collect()
         }
         Move::Wait { condition, took } => {
             let hold = if took.buttons.is_empty() {
@@ -135,19 +124,13 @@ pub fn steps(done: &Move) -> Vec<String> {
                 format!(", hold = \"{}\"", took.buttons)
             };
             // Twice what it took, in whole seconds, leaves room for a later build.
-            one(format!(
-                "wait = {}{hold}, within = {}",
-                quoted(condition),
-                (2 * took.frames + 60).next_multiple_of(60)
-            ))
+            let within = (2 * took.frames + 60).next_multiple_of(60);
+            one(format!("wait = {}{hold}, within = {within}", quoted(condition)))
         }
         Move::Expect { variable, value } => {
             let is_bare = variable.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-            one(format!(
-                "expect = {{ {} = {} }}",
-                if is_bare { variable.clone() } else { quoted(variable) },
-                literal(value)
-            ))
+            let key = if is_bare { variable.clone() } else { quoted(variable) };
+            one(format!("expect = {{ {key} = {} }}", literal(value)))
         }
         Move::Screenshot { name, .. } => one(format!("screenshot = {}", quoted(name))),
         Move::Mark { label } => one(format!("mark = {}", quoted(label))),

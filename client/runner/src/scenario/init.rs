@@ -48,10 +48,8 @@ pub async fn init(
         let scene = reply.captured().variables.first().map(|scene| embedded(&scene.value_json));
         moves.push(match scene.as_ref().and_then(|scene| scene.as_str()) {
             Some(scene) => {
-                let title = game
-                    .symbols
-                    .scene_title(scene)
-                    .filter(|title| !title.contains(['"', '\'', '\\']));
+                let title = game.symbols.scene_title(scene);
+                let title = title.filter(|title| !title.contains(['"', '\'', '\\']));
                 let condition = format!("scene == {}", quoted(title.unwrap_or(scene)));
                 Move::Wait { condition, took }
             }

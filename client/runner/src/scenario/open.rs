@@ -95,10 +95,8 @@ fn refuse_unless_absent(kind: &str, flags: &[(&str, bool)]) -> Result<(), Error>
 
 fn from_rom(options: &OpenOptions) -> Result<StartingPoint, Error> {
     let OpenOptions { target, symbols, clock_seconds, .. } = options.clone();
-    refuse_unless_absent(
-        "a ROM",
-        &[("--branch", options.branch.is_some()), ("--rom", options.rom.is_some())],
-    )?;
+    let flags = [("--branch", options.branch.is_some()), ("--rom", options.rom.is_some())];
+    refuse_unless_absent("a ROM", &flags)?;
     let idle_frames = options.frame.unwrap_or(DEFAULT_IDLE_FRAMES);
     if idle_frames > MAX_IDLE_FRAMES {
         return Err(input(format!("a ROM can be opened at frame {MAX_IDLE_FRAMES} at the latest")));
@@ -258,19 +256,14 @@ fn copies(files: &[SymbolFile]) -> Vec<Attachment> {
     let copy = |(index, file): (usize, &SymbolFile)| {
         let part =
             |part: Option<&std::ffi::OsStr>| slug(&part.unwrap_or_default().to_string_lossy());
-        let name = format!(
-            "{}.{}",
-            part(Path::new(file.name()).file_stem()),
-            part(Path::new(file.name()).extension())
-        );
+        let path = Path::new(file.name());
+        let name = format!("{}.{}", part(path.file_stem()), part(path.extension()));
         let is_usable = !name.starts_with('.')
             && !name.ends_with(".gb")
             && !name.starts_with("start.")
             && taken.insert(name.clone());
-        Attachment::Copy(
-            if is_usable { name } else { format!("{index}_{name}") },
-            file.bytes().to_vec(),
-        )
+        let name = if is_usable { name } else { format!("{index}_{name}") };
+        Attachment::Copy(name, file.bytes().to_vec())
     };
     files.iter().enumerate().map(copy).collect()
 }
@@ -282,11 +275,8 @@ fn steps_until(archive: &Archive, entries: &[usize], end: Position) -> Option<Ve
     for &index in entries.iter().take_while(|&&index| index <= end.entry) {
         let other = match &archive.journal().lines()[index].entry.action {
             Action::Step { inputs: played } => {
-                inputs.extend(framestep_types::Input::window(
-                    played,
-                    0,
-                    if index == end.entry { end.offset } else { u64::MAX },
-                ));
+                let frames = if index == end.entry { end.offset } else { u64::MAX };
+                inputs.extend(framestep_types::Input::window(played, 0, frames));
                 continue;
             }
             Action::Poke { at, bytes } => {
@@ -297,11 +287,8 @@ fn steps_until(archive: &Archive, entries: &[usize], end: Position) -> Option<Ve
             Action::Mark { label } => format!("{{ mark = {} }}", quoted(label)),
             _ => continue,
         };
-        steps.extend(
-            draft::steps(&Move::Play { inputs: std::mem::take(&mut inputs) })
-                .into_iter()
-                .chain([other]),
-        );
+        steps.extend(draft::steps(&Move::Play { inputs: std::mem::take(&mut inputs) }));
+        steps.push(other);
     }
     steps.extend(draft::steps(&Move::Play { inputs }));
     Some(steps)

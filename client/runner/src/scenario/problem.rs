@@ -97,13 +97,8 @@ impl fmt::Display for Problem {
                 let skipped = column.saturating_sub(QUOTED_CHARS * 3 / 4);
                 let quoted: String = source.chars().skip(skipped).take(QUOTED_CHARS).collect();
                 writeln!(f, "{file}:{line}:{column}: {message}")?;
-                writeln!(
-                    f,
-                    "{line:>5} | {}\n      | {:>2$}",
-                    one_line(&quoted),
-                    "^",
-                    column - skipped
-                )?;
+                writeln!(f, "{line:>5} | {}", one_line(&quoted))?;
+                writeln!(f, "      | {:>1$}", "^", column - skipped)?;
             }
         }
         f.write_str(&self.details())

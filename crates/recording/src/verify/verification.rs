@@ -173,10 +173,11 @@ impl fmt::Display for Verification {
         }
         let seconds = game_seconds(self.frames);
         let branches = if self.branches == 1 { "branch" } else { "branches" };
+        let Self { entries, frames, .. } = self;
         writeln!(
             f,
-            "{} entries, {} frames ({seconds:.1} s), {} {branches}.",
-            self.entries, self.frames, self.branches
+            "{entries} entries, {frames} frames ({seconds:.1} s), {} {branches}.",
+            self.branches
         )?;
         f.write_str(match self.origin {
             Some("power_on") => "It starts from power-on.\n",
@@ -195,11 +196,8 @@ impl fmt::Display for Verification {
             )?;
         }
         if let Some(TaskResult { progress, .. }) = &self.task {
-            writeln!(
-                f,
-                "Its task's score is {} after {} frames.",
-                progress.score, progress.frames_used
-            )?;
+            let frames = progress.frames_used;
+            writeln!(f, "Its task's score is {} after {frames} frames.", progress.score)?;
         }
         if self.interventions.is_empty() {
             writeln!(f, "It has no restore, memory write, clock change or reboot.")?;

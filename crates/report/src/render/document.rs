@@ -104,10 +104,8 @@ impl Document<'_> {
     pub fn markdown(&self) -> String {
         let head =
             format!("# {}: {}\n\n{}\n", self.kind, markdown(&self.title), markdown(&self.subtitle));
-        self.blocks
-            .iter()
-            .filter_map(Block::markdown)
-            .fold(head, |text, block| text + "\n" + &block)
+        let blocks = self.blocks.iter().filter_map(Block::markdown);
+        blocks.fold(head, |text, block| text + "\n" + &block)
     }
 
     pub fn html(&self) -> String {

@@ -162,11 +162,9 @@ fn spikes(page: &mut Document, report: &Report) {
     let busiest =
         |spike: &Spike| spike.functions.first().map_or(String::new(), |it| it.name.clone());
     let rows = worst.iter().map(|&spike| {
-        let jumps: Vec<_> = spike
-            .counter_jumps
-            .iter()
-            .map(|it| format!("{} {} → {}", it.counter, it.from, it.to))
-            .collect();
+        let jumps = spike.counter_jumps.iter();
+        let jumps: Vec<_> =
+            jumps.map(|it| format!("{} {} → {}", it.counter, it.from, it.to)).collect();
         let cause =
             spike.cause.as_ref().map(|cause| format!("{} at {}", cause.text(), cause.frame));
         vec![
@@ -179,11 +177,8 @@ fn spikes(page: &mut Document, report: &Report) {
             ("Counter jumps", Cell::text(jumps.join(", "))),
         ]
     });
-    let mut about = format!(
-        "{} of {:.1} ms or more.",
-        count(report.spikes.len(), "spike"),
-        report.spike_threshold_ms
-    );
+    let spikes = count(report.spikes.len(), "spike");
+    let mut about = format!("{spikes} of {:.1} ms or more.", report.spike_threshold_ms);
     if worst.len() < report.spikes.len() {
         about += &format!(" These are the worst {}.", worst.len());
     }

@@ -59,11 +59,8 @@ impl Parser<'_> {
     /// Parses a call from after its opening bracket.
     pub fn call(&mut self, name: &str, span: Range<usize>) -> Result<Operand, ParseError> {
         let Some(usage) = USAGES.into_iter().find(|usage| name_of(usage) == name) else {
-            let error = NameError::near(
-                format!("unknown function {name:?}"),
-                name,
-                USAGES.into_iter().map(name_of),
-            );
+            let known = USAGES.into_iter().map(name_of);
+            let error = NameError::near(format!("unknown function {name:?}"), name, known);
             return Err(ParseError { span, error });
         };
         let node = match name {
@@ -111,10 +108,8 @@ impl Parser<'_> {
             ("initial", [x]) => Node::Temporal(Temporal::Initial, x.node),
             ("if", [condition, then, otherwise]) => {
                 if self.is_text(then) != self.is_text(otherwise) {
-                    return fail_at(
-                        &otherwise.span,
-                        "the two results must both be numbers or both be text",
-                    );
+                    let message = "the two results must both be numbers or both be text";
+                    return fail_at(&otherwise.span, message);
                 }
                 Node::If(condition.node, then.node, otherwise.node)
             }
@@ -164,11 +159,8 @@ impl Parser<'_> {
         node: usize,
         frames: &Operand,
     ) -> Result<Node, ParseError> {
-        Ok(Node::Binary(
-            Binary::GreaterOrEqual,
-            self.add(Node::Temporal(temporal, node)),
-            self.number(frames)?,
-        ))
+        let frames_held = self.add(Node::Temporal(temporal, node));
+        Ok(Node::Binary(Binary::GreaterOrEqual, frames_held, self.number(frames)?))
     }
 
     fn range_follows(&self) -> bool {
@@ -193,10 +185,8 @@ impl Parser<'_> {
                 let end = usize::from(self.variable(end, &end_span)?.location.address)
                     + usize::from(sign == "..=");
                 let Some(bytes @ 1..) = end.checked_sub(first.address.into()) else {
-                    return fail_at(
-                        &(span.start..end_span.end),
-                        "this range is empty or runs backwards",
-                    );
+                    let whole = span.start..end_span.end;
+                    return fail_at(&whole, "this range is empty or runs backwards");
                 };
                 let stride = if self.eat(",") { self.stride()? } else { element.bytes.into() };
                 (element, stride, bytes.div_ceil(stride))
@@ -208,10 +198,8 @@ impl Parser<'_> {
         };
         self.range_bytes += count * usize::from(element.bytes);
         if self.range_bytes > MAX_RANGE_BYTES {
-            return fail_at(
-                &span,
-                format!("the ranges read more than the limit of {MAX_RANGE_BYTES} bytes"),
-            );
+            let message = format!("the ranges read more than the limit of {MAX_RANGE_BYTES} bytes");
+            return fail_at(&span, message);
         }
         Ok(Node::Range { reduction, first, element, stride, count })
     }

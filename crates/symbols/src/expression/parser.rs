@@ -92,10 +92,8 @@ pub(super) struct Parser<'a> {
 pub(super) fn parse(text: &str, symbols: &Symbols) -> Result<Vec<Node>, ParseError> {
     if text.len() > MAX_EXPRESSION_BYTES {
         let limit = MAX_EXPRESSION_BYTES;
-        return fail_at(
-            &(limit..limit),
-            format!("the expression is longer than the limit of {limit} bytes"),
-        );
+        let message = format!("the expression is longer than the limit of {limit} bytes");
+        return fail_at(&(limit..limit), message);
     }
     let tokens = tokens(text)?;
     let mut parser =
@@ -226,10 +224,8 @@ impl<'a> Parser<'a> {
     fn operand(&mut self) -> Result<Operand, ParseError> {
         let (token, span) = self.next();
         if self.depth > MAX_NESTING {
-            return fail_at(
-                &span,
-                format!("the expression nests deeper than the limit of {MAX_NESTING}"),
-            );
+            let message = format!("the expression nests deeper than the limit of {MAX_NESTING}");
+            return fail_at(&span, message);
         }
         self.depth += 1;
         let operand = match token {

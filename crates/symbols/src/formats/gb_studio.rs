@@ -25,10 +25,8 @@ pub(super) fn read_globals(text: &str, all: &mut Contents) -> Result<(), String>
         Some(())
     })?;
     count.ok_or_else(|| {
-        format!(
-            "it is not GB Studio's globals file, or {}",
-            cut_short("it has no MAX_GLOBAL_VARS line")
-        )
+        let cut = cut_short("it has no MAX_GLOBAL_VARS line");
+        format!("it is not GB Studio's globals file, or {cut}")
     })?;
     all.global_count = all.global_count.max(count);
     Ok(())

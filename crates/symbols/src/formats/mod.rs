@@ -105,11 +105,8 @@ fn recognise(text: &str) -> Option<Format> {
     ];
     let votes = shapes
         .map(|(format, fits)| (lines().filter(|line| fits(uncommented(line))).count(), format));
-    votes
-        .into_iter()
-        .filter(|&(count, _)| count > 0)
-        .max_by_key(|&(count, _)| count)
-        .map(|(_, format)| format)
+    let (count, format) = votes.into_iter().max_by_key(|&(count, _)| count)?;
+    (count > 0).then_some(format)
 }
 
 pub(crate) fn read(file: &SymbolFile, all: &mut Contents) -> Result<FileSummary, SymbolError> {

@@ -73,10 +73,8 @@ pub(super) fn read_noi(text: &str, all: &mut Contents) -> Result<(), String> {
             add(all, name, value, false);
             return Some(());
         }
-        line.split_whitespace()
-            .next()
-            .is_none_or(|word| OTHER_COMMANDS.contains(&word))
-            .then_some(())
+        let command = line.split_whitespace().next();
+        command.is_none_or(|word| OTHER_COMMANDS.contains(&word)).then_some(())
     })
 }
 

@@ -87,11 +87,10 @@ impl SessionApi {
             let id = self.gate.ids.parse(&request.checkpoint_id)?;
             let record = self.catalog.checkpoint(&owner.principal, &id)?;
             let principal = owner.principal.clone();
+            let rom = record.rom;
             let symbols = if symbols.is_empty() { record.symbols.clone() } else { symbols };
-            let loaded = self
-                .catalog
-                .blocking(move |catalog| catalog.load(&principal, record.rom, symbols))
-                .await?;
+            let load = self.catalog.blocking(move |catalog| catalog.load(&principal, rom, symbols));
+            let loaded = load.await?;
             let saved = self.catalog.saved(&id, &loaded.game.rom).await?;
             Ok((loaded, Source::Checkpoint(saved)))
         };

@@ -116,11 +116,8 @@ impl SessionApi {
                     restore_response(access, response, capture).map(Outcome::Restore)
                 },
             };
-            self.submit(
-                access,
-                ChangeRequest { deadline, group: group.clone(), ..request },
-                respond,
-            )
+            let request = ChangeRequest { deadline, group: group.clone(), ..request };
+            self.submit(access, request, respond)
         };
         let running: Vec<_> = requests.into_iter().map(|request| request.map(submit)).collect();
         drop(group);

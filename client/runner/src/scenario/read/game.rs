@@ -124,10 +124,7 @@ impl Game {
                 .variable(name)
                 .is_ok_and(|found| found.size() <= MAX_DEFAULT_VARIABLE_BYTES)
         };
-        engine
-            .chain(own.iter().map(|variable| variable.name()))
-            .filter(is_small)
-            .map(Into::into)
-            .collect()
+        let names = engine.chain(own.iter().map(|variable| variable.name()));
+        names.filter(is_small).map(Into::into).collect()
     }
 }

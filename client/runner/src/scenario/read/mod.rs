@@ -126,10 +126,8 @@ impl Reader {
         if let Some(last) =
             file.watches.last().filter(|_| watches.len() > MonitorConfig::MAX_WATCHES)
         {
-            self.mistakes.push(*source.problem(
-                last,
-                format!("there may be {} watches at most", MonitorConfig::MAX_WATCHES),
-            ));
+            let message = format!("there may be {} watches at most", MonitorConfig::MAX_WATCHES);
+            self.mistakes.push(*source.problem(last, message));
         }
         let mut shown = self.note_all(file.show.iter().map(|name| known_name(&reader, name)));
         shown.extend(steps.iter().flat_map(named_variables));
@@ -316,10 +314,8 @@ fn watch(
 
 fn budget(reader: &StepReader, file: &File, models: &[Model]) -> Checked<Budget> {
     let source = reader.source;
-    let place = file
-        .budget
-        .as_ref()
-        .map_or_else(|| Place::whole(&source.path), |budget| source.place(budget));
+    let place = file.budget.as_ref().map(|budget| source.place(budget));
+    let place = place.unwrap_or_else(|| Place::whole(&source.path));
     let unstated = format::Budget::default();
     let written = file.budget.as_ref().map_or(&unstated, Spanned::get_ref);
     let limit = |most: &Option<Spanned<u32>>| {

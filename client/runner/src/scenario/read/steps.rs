@@ -224,10 +224,8 @@ impl StepReader<'_> {
         match value {
             Value::String(scene) if name == "scene" && self.game.symbols.is_gb_studio() => {
                 let quote = if scene.contains('"') { '\'' } else { '"' };
-                let parsed = Expression::parse(
-                    &format!("scene == {quote}{scene}{quote}"),
-                    &self.game.symbols,
-                );
+                let text = format!("scene == {quote}{scene}{quote}");
+                let parsed = Expression::parse(&text, &self.game.symbols);
                 parsed.map(drop).map_err(|error| place.problem(without_excerpt(error)))
             }
             Value::Integer(_) | Value::Float(_) | Value::Boolean(_) if variable.is_number() => {
@@ -279,11 +277,8 @@ impl StepReader<'_> {
         name: &Spanned<String>,
         step: &format::Step,
     ) -> Checked<ExpectedEvent> {
-        let data = step
-            .data
-            .iter()
-            .flat_map(Spanned::get_ref)
-            .map(|(key, value)| (key.clone(), to_json(value)));
+        let data = step.data.iter().flat_map(Spanned::get_ref);
+        let data = data.map(|(key, value)| (key.clone(), to_json(value)));
         let count = step.count.as_ref().map(|count| (*count.get_ref()).into());
         Ok(ExpectedEvent {
             name: self.label(name)?.trim_start_matches('@').into(),

@@ -35,13 +35,8 @@ impl Results {
                 Status::Failed | Status::Error => "❌",
                 Status::NotRun => "not run",
             };
-            _ = writeln!(
-                text,
-                "| {sign} | {} | {} | {} |",
-                escaped(&case.name),
-                case.model,
-                case.frames
-            );
+            let name = escaped(&case.name);
+            _ = writeln!(text, "| {sign} | {name} | {} | {} |", case.model, case.frames);
         }
         text + "\n"
     }
@@ -63,14 +58,9 @@ fn annotation(title: &str, problem: &Problem, workspace: &Path) -> String {
         let whole = Path::new(&place.file).canonicalize().ok().zip(workspace.canonicalize().ok());
         let file = whole.and_then(|(file, root)| file.strip_prefix(root).ok().map(with_slashes));
         let file = property(file.as_ref().unwrap_or(&place.file));
-        properties = format!(
-            "file={file},line={},col={},{properties}",
-            place.line.max(1),
-            place.column.max(1)
-        );
+        let line = place.line.max(1);
+        properties = format!("file={file},line={line},col={},{properties}", place.column.max(1));
     }
-    format!(
-        "::error {properties}::{}\n",
-        data(format!("{}\n{}", one_line(&problem.message), problem.details()).trim_end())
-    )
+    let message = format!("{}\n{}", one_line(&problem.message), problem.details());
+    format!("::error {properties}::{}\n", data(message.trim_end()))
 }

@@ -98,13 +98,8 @@ impl fmt::Display for CaseResult {
             Status::Error => "ERROR",
             Status::NotRun => "not run",
         };
-        write!(
-            f,
-            "{word:>7}  {}  ({}, {:.2} s)",
-            self.title(),
-            count(self.frames, "frame"),
-            self.seconds
-        )
+        let frames = count(self.frames, "frame");
+        write!(f, "{word:>7}  {}  ({frames}, {:.2} s)", self.title(), self.seconds)
     }
 }
 
@@ -160,13 +155,9 @@ impl Results {
             .filter(|(status, _)| self.count(*status) > 0)
             .map(|(status, word)| format!(", {} {word}", self.count(*status)));
         let frames: u64 = self.cases.iter().map(|case| case.frames).sum();
-        format!(
-            "{} passed{} ({} in {:.1} s)",
-            self.count(Status::Passed),
-            others.collect::<String>(),
-            count(frames, "frame"),
-            self.seconds
-        )
+        let passed = self.count(Status::Passed);
+        let others: String = others.collect();
+        format!("{passed} passed{others} ({} in {:.1} s)", count(frames, "frame"), self.seconds)
     }
 
     pub fn json(&self) -> Value {

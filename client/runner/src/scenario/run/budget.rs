@@ -23,10 +23,8 @@ pub struct Measurements {
 }
 
 fn unusable(error: impl std::fmt::Display) -> Error {
-    Error::invalid(
-        Reason::InvalidFile,
-        format!("the daemon's recording cannot be measured: {error}"),
-    )
+    let message = format!("the daemon's recording cannot be measured: {error}");
+    Error::invalid(Reason::InvalidFile, message)
 }
 
 /// Adds what is over budget to `played`, as a last step.
@@ -94,13 +92,8 @@ fn errors(
     let place = playing.filter(|_| place.line == 0).map_or(place, |step| &step.place);
     let noun = format!("runtime {}", level.name());
     let problem = place.problem(format!("the game made {}", count(total, &noun)));
-    Some(
-        *problem
-            .fact("expected", format!("at most {most}"))
-            .fact("actual", total)
-            .fact("first", first)
-            .at_frame(first.first_frame),
-    )
+    let problem = problem.fact("expected", format!("at most {most}")).fact("actual", total);
+    Some(*problem.fact("first", first).at_frame(first.first_frame))
 }
 
 /// Counts display frames where they fall. The report gives a whole game frame to the section in which
@@ -158,10 +151,8 @@ fn unvisited_sections(report: &Report, budget: &Budget) -> Vec<Problem> {
 fn regression(measured: &mut Measurements, place: &Place, path: &Path) -> Option<Problem> {
     let read = || -> Result<_, Box<dyn std::error::Error>> {
         let baseline = Archive::open(path)?;
-        Ok(Report::of_playtest(
-            Playtest::of(baseline.journal(), &baseline.journal().branch(None)?),
-            &Options::default(),
-        )?)
+        let playtest = Playtest::of(baseline.journal(), &baseline.journal().branch(None)?);
+        Ok(Report::of_playtest(playtest, &Options::default())?)
     };
     let comparison = match read() {
         Ok(before) => {
@@ -169,11 +160,8 @@ fn regression(measured: &mut Measurements, place: &Place, path: &Path) -> Option
         }
         Err(error) => return Some(*place.problem(format!("{}: {error}", path.display()))),
     };
-    let sections: Vec<_> = comparison
-        .sections
-        .iter()
-        .filter(|section| section.verdict == Verdict::Regressed)
-        .collect();
+    let mut sections: Vec<_> = comparison.sections.iter().collect();
+    sections.retain(|section| section.verdict == Verdict::Regressed);
     let is_worse = |metric: &&Metric| metric.verdict == Verdict::Regressed;
     let mut worse: Vec<_> =
         comparison.metrics.iter().filter(is_worse).take(NAMED_METRICS).collect();

@@ -54,10 +54,8 @@ pub fn write(
 
     let archive_path = with_slashes(&folder.join(ARCHIVE.1));
     let is_option = if archive_path.starts_with('-') { "./" } else { "" };
-    let open = format!(
-        "framestep open {is_option}{} --frame",
-        shlex::try_quote(&archive_path).unwrap_or_default()
-    );
+    let quoted = shlex::try_quote(&archive_path).unwrap_or_default();
+    let open = format!("framestep open {is_option}{quoted} --frame");
     let frame =
         played.problems.iter().find_map(|problem| problem.frame).unwrap_or(played.now.frame);
     played.open = Some(format!("{open} {frame}"));

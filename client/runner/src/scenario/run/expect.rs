@@ -106,10 +106,10 @@ impl Checker<'_> {
         let named: Vec<_> = events.iter().filter(|event| event.name == expected.name).collect();
         let has_data = |event: &&&v1::Event| {
             let data = embedded(&event.data_json);
-            expected
-                .data
-                .iter()
-                .all(|(key, value)| data.get(key).is_some_and(|actual| same(value, actual)))
+            let has = |(key, value): (&String, _)| {
+                data.get(key).is_some_and(|actual| same(value, actual))
+            };
+            expected.data.iter().all(has)
         };
         let found = named.iter().filter(has_data).count() as u64;
         if expected.count.map_or(found > 0, |wanted| found == wanted) {
@@ -134,12 +134,12 @@ impl Checker<'_> {
     }
 
     fn check_no_event_lost(&self, place: &Place) -> Checked<()> {
-        match self.played.lost_events {
-0 => Ok(()),
-lost => Err(place.problem(format!(
-"events cannot be counted: {lost} were past the cap of a step; play in shorter steps"
-))),
-}
+        let lost = self.played.lost_events;
+        if lost == 0 {
+            return Ok(());
+        }
+        let cause = format!("{lost} were past the cap of a step; play in shorter steps");
+        Err(place.problem(format!("events cannot be counted: {cause}")))
     }
 }
 

@@ -112,11 +112,8 @@ impl Suite {
 
 impl<'a> Runner<'a> {
     fn new(suite: &Suite, owner: &'a TemporaryOwner, options: &'a RunOptions) -> Self {
-        let setups = suite
-            .cases
-            .iter()
-            .flat_map(|case| case.lineage().skip(1))
-            .map(|setup| (setup.key(), OnceCell::new()));
+        let setups = suite.cases.iter().flat_map(|case| case.lineage().skip(1));
+        let setups = setups.map(|setup| (setup.key(), OnceCell::new()));
         let (mut folders, mut taken) = (HashMap::new(), HashSet::new());
         for case in suite.cases.iter().flat_map(Case::lineage) {
             folders.entry(case.key()).or_insert_with(|| {

@@ -157,16 +157,11 @@ impl<'a> Player<'a> {
             .expression
             .needs_screen()
             .then(|| "any animated sprite or tile counts as a change of the screen".into()));
-        let problem = place.problem(format!(
-            "the wait did not end within {}",
-            count(self.played.now.frame - began, "frame")
-        ));
+        let frames = count(self.played.now.frame - began, "frame");
+        let problem = place.problem(format!("the wait did not end within {frames}"));
         let actual = self.checker().state_of(condition, known_events).await?;
-        Err(problem
-            .fact("expected", &condition.expression)
-            .fact("actual", actual)
-            .fact("note", note.unwrap_or_default())
-            .into())
+        let problem = problem.fact("expected", &condition.expression).fact("actual", actual);
+        Err(problem.fact("note", note.unwrap_or_default()).into())
     }
 
     /// Plays inputs of any length, and says whether `until` came to hold.
