@@ -16,6 +16,12 @@ fn a_mistake_is_reported_at_its_line_before_any_agent_runs() {
             "score = 'player_x'",
             ["eval.toml:3:", "checkpoint"],
         ),
+        ("budget = 9\nrequire_done = true", "budget = 100", ["eval.toml:6:", "needs a `done`"]),
+        (
+            "score = 'lives'\n[[start]]\nname = 's'\nsave = 'empty.sav'",
+            "score = 'player_x'",
+            ["eval.toml:9:", "the save is empty"],
+        ),
         (
             "score = 'lives'\n[[agent]]\nname = 'eager'\ncommand = 'true'",
             "score = 'player_x'",
@@ -23,6 +29,7 @@ fn a_mistake_is_reported_at_its_line_before_any_agent_runs() {
         ),
     ] {
         let cli = evaluation(Cli::new(), &TASK.replace(right, wrong), &[("eager", "touch ran")]);
+        cli.write("empty.sav", "");
 
         assert_mentions(&cli.fails(2, EVAL), &mentions);
         assert!(!cli.path("ran").exists());

@@ -3,6 +3,7 @@
 mod agents;
 mod files;
 mod resuming;
+mod scores;
 
 use crate::support::*;
 

@@ -107,3 +107,20 @@ fn a_new_agent_plays_alone_and_a_changed_task_is_refused() {
     let cli = evaluation(cli, &TASK.replace("100", "200"), &[counting]);
     assert_mentions(&cli.fails(2, EVAL), &["old on walk", "delete", "runs/old/walk/boot"]);
 }
+
+#[test]
+fn a_folder_that_the_first_release_wrote_keeps_its_results() {
+    let cli = Cli::new();
+    let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/v1/evaluation.zip");
+    let mut sample = zip::ZipArchive::new(std::fs::File::open(sample).unwrap()).unwrap();
+    sample.extract(cli.path("")).unwrap();
+    let before: Value = serde_json::from_slice(&cli.read("out/leaderboard.json")).unwrap();
+    // That release took an empty save for none.
+    assert_mentions(&cli.fails(2, EVAL), &["the save is empty"]);
+    cli.write("eval.toml", text_of(&cli, "eval.toml").replace("save = 'empty.sav'", ""));
+
+    let board = cli.json(EVAL);
+
+    assert_eq!(column(&board, "verified"), [true; 3]);
+    assert_eq!(board["runs"], before["runs"]);
+}

@@ -43,9 +43,10 @@ impl Observer for Progress {
 
     fn settled(&self, row: &Row) {
         let Row { agent, task, start, .. } = row;
+        // In full, since the scores that it must be told apart from are not known yet.
         let score =
-            format!("{} in {}, ", Leaderboard::figure(row.score), count(row.frames, "frame"));
-        let score = when(row.score.is_some(), score);
+            row.score.map(|score| format!("{} in {}, ", score + 0.0, count(row.frames, "frame")));
+        let score = score.unwrap_or_default();
         note(&format!("{agent} on {task} from {start}: {score}{}", row.outcome()));
     }
 }
@@ -66,7 +67,9 @@ impl Eval {
             "this daemon has auth off, so grants bind nobody: an agent could list and close other runs, \
              or rehearse in sessions of its own; give the daemon tokens before you trust the scores",
         );
-        unbound.iter().for_each(|warning| note(&format!("warning: {warning}")));
+        let mut warnings = evaluation.warnings.clone();
+        warnings.extend(unbound.map(String::from));
+        warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
         let page = WatchPage::start(&evaluation.name, 0).await;
         let observer = Progress(page.map_err(|error| {
             Failure::unavailable(format!("cannot serve the watch page: {error}"))
@@ -92,8 +95,8 @@ impl Eval {
             false if interrupts.received => Exit::INTERRUPTED,
             false => Exit::REFUSED,
         };
-        let more = json!({"out": out.to_string_lossy(), "warnings": Vec::from_iter(unbound)});
-        Ok(Output::new(json!(board), summary(&board, &out)).with(more).exit(exit))
+        let more = json!({"out": out.to_string_lossy(), "warnings": warnings});
+        Ok(Output::new(board.json(), summary(&board, &out)).with(more).exit(exit))
     }
 }
 
@@ -101,7 +104,7 @@ fn summary(board: &Leaderboard, out: &Path) -> String {
     let headings: Vec<_> =
         ["PLACE", "AGENT"].into_iter().chain(board.tasks.iter().map(|task| &*task.name)).collect();
     let row = |standing: &Standing| {
-        let scores = standing.tasks.iter().map(|task| Leaderboard::figure(task.mean_score));
+        let scores = standing.tasks.iter().map(|task| task.figure.clone());
         let place = standing.place.map_or("-".into(), |place| place.to_string());
         [place, standing.agent.clone()].into_iter().chain(scores).collect::<Vec<_>>()
     };
@@ -109,8 +112,9 @@ fn summary(board: &Leaderboard, out: &Path) -> String {
     lines([
         text::table(&headings, board.standings.iter().map(row)),
         format!(
-            "\n{verified} of {} verified by replay. Open {}",
+            "\n{verified} of {} verified by replay under emulation revision {}. Open {}",
             count(board.runs.len() as u64, "run"),
+            Leaderboard::EMULATION_REVISION,
             out.join("leaderboard.html").display()
         ),
         when(!board.complete, "Some runs are unfinished; the same command goes on from here."),

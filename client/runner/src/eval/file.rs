@@ -46,6 +46,7 @@ pub struct Task {
     pub score: String,
     pub reward: Option<String>,
     pub done: Option<String>,
+    pub require_done: Option<Spanned<bool>>,
     pub time_limit: Option<Time>,
     #[serde(default, rename = "start")]
     pub starts: Vec<Start>,

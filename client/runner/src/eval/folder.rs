@@ -106,9 +106,13 @@ impl Folder {
         self.path.join(run.folder()).join(name)
     }
 
+    /// The file's path within the folder, if the run has that file.
+    pub(super) fn link(&self, run: &Run<'_>, name: &str) -> Option<String> {
+        self.file(run, name).is_file().then(|| format!("{}/{name}", run.folder()))
+    }
+
     pub(super) fn state(&self, run: &Run<'_>) -> Result<RunState> {
         let path = self.file(run, "run.json");
-        let fingerprint = run.fingerprint();
         let unusable = |cause: &str| {
             let folder = self.path.join(run.folder());
             let advice =
@@ -117,12 +121,12 @@ impl Folder {
         };
         let state: RunState = match fs::read(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                RunState { fingerprint, ..RunState::default() }
+                RunState { fingerprint: run.fingerprint(), ..RunState::default() }
             }
             bytes => serde_json::from_slice(&bytes.map_err(failed(&path))?)
                 .map_err(|error| unusable(&format!("has a damaged run.json ({error})")))?,
         };
-        if state.fingerprint != fingerprint {
+        if !run.has_fingerprint(state.fingerprint) {
             return Err(unusable("was begun with another command, task, game or start"));
         }
         if state.row.is_some() && !self.file(run, ARCHIVE).is_file() {

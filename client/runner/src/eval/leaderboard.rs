@@ -1,8 +1,10 @@
 //! The results, as `leaderboard.json` holds them.
 
+use framestep_gameboy::EMULATION_REVISION;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
-use super::{Evaluation, plan::Task};
+use super::{Evaluation, figures::Precision, plan::Task};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -60,6 +62,7 @@ pub struct Row {
     pub start: String,
     pub status: Status,
     pub detail: String,
+    /// Absent unless the run is verified.
     pub score: Option<f64>,
     pub total_reward: f64,
     pub frames: u64,
@@ -106,8 +109,11 @@ pub struct Standing {
 pub struct TaskStanding {
     pub task: String,
     pub place: Option<usize>,
-    /// Over the starts.
+    /// Over the starts; where the task requires `done`, over those from which it was done.
     pub mean_score: Option<f64>,
+    pub done_runs: usize,
+    /// What every format shows.
+    pub figure: String,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -118,6 +124,7 @@ pub struct TaskSummary {
     pub frame_budget: u64,
     pub score: String,
     pub done: String,
+    pub require_done: bool,
     pub time_limit_seconds: f64,
     pub rom_sha256: String,
     pub starts: Vec<String>,
@@ -136,20 +143,72 @@ pub struct Leaderboard {
     pub runs: Vec<Row>,
 }
 
-fn mean(values: impl Iterator<Item = Option<f64>>) -> Option<f64> {
-    let values: Vec<_> = values.collect::<Option<_>>()?;
+/// `None` for no values.
+fn mean(mut values: Vec<f64>) -> Option<f64> {
+    // A sum depends on its order, and the same scores from other starts must tie.
+    values.sort_by(f64::total_cmp);
     let count = values.len() as f64;
     let plain = values.iter().sum::<f64>() / count;
-    Some(if plain.is_finite() { plain } else { values.iter().map(|value| value / count).sum() })
+    let safe = || values.iter().map(|value| value / count).sum();
+    (!values.is_empty()).then(|| if plain.is_finite() { plain } else { safe() })
 }
 
 /// Higher is better.
-fn places(values: &[Option<f64>]) -> Vec<Option<usize>> {
-    let place = |value: f64| 1 + values.iter().flatten().filter(|&&other| other > value).count();
-    values.iter().map(|value| value.map(place)).collect()
+fn places<T: PartialOrd>(merits: &[Option<T>]) -> Vec<Option<usize>> {
+    let place = |merit: &T| 1 + merits.iter().flatten().filter(|&other| other > merit).count();
+    merits.iter().map(|merit| merit.as_ref().map(place)).collect()
 }
 
-fn standings(agents: &[&str], tasks: &[&str], runs: &[Row]) -> Vec<Standing> {
+/// How well some runs of one task went. The fields are compared in order.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(super) struct Merit {
+    /// Where the task requires `done`, the other runs do not count: their scores may be high only
+    /// because they stopped early.
+    counted_runs: usize,
+    mean_score: Option<f64>,
+}
+
+impl Merit {
+    /// `None` unless all are verified.
+    pub(super) fn of(rows: &[&Row], require_done: bool) -> Option<Self> {
+        let counted = rows.iter().filter(|row| !require_done || row.status == Status::Done);
+        let scores: Vec<_> = counted.filter_map(|row| row.score).collect();
+        let merit = Self { counted_runs: scores.len(), mean_score: mean(scores) };
+        rows.iter().all(|row| row.verified).then_some(merit)
+    }
+}
+
+/// In the order of the agents.
+fn task_standings(
+    agents: &[&str],
+    task: &str,
+    require_done: bool,
+    runs: &[Row],
+) -> Vec<TaskStanding> {
+    let rows_of = |agent: &&str| -> Vec<_> {
+        runs.iter().filter(|row| row.agent == *agent && row.task == task).collect()
+    };
+    let rows: Vec<_> = agents.iter().map(rows_of).collect();
+    let merits: Vec<_> = rows.iter().map(|rows| Merit::of(rows, require_done)).collect();
+    let precision = Precision::for_scores(merits.iter().flatten().filter_map(|at| at.mean_score));
+    let mut standings = Vec::new();
+    for ((rows, merit), place) in rows.iter().zip(&merits).zip(places(&merits)) {
+        let mean_score = merit.and_then(|merit| merit.mean_score);
+        let score = precision.figure(mean_score);
+        let figure = match merit.map(|merit| merit.counted_runs) {
+            Some(0) => "not done".into(),
+            Some(done) if done < rows.len() => format!("{score} ({done} of {} done)", rows.len()),
+            _ => score,
+        };
+        let done_runs =
+            rows.iter().filter(|row| row.verified && row.status == Status::Done).count();
+        standings.push(TaskStanding { task: task.into(), place, mean_score, done_runs, figure });
+    }
+    standings
+}
+
+/// Each task is its name, and whether it requires `done`.
+fn standings(agents: &[&str], tasks: &[(&str, bool)], runs: &[Row]) -> Vec<Standing> {
     let standing = |agent: &&str| Standing {
         agent: agent.to_string(),
         place: None,
@@ -157,19 +216,15 @@ fn standings(agents: &[&str], tasks: &[&str], runs: &[Row]) -> Vec<Standing> {
         tasks: Vec::new(),
     };
     let mut standings: Vec<_> = agents.iter().map(standing).collect();
-    for task in tasks {
-        let mean_score = |agent: &&str| {
-            let own = runs.iter().filter(|row| row.agent == *agent && row.task == *task);
-            mean(own.map(|row| row.score.filter(|_| row.verified)))
-        };
-        let scores: Vec<_> = agents.iter().map(mean_score).collect();
-        for ((standing, place), mean_score) in standings.iter_mut().zip(places(&scores)).zip(scores)
-        {
-            standing.tasks.push(TaskStanding { task: task.to_string(), place, mean_score });
+    for &(task, require_done) in tasks {
+        let in_task = task_standings(agents, task, require_done, runs);
+        for (standing, in_task) in standings.iter_mut().zip(in_task) {
+            standing.tasks.push(in_task);
         }
     }
     for standing in &mut standings {
-        standing.mean_place = mean(standing.tasks.iter().map(|task| Some(task.place? as f64)));
+        let places = standing.tasks.iter().map(|task| Some(task.place? as f64));
+        standing.mean_place = places.collect::<Option<_>>().and_then(mean);
     }
     let merits: Vec<_> = standings.iter().map(|standing| Some(-standing.mean_place?)).collect();
     standings.iter_mut().zip(places(&merits)).for_each(|(standing, place)| standing.place = place);
@@ -178,9 +233,12 @@ fn standings(agents: &[&str], tasks: &[&str], runs: &[Row]) -> Vec<Standing> {
 }
 
 impl Leaderboard {
+    /// The emulator that replayed every score.
+    pub const EMULATION_REVISION: u32 = EMULATION_REVISION;
+
     pub(super) fn new(evaluation: &Evaluation, runs: Vec<Row>) -> Self {
         let agents: Vec<_> = evaluation.agents.iter().map(|agent| &*agent.name).collect();
-        let tasks: Vec<_> = evaluation.tasks.iter().map(|task| &*task.name).collect();
+        let tasks = evaluation.tasks.iter().map(|task| (&*task.name, task.require_done));
         let summary = |task: &Task| TaskSummary {
             name: task.name.clone(),
             instructions: task.rules.instructions.clone(),
@@ -188,6 +246,7 @@ impl Leaderboard {
             frame_budget: task.rules.frame_budget,
             score: task.rules.score.clone(),
             done: task.rules.done.clone(),
+            require_done: task.require_done,
             time_limit_seconds: task.time_limit.as_secs_f64(),
             rom_sha256: task.rom.sha256().to_string(),
             starts: task.starts.iter().map(|start| start.name.clone()).collect(),
@@ -197,18 +256,22 @@ impl Leaderboard {
             name: evaluation.name.clone(),
             complete: runs.iter().all(|row| row.status != Status::Unfinished),
             archives_hold_rom: evaluation.archive_rom,
-            standings: standings(&agents, &tasks, &runs),
+            standings: standings(&agents, &tasks.collect::<Vec<_>>(), &runs),
             tasks: evaluation.tasks.iter().map(summary).collect(),
             runs,
         }
     }
 
-    /// A score as every format shows it: to two decimals at most, or a dash for none.
+    /// As `leaderboard.json` holds it.
+    pub fn json(&self) -> Value {
+        let mut json = json!(self);
+        json["emulation_revision"] = Self::EMULATION_REVISION.into();
+        json
+    }
+
+    /// A number on its own: to two decimals or three significant digits, or a dash for none.
     pub fn figure(number: Option<f64>) -> String {
-        number.map_or("-".into(), |number| match number.abs() < 1e15 {
-            true => ((number * 100.0).round() / 100.0 + 0.0).to_string(),
-            false => format!("{number:.2e}"),
-        })
+        Precision::default().figure(number)
     }
 }
 
@@ -236,8 +299,11 @@ mod tests {
             ("spiky", "big", 9000.0, true),
             ("spiky", "small", 2.0, true),
         ];
-        let standings =
-            standings(&["cheat", "last", "even", "spiky"], &["big", "small"], &runs.map(row));
+        let standings = standings(
+            &["cheat", "last", "even", "spiky"],
+            &[("big", false), ("small", false)],
+            &runs.map(row),
+        );
 
         let places: Vec<_> =
             standings.iter().map(|standing| (&*standing.agent, standing.place)).collect();
@@ -246,5 +312,45 @@ mod tests {
             [("even", Some(1)), ("spiky", Some(1)), ("last", Some(3)), ("cheat", None)]
         );
         assert_eq!(standings[0].tasks[0].mean_score, Some(600.0));
+    }
+
+    #[test]
+    fn where_done_is_required_no_score_makes_up_for_a_run_without_it() {
+        let row = |(agent, score, status): (&str, f64, Status)| Row {
+            agent: agent.into(),
+            task: "race".into(),
+            score: Some(score),
+            status,
+            verified: true,
+            ..Row::default()
+        };
+        let runs = [
+            ("quitter", 0.0, Status::Exited),
+            ("quitter", 0.0, Status::Exited),
+            ("trier", -900.0, Status::BudgetSpent),
+            ("trier", -900.0, Status::BudgetSpent),
+            ("half-quitter", -200.0, Status::Done),
+            ("half-quitter", 0.0, Status::Exited),
+            ("half-trier", -100.0, Status::Done),
+            ("half-trier", -900.0, Status::BudgetSpent),
+            ("slow", -800.0, Status::Done),
+            ("slow", -700.0, Status::Done),
+        ];
+        let agents = ["quitter", "trier", "half-quitter", "half-trier", "slow"];
+
+        let standings = standings(&agents, &[("race", true)], &runs.map(row));
+
+        let shown =
+            standings.iter().map(|at| (at.place.unwrap(), &*at.agent, &*at.tasks[0].figure));
+        assert_eq!(
+            shown.collect::<Vec<_>>(),
+            [
+                (1, "slow", "-750"),
+                (2, "half-trier", "-100 (1 of 2 done)"),
+                (3, "half-quitter", "-200 (1 of 2 done)"),
+                (4, "quitter", "not done"),
+                (4, "trier", "not done"),
+            ]
+        );
     }
 }

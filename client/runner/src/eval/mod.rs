@@ -6,11 +6,13 @@
 mod agent;
 mod error;
 mod evidence;
+mod figures;
 mod file;
 mod folder;
 mod leaderboard;
 mod plan;
 mod render;
+mod replay;
 mod run;
 mod sessions;
 
@@ -32,6 +34,7 @@ use error::Result;
 const TRIALS_AT_ONCE: usize = 8;
 
 /// Plays the runs that `folder` does not hold yet, `parallel` at a time, and writes the leaderboard.
+/// Every archive is replayed, those of earlier calls too.
 /// Once `stop` is ready, agents are ended and their sessions kept for the next call.
 pub async fn evaluate(
     evaluation: &Evaluation,

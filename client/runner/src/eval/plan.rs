@@ -9,7 +9,8 @@ use std::{
 };
 
 use framestep_client::{Rom, SymbolFile, env, read_limited, v1};
-use framestep_toolkit::game::{PowerOn, read_save_or_blank, require_symbols_beside};
+use framestep_session::{State, TaskSpec};
+use framestep_toolkit::game::{PowerOn, read_save, require_symbols_beside};
 use framestep_types::{Buttons, ContentHash};
 use serde_json::json;
 use toml::Spanned;
@@ -26,6 +27,8 @@ pub struct Evaluation {
     pub name: String,
     /// How many runs at once, if the file says.
     pub parallel: Option<usize>,
+    /// About a file that can be used, but may not rank as its author means.
+    pub warnings: Vec<String>,
     /// The file's folder, in which agents run.
     pub(super) home: PathBuf,
     pub(super) idle_limit: Option<Duration>,
@@ -45,6 +48,8 @@ pub(super) struct Task {
     /// `FILE:LINE`, for messages.
     pub place: String,
     pub rules: v1::Task,
+    /// A run that is not done ranks below every run that is.
+    pub require_done: bool,
     pub buttons: Buttons,
     pub rom: Rom,
     pub symbols: Vec<SymbolFile>,
@@ -57,9 +62,44 @@ pub(super) struct Start {
     pub origin: Origin,
 }
 
+#[derive(Clone)]
 pub(super) enum Origin {
     Boot(PowerOn),
     Checkpoint(Vec<u8>),
+}
+
+impl Task {
+    /// As a journal holds it.
+    pub fn spec(&self) -> TaskSpec {
+        let given = |text: &String| Some(text.clone()).filter(|text| !text.trim().is_empty());
+        TaskSpec {
+            name: self.name.clone(),
+            instructions: self.rules.instructions.clone(),
+            allowed: self.buttons,
+            frame_budget: Some(self.rules.frame_budget),
+            score: given(&self.rules.score),
+            reward: given(&self.rules.reward),
+            done: given(&self.rules.done),
+        }
+    }
+}
+
+impl Origin {
+    /// The idle frames that are recorded before the task begins.
+    pub fn initial_frames(&self) -> u64 {
+        match self {
+            Self::Boot(power_on) => power_on.initial_frames.map_or(0, u64::from),
+            Self::Checkpoint(_) => 0,
+        }
+    }
+
+    /// The frame at which the task begins.
+    pub fn task_frame(&self) -> u64 {
+        match self {
+            Self::Boot(_) => self.initial_frames(),
+            Self::Checkpoint(file) => State::decode(file).map_or(0, |state| state.frame),
+        }
+    }
 }
 
 /// One agent on one task from one start.
@@ -83,13 +123,23 @@ impl Run<'_> {
         format!("runs/{}/{}/{}", slug(&agent.name), slug(&task.name), slug(&start.name))
     }
 
-    /// Changes when a result would no longer stand. Time limits and an agent's environment, which
-    /// may hold a key that rotates, are left out.
+    /// Changes when a result would no longer stand. Time limits, `require_done` and an agent's
+    /// environment, which may hold a key that rotates, are left out.
     pub(super) fn fingerprint(&self) -> ContentHash {
+        self.fingerprint_with(None)
+    }
+
+    /// Release 0.1.0 took an empty file for no save. Its runs stand once that file is left out.
+    pub(super) fn has_fingerprint(&self, noted: ContentHash) -> bool {
+        noted == self.fingerprint() || noted == self.fingerprint_with(Some(&[]))
+    }
+
+    fn fingerprint_with(&self, default_save: Option<&[u8]>) -> ContentHash {
         let Task { rules, buttons, rom, symbols, .. } = self.task;
         let origin = match &self.start.origin {
             Origin::Boot(PowerOn { model, initial_frames, save, clock_seconds }) => {
-                json!([model, initial_frames, save.as_deref().map(ContentHash::of), clock_seconds])
+                let save = save.as_deref().or(default_save).map(ContentHash::of);
+                json!([model, initial_frames, save, clock_seconds])
             }
             Origin::Checkpoint(file) => json!(ContentHash::of(file)),
         };
@@ -204,6 +254,13 @@ impl Source<'_> {
                 "this task's score is empty; write an expression, such as a variable's name";
             return Err(self.fault(at(), message));
         }
+        let require_done = task.require_done.as_ref().filter(|required| *required.get_ref());
+        if let Some(required) = require_done
+            && task.done.as_ref().is_none_or(|done| done.trim().is_empty())
+        {
+            let message = r#"require_done needs a `done`, such as done = 'event("goal")'"#;
+            return Err(self.fault(required.span(), message));
+        }
         let written = if task.starts.is_empty() { &file.starts } else { &task.starts };
         self.check_names("start", written.iter().map(|start| &start.name))?;
         let mut starts =
@@ -227,6 +284,7 @@ impl Source<'_> {
             name: rules.name.clone(),
             place: self.place(at()),
             rules,
+            require_done: require_done.is_some(),
             buttons,
             rom: self.read(rom, |path| Rom::read(path))?,
             symbols,
@@ -238,11 +296,25 @@ impl Source<'_> {
         })
     }
 
+    fn warn_of_open_race(&self, task: &file::Task) -> Option<String> {
+        let score: String = task.score.split_whitespace().collect();
+        (score.contains("-frames()") && task.require_done.is_none()).then(|| {
+            format!(
+                "{}: this score falls with every frame, so an agent that leaves at once may win; \
+                 set require_done = true, or false if that is meant",
+                self.place(task.name.span())
+            )
+        })
+    }
+
     fn start(&self, start: &file::Start) -> Result<Start> {
         let file::Start { name, model, initial_frames, save, rtc, checkpoint } = start;
         let sets_power_on =
             model.is_some() || initial_frames.is_some() || save.is_some() || rtc.is_some();
         let read_checkpoint = |path: &Path| read_limited(path, "a checkpoint", MAX_STATE_BYTES);
+        let read_save = |path: &Path| {
+            read_save(path, "the save is empty; leave it out to start with blank RAM")
+        };
         let origin = match checkpoint {
             Some(_) if sets_power_on => {
                 let message =
@@ -253,7 +325,7 @@ impl Source<'_> {
             None => Origin::Boot(PowerOn {
                 model: *model,
                 initial_frames: Some(initial_frames.unwrap_or(DEFAULT_INITIAL_FRAMES)),
-                save: save.as_ref().map(|path| self.read(path, read_save_or_blank)).transpose()?,
+                save: save.as_ref().map(|path| self.read(path, read_save)).transpose()?,
                 clock_seconds: rtc.map(|time| time.0.as_secs()),
             }),
         };
@@ -291,6 +363,7 @@ impl Evaluation {
                 .clone()
                 .unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into()),
             parallel: file.parallel.map(Into::into),
+            warnings: file.tasks.iter().filter_map(|task| source.warn_of_open_race(task)).collect(),
             idle_limit: file.idle_limit.map(|time| time.0),
             archive_rom: file.archive_rom.unwrap_or(true),
             agents: file.agents.iter().map(|agent| source.agent(agent)).collect::<Result<_>>()?,

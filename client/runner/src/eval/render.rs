@@ -1,12 +1,14 @@
 //! The leaderboard's three files.
 
-use std::path::Path;
+use std::{cmp::Ordering, path::Path};
 
 use framestep_client::write_atomically;
 use framestep_types::game_seconds;
 use minijinja::{Value, context};
 
-use super::{Error, Leaderboard, Row, error::Result};
+use super::{
+    Error, Leaderboard, Row, Status, error::Result, figures::Precision, leaderboard::Merit,
+};
 
 const TEMPLATES: [(&str, &str); 2] = [
     ("leaderboard.md", include_str!("leaderboard.md.j2")),
@@ -16,7 +18,7 @@ const CURVE_WIDTH: f64 = 200.0;
 const CURVE_HEIGHT: f64 = 36.0;
 
 pub fn write(board: &Leaderboard, folder: &Path) -> Result<()> {
-    let json = format!("{:#}\n", serde_json::json!(board));
+    let json = format!("{:#}\n", board.json());
     write_atomically(folder.join("leaderboard.json"), json.as_bytes())?;
     let mut templates = framestep_report::html::environment();
     templates.add_filter("figure", Leaderboard::figure);
@@ -25,7 +27,7 @@ pub fn write(board: &Leaderboard, folder: &Path) -> Result<()> {
     let tasks: Vec<_> = (0..board.tasks.len()).map(|index| task_view(board, index)).collect();
     let verified = board.runs.iter().filter(|row| row.verified).count();
     let frames: u64 = board.runs.iter().map(|row| row.frames).sum();
-    let shown = context! { tasks, verified, frames, ..Value::from_serialize(board) };
+    let shown = context! { tasks, verified, frames, ..Value::from_serialize(board.json()) };
     for (name, template) in TEMPLATES {
         let text = templates.render_named_str(name, template, &shown);
         let text =
@@ -39,8 +41,8 @@ pub fn write(board: &Leaderboard, folder: &Path) -> Result<()> {
 fn task_view(board: &Leaderboard, index: usize) -> Value {
     let task = &board.tasks[index];
     let mut rows: Vec<_> = board.runs.iter().filter(|row| row.task == task.name).collect();
-    let merit = |row: &Row| row.score.filter(|_| row.verified).unwrap_or(f64::NEG_INFINITY);
-    rows.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
+    let merit = |row: &Row| Merit::of(&[row], task.require_done);
+    rows.sort_by(|a, b| merit(b).partial_cmp(&merit(a)).unwrap_or(Ordering::Equal));
     rows.sort_by_key(|row| task.starts.iter().position(|start| *start == row.start));
 
     let scores = || rows.iter().flat_map(|row| &row.curve).map(|&(_, score)| score);
@@ -52,9 +54,14 @@ fn task_view(board: &Leaderboard, index: usize) -> Value {
         let y = CURVE_HEIGHT * (1.0 - share(score));
         format!("{x:.1},{y:.1}")
     };
+    let precision = Precision::for_scores(rows.iter().filter_map(|row| row.score));
     let row_view = |row: &&Row| {
         let points = row.curve.iter().map(point).collect::<Vec<_>>().join(" ");
-        context! { points, outcome => row.outcome(), ..Value::from_serialize(row) }
+        let mut figure = precision.figure(row.score);
+        if task.require_done && row.verified && row.status != Status::Done {
+            figure += " (not done)";
+        }
+        context! { points, figure, outcome => row.outcome(), ..Value::from_serialize(row) }
     };
     let percent = |standing: &super::Standing| {
         standing.tasks[index].mean_score.map_or(0.0, |mean| (100.0 * share(mean)).round())

@@ -61,9 +61,7 @@ fn ending_by_rules(moment: &v1::Moment) -> Option<Ending> {
 impl<O: Observer> Context<'_, O> {
     /// Trouble with the daemon or the disk leaves the run unfinished, for the next attempt.
     pub async fn settle(&self, run: &Run<'_>, mut state: RunState) -> Row {
-        if let Some(row) = state.row {
-            return row;
-        }
+        let is_new = state.row.is_none();
         let row = match self.finish(run, &mut state).await {
             Ok(Some(row)) => row,
             Ok(None) => {
@@ -71,12 +69,18 @@ impl<O: Observer> Context<'_, O> {
             }
             Err(error) => state.to_row(run, Ending::new(Status::Unfinished, error)),
         };
-        self.observer.settled(&row);
+        if is_new || !row.verified {
+            self.observer.settled(&row);
+        }
         row
     }
 
     /// `None` when it is interrupted.
     async fn finish(&self, run: &Run<'_>, state: &mut RunState) -> Result<Option<Row>> {
+        if let Some(noted) = &state.row {
+            let proving = evidence::prove_again(self.folder, run, state, noted);
+            return Ok(self.stopping.run_until_cancelled(proving).await);
+        }
         if state.ending.is_none() {
             self.play(run, state).await?;
         }

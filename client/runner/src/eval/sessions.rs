@@ -19,12 +19,8 @@ const LEAST_BYTES_PER_FRAME: u64 = 32;
 /// A recording that holds the whole budget, or why the daemon allows none.
 fn recording_for(run: &Run<'_>, limits: &v1::Limits) -> Result<v1::RecordingOptions> {
     let budget = run.task.rules.frame_budget;
-    let initial = match &run.start.origin {
-        Origin::Boot(power_on) => power_on.initial_frames.map_or(0, u64::from),
-        Origin::Checkpoint(_) => 0,
-    };
     // One frame to spare, so that it is the budget that ends the run.
-    let frames = budget.saturating_add(initial + 1);
+    let frames = budget.saturating_add(run.start.origin.initial_frames() + 1);
     let needs = [
         ("max_recording_frames", frames, limits.max_recording_frames),
         (

@@ -1,0 +1,157 @@
+//! A run's result, taken from a replay of its archive and from nothing else.
+
+use std::{collections::BTreeSet, path::Path};
+
+use framestep_client::{Rom, SymbolFile};
+use framestep_recording::{Archive, Position, Replay, Verdict, Verification};
+use framestep_session::{Action, Session, State, TaskProgress, TaskSpec};
+use framestep_toolkit::game::{PowerOn, cartridge};
+use framestep_types::ContentHash;
+
+use super::{Run, plan::Origin};
+
+const CURVE_POINTS: u64 = 48;
+
+/// Why a run has no score.
+type Doubt = String;
+
+/// What an archive must be a recording of. Any other could replay perfectly, and prove nothing here.
+pub struct Expected {
+    name: String,
+    rom: Rom,
+    symbols: BTreeSet<ContentHash>,
+    task: TaskSpec,
+    origin: Origin,
+    /// As noted when the run was sealed.
+    chain_head: String,
+}
+
+pub struct Replayed {
+    pub progress: TaskProgress,
+    /// Frames used and the score then.
+    pub curve: Vec<(u64, f64)>,
+}
+
+/// What a journal says of a task.
+#[derive(Default)]
+struct Outline {
+    tasks: Vec<TaskSpec>,
+    frames_before_task: u64,
+    pressed_before_task: bool,
+    sets_watches: bool,
+    curve: Vec<(u64, f64)>,
+}
+
+fn require(holds: bool, otherwise: &str) -> Result<(), Doubt> {
+    if holds { Ok(()) } else { Err(otherwise.into()) }
+}
+
+impl Expected {
+    pub fn of(run: &Run<'_>, chain_head: String) -> Self {
+        Self {
+            name: run.to_string(),
+            rom: run.task.rom.clone(),
+            symbols: run.task.symbols.iter().map(SymbolFile::sha256).collect(),
+            task: run.task.spec(),
+            origin: run.start.origin.clone(),
+            chain_head,
+        }
+    }
+
+    /// Blocks until the whole archive has been played again.
+    pub fn replay(&self, path: &Path) -> Result<Replayed, Doubt> {
+        let archive = Archive::open(path).map_err(|error| error.to_string())?;
+        let cartridge = cartridge(&self.rom).map_err(|error| error.to_string())?;
+        let outline = Outline::of(&archive);
+        self.check_settings(&archive, &outline)?;
+        let verification = framestep_recording::verify(&archive, Some(cartridge.clone()), &|_| ());
+        let progress = proved_progress(verification)?;
+        let first = archive
+            .game(Some(cartridge))
+            .and_then(|game| Replay::before(&archive, &game, Position { entry: 0, offset: 0 }))
+            .map_err(|error| error.to_string())?
+            .into_session();
+        require(self.has_start(&archive, &outline, &first), "the archive has another start")?;
+        // A watch's events count in a task, so one named "goal" would finish any race.
+        require(!outline.sets_watches && first.watches().is_empty(), "the archive has watches")?;
+        require(
+            archive.journal().totals().head.to_string() == self.chain_head,
+            "the archive is not the one that this run left",
+        )?;
+        Ok(Replayed { progress, curve: thinned(outline.curve) })
+    }
+
+    fn check_settings(&self, archive: &Archive, outline: &Outline) -> Result<(), Doubt> {
+        let start = archive.journal().start();
+        if start.name != self.name {
+            return Err(format!("the archive is of another run, {:?}", start.name));
+        }
+        require(start.rom == self.rom.sha256(), "the archive is of another ROM")?;
+        // Symbols decide what the score's names mean.
+        let symbols: BTreeSet<_> = start.symbols.iter().map(|file| file.sha256).collect();
+        require(symbols == self.symbols, "the archive has other symbol files")?;
+        let has_task = outline.tasks == std::slice::from_ref(&self.task);
+        require(has_task, "the archive's task has other rules")
+    }
+
+    fn has_start(&self, archive: &Archive, outline: &Outline, first: &Session) -> bool {
+        let start = archive.journal().start();
+        let has_first_state = match &self.origin {
+            Origin::Boot(PowerOn { model, save, clock_seconds, .. }) => {
+                let save = save.as_deref().map(ContentHash::of);
+                let origin =
+                    framestep_session::Origin::PowerOn { save, clock_seconds: *clock_seconds };
+                let model = model.unwrap_or(first.machine().rom().info().default_model());
+                start.origin == origin && start.model == model
+            }
+            Origin::Checkpoint(file) => State::decode(file)
+                .is_ok_and(|wanted| first.checkpoint().differences(&wanted, false).is_empty()),
+        };
+        has_first_state
+            && outline.frames_before_task == self.origin.initial_frames()
+            && !outline.pressed_before_task
+    }
+}
+
+fn proved_progress(verification: Verification) -> Result<TaskProgress, Doubt> {
+    if verification.result != Verdict::Verified {
+        return Err(verification.reason.unwrap_or_else(|| "the replay failed".into()));
+    }
+    require(
+        !verification.not_compared.contains(&"score"),
+        "the archive is of a release that computes scores differently",
+    )?;
+    if let Some(first) = verification.interventions.first() {
+        let (op, frame) = (first.op, first.frame);
+        return Err(format!("a {op} at frame {frame} did not come through the buttons"));
+    }
+    verification.task.map(|task| task.progress).ok_or_else(|| "the archive has no score".into())
+}
+
+impl Outline {
+    fn of(archive: &Archive) -> Self {
+        let mut outline = Self::default();
+        for line in archive.journal().lines() {
+            let action = &line.entry.action;
+            if let Action::Task { task } = action {
+                outline.tasks.push(task.clone());
+            }
+            outline.sets_watches |= matches!(action, Action::Watch { .. });
+            if outline.tasks.is_empty() {
+                outline.frames_before_task += action.frames();
+                outline.pressed_before_task |=
+                    action.inputs().iter().any(|input| !input.buttons.is_empty());
+            }
+            outline.curve.extend(line.entry.progress.map(|at| (at.frames_used, at.score)));
+        }
+        outline
+    }
+}
+
+fn thinned(mut curve: Vec<(u64, f64)>) -> Vec<(u64, f64)> {
+    let end = curve.last().copied();
+    let spacing = end.map_or(1, |(frames, _)| frames.div_ceil(CURVE_POINTS).max(1));
+    curve.dedup_by_key(|(frames, _)| *frames / spacing);
+    curve.extend(end.filter(|end| curve.last() != Some(end)));
+    curve
+}
