@@ -17,6 +17,8 @@ pub(crate) struct Refusal {
     message: String,
     /// The name and value of the limit that was reached.
     pub limit: Option<(&'static str, u64)>,
+    /// More for the caller's program to read, by name.
+    pub facts: Vec<(&'static str, String)>,
     pub retry_after: Option<Duration>,
 }
 
@@ -29,7 +31,7 @@ impl Refusal {
             message.truncate(message.floor_char_boundary(MAX_MESSAGE_BYTES));
             message.push_str("...");
         }
-        Self { reason, message, limit: None, retry_after: None }
+        Self { reason, message, limit: None, facts: Vec::new(), retry_after: None }
     }
 
     pub fn invalid(message: impl Display) -> Self {

@@ -148,3 +148,22 @@ async fn a_task_binds_its_player_to_its_buttons_and_budget() {
     assert_eq!(player.info().task.as_ref().unwrap().score, "");
     refused(player.step("right:1").await, Reason::TaskOver);
 }
+
+#[tokio::test]
+async fn an_ended_session_tells_its_last_frame_to_its_owner_and_its_last_grants_alone() {
+    let daemon = TestDaemon::start().await;
+    let session = daemon.new_owner().run(demo_game()).await.unwrap();
+    let revoked = granted(&daemon, &session, Right::Watch).await;
+    session.revoke(&session.status().await.unwrap().grants[0].grant_id).await.unwrap();
+    let watcher = granted(&daemon, &session, Right::Watch).await;
+    session.step("start:2").await.unwrap();
+    session.close().await.unwrap();
+
+    let stranger = session.through(&daemon.new_owner());
+    for (caller, frame) in
+        [(&session, Some("122")), (&watcher, Some("122")), (&revoked, None), (&stranger, None)]
+    {
+        let Err(Error::Refused(refusal)) = caller.observe().await else { panic!("it has ended") };
+        assert_eq!(refusal.details.get("frame").map(String::as_str), frame);
+    }
+}

@@ -49,7 +49,8 @@ impl From<Refusal> for Status {
         if reason == Reason::Unspecified {
             return Self::new(code(reason), refusal.to_string());
         }
-        let mut facts = HashMap::new();
+        let mut facts: HashMap<_, _> =
+            refusal.facts.iter().map(|(name, value)| (name.to_string(), value.clone())).collect();
         if let Some((name, value)) = refusal.limit {
             facts.insert("limit".to_owned(), name.to_owned());
             facts.insert("value".to_owned(), value.to_string());

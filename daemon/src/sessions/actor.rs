@@ -155,6 +155,7 @@ impl SessionActor {
             actor.recording = worker.recording;
             let trigger = match &result {
                 Ok(tombstone) => {
+                    actor.registry.keep_last_moment(&actor.handle, actor.committed.moment());
                     actor.registry.bury(tombstone.clone());
                     // Before anyone hears of the close, so that a create that follows it finds room.
                     actor.slot = None;

@@ -63,7 +63,12 @@ impl Sessions {
             Some(handle) if handle.identity.owner == *owner => Ok(Access::of_owner(handle)),
             Some(_) => Err(not_found(&id)),
             None => Err(match self.registry.tombstone(&id) {
-                Some(tombstone) if tombstone.owner == *owner => tombstone.refusal(),
+                Some(tombstone) if tombstone.owner == *owner => {
+                    match self.registry.last_moment(&id) {
+                        Some(last) => last.add_to(tombstone.refusal()),
+                        None => tombstone.refusal(),
+                    }
+                }
                 None if self.resources.ids.is_from_earlier_boot(id.local_part()) => {
                     let message = format!(
                         "session {id} is from before the daemon last stopped, and was not resumed: only a recorded \
@@ -79,7 +84,12 @@ impl Sessions {
     fn access_by_grant(&self, token: &str, id: &str, needed: Right) -> Result<Access> {
         let granted = Grant::session_of(token).ok_or_else(invalid_grant)?;
         self.resources.ids.check_node(granted.node())?;
-        let handle = self.registry.any(&granted).ok_or_else(invalid_grant)?;
+        let Some(handle) = self.registry.any(&granted) else {
+            return Err(match self.registry.last_moment(&granted) {
+                Some(last) if last.was_granted_to(token) => last.add_to(invalid_grant()),
+                _ => invalid_grant(),
+            });
+        };
         let right = handle.grants.right_of(token).ok_or_else(invalid_grant)?;
         if !id.is_empty() && id != granted.as_str() {
             return Err(not_found(&id.parse()?));

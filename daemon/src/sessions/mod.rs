@@ -13,6 +13,7 @@ mod ending;
 mod execute;
 mod grants;
 mod handle;
+mod last_moment;
 mod message;
 mod queue;
 mod recording;

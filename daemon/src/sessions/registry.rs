@@ -9,10 +9,10 @@ use std::{
 use framestep_types::SessionId;
 use parking_lot::RwLock;
 
-use super::Handle;
+use super::{Handle, last_moment::LastMoment};
 use crate::{
     Owner, OwnersRequest, RequestKey, Result,
-    catalog::{Page, Tombstone},
+    catalog::{Moment, Page, Tombstone},
 };
 
 const MAX_TOMBSTONES: usize = 20_000;
@@ -26,6 +26,7 @@ struct Index {
     by_owner: HashMap<Owner, ByAge>,
     by_request: HashMap<OwnersRequest, ByAge>,
     tombstones: HashMap<SessionId, Arc<Tombstone>>,
+    last_moments: HashMap<SessionId, Arc<LastMoment>>,
     /// Oldest first.
     buried: VecDeque<SessionId>,
 }
@@ -74,7 +75,19 @@ impl Registry {
             && let Some(oldest) = sessions.buried.pop_front()
         {
             sessions.tombstones.remove(&oldest);
+            sessions.last_moments.remove(&oldest);
         }
+    }
+
+    /// Call just before burying the session.
+    pub(super) fn keep_last_moment(&self, handle: &Handle, moment: Moment) {
+        let grants = handle.grants.list().iter().map(|grant| grant.token_hash).collect();
+        let last = Arc::new(LastMoment { moment, grants });
+        self.0.write().last_moments.insert(handle.id().clone(), last);
+    }
+
+    pub(super) fn last_moment(&self, id: &SessionId) -> Option<Arc<LastMoment>> {
+        self.0.read().last_moments.get(id).cloned()
     }
 
     pub fn tombstone(&self, id: &SessionId) -> Option<Arc<Tombstone>> {
