@@ -25,6 +25,14 @@ function findChromium() {
 const browser = await chromium.launch({ executablePath: findChromium() });
 after(() => browser.close());
 
+async function freeAddress() {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const address = `127.0.0.1:${probe.address().port}`;
+  await once(probe.close(), "close");
+  return address;
+}
+
 /** A folder that holds the demo game's builds and scenarios, and goes when the test ends. */
 export function workspace(t) {
   const folder = mkdtempSync(path.join(tmpdir(), "framestep-pages-"));
@@ -55,18 +63,18 @@ export function workspace(t) {
   /** Starts a command that serves a page. */
   async function serve(...args) {
     const child = start("framestep", args, ["ignore", "pipe", "ignore"]);
-    for await (const url of createInterface(child.stdout)) return { url, stop: () => stop(child) };
+    for await (const url of createInterface(child.stdout)) return { url, child, stop: () => stop(child) };
     assert.fail(`framestep ${args.join(" ")} printed no address`);
   }
 
   /** Starts a daemon, which every later command uses. */
   async function startDaemon() {
-    const probe = createServer().listen(0, "127.0.0.1");
-    await once(probe, "listening");
-    env.FRAMESTEP_ADDR = `127.0.0.1:${probe.address().port}`;
-    await once(probe.close(), "close");
-    start("framestepd", ["--listen", env.FRAMESTEP_ADDR, "--data-dir", "data"], "ignore");
+    const metrics = await freeAddress();
+    env.FRAMESTEP_ADDR = await freeAddress();
+    const child = start("framestepd", ["--listen", env.FRAMESTEP_ADDR, "--metrics-listen", metrics, "--data-dir", "data"], "ignore");
     await eventually(async () => assert.equal((await run("node")).exit, 0));
+    const framesPlayed = async () => Number((await (await fetch(`http://${metrics}/metrics`)).text()).match(/^framestep_frames_total (\d+)/m)[1]);
+    return { child, framesPlayed };
   }
 
   t.after(async () => {
@@ -83,7 +91,8 @@ export async function visit(t, url, viewport = { width: 1360, height: 860 }) {
   page.setDefaultTimeout(PATIENCE_MS);
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (message) => message.text().includes("Content Security Policy") && faults.push(message.text()));
-  page.on("request", (request) => request.url() === url || request.url().startsWith("data:") || faults.push(request.url()));
+  const own = ["data:", url.startsWith("file:") ? new URL(".", url).href : url];
+  page.on("request", (request) => own.some((start) => request.url().startsWith(start)) || faults.push(request.url()));
   t.after(async () => {
     await page.close();
     assert.deepEqual(faults, []);
@@ -105,12 +114,21 @@ export async function eventually(check) {
 export const reads = (locator, pattern) => eventually(async () => assert.match(await locator.innerText(), pattern));
 
 /** Nothing may stick out sideways. With FRAMESTEP_SCREENSHOTS set, a picture goes into that folder. */
-export async function look(page, name) {
+export async function look(page, name, { fullPage = true } = {}) {
   assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${name} overflows`);
   const folder = process.env.FRAMESTEP_SCREENSHOTS;
   if (!folder) return;
   mkdirSync(folder, { recursive: true });
-  await page.screenshot({ path: path.join(folder, `${name}.png`) });
+  await page.screenshot({ path: path.join(folder, `${name}.png`), fullPage });
 }
 
+/** The smallest window that the pages are made for. */
+export const PHONE = { width: 360, height: 640 };
+
+export async function assertInWindow(locator) {
+  const box = await locator.boundingBox();
+  assert.ok(box.y >= 0 && box.y + box.height <= locator.page().viewportSize().height, `${locator} is at ${box.y}`);
+}
+
+export const LONG_NAME = "W".repeat(64);
 export const MARKUP = `<img src=x onerror="throw 1"></script>&`;

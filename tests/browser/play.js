@@ -1,24 +1,9 @@
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { test } from "node:test";
-import { MARKUP, eventually, look, reads, visit, workspace } from "./kit.js";
-
-const variable = (page, name) => page.locator("#variables tr", { has: page.getByText(name, { exact: true }) }).locator("td").nth(1);
-
-async function submit(page, form, text) {
-  await page.locator(`#${form} input`).fill(text);
-  await page.keyboard.press("Enter");
-}
-
-async function saveAndRun(page, here, name) {
-  await page.locator("#screenshot").click();
-  await submit(page, "save", name);
-  const file = await page.locator("#saved code").first().innerText();
-  const { exit, passed } = await here.run("test", file);
-  assert.deepEqual({ exit, passed }, { exit: 0, passed: 1 });
-  return readFileSync(here.file(file), "utf8");
-}
+import { LONG_NAME, MARKUP, PHONE, assertInWindow, eventually, look, reads, visit, workspace } from "./kit.js";
+import { atFrame, open, saveAndRun, submit, variable } from "./player.js";
 
 test("what a person plays by keyboard is saved as a scenario that passes", async (t) => {
   const here = workspace(t);
@@ -30,6 +15,7 @@ test("what a person plays by keyboard is saved as a scenario that passes", async
   for (const _ of [1, 2, 3]) await page.keyboard.press(".");
   await page.keyboard.up("Enter");
   await page.keyboard.press(",");
+  await page.keyboard.press("Delete");
   await reads(page.locator("#route"), /none:120 start:2$/);
   await reads(page.locator("#frame"), /^122$/);
   await reads(variable(page, "scene"), /^1$/);
@@ -51,13 +37,14 @@ test("what a person plays by keyboard is saved as a scenario that passes", async
 
   const scenario = await saveAndRun(page, here, "Two coins");
   assert.match(scenario, /rom = "..\/builds\/healthy.gb"[^]*wait = "coins == 2", hold = "right"[^]*expect = \{ score = 20 \}/);
+  await reads(page.locator("#saved"), /It passes/);
   await look(page, "play");
 
   await submit(page, "save", "Two coins");
-  await reads(page.locator("#notice"), /two-coins.scenario.toml exists already/);
+  await reads(page.locator("#saved"), /two-coins.scenario.toml exists already/);
   await submit(page, "show", "scroe");
   await reads(page.locator("#notice"), /did you mean score/);
-  await page.setViewportSize({ width: 420, height: 860 });
+  await page.setViewportSize(PHONE);
   await look(page, "play-narrow");
 
   assert.equal(await opened.stop(), 0);
@@ -75,7 +62,7 @@ test("play goes on from a scenario's end, and from an archive's frame, into scen
   for (const [name, args, lives, expected] of [
     ["onwards", ["scenarios/poked.scenario.toml"], 7, /setup = "poked.scenario.toml"/],
     ["replayed", ["kept/poked.cgb/run.fsrec", "--frame", "40"], 7, /poke = [^]*play = "right:8"/],
-    ["forked", ["kept/thorns.cgb/run.fsrec", "--frame", "200"], 2, /state = "forked.files\/start.fsstate"/],
+    ["forked", ["kept/thorns.cgb/run.fsrec", "--frame", "200"], 2, /setup = "meadow.setup.toml"/],
   ]) {
     const opened = await here.serve("open", ...args);
     const page = await visit(t, opened.url);
@@ -86,6 +73,110 @@ test("play goes on from a scenario's end, and from an archive's frame, into scen
   }
   await eventually(async () => assert.deepEqual((await here.run("ls", "--all")).sessions, []));
   assert.deepEqual((await here.run("checkpoint", "ls")).checkpoints, []);
+});
+
+test("a double click acts once, and the keys stay with the game", async (t) => {
+  const here = workspace(t);
+  const page = await open(t, here, "builds/healthy.gb");
+  const kinds = (expected) => eventually(async () => assert.equal((await page.locator("#route .kind").allInnerTexts()).join(" "), expected));
+
+  await page.getByLabel("Expect score").dblclick();
+  await page.getByLabel("Expect lives").click();
+  await page.locator("#mark input").fill("once");
+  await page.locator("#mark button").dblclick();
+  await page.locator("#step").dblclick();
+  await atFrame(page, 122);
+  await kinds("play expect expect mark play");
+  await page.getByLabel("Remove this expect").first().dblclick();
+  await page.locator("#pad .start").dblclick();
+  await page.keyboard.press(".");
+  await reads(page.locator("#route"), /none:2 start:1$/);
+  await kinds("play expect mark play");
+  await page.locator("#pad .start").click();
+
+  // A press that slides off a button is no click, and must not leave it the focus.
+  await page.locator("#screenshot").hover();
+  await page.mouse.down();
+  await page.locator("#screen").hover();
+  await page.mouse.up();
+  await page.keyboard.press("Space");
+  await reads(page.locator("#state"), /playing/);
+  await page.keyboard.press("Space");
+
+  await page.locator("#save input").fill("twice");
+  await page.locator("#save button").dblclick();
+  await reads(page.locator("#saved"), /It passes/);
+  await kinds("play expect mark play");
+});
+
+test("the whole page can be worked with the keyboard alone", async (t) => {
+  const page = await open(t, workspace(t), "builds/healthy.gb");
+  async function tabTo(locator) {
+    for (let presses = 0; !(await locator.evaluate((element) => element === document.activeElement)); presses++) {
+      assert.ok(presses < 100, `Tab never reaches ${locator}`);
+      await page.keyboard.press("Tab");
+    }
+  }
+
+  for (const name of ["score", "lives"]) {
+    await tabTo(page.getByLabel(`Expect ${name}`));
+    await page.keyboard.press("Enter");
+  }
+  await reads(page.locator("#route"), /score = 0[^]*lives = /);
+  await tabTo(page.getByLabel("Remove this expect").first());
+  await page.keyboard.press("Enter");
+  await eventually(async () => assert.equal(await page.locator("#route button:focus").count(), 1));
+  await tabTo(page.locator("#save input"));
+  await page.keyboard.type("keys");
+  await page.keyboard.press("Escape");
+  await page.keyboard.press(".");
+  await atFrame(page, 121);
+  await tabTo(page.locator("#save input"));
+  await page.keyboard.press("Enter");
+  await reads(page.locator("#saved"), /keys.scenario.toml. It passes/);
+});
+
+test("in a small window every refusal is in view, and long names break nothing", async (t) => {
+  const here = workspace(t);
+  for (const kind of ["gb", "noi", "cdb"]) copyFileSync(here.file(`builds/healthy.${kind}`), here.file(`${LONG_NAME}.${kind}`));
+  const page = await open(t, here, `${LONG_NAME}.gb`);
+  await page.setViewportSize(PHONE);
+  await page.keyboard.press(",");
+  await atFrame(page, 119);
+  await look(page, "play-long-top");
+
+  await submit(page, "mark", LONG_NAME);
+  await submit(page, "save", "???");
+  const refusal = page.getByText("the name needs a letter");
+  await eventually(() => assertInWindow(refusal));
+  await submit(page, "save", LONG_NAME);
+  await reads(page.locator("#saved"), /It passes/);
+  await page.keyboard.press("End");
+  await submit(page, "wait", LONG_NAME);
+  await reads(page.locator("#notice"), /unknown name/);
+  await assertInWindow(page.locator("#notice"));
+  await look(page, "play-long-bottom", { fullPage: false });
+});
+
+test("play goes on after a pause that outlasts the session's lease", async (t) => {
+  const here = workspace(t);
+  await here.startDaemon();
+  const opened = await here.serve("open", "builds/healthy.gb", "--ttl", "1s");
+  const page = await visit(t, opened.url);
+  await page.locator("#pad .right").click();
+  await submit(page, "wait", "coins == 1");
+  await reads(variable(page, "coins"), /^1$/);
+  const frame = Number(await page.locator("#frame").innerText());
+
+  // As when the computer sleeps.
+  opened.child.kill("SIGSTOP");
+  await eventually(async () => assert.deepEqual((await here.run("ls", "--all")).sessions, [])).finally(() => opened.child.kill("SIGCONT"));
+
+  await page.locator("#step").click();
+  await atFrame(page, frame + 1);
+  await reads(page.locator("#events"), /coin\s+score=10/);
+  await page.getByLabel("Expect coins").click();
+  assert.match(await saveAndRun(page, here, "woken"), /coins = 1/);
 });
 
 test("a page answers only at its secret address, under a loopback name, to itself", async (t) => {

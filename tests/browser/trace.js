@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
-import { MARKUP, look, reads, visit, workspace } from "./kit.js";
+import { LONG_NAME, MARKUP, PHONE, look, reads, visit, workspace } from "./kit.js";
 
 async function viewFailure(t, here, ...args) {
   const { exit, scenarios: [failed] } = await here.run("test", "--model", "cgb", ...args);
@@ -29,6 +29,8 @@ test("the viewer opens on a slow build's failure, and its command reopens that m
 
   await page.keyboard.press("ArrowDown");
   await reads(page.locator("#detail h3"), /^play right\+a:8$/);
+  await page.keyboard.press("Enter");
+  assert.equal(await page.locator("#detail h3").innerText(), "play right+a:8");
 
   const shot = page.locator("#strip button").nth(12);
   await shot.click();
@@ -41,7 +43,7 @@ test("the viewer opens on a slow build's failure, and its command reopens that m
 test("the viewer shows a screenshot's difference, the steps that did not run, and names as text", async (t) => {
   const here = workspace(t);
   const scenario = (frames) => `name = '${MARKUP}'\nsetup = "meadow.setup.toml"
-    steps = [{ mark = '${MARKUP}' }, { play = "right:${frames}" }, { screenshot = "walk", masks = [[0, 0, 160, 16]] }, { play = "a:1" }]`;
+    steps = [{ mark = '${MARKUP}${LONG_NAME}' }, { play = "right:${frames}" }, { screenshot = "walk", masks = [[0, 0, 160, 16]] }, { play = "a:1" }]`;
   writeFileSync(here.file("scenarios/walk.scenario.toml"), scenario(20));
   assert.equal((await here.run("test", "--update", "--model", "cgb", "--filter", "walk")).exit, 0);
   writeFileSync(here.file("scenarios/walk.scenario.toml"), scenario(26));
@@ -53,6 +55,6 @@ test("the viewer shows a screenshot's difference, the steps that did not run, an
   assert.deepEqual(await page.locator("#steps .file").allInnerTexts(), ["scenarios/meadow.setup.toml", "scenarios/walk.scenario.toml"]);
   assert.equal(await page.locator("#steps .skipped").count(), 1);
   await look(page, "trace-screenshot");
-  await page.setViewportSize({ width: 420, height: 860 });
+  await page.setViewportSize(PHONE);
   await look(page, "trace-narrow");
 });

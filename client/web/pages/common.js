@@ -12,7 +12,7 @@ function make(selector, properties = {}, ...children) {
 }
 
 function setTitle(title) {
-  $("title").textContent = title;
+  Object.assign($("title"), { textContent: title, title });
   document.title = `${title} · Framestep`;
 }
 
@@ -34,6 +34,20 @@ function makePad(tag) {
 function lightPad(pad, held) {
   for (const key of pad.children) key.classList.toggle("held", held.includes(key.title));
 }
+
+// A click leaves the keys with the page: a button that took the focus would take Enter and Space too.
+addEventListener("mousedown", (event) => {
+  if (!event.target.closest("button")) return;
+  event.preventDefault();
+  document.activeElement.blur();
+});
+
+// A double click acts once, except on buttons that are meant to be clicked again and again.
+addEventListener("click", (event) => {
+  if (event.detail < 2 || !event.target.closest("button:not([data-repeats])")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, { capture: true });
 
 /** Asks the program that serves this page. */
 async function ask(request) {

@@ -6,6 +6,8 @@ const KEYS = {
   KeyX: "a", KeyZ: "b", Enter: "start", Backspace: "select",
 };
 
+const CONTROLS = { Period: "step", Comma: "back", End: "end", Delete: "discard" };
+
 const pad = $("pad").appendChild(makePad("button"));
 const down = new Set();
 const latched = new Set();
@@ -16,7 +18,11 @@ let queue = Promise.resolve();
 let last = { variables: {} };
 
 const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
-const showPad = () => lightPad(pad, [...down, ...latched]);
+
+function showPad() {
+  lightPad(pad, [...down, ...latched]);
+  for (const key of pad.children) key.ariaPressed = latched.has(key.title);
+}
 
 function takeButtons() {
   const held = new Set([...down, ...latched, ...tapped]);
@@ -25,16 +31,15 @@ function takeButtons() {
 }
 
 /** Requests go one at a time, in order. Gives the answer, or nothing after showing what went wrong. */
-function act(request) {
+function act(request, showError = setNotice) {
   const send = async () => {
     try {
       const answer = await ask(request);
-      setNotice(answer.lock);
       if (answer.lock) setRunning(false);
       if (answer.route) draw(answer);
       return answer;
     } catch (error) {
-      setNotice(error.message);
+      showError(error.message);
       setRunning(false);
     }
   };
@@ -100,25 +105,43 @@ function drawRoute(route) {
     const forget = move.kind !== "play" && make("button", { onclick, ariaLabel: `Remove this ${move.kind}` }, "×");
     return make(`li.mono.${move.kind}`, {}, make("span.kind", {}, move.kind), make("span.what", {}, describe(move)), forget);
   };
+  const hadFocus = $("route").contains(document.activeElement);
   $("route").replaceChildren(...route.map(row));
+  if (hadFocus) ($("route").querySelector("button") ?? $("screenshot")).focus();
   $("route").scrollTop = $("route").scrollHeight;
 }
 
+/** Marks what was played after the frame on show. It stays until it is discarded. */
+function drawLater({ frame, last_frame, route, ends }) {
+  const isLater = (_, index) => ends[index] > frame;
+  route.forEach((move, index) => $("route").children[index].classList.toggle("later", isLater(move, index)));
+  const checks = route.filter(isLater).filter(({ kind }) => kind !== "play").length;
+  $("later").hidden = frame >= last_frame;
+  $("later-text").textContent = `After this: ${count(last_frame - frame, "frame")}${checks ? ` and ${count(checks, "check")}` : ""}`;
+}
+
 function draw(view) {
+  setNotice(view.lock ?? (view.runtime_error && `Runtime error: ${view.runtime_error}. A scenario that plays that frame fails.`));
   if (view.picture) $("screen").src = view.picture;
   $("frame").textContent = view.frame;
   $("time").textContent = `${((view.frame * FRAME_MS) / 1000).toFixed(2)} s`;
   drawVariables(view.variables);
   if (!same(view.events, last.events)) $("events").replaceChildren(...view.events.map(eventRow).reverse());
   if (!same(view.route, last.route)) drawRoute(view.route);
+  drawLater(view);
   last = view;
 }
 
 function onSubmit(id, action) {
+  let busy = false;
   $(id).onsubmit = async (event) => {
     event.preventDefault();
+    if (busy) return;
+    busy = true;
     const input = $(id).querySelector("input");
-    if (!(await action(input.value.trim()))) return;
+    const answer = await action(input.value.trim());
+    busy = false;
+    if (!answer) return;
     input.value = "";
     document.activeElement.blur();
   };
@@ -127,10 +150,20 @@ function onSubmit(id, action) {
 onSubmit("show", (variable) => act({ do: "show", variable }));
 onSubmit("mark", (label) => act({ do: "mark", label }));
 onSubmit("wait", (condition) => whilePaused(() => act({ do: "wait", condition, buttons: takeButtons() })));
+
+function showSaved(...parts) {
+  $("saved").replaceChildren(...parts);
+  $("saved").hidden = false;
+  $("saved").scrollIntoView({ block: "nearest" });
+}
+
 onSubmit("save", async (name) => {
-  const answer = await whilePaused(() => act({ do: "save", name }));
-  $("saved").hidden = !answer;
-  if (answer) $("saved").replaceChildren("Saved ", make("code", {}, answer.saved), ". Run it with ", make("code", {}, "framestep test"), ".");
+  showSaved(make("p.quiet", {}, "Saving it and running it…"));
+  const answer = await whilePaused(() => act({ do: "save", name }, (cause) => showSaved(make("p.bad", {}, `Not saved: ${cause}`))));
+  if (!answer) return;
+  const { saved, passed, remarks } = answer;
+  const heading = make(passed ? "p.good" : "p", {}, "Saved ", make("code", {}, saved), passed ? ". It passes." : ".");
+  showSaved(heading, ...remarks.map((remark) => make(remark.includes("\n") ? "pre.bad" : "p.warn", {}, remark)));
   return answer;
 });
 
@@ -139,25 +172,25 @@ $("step").onclick = () => whilePaused(() => play(1));
 $("step-second").onclick = () => whilePaused(() => play(60));
 $("back").onclick = () => whilePaused(() => act({ do: "back", frames: 1 }));
 $("back-second").onclick = () => whilePaused(() => act({ do: "back", frames: 60 }));
+$("end").onclick = () => whilePaused(() => act({ do: "end" }));
+$("discard").onclick = () => whilePaused(() => act({ do: "discard" }));
 $("screenshot").onclick = () => act({ do: "screenshot" });
 pad.onclick = ({ target }) => {
   if (BUTTONS.includes(target.title) && !latched.delete(target.title)) latched.add(target.title);
   showPad();
 };
 
-// A button that kept the focus after a click would take Enter and Space from the game.
-addEventListener("click", ({ target, detail }) => detail && target.closest("button")?.blur());
-
 addEventListener("keydown", (event) => {
+  if (event.key === "Escape") return document.activeElement.blur();
   const isForControl = event.target.matches("input") || (event.target.matches("button") && ["Enter", "Space"].includes(event.code));
   if (isForControl || event.ctrlKey || event.metaKey || event.altKey) return;
-  const control = { Period: "step", Comma: "back" }[event.code];
+  const control = CONTROLS[event.code];
   if (KEYS[event.code]) {
     down.add(KEYS[event.code]);
     if (running) tapped.add(KEYS[event.code]);
     showPad();
   } else if (control) {
-    $(event.shiftKey ? `${control}-second` : control).click();
+    ((event.shiftKey && $(`${control}-second`)) || $(control)).click();
   } else if (event.code === "Space") {
     if (!event.repeat) setRunning(!running);
   } else {
@@ -178,4 +211,5 @@ setTitle(DATA.title);
 $("model").textContent = DATA.model;
 $("cartridge").textContent = DATA.cartridge;
 setRunning(false);
+showPad();
 act({ do: "look" });

@@ -151,6 +151,8 @@ addEventListener("keydown", (event) => {
   event.preventDefault();
   choose(index);
   showChosenStep();
+  // Enter would otherwise go back to the step that had the focus.
+  if ($("steps").contains(document.activeElement)) $("steps").querySelectorAll("button")[index].focus({ preventScroll: true });
 });
 choose(Math.max(0, steps.findIndex((step) => step.status === "failed")));
 showChosenStep();

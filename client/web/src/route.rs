@@ -59,6 +59,34 @@ impl Route {
         }
     }
 
+    /// How many frames have been played at the end of each move.
+    pub fn ends(&self) -> impl Iterator<Item = u64> {
+        self.0.iter().scan(0, |played, done| {
+            *played += Input::total_frames(done.inputs());
+            Some(*played)
+        })
+    }
+
+    /// Puts a check or a mark after `offset` frames, unless the same one is there already.
+    pub fn insert(&mut self, offset: u64, check: Move) -> Result<(), &'static str> {
+        let ends: Vec<_> = self.ends().collect();
+        if self.0.iter().zip(&ends).any(|(done, &end)| end == offset && *done == check) {
+            return Ok(());
+        }
+        let index = ends.partition_point(|&end| end <= offset);
+        let into_move = offset - ends[..index].last().unwrap_or(&0);
+        match self.0.get(index).filter(|_| into_move > 0) {
+            None => self.0.insert(index, check),
+            Some(Move::Play { inputs }) => {
+                let before = Move::Play { inputs: Input::window(inputs, 0, into_move) };
+                let after = Move::Play { inputs: Input::window(inputs, into_move, u64::MAX) };
+                self.0.splice(index..=index, [before, check, after]);
+            }
+            Some(_) => return Err("This frame is inside a wait. Remove the wait first."),
+        }
+        Ok(())
+    }
+
     /// As it was `frames` earlier. Checks made since then go, and a wait that is cut is plain play.
     pub fn rewound(&self, frames: u64) -> Self {
         let mut left = Input::total_frames(&self.inputs()).saturating_sub(frames);
@@ -108,6 +136,18 @@ mod tests {
         assert_eq!(route().rewound(3).0, [play("none:5 right:5"), mark, play("right:9")]);
         assert_eq!(route().rewound(13).0, [play("none:5 right:4")]);
         assert_eq!(route().rewound(u64::MAX).0, []);
+    }
+
+    #[test]
+    fn a_check_goes_in_at_its_frame_once_and_never_inside_a_wait() {
+        let check = Move::Mark { label: "new".into() };
+        let mut route = route();
+        for offset in [7, 7, 22] {
+            route.insert(offset, check.clone()).unwrap();
+        }
+        assert!(route.insert(15, check.clone()).is_err());
+        assert_eq!(route.0[..3], [play("none:5 right:2"), check, play("right:3")]);
+        assert_eq!(route.ends().collect::<Vec<_>>(), [7, 7, 10, 10, 20, 22, 22]);
     }
 
     #[test]

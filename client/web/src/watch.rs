@@ -2,13 +2,13 @@
 //! a browser is asking.
 
 use std::{
-    collections::HashSet,
+    collections::{BTreeMap, HashSet},
     io,
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use framestep_client::{Client, HasCaptured, HasMoment, Reason, v1};
+use framestep_client::{Client, Error, HasCaptured, HasMoment, Reason, v1};
 use framestep_toolkit::text::buttons;
 use futures::future::join_all;
 use parking_lot::Mutex;
@@ -63,7 +63,10 @@ impl WatchPage {
         if let Some(client) = client {
             observe(&self.grid, client, session_id.into()).await;
         }
-        self.grid.lock().change(session_id, |view| view.ended = Some(note.into()));
+        self.grid.lock().change(session_id, |view| {
+            view.is_final |= view.ended.is_none() && view.trouble.is_none();
+            view.ended = Some(note.into());
+        });
     }
 
     pub fn remove(&self, session_id: &str) {
@@ -115,6 +118,8 @@ struct View {
     revision: u64,
     buttons: Vec<&'static str>,
     picture: Option<String>,
+    /// The frame that the picture and the events are of. It lags once the session has ended.
+    seen_frame: Option<u64>,
     score: Option<f64>,
     /// Frames used and allowed.
     budget: Option<[u64; 2]>,
@@ -122,6 +127,8 @@ struct View {
     locked: bool,
     events: Vec<ShownEvent>,
     ended: Option<String>,
+    /// The frame, score and budget are those that the session ended with.
+    is_final: bool,
     trouble: Option<String>,
 }
 
@@ -141,7 +148,12 @@ impl Grid {
         let client = impatient(client);
         if let Some(tile) = self.tile(session) {
             tile.client = client;
-            return self.change(session, |view| (view.label, view.ended) = (label.into(), None));
+            return self.change(session, |view| {
+                view.label = label.into();
+                view.ended = None;
+                view.is_final = false;
+                view.revision = 0;
+            });
         }
         if self.tiles.len() >= MAX_TILES {
             let Some(oldest) = self.tiles.iter().position(|tile| tile.view.ended.is_some()) else {
@@ -203,6 +215,7 @@ impl View {
             return;
         }
         (self.frame, self.revision) = (moment.frame, moment.revision);
+        self.seen_frame = Some(moment.frame);
         self.buttons = buttons(&moment.buttons).names();
         self.picture = last_picture(reply.captured()).or(self.picture.take());
         self.score = moment.task.map(|task| task.score);
@@ -216,7 +229,7 @@ impl View {
         self.trouble = None;
     }
 
-    fn update_from_error(&mut self, error: &framestep_client::Error) {
+    fn update_from_error(&mut self, error: &Error) {
         let ending = match error.reason() {
             Reason::SessionClosed | Reason::SessionNotFound => "closed",
             Reason::SessionExpired => "expired",
@@ -226,6 +239,21 @@ impl View {
         };
         self.trouble = None;
         self.ended.get_or_insert_with(|| ending.into());
+        if let Error::Refused(refusal) = error {
+            self.take_last_moment(&refusal.details);
+        }
+    }
+
+    /// The refusal for an ended session says where it stood, which no look may have seen.
+    fn take_last_moment(&mut self, details: &BTreeMap<String, String>) {
+        let number = |key| details.get(key)?.parse::<u64>().ok();
+        let Some(frame) = number("frame") else { return };
+        self.frame = frame;
+        // No look that is still on its way may undo this.
+        self.revision = u64::MAX;
+        self.score = details.get("score").and_then(|score| score.parse().ok());
+        self.budget = number("frames_used").zip(number("frame_budget")).map(Into::into);
+        self.is_final = true;
     }
 }
 

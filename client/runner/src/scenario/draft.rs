@@ -17,6 +17,8 @@ use super::{
 };
 
 const SCHEMA_FILE: &str = "scenario.schema.json";
+/// Of the folder beside a scenario that holds its copies.
+pub const COPIES_EXTENSION: &str = "files";
 const INPUTS_A_LINE: usize = 8;
 
 /// A file that a scenario names.
@@ -71,7 +73,7 @@ impl Draft {
         let named = |attachment: &Attachment| match attachment {
             Attachment::Existing(file) => Ok(quoted(&relative(file, folder))),
             Attachment::Copy(name, bytes) => {
-                let copy = format!("{stem}.files/{name}");
+                let copy = format!("{stem}.{COPIES_EXTENSION}/{name}");
                 write(&folder.join(&copy), bytes).map(|()| quoted(&copy))
             }
         };

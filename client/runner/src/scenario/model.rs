@@ -21,6 +21,9 @@ pub struct Game {
     pub cartridge: Cartridge,
     pub files: Vec<SymbolFile>,
     pub symbols: Arc<Symbols>,
+    /// The file that the ROM came from, and the symbols that were named for it.
+    pub rom_path: PathBuf,
+    pub symbol_paths: Vec<PathBuf>,
 }
 
 pub struct Scenario {

@@ -56,7 +56,14 @@ impl Games {
         let files = symbol_files(build, &mut self.warnings).map_err(in_symbols)?;
         let symbols =
             SymbolFile::parse_all(&files).map_err(|error| in_symbols(error.to_string()))?;
-        let game = Arc::new(Game { rom, cartridge, files, symbols: Arc::new(symbols) });
+        let game = Arc::new(Game {
+            rom,
+            cartridge,
+            files,
+            symbols: Arc::new(symbols),
+            rom_path: build.rom.clone(),
+            symbol_paths: build.symbols.clone(),
+        });
         for file in game.symbols.files() {
             self.warnings
                 .extend(file.warnings.iter().map(|warning| format!("{}: {warning}", file.name)));

@@ -54,6 +54,8 @@ struct Runner<'a> {
     owner: &'a TemporaryOwner,
     options: &'a RunOptions,
     update: bool,
+    /// Recordings are left on the daemon for the caller.
+    keep_recordings: bool,
     folders: HashMap<(PathBuf, Model), PathBuf>,
     /// The cases that others start from.
     setups: HashMap<(PathBuf, Model), OnceCell<Result<Arc<CaseRecord>>>>,
@@ -93,18 +95,22 @@ impl Suite {
         Results { cases, mistakes: Vec::new(), seconds: began.elapsed().as_secs_f64() }
     }
 
-    /// Plays the first scenario, and gives a checkpoint of its end or says how it failed.
+    /// Plays the first scenario, and gives a checkpoint of its end or says how it failed. The ids
+    /// are those of its set-ups' recordings and then its own.
     pub(super) async fn play_to_end(
         &self,
         owner: &TemporaryOwner,
         options: &RunOptions,
-    ) -> Result<Origin, super::Error> {
-        let mut runner = Runner::new(self, owner, options);
+    ) -> Result<(Origin, Vec<String>), super::Error> {
+        let mut runner = Runner { keep_recordings: true, ..Runner::new(self, owner, options) };
         let case = &self.cases[0];
         runner.setups.entry(case.key()).or_default();
         let played = runner.play_once(case).await?;
+        let lineage = std::iter::successors(Some(&*played), |played| played.setup.as_deref());
+        let mut recordings: Vec<_> = lineage.map(|played| played.recording_id.clone()).collect();
+        recordings.reverse();
         match played.checkpoint.clone() {
-            Some(checkpoint) => Ok(Origin::Checkpoint(checkpoint)),
+            Some(checkpoint) => Ok((Origin::Checkpoint(checkpoint), recordings)),
             None => Err(super::Error::Input(CaseResult::of(case, &played).explanation())),
         }
     }
@@ -124,7 +130,14 @@ impl<'a> Runner<'a> {
                 options.out.join(names.find(|name| taken.insert(name.clone())).unwrap_or_default())
             });
         }
-        Self { owner, options, update: suite.update, folders, setups: setups.collect() }
+        Self {
+            owner,
+            options,
+            update: suite.update,
+            keep_recordings: false,
+            folders,
+            setups: setups.collect(),
+        }
     }
 
     /// Also says whether the others would fare no better.
@@ -180,7 +193,10 @@ impl<'a> Runner<'a> {
         let (mut played, recording) = outcome?;
         closed?;
         self.judge(case, &mut played, &recording).await?;
-        self.owner.client.delete_recording(&recording.recording_id, false).await?;
+        if !self.keep_recordings {
+            self.owner.client.delete_recording(&recording.recording_id, false).await?;
+        }
+        played.recording_id = recording.recording_id;
         Ok(Arc::new(played))
     }
 

@@ -57,6 +57,17 @@ impl TemporaryOwner {
         })
     }
 
+    /// The same owner, for work that had better fail than wait for room.
+    pub(crate) fn without_waiting(&self) -> Self {
+        Self {
+            client: self.client.clone(),
+            ttl: self.ttl,
+            patience_for_room: Duration::ZERO,
+            creating: self.creating.clone(),
+            _leases: self.client.keep_alive(),
+        }
+    }
+
     /// Stores a state on one node, with the ROM that its forks need.
     pub(crate) async fn import(&self, game: &Game, state: &[u8]) -> Result<Origin> {
         let import = async |node: Client| import_checkpoint(&node, &game.rom, state).await;

@@ -45,6 +45,7 @@ pub struct CaseRecord {
     pub actual: Option<Bytes>,
     /// Of its end, when it is a set-up and passed.
     pub checkpoint: Option<String>,
+    pub recording_id: String,
     pub updated: Vec<String>,
     pub warnings: Vec<String>,
     pub files: BTreeMap<&'static str, String>,

@@ -1,58 +1,42 @@
 //! Opens a ROM, an archive or the end of a scenario in the play page.
 
-use std::{
-    collections::HashSet,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+mod home;
+mod options;
+mod project;
+mod stretch;
 
-use framestep_client::{Rom, SymbolFile, v1};
-use framestep_recording::{Archive, Part, Position, Replay, ReplayError};
-use framestep_session::{Action, complete};
+use std::{io::Cursor, sync::Arc};
+
+use framestep_client::{HasMoment, Rom, SymbolFile, v1};
+use framestep_recording::{Archive, MAX_ARCHIVE_BYTES, Part, ReplayError};
 use framestep_toolkit::{
     files::extension,
     game::{PowerOn, cartridge},
 };
 use framestep_types::Model;
-use framestep_web::{Move, PlayOptions, PlayPage};
+use framestep_web::{PlayPage, PlayStart};
+
+pub use options::OpenOptions;
 
 use super::{
     Build, Error, RunOptions, Selection, Suite, TemporaryOwner,
-    draft::{self, Attachment, Draft, quoted},
+    draft::{Attachment, Draft},
     model::Game,
     read::Games,
     run::Origin,
-    slug,
 };
+use project::{Opened, Source};
+use stretch::Stretch;
 
 const DEFAULT_IDLE_FRAMES: u64 = 120;
 const MAX_IDLE_FRAMES: u64 = 216_000;
 
-#[derive(Debug, Clone, Default)]
-pub struct OpenOptions {
-    /// A ROM, a `.fsrec` archive or a scenario file.
-    pub target: PathBuf,
-    /// Default: an archive's last, and 120 for a ROM.
-    pub frame: Option<u64>,
-    pub branch: Option<u32>,
-    /// For an archive that lacks its ROM, or a scenario on another build.
-    pub rom: Option<PathBuf>,
-    pub symbols: Vec<PathBuf>,
-    pub model: Option<Model>,
-    pub save: Option<PathBuf>,
-    pub clock_seconds: Option<u64>,
-    /// Where scenarios are saved.
-    pub folder: PathBuf,
-    /// Where a scenario that fails leaves its evidence.
-    pub out: PathBuf,
-    pub port: u16,
-}
-
-/// Where play begins, and how a scenario would get there.
+/// Where play begins, and how the game got there.
 struct StartingPoint {
     game: Arc<Game>,
     origin: Origin,
-    draft: Draft,
+    source: Source,
+    stretches: Vec<Stretch>,
     variables: Vec<String>,
     watches: Vec<v1::Watch>,
     idle_frames: u64,
@@ -63,7 +47,7 @@ fn input(error: impl ToString) -> Error {
 }
 
 pub async fn open(owner: &TemporaryOwner, options: &OpenOptions) -> Result<PlayPage, Error> {
-    let StartingPoint { game, origin, draft, variables, watches, idle_frames } =
+    let StartingPoint { game, origin, source, stretches, variables, watches, idle_frames } =
         match &*extension(&options.target) {
             "fsrec" => from_archive(owner, options).await?,
             "toml" => from_scenario(owner, options).await?,
@@ -72,16 +56,25 @@ pub async fn open(owner: &TemporaryOwner, options: &OpenOptions) -> Result<PlayP
     let watching = v1::SessionOptions { watches, ..Default::default() };
     let session = owner.session(&game, &origin, watching).await?;
     let model = if session.info().model() == v1::Model::Cgb { Model::Cgb } else { Model::Dmg };
-    let folder = options.folder.clone();
-    let page = PlayOptions {
+    let opened = Opened {
+        options: options.clone(),
+        owner: owner.without_waiting(),
+        game,
+        model,
+        frame: session.info().moment().frame,
+        source,
+        stretches,
+    };
+    let start = PlayStart {
         title: options.target.display().to_string(),
         port: options.port,
         checkpoint_id: session.save_checkpoint("opened").await?.checkpoint_id,
         idle_frames: idle_frames as u32,
         variables,
-        keeper: Box::new(move |name, moves| draft.save(&folder, name, model, moves)),
+        history: opened.history().map_err(input)?,
+        project: Arc::new(opened),
     };
-    PlayPage::start(session, page)
+    PlayPage::start_from(session, start)
         .await
         .map_err(|error| input(format!("cannot serve the page: {error}")))
 }
@@ -115,12 +108,13 @@ fn from_rom(options: &OpenOptions) -> Result<StartingPoint, Error> {
             clock_seconds,
             ..PowerOn::default()
         }),
-        draft: Draft {
+        source: Source::Rom(Draft {
             files,
             symbols: symbols.into_iter().map(Attachment::Existing).collect(),
             clock_seconds,
             steps: Vec::new(),
-        },
+        }),
+        stretches: Vec::new(),
         variables: game.default_variables(),
         watches: game.default_watches(),
         game,
@@ -151,16 +145,19 @@ async fn from_scenario(
         input(mistakes.iter().map(ToString::to_string).collect::<String>().trim_end())
     })?;
     let run_options = RunOptions { out: options.out.clone(), jobs: None, keep_traces: false };
-    let origin = suite.play_to_end(owner, &run_options).await?;
+    let (origin, recordings) = suite.play_to_end(owner, &run_options).await?;
+    let mut stretches = Vec::new();
+    for recording in &recordings {
+        let file = owner.client.export_recording(recording, false).await?;
+        let archive = Archive::from_zip(Cursor::new(file), MAX_ARCHIVE_BYTES).map_err(input)?;
+        stretches.push(Stretch { archive, branch: None });
+    }
     let scenario = &suite.cases[0].scenario;
-    let draft = Draft {
-        files: vec![("setup", Attachment::Existing(options.target.clone()))],
-        ..Draft::default()
-    };
     Ok(StartingPoint {
         game: scenario.game.clone(),
         origin,
-        draft,
+        source: Source::Scenario(scenario.clone()),
+        stretches,
         variables: scenario.shown.clone(),
         watches: scenario.watches.clone(),
         idle_frames: 0,
@@ -178,7 +175,7 @@ async fn from_archive(
         ("--symbols", !options.symbols.is_empty()),
     ];
     refuse_unless_absent("an archive, which holds its own", &flags)?;
-    let (game, state, draft) = replay(options).map_err(|error| {
+    let (game, stretch, state) = replay(options).map_err(|error| {
         let advice = if matches!(error.downcast_ref(), Some(ReplayError::NoRom(_))) {
             "; name it with --rom"
         } else {
@@ -192,33 +189,22 @@ async fn from_archive(
         watches: game.default_watches(),
         game: Arc::new(game),
         origin,
-        draft,
+        source: Source::Archive,
+        stretches: vec![stretch],
         idle_frames: 0,
     })
 }
 
-/// The archive's game, and its state at the frame.
-fn replay(options: &OpenOptions) -> Result<(Game, Vec<u8>, Draft), Box<dyn std::error::Error>> {
+/// The archive's game and branch, and its state at the frame.
+fn replay(options: &OpenOptions) -> Result<(Game, Stretch, Vec<u8>), Box<dyn std::error::Error>> {
     let archive = Archive::open(&options.target)?;
     let given = match &options.rom {
         Some(path) => Some(cartridge(&Rom::read(path)?)?),
         None => None,
     };
     let replayed = archive.game(given)?;
-    let journal = archive.journal();
-    let branch = journal.branch(options.branch)?;
-    let frame = options.frame.unwrap_or(branch.last_frame());
-    // After any pokes and reboots on that frame, as a scenario's next step saw it.
-    let last_on_frame = branch
-        .lines()
-        .rfind(|(_, line)| line.entry.frame == frame)
-        .map(|(entry, _)| journal.end_of(entry));
-    let position = last_on_frame.map_or_else(|| branch.position(frame), Ok)?;
-    let state =
-        complete(Replay::at(&archive, &replayed, position))?.session().checkpoint().encode();
-
     let mut files = Vec::new();
-    for source in &journal.start().symbols {
+    for source in &archive.journal().start().symbols {
         files.push(SymbolFile::new(&source.name, archive.read(Part::Symbols(source.sha256))?));
     }
     let game = Game {
@@ -226,70 +212,11 @@ fn replay(options: &OpenOptions) -> Result<(Game, Vec<u8>, Draft), Box<dyn std::
         cartridge: replayed.rom,
         files,
         symbols: replayed.symbols,
+        rom_path: options.target.clone(),
+        symbol_paths: Vec::new(),
     };
-    let rom = options.rom.clone().map_or_else(
-        || Attachment::Copy("game.gb".into(), game.rom.bytes().to_vec()),
-        Attachment::Existing,
-    );
-    let has_own_symbols =
-        options.rom.as_ref().is_some_and(|rom| !SymbolFile::find_beside(rom).is_empty());
-    let symbols = if has_own_symbols { Vec::new() } else { copies(&game.files) };
-    let mut draft = Draft { files: vec![("rom", rom)], symbols, ..Draft::default() };
-
-    // Inputs from power-on serve for later builds too. A state fits this one alone.
-    match (&journal.start().origin, steps_until(&archive, branch.entries(), position)) {
-        (&framestep_session::Origin::PowerOn { save, clock_seconds }, Some(steps)) => {
-            let save = save.map(|hash| archive.read(Part::Save(hash))).transpose()?;
-            draft
-                .files
-                .extend(save.map(|bytes| ("save", Attachment::Copy("start.sav".into(), bytes))));
-            (draft.clock_seconds, draft.steps) = (clock_seconds, steps);
-        }
-        _ => draft.files.push(("state", Attachment::Copy("start.fsstate".into(), state.clone()))),
-    }
-    Ok((game, state, draft))
-}
-
-/// The archive says what its files were called, so those names are made harmless and distinct.
-fn copies(files: &[SymbolFile]) -> Vec<Attachment> {
-    let mut taken = HashSet::new();
-    let copy = |(index, file): (usize, &SymbolFile)| {
-        let part =
-            |part: Option<&std::ffi::OsStr>| slug(&part.unwrap_or_default().to_string_lossy());
-        let path = Path::new(file.name());
-        let name = format!("{}.{}", part(path.file_stem()), part(path.extension()));
-        let is_usable = !name.starts_with('.')
-            && !name.ends_with(".gb")
-            && !name.starts_with("start.")
-            && taken.insert(name.clone());
-        let name = if is_usable { name } else { format!("{index}_{name}") };
-        Attachment::Copy(name, file.bytes().to_vec())
-    };
-    files.iter().enumerate().map(copy).collect()
-}
-
-/// `None` when the branch does not go back to the recording's start.
-fn steps_until(archive: &Archive, entries: &[usize], end: Position) -> Option<Vec<String>> {
-    entries.first().filter(|&&root| root == 0)?;
-    let (mut steps, mut inputs) = (Vec::new(), Vec::new());
-    for &index in entries.iter().take_while(|&&index| index <= end.entry) {
-        let other = match &archive.journal().lines()[index].entry.action {
-            Action::Step { inputs: played } => {
-                let frames = if index == end.entry { end.offset } else { u64::MAX };
-                inputs.extend(framestep_types::Input::window(played, 0, frames));
-                continue;
-            }
-            Action::Poke { at, bytes } => {
-                format!("{{ poke = {{ \"{at}:u8[{}]\" = {bytes:?} }} }}", bytes.len())
-            }
-            Action::Reboot => "{ reboot = true }".into(),
-            Action::Clock { seconds } => format!("{{ advance_clock = {seconds} }}"),
-            Action::Mark { label } => format!("{{ mark = {} }}", quoted(label)),
-            _ => continue,
-        };
-        steps.extend(draft::steps(&Move::Play { inputs: std::mem::take(&mut inputs) }));
-        steps.push(other);
-    }
-    steps.extend(draft::steps(&Move::Play { inputs }));
-    Some(steps)
+    let frame = options.frame.unwrap_or(archive.journal().branch(options.branch)?.last_frame());
+    let stretch = Stretch { archive, branch: options.branch };
+    let state = stretch.state_at(&game, frame)?;
+    Ok((game, stretch, state))
 }
