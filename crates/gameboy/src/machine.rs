@@ -16,7 +16,7 @@ pub const MAX_FRAME_DOTS: u64 = 2 * DOTS_PER_FRAME;
 #[derive(Debug, Clone, Copy)]
 pub struct Boot<'a> {
     pub model: Model,
-    /// A battery save, with or without a clock footer.
+    /// A battery save, with or without padding and a clock footer.
     pub save: Option<&'a [u8]>,
     /// What the cartridge's clock reads, in place of the save's footer.
     pub clock_seconds: Option<u64>,
@@ -189,7 +189,12 @@ impl Machine {
 
     /// The cartridge's RAM, then a 48-byte footer if it has a clock. `None` without a battery.
     pub fn battery_save(&self) -> Option<Vec<u8>> {
-        self.board.battery_save(&self.rom)
+        self.battery_save_at(0)
+    }
+
+    /// The same for other emulators, which add the time since `unix_seconds` to the clock.
+    pub fn battery_save_at(&self, unix_seconds: u64) -> Option<Vec<u8>> {
+        self.board.battery_save(&self.rom, unix_seconds)
     }
 
     /// Lets time pass for the cartridge's clock alone. A clock that the game halted stays put.

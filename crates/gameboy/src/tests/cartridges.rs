@@ -186,6 +186,64 @@ fn a_save_loads_with_either_footer_or_none_and_its_unix_time_is_ignored() {
     assert_eq!(start(MBC5, Some(&save), None).unwrap().battery_save().unwrap(), save[..0x8000]);
 }
 
+/// The save that a cartridge with this RAM size code has after loading `save`.
+fn reloaded(kind: u8, ram_size_code: u8, save: &[u8]) -> Result<Vec<u8>, SaveError> {
+    let mut image = cartridge(kind, 2, &code());
+    image[0x149] = ram_size_code;
+    let boot = Boot { save: Some(save), ..Boot::fresh(Dmg) };
+    Ok(Machine::new(Arc::new(Rom::new(image).unwrap()), boot)?.battery_save().unwrap())
+}
+
+#[test]
+fn an_mbc2_save_may_have_two_cells_to_a_byte() {
+    let packed: Vec<u8> = (0..=255).collect();
+
+    let save = reloaded(MBC2, 0, &packed).unwrap();
+
+    assert_eq!((save.len(), &save[2 * 0x5A..][..2]), (512, &[0xFA, 0xF5][..]));
+    assert!(reloaded(MBC1, 2, &[0; 0x1000]).is_err());
+}
+
+#[test]
+fn padding_is_dropped_unless_it_holds_data() {
+    let cartridges = [(MBC2, 0, 0x200), (MBC1, 1, 0x800), (MBC1, 2, 0x2000), (MBC5, 3, 0x8000)];
+    for (kind, ram_size_code, ram_size) in cartridges {
+        let ram: Vec<u8> = (0..ram_size).map(|index| (index % 13) as u8 | 0xF0).collect();
+        for size in [0x2000, 0x8000, 0x20000].into_iter().filter(|&size| size > ram_size) {
+            let filled = |byte| [ram.clone(), vec![byte; size - ram_size]].concat();
+            for mut save in [filled(0), filled(0xFF), ram.repeat(size / ram_size)] {
+                assert_eq!(reloaded(kind, ram_size_code, &save).unwrap(), ram);
+
+                save[size - 1] ^= 1;
+                let refusal = reloaded(kind, ram_size_code, &save).unwrap_err().to_string();
+                assert!(refusal.contains(&format!("data past this cartridge's {ram_size}")));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_clock_footer_may_follow_padding_even_where_there_is_no_ram() {
+    let footer = &start(MBC3, None, Some(3 * DAY)).unwrap().battery_save().unwrap()[0x8000..];
+    let padded = [&[0; 0x8000], footer].concat();
+
+    assert_eq!(reloaded(MBC3, 2, &padded).unwrap(), padded[0x6000..]);
+    assert_eq!(reloaded(0x0F, 0, &padded).unwrap(), footer);
+    assert_eq!(reloaded(0x0F, 0, footer).unwrap(), footer);
+}
+
+#[test]
+fn both_halves_of_a_footer_hold_the_present_reading_and_the_unix_time_follows() {
+    let mut machine = start(MBC3, None, Some(5)).unwrap();
+    machine.advance_clock(2 * DAY).unwrap();
+
+    let save = machine.battery_save_at(0x1_0000_0007).unwrap();
+
+    let words: Vec<_> =
+        save[0x8000..].as_chunks().0.iter().map(|&it| u32::from_le_bytes(it)).collect();
+    assert_eq!(words, [5, 0, 0, 2, 0, 5, 0, 0, 2, 0, 7, 1]);
+}
+
 #[test]
 fn a_save_or_clock_that_does_not_fit_is_explained() {
     let wrong_size = SaveError::WrongSize { size: 100, expected: 0x8000 };
