@@ -1,7 +1,8 @@
 //! Where the pictures of a step or a review go.
 
 use std::{
-    fs,
+    env, fs,
+    io::{self, IsTerminal},
     path::{Path, PathBuf},
 };
 
@@ -142,6 +143,12 @@ fn screen_of(picture: &Picture) -> Screen {
         *pixel = shade.unwrap_or(Screen::colour(red | green << 5 | blue << 10));
     }
     screen
+}
+
+/// Whether standard output is a terminal, or colours are asked for by the usual variable.
+pub fn can_be_shown() -> bool {
+    io::stdout().is_terminal()
+        || env::var_os("CLICOLOR_FORCE").is_some_and(|value| !value.is_empty() && value != "0")
 }
 
 /// The picture in coloured blocks, no wider than the terminal.

@@ -6,8 +6,10 @@ pub mod error;
 pub mod files;
 pub mod game;
 pub mod json;
+pub mod memory;
 pub mod owner;
 pub mod report;
+pub mod rtc_file;
 pub mod step;
 #[cfg(test)]
 mod tests;

@@ -221,7 +221,8 @@ pub enum RangeError {
 }
 
 /// Bytes by offset. With a bank the offset is within that bank (4 KiB of WRAM, 8 KiB of VRAM or
-/// cartridge RAM, 16 KiB of ROM); without, it runs over all the banks in order.
+/// cartridge RAM, 16 KiB of ROM); without, it runs over all the banks in order. An offset past the
+/// end may be the address at which the CPU sees those bytes.
 pub fn read_memory(
     machine: &Machine,
     region: Region,
@@ -241,8 +242,17 @@ pub fn read_memory(
     if usize::from(number) > last {
         return Err(RangeError::NoBank { region, bank: number, last });
     }
-    let fits = offset.saturating_add(length) <= size;
+    let addresses = match (region, number) {
+        (Region::Rom, 1..) => 0x4000..0x8000,
+        (Region::Wram, 1..) => 0xD000..0xE000,
+        _ => region.addresses(),
+    };
+    let (start, end) = match offset >= size && addresses.contains(&offset) {
+        true => (offset - addresses.start, size.min(addresses.len())),
+        false => (offset, size),
+    };
+    let fits = start.saturating_add(length) <= end;
     let bytes =
-        fits.then(|| machine.read_region(region, usize::from(number) * size + offset, length));
+        fits.then(|| machine.read_region(region, usize::from(number) * size + start, length));
     bytes.flatten().ok_or(RangeError::Outside { region, bank, offset, length, size })
 }

@@ -8,8 +8,8 @@ use crate::{ConfigError, Event, MachineMemory, Source, Trigger, WatchSpec};
 
 const MAX_NAME_BYTES: usize = 64;
 const MAX_CAPTURES: usize = 16;
-/// Keeps an event within 4 KiB.
-const MAX_WATCHED_BYTES: usize = 256;
+/// A whole tile map of 32 by 32.
+const MAX_WATCHED_BYTES: usize = 1024;
 
 #[derive(Debug)]
 enum Capture {

@@ -12,8 +12,13 @@ use crate::{
     scenes::Scenes,
 };
 
-/// Script memory holds this many variables, and the scripts' stacks after them.
-const VARIABLE_SLOTS: u16 = 768;
+/// Script memory holds `VM_HEAP_SIZE` variables, this many unless a project raises it.
+const USUAL_SLOTS: u16 = 768;
+/// The scripts' stacks follow the variables: 16 of 64 words.
+const STACK_SLOTS: u16 = 16 * 64;
+/// Where a script's context has its `next` and its stack's `base_addr`.
+const NEXT_SCRIPT: u16 = 3;
+const STACK_BASE: usize = 10;
 const ACTOR_SLOTS: u16 = 21;
 /// More than the engine has, so that a list which loops still ends.
 const MAX_LIST_LENGTH: usize = 64;
@@ -30,7 +35,10 @@ struct Actors {
 pub(crate) struct GbStudio {
     pub scenes: Arc<Scenes>,
     script_memory: Location,
+    /// How many variables may be named.
+    slots: u16,
     first_script: Option<Location>,
+    first_free_script: Option<Location>,
     actors: Option<Actors>,
     /// `MAX_GLOBAL_VARS` of the globals file.
     global_count: Option<u16>,
@@ -50,7 +58,11 @@ impl GbStudio {
         let actors =
             find("_actors").zip(find("_actors_active_head")).and_then(|(first, active_head)| {
                 let bytes_each = active_head.address.checked_sub(first.address)? / ACTOR_SLOTS;
-                let fraction_bits = if find("_vm_actor_move_to_init").is_some() { 5 } else { 4 };
+                // 4.2.0-beta1 gave positions a fifth bit of fraction, and an actor 56 bytes. An older
+                // engine whose actor was widened by a plugin still has its old collision routine.
+                let is_4_2 = find("_vm_actor_move_to_init").is_some()
+                    || bytes_each >= 56 && find("_check_collision_in_direction").is_none();
+                let fraction_bits = if is_4_2 { 5 } else { 4 };
                 (bytes_each >= 10).then_some(Actors {
                     first,
                     active_head,
@@ -60,8 +72,21 @@ impl GbStudio {
             });
         let titles = all.scene_titles.clone();
         let scenes = Arc::new(Scenes { pointer, names: scene_names(all), titles });
-        let first_script = find("_first_ctx");
-        Some(Self { scenes, script_memory, first_script, actors, global_count: all.global_count })
+        Some(Self {
+            scenes,
+            script_memory,
+            slots: variable_slots(all, script_memory),
+            first_script: find("_first_ctx"),
+            first_free_script: find("_free_ctxs"),
+            actors,
+            global_count: all.global_count,
+        })
+    }
+
+    pub fn assume_positions_before_4_2(&mut self) {
+        if let Some(actors) = &mut self.actors {
+            actors.fraction_bits = 4;
+        }
     }
 
     pub fn variable(
@@ -91,8 +116,9 @@ impl GbStudio {
             (Some(index), Some((_, other))) => Err(NameError::new(format!(
                 "{name} is ambiguous: the globals files give it index {index} and {other}; give only this build's"
             ))),
-            (Some(index @ VARIABLE_SLOTS..), _) => Err(NameError::new(format!(
-                "{name} has index {index}, and GB Studio has {VARIABLE_SLOTS} variables"
+            (Some(index), _) if index >= self.slots => Err(NameError::new(format!(
+                "{name} has index {index}, and this build has {} variables",
+                self.slots
             ))),
             (index, _) => Ok(index.map(|index| self.global(name, index))),
         }
@@ -110,33 +136,59 @@ impl GbStudio {
         if self.global_count.is_some() {
             globals.iter().take(count).map(|(name, index)| self.global(name, *index)).collect()
         } else {
-            let slots = (0..VARIABLE_SLOTS).take(count);
+            let slots = (0..self.slots).take(count);
             slots.map(|index| self.global(&format!("VAR_{index}"), index)).collect()
         }
     }
 
     pub fn running_scripts(&self, memory: &dyn Memory) -> Option<u32> {
-        Some(list_length(memory, self.first_script?, 3))
+        Some(list(memory, self.first_script?, NEXT_SCRIPT).count() as u32)
     }
 
     pub fn active_actors(&self, memory: &dyn Memory) -> Option<u32> {
         // An actor ends with its `next` and `prev` pointers.
-        self.actors
-            .as_ref()
-            .map(|actors| list_length(memory, actors.active_head, actors.bytes_each - 4))
+        let actors = self.actors.as_ref()?;
+        Some(list(memory, actors.active_head, actors.bytes_each - 4).count() as u32)
+    }
+
+    /// The running game's `VM_HEAP_SIZE`: its variables end where the lowest stack begins.
+    fn heap_size(&self, memory: &dyn Memory) -> Option<u16> {
+        let heads = [self.first_script?, self.first_free_script?];
+        let scripts = heads.into_iter().flat_map(|head| list(memory, head, NEXT_SCRIPT));
+        let base = |address| peek_word(memory, offset(Location { bank: 0, address }, STACK_BASE));
+        Some(scripts.map(base).min()?.checked_sub(self.script_memory.address)? / 2)
     }
 
     pub fn stale_globals_warning(&self, memory: &dyn Memory) -> Option<String> {
         let count = self.global_count?;
         // Until the first scene the engine may not have cleared its memory.
         self.scenes.current(memory)?;
-        let used =
-            (count..VARIABLE_SLOTS).find(|&index| peek_word(memory, self.slot(index)) != 0)?;
+        let end = self.heap_size(memory).unwrap_or(USUAL_SLOTS).min(self.slots);
+        let used = (count..end).find(|&index| peek_word(memory, self.slot(index)) != 0)?;
         Some(format!(
             "the globals file lists {count} variables but the game has written to index {used}: \
              the file may be of another build, and its names wrong"
         ))
     }
+}
+
+/// No symbol gives `VM_HEAP_SIZE`, but script memory runs to the next label. A project may also have
+/// made room by shrinking the stacks, so the usual count and its globals file's are always allowed.
+fn variable_slots(all: &Contents, script_memory: Location) -> u16 {
+    // The linker's own names, such as `__RAMBANK`, may lie in the middle of it.
+    let is_variable = |name: &str| name.starts_with('_') && !name.starts_with("__");
+    let addresses = all
+        .labels
+        .iter()
+        .filter(|label| is_variable(&label.name))
+        .map(|label| label.location.address);
+    let next =
+        addresses.filter(|&address| address > script_memory.address && address < 0xE000).min();
+    let words = next.map_or(0, |next| (next - script_memory.address) / 2);
+    let listed = all.global_count.unwrap_or(0).min(words);
+    // Up to three words of statics, which have no label, come before the next one.
+    let heap = words.saturating_sub(STACK_SLOTS) / 4 * 4;
+    heap.max(listed).max(USUAL_SLOTS)
 }
 
 /// A scene is a banked `X` beside which there is an `X_collisions`.
@@ -156,9 +208,11 @@ fn scene_names(all: &Contents) -> BTreeMap<Location, Arc<str>> {
     scenes.collect()
 }
 
-fn list_length(memory: &dyn Memory, head: Location, next_offset: u16) -> u32 {
+/// The addresses of a linked list's nodes.
+fn list(memory: &dyn Memory, head: Location, next_offset: u16) -> impl Iterator<Item = u16> {
     let follow =
-        |at| Some(peek_word(memory, at)).filter(|address| (0xC000..0xE000).contains(address));
-    let next = |node: &u16| follow(canonical(Location { bank: 0, address: node + next_offset }));
-    std::iter::successors(follow(head), next).take(MAX_LIST_LENGTH).count() as u32
+        move |at| Some(peek_word(memory, at)).filter(|address| (0xC000..0xE000).contains(address));
+    let next =
+        move |node: &u16| follow(canonical(Location { bank: 0, address: node + next_offset }));
+    std::iter::successors(follow(head), next).take(MAX_LIST_LENGTH)
 }

@@ -1,4 +1,6 @@
-//! The hardware registers, whose names need no symbol file.
+//! The hardware's and the CPU's registers, whose names need no symbol file.
+
+use framestep_types::Registers;
 
 #[rustfmt::skip]
 pub(crate) const REGISTERS: [(&str, u8); 58] = [
@@ -18,4 +20,25 @@ pub(crate) const REGISTERS: [(&str, u8); 58] = [
 pub(crate) fn register_address(name: &str) -> Option<u16> {
     let name = name.strip_prefix('r').or(name.strip_suffix("_REG")).unwrap_or(name);
     REGISTERS.iter().find(|(known, _)| *known == name).map(|&(_, low)| 0xFF00 | u16::from(low))
+}
+
+/// `cpu.a`, `cpu.hl` and the like.
+pub(crate) fn cpu_register(name: &str) -> Option<fn(Registers) -> u16> {
+    Some(match name.strip_prefix("cpu.")?.to_ascii_lowercase().as_str() {
+        "a" => |r| r.a.into(),
+        "f" => |r| r.f.into(),
+        "b" => |r| r.b.into(),
+        "c" => |r| r.c.into(),
+        "d" => |r| r.d.into(),
+        "e" => |r| r.e.into(),
+        "h" => |r| r.h.into(),
+        "l" => |r| r.l.into(),
+        "af" => |r| u16::from_be_bytes([r.a, r.f]),
+        "bc" => |r| u16::from_be_bytes([r.b, r.c]),
+        "de" => |r| u16::from_be_bytes([r.d, r.e]),
+        "hl" => |r| u16::from_be_bytes([r.h, r.l]),
+        "sp" => |r| r.sp,
+        "pc" => |r| r.pc,
+        _ => return None,
+    })
 }

@@ -193,7 +193,12 @@ impl Layout {
 
 pub(crate) fn read_text(memory: &dyn Memory, at: Location, length: usize) -> String {
     let bytes = (0..length).map(|i| memory.peek(offset(at, i))).take_while(|&byte| byte != 0);
-    bytes.map(|byte| if matches!(byte, b' '..=b'~') { byte.into() } else { '\u{FFFD}' }).collect()
+    bytes
+        .map(|byte| match byte {
+            b' '..=b'~' | b'\n' | b'\r' | b'\t' => byte.into(),
+            _ => '\u{FFFD}',
+        })
+        .collect()
 }
 
 impl fmt::Display for Layout {

@@ -2,6 +2,7 @@
 //!
 //! Nothing here knows an emulator. Whatever has a [`Memory`] can be read.
 
+mod assignment;
 mod expression;
 mod formats;
 mod gb_studio;
@@ -17,6 +18,7 @@ mod tests;
 mod value;
 mod variable;
 
+pub use assignment::{Assignment, ValueError};
 pub use expression::{
     Expression, ExpressionError, Happening, Happenings, History, MAX_DISTINCT_VALUES,
     MAX_EXPRESSION_BYTES, MAX_NESTING, MAX_RANGE_BYTES,
@@ -28,4 +30,4 @@ pub use memory::{Memory, canonical};
 pub use names::NameError;
 pub use table::Symbols;
 pub use value::Value;
-pub use variable::{MAX_VARIABLE_VALUES, Reading, ValueError, Variable};
+pub use variable::{MAX_VARIABLE_VALUES, Reading, Variable};

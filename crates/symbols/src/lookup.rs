@@ -13,8 +13,8 @@ use crate::{
 const MAX_NAME_BYTES: usize = 512;
 
 impl Symbols {
-    /// Resolves a name (`score`, `foes[1].x`, `VAR_HP`, `scene`, `LCDC`) or an address (`$C0A0`,
-    /// `01:D000`), with an optional type that overrides any the symbols give (`wScore:u16`).
+    /// Resolves a name (`score`, `foes[1].x`, `VAR_HP`, `scene`, `LCDC`, `cpu.sp`) or an address
+    /// (`$C0A0`, `01:D000`), with an optional type that overrides any the symbols give (`wScore:u16`).
     pub fn variable(&self, text: &str) -> Result<Variable, NameError> {
         if text.len() > MAX_NAME_BYTES {
             return Err(NameError::new(format!(
@@ -22,9 +22,14 @@ impl Symbols {
             )));
         }
         let (name, type_name) = split_type(text.trim());
-        let mut variable = self.follow(name)?;
+        let mut variable = match (self.follow(name), Variable::register(name)) {
+            (Err(_), Some(register)) if type_name.is_none() => return Ok(register),
+            (Err(_), Some(_)) => return Err(NameError::new(format!("{name} takes no type"))),
+            (found, _) => found?,
+        };
         if let Some(type_name) = type_name {
             variable = Variable::new(name, variable.location, Some(Layout::parse(type_name)?));
+            variable.hides_line_breaks = self.hides_line_breaks;
         }
         let (layout, at) = (&variable.layout, variable.location);
         if layout.values() > MAX_VARIABLE_VALUES {

@@ -6,7 +6,7 @@ use crate::{
     FileSummary, Format, Memory, NameError, SymbolError, SymbolFile, Variable,
     formats::{self, Contents, Label, constant, labels_named},
     gb_studio::GbStudio,
-    memory::area_start,
+    memory::{area_start, integer, offset},
 };
 
 /// Larger arrays and structs would drown a listing; they can still be asked for by name.
@@ -25,6 +25,7 @@ pub struct Symbols {
     /// GB Studio's variable names with their indexes, sorted by index.
     pub(crate) globals: Vec<(String, u16)>,
     pub(crate) gb_studio: Option<GbStudio>,
+    pub(crate) hides_line_breaks: bool,
 }
 
 impl Symbols {
@@ -51,7 +52,20 @@ impl Symbols {
             labels: all.labels,
             constants: all.constants,
             globals: all.globals,
+            hides_line_breaks: false,
         })
+    }
+
+    /// Reads variables as analysis version 1 did, so that its recordings replay to the same events:
+    /// a text's line breaks and tabs are U+FFFD, and GB Studio 4.2.0-beta1's positions are doubled.
+    pub fn as_in_analysis_1(mut self) -> Self {
+        self.hides_line_breaks = true;
+        if self.labels_named("_vm_actor_move_to_init").is_empty()
+            && let Some(engine) = &mut self.gb_studio
+        {
+            engine.assume_positions_before_4_2();
+        }
+        self
     }
 
     pub fn files(&self) -> &[FileSummary] {
@@ -86,9 +100,20 @@ impl Symbols {
         (area(label.location) == area(location)).then_some(label)
     }
 
-    /// Where a label or a written address is, for watching code.
+    /// Where a label or a written address is, for watching code. It may have a distance, as
+    /// [`describe`](Self::describe) writes one: `main+$1F`, `Label-3`.
     pub fn location(&self, name: &str) -> Result<Location, NameError> {
-        self.variable(name).map(|variable| variable.location)
+        let place = |name| Ok(self.variable(name)?.in_memory()?.location);
+        let whole = place(name);
+        let (Err(_), Some(sign)) = (&whole, name.rfind(['+', '-'])) else { return whole };
+        let (label, distance) = name.split_at(sign);
+        let Some(bytes) = integer(distance[1..].trim()) else { return whole };
+        let bytes = if distance.starts_with('-') { -bytes } else { bytes };
+        let start = place(label)?;
+        if !(0..=0xFFFF).contains(&bytes.saturating_add(start.address.into())) {
+            return Err(NameError::new(format!("{name} lies outside memory")));
+        }
+        Ok(offset(start, usize::from(bytes as u16)))
     }
 
     /// What to show when no names were asked for: GB Studio's variables in order, or else what

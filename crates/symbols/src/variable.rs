@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use framestep_types::Location;
+use framestep_types::{Location, Registers};
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use crate::{
-    Memory, NameError, Value,
+    Memory, NameError, Value, hardware,
     layout::{Encoding, Layout, Scalar, read_text, sign_extend},
     memory::{integer, offset},
     scenes::Scenes,
@@ -24,6 +24,10 @@ pub struct Variable {
     pub(crate) layout: Layout,
     pub(crate) default_type: bool,
     pub(crate) scenes: Option<Arc<Scenes>>,
+    /// Set for one of the CPU's registers, whose `location` means nothing.
+    register: Option<fn(Registers) -> u16>,
+    /// See [`Symbols::as_in_analysis_1`](crate::Symbols::as_in_analysis_1).
+    pub(crate) hides_line_breaks: bool,
 }
 
 /// A variable's value at one moment, and how it was read.
@@ -43,13 +47,9 @@ pub struct Reading {
     pub location: Location,
 }
 
-/// A value that a variable cannot hold.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("cannot write {value:.40?} to {name}: {cause}")]
-pub struct ValueError {
-    pub name: String,
-    pub value: String,
-    pub cause: String,
+impl Reading {
+    /// The type of the CPU's registers, which have no location.
+    pub const REGISTER: &str = "register";
 }
 
 impl Variable {
@@ -60,11 +60,32 @@ impl Variable {
             default_type: layout.is_none(),
             layout: layout.unwrap_or(Layout::Scalar(Scalar::BYTE)),
             scenes: None,
+            register: None,
+            hides_line_breaks: false,
         }
     }
 
     pub(crate) fn scalar(name: &str, location: Location, scalar: Scalar) -> Self {
         Self::new(name, location, Some(Layout::Scalar(scalar)))
+    }
+
+    pub(crate) fn register(name: &str) -> Option<Self> {
+        let read = hardware::cpu_register(name)?;
+        // A pair, SP and PC have two letters.
+        let scalar = Scalar::new((name.len() - "cpu.".len()) as u8, Encoding::Unsigned);
+        let nowhere = Location { bank: 0, address: 0 };
+        Some(Self { register: Some(read), ..Self::scalar(name, nowhere, scalar) })
+    }
+
+    /// Refuses one of the CPU's registers, for a use that needs an address.
+    pub fn in_memory(self) -> Result<Self, NameError> {
+        match self.register {
+            Some(_) => Err(NameError::new(format!(
+                "{} is a register of the CPU: it can be read, but it has no address and cannot be written",
+                self.name
+            ))),
+            None => Ok(self),
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -87,9 +108,11 @@ impl Variable {
 
     /// The value alone, as in [`Reading::value`].
     pub fn json(&self, memory: &impl Memory) -> Json {
-        match &self.scenes {
-            Some(scenes) => scenes.current(memory).map_or(Json::Null, |name| (**name).into()),
-            None => self.layout.json(memory, self.location),
+        match (&self.scenes, &self.layout) {
+            (Some(scenes), _) => scenes.current(memory).map_or(Json::Null, |name| (**name).into()),
+            (_, &Layout::Text(length)) => self.text(memory, length).into(),
+            (_, &Layout::Scalar(scalar)) => scalar.decode(self.raw(scalar, memory)).to_json(),
+            (_, layout) => layout.json(memory, self.location),
         }
     }
 
@@ -103,11 +126,29 @@ impl Variable {
             (Some(scenes), _) => {
                 Some(Value::Text(scenes.current(memory).cloned().unwrap_or_default()))
             }
-            (_, Layout::Scalar(scalar)) => Some(scalar.read(memory, self.location)),
-            (_, Layout::Text(length)) => {
-                Some(Value::Text(read_text(memory, self.location, *length).into()))
-            }
+            (_, &Layout::Scalar(scalar)) => Some(scalar.decode(self.raw(scalar, memory))),
+            (_, &Layout::Text(length)) => Some(Value::Text(self.text(memory, length).into())),
             _ => None,
+        }
+    }
+
+    fn raw(&self, scalar: Scalar, memory: &dyn Memory) -> u64 {
+        match self.register {
+            Some(read) => read(memory.registers()).into(),
+            None => scalar.raw(memory, self.location),
+        }
+    }
+
+    fn text(&self, memory: &dyn Memory, length: usize) -> String {
+        let text = read_text(memory, self.location, length);
+        if self.hides_line_breaks { text.replace(char::is_control, "\u{FFFD}") } else { text }
+    }
+
+    fn type_name(&self) -> String {
+        match (&self.scenes, self.register) {
+            (Some(_), _) => "scene".into(),
+            (_, Some(_)) => Reading::REGISTER.into(),
+            _ => self.layout.to_string(),
         }
     }
 
@@ -116,7 +157,7 @@ impl Variable {
             Layout::Scalar(
                 scalar @ Scalar { encoding: Encoding::Signed | Encoding::Unsigned, .. },
             ) => {
-                let raw = scalar.raw(memory, self.location);
+                let raw = self.raw(scalar, memory);
                 Some((sign_extend(raw, scalar.bytes * 8), raw))
             }
             Layout::Scalar(scalar) => match scalar.read(memory, self.location) {
@@ -128,47 +169,12 @@ impl Variable {
         Reading {
             name: self.name.to_string(),
             value: self.json(memory),
-            type_name: if self.scenes.is_some() { "scene".into() } else { self.layout.to_string() },
+            type_name: self.type_name(),
             default_type: self.default_type,
             signed: both.map(|(signed, _)| signed),
             unsigned: both.map(|(_, unsigned)| unsigned),
             location: self.location,
         }
-    }
-
-    /// The bytes that would give the variable this value, and where they go. An array takes one
-    /// number for each element, separated by commas.
-    pub fn encode(&self, value: &str) -> Result<(Location, Vec<u8>), ValueError> {
-        let bytes = match &self.layout {
-            _ if self.scenes.is_some() => Err("only the game can load a scene".into()),
-            Layout::Scalar(scalar) => encode_number(*scalar, value).map_err(|cause| {
-                let hint =
-                    format!("; with no type known it is one byte, so name one: {}:u16", self.name);
-                if self.default_type && integer(value.trim()).is_some() {
-                    cause + &hint
-                } else {
-                    cause
-                }
-            }),
-            Layout::Text(length) if value.is_ascii() && value.len() <= *length => {
-                Ok(value.bytes().chain(std::iter::repeat(0)).take(*length).collect())
-            }
-            Layout::Text(length) => Err(format!("it holds {length} ASCII characters at most")),
-            Layout::Array(element, length) if let Layout::Scalar(scalar) = **element => {
-                let items = value.trim().trim_start_matches('[').trim_end_matches(']').split(',');
-                if items.clone().count() == *length {
-                    let bytes: Result<Vec<_>, _> =
-                        items.map(|item| encode_number(scalar, item)).collect();
-                    bytes.map(|bytes| bytes.concat())
-                } else {
-                    Err(format!("it takes {length} numbers separated by commas"))
-                }
-            }
-            layout => Err(format!("it is a {layout}; write its members one at a time")),
-        };
-        let refusal =
-            |cause| ValueError { name: self.name.to_string(), value: value.into(), cause };
-        Ok((self.location, bytes.map_err(refusal)?))
     }
 
     /// Follows `.member` and `[index]` steps.
@@ -217,40 +223,4 @@ impl Variable {
             }
         }
     }
-}
-
-fn encode_number(scalar: Scalar, text: &str) -> Result<Vec<u8>, String> {
-    let (text, bits) = (text.trim(), u32::from(scalar.bytes) * 8);
-    let within = |low: i128, high: i128| {
-        let value = integer(text).ok_or("write a whole number, such as 300, -2 or $1F")?;
-        if (low..=high).contains(&value.into()) {
-            Ok(value as u64)
-        } else {
-            Err(format!("a {scalar} holds {low} to {high}"))
-        }
-    };
-    let raw = match scalar.encoding {
-        Encoding::Unsigned => within(0, (1 << bits) - 1)?,
-        // Hexadecimal spells the bits, whatever their sign.
-        Encoding::Signed if text.starts_with('$') || text.starts_with("0x") => {
-            within(0, (1 << bits) - 1)?
-        }
-        Encoding::Signed => within(-1 << (bits - 1), (1 << (bits - 1)) - 1)?,
-        Encoding::Fixed { fraction_bits } => {
-            within(0, ((1 << bits) - 1) >> fraction_bits)? << fraction_bits
-        }
-        Encoding::Bcd => {
-            let value = within(0, 100i128.pow(scalar.bytes.into()) - 1)?;
-            (0..16).map(|digit| (value / 10u64.pow(digit) % 10) << (4 * digit)).sum()
-        }
-        Encoding::Float => text.parse::<f32>().map_err(|_| "write a number")?.to_bits().into(),
-        Encoding::BitField { .. } => {
-            return Err("it is part of a byte; write the whole byte as :u8".into());
-        }
-    };
-    let mut bytes = raw.to_le_bytes()[..scalar.bytes.into()].to_vec();
-    if scalar.big_endian {
-        bytes.reverse();
-    }
-    Ok(bytes)
 }

@@ -1,4 +1,4 @@
-use std::{fmt, str::FromStr};
+use std::{fmt, ops::Range, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
@@ -110,6 +110,20 @@ impl Region {
             Self::Hram => "hram",
             Self::BackgroundPalettes => "bg-palettes",
             Self::ObjectPalettes => "obj-palettes",
+        }
+    }
+
+    /// Where the CPU sees it. Empty for the palettes, which are behind a port.
+    pub fn addresses(self) -> Range<usize> {
+        match self {
+            Self::Rom => 0..0x8000,
+            Self::Vram => 0x8000..0xA000,
+            Self::CartridgeRam => 0xA000..0xC000,
+            Self::Wram => 0xC000..0xE000,
+            Self::Oam => 0xFE00..0xFEA0,
+            Self::Io => 0xFF00..0xFF80,
+            Self::Hram => 0xFF80..0x1_0000,
+            Self::BackgroundPalettes | Self::ObjectPalettes => 0..0,
         }
     }
 }

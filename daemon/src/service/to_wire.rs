@@ -217,6 +217,7 @@ pub(super) fn stop_reason(reason: StopReason) -> v1::StopReason {
 }
 
 pub(super) fn variable(reading: Reading) -> v1::Variable {
+    let in_memory = reading.type_name != Reading::REGISTER;
     v1::Variable {
         name: reading.name,
         value_json: reading.value.to_string(),
@@ -224,7 +225,7 @@ pub(super) fn variable(reading: Reading) -> v1::Variable {
         unsigned_value: reading.unsigned,
         r#type: reading.type_name,
         type_is_default: reading.default_type,
-        location: location(reading.location, None),
+        location: location(reading.location, None).filter(|_| in_memory),
     }
 }
 

@@ -8,6 +8,7 @@ use std::{
 use framestep_gameboy::SoundSink;
 use framestep_monitor::PlaytestConfig;
 use framestep_session::{Command, Origin, Outcome, Saved, Session, Step, StopReason};
+use framestep_symbols::Assignment;
 use framestep_types::{Input, RecordingId};
 
 use super::{Capture, Images, sound_bytes};
@@ -25,9 +26,11 @@ pub(crate) struct RecordingSetup {
     pub clip_every: u32,
 }
 
-/// A command, or something that becomes one once the session's recording is known.
+/// A command, or something that becomes one once the session's state is known.
 pub(crate) enum Change {
     Run(Command),
+    /// The bits around a bit field are read when its turn comes.
+    Poke(Assignment),
     Restore {
         saved: Arc<Saved>,
         recorded_at: Option<(RecordingId, u64)>,

@@ -176,6 +176,11 @@ impl Worker {
         let running = self.recording.as_ref().map(|recording| &recording.record.id);
         match (change, running) {
             (Change::Run(command), _) => Ok((command, None)),
+            (Change::Poke(assignment), _) => {
+                let memory = framestep_monitor::MachineMemory::of(self.committed.session.machine());
+                let (at, bytes) = assignment.over(&memory);
+                Ok((Command::Poke { at, bytes }, None))
+            }
             (Change::Refuse(refusal), _) => Err(refusal),
             (Change::Restore { saved, recorded_at }, _) => {
                 let in_this_recording = recorded_at.filter(|(id, _)| running == Some(id));

@@ -74,3 +74,83 @@ async fn a_callers_text_cannot_drive_the_terminal() {
 
     assert!(shown.contains("[2J") && !shown.contains('\x1b'), "{shown}");
 }
+
+#[tokio::test]
+async fn memory_is_found_by_its_address_with_or_without_its_region() {
+    let daemon = TestDaemon::alone().await;
+    let cli = user_of(&daemon);
+    let id = cli.ok("run healthy.gb");
+    let read = |place: &str| cli.json(&format!("inspect {id} memory {place}"))["hex"].take();
+    cli.ok(&format!("poke {id} 03:D001 abcd --bytes"));
+
+    assert_eq!(read("0xD001 2 --bank 3"), "abcd");
+    for (region, address, offset) in [
+        ("rom", "0x4010", "0x4010"),
+        ("vram", "0x9800", "0x1800"),
+        ("sram", "0xA000", "0"),
+        ("wram", "'$C0A0'", "0xA0"),
+        ("oam", "0xFE04", "4"),
+        ("io", "0xFF40", "0x40"),
+        ("hram", "0xFFE0", "0x60"),
+    ] {
+        let expected = read(&format!("{region} {offset} 32"));
+        assert_eq!(read(&format!("{address} 32")), expected, "{address}");
+        assert_eq!(read(&format!("{region} {address} 32")), expected, "{region} {address}");
+    }
+    for (place, cause) in [
+        ("0xE000 1", "no memory"),
+        ("0xDFFF 2", "do not fit"),
+        ("wram 0x9800 1", "do not fit"),
+        ("0xC000 1 --bank 3", "do not fit"),
+        ("wram 16", "REGION OFFSET LENGTH"),
+    ] {
+        assert_mentions(&cli.fails(2, &format!("inspect {id} memory {place}")), &[cause]);
+    }
+}
+
+#[tokio::test]
+async fn poke_takes_a_bit_and_a_constant_and_its_recording_verifies() {
+    let daemon = TestDaemon::alone().await;
+    let cli = user_of(&daemon);
+    cli.write("game.sym", "00:DF00 wFlags\n41 STATE_BOSS\n");
+    let id = cli.ok("run healthy.gb --symbols game.sym --record");
+
+    for assignment in ["wFlags STATE_BOSS", "wFlags:bit1 1", "wFlags:bit0 false"] {
+        cli.ok(&format!("poke {id} {assignment}"));
+    }
+
+    assert_eq!(cli.json(&format!("debug {id} wFlags"))["variables"]["wFlags"], 0x42);
+    let recording = cli.json(&format!("close {id}"))["recording"].take();
+    cli.ok(&format!("recording export {} --out run.fsrec", recording.as_str().unwrap()));
+    assert_mentions(&cli.ok("verify run.fsrec --rom healthy.gb"), &["verified"]);
+}
+
+#[tokio::test]
+async fn a_cpu_register_is_the_same_to_every_command_that_reads() {
+    let daemon = TestDaemon::alone().await;
+    let cli = user_of(&daemon);
+    let id = cli.ok("run healthy.gb");
+
+    let step = cli.json(&format!("step {id} none:1 --read cpu.sp"));
+    let sp = cli.json(&format!("inspect {id} registers"))["sp"].take();
+    let debug = cli.json(&format!("debug {id} cpu.sp"));
+
+    assert_eq!([&step["variables"]["cpu.sp"], &debug["variables"]["cpu.sp"]], [&sp; 2]);
+    assert!(debug["details"][0]["address"].is_null(), "{debug}");
+    assert_mentions(&cli.fails(2, &format!("poke {id} cpu.sp 00 --bytes")), &["register"]);
+}
+
+#[tokio::test]
+async fn a_watch_may_sit_past_a_label_and_capture_a_tile_map() {
+    let daemon = TestDaemon::alone().await;
+    let cli = daemon.cli();
+    cli.write("game.gb", tiny::clock());
+    cli.write("game.sym", "00:00FD BeforeEntry\n00:9800 vMap\n");
+    let id =
+        cli.ok("run game.gb --initial-frames 0 --watch 'hit=@BeforeEntry+3,cpu.pc,vMap:u8[360]'");
+
+    let data = cli.json(&format!("step {id} none:1"))["events"][0]["data"].take();
+
+    assert_eq!(data["cpu.pc"], 0x100);
+    assert_eq!(data["vMap"].as_array().unwrap().len(), 360);
+}

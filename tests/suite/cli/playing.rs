@@ -108,10 +108,21 @@ async fn pictures_and_sound_go_to_files_or_the_terminal() {
     assert_eq!(Picture::from_png(&cli.read("new/sheet.png")).unwrap().height() / 288, 2);
     let sound = hound::WavReader::open(cli.path("step.wav")).unwrap();
     assert_eq!(sound.duration() / sound.spec().sample_rate, 1);
-    assert_eq!(
-        cli.ok(&format!("observe {id}")).lines().filter(|line| line.contains("\x1b[")).count(),
-        72
-    );
+}
+
+#[tokio::test]
+async fn observe_draws_into_a_pipe_only_when_colours_are_forced() {
+    let daemon = TestDaemon::alone().await;
+    let cli = user_of(&daemon);
+    let observe = format!("observe {}", cli.ok("run healthy.gb"));
+
+    let piped = cli.exits(0, &observe);
+    let forced = cli.with("CLICOLOR_FORCE", "1").ok(&observe);
+
+    assert_eq!(piped.stdout.lines().count(), 1, "{}", piped.stdout);
+    assert_mentions(&piped.stdout, &["frame 120"]);
+    assert_mentions(&piped.stderr, &["--out"]);
+    assert_eq!(forced.lines().filter(|line| line.contains("\x1b[")).count(), 72);
 }
 
 #[tokio::test]

@@ -38,7 +38,9 @@ impl From<Output> for Ran {
 
 pub(super) fn clear_environment(command: &mut Command) -> &mut Command {
     let interferes = |name: &str| {
-        ["FRAMESTEP_", "XDG_", "OTEL_", "GITHUB_"].iter().any(|start| name.starts_with(start))
+        ["FRAMESTEP_", "XDG_", "OTEL_", "GITHUB_", "CLICOLOR"]
+            .iter()
+            .any(|start| name.starts_with(start))
     };
     for (name, _) in std::env::vars_os().filter(|(name, _)| interferes(&name.to_string_lossy())) {
         command.env_remove(name);

@@ -32,14 +32,13 @@ enum View {
     /// The background and object colours
     Palettes,
     /// Bytes of one memory
+    #[command(
+        override_usage = "framestep inspect <SESSION> memory [OPTIONS] [REGION] <PLACE> <LENGTH>"
+    )]
     Memory {
-        /// rom, vram, sram, wram, oam, io, hram, bg-palettes or obj-palettes
-        region: Region,
-        /// From the start of the region, or of --bank; decimal, or hex after 0x
-        #[arg(value_parser = parse::number)]
-        offset: u32,
-        #[arg(value_parser = parse::number)]
-        length: u32,
+        /// REGION is rom, vram, sram, wram, oam, io, hram, bg-palettes or obj-palettes. PLACE is an address, or an offset from the start of REGION or of --bank. Numbers are decimal, or hex after 0x or $
+        #[arg(value_name = "WORD", num_args = 2..=3, required = true)]
+        words: Vec<String>,
         #[arg(long, value_name = "N", value_parser = parse::number)]
         bank: Option<u32>,
     },
@@ -53,10 +52,7 @@ impl Inspect {
             View::Registers => Ask::Registers(Whole {}),
             View::Tilemap => Ask::TileMap(Whole {}),
             View::Palettes => Ask::Palettes(Whole {}),
-            View::Memory { region, offset, length, bank } => {
-                let region = v1::Region::from(region).into();
-                Ask::Memory(v1::MemoryRange { region, offset, length, bank })
-            }
+            View::Memory { words, bank } => Ask::Memory(memory_range(&words, bank)?),
         };
         let offset = if let Ask::Memory(range) = &view { range.offset } else { 0 };
         let request = v1::InspectRequest { session_id: self.session.to_string(), view: Some(view) };
@@ -75,6 +71,22 @@ impl Inspect {
         };
         Ok(Output::new(join(json::moment(reply.moment()), json), text))
     }
+}
+
+/// `[REGION] PLACE LENGTH`
+fn memory_range(words: &[String], bank: Option<u32>) -> Result<v1::MemoryRange> {
+    let (region, place, length) = match words {
+        [region, place, length] => (Some(region), place, length),
+        [place, length] if place.parse::<Region>().is_err() => (None, place, length),
+        _ => return Err(Failure::usage("write REGION OFFSET LENGTH, or ADDRESS LENGTH")),
+    };
+    let region = region.map(|name| name.parse::<Region>()).transpose();
+    let region = region.map_err(|error| Failure::usage(error.to_string()))?;
+    let number = |word: &str| {
+        parse::number(word)
+            .map_err(|advice| Failure::usage(format!("{word:?} is no number; {advice}")))
+    };
+    Ok(framestep_toolkit::memory::range(region, number(place)?, number(length)?, bank)?)
 }
 
 fn objects(table: &v1::ObjectTable) -> (Value, String) {

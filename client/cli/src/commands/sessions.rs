@@ -34,6 +34,13 @@ impl Observe {
         let mut json = join(json::moment(reply.moment()), events);
         let text = text::moment(reply.moment());
         let Some(path) = self.out else {
+            if context.json() {
+                return Ok(Output::new(json, text));
+            }
+            if !pictures::can_be_shown() {
+                note("the picture is drawn only on a terminal; --out FILE.png writes it");
+                return Ok(Output::new(json, text));
+            }
             return Ok(Output::new(json, text)
                 .verbatim(pictures::for_terminal(&pictures::decode(&sample.image)?)));
         };

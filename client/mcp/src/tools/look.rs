@@ -1,7 +1,7 @@
 //! Looking at a session without changing it.
 
 use framestep_client::v1::{inspect_request, inspect_response};
-use framestep_toolkit::text::address;
+use framestep_toolkit::{memory, text::address};
 use framestep_types::Region;
 use serde_json::Map;
 
@@ -99,7 +99,7 @@ pub struct Inspect {
     /// memory. sram is cartridge RAM.
     #[schemars(extend("enum" = Region::ALL.map(Region::name)))]
     region: Option<String>,
-    /// memory, vram: from the start of the bank, or of the region. Default 0.
+    /// memory, vram: from the start of the bank or region, or an address, which needs no region. Default 0.
     offset: Option<u32>,
     /// memory, vram. Default 64.
     length: Option<Within<1, 32768>>,
@@ -114,19 +114,21 @@ impl Inspect {
         use inspect_request::{Objects, View as Asked, Whole};
         let offset = self.offset.unwrap_or(0);
         let bank = self.bank;
-        let memory = |region: Region| {
-            let region = v1::Region::from(region).into();
-            Asked::Memory(v1::MemoryRange { region, offset, length: or(self.length, 64), bank })
-        };
+        let memory = |region| memory::range(region, offset, or(self.length, 64), bank);
         let asked = match self.view {
             View::Oam => Asked::Objects(Objects {
                 visible_only: self.visible_only == Some(true),
                 limit: or(self.limit, 0),
             }),
-            View::Memory => {
-                memory(required(self.region, "a region, such as wram", "the memory view")?.parse()?)
+            View::Memory if self.region.is_none() && self.offset.is_some() => {
+                Asked::Memory(memory(None)?)
             }
-            View::Vram => memory(Region::Vram),
+            View::Memory => {
+                let wanted = "a region, such as wram, or an address as its offset";
+                let region = required(self.region, wanted, "the memory view")?.parse()?;
+                Asked::Memory(memory(Some(region))?)
+            }
+            View::Vram => Asked::Memory(memory(Some(Region::Vram))?),
             View::Registers => Asked::Registers(Whole {}),
             View::Tilemap => Asked::TileMap(Whole {}),
             View::Palettes => Asked::Palettes(Whole {}),

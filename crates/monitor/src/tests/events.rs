@@ -174,7 +174,7 @@ fn a_configuration_that_cannot_work_is_refused_with_the_cause() {
     let playtest = |config| MonitorConfig { playtest: Some(config), ..MonitorConfig::default() };
     let cases = [
         (config(&["wCuont"], false), "did you mean wCount"),
-        (config(&["wCount,$C000:u8[300]"], false), "256 bytes"),
+        (config(&["wCount,$C000:u8[1024]"], false), "1024 bytes"),
         (config(&["wCount"; 65], false), "64 at most"),
         (playtest(PlaytestConfig { sample_every: 0, ..Default::default() }), "1 to 3600"),
         (

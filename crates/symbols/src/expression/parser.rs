@@ -2,15 +2,13 @@
 
 use std::ops::Range;
 
-use framestep_types::Registers;
-
 use super::{
     error::{ParseError, fail_at},
     lexer::{Token, tokens},
     node::{Node, is_text},
 };
 use crate::{
-    NameError, Symbols, Value, Variable,
+    NameError, Symbols, Value, Variable, hardware,
     layout::Layout,
     memory::{hex, integer},
     value::{Binary, Unary},
@@ -43,26 +41,6 @@ fn binary_operator(sign: &str) -> Option<(Binary, u8)> {
         "/" => (Binary::Divide, 9),
         "//" => (Binary::FloorDivide, 9),
         "%" => (Binary::Remainder, 9),
-        _ => return None,
-    })
-}
-
-fn register(name: &str) -> Option<fn(Registers) -> u16> {
-    Some(match name.strip_prefix("cpu.")?.to_ascii_lowercase().as_str() {
-        "a" => |r| r.a.into(),
-        "f" => |r| r.f.into(),
-        "b" => |r| r.b.into(),
-        "c" => |r| r.c.into(),
-        "d" => |r| r.d.into(),
-        "e" => |r| r.e.into(),
-        "h" => |r| r.h.into(),
-        "l" => |r| r.l.into(),
-        "af" => |r| u16::from_be_bytes([r.a, r.f]),
-        "bc" => |r| u16::from_be_bytes([r.b, r.c]),
-        "de" => |r| u16::from_be_bytes([r.d, r.e]),
-        "hl" => |r| u16::from_be_bytes([r.h, r.l]),
-        "sp" => |r| r.sp,
-        "pc" => |r| r.pc,
         _ => return None,
     })
 }
@@ -149,7 +127,8 @@ impl<'a> Parser<'a> {
     }
 
     pub fn variable(&self, name: &str, span: &Range<usize>) -> Result<Variable, ParseError> {
-        self.symbols.variable(name).map_err(|error| ParseError { span: span.clone(), error })
+        let variable = self.symbols.variable(name).and_then(Variable::in_memory);
+        variable.map_err(|error| ParseError { span: span.clone(), error })
     }
 
     pub fn expression(&mut self) -> Result<Operand, ParseError> {
@@ -274,7 +253,7 @@ impl<'a> Parser<'a> {
 
     fn word(&self, word: &str) -> Result<Node, NameError> {
         let numeric = word.trim_start_matches('.').starts_with(|c: char| c.is_ascii_digit());
-        if let Some(read) = register(word) {
+        if let Some(read) = hardware::cpu_register(word) {
             return Ok(Node::Register(read));
         }
         let constant = match (word, integer(word)) {

@@ -135,3 +135,97 @@ fn a_name_follows_its_variable_from_build_to_build() {
         parse(&[NOI, GLOBALS, moved]).variable("VAR_HP").unwrap_err().message.contains("ambiguous")
     );
 }
+
+#[test]
+fn a_text_keeps_its_line_breaks_and_tabs() {
+    let mut ram = Ram::default();
+    ram.set(0xC100, b"a\r\nb\t\x1B");
+    let read = |symbols: Symbols| symbols.variable("wFlags:text8").unwrap().json(&ram);
+    assert_eq!(read(parse(&[SYM])), "a\r\nb\t\u{FFFD}");
+    assert_eq!(read(parse(&[SYM]).as_in_analysis_1()), "a__b__".replace('_', "\u{FFFD}"));
+}
+
+#[test]
+fn a_bit_field_is_written_between_its_neighbours() {
+    let (symbols, mut ram) = (parse(&[SYM, CDB]), Ram::default());
+    ram.set(0xC0A0, &[0b1010_0101]).set(0xC003, &[0b1110_1111]);
+    let written = |name, value| {
+        let assignment = symbols.assign(&symbols.variable(name).unwrap(), value);
+        assignment.map(|assignment| assignment.over(&ram).1).map_err(|error| error.cause)
+    };
+    assert_eq!(written("wScore:bit1", "true"), Ok(vec![0b1010_0111]));
+    assert_eq!(written("wScore:bit7", "0"), Ok(vec![0b0010_0101]));
+    assert_eq!(written("foes[0].mood", "-2"), Ok(vec![0b1111_0111]));
+    assert_eq!(written("wScore:bit1", "2"), Err("a bit1 holds 0 to 1".into()));
+    assert_eq!(written("foes[0].mood", "2"), Err("a bits3-4 holds -2 to 1".into()));
+}
+
+#[test]
+fn a_constant_is_a_value() {
+    let symbols = parse(&[SYM, NOI, GLOBALS]);
+    let written = |name, value| {
+        let assignment = symbols.assign(&symbols.variable(name).unwrap(), value);
+        assignment.map(|assignment| assignment.over(&Ram::default()).1)
+    };
+    assert_eq!(written("VAR_HP", "STATE_JUMP").unwrap(), [3, 0]);
+    assert_eq!(written("wFlags:u8[2]", "1, MAX_LIVES").unwrap(), [1, 0x2A]);
+    assert!(written("VAR_HP", "STATE_RUN").unwrap_err().cause.contains("constant"));
+}
+
+#[test]
+fn a_cpu_register_is_read_like_a_variable_but_has_no_address() {
+    let symbols = parse(&[SYM]);
+    let pair = symbols.variable("cpu.hl").unwrap();
+    assert_eq!(pair.read(&Ram::default()).unsigned, Some(0x1234));
+    assert_eq!(symbols.variable("cpu.L").unwrap().json(&Ram::default()), 0x34);
+    assert!(symbols.assign(&pair, "1").is_err() && symbols.location("cpu.hl").is_err());
+    assert!(crate::Expression::parse("address(cpu.hl)", &symbols).is_err());
+    assert!(symbols.variable("cpu.hl:u8").is_err());
+}
+
+#[test]
+fn a_place_in_code_may_have_a_distance_from_its_label() {
+    let symbols = parse(&[SYM]);
+    let place = at(1, 0x4A3F);
+    assert_eq!(symbols.location(&symbols.describe(place).unwrap()), Ok(place));
+    assert_eq!(symbols.location("Main + 3"), Ok(at(0, 0x153)));
+    assert_eq!(symbols.location("Main.loop-0x10"), Ok(at(0, 0x150)));
+    for (name, part) in [("Mian+3", "Main"), ("Main-999", "outside"), ("Main+x", "Main+x")] {
+        assert!(symbols.location(name).unwrap_err().to_string().contains(part), "{name}");
+    }
+}
+
+#[test]
+fn the_players_position_has_as_many_bits_of_fraction_as_the_engine_gives_it() {
+    let wide_actors = NOI.replace("0xC4FD", "0xC551");
+    let widened_by_a_plugin = "DEF _check_collision_in_direction 0x14000\n";
+    let mut ram = Ram::default();
+    ram.set(0xC0BA, &[0x00, 0x03]);
+    let x = |symbols: Symbols| symbols.variable("player.x").unwrap().json(&ram);
+    assert_eq!(x(parse(&[NOI])), 48);
+    assert_eq!(x(parse(&[&wide_actors])), 24);
+    assert_eq!(x(parse(&[&wide_actors, widened_by_a_plugin])), 48);
+    assert_eq!(x(parse(&[&wide_actors]).as_in_analysis_1()), 48);
+}
+
+#[test]
+fn a_build_has_as_many_variables_as_its_heap_holds() {
+    let with_heap = |words: u16| {
+        let end = 0xCB99 + 2 * (words + 1024) + 6;
+        NOI.replace("0xDA25", &format!("{end:#X}"))
+            + "DEF _free_ctxs 0xCB8B\nDEF __RAMBANK 0xD000\n"
+    };
+    let usual = parse(&[&with_heap(768)]);
+    assert!(usual.variable("VAR_767").is_ok() && usual.variable("VAR_768").is_err());
+    let larger = parse(&[&with_heap(1024), "VAR_LAST = 899\nMAX_GLOBAL_VARS = 900\n"]);
+    assert_eq!(larger.location("VAR_LAST"), Ok(at(1, 0xCB99 + 2 * 899)));
+    assert!(larger.variable("VAR_1024").unwrap_err().message.contains("has 1024 variables"));
+
+    let mut ram = Ram::default();
+    ram.set(0xC526, &[3, 0x00, 0x41]).set(0xCB8B, &[0x00, 0xCA]).set(0xCB99 + 2 * 1000, &[1]);
+    let mut warns_with_stacks_from = |slot: u16| {
+        larger.stale_globals_warning(ram.set(0xCA0A, &(0xCB99 + 2 * slot).to_le_bytes())).is_some()
+    };
+    assert!(warns_with_stacks_from(1024));
+    assert!(!warns_with_stacks_from(1000));
+}

@@ -1,8 +1,8 @@
 //! What all requests that change a session have in common.
 
 use framestep_api::v1;
-use framestep_session::{Action, Command};
-use framestep_symbols::Symbols;
+use framestep_session::Action;
+use framestep_symbols::{Assignment, Symbols, Variable};
 use serde_json::Value;
 
 use super::SessionApi;
@@ -58,19 +58,20 @@ impl SessionApi {
     }
 }
 
-pub(super) fn poke(symbols: &Symbols, request: v1::PokeRequest) -> Result<Command> {
-    let variable = symbols.variable(&request.target).map_err(Refusal::expression)?;
-    let (at, bytes) = match request.content {
+pub(super) fn poke(symbols: &Symbols, request: v1::PokeRequest) -> Result<Assignment> {
+    let variable = symbols.variable(&request.target).and_then(Variable::in_memory);
+    let variable = variable.map_err(Refusal::expression)?;
+    let assignment = match request.content {
         Some(v1::poke_request::Content::Value(value)) => {
-            variable.encode(&value).map_err(Refusal::invalid)?
+            symbols.assign(&variable, &value).map_err(Refusal::invalid)?
         }
         Some(v1::poke_request::Content::Data(data)) if !data.is_empty() => {
-            (variable.location(), data.into())
+            Assignment::of_bytes(variable.location(), data.into())
         }
         _ => return Err(Refusal::invalid("a poke needs a value or at least one byte of data")),
     };
-    check("poke_bytes", MAX_POKE_BYTES, bytes.len() as u64, "bytes in one poke")?;
-    Ok(Command::Poke { at, bytes })
+    check("poke_bytes", MAX_POKE_BYTES, assignment.size() as u64, "bytes in one poke")?;
+    Ok(assignment)
 }
 
 pub(super) fn event(request: v1::AddEventRequest) -> Result<Action> {

@@ -204,7 +204,8 @@ impl SessionService for SessionApi {
     ) -> Rpc<v1::ExportSaveResponse> {
         let (caller, request) = self.gate.open(request)?;
         let (access, status) = self.look(&caller, &request.session_id, Right::Inspect).await?;
-        let Some(save) = status.committed.session.machine().battery_save() else {
+        let now = crate::ids::unix_us() / 1_000_000;
+        let Some(save) = status.committed.session.machine().battery_save_at(now) else {
             let message = "this cartridge has no battery, so it has no save";
             return Err(Refusal::new(v1::Reason::NotOnCartridge, message).into());
         };
@@ -218,7 +219,7 @@ impl SessionService for SessionApi {
         let (caller, mut request) = self.gate.open(request)?;
         let target = addressed!(self, caller, request, Need::Owner)?;
         let poke = change::poke(target.access.symbols(), request)?;
-        let (moment, response) = self.change(target, Change::Run(poke)).await?;
+        let (moment, response) = self.change(target, Change::Poke(poke)).await?;
         respond(v1::PokeResponse { moment, duplicate: response.duplicate })
     }
 

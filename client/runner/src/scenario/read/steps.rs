@@ -248,7 +248,7 @@ impl StepReader<'_> {
                 Value::Boolean(on) => u8::from(*on).to_string(),
                 other => other.to_string(),
             };
-            variable.encode(&text).map_err(|error| place.problem(error))?;
+            self.game.symbols.assign(&variable, &text).map_err(|error| place.problem(error))?;
             Ok((name, text))
         };
         let values = self.assignments(written, "write a table such as { lives = 9 }")?;
