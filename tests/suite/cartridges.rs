@@ -1,5 +1,7 @@
 //! Battery saves, the cartridge clock and reboots.
 
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
 use crate::support::*;
 
 const DAY_3_AT_04_05_06: u64 = ((3 * 24 + 4) * 60 + 5) * 60 + 6;
@@ -117,4 +119,106 @@ async fn what_the_cartridge_lacks_is_named() {
         &owner.run(tiny::boot(tiny::ticker()).clock_seconds(1)).await.unwrap_err().to_string(),
         &["clock"],
     );
+}
+
+#[tokio::test]
+async fn an_exported_save_says_when_its_clock_was_read() {
+    let daemon = TestDaemon::alone().await;
+    let session = daemon.new_owner().run(tiny::boot(tiny::clock())).await.unwrap();
+    let now = || SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs();
+
+    let before = now();
+    let save = session.export_save().await.unwrap();
+
+    let written = u64::from_le_bytes(*save.last_chunk().unwrap());
+    assert!((before..=now()).contains(&written), "{written}");
+}
+
+#[tokio::test]
+async fn a_recording_that_began_with_a_padded_save_verifies() {
+    let daemon = TestDaemon::alone().await;
+    let cli = user_of_pyboy(daemon.cli());
+    cli.write("cart.sav", [save_with_footer(0), vec![0xFF; 0x6000]].concat());
+
+    let id = cli.ok("run game.gb --save cart.sav --record");
+    let boots = cli.json(&format!("debug {id} '$A000'"))["variables"]["$A000"].take();
+    let recording = cli.json(&format!("close {id}"))["recording"].take();
+    cli.ok(&format!("recording export {} --out run.fsrec", recording.as_str().unwrap()));
+
+    assert_eq!(boots, 6);
+    assert_mentions(&cli.ok("verify run.fsrec --rom game.gb"), &["verified"]);
+}
+
+/// Has `game.gb`, and its RAM and clock as PyBoy 2.8 leaves them, on day 3 at 04:05:06.
+fn user_of_pyboy(cli: Cli) -> Cli {
+    cli.write("game.gb", tiny::clock());
+    cli.write("game.gb.ram", save_with_footer(0));
+    let time = 1.8e9f64.to_le_bytes();
+    cli.write("game.gb.rtc", [&time[..], &[0, 0, 6, 5, 4, 3, 0, 0, 0], &[0; 8], &time].concat());
+    cli
+}
+
+#[tokio::test]
+async fn pyboys_clock_file_loads_when_it_is_named_and_is_pointed_out_when_it_is_not() {
+    let daemon = TestDaemon::alone().await;
+    let cli = user_of_pyboy(daemon.cli());
+    let run = |flags: &str| {
+        let ran = cli.exits(0, &format!("run game.gb --initial-frames 3 {flags}"));
+        let clock = cli.json(&format!("inspect {} memory wram 0 4", ran.stdout))["hex"].take();
+        (clock, ran.stderr.contains("game.gb.rtc"))
+    };
+
+    assert_eq!(run("--save game.gb.ram --rtc game.gb.rtc"), (json!("06050403"), false));
+    assert_eq!(run("--save game.gb.ram"), (json!("00000000"), true));
+    assert_eq!(run("--save game.gb.ram --rtc 9"), (json!("09000000"), false));
+    assert_eq!(run(""), (json!("00000000"), false));
+
+    // Older versions keep only the time at which the clock read zero.
+    for zero in [&1.6e9f64.to_le_bytes()[..], &1.6e9f32.to_le_bytes()] {
+        cli.write("old.RTC", [zero, &[0, 0]].concat());
+        let written = UNIX_EPOCH + Duration::from_secs(1_600_000_000 + DAY_3_AT_04_05_06);
+        let file = std::fs::File::options().write(true).open(cli.path("old.RTC")).unwrap();
+        file.set_modified(written).unwrap();
+        assert_eq!(run("--rtc old.RTC").0, "06050403");
+    }
+    let halted = [&1.6e9f64.to_le_bytes()[..], &[1, 0]].concat();
+    for (bytes, cause) in
+        [(&b""[..], "0 bytes"), (b"not clocks", "not PyBoy's"), (&halted, "halted")]
+    {
+        cli.write("bad.rtc", bytes);
+        assert_mentions(&cli.fails(2, "run game.gb --rtc bad.rtc"), &["bad.rtc", cause]);
+    }
+}
+
+#[test]
+fn a_scenario_is_told_what_an_unused_clock_file_reads() {
+    let cli = user_of_pyboy(Cli::new());
+    let scenario = "rom = 'game.gb'\nsave = 'game.gb.ram'\nsteps = [{ play = 'none:1' }]";
+    let advice = format!("clock = {DAY_3_AT_04_05_06}");
+
+    cli.write("a.scenario.toml", scenario);
+    assert_mentions(&cli.exits(0, "test").stderr, &["game.gb.rtc", &advice]);
+    cli.write("a.scenario.toml", format!("{advice}\n{scenario}"));
+    assert!(!cli.exits(0, "test").stderr.contains("game.gb.rtc"));
+}
+
+#[test]
+fn an_agent_can_name_a_clock_file_and_is_refused_an_empty_save() {
+    let cli = user_of_pyboy(Cli::new());
+    cli.write("empty.sav", "");
+    let mut server = Mcp::start(&cli);
+    let mut run = json!({"romPath": "game.gb", "save": "game.gb.ram", "initialFrames": 3});
+
+    assert_mentions(
+        &server.call("emulator_run", run.clone())["warnings"].to_string(),
+        &["rtcPath"],
+    );
+    run["rtcPath"] = json!("game.gb.rtc");
+    server.call("emulator_run", run);
+    let read = json!({"view": "memory", "offset": 0xC000, "length": 4});
+    assert_eq!(server.call("emulator_inspect", read)["hex"], "06050403");
+
+    let refusal =
+        server.refused("emulator_run", json!({"romPath": "game.gb", "save": "empty.sav"}));
+    assert_mentions(&refusal.to_string(), &["invalid_save", "empty.sav is empty"]);
 }

@@ -1,8 +1,9 @@
 //! The forms that arguments take.
 
-use std::time::Duration;
+use std::{path::Path, time::Duration};
 
 use framestep_client::v1::{self, watch::Trigger};
+use framestep_toolkit::{files::extension, rtc_file};
 
 type Parsed<T> = Result<T, String>;
 
@@ -42,6 +43,14 @@ pub fn seconds(text: &str) -> Parsed<u64> {
     match duration(text)? {
         time if time.subsec_nanos() == 0 => Ok(time.as_secs()),
         _ => Err("the cartridge clock counts whole seconds".into()),
+    }
+}
+
+/// Where the cartridge clock starts: a time, or PyBoy's `.rtc` file.
+pub fn clock(text: &str) -> Parsed<u64> {
+    match Path::new(text) {
+        path if extension(path) == "rtc" => rtc_file::read(path).map_err(|error| error.to_string()),
+        _ => seconds(text),
     }
 }
 

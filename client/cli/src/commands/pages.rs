@@ -33,8 +33,8 @@ pub struct Open {
     /// Battery RAM to start with; it is never written
     #[arg(long, value_name = "FILE.sav")]
     save: Option<PathBuf>,
-    /// Where the cartridge clock starts: seconds, 3d4h5m or D:HH:MM:SS
-    #[arg(long, value_name = "TIME", value_parser = parse::seconds)]
+    /// Where the cartridge clock starts: seconds, 3d4h5m, D:HH:MM:SS, or PyBoy's .rtc file
+    #[arg(long, value_name = "TIME", value_parser = parse::clock)]
     rtc: Option<u64>,
     /// Where to save scenarios [default: beside the scenario that is opened, or scenarios]
     #[arg(long, value_name = "DIR")]
@@ -74,6 +74,9 @@ impl Open {
             "toml" => self.file.with_file_name("."),
             _ => SCENARIO_FOLDER.into(),
         };
+        if let Some(warning) = super::run::unused_clock(self.save.as_deref(), self.rtc) {
+            note(&format!("warning: {warning}"));
+        }
         let options = OpenOptions {
             target: self.file,
             frame: self.frame,

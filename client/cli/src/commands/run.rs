@@ -1,7 +1,10 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use framestep_client::{Boot, Rom, Setup, SymbolFile};
-use framestep_toolkit::game::{self, PowerOn};
+use framestep_toolkit::{
+    game::{self, PowerOn},
+    rtc_file,
+};
 use framestep_types::Model;
 
 use super::recording::RecordingArgs;
@@ -20,8 +23,8 @@ pub struct Run {
     /// Battery RAM to start with; a save beside the ROM is never used unasked
     #[arg(long, value_name = "FILE.sav")]
     save: Option<PathBuf>,
-    /// Where the cartridge clock starts: seconds, 3d4h5m or D:HH:MM:SS
-    #[arg(long, value_name = "TIME", value_parser = parse::seconds)]
+    /// Where the cartridge clock starts: seconds, 3d4h5m, D:HH:MM:SS, or PyBoy's .rtc file
+    #[arg(long, value_name = "TIME", value_parser = parse::clock)]
     rtc: Option<u64>,
     /// Do not use the symbol files beside the ROM
     #[arg(long, conflicts_with = "symbols")]
@@ -74,6 +77,12 @@ impl SetupArgs {
     }
 }
 
+/// A warning when a save is given without the clock file that lies beside it.
+pub fn unused_clock(save: Option<&Path>, rtc: Option<u64>) -> Option<String> {
+    let path = rtc_file::beside(save?).filter(|_| rtc.is_none())?;
+    Some(rtc_file::unused(&path, "name it with --rtc to start the clock where it stood"))
+}
+
 impl Run {
     pub async fn run(self, context: &Context) -> Result<Output> {
         let setup = self.setup.read()?;
@@ -85,6 +94,7 @@ impl Run {
             let advice = "leave --save out to start with blank RAM";
             game::read_save(&path, &format!("{} is empty; {advice}", path.display()))
         };
+        let unused_clock = unused_clock(self.save.as_deref(), self.rtc);
         let power_on = PowerOn {
             model: self.model,
             initial_frames: self.initial_frames,
@@ -112,6 +122,7 @@ impl Run {
             "warnings": created.warnings,
         });
         let output = Output::new(json::session(session.info()), session.id()).with(more);
-        Ok(output.warnings(created.warnings.clone()).exit(Exit::check(moment.lock.is_none())))
+        let output = output.warnings(created.warnings.clone()).warnings(unused_clock);
+        Ok(output.exit(Exit::check(moment.lock.is_none())))
     }
 }

@@ -6,7 +6,8 @@ use framestep_client::{Boot, Reason, Rom, Session, Setup, SymbolFile};
 use framestep_toolkit::{
     archive::node_of,
     error::session_has_ended,
-    game::{PowerOn, fork_one, read_save_or_blank},
+    game::{PowerOn, fork_one, read_save},
+    rtc_file,
 };
 use framestep_types::Model;
 
@@ -64,6 +65,8 @@ pub struct Run {
     save: Option<String>,
     /// Where the cartridge clock starts, in seconds.
     rtc: Option<u64>,
+    /// PyBoy's .rtc file, in place of rtc.
+    rtc_path: Option<String>,
     /// The session to reuse or replace. Default: the newest.
     session: Option<String>,
 }
@@ -205,7 +208,7 @@ impl Run {
     }
 
     async fn reusable(&self, game: &Game, old: &Session) -> Result<Option<v1::Session>> {
-        let fresh = self.restart == Some(true) || self.save.is_some() || self.rtc.is_some();
+        let fresh = self.restart == Some(true) || self.save.is_some() || self.sets_clock();
         if fresh || old.info().rom_sha256 != game.rom.sha256().to_string() {
             return Ok(None);
         }
@@ -232,13 +235,35 @@ impl Run {
         Ok((recording_fits && status.model() == model.into()).then_some(status))
     }
 
-    fn boot(&self, server: &Server, game: &Game) -> Result<Boot> {
-        let save = self.save.as_ref().map(|path| server.workspace.input(path)).transpose()?;
+    fn sets_clock(&self) -> bool {
+        self.rtc.is_some() || self.rtc_path.is_some()
+    }
+
+    fn clock_seconds(&self, server: &Server) -> Result<Option<u64>> {
+        match (&self.rtc_path, self.rtc) {
+            (Some(_), Some(_)) => Err(Problem::invalid("give rtc or rtcPath, not both")),
+            (Some(path), None) => Ok(Some(rtc_file::read(&server.workspace.input(path)?)?)),
+            (None, seconds) => Ok(seconds),
+        }
+    }
+
+    fn save(&self, server: &Server, warnings: &mut Vec<String>) -> Result<Option<Vec<u8>>> {
+        let Some(name) = &self.save else { return Ok(None) };
+        let path = server.workspace.input(name)?;
+        if let Some(clock) = rtc_file::beside(&path).filter(|_| !self.sets_clock()) {
+            let advice = "pass it as rtcPath to start the clock where it stood";
+            warnings.push(rtc_file::unused(&clock, advice));
+        }
+        let if_empty = format!("{name} is empty; leave save out to start with blank RAM");
+        Ok(Some(read_save(&path, &if_empty)?))
+    }
+
+    fn boot(&self, server: &Server, game: &mut Game) -> Result<Boot> {
         let power_on = PowerOn {
             model: self.model(),
             initial_frames: Some(or(self.initial_frames, 120)),
-            save: save.as_deref().map(read_save_or_blank).transpose()?,
-            clock_seconds: self.rtc,
+            save: self.save(server, &mut game.warnings)?,
+            clock_seconds: self.clock_seconds(server)?,
         };
         let mut setup = game.setup();
         setup.options.recording = self.recording.clone().and_then(Record::into_options);

@@ -113,6 +113,10 @@ impl Reader {
             Some(setup) => Start::After(setup.clone()),
             None => self.note(start(&reader, &file))?,
         };
+        if let (Some(save), None) = (&file.save, &file.clock) {
+            let save = source.resolve(save.get_ref());
+            self.games.warnings.extend(framestep_toolkit::rtc_file::warn_if_beside(&save, "clock"));
+        }
         let models = self.note(models(&reader, &file, &start))?;
         let steps = self.note_all(file.steps.get_ref().iter().map(|step| reader.step(step)));
         self.note(check_steps(&source, &file, &steps));
