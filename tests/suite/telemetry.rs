@@ -31,6 +31,18 @@ struct Collector {
     metrics: Arc<Mutex<String>>,
 }
 
+impl Collector {
+    fn serve(&self, listener: TcpListener) {
+        let routes = tonic::service::Routes::new(TraceServiceServer::new(self.clone()));
+        let routes = routes.add_service(MetricsServiceServer::new(self.clone()));
+        tokio::spawn(
+            tonic::transport::Server::builder()
+                .add_routes(routes)
+                .serve_with_incoming(TcpIncoming::from(listener)),
+        );
+    }
+}
+
 #[tonic::async_trait]
 impl TraceService for Collector {
     async fn export(
@@ -81,13 +93,7 @@ async fn one_trace_runs_from_the_caller_to_the_store_and_no_telemetry_holds_a_se
     let (listener, collector) =
         (TcpListener::bind("127.0.0.1:0").await.unwrap(), Collector::default());
     let mut daemon = daemon_exporting_to(&listener).await;
-    let routes = tonic::service::Routes::new(TraceServiceServer::new(collector.clone()));
-    let routes = routes.add_service(MetricsServiceServer::new(collector.clone()));
-    tokio::spawn(
-        tonic::transport::Server::builder()
-            .add_routes(routes)
-            .serve_with_incoming(TcpIncoming::from(listener)),
-    );
+    collector.serve(listener);
     let owner = daemon.new_owner().with_owner(OWNER_KEY);
     let session = owner.run(demo_game().record()).await.unwrap();
     let grant = session.grant(v1::Right::Play).await.unwrap().token;
@@ -157,4 +163,66 @@ async fn metrics_count_what_happened_beside_a_collector_that_never_answers() {
     ];
     assert_mentions(&scrape(&daemon).await, &expected);
     assert!(daemon.stop().await.success());
+}
+
+/// Runs a daemon with these variables, in which `HERE` stands for a collector's host and port. Gives
+/// whether spans came, the metrics that came, and the log.
+#[cfg(unix)]
+async fn exported_under(variables: &[(&'static str, &str)]) -> (bool, String, String) {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let here = listener.local_addr().unwrap().to_string();
+    let collector = Collector::default();
+    collector.serve(listener);
+    let mut daemon = TestDaemon::restartable("").await;
+    daemon.kill();
+    daemon.variables =
+        variables.iter().map(|(name, value)| (*name, value.replace("HERE", &here))).collect();
+    daemon.restart().await;
+    daemon.new_owner().run(tiny::boot(tiny::ticker())).await.unwrap();
+    assert!(daemon.stop().await.success());
+    let metrics = collector.metrics.lock().clone();
+    (!collector.spans.lock().is_empty(), metrics, daemon.log())
+}
+
+#[cfg(unix)]
+#[tokio::test(flavor = "multi_thread")]
+async fn opentelemetrys_variables_name_the_service_and_choose_what_is_exported() {
+    let endpoint = ("OTEL_EXPORTER_OTLP_ENDPOINT", "http://HERE");
+    let attributes = ("OTEL_RESOURCE_ATTRIBUTES", "service.name=loser,service.instance.id=rack-9");
+
+    let (has_spans, metrics, log) = exported_under(&[
+        endpoint,
+        attributes,
+        ("OTEL_SERVICE_NAME", "farm"),
+        ("OTEL_SDK_DISABLED", "1"),
+    ])
+    .await;
+    assert!(has_spans && !metrics.contains("loser"));
+    assert_mentions(&metrics, &["\"farm\"", "rack-9"]);
+    assert_mentions(&log, &["OTEL_SDK_DISABLED is ignored"]);
+
+    for (variables, expected) in [
+        ([endpoint, ("OTEL_SDK_DISABLED", "True")], (false, false)),
+        ([endpoint, ("OTEL_TRACES_EXPORTER", "none")], (false, true)),
+        (
+            [
+                ("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT", "HERE"),
+                ("OTEL_EXPORTER_OTLP_INSECURE", "true"),
+            ],
+            (true, false),
+        ),
+    ] {
+        let (has_spans, metrics, _) = exported_under(&variables).await;
+        assert_eq!((has_spans, metrics.contains("\"framestepd\"")), expected, "{variables:?}");
+    }
+}
+
+#[cfg(unix)]
+#[tokio::test(flavor = "multi_thread")]
+async fn a_variable_that_cannot_be_used_is_a_warning_and_the_daemon_serves() {
+    let (has_spans, _, log) =
+        exported_under(&[("OTEL_EXPORTER_OTLP_ENDPOINT", "https://me:hunter2@HERE")]).await;
+
+    assert!(!has_spans && !log.contains("hunter2"), "{log}");
+    assert_mentions(&log, &["OTEL_EXPORTER_OTLP_ENDPOINT is ignored"]);
 }

@@ -9,7 +9,7 @@ import pytest
 
 import framestep
 from framestep import Client, PrivateDaemon
-from kit import GAME, eventually, refused
+from kit import GAME, eventually, free_port, refused
 
 
 def answers(config: framestep.Config) -> bool:
@@ -91,3 +91,11 @@ def test_a_daemon_that_cannot_start_says_why(
 def test_text_that_is_no_address_is_refused_with_the_forms(address: str) -> None:
     with refused("INVALID_ARGUMENT", "unix:PATH"):
         Client(address)
+
+
+def test_another_programs_telemetry_settings_do_not_stop_it(
+    monkeypatch: pytest.MonkeyPatch,
+) -> None:
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", f"https://127.0.0.1:{free_port()}")
+    with framestep.Client.private() as client:
+        assert client.run(GAME).step("none:1").frame == 121

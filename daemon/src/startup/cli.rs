@@ -38,8 +38,8 @@ struct Arguments {
     /// Serve Prometheus metrics at http://ADDR/metrics
     #[arg(long, value_name = "ADDR")]
     metrics_listen: Option<String>,
-    /// Send traces and metrics to this OTLP collector, over gRPC
-    #[arg(long, value_name = "URL", env = "OTEL_EXPORTER_OTLP_ENDPOINT", hide_env_values = true)]
+    /// Send traces and metrics to this OTLP collector, over gRPC [default: OTEL_EXPORTER_OTLP_ENDPOINT]
+    #[arg(long, value_name = "URL")]
     otlp_endpoint: Option<String>,
     /// Compute threads [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
@@ -101,8 +101,8 @@ fn run(arguments: Arguments) -> Result<(), StartError> {
         config.fleet = arguments.fleet;
     }
     config.metrics_listen = arguments.metrics_listen.or(config.metrics_listen);
-    config.otlp_endpoint =
-        arguments.otlp_endpoint.or(config.otlp_endpoint).filter(|url| !url.is_empty());
+    let in_file = config.otlp_endpoint.filter(|_| !super::otel::endpoint_is_set());
+    config.otlp_endpoint = arguments.otlp_endpoint.or(in_file);
     config.data_dir = arguments.data_dir.or(config.data_dir);
     config.tokens_file = arguments.tokens_file.or(config.tokens_file);
     config.node = arguments.node.unwrap_or(config.node);

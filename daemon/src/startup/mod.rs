@@ -6,6 +6,7 @@ mod daemon;
 mod error;
 mod gauges;
 mod listen;
+mod otel;
 mod private;
 mod prometheus_endpoint;
 mod telemetry;

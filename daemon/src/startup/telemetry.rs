@@ -1,19 +1,18 @@
 //! The exporters of logs, traces and metrics. None of them is ever given a token, an owner key or a grant.
 
 use std::{
+    collections::BTreeSet,
     io::{self, IsTerminal},
     time::Duration,
 };
 
 use opentelemetry::{
-    KeyValue,
     propagation::{Extractor, TextMapPropagator},
     trace::TracerProvider,
 };
 use opentelemetry_otlp::{MetricExporter, SpanExporter, WithExportConfig};
 use opentelemetry_sdk::{
-    Resource, metrics::SdkMeterProvider, propagation::TraceContextPropagator,
-    trace::SdkTracerProvider,
+    metrics::SdkMeterProvider, propagation::TraceContextPropagator, trace::SdkTracerProvider,
 };
 use tonic::codegen::http;
 use tracing::{Level, Span};
@@ -25,7 +24,7 @@ use tracing_subscriber::{
     util::SubscriberInitExt,
 };
 
-use super::{Config, StartError, prometheus_endpoint};
+use super::{Config, StartError, otel, prometheus_endpoint};
 
 /// How long a stopping daemon waits for its collector.
 const LAST_EXPORT: Duration = Duration::from_secs(1);
@@ -48,40 +47,46 @@ pub(super) struct Telemetry {
 
 impl Telemetry {
     pub async fn start(config: &Config, format: LogFormat) -> Result<Self, StartError> {
-        let resource = Resource::builder()
-            .with_service_name("framestepd")
-            .with_attribute(KeyValue::new("service.version", env!("CARGO_PKG_VERSION")))
-            .with_attribute(KeyValue::new("service.instance.id", config.node.to_string()))
-            .build();
-        let mut meters = SdkMeterProvider::builder().with_resource(resource.clone());
-        let mut traces = None;
-        let mut metrics_address = None;
-        if let Some(endpoint) = &config.otlp_endpoint {
-            let wrong = |cause: &dyn std::fmt::Display| {
-                StartError::Config(format!(
-                    "cannot use the OTLP endpoint ({cause}); write it as http://HOST:4317"
-                ))
-            };
-            if !endpoint.starts_with("http://") {
-                return Err(wrong(&"it must be plain gRPC, to a collector nearby"));
-            }
-            let spans = SpanExporter::builder().with_tonic().with_endpoint(endpoint).build();
-            let provider = SdkTracerProvider::builder().with_resource(resource);
-            traces =
-                Some(provider.with_batch_exporter(spans.map_err(|error| wrong(&error))?).build());
-            let points = MetricExporter::builder().with_tonic().with_endpoint(endpoint).build();
-            meters = meters.with_periodic_exporter(points.map_err(|error| wrong(&error))?);
+        let configured = config.otlp_endpoint.as_deref();
+        if configured.is_some_and(|endpoint| !endpoint.is_empty() && !otel::is_usable(endpoint)) {
+            let advice = otel::ENDPOINT_ADVICE;
+            return Err(StartError::Config(format!("cannot use the OTLP endpoint: {advice}")));
         }
+        let resource = otel::resource(config.node.to_string());
+        let mut warnings = Vec::new();
+        let mut traces = None;
+        if let Some(endpoint) = otel::endpoint("TRACES", configured, &mut warnings) {
+            let provider = SdkTracerProvider::builder().with_resource(resource.clone());
+            match SpanExporter::builder().with_tonic().with_endpoint(endpoint).build() {
+                Ok(spans) => traces = Some(provider.with_batch_exporter(spans).build()),
+                Err(error) => warnings.push(format!("traces are not exported: {error}")),
+            }
+        }
+        let mut meters = SdkMeterProvider::builder().with_resource(resource);
+        let mut exports_metrics = false;
+        if let Some(endpoint) = otel::endpoint("METRICS", configured, &mut warnings) {
+            match MetricExporter::builder().with_tonic().with_endpoint(endpoint).build() {
+                Ok(points) => {
+                    meters = meters.with_periodic_exporter(points);
+                    exports_metrics = true;
+                }
+                Err(error) => warnings.push(format!("metrics are not exported: {error}")),
+            }
+        }
+        let mut metrics_address = None;
         if let Some(address) = &config.metrics_listen {
             let (reader, bound) = prometheus_endpoint::serve(address).await?;
             meters = meters.with_reader(reader);
             metrics_address = Some(bound);
         }
-        let meters = (traces.is_some() || metrics_address.is_some()).then(|| meters.build());
+        let meters = (exports_metrics || metrics_address.is_some()).then(|| meters.build());
         if let Some(meters) = &meters {
             opentelemetry::global::set_meter_provider(meters.clone());
         }
         subscribe(format, traces.as_ref());
+        for warning in BTreeSet::from_iter(warnings) {
+            tracing::warn!("{warning}");
+        }
         Ok(Self { traces, meters, metrics_address })
     }
 

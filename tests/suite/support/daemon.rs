@@ -20,6 +20,8 @@ pub struct TestDaemon {
     node: Option<String>,
     folder: TempDir,
     process: Option<Child>,
+    /// Its environment variables, from the next restart on.
+    pub variables: Vec<(&'static str, String)>,
 }
 
 impl TestDaemon {
@@ -27,7 +29,8 @@ impl TestDaemon {
     pub async fn start() -> Self {
         let Some(address) = env::get("FRAMESTEP_TEST_ADDR") else { return Self::alone().await };
         let (token, folder) = (env::get("FRAMESTEP_TEST_TOKEN"), TempDir::new().unwrap());
-        let mut endpoint = Self { address, token, node: None, folder, process: None };
+        let mut endpoint =
+            Self { address, token, node: None, folder, process: None, variables: Vec::new() };
         endpoint.node = Some(endpoint.new_owner().node().await.unwrap().name);
         endpoint
     }
@@ -62,6 +65,7 @@ impl TestDaemon {
             node: None,
             folder,
             process: None,
+            variables: Vec::new(),
         };
         daemon.set_config(config);
         daemon.restart().await;
@@ -91,6 +95,7 @@ impl TestDaemon {
         let log = File::create(self.path("log")).unwrap();
         let mut command = Self::program();
         command
+            .envs(self.variables.iter().cloned())
             .args(["--listen", &self.address])
             .arg("--config")
             .arg(self.path("config.toml"))
