@@ -92,3 +92,23 @@ async fn health_says_serving_and_placement_stops_while_draining() {
         (ServingStatus::Serving, ServingStatus::NotServing)
     );
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_call_that_comes_before_the_daemon_listens_is_answered() {
+    let mut daemon = TestDaemon::restartable("").await;
+    daemon.kill();
+    let owner = daemon.new_owner();
+
+    let (node, ()) = tokio::join!(biased; owner.node(), daemon.restart());
+
+    assert_eq!(node.unwrap().name, "local");
+}
+
+#[tokio::test]
+async fn a_proxy_that_has_no_routes_yet_is_asked_again() {
+    let daemon = TestDaemon::alone().await;
+    let router = Router::starting(&[("local", &daemon)], 3);
+
+    assert_eq!(daemon.new_owner_at(router.address()).node().await.unwrap().name, "local");
+}

@@ -1,5 +1,6 @@
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -79,11 +80,37 @@ def test_a_recorded_session_plays_on_through_a_crash(daemon: Daemon) -> None:
             unrecorded.step("none:1")
 
 
-def test_a_daemon_that_never_answered_is_not_waited_for(daemon: Daemon, tmp_path: Path) -> None:
+def test_a_daemon_that_never_answered_is_soon_given_up(daemon: Daemon, tmp_path: Path) -> None:
     daemon.kill()
     for address in (daemon.address, f"unix:{tmp_path}/none"):
         with pytest.raises(framestep.UnreachableError, match=f"no daemon at {address}"):
             Client(address, patience=3_600).node()
+
+
+def test_a_daemon_that_is_just_starting_is_waited_for(daemon: Daemon) -> None:
+    daemon.kill()
+    start = threading.Timer(0.1, daemon.start)
+    with Client(daemon.address) as client:
+        start.start()
+        assert client.node().name == "local"
+    start.join()
+
+
+def test_a_proxy_that_is_back_has_a_moment_to_find_its_routes(
+    monkeypatch: pytest.MonkeyPatch,
+) -> None:
+    retry = step_retry()
+
+    def fail_at(second: float, silence: Silence) -> None:
+        with monkeypatch.context() as patch:
+            patch.setattr("framestep._retry.time", SimpleNamespace(monotonic=lambda: second))
+            retry.after(silence, True)
+
+    fail_at(0, Silence("not_sent", "refused"))
+    fail_at(10, Silence("unrouted"))
+    fail_at(11.9, Silence("unrouted"))
+    with pytest.raises(framestep.UnreachableError, match="no route to node 'n2'"):
+        fail_at(12, Silence("unrouted"))
 
 
 def step_retry() -> Retry:

@@ -9,7 +9,7 @@ use crate::{Error, Rpc, Unsettled, transport::Fault};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(10);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
-/// What has never answered is more likely the wrong address than a daemon that is restarting.
+/// Long enough for a daemon or a proxy that is starting, and short since the address may be wrong.
 const FIRST_CONTACT_PATIENCE: Duration = Duration::from_secs(2);
 
 /// The history of one call.
@@ -19,6 +19,7 @@ pub(crate) struct Retry<'a> {
     changes: bool,
     identity: Unsettled,
     first_failure: Option<Instant>,
+    first_unrouted: Option<Instant>,
     pause: Duration,
     /// Why an earlier attempt may have run.
     doubt: Option<String>,
@@ -46,6 +47,7 @@ impl<'a> Retry<'a> {
             changes,
             identity,
             first_failure: None,
+            first_unrouted: None,
             pause: FIRST_PAUSE,
             doubt: None,
         }
@@ -61,6 +63,7 @@ impl<'a> Retry<'a> {
         if let Fault::Unknown(cause) | Fault::Proxy(cause) = &fault {
             self.doubt.get_or_insert_with(|| cause.clone());
         }
+        let first_failure = *self.first_failure.get_or_insert_with(Instant::now);
         let patience = match &fault {
             Fault::Local(error) => return Err(error.clone()),
             Fault::Refused(refusal) => match refusal.reason {
@@ -70,13 +73,15 @@ impl<'a> Retry<'a> {
                 _ => return Err(Error::Refused(Box::new(refusal.clone()))),
             },
             _ if self.in_doubt() => self.patience,
-            Fault::Unrouted => Duration::ZERO,
+            // A proxy listens before it has its routes, also when it comes back after a while.
+            Fault::Unrouted => {
+                let began = *self.first_unrouted.get_or_insert_with(Instant::now);
+                self.patience.min(began - first_failure + FIRST_CONTACT_PATIENCE)
+            }
             _ if has_answered => self.patience,
-            Fault::NotSent(_) => Duration::ZERO,
-            Fault::Unknown(_) | Fault::Proxy(_) => self.patience.min(FIRST_CONTACT_PATIENCE),
+            _ => self.patience.min(FIRST_CONTACT_PATIENCE),
         };
-        let left =
-            patience.saturating_sub(self.first_failure.get_or_insert_with(Instant::now).elapsed());
+        let left = patience.saturating_sub(first_failure.elapsed());
         if left.is_zero() {
             return Err(self.give_up(fault));
         }
@@ -154,9 +159,19 @@ mod tests {
         Fault::Refused(Refusal { reason, ..Default::default() })
     }
 
+    /// Makes its history three seconds older.
+    fn age(retry: &mut Retry) {
+        for began in [&mut retry.first_failure, &mut retry.first_unrouted].into_iter().flatten() {
+            *began -= Duration::from_secs(3);
+        }
+    }
+
     #[test]
-    fn an_address_that_never_answered_fails_at_once() {
-        let error = step(60).after(Fault::NotSent("refused".into()), false).unwrap_err();
+    fn an_address_that_never_answered_is_tried_briefly() {
+        let mut retry = step(60);
+        retry.after(Fault::NotSent("refused".into()), false).unwrap();
+        age(&mut retry);
+        let error = retry.after(Fault::NotSent("refused".into()), false).unwrap_err();
         assert!(error.to_string().starts_with("no daemon at farm:1"), "{error}");
     }
 
@@ -202,8 +217,13 @@ mod tests {
     }
 
     #[test]
-    fn a_proxy_without_a_route_is_explained_with_the_node() {
-        let error = step(60).after(Fault::Unrouted, true).unwrap_err();
+    fn a_proxy_that_is_back_has_a_moment_to_find_its_routes() {
+        let mut retry = step(60);
+        retry.after(Fault::NotSent("refused".into()), true).unwrap();
+        age(&mut retry);
+        retry.after(Fault::Unrouted, true).unwrap();
+        age(&mut retry);
+        let error = retry.after(Fault::Unrouted, true).unwrap_err();
         assert!(error.to_string().contains("no route to node \"n2\""), "{error}");
     }
 }

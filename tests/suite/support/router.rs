@@ -26,6 +26,12 @@ pub struct Router {
 
 impl Router {
     pub fn to(nodes: &[(&str, &TestDaemon)]) -> Self {
+        Self::starting(nodes, 0)
+    }
+
+    /// One that has no routes for its first `early_calls` calls.
+    pub fn starting(nodes: &[(&str, &TestDaemon)], early_calls: usize) -> Self {
+        let calls = Arc::new(AtomicUsize::new(0));
         let channel = |daemon: &TestDaemon| {
             Channel::from_shared(format!("http://{}", daemon.address())).unwrap().connect_lazy()
         };
@@ -34,6 +40,7 @@ impl Router {
         let turn = Arc::new(AtomicUsize::new(0));
         let route = move |request: Request<Body>| {
             let node = match request.headers().get(metadata::NODE) {
+                _ if calls.fetch_add(1, Ordering::Relaxed) < early_calls => None,
                 Some(name) => nodes.get(name.to_str().unwrap()).cloned(),
                 None => {
                     nodes.values().nth(turn.fetch_add(1, Ordering::Relaxed) % nodes.len()).cloned()

@@ -21,7 +21,7 @@ from ._rpc import rpc_of
 
 FIRST_PAUSE = 0.01
 LONGEST_PAUSE = 1.0
-# What has never answered is more likely the wrong address than a daemon that is restarting.
+# Long enough for a daemon or a proxy that is starting, and short since the address may be wrong.
 FIRST_CONTACT_PATIENCE = 2.0
 NO_CONNECTION = re.compile("failed to connect to all addresses|DNS resolution failed|errors resolv")
 NOBODY_THERE = re.compile("refused|no such file|resol|unreachable|no route|time", re.IGNORECASE)
@@ -77,6 +77,7 @@ class Retry:
         self._node = node
         self._patience = patience
         self._first_failure = math.inf
+        self._first_unrouted = math.inf
         self._pause = FIRST_PAUSE
         self.doubt = ""
         """Why an earlier attempt may have changed something."""
@@ -103,9 +104,14 @@ class Retry:
             if fault.reason == "STALE_REVISION":
                 return 0
             raise fault from None
-        if self.doubt or (has_answered and fault.kind != "unrouted"):
+        if self.doubt:
             return self._patience
-        return min(self._patience, FIRST_CONTACT_PATIENCE) if fault.kind == "unknown" else 0
+        if fault.kind == "unrouted":
+            # A proxy listens before it has its routes, also when it comes back after a while.
+            self._first_unrouted = min(self._first_unrouted, time.monotonic())
+            away = self._first_unrouted - self._first_failure
+            return min(self._patience, away + FIRST_CONTACT_PATIENCE)
+        return self._patience if has_answered else min(self._patience, FIRST_CONTACT_PATIENCE)
 
     def _give_up(self, fault: Fault) -> FramestepError:
         if self.doubt:
