@@ -3,6 +3,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import gymnasium
@@ -242,3 +243,77 @@ def test_mistakes_are_named(walk: EnvOptions, env: GameBoyEnv) -> None:
     with refused("INVALID_ARGUMENT", "0 to 2"):
         env.step(-1)
     assert env.step(WAIT)[4]["frame"] == 156
+
+
+def test_a_reset_begins_one_episode_at_a_given_checkpoint(env: GameBoyEnv, tmp_path: Path) -> None:
+    usual = env.reset()
+    there = env.step(WALK)
+    saved, file = env.session.save_checkpoint(), tmp_path / "there.fsstate"
+    env.client.export_checkpoint(saved, file)
+    following = env.step(WALK)
+
+    for start in (saved, file, str(file), file.read_bytes()):
+        assert data_equivalence(env.reset(options={"checkpoint": start}), (there[0], there[4]))
+        assert data_equivalence(env.step(WALK), following)
+    assert data_equivalence(env.reset(), usual)
+
+
+def test_each_copy_may_be_reset_to_its_own_checkpoint(walk: EnvOptions, client: Client) -> None:
+    game, files = client.run(GAME), []
+    for _ in range(5):
+        game.step("start:2 none:98")
+        files.append(client.export_checkpoint(game.save_checkpoint()).data)
+
+    walk["max_episode_steps"] = 1
+    with closing(GameBoyVectorEnv(GAME, 3, **walk)) as envs:
+
+        def frames(**options: object) -> list[int]:
+            return list(envs.reset(options=options)[1]["frame"])
+
+        assert frames(checkpoint=[files[0], None, files[1]]) == [220, 132, 320]
+        assert frames(checkpoint=files[2], reset_mask=np.array([False, True, False])) == [0, 420, 0]
+        info = envs.step([WAIT] * 3)[4]
+        assert list(info["final_info"]["frame"]) == [244, 444, 344]
+        assert list(info["frame"]) == [132] * 3
+        assert [frames(checkpoint=file)[2] for file in files] == [220, 320, 420, 520, 620]
+        assert sorted(kept.frame for kept in envs.client.checkpoints(mine=True)) == [132, 620]
+        owner = envs.client.config
+    with Client(owner) as again:
+        assert again.checkpoints(mine=True) == []
+
+
+def test_a_bad_reset_is_refused_by_name_and_the_episode_goes_on(
+    walk: EnvOptions, env: GameBoyEnv, client: Client
+) -> None:
+    other_model = client.run(GAME, model="dmg").save_checkpoint()
+    other_rom = client.run(GAME.with_name("slow.gb")).save_checkpoint()
+    mistakes: list[tuple[dict[str, Any], str, str]] = [
+        ({"chekpoint": b""}, "INVALID_ARGUMENT", "'chekpoint'; did you mean checkpoint"),
+        ({"checkpoint": 3}, "INVALID_ARGUMENT", "not int"),
+        ({"checkpoint": b"no state"}, "INVALID_FILE", "checkpoint"),
+        ({"checkpoint": other_model}, "INVALID_ARGUMENT", "other model"),
+        ({"checkpoint": other_rom}, "INVALID_ARGUMENT", "another ROM"),
+    ]
+    with closing(GameBoyVectorEnv(GAME, 2, **walk)) as envs:
+        for each in (env, envs):
+            each.reset()
+            for options, reason, words in mistakes:
+                with refused(reason, words):
+                    each.reset(options=options)
+        with refused("INVALID_ARGUMENT", "list of 2"):
+            envs.reset(options={"checkpoint": [None]})
+        assert env.step(WAIT)[4]["frame"] == envs.step([WAIT] * 2)[4]["frame"][1] == 156
+
+
+def test_a_vector_gives_arrays_of_variables_as_numbers(walk: EnvOptions) -> None:
+    walk |= {"variables": ["status_bar", "leaves"], "max_episode_steps": 1}
+    with closing(GameBoyVectorEnv(GAME, 2, **walk)) as envs:
+        infos = [envs.reset()[1], envs.step([WALK, WAIT])[4]]
+        listed = envs.sessions[1].variables("status_bar", "leaves")
+
+    for info in (*infos, infos[1]["final_info"]):
+        bar, leaves = info["variables"]["status_bar"], info["variables"]["leaves"]
+        assert (bar.shape, bar.dtype.kind, leaves.shape) == ((2, 20), "i", (2, 4))
+        assert not leaves.dtype.hasobject
+    assert list(infos[1]["variables"]["status_bar"][1]) == listed["status_bar"]
+    assert list(infos[1]["variables"]["leaves"]["x"][1]) == [leaf["x"] for leaf in listed["leaves"]]

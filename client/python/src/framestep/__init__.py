@@ -13,6 +13,7 @@ from ._daemon import PrivateDaemon
 from ._errors import (
     FramestepError,
     InvalidError,
+    OptionError,
     OutcomeUnknownError,
     RefusedError,
     UnreachableError,
@@ -36,6 +37,7 @@ __all__ = [
     "Listing",
     "Memory",
     "Observation",
+    "OptionError",
     "OutcomeUnknownError",
     "PrivateDaemon",
     "RefusedError",

@@ -7,10 +7,12 @@ from typing import Literal, TypedDict, Unpack
 
 from . import v1
 from ._caller import Caller
-from ._config import random_key
+from ._config import FilePath, random_key
 from ._errors import RefusedError
-from ._files import MAX_SAVE_BYTES, Rom, Source, SymbolFile, left_out, read_limited
+from ._files import Rom, Source, SymbolFile, left_out
 from ._fleet import place, reserved
+from ._options import takes
+from ._saves import SavedGame
 from ._words import to_wire
 
 Symbols = SymbolFile | Source | Iterable[SymbolFile | Source]
@@ -42,6 +44,8 @@ class BootOptions(SetupOptions, total=False):
     """A `.sav` file."""
     clock_seconds: int | None
     """Where the cartridge clock starts, from day 0."""
+    rtc_file: FilePath | None
+    """PyBoy's `.rtc` file, in place of `clock_seconds`."""
 
 
 def symbol_files(given: Symbols) -> list[SymbolFile]:
@@ -51,6 +55,7 @@ def symbol_files(given: Symbols) -> list[SymbolFile]:
 
 
 class Setup:
+    @takes(SetupOptions)
     def __init__(
         self,
         *,
@@ -86,6 +91,7 @@ class Setup:
 class Boot:
     """One create, with its files read."""
 
+    @takes(BootOptions)
     def __init__(
         self,
         rom: Rom | Source,
@@ -94,20 +100,22 @@ class Boot:
         initial_frames: int | None = None,
         save: Source | None = None,
         clock_seconds: int | None = None,
+        rtc_file: FilePath | None = None,
         **setup: Unpack[SetupOptions],
     ) -> None:
         self._rom = Rom.of(rom)
         self._setup = Setup(**setup)
         # Nobody asked for these, so one that is unreadable is only a warning.
         self._found = list(self._rom.symbols)
-        self._warnings = list(self._rom.warnings)
+        saved = SavedGame(save, clock_seconds, rtc_file)
+        self._warnings = self._rom.warnings + saved.warnings
         self._request = v1.CreateSessionRequest(
             request_id=self._setup.request_id,
             rom_sha256=self._rom.sha256,
             model=to_wire(v1.Model, model, "model"),
             initial_frames=initial_frames,
-            save=None if save is None else read_limited(save, "a battery save", MAX_SAVE_BYTES),
-            clock_seconds=clock_seconds,
+            save=saved.ram,
+            clock_seconds=saved.clock_seconds,
         )
 
     async def run(self, caller: Caller) -> v1.CreateSessionResponse:

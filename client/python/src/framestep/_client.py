@@ -19,6 +19,7 @@ from ._errors import InvalidError
 from ._files import Download, Rom, Source, opener
 from ._fleet import Listing, list_everywhere, on_every_node
 from ._lease import LeaseKeeper, renew_all
+from ._options import names_mistakes, refuse_misfits
 from ._requests import ImageFormat, checkpoint_id, image_options, recording_id
 from ._results import Review
 from ._session import AsyncSession, State
@@ -59,6 +60,7 @@ class AsyncClient:
     @classmethod
     def private(cls, **options: Unpack[DaemonOptions]) -> Self:
         """A client of a new daemon of its own, which stops when the client is closed."""
+        refuse_misfits(options, DaemonOptions.__annotations__)
         daemon = PrivateDaemon(**options)
         client = cls(daemon.config)
         client._caller.connection.close_daemon = daemon.close
@@ -264,6 +266,7 @@ class AsyncClient:
             self._caller, request, reply, "recordings", newest_first=True, most=newest
         )
 
+    @names_mistakes
     async def entries(
         self, recording: v1.Recording | str, *, branch: int | None = None
     ) -> list[v1.Entry]:
@@ -271,6 +274,7 @@ class AsyncClient:
         request = v1.ListEntriesRequest(recording_id=recording_id(recording), branch=branch)
         return await _fleet.pages(self._caller, request, v1.ListEntriesResponse, "entries")
 
+    @names_mistakes
     async def export_recording(
         self,
         recording: v1.Recording | str,
@@ -307,6 +311,7 @@ class AsyncClient:
         )
         await self._caller.delete(request, v1.DeleteRecordingResponse, "RECORDING_NOT_FOUND")
 
+    @names_mistakes
     async def review(
         self,
         recording: v1.Recording | str,
@@ -332,6 +337,7 @@ class AsyncClient:
         )
         return Review(await self.call(request, v1.ReviewRecordingResponse), request.image)
 
+    @names_mistakes
     async def clip(
         self,
         recording: v1.Recording | str,
@@ -356,6 +362,7 @@ class AsyncClient:
         )
         return await self._caller.download(request, v1.ClipRecordingResponse, to)
 
+    @names_mistakes
     async def report(
         self,
         recording: v1.Recording | str,

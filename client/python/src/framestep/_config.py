@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Self, TypedDict, Unpack
 import grpc
 
 from ._errors import InvalidError
+from ._options import refuse_misfits
 
 FilePath = str | os.PathLike[str]
 
@@ -76,6 +77,7 @@ def variable(suffix: str) -> str | None:
 
 def resolve(daemon: Config | str | None, **overrides: Unpack[Overrides]) -> Config:
     """A `Config` stands alone; an address, or nothing, is completed from the environment."""
+    refuse_misfits(overrides, Overrides.__annotations__)
     config = daemon if isinstance(daemon, Config) else Config.from_env()
     if isinstance(daemon, str):
         config = replace(config, address=daemon)

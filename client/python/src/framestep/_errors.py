@@ -36,6 +36,10 @@ class InvalidError(FramestepError, ValueError):
         self.reason = reason
 
 
+class OptionError(InvalidError, TypeError):
+    """An option is unknown, or has a value that it cannot take."""
+
+
 class UnreachableError(FramestepError, ConnectionError):
     """No daemon answered."""
 

@@ -23,7 +23,6 @@ MAX_ROM_BYTES = 8 << 20
 # A zip may hold a manual and artwork beside its ROM.
 MAX_ZIP_BYTES = 64 << 20
 MAX_SYMBOL_BYTES = 64 << 20
-MAX_SAVE_BYTES = 1 << 20
 # Symbols written this long before their ROM are probably of another build.
 STALE_SECONDS = 3_600
 # The first of each group is used: one build's .noi, .sym and .map say the same.

@@ -5,6 +5,7 @@ from typing import Literal, TypedDict, Unpack
 
 from . import v1
 from ._memory import Range, wire_range
+from ._options import takes
 from ._words import Inputs, parse_inputs, to_wire
 
 ImageFormat = Literal["png", "rgb", "grey", "contact_sheet", "none"]
@@ -37,6 +38,7 @@ class StepOptions(CaptureOptions, total=False):
     """In place of the revision that the handle last saw."""
 
 
+@takes(CaptureOptions)
 def capture(
     *,
     image: ImageFormat | None = None,
@@ -59,6 +61,7 @@ def image_options(image: ImageFormat | None, scale: int, downscale: int) -> v1.I
     return v1.ImageOptions(format=wire, scale=scale, downscale=downscale)
 
 
+@takes(StepOptions)
 def step_request(
     inputs: Inputs,
     *,

@@ -12,6 +12,7 @@ from ._caller import Caller
 from ._config import random_key
 from ._errors import FramestepError, RefusedError
 from ._memory import Range, wire_range
+from ._options import names_mistakes
 from ._requests import CaptureOptions, StepOptions, capture, restore_request, step_request
 from ._results import Observation, StepResult, values
 from ._words import Inputs, to_wire
@@ -163,6 +164,7 @@ class AsyncSession(Handle):
         """Reads `range(0xC000, 0xC100)`, or a `framestep.region`."""
         return (await self._inspect(memory=wire_range(wanted))).memory
 
+    @names_mistakes
     async def objects(self, *, visible_only: bool = False, limit: int = 0) -> v1.ObjectTable:
         view = v1.InspectRequest.Objects(visible_only=visible_only, limit=limit)
         return (await self._inspect(objects=view)).objects
@@ -197,6 +199,7 @@ class AsyncSession(Handle):
         """Switches off and on, keeping battery RAM and the clock."""
         return await self.change(v1.RebootRequest(), v1.RebootResponse)
 
+    @names_mistakes
     async def advance_clock(self, seconds: int) -> v1.AdvanceClockResponse:
         return await self.change(v1.AdvanceClockRequest(seconds=seconds), v1.AdvanceClockResponse)
 
@@ -208,6 +211,7 @@ class AsyncSession(Handle):
         request = v1.StartRecordingRequest(options=options)
         return (await self.change(request, v1.StartRecordingResponse)).recording
 
+    @names_mistakes
     async def stop_recording(
         self, outcome: Outcome | None = None, reason: str = ""
     ) -> v1.Recording:
@@ -215,15 +219,18 @@ class AsyncSession(Handle):
         request = v1.StopRecordingRequest(outcome=claim, reason=reason)
         return (await self.change(request, v1.StopRecordingResponse)).recording
 
+    @names_mistakes
     async def mark(self, label: str) -> v1.MarkResponse:
         """Opens a section of the playtest report."""
         return await self.change(v1.MarkRequest(label=label), v1.MarkResponse)
 
+    @names_mistakes
     async def event(self, name: str, data: Mapping[str, Any] | None = None) -> v1.AddEventResponse:
         """Adds the caller's event to the recording."""
         text = json.dumps(dict(data), ensure_ascii=False) if data else ""
         return await self.change(v1.AddEventRequest(name=name, data_json=text), v1.AddEventResponse)
 
+    @names_mistakes
     async def save_checkpoint(self, label: str = "") -> v1.Checkpoint:
         request = v1.SaveCheckpointRequest(label=label)
         return (await self.change(request, v1.SaveCheckpointResponse)).checkpoint

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from . import v1
-from ._errors import InvalidError
+from ._errors import InvalidError, OptionError
 
 Inputs = str | Iterable[v1.Input]
 """As in `"right+a:12 none:4"`: each the complete held set and its frames."""
@@ -54,7 +54,11 @@ def parse_input(text: str) -> v1.Input:
 def parse_inputs(inputs: Inputs) -> list[v1.Input]:
     if isinstance(inputs, str):
         return [parse_input(word) for word in inputs.removeprefix("\ufeff").split()]
-    return list(inputs)
+    listed = list(inputs) if isinstance(inputs, Iterable) else [inputs]
+    for each in listed:
+        if not isinstance(each, v1.Input | dict):
+            raise OptionError(f'inputs are one text, as in "right+a:12 none:4", and not {each!r}')
+    return listed
 
 
 def inputs_after(inputs: Iterable[v1.Input], skip: int) -> list[v1.Input]:

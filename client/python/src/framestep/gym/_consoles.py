@@ -16,6 +16,7 @@ from .._results import Observation, StepResult
 from .._rpc import node_of
 from .._words import inputs_after
 from ._rules import Rules
+from ._starts import Start, Starts, check_fit
 
 # The daemon cut these short; the game did not.
 INTERRUPTIONS = (v1.STOP_REASON_DEADLINE, v1.STOP_REASON_SHUTDOWN)
@@ -47,10 +48,13 @@ class Consoles:
         self.client = Client(config)
         self.sessions: list[Session] = []
         self._stream = self.client.step_stream()
-        self._starts: dict[str | None, v1.Checkpoint] = {}
+        self._starts = Starts(self.client)
+        self._usual: list[v1.Checkpoint] = []
+        """Where each session's episodes begin, unless a reset says otherwise."""
         self._stored: list[v1.Checkpoint] = []
         try:
-            self.restores = self._open(count)
+            self._open(count)
+            self.restores = [self._restore(start) for start in self._usual]
         except BaseException:
             self.close()
             raise
@@ -60,9 +64,8 @@ class Consoles:
         """By a forked child, to which the sessions and the connection do not belong."""
         return self._pid != os.getpid()
 
-    def _open(self, count: int) -> list[Command]:
+    def _open(self, count: int) -> None:
         rules, start = self._rules, self._first_start()
-        restores = []
         for _ in range(count):
             session = self.client.run(
                 rules.rom,
@@ -72,11 +75,21 @@ class Consoles:
                 task=rules.task,
             )
             self.sessions.append(session)
-            request = v1.RestoreCheckpointRequest(
-                checkpoint_id=self._beside(session, start).checkpoint_id, capture=rules.capture
-            )
-            restores.append(Command(request))
-        return restores
+            self._usual.append(self._beside(session, start))
+
+    def _restore(self, start: v1.Checkpoint) -> Command:
+        capture = self._rules.capture
+        return Command(
+            v1.RestoreCheckpointRequest(checkpoint_id=start.checkpoint_id, capture=capture)
+        )
+
+    def restores_to(self, starts: Mapping[int, Start]) -> dict[int, Command]:
+        """Refuses a start that cannot be used before any session has moved."""
+        found = {i: self._beside(self.sessions[i], start) for i, start in starts.items()}
+        self._starts.keep_only([*self._usual, *found.values()])
+        for checkpoint_id in {start.checkpoint_id for start in found.values()}:
+            check_fit(self.client.checkpoint(checkpoint_id), self._usual[0])
+        return {index: self._restore(start) for index, start in found.items()}
 
     def _keep(self, checkpoint: v1.Checkpoint) -> v1.Checkpoint:
         self._stored.append(checkpoint)
@@ -106,15 +119,8 @@ class Consoles:
                     )
             return self._keep(session.save_checkpoint("episode start"))
 
-    def _beside(self, session: Session, start: v1.Checkpoint) -> v1.Checkpoint:
-        """A session restores only what its own node holds."""
-        node = node_of(session.id) or ""
-        if node == node_of(start.checkpoint_id):
-            return start
-        if node not in self._starts:
-            file = self.client.export_checkpoint(start).data
-            self._starts[node] = self._keep(self.client.on_node(node).import_checkpoint(file))
-        return self._starts[node]
+    def _beside(self, session: Session, start: Start) -> v1.Checkpoint:
+        return self._starts.on_node(node_of(session.id) or "", start)
 
     def send(self, commands: Mapping[int, Command]) -> dict[int, Observation]:
         """One message to each node, unless a daemon stops a step short, which is then finished."""
@@ -147,7 +153,8 @@ class Consoles:
         self._stream.close()
         client = self.client.with_patience(CLOSING_PATIENCE)
         absent: set[str | None] = set()
-        ids = [session.id for session in self.sessions] + [c.checkpoint_id for c in self._stored]
+        stored = self._stored + self._starts.imported
+        ids = [session.id for session in self.sessions] + [c.checkpoint_id for c in stored]
         for position, any_id in enumerate(ids):
             if node_of(any_id) in absent:
                 continue

@@ -6,6 +6,7 @@ from gymnasium.error import ResetNeeded
 
 from .._blocking import Client, Session
 from .._files import Rom, Source
+from .._options import refuse_unknown
 from .._results import Pixels
 from ._episodes import Episodes
 from ._rules import EnvOptions, Rules
@@ -36,9 +37,13 @@ class GameBoyEnv(gymnasium.Env[Pixels, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Pixels, dict[str, Any]]:
+        """`options["checkpoint"]` begins this episode at a `.fsstate` file or a `v1.Checkpoint`."""
+        options = options or {}
+        refuse_unknown(options, ["checkpoint"])
+        start = options.get("checkpoint")
         super().reset(seed=seed)
         self._episodes.connect()
-        self._episodes.advance({}, {0: self.np_random})
+        self._episodes.advance({}, {0: self.np_random}, None if start is None else {0: start})
         return self._episodes.observation(0), self._episodes.info(0)
 
     def step(self, action: SupportsIndex) -> tuple[Pixels, float, bool, bool, dict[str, Any]]:

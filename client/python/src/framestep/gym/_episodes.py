@@ -14,6 +14,7 @@ from .._errors import InvalidError
 from .._results import Observation, Pixels, StepResult
 from ._consoles import Consoles
 from ._rules import Rules
+from ._starts import Start
 
 LONGEST_INPUT = 3_600
 
@@ -66,16 +67,23 @@ class Episodes:
             self._release()
 
     def advance(
-        self, actions: Mapping[int, int], resets: Mapping[int, np.random.Generator]
+        self,
+        actions: Mapping[int, int],
+        resets: Mapping[int, np.random.Generator],
+        starts: Mapping[int, Start] | None = None,
     ) -> dict[int, Transition]:
-        """Steps some consoles and resets others in one batch. Idle frames take a second."""
+        """Steps some consoles and resets others in one batch. Idle frames take a second.
+
+        `starts` has the resets that go elsewhere than to the usual start.
+        """
         for action in actions.values():
             if not 0 <= action < len(self._actions):
                 raise InvalidError(f"action {action} is not one of 0 to {len(self._actions) - 1}")
         consoles = self._live()
+        elsewhere = consoles.restores_to(starts) if starts else {}
         try:
             commands = {index: self._actions[action] for index, action in actions.items()}
-            commands |= {index: consoles.restores[index] for index in resets}
+            commands |= {index: consoles.restores[index] for index in resets} | elsewhere
             before, self.seen = self.seen, self.seen | consoles.send(commands)
             self._begin(consoles, resets)
             return {index: self._judge(index, before[index]) for index in actions}
@@ -96,7 +104,9 @@ class Episodes:
         if idling:
             self.seen |= consoles.send(idling)
         if any(self.seen[index].done for index in resets):
-            raise InvalidError("`done` holds before the first action; check `start`, `idle_frames`")
+            raise InvalidError(
+                "`done` holds before the first action; check `start`, `checkpoint`, `idle_frames`"
+            )
 
     def _judge(self, index: int, before: Observation) -> Transition:
         after, functions = self.seen[index], self.rules.functions

@@ -1,5 +1,7 @@
 """What an environment is, apart from any daemon: its game, actions, observation and reward."""
 
+import operator
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, TypedDict
 
@@ -9,12 +11,14 @@ from gymnasium import spaces
 
 from .. import v1
 from .._boot import BootOptions, Model, Symbols, symbol_files
-from .._config import Config
+from .._config import Config, FilePath
 from .._errors import InvalidError
-from .._files import MAX_SAVE_BYTES, MAX_ZIP_BYTES, Rom, Source, read_limited
+from .._files import MAX_ZIP_BYTES, Rom, Source, read_limited
 from .._memory import Range
+from .._options import takes
 from .._requests import capture
 from .._results import Observation
+from .._saves import SavedGame
 from .._words import Inputs, parse_inputs
 
 DEFAULT_ACTIONS = ("none", "up", "down", "left", "right", "a", "b", "start", "select")
@@ -56,6 +60,7 @@ class EnvOptions(TypedDict, total=False):
     initial_frames: int | None
     save: Source | None
     clock_seconds: int | None
+    rtc_file: FilePath | None
     daemon: Config | str | None
     """Unset: the one at `FRAMESTEP_ADDR`, or else a private one that a process's envs share."""
     render_mode: str | None
@@ -64,6 +69,7 @@ class EnvOptions(TypedDict, total=False):
 class Rules:
     """Files are read here, so that a pickled environment needs none of them."""
 
+    @takes(EnvOptions)
     def __init__(
         self,
         rom: Rom | Source,
@@ -87,6 +93,7 @@ class Rules:
         initial_frames: int | None = None,
         save: Source | None = None,
         clock_seconds: int | None = None,
+        rtc_file: FilePath | None = None,
         daemon: Config | str | None = None,
         render_mode: str | None = None,
     ) -> None:
@@ -99,7 +106,7 @@ class Rules:
         require(render_mode in (None, "rgb_array"), 'the only render_mode is "rgb_array"')
         require(
             checkpoint is None
-            or all(x is None for x in (model, initial_frames, save, clock_seconds)),
+            or all(x is None for x in (model, initial_frames, save, clock_seconds, rtc_file)),
             "a checkpoint has its own model, initial_frames, save and clock_seconds",
         )
         require(
@@ -109,15 +116,16 @@ class Rules:
 
         self.rom = Rom.of(rom)
         self.symbols = symbol_files(symbols)
+        saved = SavedGame(save, clock_seconds, rtc_file)
+        for warning in saved.warnings:
+            warnings.warn(warning, stacklevel=1)
         self.boot: BootOptions = {
             "model": model,
             "initial_frames": initial_frames,
-            "save": None if save is None else read_limited(save, "a save", MAX_SAVE_BYTES),
-            "clock_seconds": clock_seconds,
+            "save": saved.ram,
+            "clock_seconds": saved.clock_seconds,
         }
-        self.checkpoint = (
-            None if checkpoint is None else read_limited(checkpoint, "a checkpoint", MAX_ZIP_BYTES)
-        )
+        self.checkpoint = None if checkpoint is None else read_checkpoint(checkpoint)
         self.start = parse_inputs(start)
         self.actions = [action_inputs(action, hold, frames) for action in actions]
         self.observes_memory = observation == "memory"
@@ -144,7 +152,7 @@ class Rules:
         )
         self.has_score = bool(score)
         self.max_episode_steps = max_episode_steps
-        self.idle_frames = idle_frames
+        self.idle_frames = operator.index(idle_frames)
         self.daemon = daemon
         self.render_mode = render_mode
         self.metadata: dict[str, Any] = {
@@ -183,6 +191,10 @@ class Functions:
 
     def __setstate__(self, state: bytes) -> None:
         self.reward, self.done = cloudpickle.loads(state)
+
+
+def read_checkpoint(file: Source) -> bytes:
+    return read_limited(file, "a checkpoint", MAX_ZIP_BYTES)
 
 
 def require(condition: bool, mistake: str) -> None:

@@ -11,8 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 from .._blocking import Client, Session
 from .._errors import InvalidError
 from .._files import Rom, Source
+from .._options import refuse_unknown
 from .._results import Pixels
 from ._episodes import Episodes
+from ._infos import with_arrays
 from ._rules import EnvOptions, Rules, require
 
 Flags = NDArray[np.bool_]
@@ -21,9 +23,9 @@ Flags = NDArray[np.bool_]
 class GameBoyVectorEnv(VectorEnv[Pixels, Any, Any]):
     """Many copies of one game, stepped in one message to each node.
 
-    It gives what Gymnasium's `SyncVectorEnv` of `GameBoyEnv`s would. The default autoreset mode is
-    `SAME_STEP`, in which every action is played and an episode's last observation is
-    `info["final_obs"]`.
+    It gives what Gymnasium's `SyncVectorEnv` of `GameBoyEnv`s would, except that a variable which
+    is an array is numeric here. The default autoreset mode is `SAME_STEP`, in which every action is
+    played and an episode's last observation is `info["final_obs"]`.
     """
 
     metadata = {  # noqa: RUF012
@@ -68,13 +70,21 @@ class GameBoyVectorEnv(VectorEnv[Pixels, Any, Any]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Pixels, dict[str, Any]]:
-        """Copy `i` is seeded with `seed + i`. `options["reset_mask"]` chooses which to reset."""
-        count = self.num_envs
+        """Copy `i` is seeded with `seed + i`. `options["reset_mask"]` chooses which to reset.
+
+        `options["checkpoint"]` is where these episodes begin: a `.fsstate` file or a
+        `v1.Checkpoint`, or a list with one or `None` for each copy.
+        """
+        count, options = self.num_envs, options or {}
+        refuse_unknown(options, ["checkpoint", "reset_mask"])
+        given = options.get("checkpoint")
+        starts: Sequence[Any] = given if isinstance(given, list | tuple) else [given] * count
+        require(len(starts) == count, f"give one checkpoint, or a list of {count}")
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
             seed = range(seed, seed + count)
         require(seed is None or len(seed) == count, f"give one seed, or {count}")
-        mask = np.asarray((options or {}).get("reset_mask", [True] * count))
+        mask = np.asarray(options.get("reset_mask", [True] * count))
         require(mask.shape == (count,) and mask.dtype == bool, f"reset_mask needs {count} bools")
         self._episodes.connect()
         if not (self._episodes.seen or mask.all()):
@@ -83,10 +93,11 @@ class GameBoyVectorEnv(VectorEnv[Pixels, Any, Any]):
         for index in chosen:
             if seed is not None and (own := seed[index]) is not None:
                 self._generators[index] = seeding.np_random(int(own))[0]
-        self._episodes.advance({}, self._resets(chosen))
+        elsewhere = {index: starts[index] for index in chosen if starts[index] is not None}
+        self._episodes.advance({}, self._resets(chosen), elsewhere)
         self._ended.difference_update(chosen)
         return self._episodes.observations(), self._infos(
-            {index: self._episodes.info(index) for index in chosen}
+            {index: self._info(index) for index in chosen}
         )
 
     def step(
@@ -110,15 +121,18 @@ class GameBoyVectorEnv(VectorEnv[Pixels, Any, Any]):
         infos: dict[str, Any] = {}
         if self._ended and self.autoreset_mode == AutoresetMode.SAME_STEP:
             for index in self._ended:
-                end = {"final_obs": episodes.observation(index), "final_info": episodes.info(index)}
+                end = {"final_obs": episodes.observation(index), "final_info": self._info(index)}
                 infos = self._add_info(infos, end, index)
             episodes.advance({}, self._resets(self._ended))
             self._ended = set()
-        infos |= self._columns([episodes.info(index) for index in range(count)])
+        infos |= self._columns([self._info(index) for index in range(count)])
         return episodes.observations(), rewards, terminated, truncated, infos
 
     def _resets(self, indices: Iterable[int]) -> dict[int, np.random.Generator]:
         return {index: self._generators[index] for index in indices}
+
+    def _info(self, index: int) -> dict[str, Any]:
+        return with_arrays(self._episodes.info(index))
 
     def _infos(self, by_copy: dict[int, dict[str, Any]]) -> dict[str, Any]:
         infos: dict[str, Any] = {}
@@ -131,7 +145,7 @@ class GameBoyVectorEnv(VectorEnv[Pixels, Any, Any]):
         infos: dict[str, Any] = {}
         for key, first in rows[0].items():
             column = [row[key] for row in rows]
-            if isinstance(first, int | float | dict):
+            if isinstance(first, int | float | dict | np.ndarray):
                 infos[key] = self._columns(column) if isinstance(first, dict) else np.array(column)
                 infos[f"_{key}"] = np.ones(len(rows), np.bool_)
             else:

@@ -1,0 +1,59 @@
+"""The checkpoints at which episodes begin, and their copies on other nodes."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+
+from .. import v1
+from .._blocking import Client
+from .._errors import InvalidError, OptionError
+from .._files import Source
+from .._rpc import node_of
+from ._rules import read_checkpoint
+
+Start = v1.Checkpoint | Source
+"""A checkpoint that the daemon holds, or a `.fsstate` file."""
+
+
+class Starts:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._imports: dict[tuple[str, str], v1.Checkpoint] = {}
+        """By node, and by the file's hash or the id of the checkpoint that was copied."""
+
+    @property
+    def imported(self) -> list[v1.Checkpoint]:
+        return list(self._imports.values())
+
+    def on_node(self, node: str, start: Start) -> v1.Checkpoint:
+        """A session restores only what its own node holds."""
+        if isinstance(start, v1.Checkpoint):
+            if node_of(start.checkpoint_id) == node:
+                return start
+            key, file = (node, start.checkpoint_id), None
+        elif isinstance(start, str | os.PathLike | bytes | bytearray | memoryview):
+            file = read_checkpoint(start)
+            key = (node, hashlib.sha256(file).hexdigest())
+        else:
+            wanted = "a .fsstate file's path or bytes, or a v1.Checkpoint"
+            raise OptionError(f"option checkpoint takes {wanted}, and not {type(start).__name__}")
+        if key not in self._imports:
+            if file is None:
+                file = self._client.export_checkpoint(key[1]).data
+            self._imports[key] = self._client.on_node(node).import_checkpoint(file)
+        return self._imports[key]
+
+    def keep_only(self, wanted: Iterable[v1.Checkpoint]) -> None:
+        """Deletes the other imports, since a search may reset to a new state every time."""
+        ids = {checkpoint.checkpoint_id for checkpoint in wanted}
+        for key, checkpoint in list(self._imports.items()):
+            if checkpoint.checkpoint_id not in ids:
+                self._client.delete_checkpoint(checkpoint)
+                del self._imports[key]
+
+
+def check_fit(start: v1.Checkpoint, usual: v1.Checkpoint) -> None:
+    if start.rom_sha256 != usual.rom_sha256:
+        raise InvalidError("the checkpoint is of another ROM than the environment's")
+    if start.model != usual.model:
+        raise InvalidError("the checkpoint is of the other model; give the environment its `model`")
