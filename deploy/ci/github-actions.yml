@@ -28,7 +28,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
 
       # Replace this with what builds your ROM and its symbol files.
       - name: Build the game
@@ -55,7 +55,7 @@ jobs:
 
       - name: Keep the failures' recordings and viewers
         if: failure()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: framestep-failures
           path: .framestep
