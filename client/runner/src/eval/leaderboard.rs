@@ -162,9 +162,9 @@ fn places<T: PartialOrd>(merits: &[Option<T>]) -> Vec<Option<usize>> {
 /// How well some runs of one task went. The fields are compared in order.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(super) struct Merit {
-    /// Where the task requires `done`, the other runs do not count: their scores may be high only
-    /// because they stopped early.
-    counted_runs: usize,
+    /// Set where the task requires `done`. The other runs then do not count, since their scores may
+    /// be high only because they stopped early.
+    done_runs: Option<usize>,
     mean_score: Option<f64>,
 }
 
@@ -173,7 +173,8 @@ impl Merit {
     pub(super) fn of(rows: &[&Row], require_done: bool) -> Option<Self> {
         let counted = rows.iter().filter(|row| !require_done || row.status == Status::Done);
         let scores: Vec<_> = counted.filter_map(|row| row.score).collect();
-        let merit = Self { counted_runs: scores.len(), mean_score: mean(scores) };
+        let merit =
+            Self { done_runs: require_done.then_some(scores.len()), mean_score: mean(scores) };
         rows.iter().all(|row| row.verified).then_some(merit)
     }
 }
@@ -195,7 +196,7 @@ fn task_standings(
     for ((rows, merit), place) in rows.iter().zip(&merits).zip(places(&merits)) {
         let mean_score = merit.and_then(|merit| merit.mean_score);
         let score = precision.figure(mean_score);
-        let figure = match merit.map(|merit| merit.counted_runs) {
+        let figure = match merit.and_then(|merit| merit.done_runs) {
             Some(0) => "not done".into(),
             Some(done) if done < rows.len() => format!("{score} ({done} of {} done)", rows.len()),
             _ => score,
