@@ -10,41 +10,54 @@ const CONTROLLER: &str = "player-1";
 /// Writes a route as an `events.jsonl` in the `gameboy` profile, which verifies and which
 /// [`read_route`](crate::read_route) reads back exactly. Timestamps are game time since frame 0.
 pub fn export(route: &Route, output: impl Write) -> io::Result<()> {
-    let mut log =
-        Log { output: BufWriter::new(output), frame: route.start_frame, held: Buttons::NONE };
-    log.write("state", json!({ "controllerId": CONTROLLER, "state": log.state() }))?;
-    for step in &route.steps {
-        match *step {
-            RouteStep::Mark(ref label) => log.write("annotation", json!({ "label": label }))?,
-            RouteStep::Input { input, screen_digest } => {
-                if input.buttons != log.held {
-                    let changed = Buttons::from_bits(input.buttons.bits() ^ log.held.bits());
-                    let buttons: Object = GAME_BOY
-                        .game_boy_buttons()
-                        .filter(|&(_, button)| changed.contains(button))
-                        .map(|(name, button)| (name.into(), input.buttons.contains(button).into()))
-                        .collect();
-                    let command = json!({ "type": "setState", "state": { "buttons": buttons } });
-                    log.command(command, input.buttons, None)?;
-                }
-                let began = log.milliseconds();
-                log.frame += u64::from(input.frames);
-                let wait = json!({ "type": "wait", "ms": log.milliseconds() - began });
-                log.command(wait, input.buttons, screen_digest)?;
-            }
-        }
-    }
-    log.command(json!({ "type": "neutral" }), Buttons::NONE, None)?;
-    log.output.flush()
+    let mut exporter = Exporter::new(route.start_frame, output)?;
+    route.steps.iter().try_for_each(|step| exporter.add(step))?;
+    exporter.finish()
 }
 
-struct Log<W: Write> {
+/// [`export`] a step at a time, for a route that is too long to hold.
+pub struct Exporter<W: Write> {
     output: BufWriter<W>,
     frame: u64,
     held: Buttons,
 }
 
-impl<W: Write> Log<W> {
+impl<W: Write> Exporter<W> {
+    pub fn new(start_frame: u64, output: W) -> io::Result<Self> {
+        let mut log =
+            Self { output: BufWriter::new(output), frame: start_frame, held: Buttons::NONE };
+        log.write("state", json!({ "controllerId": CONTROLLER, "state": log.state() }))?;
+        Ok(log)
+    }
+
+    pub fn add(&mut self, step: &RouteStep) -> io::Result<()> {
+        let (input, screen_digest) = match *step {
+            RouteStep::Mark(ref label) => {
+                return self.write("annotation", json!({ "label": label }));
+            }
+            RouteStep::Input { input, screen_digest } => (input, screen_digest),
+        };
+        if input.buttons != self.held {
+            let changed = Buttons::from_bits(input.buttons.bits() ^ self.held.bits());
+            let buttons: Object = GAME_BOY
+                .game_boy_buttons()
+                .filter(|&(_, button)| changed.contains(button))
+                .map(|(name, button)| (name.into(), input.buttons.contains(button).into()))
+                .collect();
+            let command = json!({ "type": "setState", "state": { "buttons": buttons } });
+            self.command(command, input.buttons, None)?;
+        }
+        let began = self.milliseconds();
+        self.frame += u64::from(input.frames);
+        let wait = json!({ "type": "wait", "ms": self.milliseconds() - began });
+        self.command(wait, input.buttons, screen_digest)
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        self.command(json!({ "type": "neutral" }), Buttons::NONE, None)?;
+        self.output.flush()
+    }
+
     fn milliseconds(&self) -> u64 {
         (game_seconds(self.frame) * 1000.0).round() as u64
     }

@@ -12,7 +12,7 @@ mod tests;
 mod verdict;
 mod verify;
 
-pub use export::export;
+pub use export::{Exporter, export};
 pub use records::{MAX_LINE_BYTES, TraceError};
 pub use route::{MAX_ROUTE_FRAMES, Route, RouteStep, read_route};
 pub use verdict::{Difference, Outcome, Unverified, Verdict};

@@ -9,6 +9,8 @@ use serde_json::{Map, Value};
 /// The longest line. A command's record takes about 2 KiB.
 pub const MAX_LINE_BYTES: usize = 1 << 20;
 
+const SHAPE: &str = "a trace has one JSON object on each line";
+
 pub(crate) type Object = Map<String, Value>;
 
 /// What is wrong with a trace, and where. Lines count from 1 with blank ones, events from 1 without.
@@ -116,6 +118,12 @@ pub(crate) fn records(input: impl BufRead) -> impl Iterator<Item = Result<Record
             }
             let content = bytes.strip_suffix(b"\n").unwrap_or(&bytes);
             let content = content.strip_suffix(b"\r").unwrap_or(content);
+            // Before the limit, since such a file is often one long line.
+            if event == 0 && content.trim_ascii_start().starts_with(b"[") {
+                break Err(format!(
+                    "the file is a JSON array; {SHAPE}, which `jq -c '.[]' FILE` writes"
+                ));
+            }
             if content.len() > MAX_LINE_BYTES {
                 break Err(format!("the line is over the limit of {MAX_LINE_BYTES} bytes"));
             }
@@ -136,7 +144,6 @@ pub(crate) fn records(input: impl BufRead) -> impl Iterator<Item = Result<Record
 }
 
 fn parse(text: &str) -> Result<(Kind, Object), String> {
-    const SHAPE: &str = "a trace has one JSON object on each line";
     let value = serde_json::from_str(text).map_err(|error| {
         let message = error.to_string();
         let cause = message.split(" at line ").next().unwrap_or_default();

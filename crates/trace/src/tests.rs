@@ -71,10 +71,10 @@ fn the_first_mismatch_names_its_place_and_every_path() {
 #[test]
 fn a_malformed_line_is_named_with_its_cause() {
     assert_eq!(place(&verify(MALFORMED.as_bytes())), (Outcome::Malformed, Some(3), Some(3)));
-    let (long, deep) = (" ".repeat(MAX_LINE_BYTES + 1), "[".repeat(10_000));
+    let (long, deep) = (" ".repeat(MAX_LINE_BYTES + 1), "{\"a\":".repeat(10_000));
     for (line, cause) in [
         ("{\"type\":", "bad JSON at column 8"),
-        ("[]", "not a JSON object"),
+        ("7", "not a JSON object"),
         ("{}", "no \"type\""),
         ("{\"type\":\"poke\"}", "unknown record type \"poke\""),
         ("{\"type\":7}", "unknown record type 7"),
@@ -84,6 +84,20 @@ fn a_malformed_line_is_named_with_its_cause() {
         let verdict = verify(format!("\n{line}\n").as_bytes());
         assert_eq!(place(&verdict), (Outcome::Malformed, Some(2), Some(1)));
         assert!(verdict.to_string().contains(cause), "{verdict}");
+    }
+}
+
+#[test]
+fn a_trace_saved_as_an_array_is_named_however_it_is_laid_out() {
+    let records: Vec<Value> = TIMED_PRESS.lines().map(|line| line.parse().unwrap()).collect();
+    let long = Value::from([&records[..]; 200].concat()).to_string();
+    assert!(long.len() > MAX_LINE_BYTES);
+    let array = Value::from(records);
+    for text in [array.to_string(), format!("\u{FEFF}\r\n{array:#}"), long] {
+        let verdict = verify(text.as_bytes());
+        assert_eq!(verdict.result, Outcome::Malformed);
+        assert!(verdict.to_string().contains("JSON array"), "{verdict}");
+        assert!(read_route(text.as_bytes()).unwrap_err().reason.contains("jq -c"));
     }
 }
 
