@@ -141,7 +141,7 @@ async fn check_against_store(session: &Session, history: &History) {
     assert_eq!(verify_archive(archive.clone()).result, Verdict::Verified);
 
     let archive = open_archive(archive);
-    let lines = archive.journal().lines();
+    let lines = lines_of(&archive);
     let stored = lines[1..lines.len() - 1]
         .iter()
         .map(|line| (line.entry.frame, line.entry.digests.state.to_string()));

@@ -16,6 +16,7 @@ mod eval;
 mod exactly_once;
 mod faults;
 mod fleet;
+mod forgeries;
 mod game_events;
 mod grants;
 mod inspection;

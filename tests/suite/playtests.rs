@@ -120,3 +120,29 @@ async fn labels_and_event_text_stay_text_in_html_and_markdown() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_crash_that_analysis_version_1_counted_again_and_again_is_one_error() {
+    let daemon = TestDaemon::start().await;
+    let owner = daemon.new_owner();
+    let session = owner.run(demo_game().record()).await.unwrap();
+    session.step("none:10").await.unwrap();
+    let id = session.close().await.unwrap().recording_id;
+    let error = |kind, address, count, frame| {
+        let location = json!({"bank": 0, "address": address});
+        json!({"level": "error", "kind": kind, "location": location, "count": count, "first_frame": frame})
+    };
+    let archive = edit_journal(&owner.export_recording(&id, false).await.unwrap(), |lines| {
+        lines[0]["analysis_version"] = json!(1);
+        for (line, frame) in [(1, 100), (2, 121)] {
+            lines[line]["observed"]["errors"] = json!([
+                error("rst38_loop", 512, 9, frame),
+                error("push_outside_ram", 56, 9_000, frame)
+            ]);
+        }
+    });
+
+    let report = report(&owner, &owner.import_recording(archive).await.unwrap().recording_id).await;
+
+    assert_eq!(report["errors"], json!([error("rst38_loop", 512, 1, 100)]));
+}

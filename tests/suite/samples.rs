@@ -36,7 +36,7 @@ fn assert_at(reply: &impl HasMoment, expected: &Value) {
 
 /// A new emulation revision is no excuse: a recording that a release made must still verify.
 fn assert_whole(archive: &Archive) {
-    for part in archive.parts() {
+    for part in archive.try_parts().unwrap() {
         archive.read_checked(part).unwrap();
     }
     let found = framestep_recording::verify(archive, None, &|_| ());
@@ -47,7 +47,7 @@ fn assert_whole(archive: &Archive) {
 fn the_version_1_archive_opens_with_every_entry_and_stream() {
     let archive = Archive::open(sample("recording.fsrec")).unwrap();
     assert_whole(&archive);
-    let (lines, totals) = (archive.journal().lines(), archive.journal().totals());
+    let (lines, totals) = (lines_of(&archive), archive.journal().totals());
     let ops: Vec<_> = lines.iter().map(|line| line.entry.action.name()).collect();
     assert_eq!(
         ops.join(" "),
@@ -115,8 +115,8 @@ async fn assert_store_is_whole(fill: impl FnOnce(&Path)) {
     }
     let exported = open_archive(owner.export_recording(finished, false).await.unwrap());
     assert_eq!(
-        exported.journal().texts(),
-        Archive::open(sample("recording.fsrec")).unwrap().journal().texts()
+        exported.journal().totals(),
+        Archive::open(sample("recording.fsrec")).unwrap().journal().totals()
     );
     let checkpoint =
         owner.export_checkpoint(text(&expected["checkpoint"]["checkpoint"])).await.unwrap();

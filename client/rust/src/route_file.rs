@@ -27,7 +27,9 @@ impl Evidence {
             // An archive that was cut to nothing or overwritten must not pass for a trace.
             let named_archive =
                 path.extension().is_some_and(|end| end.eq_ignore_ascii_case("fsrec"));
-            if !start.starts_with(b"PK") && (!named_archive || start.contains(&b'{')) {
+            // The archive's reader also names other emulators' movies.
+            let is_binary = start.starts_with(b"PK") || start.starts_with(b"VBM\x1A");
+            if !is_binary && (!named_archive || start.contains(&b'{')) {
                 return Ok(Self::Trace(file));
             }
             if !path.is_file() {
@@ -68,7 +70,8 @@ impl Route {
             .branch(branch)
             .map_err(|error| Error::invalid(Reason::InvalidArgument, error))?;
         let mut route = Self { start_frame: Some(branch.first_frame()), ..Self::default() };
-        for (index, line) in branch.lines() {
+        for line in branch.read(0) {
+            let (index, line) = line.map_err(|error| Error::invalid(Reason::InvalidFile, error))?;
             match &line.entry.action {
                 Action::Step { inputs } => {
                     let screen_digest = Some(line.entry.digests.screen);

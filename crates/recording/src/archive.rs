@@ -9,7 +9,7 @@ use framestep_symbols::{SymbolFile, Symbols};
 use framestep_types::{ContentHash, Digest, Model, Screen};
 use serde::{Deserialize, Serialize};
 
-use crate::{ArchiveError, Journal, Line, Part, ReplayError};
+use crate::{ArchiveError, Journal, Part, ReplayError, error::UNREADABLE};
 
 /// Where a recording's parts are: a zip, a daemon's store, memory.
 pub trait Files: Send + Sync {
@@ -48,8 +48,17 @@ impl Archive {
     }
 
     /// Every file that the journal names, other than the ROM.
+    pub fn try_parts(&self) -> Result<BTreeSet<Part>, ArchiveError> {
+        let mut parts = BTreeSet::new();
+        for line in self.journal.read(self.journal.entries()) {
+            parts.extend(line?.1.parts());
+        }
+        Ok(parts)
+    }
+
+    #[deprecated = "panics if a line cannot be read; use `try_parts`"]
     pub fn parts(&self) -> BTreeSet<Part> {
-        self.journal.lines().iter().flat_map(Line::parts).collect()
+        self.try_parts().expect(UNREADABLE)
     }
 
     /// Fails if the part is missing or, but for a picture, does not match its hash.
@@ -127,9 +136,10 @@ impl Archive {
     }
 
     /// What a replay needs, or why there can be none. Without `rom`, the recording's own is used.
+    /// A recording of an older emulation revision is replayed too, since most still match.
     pub fn game(&self, rom: Option<Arc<Rom>>) -> Result<Game, ReplayError> {
         let start = self.journal.start();
-        if start.emulation_revision != EMULATION_REVISION {
+        if start.emulation_revision > EMULATION_REVISION {
             return Err(ReplayError::OtherRevision(start.emulation_revision));
         }
         let rom = match rom {

@@ -1,13 +1,17 @@
 //! A branch's history from its root, on which frames only go forward.
 
-use std::ops::RangeInclusive;
+use std::{
+    borrow::Cow,
+    ops::{Range, RangeInclusive},
+    sync::{Arc, OnceLock},
+};
 
 use framestep_monitor::{Event, EventKind, Source};
 use framestep_session::Action;
 use framestep_trace::{Route, RouteStep};
 use framestep_types::{Buttons, Input};
 
-use crate::{Journal, Line, Position, ReplayError};
+use crate::{ArchiveError, Journal, Line, Position, ReplayError, error::UNREADABLE};
 
 /// Both ends included; an absent end is the branch's own.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -21,7 +25,16 @@ pub struct Span {
 pub struct Branch<'a> {
     journal: &'a Journal,
     number: u32,
-    entries: Vec<usize>,
+    first_frame: u64,
+    /// From the root on. Never empty.
+    segments: Vec<Segment>,
+    entries: OnceLock<Vec<usize>>,
+}
+
+/// Entries that stand together in the journal. The first is the start or a restore.
+struct Segment {
+    entries: Range<usize>,
+    last_frame: u64,
 }
 
 impl Journal {
@@ -34,14 +47,39 @@ impl Journal {
                 "there is no branch {number}; the branches are 0 to {last}"
             )));
         }
-        let tip = self.lines().partition_point(|line| line.branch <= number) - 1;
-        let parent = |&entry: &usize| match self.lines()[entry].entry.action {
-            Action::Restore { from_entry, .. } => from_entry.map(|from| from as usize),
-            _ => entry.checked_sub(1),
-        };
-        let mut entries: Vec<_> = std::iter::successors(Some(tip), parent).collect();
-        entries.reverse();
-        Ok(Branch { journal: self, number, entries })
+        let mut tip = Some(self.end().entry);
+        if number < last {
+            tip = Some(self.bisect(self.entries(), |place| place.branch > number)? - 1);
+        }
+        let mut segments = Vec::new();
+        let mut first_frame = 0;
+        while let Some(last) = tip {
+            let first = self.segment_start(last)?;
+            segments
+                .push(Segment { entries: first..last + 1, last_frame: self.place(last)?.frame });
+            let line = self.line(first)?;
+            first_frame = line.entry.frame;
+            tip = match line.entry.action {
+                Action::Restore { from_entry, .. } => from_entry.map(|from| from as usize),
+                _ => None,
+            };
+        }
+        segments.reverse();
+        Ok(Branch { journal: self, number, first_frame, segments, entries: OnceLock::new() })
+    }
+
+    /// The first entry with the branch number of `entry`. It looks nearby first, since a branch
+    /// with many ancestors has short segments.
+    fn segment_start(&self, entry: usize) -> Result<usize, ArchiveError> {
+        let branch = self.place(entry)?.branch;
+        if branch == 0 {
+            return Ok(0);
+        }
+        let mut reach = 1;
+        while reach < entry && self.place(entry - reach)?.branch == branch {
+            reach *= 2;
+        }
+        self.bisect(entry.saturating_sub(reach)..entry, |place| place.branch == branch)
     }
 }
 
@@ -50,34 +88,63 @@ impl<'a> Branch<'a> {
         self.number
     }
 
-    /// Indexes into the journal, ascending.
-    pub fn entries(&self) -> &[usize] {
-        &self.entries
+    /// Its indexes into the journal from `from` on, as ascending ranges that are not empty.
+    pub fn ranges(&self, from: usize) -> impl DoubleEndedIterator<Item = Range<usize>> {
+        let skipped = self.segments.partition_point(|segment| segment.entries.end <= from);
+        let segments = self.segments[skipped..].iter();
+        segments.map(move |segment| segment.entries.start.max(from)..segment.entries.end)
     }
 
+    /// Its lines from the journal's index `from` on, with their indexes. Stop at the first error.
+    pub fn read(
+        &self,
+        from: usize,
+    ) -> impl Iterator<Item = Result<(usize, Arc<Line>), ArchiveError>> {
+        self.ranges(from).flat_map(|entries| self.journal.read(entries))
+    }
+
+    /// The lines that end on or after the first of `frames`, and begin on or before the last.
+    pub(crate) fn read_around(
+        &self,
+        frames: &RangeInclusive<u64>,
+    ) -> Result<impl Iterator<Item = Result<(usize, Arc<Line>), ArchiveError>>, ArchiveError> {
+        let last = *frames.end();
+        let lines = self.read(self.first_to_reach(*frames.start())?);
+        Ok(lines
+            .take_while(move |read| !matches!(read, Ok((_, line)) if line.start_frame() > last)))
+    }
+
+    /// Indexes into the journal, ascending.
+    pub fn entries(&self) -> &[usize] {
+        self.entries.get_or_init(|| self.ranges(0).flatten().collect())
+    }
+
+    #[deprecated = "loads the whole journal, and panics if it cannot; use `read`"]
+    #[expect(deprecated)]
     pub fn lines(&self) -> impl DoubleEndedIterator<Item = (usize, &'a Line)> {
         let lines = self.journal.lines();
-        self.entries.iter().map(move |&entry| (entry, &lines[entry]))
+        self.ranges(0).flatten().map(move |entry| (entry, &lines[entry]))
     }
 
     pub fn first_frame(&self) -> u64 {
-        self.frame_after(self.entries[0])
+        self.first_frame
     }
 
     pub fn last_frame(&self) -> u64 {
-        self.frame_after(self.entries[self.entries.len() - 1])
+        self.segments[self.segments.len() - 1].last_frame
     }
 
-    fn frame_after(&self, entry: usize) -> u64 {
-        self.journal.lines()[entry].entry.frame
+    /// The first entry that ends on or after `frame`, or the journal's length if there is none.
+    fn first_to_reach(&self, frame: u64) -> Result<usize, ArchiveError> {
+        let index = self.segments.partition_point(|segment| segment.last_frame < frame);
+        let Some(segment) = self.segments.get(index) else { return Ok(self.journal.entries().end) };
+        self.journal.bisect(segment.entries.clone(), |place| place.frame >= frame)
     }
 
     /// Where the branch first reaches `frame`.
     pub fn position(&self, frame: u64) -> Result<Position, ReplayError> {
-        self.check(frame)?;
-        let entry =
-            self.entries[self.entries.partition_point(|&entry| self.frame_after(entry) < frame)];
-        Ok(Position { entry, offset: frame - self.journal.lines()[entry].start_frame() })
+        let entry = self.first_to_reach(self.check(frame)?)?;
+        Ok(Position { entry, offset: frame - self.journal.place(entry)?.start_frame })
     }
 
     fn check(&self, frame: u64) -> Result<u64, ReplayError> {
@@ -105,69 +172,95 @@ impl<'a> Branch<'a> {
     }
 
     /// The steps that ran `frames`: where each begins within them, and its inputs from there.
+    pub fn try_steps(
+        &self,
+        frames: RangeInclusive<u64>,
+    ) -> Result<impl Iterator<Item = Result<(Position, Vec<Input>), ArchiveError>>, ArchiveError>
+    {
+        let before = frames.start().saturating_sub(1);
+        let last = *frames.end();
+        let step = move |(entry, line): (usize, Arc<Line>)| {
+            let offset = before.saturating_sub(line.start_frame());
+            let frames = (last - line.start_frame()).saturating_sub(offset);
+            let inputs = Input::window(line.entry.action.inputs(), offset, frames);
+            (!inputs.is_empty()).then_some((Position { entry, offset }, inputs))
+        };
+        let lines = self.read(self.first_to_reach(before + 1)?);
+        let lines = lines
+            .take_while(move |read| !matches!(read, Ok((_, line)) if line.start_frame() >= last));
+        Ok(lines.filter_map(move |read| read.map(step).transpose()))
+    }
+
+    #[deprecated = "panics if a line cannot be read; use `try_steps`"]
     pub fn steps(
         &self,
         frames: RangeInclusive<u64>,
     ) -> impl Iterator<Item = (Position, Vec<Input>)> {
-        let (before, last) = (frames.start().saturating_sub(1), *frames.end());
-        let skipped = self.entries.partition_point(|&entry| self.frame_after(entry) <= before);
-        let lines =
-            self.entries[skipped..].iter().map(|&entry| (entry, &self.journal.lines()[entry]));
-        lines.take_while(move |(_, line)| line.start_frame() < last).filter_map(
-            move |(entry, line)| {
-                let offset = before.saturating_sub(line.start_frame());
-                let frames = last - line.start_frame() - offset;
-                let inputs = Input::window(line.entry.action.inputs(), offset, frames);
-                (!inputs.is_empty()).then_some((Position { entry, offset }, inputs))
-            },
-        )
+        self.try_steps(frames).expect(UNREADABLE).map(|step| step.expect(UNREADABLE))
     }
 
-    /// Its inputs and the caller's marks, to play on another session. A step's last input carries the
-    /// step's screen digest.
+    /// Its inputs and the caller's marks, to play on another session.
+    pub fn try_route(&self) -> Result<Route, ArchiveError> {
+        let mut route =
+            Route { start_frame: self.first_frame, steps: Vec::new(), ignored: Default::default() };
+        for line in self.read(0) {
+            let (_, line) = line?;
+            route.steps.extend(line.route_steps());
+            let unplayable = match line.entry.action {
+                Action::Poke { .. } => "memory writes",
+                Action::Reboot => "reboots",
+                Action::Clock { .. } => "clock changes",
+                _ => continue,
+            };
+            route.ignored.insert(unplayable.into());
+        }
+        Ok(route)
+    }
+
+    #[deprecated = "panics if a line cannot be read; use `try_route`"]
     pub fn route(&self) -> Route {
-        let mut steps = Vec::new();
-        for (_, Line { entry, .. }) in self.lines() {
-            let inputs = entry.action.inputs();
-            steps.extend(inputs.iter().zip(1..).map(|(&input, number)| RouteStep::Input {
-                input,
-                screen_digest: (number == inputs.len()).then_some(entry.digests.screen),
-            }));
-            if let Action::Mark { label } = &entry.action {
-                steps.push(RouteStep::Mark(label.clone()));
-            }
-        }
-        let unplayable = self.lines().filter_map(|(_, line)| match line.entry.action {
-            Action::Poke { .. } => Some("memory writes"),
-            Action::Reboot => Some("reboots"),
-            Action::Clock { .. } => Some("clock changes"),
-            _ => None,
-        });
-        Route {
-            start_frame: self.first_frame(),
-            steps,
-            ignored: unplayable.map(Into::into).collect(),
-        }
+        self.try_route().expect(UNREADABLE)
     }
 
     /// What was held during `frame`, unless that is before the first input.
+    pub fn try_held(&self, frame: u64) -> Result<Option<Buttons>, ArchiveError> {
+        let step = self.try_steps(frame..=frame)?.next().transpose()?;
+        Ok(step.map(|(_, inputs)| inputs[0].buttons))
+    }
+
+    #[deprecated = "panics if a line cannot be read; use `try_held`"]
     pub fn held(&self, frame: u64) -> Option<Buttons> {
-        self.steps(frame..=frame).next().map(|(_, inputs)| inputs[0].buttons)
+        self.try_held(frame).expect(UNREADABLE)
     }
 }
 
 impl Line {
+    /// Its inputs or its mark. A step's last input carries the step's screen digest.
+    pub(crate) fn route_steps(&self) -> Vec<RouteStep> {
+        if let Action::Mark { label } = &self.entry.action {
+            return vec![RouteStep::Mark(label.clone())];
+        }
+        let inputs = self.entry.action.inputs();
+        let step = |(&input, number)| RouteStep::Input {
+            input,
+            screen_digest: (number == inputs.len()).then_some(self.entry.digests.screen),
+        };
+        inputs.iter().zip(1..).map(step).collect()
+    }
+
     /// The game's events, or the caller's mark or event in the same form.
     pub fn events(&self) -> Vec<Event> {
+        self.borrow_events().into_owned()
+    }
+
+    /// The same, with no copy of the game's.
+    pub fn borrow_events(&self) -> Cow<'_, [Event]> {
         let frame = self.entry.frame;
-        match &self.entry.action {
-            Action::Mark { label } => {
-                vec![Event::of_kind(frame, Source::Caller, EventKind::Mark, label)]
-            }
-            Action::Event { name, data } => {
-                vec![Event::named(frame, Source::Caller, name, data.clone())]
-            }
-            _ => self.entry.observed.events.clone(),
-        }
+        let note = match &self.entry.action {
+            Action::Mark { label } => Event::of_kind(frame, Source::Caller, EventKind::Mark, label),
+            Action::Event { name, data } => Event::named(frame, Source::Caller, name, data.clone()),
+            _ => return Cow::Borrowed(&self.entry.observed.events),
+        };
+        Cow::Owned(vec![note])
     }
 }

@@ -9,7 +9,7 @@ use framestep_types::Input;
 
 use crate::{
     Archive, ArchiveError, Branch, Position, Replay, ReplayError, Span, replay::Capture,
-    review::stored_pictures,
+    shots::stored_pictures,
 };
 
 pub const MAX_CUTS: usize = 16;
@@ -108,7 +108,8 @@ impl<'a> ClipPlan<'a> {
         let mut gif = GifWriter::new(Vec::new(), scale).map_err(ArchiveError::Io)?;
         let mut pictures = 0;
         for cut in &self.cuts {
-            let stored = stored_pictures(&self.branch, cut, length(cut).div_ceil(every) as u32);
+            let count = length(cut).div_ceil(every) as u32;
+            let stored = stored_pictures(&self.branch, cut, count).await?;
             let mut first = *cut.start();
             for (picture, number) in stored.iter().zip(1..) {
                 let last = if number == stored.len() { *cut.end() } else { picture.frame };
@@ -131,7 +132,8 @@ impl<'a> ClipPlan<'a> {
             Replay::before(self.archive, game, self.branch.position(*self.cuts[0].start())?)?;
         let mut sink = SoundSink::default();
         for cut in &self.cuts {
-            for (from, inputs) in self.branch.steps(cut.clone()) {
+            for step in self.branch.try_steps(cut.clone())? {
+                let (from, inputs) = step?;
                 replay.seek(from).await?;
                 let to = Position { offset: from.offset + Input::total_frames(&inputs), ..from };
                 sink = replay.play(to, Capture::Sound(sink)).await?.sound.unwrap_or_default();

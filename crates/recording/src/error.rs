@@ -3,6 +3,9 @@ use framestep_types::ContentHash;
 
 use crate::FORMAT_VERSION;
 
+/// The panic of the deprecated functions that have no way to return an error.
+pub(crate) const UNREADABLE: &str = "the journal's lines can no longer be read";
+
 /// Why a recording cannot be read.
 #[derive(Debug, thiserror::Error)]
 pub enum ArchiveError {
@@ -21,6 +24,19 @@ pub enum ArchiveError {
     Line { line: u64, cause: String },
     #[error("cannot read or write the recording: {0}")]
     Io(#[from] std::io::Error),
+}
+
+impl ArchiveError {
+    pub(crate) fn in_entry(entry: usize, cause: String) -> Self {
+        Self::Line { line: entry as u64 + 1, cause }
+    }
+}
+
+/// [`std::io::Error::downcast`] gives it back.
+impl From<ArchiveError> for std::io::Error {
+    fn from(error: ArchiveError) -> Self {
+        Self::other(error)
+    }
 }
 
 /// Why a recording cannot be played.

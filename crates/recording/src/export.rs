@@ -1,4 +1,4 @@
-//! A journal as one JSON document or as a table.
+//! A journal as one JSON document, a table or a controller trace.
 
 use std::{
     borrow::Cow,
@@ -8,18 +8,28 @@ use std::{
 use framestep_session::Action;
 use serde_json::Value;
 
-use crate::{Archive, Line, zip_file::Manifest};
+use crate::{Archive, Branch, Line, zip_file::Manifest};
 
 /// The manifest, the totals, and the journal's lines exactly as stored.
 pub fn write_json(archive: &Archive, mut out: impl Write) -> io::Result<()> {
     let (manifest, totals) = (Manifest::of(archive), archive.journal().totals());
     write!(out, r#"{{"manifest":{},"#, serde_json::to_string(&manifest)?)?;
     write!(out, r#""totals":{},"entries":["#, serde_json::to_string(totals)?)?;
-    for (index, text) in archive.journal().texts().iter().enumerate() {
+    for text in archive.journal().read_texts(archive.journal().entries()) {
+        let (index, text) = text?;
         write!(out, "{}\n{text}", if index == 0 { "" } else { "," })?;
     }
     out.write_all(b"\n]}\n")?;
     out.flush()
+}
+
+/// A branch's inputs and the caller's marks.
+pub fn write_trace(branch: &Branch<'_>, out: impl Write) -> io::Result<()> {
+    let mut trace = framestep_trace::Exporter::new(branch.first_frame(), out)?;
+    for line in branch.read(0) {
+        line?.1.route_steps().iter().try_for_each(|step| trace.add(step))?;
+    }
+    trace.finish()
 }
 
 const COLUMNS: [&str; 12] = [
@@ -43,9 +53,10 @@ pub fn write_csv(archive: &Archive, mut out: impl Write) -> io::Result<()> {
     out.write_all("\u{feff}".as_bytes())?;
     let mut table = csv::Writer::from_writer(out);
     table.write_record(COLUMNS)?;
-    for (index, line) in archive.journal().lines().iter().enumerate() {
+    for line in archive.journal().read(archive.journal().entries()) {
+        let (index, line) = line?;
         let digests = &line.entry.digests;
-        for row in rows(line) {
+        for row in rows(&line) {
             let digest = |digest: framestep_types::Digest| {
                 if row.last { digest.to_string() } else { String::new() }
             };

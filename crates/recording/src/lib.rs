@@ -2,15 +2,18 @@
 
 mod archive;
 mod branch;
+mod caps;
 mod clip;
 mod error;
 mod export;
 mod journal;
 mod line;
+mod line_parser;
 mod part;
 mod recorder;
 mod replay;
 mod review;
+mod shots;
 #[cfg(test)]
 mod tests;
 mod totals;
@@ -21,13 +24,14 @@ pub use archive::{Archive, Files, Label};
 pub use branch::{Branch, Span};
 pub use clip::{Clip, ClipPlan, MAX_CUTS};
 pub use error::{ArchiveError, ReplayError};
-pub use export::{write_csv, write_json};
-pub use journal::{Journal, Position};
+pub use export::{write_csv, write_json, write_trace};
+pub use journal::{Journal, LineSource, Position};
 pub use line::{Line, StoredKeyframe, StoredPicture};
 pub use part::Part;
 pub use recorder::{Appended, Draft, Recorder};
 pub use replay::Replay;
-pub use review::{Interval, Review, ReviewedInput, Shot};
+pub use review::{Interval, Review, ReviewedInput};
+pub use shots::Shot;
 pub use totals::Totals;
 pub use verify::{Intervention, TaskResult, Verdict, Verification, verify};
 pub use zip_file::MAX_ARCHIVE_BYTES;

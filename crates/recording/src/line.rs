@@ -74,27 +74,25 @@ impl Line {
         (text, hash)
     }
 
-    /// The reverse of [`Line::encode`]. The error completes "journal line N ...".
-    pub(crate) fn decode(text: &str, previous: ContentHash) -> Result<(Self, ContentHash), String> {
-        let (body, stated) =
-            split_chain(text).ok_or("does not end in a chain hash: it was cut or edited")?;
-        if stated != ContentHash::of_parts(&[&previous.0, body.as_bytes()]) {
+    /// The hash of a line that follows one with the hash `previous`. The error completes
+    /// "journal line N ...".
+    pub(crate) fn check_chain(text: &str, previous: ContentHash) -> Result<ContentHash, String> {
+        let stated = Self::stated_hash(text)?;
+        let body = &text.as_bytes()[..text.len() - CHAIN_BYTES];
+        if stated != ContentHash::of_parts(&[&previous.0, body]) {
             return Err(
                 "breaks the hash chain: it was edited, or a line before it was removed or moved"
                     .into(),
             );
         }
-        Ok((Self::parse(text)?, stated))
+        Ok(stated)
     }
 
-    /// Reads a line without checking its place in the chain.
-    pub fn parse(text: &str) -> Result<Self, String> {
-        serde_json::from_str(text)
-            .map_err(|error| format!("is malformed: {:.200}", error.to_string()))
+    pub(crate) fn stated_hash(text: &str) -> Result<ContentHash, String> {
+        let ending = text.len().checked_sub(CHAIN_BYTES).and_then(|start| text.get(start..));
+        let hash =
+            ending.and_then(|end| end.strip_prefix(CHAIN_OPENING)?.strip_suffix(CHAIN_CLOSING));
+        hash.and_then(|hash| hash.parse().ok())
+            .ok_or_else(|| "does not end in a chain hash: it was cut or edited".into())
     }
-}
-
-fn split_chain(text: &str) -> Option<(&str, ContentHash)> {
-    let (body, chain) = text.split_at_checked(text.len().checked_sub(CHAIN_BYTES)?)?;
-    Some((body, chain.strip_prefix(CHAIN_OPENING)?.strip_suffix(CHAIN_CLOSING)?.parse().ok()?))
 }

@@ -2,18 +2,14 @@
 
 use std::collections::HashSet;
 
-use framestep_monitor::{ErrorKind, EventKind};
 use framestep_session::{Action, Effect, Entry, Keyframe, pause};
-use framestep_types::{ContentHash, Location};
+use framestep_types::ContentHash;
 
-use crate::{Journal, Line, Part, StoredKeyframe, StoredPicture, Totals};
-
-/// The side streams' caps hold for each this many frames, an hour of play.
-const CAP_FRAMES: u64 = 216_000;
-const CAP_SAMPLES: u64 = 20_000;
-const CAP_EVENTS: u64 = 10_000;
-const CAP_MARKS: u64 = 1_000;
-const CAP_ERRORS: u64 = 1_000;
+use crate::{
+    ArchiveError, Journal, Line, Part, StoredKeyframe, StoredPicture, Totals,
+    caps::{self, ErrorKey},
+    error::UNREADABLE,
+};
 
 /// A line that has no place in a chain yet, with its files. Making one is the slow part.
 pub struct Draft {
@@ -75,20 +71,25 @@ pub struct Appended {
 pub struct Recorder {
     totals: Totals,
     held: HashSet<Part>,
-    known_errors: HashSet<(ErrorKind, Location)>,
+    known_errors: HashSet<ErrorKey>,
     dropped_notes: u64,
 }
 
 impl Recorder {
     /// Goes on where `journal` ends.
-    pub fn resume(journal: &Journal) -> Self {
-        let errors = journal.lines().iter().flat_map(|line| &line.entry.observed.errors);
-        Self {
-            totals: journal.totals().clone(),
-            held: journal.lines().iter().flat_map(Line::parts).collect(),
-            known_errors: errors.map(|error| (error.kind, error.location)).collect(),
-            dropped_notes: 0,
+    pub fn try_resume(journal: &Journal) -> Result<Self, ArchiveError> {
+        let mut recorder = Self { totals: journal.totals().clone(), ..Self::default() };
+        for line in journal.read(journal.entries()) {
+            let (_, line) = line?;
+            recorder.held.extend(line.parts());
+            recorder.known_errors.extend(caps::error_keys(&line.entry));
         }
+        Ok(recorder)
+    }
+
+    #[deprecated = "panics if a line cannot be read; use `try_resume`"]
+    pub fn resume(journal: &Journal) -> Self {
+        Self::try_resume(journal).expect(UNREADABLE)
     }
 
     /// As they stand, with the notes turned away since the last line.
@@ -105,11 +106,7 @@ impl Recorder {
 
     /// Whether a caller's mark or event is within its cap. One that is not is counted as dropped.
     pub fn admits(&mut self, note: &Action) -> bool {
-        let admitted = match note {
-            Action::Mark { .. } => self.totals.marks < cap(CAP_MARKS, self.totals.frames),
-            Action::Event { .. } => self.totals.events < cap(CAP_EVENTS, self.totals.frames),
-            _ => true,
-        };
+        let admitted = caps::admit(&self.totals, note);
         self.dropped_notes += u64::from(!admitted);
         admitted
     }
@@ -118,44 +115,11 @@ impl Recorder {
         line.branch =
             self.totals.branch + u32::from(matches!(line.entry.action, Action::Restore { .. }));
         line.dropped_notes = std::mem::take(&mut self.dropped_notes);
-        self.apply_caps(&mut line.entry);
+        caps::apply(&mut line.entry, &self.totals, &mut self.known_errors);
         files.retain(|(part, _)| self.held.insert(*part));
         let index = self.totals.entries;
         let (text, hash) = line.encode(self.totals.head);
         self.totals.add(&line, hash);
         Appended { index, text, files }
     }
-
-    fn apply_caps(&mut self, Entry { action, observed, cut, .. }: &mut Entry) {
-        let frames = self.totals.frames + action.frames();
-        let room = |base, used| cap(base, frames).saturating_sub(used);
-        let (mut events, mut marks) =
-            (room(CAP_EVENTS, self.totals.events), room(CAP_MARKS, self.totals.marks));
-        let mut samples = room(CAP_SAMPLES, self.totals.samples);
-        let mut errors = room(CAP_ERRORS, self.known_errors.len() as u64);
-        cut.events += retain(&mut observed.events, |event| {
-            take_one(if event.kind == EventKind::Mark { &mut marks } else { &mut events })
-        });
-        cut.samples += retain(&mut observed.samples, |_| take_one(&mut samples));
-        cut.errors += retain(&mut observed.errors, |error| {
-            let key = (error.kind, error.location);
-            self.known_errors.contains(&key)
-                || (take_one(&mut errors) && self.known_errors.insert(key))
-        });
-    }
-}
-
-fn cap(base: u64, frames: u64) -> u64 {
-    base * frames.div_ceil(CAP_FRAMES).max(1)
-}
-
-fn take_one(room: &mut u64) -> bool {
-    room.checked_sub(1).map(|left| *room = left).is_some()
-}
-
-/// Returns how many items went.
-fn retain<T>(items: &mut Vec<T>, keep: impl FnMut(&T) -> bool) -> u64 {
-    let before = items.len();
-    items.retain(keep);
-    (before - items.len()) as u64
 }

@@ -8,22 +8,27 @@ use framestep_session::{
 };
 use framestep_types::{ContentHash, Input};
 
-use crate::{Archive, Part, Position, ReplayError};
+use crate::{Archive, ArchiveError, Journal, Line, Part, Position, ReplayError, journal::Reader};
 
 /// Restored states kept decoded, for a run that goes back to the same few again and again.
 const MAX_LOADED_STATES: usize = 8;
+/// How many lines are read at a time in looking back for a keyframe.
+const LOOK_BACK_LINES: usize = 32;
 
+#[derive(Clone)]
 pub struct Replay {
     archive: Archive,
     game: Game,
     session: Session,
     at: Position,
+    /// The line that `at` is in.
+    line: Arc<Line>,
+    reader: Reader,
     loaded: HashMap<ContentHash, Arc<Saved>>,
 }
 
 /// What one entry, or part of one, did this time.
 pub(crate) struct Played {
-    pub index: usize,
     pub entry: Entry,
     pub samples: Vec<Sample>,
     pub sound: Option<SoundSink>,
@@ -40,7 +45,19 @@ pub(crate) enum Capture {
 impl Replay {
     /// At the last keyframe that is not after `target`. `game` comes from [`Archive::game`].
     pub fn before(archive: &Archive, game: &Game, target: Position) -> Result<Self, ReplayError> {
-        let (at, file) = keyframe_before(archive, target);
+        let journal = archive.journal();
+        let keyframe = last_keyframe(journal, 0, target.min(journal.end()))?;
+        let missing = || ArchiveError::Damaged("its start has no keyframe".into());
+        let (at, file) = keyframe.ok_or_else(missing)?;
+        Self::from_keyframe(archive, game, at, file)
+    }
+
+    pub(crate) fn from_keyframe(
+        archive: &Archive,
+        game: &Game,
+        at: Position,
+        file: ContentHash,
+    ) -> Result<Self, ReplayError> {
         let session = Session::resume(game, &archive.state(file)?)
             .map_err(|error| refused(at.entry, error))?;
         let replay = Self {
@@ -48,9 +65,11 @@ impl Replay {
             game: game.clone(),
             session,
             at,
+            line: archive.journal().line(at.entry)?,
+            reader: Reader::default(),
             loaded: HashMap::new(),
         };
-        if at == archive.journal().end_of(at.entry) {
+        if replay.line_is_finished() {
             replay.check_entry()?;
         }
         Ok(replay)
@@ -75,14 +94,35 @@ impl Replay {
         self.at
     }
 
+    /// The line that was played last, whole or in part.
+    pub(crate) fn line(&self) -> &Arc<Line> {
+        &self.line
+    }
+
+    /// Lets go of what its line observed, which can be large and is not needed to play on.
+    pub(crate) fn lighten(&mut self) {
+        let Line { entry, pictures, .. } = &*self.line;
+        let entry = Entry { action: entry.action.clone(), observed: Default::default(), ..*entry };
+        let pictures = pictures.clone();
+        self.line = Arc::new(Line { entry, pictures, keyframes: Vec::new(), ..*self.line });
+    }
+
+    pub(crate) fn line_is_finished(&self) -> bool {
+        self.at.offset == self.line.entry.action.frames()
+    }
+
     /// Moves either way, by at most one keyframe's worth of frames.
     pub async fn seek(&mut self, target: Position) -> Result<(), ReplayError> {
         let journal = self.archive.journal();
-        if target.entry >= journal.lines().len() || target > journal.end_of(target.entry) {
+        if target > journal.end() || target > journal.try_end_of(target.entry)? {
             return Err(ReplayError::OutOfRange("the recording does not reach that far".into()));
         }
-        if target < self.at || keyframe_before(&self.archive, target).0 > self.at {
+        if target < self.at {
             *self = Self::before(&self.archive, &self.game, target)?;
+        } else if let Some((at, file)) = last_keyframe(journal, self.at.entry, target)?
+            && at > self.at
+        {
+            *self = Self::from_keyframe(&self.archive, &self.game, at, file)?;
         }
         while self.at < target {
             self.play(target, Capture::Nothing).await?;
@@ -96,13 +136,14 @@ impl Replay {
         limit: Position,
         capture: Capture,
     ) -> Result<Played, ReplayError> {
-        let archive = self.archive.clone();
-        let journal = archive.journal();
-        let finished = self.at == journal.end_of(self.at.entry);
-        let from =
-            if finished { Position { entry: self.at.entry + 1, offset: 0 } } else { self.at };
-        let to = limit.min(journal.end_of(from.entry));
-        let line = &journal.lines()[from.entry];
+        if self.line_is_finished() {
+            let entry = self.at.entry + 1;
+            self.line = self.reader.line(self.archive.journal(), entry..limit.entry + 1)?;
+            self.at = Position { entry, offset: 0 };
+        }
+        let from = self.at;
+        let line = self.line.clone();
+        let to = limit.min(Position { offset: line.entry.action.frames(), ..from });
         let command = match &line.entry.action {
             Action::Step { inputs } => {
                 let mut step =
@@ -145,15 +186,15 @@ impl Replay {
             (entry, Vec::new(), None)
         };
         self.at = to;
-        if to == journal.end_of(to.entry) {
+        if self.line_is_finished() {
             self.check_entry()?;
         }
         framestep_session::pause().await;
-        Ok(Played { index: to.entry, entry, samples, sound })
+        Ok(Played { entry, samples, sound })
     }
 
     fn check_entry(&self) -> Result<(), ReplayError> {
-        let stored = &self.archive.journal().lines()[self.at.entry].entry;
+        let stored = &self.line.entry;
         let mut fields = stored.digests.differences(self.session.digests());
         if stored.frame != self.session.frame() {
             fields.push("frame");
@@ -174,10 +215,31 @@ impl Replay {
     }
 }
 
-fn keyframe_before(archive: &Archive, target: Position) -> (Position, ContentHash) {
-    let keyframes = archive.journal().keyframes();
-    let (at, keyframe) = keyframes[keyframes.partition_point(|(at, _)| *at <= target) - 1];
-    (at, keyframe.file)
+/// The last keyframe up to `target` in the lines from `first` on. The search goes backwards, so it
+/// reads little more than the lines that a replay from there will play.
+fn last_keyframe(
+    journal: &Journal,
+    first: usize,
+    target: Position,
+) -> Result<Option<(Position, ContentHash)>, ArchiveError> {
+    let mut found = None;
+    let mut end = target.entry + 1;
+    let mut count = 1;
+    while found.is_none() && end > first {
+        let start = end.saturating_sub(count).max(first);
+        for line in journal.read(start..end) {
+            let (entry, line) = line?;
+            for keyframe in &line.keyframes {
+                let at = Position { entry, offset: keyframe.offset };
+                if at <= target {
+                    found = Some((at, keyframe.file));
+                }
+            }
+        }
+        end = start;
+        count = LOOK_BACK_LINES.min(2 * count);
+    }
+    Ok(found)
 }
 
 pub(crate) fn differs(

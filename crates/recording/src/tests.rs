@@ -1,7 +1,11 @@
 use std::{
     collections::HashMap,
     io::{Cursor, Write},
-    sync::{Arc, LazyLock},
+    ops::Range,
+    sync::{
+        Arc, LazyLock,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
 };
 
 use framestep_demo::{HEALTHY, SLOW, WINNING_ROUTE};
@@ -186,6 +190,14 @@ fn an_archive_with_its_rom_verifies_alone_and_lists_its_interventions() {
 }
 
 #[test]
+fn an_archive_written_to_a_pipe_verifies() {
+    let mut piped = Vec::new();
+    STORED.open().unwrap().stream_zip(&mut piped, false).unwrap();
+    let found = verify(&unzip(&piped).unwrap(), Some(game().rom), &|_| ());
+    assert_eq!(found.result, Verdict::Verified, "{found}");
+}
+
+#[test]
 fn pictures_of_a_dmg_verify_too() {
     let mut recording = Recording::new(Model::Dmg);
     recording.step("none:1");
@@ -311,6 +323,137 @@ fn cut_foreign_newer_and_oversized_archives_are_named() {
         zip_of(&[("journal.jsonl", &vec![b' '; 2 << 20])]),
         Some(ArchiveError::TooLarge { .. })
     ));
+}
+
+#[test]
+fn a_line_that_would_fill_the_memory_is_refused_unparsed() {
+    let event = r#""observed":{"events":[{"frame":1,"name":"a","source":"watch","kind":"event","data":{"a":[ITEMS0]}},"#;
+    for (place, filler, item) in [
+        (r#""observed":{"events":["#, event, "0,"),
+        (r#""samples":["#, r#""samples":[ITEMS"#, "[],"),
+        (r#""op":"step","#, r#""op":"reboot","more":[ITEMS0],"#, "0,"),
+    ] {
+        let text = STORED.texts[2].replace(place, &filler.replace("ITEMS", &item.repeat(2 << 20)));
+        assert!(Line::parse(&text).unwrap_err().contains("128 MiB"), "{place}");
+    }
+}
+
+#[test]
+fn the_fast_parser_reads_what_serde_reads() {
+    for text in &STORED.texts {
+        assert_eq!(Line::parse(text).unwrap(), serde_json::from_str(text).unwrap());
+    }
+}
+
+/// Lines in memory, and a count of those read.
+struct Counted(Vec<String>, Arc<AtomicUsize>);
+
+impl LineSource for Counted {
+    fn texts(&self, entries: Range<usize>) -> Result<Vec<String>, ArchiveError> {
+        let texts: Vec<_> = self.0[entries].iter().take(16).cloned().collect();
+        self.1.fetch_add(texts.len(), Relaxed);
+        Ok(texts)
+    }
+}
+
+impl Stored {
+    /// As a daemon opens it.
+    fn open_stored(&self, honest: &Archive) -> (Archive, Arc<AtomicUsize>) {
+        let read = Arc::<AtomicUsize>::default();
+        let source = Counted(self.texts.clone(), read.clone());
+        let journal = honest.journal();
+        let journal = Journal::stored(journal.start().clone(), journal.totals().clone(), source);
+        (Archive::new(Label::default(), journal.unwrap(), self.files.clone()), read)
+    }
+}
+
+#[test]
+fn a_review_reads_the_lines_around_its_frames_and_no_others() {
+    let mut recording = Recording::new(Model::Cgb);
+    for _ in 0..3_000 {
+        recording
+            .run(Command::Note(Action::Event { name: "early".into(), data: Default::default() }));
+    }
+    recording.step("none:3600");
+    for _ in 0..20 {
+        recording.step("right:1");
+    }
+    let (archive, read) = recording.stored.open_stored(&recording.stored.open().unwrap());
+
+    let frames = Interval::Frames(Span { from: Some(3_606), to: Some(3_615) });
+    let review = complete(Review::of(&archive, Ok(game()), None, frames, 4)).unwrap();
+
+    assert_eq!((review.inputs.len(), review.why_not_replayed), (10, None));
+    assert!(read.load(Relaxed) < 500, "{read:?}");
+}
+
+#[test]
+fn a_stored_line_that_changed_is_named_when_it_is_read() {
+    let mut damaged = STORED.clone();
+    damaged.texts[2] = damaged.texts[2].replace("right:58", "left:58");
+    let (archive, _) = damaged.open_stored(&STORED.open().unwrap());
+    assert!(archive.journal().line(4).is_ok());
+    assert!(matches!(archive.journal().line(2), Err(ArchiveError::Line { line: 3, .. })));
+}
+
+#[test]
+fn every_branch_of_a_tree_of_restores_is_found_by_searching() {
+    let mut recording = Recording::new(Model::Cgb);
+    // For each entry, those that led to it.
+    let mut histories = vec![vec![0]];
+    let mut checkpoints = Vec::new();
+    let mut tips = Vec::new();
+    for round in 0..40 {
+        for _ in 0..round * 7 % 11 {
+            recording.run(Command::Step(Box::new(Step::of(Input::parse_list("a:1").unwrap()))));
+            histories.push([&histories[histories.len() - 1][..], &[histories.len()]].concat());
+            checkpoints.push((recording.session.checkpoint(), histories.len() - 1));
+        }
+        tips.push(histories.len() - 1);
+        checkpoints.push((recording.session.checkpoint(), histories.len() - 1));
+        let (state, from) = &checkpoints[round * 31 % checkpoints.len()];
+        let saved = Arc::new(Saved::load(state.encode(), &game().rom).unwrap());
+        recording.run(Command::Restore { saved, from_entry: Some(*from as u64) });
+        histories.push([&histories[*from][..], &[histories.len()]].concat());
+    }
+    let archive = recording.stored.open().unwrap();
+    let frame_of = |entry| archive.journal().line(entry).unwrap().entry.frame;
+
+    for (tip, number) in tips.into_iter().zip(0..) {
+        let branch = archive.journal().branch(Some(number)).unwrap();
+        assert_eq!(branch.entries(), histories[tip]);
+        for frame in 0..=branch.last_frame() {
+            let first = histories[tip].iter().find(|&&entry| frame_of(entry) == frame);
+            assert_eq!(branch.position(frame).unwrap().entry, *first.unwrap());
+        }
+    }
+}
+
+#[test]
+#[expect(deprecated)]
+fn the_first_releases_view_of_a_whole_journal_still_works() {
+    let archive = STORED.open().unwrap();
+    let journal = archive.journal();
+    assert!(journal.texts().iter().map(|text| &**text).eq(&STORED.texts));
+    assert_eq!(journal.lines()[7], *journal.line(7).unwrap());
+    assert_eq!(journal.branch(None).unwrap().lines().nth(3).unwrap().0, 5);
+}
+
+#[test]
+fn a_review_does_not_repeat_a_picture() {
+    let mut recording = Recording::new(Model::Cgb);
+    recording.step("none:1000 start:2 right:20");
+    let archive = recording.stored.open().unwrap();
+    let screens = |from, to| {
+        let frames = Interval::Frames(Span { from: Some(from), to: Some(to) });
+        let review = complete(Review::of(&archive, Ok(game()), None, frames, 4)).unwrap();
+        assert_eq!(review.shots.last().unwrap().sample.frame, to);
+        review.shots.iter().map(|shot| shot.sample.screen).collect::<Vec<_>>()
+    };
+
+    assert_eq!(screens(101, 104).len(), 1);
+    let whole = screens(1, 1_022);
+    assert!(whole.len() == 4 && whole.windows(2).all(|pair| pair[0] != pair[1]), "{whole:?}");
 }
 
 #[test]

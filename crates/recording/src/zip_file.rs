@@ -1,17 +1,18 @@
 //! The `.fsrec` file: a zip with a manifest, the journal and its parts.
 
 use std::{
+    collections::{HashMap, HashSet},
     fs::File,
     io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write},
     path::Path,
-    sync::{Mutex, PoisonError},
 };
 
 use framestep_types::ContentHash;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use zip::{CompressionMethod, ZipArchive, ZipWriter, result::ZipError, write::SimpleFileOptions};
 
-use crate::{Archive, ArchiveError, FORMAT_VERSION, Files, Journal, Label, Part};
+use crate::{Archive, ArchiveError, FORMAT_VERSION, Files, Journal, Label, Line, Part};
 
 /// Unpacked.
 pub const MAX_ARCHIVE_BYTES: u64 = 2 << 30;
@@ -21,6 +22,10 @@ const MANIFEST: &str = "manifest.json";
 const JOURNAL: &str = "journal.jsonl";
 const MAX_MANIFEST_BYTES: u64 = 1 << 20;
 const MAX_LINE_BYTES: u64 = 64 << 20;
+
+const BK2_MOVIE: &str =
+    "it is a BizHawk movie (.bk2), and other emulators' movies cannot be played or imported";
+const VBM_MOVIE: &str = "it is a VisualBoyAdvance movie (.vbm), and other emulators' movies cannot be played or imported";
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Manifest {
@@ -98,21 +103,48 @@ fn journal_lines(file: impl Read) -> impl Iterator<Item = Result<String, Archive
                 what: "a journal line".into(),
                 limit: MAX_LINE_BYTES,
             })),
-            Ok(_) => Some(Ok(line
-                .trim_start_matches('\u{feff}')
-                .trim_end_matches(['\r', '\n'])
-                .to_owned())),
+            Ok(_) => {
+                line.truncate(line.trim_end_matches(['\r', '\n']).len());
+                line.drain(..line.len() - line.trim_start_matches('\u{feff}').len());
+                Some(Ok(line))
+            }
             Err(error) => Some(Err(unreadable(JOURNAL, error))),
         }
     })
+}
+
+/// Ties the length of a branch to the size of the file: each minute of it needs a state of its own.
+struct Keyframes {
+    in_zip: HashSet<String>,
+    frames: HashMap<ContentHash, u64>,
+}
+
+impl Keyframes {
+    fn of<R: Read + Seek>(zip: &ZipArchive<R>) -> Self {
+        let states = zip.file_names().filter(|name| name.starts_with("states/"));
+        Self { in_zip: states.map(String::from).collect(), frames: HashMap::new() }
+    }
+
+    fn check(&mut self, line: &Line) -> Result<(), ArchiveError> {
+        for keyframe in &line.keyframes {
+            let path = Part::State(keyframe.file).path();
+            let frame = line.start_frame() + keyframe.offset;
+            if !self.in_zip.contains(&path) {
+                return Err(ArchiveError::Damaged(format!("{path} is missing")));
+            }
+            if *self.frames.entry(keyframe.file).or_insert(frame) != frame {
+                return Err(ArchiveError::Damaged(format!("{path} is named for two frames")));
+            }
+        }
+        Ok(())
+    }
 }
 
 struct Zipped<R>(Mutex<ZipArchive<R>>);
 
 impl<R: Read + Seek + Send> Files for Zipped<R> {
     fn get(&self, part: Part) -> Result<Option<Vec<u8>>, ArchiveError> {
-        let mut zip = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        read_member(&mut zip, &part.path(), part.max_bytes())
+        read_member(&mut self.0.lock(), &part.path(), part.max_bytes())
     }
 }
 
@@ -121,14 +153,17 @@ impl Archive {
         Self::from_zip(BufReader::new(File::open(path)?), MAX_ARCHIVE_BYTES)
     }
 
-    /// Reads and checks the journal. Parts are read when they are asked for.
+    /// Checks the journal in one pass, and holds little of it. Parts are read when they are asked for.
     pub fn from_zip(
         mut file: impl Read + Seek + Send + 'static,
         limit: u64,
     ) -> Result<Self, ArchiveError> {
         let mut magic = Vec::new();
-        (&mut file).take(2).read_to_end(&mut magic)?;
-        if magic != b"PK" {
+        (&mut file).take(4).read_to_end(&mut magic)?;
+        if magic == b"VBM\x1A" {
+            return Err(ArchiveError::Foreign(VBM_MOVIE));
+        }
+        if !magic.starts_with(b"PK") {
             return Err(ArchiveError::Foreign(if magic.is_empty() {
                 "the file is empty"
             } else {
@@ -139,13 +174,17 @@ impl Archive {
         if zip.decompressed_size().is_some_and(|size| size > limit.into()) {
             return Err(ArchiveError::TooLarge { what: "the archive".into(), limit });
         }
+        if zip.index_for_name("Input Log.txt").is_some() && zip.index_for_name(MANIFEST).is_none() {
+            return Err(ArchiveError::Foreign(BK2_MOVIE));
+        }
         let manifest = read_member(&mut zip, MANIFEST, MAX_MANIFEST_BYTES)?;
         let manifest = Manifest::parse(
             &manifest.ok_or(ArchiveError::Foreign("the zip has no manifest.json"))?,
         )?;
+        let mut keyframes = Keyframes::of(&zip);
         let lines = member(&mut zip, JOURNAL, limit)?
             .ok_or(ArchiveError::Damaged(format!("{JOURNAL} is missing")))?;
-        let journal = Journal::parse(journal_lines(lines))?;
+        let journal = Journal::parse_with(journal_lines(lines), |line| keyframes.check(line))?;
         let totals = journal.totals();
         if totals.entries != manifest.entries {
             let cause = format!(
@@ -164,16 +203,28 @@ impl Archive {
 
     /// The same recording always gives the same bytes.
     pub fn write_zip(&self, file: impl Write + Seek, with_rom: bool) -> Result<(), ArchiveError> {
-        let mut zip = ZipWriter::new(BufWriter::new(file));
+        self.write_members(ZipWriter::new(BufWriter::new(file)), with_rom)
+    }
+
+    /// The same members, for a pipe. Each one's size follows it, so the bytes differ a little.
+    pub fn stream_zip(&self, pipe: impl Write, with_rom: bool) -> Result<(), ArchiveError> {
+        self.write_members(ZipWriter::new_stream(BufWriter::new(pipe)), with_rom)
+    }
+
+    fn write_members(
+        &self,
+        mut zip: ZipWriter<impl Write + Seek>,
+        with_rom: bool,
+    ) -> Result<(), ArchiveError> {
         let deflated = SimpleFileOptions::default().compression_method(CompressionMethod::Deflated);
         zip.start_file(MANIFEST, deflated).map_err(io::Error::from)?;
         serde_json::to_writer_pretty(&mut zip, &Manifest::of(self)).map_err(io::Error::from)?;
         zip.start_file(JOURNAL, deflated).map_err(io::Error::from)?;
-        for text in self.journal().texts() {
-            writeln!(zip, "{text}")?;
+        for text in self.journal().read_texts(self.journal().entries()) {
+            writeln!(zip, "{}", text?.1)?;
         }
         let rom = with_rom.then_some(Part::Rom(self.journal().start().rom));
-        for part in self.parts().into_iter().chain(rom) {
+        for part in self.try_parts()?.into_iter().chain(rom) {
             let options = match part {
                 Part::State(_) | Part::Picture(_) => {
                     deflated.compression_method(CompressionMethod::Stored)

@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::{
     Playtest,
     frames::rounded,
-    playtest::takes_effect,
+    playtest::{said, takes_effect},
     sections::{Section, index_at},
 };
 
@@ -77,8 +77,6 @@ pub(crate) fn events(playtest: &Playtest, sections: &[Section]) -> Vec<EventSumm
         let places: Vec<_> =
             events.iter().map(|event| index_at(sections, takes_effect(event))).collect();
         let top = places.chunk_by(|a, b| a == b).min_by_key(|run| Reverse(run.len()))?;
-        let data: Vec<_> = last.data.iter().map(|(key, value)| format!("{key}={value}")).collect();
-        let data = data.join(" ");
         Some(EventSummary {
             name: first.name.clone(),
             kind: first.kind,
@@ -86,7 +84,7 @@ pub(crate) fn events(playtest: &Playtest, sections: &[Section]) -> Vec<EventSumm
             per_minute: per_minute(events.len(), playtest),
             first_frame: first.frame,
             last_frame: last.frame,
-            last_text: if last.text.is_empty() { data } else { last.text.clone() },
+            last_text: said(last),
             top_section: sections[top[0]].name(),
             top_section_count: top.len(),
             top_section_frames: sections[top[0]].display_frames,

@@ -29,7 +29,8 @@ impl Report {
         options: &Options,
     ) -> Result<Self, ReportError> {
         let branch = archive.journal().branch(options.branch)?;
-        let mut report = Self::of_playtest(Playtest::of(archive.journal(), &branch), options)?;
+        let mut report =
+            Self::of_playtest(Playtest::read(archive.journal(), options.branch)?, options)?;
         if report.has_slow_frames() || rom.is_some() {
             match archive.game(rom).and_then(|game| report.replay(archive, &branch, &game)) {
                 Ok(()) => report.findings = findings(&report),

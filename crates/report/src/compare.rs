@@ -133,7 +133,7 @@ impl Comparison {
         rom: Option<Arc<Rom>>,
         options: &Options,
     ) -> Result<Self, ReportError> {
-        let earlier = Playtest::of(before.journal(), &before.journal().branch(options.branch)?);
+        let earlier = Playtest::read(before.journal(), options.branch)?;
         Ok(Self::between(Report::of_playtest(earlier, options)?, Report::of(after, rom, options)?))
     }
 

@@ -2,12 +2,13 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use framestep_monitor::{EventKind, Level};
+use framestep_monitor::{ErrorKind, EventKind, Level};
 
 use crate::{
     Finding, Report, Severity,
     activity::EventSummary,
     counters::{Counter, CounterKind, LINE_OBJECTS, STACK, VRAM},
+    crashes::is_fatal,
     frames::MINUTE_SECONDS,
     render::count,
     sections::Section,
@@ -15,32 +16,50 @@ use crate::{
 
 /// Of one code, so that a thousand sections do not bury the rest.
 const MAX_ALIKE: usize = 5;
+/// A picture that stands for this long, three seconds, is a hang and not just loading.
+const HANG_FRAMES: u64 = 180;
 
 /// What a rule found: a title, and the place to look at. A rule gives the gravest first.
 type Found = (String, String);
 
+/// The gravest first. What healthy games do too is never more than information.
 pub(crate) fn findings(report: &Report) -> Vec<Finding> {
     use Severity::{Error, Info, Warning};
-    [
+    let warning_if = |is_grave| if is_grave { Warning } else { Info };
+    let pace = warning_if(report.has_slowdown());
+    let hang = warning_if(has_hang(report));
+    let stray_access =
+        warning_if(report.errors.iter().any(|it| it.kind == ErrorKind::CartridgeRamDisabled));
+    let mut findings = [
         coded(Error, "runtime_errors", runtime(report, Level::Error)),
-        coded(Warning, "dropped_frames", dropped_frames(report)),
-        coded(Warning, "slow_function", slow_function(report)),
-        coded(Warning, "slow_section", slow_section(report)),
+        coded(pace, "dropped_frames", dropped_frames(report)),
+        coded(pace, "slow_function", slow_function(report)),
+        coded(pace, "slow_section", slow_section(report)),
         coded(Warning, "below_target", below_target(report)),
-        coded(Warning, "frame_tail", frame_tail(report)),
-        coded(Warning, "stalls", stalls(report)),
-        coded(Warning, "spike_cause", spike_cause(report)),
-        coded(Warning, "spike_vram_upload", spike_vram_upload(report)),
+        coded(pace, "frame_tail", frame_tail(report)),
+        coded(hang, "stalls", stalls(report)),
+        coded(pace, "spike_cause", spike_cause(report)),
+        coded(pace, "spike_vram_upload", spike_vram_upload(report)),
         coded(Warning, "stack_growth", growth(report, |name| name == STACK)),
         coded(Warning, "counter_growth", growth(report, |name| name != STACK)),
-        coded(Warning, "sprite_overflow", sprite_overflow(report)),
-        coded(Warning, "runtime_warnings", runtime(report, Level::Warning)),
+        coded(Info, "sprite_overflow", sprite_overflow(report)),
+        coded(stray_access, "runtime_warnings", runtime(report, Level::Warning)),
         coded(Warning, "truncated", truncated(report)),
         coded(Info, "event_cluster", event_cluster(report)),
         coded(Info, "section_retries", section_retries(report)),
         coded(Info, "short_session", short_session(report)),
     ]
-    .concat()
+    .concat();
+    findings.sort_by_key(|finding| finding.severity);
+    findings
+}
+
+/// A crash stops the picture too, and is reported as itself.
+fn has_hang(report: &Report) -> bool {
+    report.stalls.iter().filter(|stall| stall.frames >= HANG_FRAMES).any(|stall| {
+        let frames = stall.frame.saturating_sub(1)..stall.frame + stall.frames;
+        !report.errors.iter().any(|error| is_fatal(error) && frames.contains(&error.first_frame))
+    })
 }
 
 fn coded(

@@ -5,8 +5,10 @@
 
 mod activity;
 mod analysis;
+mod causes;
 mod compare;
 mod counters;
+mod crashes;
 mod findings;
 mod frames;
 mod output;

@@ -3,10 +3,12 @@
 use framestep_monitor::{
     CounterSample, Event, FrameLoad, Observations, PlaytestConfig, RuntimeError, Source,
 };
-use framestep_recording::{Branch, Journal};
+use framestep_recording::{ArchiveError, Branch, Journal, ReplayError};
 use framestep_session::Action;
 use framestep_types::{ContentHash, Input, Model};
 use serde::Serialize;
+
+use crate::crashes::CrashFilter;
 
 /// How a playtest ran.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -44,13 +46,40 @@ pub struct Playtest {
 }
 
 impl Playtest {
+    /// Of a branch from its root; `None` is the last. An event's data is kept only as text, and only
+    /// if it has no other, since parsed data can take a hundred times the memory.
+    pub fn read(journal: &Journal, branch: Option<u32>) -> Result<Self, ReplayError> {
+        Ok(Self::gather(journal, &journal.branch(branch)?, without_data)?)
+    }
+
+    #[deprecated = "panics if a line cannot be read; use `read`"]
     pub fn of(journal: &Journal, branch: &Branch) -> Self {
+        Self::gather(journal, branch, Event::clone).expect("the journal's lines can be read")
+    }
+
+    fn gather(
+        journal: &Journal,
+        branch: &Branch,
+        keep: fn(&Event) -> Event,
+    ) -> Result<Self, ArchiveError> {
         let (mut seen, mut inputs) = (Observations::default(), Vec::new());
         let (mut dropped_notes, mut interventions) = (0u64, 0);
-        for (_, line) in branch.lines() {
+        let mut crashes = CrashFilter::default();
+        for line in branch.read(0) {
+            let (_, line) = line?;
             let entry = &line.entry;
-            seen.append(Observations { events: line.events(), ..entry.observed.clone() });
-            seen.append(Observations { dropped: entry.cut, ..Observations::default() });
+            let mut observed = Observations {
+                events: line.borrow_events().iter().map(keep).collect(),
+                errors: entry.observed.errors.clone(),
+                load: entry.observed.load.clone(),
+                samples: entry.observed.samples.clone(),
+                ..entry.observed
+            };
+            observed.append(Observations { dropped: entry.cut, ..Observations::default() });
+            if journal.start().analysis_version == 1 {
+                crashes.apply(&entry.action, &mut observed);
+            }
+            seen.append(observed);
             inputs.extend(entry.action.inputs());
             dropped_notes = dropped_notes.saturating_add(line.dropped_notes);
             interventions += u64::from(matches!(
@@ -82,7 +111,7 @@ impl Playtest {
         let dropped_items = [dropped.events, dropped.errors, dropped.samples]
             .into_iter()
             .fold(dropped_notes, u64::saturating_add);
-        Self {
+        Ok(Self {
             run,
             load,
             samples,
@@ -97,12 +126,25 @@ impl Playtest {
             inputs,
             errors,
             dropped_items,
-        }
+        })
     }
 
     pub(crate) fn last_frame(&self) -> u64 {
         self.run.first_frame + self.load.len() as u64
     }
+}
+
+/// Its text, or else its data as `key=value` pairs.
+pub(crate) fn said(event: &Event) -> String {
+    if !event.text.is_empty() {
+        return event.text.clone();
+    }
+    let pairs: Vec<_> = event.data.iter().map(|(key, value)| format!("{key}={value}")).collect();
+    pairs.join(" ")
+}
+
+fn without_data(event: &Event) -> Event {
+    Event { name: event.name.clone(), text: said(event), data: Default::default(), ..*event }
 }
 
 /// The first frame that an event can bear on. The game speaks during a frame, and a caller after one.

@@ -59,12 +59,12 @@ impl Replayer<'_> {
         for frame in from..=last.min(first + MAX_PROFILED_FRAMES - 1) {
             let before = match self.branch.position(frame)? {
                 Position { entry, offset: ..=1 } => {
-                    self.archive.journal().end_of(entry.saturating_sub(1))
+                    self.archive.journal().try_end_of(entry.saturating_sub(1))?
                 }
                 Position { entry, offset } => Position { entry, offset: offset - 1 },
             };
             let mut machine = self.seek(before)?.machine().clone();
-            machine.set_buttons(self.branch.held(frame).unwrap_or_default());
+            machine.set_buttons(self.branch.try_held(frame)?.unwrap_or_default());
             if frame == first {
                 profiler.clear();
             }

@@ -6,7 +6,7 @@ use crate::{
     Playtest, Run,
     activity::{EventSummary, InputSummary},
     counters::Counter,
-    frames::{FrameStats, GameFrame},
+    frames::{FrameStats, GameFrame, display_ms},
     profile::Function,
     sections::{Section, name_at},
     spikes::Spike,
@@ -14,6 +14,10 @@ use crate::{
 
 /// How many spikes are replayed, pictured and shown. The JSON lists them all.
 const WORST_SPIKES: usize = 24;
+/// Slowdown is this many late game frames in a row, or within `SLOWDOWN_FRAMES`. Of 18 released
+/// games, none had more than 6 from loading its scenes.
+const SLOWDOWN_LATE_FRAMES: usize = 10;
+const SLOWDOWN_FRAMES: u64 = 120;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Options {
@@ -92,6 +96,20 @@ impl Report {
         indexes.truncate(WORST_SPIKES);
         indexes.sort_unstable();
         indexes
+    }
+
+    /// Whether the game ran late again and again, and not just now and then, as in loading.
+    pub(crate) fn has_slowdown(&self) -> bool {
+        // The margin lets two display frames pass for a thirtieth of a second.
+        let longest_span = 1.01 * self.budget_ms.max(display_ms());
+        let is_late = |frame: &GameFrame| {
+            frame.ms > 1.01 * self.budget_ms || frame.span as f64 * display_ms() > longest_span
+        };
+        let late: Vec<_> =
+            self.game_frames.iter().enumerate().filter(|(_, it)| is_late(it)).collect();
+        late.array_windows::<SLOWDOWN_LATE_FRAMES>().any(|[(from, first), .., (to, last)]| {
+            last.first - first.first < SLOWDOWN_FRAMES || to - from < SLOWDOWN_LATE_FRAMES
+        })
     }
 
     /// The first, if several tie.

@@ -1,20 +1,17 @@
 //! Runs of game frames that took far longer than most.
 
-use framestep_monitor::EventKind;
 use serde::Serialize;
 
 use crate::{
     Playtest,
-    activity::presses,
+    causes::{Cause, causes},
     counters::Counter,
     frames::{GameFrame, median, rounded},
-    playtest::takes_effect,
     profile::Function,
     sections::{Section, name_at},
 };
 
 const MARGIN_MS: f64 = 8.0;
-const CAUSE_WINDOW_FRAMES: u64 = 60;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Spike {
@@ -26,6 +23,7 @@ pub struct Spike {
     pub total_ms: f64,
     pub worst_ms: f64,
     pub section: String,
+    /// Only one that beats chance.
     pub cause: Option<Cause>,
     pub counter_jumps: Vec<Jump>,
     /// Of the worst spikes only, and only when they could be replayed.
@@ -33,20 +31,6 @@ pub struct Spike {
     /// A PNG of its last frame.
     #[serde(skip)]
     pub picture: Option<Vec<u8>>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Cause {
-    /// `input`, `event` or `mark`.
-    pub kind: &'static str,
-    pub name: String,
-    pub frame: u64,
-}
-
-impl Cause {
-    pub(crate) fn text(&self) -> String {
-        format!("{} {}", self.kind, self.name)
-    }
 }
 
 /// A counter's usual value and its highest during a spike.
@@ -68,12 +52,13 @@ pub(crate) fn spikes(
     sections: &[Section],
     counters: &[Counter],
 ) -> Vec<Spike> {
-    let (threshold, causes) = (threshold_ms(frames), causes(playtest));
+    let threshold = threshold_ms(frames);
     let is_slow = |frame: &GameFrame| frame.ms >= threshold;
     let runs = frames.chunk_by(|a, b| is_slow(a) && is_slow(b) && a.last() + 1 == b.first);
-    let spike = |run: &[GameFrame]| {
+    let runs: Vec<_> = runs.filter(|run| is_slow(&run[0])).collect();
+    let causes = causes(playtest, &Vec::from_iter(runs.iter().map(|run| run[0].first)));
+    let spike = |(run, cause): (&[GameFrame], _)| {
         let (frame, last_frame) = (run[0].first, run[run.len() - 1].last());
-        let cause = causes[..causes.partition_point(|(effective, _)| *effective <= frame)].last();
         Spike {
             frame,
             last_frame,
@@ -81,9 +66,7 @@ pub(crate) fn spikes(
             total_ms: rounded(run.iter().map(|frame| frame.ms).sum()),
             worst_ms: rounded(run.iter().map(|frame| frame.ms).fold(0.0, f64::max)),
             section: name_at(sections, frame),
-            cause: cause
-                .filter(|(effective, _)| frame - effective <= CAUSE_WINDOW_FRAMES)
-                .map(|(_, cause)| cause.clone()),
+            cause,
             counter_jumps: counters
                 .iter()
                 .filter_map(|counter| jump(counter, frame, last_frame))
@@ -92,25 +75,7 @@ pub(crate) fn spikes(
             picture: None,
         }
     };
-    runs.filter(|run| is_slow(&run[0])).map(spike).collect()
-}
-
-/// Presses, events and marks, each with the first frame that it can bear on, in order.
-fn causes(playtest: &Playtest) -> Vec<(u64, Cause)> {
-    let pressed = presses(playtest)
-        .into_iter()
-        .map(|(frame, new)| (frame, Cause { kind: "input", name: new.to_string(), frame }));
-    let said = playtest.events.iter().filter(|event| event.kind != EventKind::Log).map(|event| {
-        let (kind, name) = if event.kind == EventKind::Mark {
-            ("mark", &event.text)
-        } else {
-            ("event", &event.name)
-        };
-        (takes_effect(event), Cause { kind, name: name.clone(), frame: event.frame })
-    });
-    let mut causes: Vec<_> = pressed.chain(said).collect();
-    causes.sort_by_key(|(effective, _)| *effective);
-    causes
+    runs.into_iter().zip(causes).map(spike).collect()
 }
 
 /// Measured from the last regular sample before the spike.

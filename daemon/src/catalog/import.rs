@@ -1,6 +1,7 @@
 //! Stores an archive as a finished recording.
 
 use std::{
+    collections::BTreeSet,
     fs::File,
     io::{BufReader, Seek},
     sync::Arc,
@@ -54,8 +55,12 @@ impl Catalog {
     ) -> Result<RecordingRecord> {
         let journal = archive.journal();
         let rom = archive.rom()?;
-        let mut size: u64 = journal.texts().iter().map(|text| text.len() as u64 + 1).sum();
-        for part in archive.parts() {
+        let parts = archive.try_parts()?;
+        let mut size = 0;
+        for text in journal.read_texts(journal.entries()) {
+            size += text?.1.len() as u64 + 1;
+        }
+        for &part in &parts {
             let bytes = archive.read_checked(part)?.len() as u64;
             size += if matches!(part, Part::Symbols(_)) { 0 } else { bytes };
         }
@@ -81,7 +86,7 @@ impl Catalog {
             execution: Default::default(),
             tombstone: None,
         };
-        if let Err(refusal) = self.copy(archive, &record) {
+        if let Err(refusal) = self.copy(archive, parts, &record) {
             let mut undo = Writes::default();
             undo.delete_recording(&record.id);
             drop(self.write(undo));
@@ -91,7 +96,12 @@ impl Catalog {
         Ok(record)
     }
 
-    fn copy(&self, archive: &Archive, record: &RecordingRecord) -> Result<()> {
+    fn copy(
+        &self,
+        archive: &Archive,
+        parts: BTreeSet<Part>,
+        record: &RecordingRecord,
+    ) -> Result<()> {
         let id = &record.id;
         let write_if_large = |writes: &mut Writes| match writes.0.bytes() {
             BATCH_BYTES.. => self.store.write(std::mem::take(&mut writes.0)).wait(),
@@ -99,12 +109,13 @@ impl Catalog {
         };
         let mut writes = Writes::default();
         writes.0.put(Table::Objects, keys::importing(id), RecordingId::encode(id));
-        for part in archive.parts().into_iter().filter(|part| !matches!(part, Part::Symbols(_))) {
+        for part in parts.into_iter().filter(|part| !matches!(part, Part::Symbols(_))) {
             writes.0.put(Table::Attachments, keys::part(id, part), archive.read(part)?);
             write_if_large(&mut writes)?;
         }
-        for (text, index) in archive.journal().texts().iter().zip(0..) {
-            let line = Appended { index, text: text.to_string(), files: Vec::new() };
+        for text in archive.journal().read_texts(archive.journal().entries()) {
+            let (index, text) = text?;
+            let line = Appended { index: index as u64, text, files: Vec::new() };
             writes.put_line(id, line, None);
             write_if_large(&mut writes)?;
         }

@@ -1,9 +1,11 @@
 //! Reads a recording's lines and parts from the store. Reading blocks.
 
-use std::{io, sync::Arc};
+use std::{io, ops::Range, sync::Arc};
 
-use framestep_recording::{Archive, ArchiveError, Files, Journal, Label, Part, ReplayError};
-use framestep_session::Game;
+use framestep_recording::{
+    Archive, ArchiveError, Files, Journal, Label, LineSource, Part, ReplayError,
+};
+use framestep_session::{Game, Start};
 use framestep_store::{StoreError, Table};
 use framestep_types::RecordingId;
 
@@ -12,6 +14,9 @@ use super::{
     format::{Stored, TrailerV1, keys},
 };
 use crate::Principal;
+
+/// About how much of a journal one read takes.
+const READ_BYTES: usize = 32 << 10;
 
 /// A stored value's line and trailer.
 fn split(value: &[u8]) -> (&[u8], &[u8]) {
@@ -36,6 +41,28 @@ impl Files for StoredFiles {
             _ => self.catalog.store.get(Table::Attachments, keys::part(&self.id, part)),
         };
         bytes.map_err(unreadable)
+    }
+}
+
+/// The keys are in the journal's order, so the store is its index.
+struct StoredLines {
+    catalog: Arc<Catalog>,
+    id: RecordingId,
+}
+
+impl LineSource for StoredLines {
+    fn texts(&self, entries: Range<usize>) -> Result<Vec<String>, ArchiveError> {
+        let mut texts = Vec::new();
+        let mut bytes = 0;
+        for text in self.catalog.lines(&self.id, entries.start as u64).take(entries.len()) {
+            let text = text?;
+            bytes += text.len();
+            texts.push(text);
+            if bytes >= READ_BYTES {
+                break;
+            }
+        }
+        Ok(texts)
     }
 }
 
@@ -67,29 +94,32 @@ impl Catalog {
         Ok(trailers)
     }
 
-    /// The recording as far as `record` goes.
+    /// The recording as far as `record` goes. This reads only its last line.
     pub fn archive(self: &Arc<Self>, record: &RecordingRecord) -> Result<Archive, ArchiveError> {
-        let archive = self.archive_of_first(record, record.totals.entries as usize)?;
-        if archive.journal().totals().head != record.totals.head {
-            return Err(ArchiveError::Damaged(
-                "lines are missing; it may have just been deleted".into(),
-            ));
-        }
-        Ok(archive)
+        let source = StoredLines { catalog: self.clone(), id: record.id.clone() };
+        let journal = Journal::stored(Start::clone(&record.start), record.totals.clone(), source)?;
+        Ok(self.archive_with(record, journal))
     }
 
+    /// The recording with up to this many of the lines that reached the store. It checks them all.
     pub fn archive_of_first(
         self: &Arc<Self>,
         record: &RecordingRecord,
         lines: usize,
     ) -> Result<Archive, ArchiveError> {
+        let source = StoredLines { catalog: self.clone(), id: record.id.clone() };
+        let journal = Journal::check(self.lines(&record.id, 0).take(lines), source)?;
+        Ok(self.archive_with(record, journal))
+    }
+
+    fn archive_with(self: &Arc<Self>, record: &RecordingRecord, journal: Journal) -> Archive {
         let label = Label {
             recording: record.id.to_string(),
             created_unix_ms: record.meta.created_us / 1000,
         };
         let principal = record.meta.owner.principal.clone();
         let files = StoredFiles { catalog: self.clone(), id: record.id.clone(), principal };
-        Ok(Archive::new(label, Journal::parse(self.lines(&record.id, 0).take(lines))?, files))
+        Archive::new(label, journal, files)
     }
 
     /// As [`Archive::game`], sharing the ROM with the sessions that run it.

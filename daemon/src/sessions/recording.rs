@@ -75,9 +75,9 @@ impl ActiveRecording {
         Self { recorder: Recorder::default(), record }
     }
 
-    pub fn resume(record: &RecordingRecord, journal: &Journal) -> Self {
+    pub fn resume(record: &RecordingRecord, journal: &Journal) -> Result<Self> {
         let record = RecordingRecord { totals: journal.totals().clone(), ..record.clone() };
-        Self { recorder: Recorder::resume(journal), record }
+        Ok(Self { recorder: Recorder::try_resume(journal)?, record })
     }
 
     pub fn position(&self) -> JournalPosition {

@@ -119,7 +119,7 @@ fn read_recording(
         record.meta.size = last.size;
         record.execution = last.execution;
     }
-    let recording = ActiveRecording::resume(&record, archive.journal());
+    let recording = ActiveRecording::resume(&record, archive.journal())?;
     Ok((archive, recording, trailers.into_iter().map(|trailer| trailer.commit).collect()))
 }
 
@@ -167,16 +167,18 @@ fn give_up(catalog: &Arc<Catalog>, tombstone: Arc<Tombstone>, writes: &mut Write
     writes.put_grants(&tombstone.id, Vec::new());
 
     let Some(id) = &tombstone.recording else { return };
-    let record = match read_recording(catalog, id) {
-        Ok((archive, mut recording, _)) => {
-            let last = &archive.journal().lines()[archive.journal().end().entry].entry;
+    let read = read_recording(catalog, id).and_then(|(archive, recording, _)| {
+        Ok((archive.journal().line(archive.journal().end().entry)?, recording))
+    });
+    let record = match read {
+        Ok((last, mut recording)) => {
             let reason = format!("the session {}", tombstone.explanation);
             let action = Action::Stop { outcome: None, reason };
             let stop = Entry {
                 action,
                 observed: Default::default(),
                 cut: Default::default(),
-                ..last.clone()
+                ..last.entry
             };
             writes.put_line(id, recording.append(Draft::new(stop), Duration::ZERO), None);
             Some(recording.record)

@@ -289,7 +289,7 @@ impl Worker {
         let Some(id) = self.committed.recording_id().cloned() else { return };
         let read = self.resources.catalog.blocking(move |catalog| {
             let record = catalog.any_recording(&id)?;
-            Ok(Box::new(ActiveRecording::resume(&record, catalog.archive(&record)?.journal())))
+            Ok(Box::new(ActiveRecording::resume(&record, catalog.archive(&record)?.journal())?))
         });
         match read.await {
             Ok(recording) => self.recording = Some(recording),

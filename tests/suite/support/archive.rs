@@ -3,15 +3,20 @@
 use std::{
     collections::BTreeMap,
     io::{Cursor, Read, Write},
+    sync::Arc,
 };
 
-use framestep_recording::{Archive, MAX_ARCHIVE_BYTES, Verification};
+use framestep_recording::{Archive, Line, MAX_ARCHIVE_BYTES, Verification};
 use framestep_types::ContentHash;
 use serde_json::{Value, json};
 use zip::{ZipArchive, ZipWriter, write::SimpleFileOptions};
 
 pub fn open_archive(bytes: Vec<u8>) -> Archive {
     Archive::from_zip(Cursor::new(bytes), MAX_ARCHIVE_BYTES).unwrap()
+}
+
+pub fn lines_of(archive: &Archive) -> Vec<Arc<Line>> {
+    archive.journal().read(archive.journal().entries()).map(|line| line.unwrap().1).collect()
 }
 
 /// For an archive that holds its ROM.

@@ -10,7 +10,7 @@ pub mod tiny;
 
 use std::{fmt::Debug, time::Duration};
 
-pub use archive::{edit_journal, edit_zip, open_archive, verify_archive, zip_of};
+pub use archive::{edit_journal, edit_zip, lines_of, open_archive, verify_archive, zip_of};
 pub use cli::{Cli, Ran};
 #[cfg(unix)]
 pub use cli::{signal, terminate};

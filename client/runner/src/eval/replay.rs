@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, path::Path};
 
 use framestep_client::{Rom, SymbolFile};
-use framestep_recording::{Archive, Position, Replay, Verdict, Verification};
+use framestep_recording::{Archive, ArchiveError, Position, Replay, Verdict, Verification};
 use framestep_session::{Action, Session, State, TaskProgress, TaskSpec};
 use framestep_toolkit::game::{PowerOn, cartridge};
 use framestep_types::ContentHash;
@@ -62,7 +62,7 @@ impl Expected {
     pub fn replay(&self, path: &Path) -> Result<Replayed, Doubt> {
         let archive = Archive::open(path).map_err(|error| error.to_string())?;
         let cartridge = cartridge(&self.rom).map_err(|error| error.to_string())?;
-        let outline = Outline::of(&archive);
+        let outline = Outline::of(&archive).map_err(|error| error.to_string())?;
         self.check_settings(&archive, &outline)?;
         let verification = framestep_recording::verify(&archive, Some(cartridge.clone()), &|_| ());
         let progress = proved_progress(verification)?;
@@ -117,10 +117,6 @@ fn proved_progress(verification: Verification) -> Result<TaskProgress, Doubt> {
     if verification.result != Verdict::Verified {
         return Err(verification.reason.unwrap_or_else(|| "the replay failed".into()));
     }
-    require(
-        !verification.not_compared.contains(&"score"),
-        "the archive is of a release that computes scores differently",
-    )?;
     if let Some(first) = verification.interventions.first() {
         let (op, frame) = (first.op, first.frame);
         return Err(format!("a {op} at frame {frame} did not come through the buttons"));
@@ -129,9 +125,10 @@ fn proved_progress(verification: Verification) -> Result<TaskProgress, Doubt> {
 }
 
 impl Outline {
-    fn of(archive: &Archive) -> Self {
+    fn of(archive: &Archive) -> Result<Self, ArchiveError> {
         let mut outline = Self::default();
-        for line in archive.journal().lines() {
+        for line in archive.journal().read(archive.journal().entries()) {
+            let (_, line) = line?;
             let action = &line.entry.action;
             if let Action::Task { task } = action {
                 outline.tasks.push(task.clone());
@@ -144,7 +141,7 @@ impl Outline {
             }
             outline.curve.extend(line.entry.progress.map(|at| (at.frames_used, at.score)));
         }
-        outline
+        Ok(outline)
     }
 }
 

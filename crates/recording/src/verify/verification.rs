@@ -2,12 +2,13 @@
 
 use std::fmt;
 
-use framestep_monitor::ANALYSIS_VERSION;
-use framestep_session::{Action, Origin, TaskProgress, TaskSpec};
+use framestep_gameboy::EMULATION_REVISION;
+use framestep_session::{Origin, TaskProgress, TaskSpec};
 use framestep_types::{ContentHash, game_seconds};
 use serde::Serialize;
 
-use crate::{Archive, ArchiveError, Line, ReplayError};
+use super::fault::Fault;
+use crate::{ArchiveError, Journal, ReplayError};
 
 /// The most interventions that the text lists; the JSON has them all.
 const LISTED_INTERVENTIONS: usize = 50;
@@ -27,7 +28,7 @@ pub enum Verdict {
 pub struct Intervention {
     pub line: u64,
     pub frame: u64,
-    /// `restore`, `poke`, `clock` or `reboot`.
+    /// `restore`, `poke`, `clock`, `reboot`, or `task` for one that begins late or again.
     pub op: &'static str,
     pub detail: String,
 }
@@ -42,6 +43,7 @@ pub struct TaskResult {
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Verification {
     pub result: Verdict,
+    /// Why it is not verified. If it is, and is of an older emulation revision, this names both.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     /// The journal line to blame, from 1.
@@ -67,6 +69,7 @@ pub struct Verification {
     pub truncated: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub chain_head: Option<ContentHash>,
+    /// Only if it is verified, and the recording holds all the play that the score rests on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub task: Option<TaskResult>,
 }
@@ -79,47 +82,76 @@ impl From<ArchiveError> for Verification {
 }
 
 impl Verification {
-    pub(super) fn of(archive: &Archive, fault: Option<ReplayError>) -> Self {
-        let (journal, start, totals) =
-            (archive.journal(), archive.journal().start(), archive.journal().totals());
-        let mut not_compared = vec!["manifest", "outcome", "caller_marks", "caller_events"];
-        if start.analysis_version != ANALYSIS_VERSION {
-            not_compared.extend(["events", "errors", "load", "counters", "score"]);
+    pub(super) fn of(
+        journal: &Journal,
+        interventions: Vec<Intervention>,
+        outcome: Result<Option<TaskResult>, Fault>,
+    ) -> Self {
+        let start = journal.start();
+        let totals = journal.totals();
+        let mut not_compared =
+            vec!["manifest", "names", "outcome", "caller_marks", "caller_events"];
+        if totals.progress.is_some() && !matches!(outcome, Ok(Some(_))) {
+            not_compared.push("score");
         }
-        let rules = || {
-            let begun = journal.lines().iter().rev().find_map(|line| match &line.entry.action {
-                Action::Task { task } => Some(task.clone()),
-                _ => None,
-            });
-            begun.or_else(|| archive.state(journal.keyframes()[0].1.file).ok()?.task().cloned())
-        };
-        let verified = Self {
-            result: Verdict::Verified,
+        let described = Self {
             not_compared,
             origin: Some(match start.origin {
                 Origin::PowerOn { save: None, .. } => "power_on",
                 Origin::PowerOn { save: Some(_), .. } => "power_on_with_save",
                 Origin::State => "state",
             }),
-            interventions: journal.lines().iter().zip(1..).filter_map(intervention).collect(),
+            interventions,
             entries: totals.entries,
             frames: totals.frames,
             branches: totals.branch + 1,
             sealed: totals.sealed,
             truncated: totals.dropped_items > 0,
             chain_head: Some(totals.head),
-            task: totals.progress.map(|progress| TaskResult { rules: rules(), progress }),
             ..Self::default()
         };
-        fault.into_iter().fold(verified, Self::failed)
+        let revision = start.emulation_revision;
+        let revisions = (revision < EMULATION_REVISION).then(|| {
+            format!(
+                "it was recorded under emulation revision {revision} and replayed under revision \
+                 {EMULATION_REVISION}"
+            )
+        });
+        match (outcome, revisions) {
+            (Ok(task), reason) => Self { result: Verdict::Verified, reason, task, ..described },
+            // An honest recording may differ under another revision, so nobody is accused.
+            (Err(fault), Some(revisions)) if fault.entry().is_some() => {
+                let reason = format!("{revisions}, and matches only up to a point: {fault}");
+                Self {
+                    result: Verdict::Unverifiable,
+                    reason: Some(reason),
+                    ..described.failed(fault)
+                }
+            }
+            (Err(fault), _) => described.failed(fault),
+        }
     }
 
-    fn failed(mut self, error: ReplayError) -> Self {
-        self.reason = Some(error.to_string());
-        self.line = error.entry().map(|entry| entry as u64 + 1);
-        self.result = match error {
+    fn failed(mut self, fault: Fault) -> Self {
+        self.reason = Some(fault.to_string());
+        self.line = fault.entry().map(|entry| entry as u64 + 1);
+        self.result = match fault {
+            Fault::Rule { frame, field, .. } => {
+                self.frame = Some(frame);
+                self.fields = vec![field];
+                Verdict::Mismatch
+            }
+            Fault::UnknownAnalysis(_) => Verdict::Unverifiable,
+            Fault::Replay(error) => self.take_in(error),
+        };
+        Self { event: self.line, ..self }
+    }
+
+    fn take_in(&mut self, error: ReplayError) -> Verdict {
+        match error {
             ReplayError::Differs { frame, fields, .. } => {
-                (self.frame, self.fields) = (Some(frame), fields);
+                self.frame = Some(frame);
+                self.fields = fields;
                 Verdict::Mismatch
             }
             ReplayError::NoRom(_) | ReplayError::OtherRom { .. } => {
@@ -136,30 +168,8 @@ impl Verification {
             ReplayError::Archive(_) | ReplayError::Refused { .. } | ReplayError::OutOfRange(_) => {
                 Verdict::Malformed
             }
-        };
-        Self { event: self.line, ..self }
+        }
     }
-}
-
-fn intervention((line, number): (&Line, u64)) -> Option<Intervention> {
-    let detail = match &line.entry.action {
-        Action::Restore { from_entry: Some(from), .. } => {
-            format!("back to the state after line {}", from + 1)
-        }
-        Action::Restore { from_entry: None, .. } => {
-            "of a state from outside the recording, which is not proved".into()
-        }
-        Action::Poke { at, bytes } => format!("of {bytes:02X?} to {at}"),
-        Action::Clock { seconds } => format!("forward by {seconds} s"),
-        Action::Reboot => "keeping battery RAM and the clock".into(),
-        _ => return None,
-    };
-    Some(Intervention {
-        line: number,
-        frame: line.entry.frame,
-        op: line.entry.action.name(),
-        detail,
-    })
 }
 
 impl fmt::Display for Verification {
@@ -169,7 +179,10 @@ impl fmt::Display for Verification {
             Verdict::Malformed => return write!(f, "Malformed: {reason}."),
             Verdict::Unverifiable => writeln!(f, "Unverifiable: {reason}.")?,
             Verdict::Mismatch => writeln!(f, "Mismatch: {reason}.")?,
-            Verdict::Verified => writeln!(f, "Verified: the replay matches every entry.")?,
+            Verdict::Verified if reason.is_empty() => {
+                writeln!(f, "Verified: the replay matches every entry.")?
+            }
+            Verdict::Verified => writeln!(f, "Verified: {reason}, and every entry matches.")?,
         }
         let seconds = game_seconds(self.frames);
         let branches = if self.branches == 1 { "branch" } else { "branches" };
@@ -198,6 +211,8 @@ impl fmt::Display for Verification {
         if let Some(TaskResult { progress, .. }) = &self.task {
             let frames = progress.frames_used;
             writeln!(f, "Its task's score is {} after {frames} frames.", progress.score)?;
+        } else if self.result == Verdict::Verified && self.not_compared.contains(&"score") {
+            writeln!(f, "Its task began before the recording did, so no score is proved.")?;
         }
         if self.interventions.is_empty() {
             writeln!(f, "It has no restore, memory write, clock change or reboot.")?;

@@ -18,14 +18,24 @@ pub(crate) fn report(report: &Report) -> Document<'_> {
         blocks: Vec::new(),
     };
     page.blocks.extend([tiles(report), Block::Heading("Findings")]);
-    let mut callouts: Vec<_> = report.findings.iter().map(callout).collect();
+    let (minor, grave): (Vec<_>, Vec<_>) =
+        report.findings.iter().partition(|finding| finding.severity == Severity::Info);
+    let mut callouts: Vec<_> = grave.into_iter().map(callout).collect();
     if callouts.is_empty() {
-        let title = "No dropped frame, no runtime error, and nothing else that stands out".into();
+        let title = match minor.len() {
+            0 => "No dropped frame, no runtime error, and nothing else that stands out",
+            _ => "No slowdown, no hang and no runtime error",
+        };
+        let title = title.into();
         callouts.push(Callout { tone: Tone::Good, tag: "none", title, detail: String::new() });
     }
     page.blocks.push(Block::Callouts(callouts));
     page.blocks.extend(report.notes.iter().cloned().map(Block::Paragraph));
     frame_times(&mut page, report);
+    if !minor.is_empty() {
+        let callouts = minor.into_iter().map(callout).collect();
+        page.blocks.extend([Block::Heading("Worth knowing"), Block::Callouts(callouts)]);
+    }
     functions(&mut page, &report.functions);
     sections(&mut page, report);
     spikes(&mut page, report);
@@ -73,18 +83,19 @@ fn callout(finding: &Finding) -> Callout {
 fn tiles(report: &Report) -> Block<'_> {
     let frames = &report.frames;
     let errors = report.errors.iter().filter(|it| it.level == Level::Error).count();
-    let none_is_good = |number: u64, label| Tile {
-        tone: if number == 0 { Tone::Good } else { Tone::Bad },
+    let late = if report.has_slowdown() { Tone::Bad } else { Tone::Plain };
+    let none_is_good = |number: u64, otherwise, label| Tile {
+        tone: if number == 0 { Tone::Good } else { otherwise },
         value: number.to_string(),
         label,
     };
     let time = |ms: f64, label| Tile {
-        tone: if ms > report.budget_ms { Tone::Bad } else { Tone::Plain },
+        tone: if ms > report.budget_ms { late } else { Tone::Plain },
         value: format!("{ms:.1} ms"),
         label,
     };
     Block::Tiles(vec![
-        none_is_good(frames.dropped, "dropped frames"),
+        none_is_good(frames.dropped, late, "dropped frames"),
         time(frames.p50_ms, "median frame"),
         time(frames.p99_ms, "99th percentile"),
         time(frames.max_ms, "worst frame"),
@@ -93,7 +104,7 @@ fn tiles(report: &Report) -> Block<'_> {
             value: format!("{:.1} fps", frames.one_percent_low_fps),
             label: "1% low",
         },
-        none_is_good(errors as u64, "runtime errors"),
+        none_is_good(errors as u64, Tone::Bad, "runtime errors"),
     ])
 }
 
@@ -172,7 +183,7 @@ fn spikes(page: &mut Document, report: &Report) {
             ("Game frames", Cell::number(spike.frames)),
             ("Worst ms", Cell::tenths(spike.worst_ms)),
             ("Section", Cell::text(&spike.section)),
-            ("After", Cell::text(cause.unwrap_or_default())),
+            ("Cause", Cell::text(cause.unwrap_or_default())),
             ("Busiest function", Cell::text(busiest(spike))),
             ("Counter jumps", Cell::text(jumps.join(", "))),
         ]

@@ -67,17 +67,60 @@ fn sections_run_from_mark_to_mark_and_a_repeat_is_a_new_visit() {
     );
 }
 
+/// A spike of one display frame on each of `frames`, in a minute of play.
+fn spiking(frames: impl IntoIterator<Item = u64>) -> Playtest {
+    let mut test = playtest(&[(3_600, 4.0)]);
+    for frame in frames {
+        test.load[frame as usize - 1] = playtest(&[(1, 15.0)]).load[0];
+    }
+    test
+}
+
+fn causes(test: Playtest) -> Vec<String> {
+    let spikes = test.report().spikes;
+    spikes.iter().filter_map(|spike| Some(spike.cause.as_ref()?.text())).collect()
+}
+
 #[test]
-fn a_spikes_cause_is_the_last_thing_within_the_second_before_it() {
-    let cause = |test: Playtest| test.report().spikes[0].cause.as_ref().map(|cause| cause.text());
-    let spiky = || playtest(&[(100, 4.0), (1, 30.0), (100, 4.0)]);
-    assert_eq!(
-        cause(spiky().pressing("right:90 right+a:99").with_events("hit", &[80, 102])).unwrap(),
-        "input a"
-    );
-    assert_eq!(cause(spiky().marked(&[(101, "cave")])).unwrap(), "mark cave");
-    assert_eq!(cause(spiky().with_events("hit", &[41])).unwrap(), "event hit");
-    assert_eq!(cause(spiky().with_events("hit", &[40])), None);
+fn a_cause_is_what_spikes_follow_more_often_than_chance() {
+    let frames = [300, 700, 1_250, 1_600, 2_100, 2_900, 3_300];
+    let before = |delay| frames.map(|frame| frame - delay);
+    let chatter = Vec::from_iter((1..3_600).step_by(7));
+    let test = || spiking(frames).with_events("step", &chatter);
+
+    assert_eq!(causes(test()), [""; 0]);
+    for delay in [0, 12, 60] {
+        assert_eq!(causes(test().with_events("bomb", &before(delay))), ["event bomb"; 7]);
+    }
+    assert_eq!(causes(test().with_events("bomb", &before(61))), [""; 0]);
+    assert_eq!(causes(test().with_events("once", &[300, 300, 300])), [""; 0]);
+    let marks = before(1).map(|frame| (frame, "door"));
+    assert_eq!(causes(test().marked(&marks).with_events("bomb", &before(40))), ["mark door"; 7]);
+    let jumps = spiking([101, 501, 901]).pressing("none:100 a:1 none:399 a:1 none:399 a:1");
+    assert_eq!(causes(jumps), ["input a"; 3]);
+}
+
+#[test]
+fn what_merely_happens_in_a_slow_stretch_is_no_cause() {
+    let coins = Vec::from_iter((1_000..1_600).step_by(27));
+    assert_eq!(causes(spiking((1_000..1_600).step_by(5)).with_events("coin", &coins)), [""; 0]);
+}
+
+#[test]
+fn unrelated_events_are_blamed_in_about_one_report_of_a_hundred_at_most() {
+    let mut seed = 11_u64;
+    let mut frames = |count| {
+        let frame = |_| {
+            seed = seed.wrapping_mul(0x5851_F42D_4C95_7F2D).wrapping_add(1);
+            1 + (seed >> 40) % 3_600
+        };
+        Vec::from_iter((0..count).map(frame))
+    };
+    let blames = |&round: &u64| {
+        let test = spiking(frames(2 + round % 40)).with_events("rare", &frames(4));
+        !causes(test.with_events("common", &frames(60))).is_empty()
+    };
+    assert!((0..200).filter(blames).count() <= 2);
 }
 
 #[test]

@@ -21,6 +21,34 @@ fn a_healthy_playtest_has_no_findings() {
 }
 
 #[test]
+fn what_healthy_games_do_too_is_no_warning() {
+    let warnings = |test: Playtest| {
+        let findings = test.report().findings.into_iter();
+        Vec::from_iter(findings.filter(|it| it.severity < Severity::Info).map(|it| it.code))
+    };
+    let late = |gap, count| {
+        playtest(&[&[(600, 4.0)], &[(gap, 4.0), (1, 21.0)].repeat(count)[..]].concat())
+    };
+    let loading = playtest(&[(100, 4.0), (1, 400.0), (3, 60.0)].repeat(8))
+        .counting("objects_on_a_line", |_| 12)
+        .with_error(ErrorKind::VramWriteBlocked);
+
+    assert!(loading.clone().report().markdown().contains("No slowdown"));
+    assert_eq!(warnings(loading), [""; 0]);
+    assert_eq!(warnings(late(11, 9)), [""; 0]);
+    assert_eq!(warnings(late(12, 10)), [""; 0]);
+    assert_eq!(warnings(late(11, 10)), ["dropped_frames"]);
+    assert_eq!(warnings(playtest(&[(2_000, 4.0), (10, 300.0)])), ["dropped_frames"]);
+    assert_eq!(warnings(one_slow_frame(3_100.0)), ["stalls"]);
+    assert_eq!(
+        warnings(steady().with_error(ErrorKind::CartridgeRamDisabled)),
+        ["runtime_warnings"]
+    );
+    let crashed = playtest(&[(8, 4.0), (1, 20_000.0)]).with_error(ErrorKind::Rst38Loop);
+    assert_eq!(warnings(crashed), ["runtime_errors"]);
+}
+
+#[test]
 fn runtime_errors() {
     let says =
         "1 runtime error; the first: an undefined opcode locked the CPU @ Boss at 01:4A20, frame 9";

@@ -89,6 +89,8 @@ fn the_slow_build_is_caught_with_its_section_and_function() {
         title("slow_section").contains("orchard")
             && title("slow_function").starts_with("compute_wind_table")
     );
+    assert!(report.spikes.iter().all(|spike| spike.cause.is_none()), "coins cause none of them");
+    assert_eq!(report.findings[0].severity, Severity::Warning);
     assert!(report.markdown().contains("| compute_wind_table |"));
     assert_eq!(report.html().matches("data:image/png").count(), 24);
     // The profiler and the recording measured the same frames.

@@ -1,6 +1,6 @@
 //! Pages of a recording's journal.
 
-use std::sync::Arc;
+use std::{iter, ops::Range, sync::Arc};
 
 use framestep_api::v1;
 use framestep_recording::{ArchiveError, Line};
@@ -25,40 +25,35 @@ fn entry(index: u64, json: String) -> Result<v1::Entry> {
         state_digest: digests.state.to_string(),
         screen_digest: digests.screen.to_string(),
         inputs: action.inputs().iter().map(|&input| input.into()).collect(),
-        events: line.events().iter().map(to_wire::event).collect(),
+        events: line.borrow_events().iter().map(to_wire::event).collect(),
         json,
     })
 }
 
-/// Without a branch, reading starts at the page's first line. A branch needs the whole journal, to
-/// follow its restores.
 pub(super) fn list(
     catalog: &Arc<Catalog>,
     record: &RecordingRecord,
     page: Page,
     branch: Option<u32>,
 ) -> Result<v1::ListEntriesResponse> {
-    let from = page.after.map_or(0, |after| after.saturating_add(1));
-    let archive = branch.map(|_| catalog.archive(record)).transpose()?;
-    let lines: Box<dyn Iterator<Item = (u64, Result<String, ArchiveError>)>> = match &archive {
-        None => Box::new((from..record.totals.entries).zip(catalog.lines(&record.id, from))),
-        Some(archive) => {
-            let journal = archive.journal();
-            let indexes = journal.branch(branch)?.entries().to_vec();
-            let later = indexes.into_iter().filter(move |&index| index as u64 >= from);
-            Box::new(later.map(|index| (index as u64, Ok(journal.texts()[index].to_string()))))
-        }
+    let from = page.after.map_or(0, |after| after.saturating_add(1)) as usize;
+    let archive = catalog.archive(record)?;
+    let journal = archive.journal();
+    let branch = branch.map(|number| journal.branch(Some(number))).transpose()?;
+    let ranges: Box<dyn Iterator<Item = Range<usize>>> = match &branch {
+        None => Box::new(iter::once(from..journal.entries().end)),
+        Some(branch) => Box::new(branch.ranges(from)),
     };
     let mut listed = v1::ListEntriesResponse::default();
     let mut bytes = 0;
-    for (index, text) in lines {
+    for text in ranges.flat_map(|entries| journal.read_texts(entries)) {
         if listed.entries.len() == page.size || bytes >= PAGE_BYTES {
             listed.next_page_token = or_empty(listed.entries.last().map(|entry| entry.index));
             break;
         }
-        let text = text?;
+        let (index, text) = text?;
         bytes += text.len();
-        listed.entries.push(entry(index, text)?);
+        listed.entries.push(entry(index as u64, text)?);
     }
     Ok(listed)
 }

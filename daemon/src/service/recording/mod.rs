@@ -3,9 +3,14 @@
 mod entries;
 mod replay;
 
-use std::{fs::File, io::BufWriter, sync::Arc};
+use std::{
+    fs::File,
+    io::{self, BufWriter},
+    sync::Arc,
+};
 
 use framestep_api::v1::{self, recording_service_server::RecordingService};
+use framestep_recording::{ArchiveError, write_csv, write_json, write_trace};
 use framestep_types::Digest;
 use tokio::io::AsyncWriteExt;
 use tokio_util::sync::CancellationToken;
@@ -50,16 +55,15 @@ fn export(
     }
     let archive = catalog.archive(record)?;
     let text = BufWriter::new(&file);
-    match format {
+    let written = match format {
         v1::ExportFormat::Unspecified | v1::ExportFormat::Fsrec => {
-            archive.write_zip(text, request.with_rom)?
+            archive.write_zip(text, request.with_rom).map_err(io::Error::from)
         }
-        v1::ExportFormat::Json => framestep_recording::write_json(&archive, text)?,
-        v1::ExportFormat::Csv => framestep_recording::write_csv(&archive, text)?,
-        v1::ExportFormat::Trace => {
-            framestep_trace::export(&archive.journal().branch(request.branch)?.route(), text)?
-        }
-    }
+        v1::ExportFormat::Json => write_json(&archive, text),
+        v1::ExportFormat::Csv => write_csv(&archive, text),
+        v1::ExportFormat::Trace => write_trace(&archive.journal().branch(request.branch)?, text),
+    };
+    written.map_err(|error| error.downcast().unwrap_or_else(ArchiveError::Io))?;
     Ok(file)
 }
 

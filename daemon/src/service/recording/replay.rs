@@ -137,7 +137,12 @@ impl RecordingApi {
         let scale = from_wire::count("scale", request.scale, 1, MAX_SCALE)?;
         let cuts: Vec<_> = request.cuts.iter().map(from_wire::span).collect();
         let limits = &self.limits;
-        let frames = ClipPlan::new(&archive, request.branch, &cuts)?.frames();
+        let frames = self.catalog.blocking({
+            let archive = archive.clone();
+            let cuts = cuts.clone();
+            move |_| Ok(ClipPlan::new(&archive, request.branch, &cuts)?.frames())
+        });
+        let frames = frames.await?;
         within!(limits.clip_frames, frames, "frames in a clip")?;
         let _memory = self.reply_memory.reserve(if is_wav { sound_bytes(frames) } else { 0 })?;
         let work = async move {

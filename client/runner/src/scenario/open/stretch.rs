@@ -29,10 +29,16 @@ impl Stretch {
 
     /// After any pokes and reboots on that frame, as a scenario's next step saw it.
     fn position(&self, frame: u64) -> Result<Position, ReplayError> {
-        let journal = self.archive.journal();
-        let branch = journal.branch(self.branch)?;
-        let last_on_frame = branch.lines().rfind(|(_, line)| line.entry.frame == frame);
-        last_on_frame.map_or_else(|| branch.position(frame), |(entry, _)| Ok(journal.end_of(entry)))
+        let branch = self.archive.journal().branch(self.branch)?;
+        let mut position = branch.position(frame)?;
+        for line in branch.read(position.entry + 1) {
+            let (entry, line) = line?;
+            if line.entry.frame > frame {
+                break;
+            }
+            position = Position { entry, offset: 0 };
+        }
+        Ok(position)
     }
 
     /// A `.fsstate` file.
@@ -45,7 +51,8 @@ impl Stretch {
 
     /// Visits each action up to `frame`, with the frame that it ends on. A step may be cut short.
     fn visit(&self, frame: u64, mut visit: impl FnMut(u64, &Action)) -> Result<(), ReplayError> {
-        for (_, line) in self.archive.journal().branch(self.branch)?.lines() {
+        for line in self.archive.journal().branch(self.branch)?.read(0) {
+            let (_, line) = line?;
             if line.entry.frame > frame {
                 let frames = frame.saturating_sub(line.start_frame());
                 let inputs = Input::window(line.entry.action.inputs(), 0, frames);
@@ -97,7 +104,7 @@ impl Stretch {
         frame: u64,
     ) -> Result<(Draft, Vec<String>), ReplayError> {
         let journal = self.archive.journal();
-        let has_start = journal.branch(self.branch)?.entries().first() == Some(&0);
+        let has_start = journal.branch(self.branch)?.ranges(0).any(|entries| entries.start == 0);
         let setup = home.as_ref().and_then(|home| home.setup.clone());
         let mut remarks = Vec::new();
         let draft = match (&journal.start().origin, setup) {

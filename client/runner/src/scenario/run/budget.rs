@@ -38,8 +38,7 @@ pub fn judge(
     let finished = played.problems.is_empty();
     let archive =
         Archive::from_zip(Cursor::new(file.to_vec()), MAX_ARCHIVE_BYTES).map_err(unusable)?;
-    let playtest =
-        Playtest::of(archive.journal(), &archive.journal().branch(None).map_err(unusable)?);
+    let playtest = Playtest::read(archive.journal(), None).map_err(unusable)?;
     let report = Report::of(&archive, None, &Options::default()).map_err(unusable)?;
     let mut measured =
         Measurements { archive: archive.clone(), playtest, report, comparison: None };
@@ -151,7 +150,7 @@ fn unvisited_sections(report: &Report, budget: &Budget) -> Vec<Problem> {
 fn regression(measured: &mut Measurements, place: &Place, path: &Path) -> Option<Problem> {
     let read = || -> Result<_, Box<dyn std::error::Error>> {
         let baseline = Archive::open(path)?;
-        let playtest = Playtest::of(baseline.journal(), &baseline.journal().branch(None)?);
+        let playtest = Playtest::read(baseline.journal(), None)?;
         Ok(Report::of_playtest(playtest, &Options::default())?)
     };
     let comparison = match read() {

@@ -1,0 +1,80 @@
+//! Reading lines, one or many.
+
+use std::{collections::VecDeque, ops::Range, sync::Arc};
+
+use super::{Journal, source::missing};
+use crate::{ArchiveError, Line};
+
+/// A line of this many bytes is worth keeping parsed.
+const LONG_LINE_BYTES: usize = 16 << 10;
+
+/// Reads ahead, for whoever mostly asks for the next line.
+#[derive(Clone, Default)]
+pub(crate) struct Reader {
+    next: usize,
+    ahead: VecDeque<String>,
+}
+
+impl Reader {
+    /// The text of the first of `entries`.
+    fn text(&mut self, journal: &Journal, entries: Range<usize>) -> Result<String, ArchiveError> {
+        if !journal.entries().contains(&entries.start) {
+            return Err(ArchiveError::in_entry(entries.start, "is past the end".into()));
+        }
+        if entries.start != self.next || self.ahead.is_empty() {
+            let end = entries.end.min(journal.entries().end);
+            self.ahead = journal.source.texts(entries.start..end)?.into();
+        }
+        self.next = entries.start + 1;
+        self.ahead.pop_front().ok_or_else(missing)
+    }
+
+    /// The first of `entries`.
+    pub fn line(
+        &mut self,
+        journal: &Journal,
+        entries: Range<usize>,
+    ) -> Result<Arc<Line>, ArchiveError> {
+        let entry = entries.start;
+        if let Some((_, line)) = journal.long_line.lock().as_ref().filter(|(at, _)| *at == entry) {
+            return Ok(line.clone());
+        }
+        let text = self.text(journal, entries)?;
+        let is_long = text.len() >= LONG_LINE_BYTES;
+        if is_long {
+            *journal.long_line.lock() = None;
+        }
+        let line = Line::parse(&text).map_err(|cause| ArchiveError::in_entry(entry, cause))?;
+        let line = Arc::new(line);
+        if is_long {
+            *journal.long_line.lock() = Some((entry, line.clone()));
+        }
+        Ok(line)
+    }
+}
+
+impl Journal {
+    pub fn line(&self, entry: usize) -> Result<Arc<Line>, ArchiveError> {
+        Reader::default().line(self, entry..entry + 1)
+    }
+
+    /// Lines with their indexes. Stop at the first error.
+    pub fn read(
+        &self,
+        entries: Range<usize>,
+    ) -> impl Iterator<Item = Result<(usize, Arc<Line>), ArchiveError>> {
+        let mut reader = Reader::default();
+        let end = entries.end;
+        entries.map(move |entry| Ok((entry, reader.line(self, entry..end)?)))
+    }
+
+    /// The same as they were stored, without line ends.
+    pub fn read_texts(
+        &self,
+        entries: Range<usize>,
+    ) -> impl Iterator<Item = Result<(usize, String), ArchiveError>> {
+        let mut reader = Reader::default();
+        let end = entries.end;
+        entries.map(move |entry| Ok((entry, reader.text(self, entry..end)?)))
+    }
+}

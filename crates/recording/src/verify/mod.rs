@@ -1,0 +1,71 @@
+//! Proof by replay: every stretch between keyframes is played again, in parallel. It must give the
+//! lines that the journal has, and end in the next keyframe field for field.
+
+mod compare;
+mod fault;
+mod origin;
+mod pieces;
+mod rules;
+mod survey;
+mod verification;
+mod verifier;
+
+use std::sync::Arc;
+
+use framestep_gameboy::Rom;
+use framestep_monitor::ANALYSIS_VERSION;
+use rayon::prelude::*;
+
+pub use self::verification::{Intervention, TaskResult, Verdict, Verification};
+use self::{fault::Fault, origin::check_origin, survey::Survey, verifier::Verifier};
+use crate::{Archive, Part, ReplayError, StoredPicture};
+
+/// Without `rom`, the archive's own is used. `progress` hears of frames as they are proved, from
+/// several threads; they add up to the journal's total.
+pub fn verify(
+    archive: &Archive,
+    rom: Option<Arc<Rom>>,
+    progress: &(dyn Fn(u64) + Sync),
+) -> Verification {
+    let survey = match Survey::of(archive.journal()) {
+        Ok(survey) => survey,
+        Err(error) => return error.into(),
+    };
+    let outcome = prove(archive, rom, &survey, progress);
+    Verification::of(archive.journal(), survey.interventions, outcome)
+}
+
+/// Gives the task's result, if all of the play that it rests on was replayed.
+fn prove(
+    archive: &Archive,
+    rom: Option<Arc<Rom>>,
+    survey: &Survey,
+    progress: &(dyn Fn(u64) + Sync),
+) -> Result<Option<TaskResult>, Fault> {
+    check_pictures(archive, &survey.pictures)?;
+    let version = archive.journal().start().analysis_version;
+    if version != ANALYSIS_VERSION {
+        return Err(Fault::UnknownAnalysis(version));
+    }
+    let game = archive.game(rom)?;
+    let first_task = check_origin(archive, &game, survey.stretches[0].keyframe)?;
+    Verifier::new(archive, &game, survey, progress).run()?;
+
+    let inherited = first_task.filter(|task| task.is_untouched || survey.has_restore);
+    let rules = survey.last_task.clone().or(inherited.map(|task| task.rules));
+    let result = |(rules, progress)| TaskResult { rules: Some(rules), progress };
+    Ok(rules.zip(archive.journal().totals().progress).map(result))
+}
+
+/// States and symbols are checked as the replay reads them. Nothing else reads the pictures.
+fn check_pictures(
+    archive: &Archive,
+    pictures: &[(usize, StoredPicture)],
+) -> Result<(), ReplayError> {
+    let wrong =
+        pictures.par_iter().find_first(|(_, picture)| archive.picture(picture.screen).is_err());
+    let Some(&(entry, picture)) = wrong else { return Ok(()) };
+    // A missing picture is damage; one that shows something else is a mismatch.
+    archive.read(Part::Picture(picture.screen))?;
+    Err(ReplayError::Differs { entry, frame: picture.frame, fields: vec!["picture"] })
+}

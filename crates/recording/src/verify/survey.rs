@@ -1,0 +1,100 @@
+//! One pass over a journal, which gathers what lets its stretches be proved apart.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use framestep_session::{Action, TaskSpec};
+use framestep_types::ContentHash;
+
+use super::Intervention;
+use crate::{
+    ArchiveError, Journal, Line, Position, StoredPicture, Totals,
+    caps::{self, ErrorKey},
+};
+
+/// The play from one keyframe to the next, or to the end.
+pub(super) struct Stretch {
+    pub from: Position,
+    pub keyframe: ContentHash,
+    /// Of the lines before the keyframe's. Earlier stretches prove them.
+    pub totals: Totals,
+    /// How many of [`Survey::errors`] those lines hold.
+    pub known_errors: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Survey {
+    pub stretches: Vec<Stretch>,
+    /// Each distinct error, in order of first sight.
+    pub errors: Vec<ErrorKey>,
+    /// Each distinct picture, with the first entry that names it.
+    pub pictures: Vec<(usize, StoredPicture)>,
+    /// For each entry, the restores that claim to go back to it: the first for each distinct state.
+    pub restores: HashMap<usize, BTreeMap<ContentHash, usize>>,
+    pub has_restore: bool,
+    pub last_task: Option<TaskSpec>,
+    pub interventions: Vec<Intervention>,
+}
+
+impl Survey {
+    pub fn of(journal: &Journal) -> Result<Self, ArchiveError> {
+        let mut survey = Self::default();
+        let mut totals = Totals::default();
+        let mut seen_errors = HashSet::new();
+        let mut seen_pictures = HashSet::new();
+        // A task that begins after this hides play from its rules, or renews its budget.
+        let mut play_has_begun = false;
+        for line in journal.read(journal.entries()) {
+            let (entry, line) = line?;
+            survey.stretches.extend(line.keyframes.iter().map(|keyframe| Stretch {
+                from: Position { entry, offset: keyframe.offset },
+                keyframe: keyframe.file,
+                totals: totals.clone(),
+                known_errors: survey.errors.len(),
+            }));
+            totals.add(&line, ContentHash::default());
+            survey
+                .errors
+                .extend(caps::error_keys(&line.entry).filter(|&key| seen_errors.insert(key)));
+            let pictures =
+                line.pictures.iter().filter(|picture| seen_pictures.insert(picture.screen));
+            survey.pictures.extend(pictures.map(|&picture| (entry, picture)));
+            survey.interventions.extend(intervention(entry, &line, play_has_begun));
+            play_has_begun |= line.entry.progress.is_some()
+                || line.entry.action.inputs().iter().any(|input| !input.buttons.is_empty());
+            match &line.entry.action {
+                Action::Task { task } => survey.last_task = Some(task.clone()),
+                &Action::Restore { checkpoint, from_entry } => {
+                    survey.has_restore = true;
+                    if let Some(from) = from_entry {
+                        let restores = survey.restores.entry(from as usize).or_default();
+                        restores.entry(checkpoint).or_insert(entry);
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(survey)
+    }
+}
+
+fn intervention(entry: usize, line: &Line, play_has_begun: bool) -> Option<Intervention> {
+    let detail = match &line.entry.action {
+        Action::Restore { from_entry: Some(from), .. } => {
+            format!("back to the state after line {}", from + 1)
+        }
+        Action::Restore { from_entry: None, .. } => {
+            "of a state from outside the recording, which is not proved".into()
+        }
+        Action::Poke { at, bytes } => format!("of {bytes:02X?} to {at}"),
+        Action::Clock { seconds } => format!("forward by {seconds} s"),
+        Action::Reboot => "keeping battery RAM and the clock".into(),
+        Action::Task { .. } if play_has_begun => "begun after play that it did not govern".into(),
+        _ => return None,
+    };
+    Some(Intervention {
+        line: entry as u64 + 1,
+        frame: line.entry.frame,
+        op: line.entry.action.name(),
+        detail,
+    })
+}

@@ -1,0 +1,35 @@
+//! One crash is one error, in recordings of analysis version 1 too.
+
+use framestep_monitor::{ErrorKind, Observations, RuntimeError};
+use framestep_session::Action;
+
+/// The game plays no more after one of these.
+pub(crate) fn is_fatal(error: &RuntimeError) -> bool {
+    matches!(error.kind, ErrorKind::Rst38Loop | ErrorKind::UndefinedOpcode)
+}
+
+/// Version 1 counted a crash on every frame, and with it every stray push of its loop.
+#[derive(Default)]
+pub(crate) struct CrashFilter {
+    has_crashed: bool,
+}
+
+impl CrashFilter {
+    /// Takes out of a line's observations what merely follows from a crash. Give it every line in order.
+    pub fn apply(&mut self, action: &Action, observed: &mut Observations) {
+        if matches!(action, Action::Reboot | Action::Restore { .. } | Action::Poke { .. }) {
+            self.has_crashed = false;
+        }
+        observed.errors.retain_mut(|error| {
+            let is_new = !self.has_crashed;
+            if is_fatal(error) {
+                self.has_crashed = true;
+                error.count = 1;
+            }
+            is_new
+        });
+        if self.has_crashed {
+            observed.dropped.errors = 0;
+        }
+    }
+}
