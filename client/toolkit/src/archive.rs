@@ -19,6 +19,12 @@ pub enum Locator {
 }
 
 impl Locator {
+    /// An archive or a recording, as named on a command line. A file that exists comes before an id
+    /// of the same spelling.
+    pub fn of_argument(word: PathBuf) -> Self {
+        if word.exists() { Self::File(word) } else { Self::parse(&word, &["fsrec"]) }
+    }
+
     /// `run.fsrec` is spelled like an id too, so a word that has one of `file_endings` is a file.
     pub fn parse(word: &Path, file_endings: &[&str]) -> Self {
         match word.to_str().unwrap_or_default().parse::<RecordingId>() {

@@ -9,6 +9,7 @@ pub mod json;
 pub mod memory;
 pub mod owner;
 pub mod report;
+pub mod review;
 pub mod rtc_file;
 pub mod step;
 #[cfg(test)]

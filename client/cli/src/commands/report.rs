@@ -26,7 +26,7 @@ pub struct Report {
         conflicts_with = "latest"
     )]
     playtest: Option<PathBuf>,
-    /// Your newest recording, or with no daemon the newest archive in .framestep/
+    /// Your newest finished recording, or with no daemon the newest archive in .framestep/
     #[arg(long)]
     latest: bool,
     #[command(flatten)]
@@ -40,7 +40,7 @@ pub struct Compare {
     before: Option<PathBuf>,
     #[arg(required_unless_present = "latest")]
     after: Option<PathBuf>,
-    /// Your two newest recordings, or with no daemon the two newest archives in .framestep/
+    /// Your two newest finished recordings, or with no daemon the two newest archives in .framestep/
     #[arg(long)]
     latest: bool,
     #[command(flatten)]
@@ -77,7 +77,7 @@ enum Format {
 impl Report {
     pub async fn run(self, context: &Context) -> Result<Output> {
         let [playtest] = match self.playtest {
-            Some(name) => [locate(name)],
+            Some(name) => [Locator::of_argument(name)],
             None => latest(context).await?,
         };
         self.options.run(context, None, playtest).await
@@ -87,7 +87,7 @@ impl Report {
 impl Compare {
     pub async fn run(self, context: &Context) -> Result<Output> {
         let [after, before] = match self.after.zip(self.before) {
-            Some((after, before)) => [after, before].map(locate),
+            Some((after, before)) => [after, before].map(Locator::of_argument),
             None => latest(context).await?,
         };
         self.options.run(context, Some(before), after).await
@@ -168,27 +168,32 @@ fn parse_json(bytes: &[u8]) -> Result<Value> {
         .map_err(|error| Failure::unavailable(format!("the report cannot be read: {error}")))
 }
 
-/// A file that exists comes before an id of the same spelling.
-fn locate(word: PathBuf) -> Locator {
-    if word.exists() { Locator::File(word) } else { Locator::parse(&word, &["fsrec"]) }
-}
-
-async fn open(context: &Context, playtest: Locator) -> Result<Archive> {
+pub(super) async fn open(context: &Context, playtest: Locator) -> Result<Archive> {
     Ok(match playtest {
         Locator::File(path) => archive::read(&path)?,
         Locator::Stored(id) => archive::fetch(&context.principal()?, &id).await?,
     })
 }
 
-/// The newest playtests, newest first.
+/// The newest playtests that have ended, newest first.
 async fn latest<const N: usize>(context: &Context) -> Result<[Locator; N]> {
-    let filter = Filter { mine: true, newest: Some(N), session_id: None };
+    let filter = Filter { mine: true, newest: None, session_id: None };
     let (stored, absence) = match context.principal()?.recordings(&filter).await {
         Err(absence @ Error::Unreachable(_)) => (Vec::new(), Some(absence)),
         listing => (listing?.items, None),
     };
-    let mut found: Vec<_> =
-        stored.into_iter().map(|stored| Locator::Stored(stored.recording_id)).collect();
+    let mut found = Vec::new();
+    let mut running = None;
+    for recording in stored {
+        if found.len() == N {
+            break;
+        } else if recording.running {
+            running.get_or_insert(recording.recording_id);
+        } else {
+            found.push(Locator::Stored(recording.recording_id));
+        }
+    }
+    let passed_over = running.map(|id| format!("{id} is still running; stop it, or give its id"));
     if found.is_empty() {
         let mut files = files_under(Path::new(STATE_FOLDER), |_| false);
         files.retain(|path| extension(path) == "fsrec");
@@ -200,15 +205,16 @@ async fn latest<const N: usize>(context: &Context) -> Result<[Locator; N]> {
     match (<[Locator; N]>::try_from(found), absence) {
         (Ok(found), _) => {
             let names = found.iter().rev().map(Locator::to_string);
-            note(&format!("using {}", joined(names, " and ")));
+            let passed_over = passed_over.map(|why| format!(" ({why})")).unwrap_or_default();
+            note(&format!("using {}{passed_over}", joined(names, " and ")));
             Ok(found)
         }
         (Err(_), Some(absence)) if context.named_address().is_some() => Err(absence.into()),
         (Err(found), _) => Err(Failure::usage(format!(
-            "--latest needs {} of yours on the daemon or in {STATE_FOLDER}/, and found {}; \
-             `framestep run ROM --record` makes one",
-            count(N as u64, "recording"),
-            found.len()
+            "--latest needs {} of yours on the daemon or in {STATE_FOLDER}/, and found {}; {}",
+            count(N as u64, "finished recording"),
+            found.len(),
+            passed_over.as_deref().unwrap_or("`framestep run ROM --record` makes one")
         ))),
     }
 }

@@ -3,24 +3,60 @@
 use std::path::PathBuf;
 
 use clap::value_parser;
-use framestep_client::v1::review_recording_request::Interval;
-use framestep_toolkit::files::extension;
-use framestep_types::{RecordingId, game_seconds};
+use framestep_client::{v1::review_recording_request::Interval, write_atomically};
+use framestep_recording::Archive;
+use framestep_toolkit::{
+    archive::Locator,
+    files::extension,
+    game::{Cartridge, read_cartridge},
+    review,
+};
+use framestep_types::game_seconds;
 
+use super::report::open;
 use crate::{pictures::PictureArgs, prelude::*};
 
 type Range = (Option<u64>, Option<u64>);
 
 /// The most inputs that a review shows; `--json` has them all.
 const SHOWN_INPUTS: usize = 60;
+/// A daemon has its own limit.
+const MAX_FILE_SAMPLES: u32 = 8;
 
 fn frames((from_frame, to_frame): Range) -> v1::FrameRange {
     v1::FrameRange { from_frame, to_frame }
 }
 
 #[derive(clap::Args)]
+struct Source {
+    /// A .fsrec archive, or the id of a daemon's recording
+    #[arg(value_name = "FILE|RECORDING")]
+    recording: PathBuf,
+    /// The ROM of an archive that does not hold it
+    #[arg(long)]
+    rom: Option<PathBuf>,
+}
+
+impl Source {
+    fn name(&self) -> String {
+        Locator::of_argument(self.recording.clone()).to_string()
+    }
+
+    /// `None` if the daemon that stores the recording can do the work.
+    async fn open(&self, context: &Context) -> Result<Option<(Archive, Option<Cartridge>)>> {
+        let locator = Locator::of_argument(self.recording.clone());
+        if let (Locator::Stored(_), None) = (&locator, &self.rom) {
+            return Ok(None);
+        }
+        let rom = self.rom.as_deref().map(read_cartridge).transpose()?;
+        Ok(Some((open(context, locator).await?, rom)))
+    }
+}
+
+#[derive(clap::Args)]
 pub struct Review {
-    recording: RecordingId,
+    #[command(flatten)]
+    source: Source,
     /// Only these frames, both ends included [default: the whole branch]
     #[arg(long, value_name = "FROM..TO", value_parser = parse::range, conflicts_with = "entries")]
     frames: Option<Range>,
@@ -30,7 +66,7 @@ pub struct Review {
     /// [default: the last]
     #[arg(long, value_name = "N")]
     branch: Option<u32>,
-    /// How many pictures to draw, evenly spread, up to 8
+    /// How many pictures to draw, up to 8; fewer where the screen stands still
     #[arg(long, value_name = "N", default_value_t = 4, value_parser = value_parser!(u32).range(1..))]
     samples: u32,
     #[command(flatten)]
@@ -44,13 +80,19 @@ impl Review {
             Interval::Entries(v1::EntryRange { from_entry, to_entry })
         });
         let request = v1::ReviewRecordingRequest {
-            recording_id: self.recording.to_string(),
+            recording_id: self.source.name(),
             branch: self.branch,
             interval: self.frames.map(frames).map(Interval::Frames).or(entries),
             max_images: self.samples,
             image: Some(self.pictures.image_options()),
         };
-        let review = context.principal()?.call(request).await?;
+        let review = match self.source.open(context).await? {
+            Some(_) if self.samples > MAX_FILE_SAMPLES => {
+                return Err(Failure::usage(format!("--samples is at most {MAX_FILE_SAMPLES}")));
+            }
+            Some((archive, rom)) => review::review(&archive, rom, &request)?,
+            None => context.principal()?.call(request).await?,
+        };
         let pictures = self.pictures.save(review.captured());
 
         let edges = |numbers: &[i32]| when(!numbers.is_empty(), buttons(numbers).to_string());
@@ -88,7 +130,7 @@ impl Review {
             join(input, edges)
         };
         let json = fields!(
-            review; recording: self.recording, branch, from_frame, to_frame, largest_gap, truncated,
+            review; recording: self.source.name(), branch, from_frame, to_frame, largest_gap, truncated,
             inputs: json::each(&review.inputs, input), events: json::each(&review.events, json::event),
         );
         let output = Output::new(json, text).with(json::picture_source(review.source.as_ref()));
@@ -102,7 +144,8 @@ impl Review {
 
 #[derive(clap::Args)]
 pub struct Clip {
-    recording: RecordingId,
+    #[command(flatten)]
+    source: Source,
     #[arg(long, value_name = "FILE.gif|FILE.wav")]
     out: PathBuf,
     /// The frames to include; repeat it for cuts, up to 16 [default: the whole branch]
@@ -135,7 +178,7 @@ impl Clip {
             }
         };
         let request = v1::ClipRecordingRequest {
-            recording_id: self.recording.to_string(),
+            recording_id: self.source.name(),
             format: format.into(),
             branch: self.branch,
             cuts: self.frames.into_iter().map(frames).collect(),
@@ -143,10 +186,17 @@ impl Clip {
             max_pictures: self.max_pictures,
             scale: self.scale,
         };
-        let clip = context.principal()?.download_to(request, &self.out).await?;
+        let clip = match self.source.open(context).await? {
+            Some((archive, rom)) => {
+                let (file, about) = review::clip(&archive, rom, &request)?;
+                write_atomically(&self.out, &file)?;
+                about
+            }
+            None => context.principal()?.download_to(request, &self.out).await?,
+        };
         let seconds = game_seconds(clip.frames);
         let file = self.out.to_string_lossy();
-        let json = fields!(clip; recording: self.recording, file: file, seconds: seconds, frames, pictures);
+        let json = fields!(clip; recording: self.source.name(), file: file, seconds: seconds, frames, pictures);
         let json = join(json, json::picture_source(clip.source.as_ref()));
         let pictures = when(clip.pictures > 0, format!(" in {}", count(clip.pictures, "picture")));
         let text = format!("wrote {}: {seconds:.1} s{pictures}", self.out.display());
