@@ -3,6 +3,7 @@
 
 mod crowd;
 mod daemon;
+mod journals;
 mod storage;
 mod throughput;
 
@@ -19,6 +20,8 @@ enum Benchmark {
     Checkpoints,
     /// The size of a recording and the cost of verifying it, beside the bare core
     Archives,
+    /// Memory and time to verify and review a long recording, beside a short one (first game only)
+    Journals,
     /// Batched steps over gRPC, beside the bare core on all cores
     Throughput,
     /// Memory and cost per step with 10,000 sessions open (first game only)
@@ -42,6 +45,8 @@ struct Arguments {
     /// The length of each recording, for `archives`
     #[arg(long, default_value_t = 1)]
     hours: usize,
+    #[command(flatten)]
+    lengths: journals::Lengths,
     /// Cargo passes this.
     #[arg(long, hide = true)]
     bench: bool,
@@ -88,6 +93,7 @@ async fn run(arguments: Arguments) -> Result<(), Failure> {
             storage::checkpoints(&games, &script, &PyBoy { python: arguments.python }).await
         }
         Benchmark::Archives => storage::archives(&games, &script, arguments.hours).await,
+        Benchmark::Journals => journals::run(&games[0], &script, &arguments.lengths).await,
         Benchmark::Throughput => throughput::run(&games, &script).await,
         Benchmark::Sessions => crowd::sessions(&games[0], &script).await,
         Benchmark::Latency => crowd::latency(&games[0], &script).await,

@@ -2,7 +2,7 @@
 
 use std::{
     path::Path,
-    process::{Command, Stdio},
+    process::{Command, ExitStatus, Stdio},
     time::{Duration, Instant},
 };
 
@@ -110,10 +110,14 @@ pub async fn archives(games: &[Game], script: &Script, hours: usize) -> Result<(
         std::fs::write(&file, &archive)?;
         let (machine, mut rounds) = (power_on(&game.path, None)?, Vec::new());
         for _ in 0..VERIFY_ROUNDS {
-            rounds.push((verify(&file, &game.path)?, bare(&machine, &played)));
+            rounds.push((
+                framestep("verify", &file, &game.path)?.success()?,
+                bare(&machine, &played),
+            ));
         }
-        rounds.sort_by_key(|((verify, _), core)| (1e6 * core.div_duration_f64(*verify)) as u64);
-        let ((verify, peak_kib), core) = rounds[VERIFY_ROUNDS / 2];
+        rounds.sort_by_key(|(cost, core)| (1e6 * core.div_duration_f64(cost.cpu_time)) as u64);
+        let (cost, core) = rounds[VERIFY_ROUNDS / 2];
+        let verify = cost.cpu_time;
         let (size, ratio) =
             (archive.len() as f64 / f64::from(1 << 20), core.div_duration_f64(verify));
         println!(
@@ -122,7 +126,7 @@ pub async fn archives(games: &[Game], script: &Script, hours: usize) -> Result<(
             verify.as_secs_f64(),
             core.as_secs_f64(),
             ratio * 100.0,
-            peak_kib / 1024.0
+            cost.peak_mib()
         );
         ratios.push(ratio);
         sizes.push(size);
@@ -150,12 +154,34 @@ fn bare(machine: &Machine, steps: &[Buttons]) -> Duration {
     })
 }
 
-/// The CPU time and peak memory of the whole `framestep verify` process.
-fn verify(archive: &Path, rom: &Path) -> Result<(Duration, f64), Failure> {
+/// Of a whole `framestep` process.
+#[derive(Clone, Copy)]
+pub struct Cost {
+    pub status: ExitStatus,
+    pub cpu_time: Duration,
+    peak_kib: f64,
+}
+
+impl Cost {
+    pub fn peak_mib(self) -> f64 {
+        self.peak_kib / 1024.0
+    }
+
+    pub fn success(self) -> Result<Self, Failure> {
+        if self.status.success() {
+            Ok(self)
+        } else {
+            Err(format!("framestep: {}", self.status).into())
+        }
+    }
+}
+
+/// Runs `verify`, `review` or `report` on an archive.
+pub fn framestep(subcommand: &str, archive: &Path, rom: &Path) -> Result<Cost, Failure> {
     let before = children_cpu_time()?;
     let mut command = Command::new(env!("CARGO_BIN_EXE_framestep"));
     let mut process = command
-        .arg("verify")
+        .arg(subcommand)
         .arg(archive)
         .arg("--rom")
         .arg(rom)
@@ -165,10 +191,7 @@ fn verify(archive: &Path, rom: &Path) -> Result<(Duration, f64), Failure> {
     let mut peak_kib = 0.0;
     while process.try_wait()?.is_none() {
         peak_kib = status_kib(process.id(), "VmHWM:").unwrap_or(peak_kib);
-        std::thread::sleep(Duration::from_millis(20));
+        std::thread::sleep(Duration::from_millis(2));
     }
-    if !process.wait()?.success() {
-        return Err(format!("the recording of {} did not verify", rom.display()).into());
-    }
-    Ok((children_cpu_time()? - before, peak_kib))
+    Ok(Cost { status: process.wait()?, cpu_time: children_cpu_time()? - before, peak_kib })
 }
