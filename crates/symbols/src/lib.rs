@@ -11,6 +11,7 @@ mod layout;
 mod lookup;
 mod memory;
 mod names;
+mod places;
 mod scenes;
 mod table;
 #[cfg(test)]
@@ -28,6 +29,7 @@ pub use formats::{
 };
 pub use memory::{Memory, canonical};
 pub use names::NameError;
+pub use places::CodePlace;
 pub use table::Symbols;
 pub use value::Value;
 pub use variable::{MAX_VARIABLE_VALUES, Reading, Variable};

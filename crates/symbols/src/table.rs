@@ -79,20 +79,15 @@ impl Symbols {
 
     /// The nearest name at or before a location: `Player.update`, `main+$1F`.
     pub fn describe(&self, location: Location) -> Option<String> {
-        let label = self.label_before(location)?;
-        Some(match location.address - label.location.address {
-            0 => self.spelling(label).to_owned(),
-            distance => format!("{}+${distance:X}", self.spelling(label)),
-        })
+        self.nearest_label(location).map(|place| place.to_string())
     }
 
     /// The function that holds a location: its nearest label, less any `.local` part.
     pub fn function_at(&self, location: Location) -> Option<&str> {
-        let name = self.spelling(self.label_before(location)?);
-        Some(name.split('.').next().filter(|parent| !parent.is_empty()).unwrap_or(name))
+        self.nearest_label(location).map(|place| place.function())
     }
 
-    fn label_before(&self, location: Location) -> Option<&Label> {
+    pub(crate) fn label_before(&self, location: Location) -> Option<&Label> {
         let location = crate::canonical(location);
         let after = self.places.partition_point(|&i| self.labels[i].location <= location);
         let label = &self.labels[self.places[after.checked_sub(1)?]];

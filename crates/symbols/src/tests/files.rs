@@ -113,3 +113,32 @@ fn files_are_looked_for_by_the_roms_stem_and_by_the_globals_names() {
         is_symbol_file_name(Path::new("GAME.SYM")) && !is_symbol_file_name(Path::new("game.sav"))
     );
 }
+
+#[test]
+fn code_is_not_named_across_a_vector_or_empty_rom() {
+    let text = "00:0030 .MemcpySmall\n00:0048 Stat\n00:0150 Main\n00:0160 Main.loop\n01:4000 Far\n";
+    let symbols =
+        Symbols::parse(&[SymbolFile { name: "a.sym".into(), bytes: text.into() }]).unwrap();
+    let mut rom = vec![0xFF; 0x8000];
+    for code in [0x30..0x37, 0x40..0x70, 0x100..0x180, 0x4000..0x4010] {
+        rom[code].fill(0x3C);
+    }
+    rom[0x4010..].fill(0);
+    for (bank, address, name) in [
+        (0, 0x0033, Some(".MemcpySmall+$3")),
+        (0, 0x0038, None),
+        (0, 0x0040, Some("VBlank vector")),
+        (0, 0x004A, Some("Stat+$2")),
+        (0, 0x0051, Some("timer vector+$1")),
+        (0, 0x0068, None),
+        (0, 0x0101, None),
+        (0, 0x0180, Some("Main.loop+$20")),
+        (0, 0x3F00, None),
+        (1, 0x4014, Some("Far+$14")),
+        (1, 0x7000, None),
+    ] {
+        let found =
+            symbols.code_at(Location { bank, address }, &rom).map(|place| place.to_string());
+        assert_eq!(found.as_deref(), name, "{address:04X}");
+    }
+}

@@ -1,0 +1,84 @@
+//! Names for places in code. The nearest label is no name for what lies beyond its own code.
+
+use std::fmt;
+
+use framestep_types::Location;
+
+use crate::{Symbols, canonical};
+
+const BANK_BYTES: usize = 0x4000;
+/// This many bytes of `00` or of `FF` in a row are padding, which ends the code before them.
+const PADDING_BYTES: usize = 32;
+
+/// The CPU enters here whatever lies before.
+const VECTORS: [(u16, &str); 5] = [
+    (0x40, "VBlank vector"),
+    (0x48, "STAT vector"),
+    (0x50, "timer vector"),
+    (0x58, "serial vector"),
+    (0x60, "joypad vector"),
+];
+const VECTOR_BYTES: u16 = 8;
+const ENTRY_POINT: u16 = 0x100;
+
+/// A place as a name and a distance: `Player.update`, `main+$1F`, `VBlank vector+$1`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct CodePlace<'a> {
+    name: &'a str,
+    distance: u16,
+}
+
+impl<'a> CodePlace<'a> {
+    /// The name, less any `.local` part.
+    pub fn function(self) -> &'a str {
+        self.name.split('.').next().filter(|parent| !parent.is_empty()).unwrap_or(self.name)
+    }
+}
+
+impl fmt::Display for CodePlace<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.distance {
+            0 => f.write_str(self.name),
+            distance => write!(f, "{}+${distance:X}", self.name),
+        }
+    }
+}
+
+impl Symbols {
+    /// The code that holds a location: the nearest label, unless a vector or empty ROM comes
+    /// between them. An interrupt vector with no label of its own is named for its interrupt.
+    pub fn code_at(&self, location: Location, rom: &[u8]) -> Option<CodePlace<'_>> {
+        let location = canonical(location);
+        let address = location.address;
+        let own = self.nearest_label(location).filter(|place| {
+            let label = address - place.distance;
+            let mut entries = VECTORS.iter().map(|&(start, _)| start).chain([ENTRY_POINT]);
+            !entries.any(|entry| label < entry && entry <= address)
+                && !has_padding(rom, location, place.distance)
+        });
+        own.or_else(|| {
+            let holds =
+                |&(start, _): &(u16, &str)| (start..start + VECTOR_BYTES).contains(&address);
+            let (start, name) = VECTORS.into_iter().find(holds)?;
+            Some(CodePlace { name, distance: address - start })
+        })
+    }
+
+    pub(crate) fn nearest_label(&self, location: Location) -> Option<CodePlace<'_>> {
+        let label = self.label_before(location)?;
+        let distance = location.address - label.location.address;
+        Some(CodePlace { name: self.spelling(label), distance })
+    }
+}
+
+/// Whether the ROM is empty at `location`, or anywhere in the `distance` bytes before it.
+fn has_padding(rom: &[u8], location: Location, distance: u16) -> bool {
+    if location.address >= 0x8000 {
+        return false;
+    }
+    let end = usize::from(location.bank) * BANK_BYTES + usize::from(location.address) % BANK_BYTES;
+    let Some(bytes) = rom.get(end - usize::from(distance)..=end) else { return true };
+    let is_padding = |run: &[u8]| matches!(run[0], 0x00 | 0xFF) && run.len() >= PADDING_BYTES;
+    // The first `FF` after some code is where that code ran off its end, so it keeps the name.
+    bytes.ends_with(&[0xFF, 0xFF]) || bytes.chunk_by(PartialEq::eq).any(is_padding)
+}
