@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Expression, Happening, Happenings, MAX_DISTINCT_VALUES,
-    node::{MessageKind, Node, Reduction, Temporal},
+    node::{Node, Reduction, Temporal},
 };
 use crate::{Memory, Value, memory::offset, value::Binary};
 
@@ -99,17 +99,40 @@ impl Expression {
         self.evaluate(history, memory, happenings);
     }
 
+    /// Counts what the game said ahead of the next [`Self::update`], so that no list of it is needed.
+    pub fn hear(&self, history: &mut History, said: Happening, times: u64) {
+        self.add_to_counts(history, |wanted| if is_wanted(said, wanted) { times } else { 0 });
+    }
+
+    /// Its value between frames. `count` gives the count of each of [`Self::counted`].
+    pub fn value_now(&self, memory: &impl Memory, count: impl Fn(Happening) -> u64) -> Value {
+        let mut history = self.begin(memory, None);
+        self.add_to_counts(&mut history, count);
+        self.evaluate(&mut history, memory, &Happenings::default());
+        history.value()
+    }
+
+    fn add_to_counts(&self, history: &mut History, more: impl Fn(Happening) -> u64) {
+        let remembering = self.parsed.nodes.iter().filter(|node| node.remembers());
+        for (node, slot) in remembering.zip(&mut history.slots) {
+            if let Some(wanted) = node.counted() {
+                slot.count = slot.count.saturating_add_unsigned(more(wanted));
+            }
+        }
+    }
+
     /// Whether a stored history could have come from this expression.
     pub fn accepts(&self, history: &History) -> bool {
         history.expression == Digest::of(self.text.as_bytes())
-            && history.slots.len() == self.nodes.iter().filter(|node| node.remembers()).count()
+            && history.slots.len()
+                == self.parsed.nodes.iter().filter(|node| node.remembers()).count()
             && history.slots.iter().all(|slot| slot.seen.len() <= MAX_DISTINCT_VALUES)
     }
 
     fn evaluate(&self, history: &mut History, memory: &dyn Memory, happenings: &Happenings) {
-        let mut values: Vec<Value> = Vec::with_capacity(self.nodes.len());
+        let mut values: Vec<Value> = Vec::with_capacity(self.parsed.nodes.len());
         let mut used_slots = 0;
-        for node in self.nodes.iter() {
+        for node in self.parsed.nodes.iter() {
             let value = if node.remembers() {
                 if history.slots.len() == used_slots {
                     history.slots.push(Slot::default());
@@ -160,6 +183,13 @@ fn compute(
     }
 }
 
+fn is_wanted(said: Happening, wanted: Happening) -> bool {
+    match (said, wanted) {
+        (Happening::Log(line), Happening::Log(text)) => line.contains(text),
+        _ => said == wanted,
+    }
+}
+
 fn shorten(digest: Digest) -> u64 {
     u128::from_be_bytes(digest.0) as u64
 }
@@ -174,14 +204,8 @@ impl Slot {
                 .iter()
                 .find(|(at, _)| at == wanted)
                 .map_or(0, |&(_, hits)| hits as usize),
-            Node::Message(kind, wanted) => {
-                let matches = |said: &&Happening| match (kind, said) {
-                    (MessageKind::Event, Happening::Event(name))
-                    | (MessageKind::Mark, Happening::Mark(name)) => **name == **wanted,
-                    (MessageKind::Log, Happening::Log(line)) => line.contains(&**wanted),
-                    _ => false,
-                };
-                happenings.said.iter().filter(matches).count()
+            _ if let Some(wanted) = node.counted() => {
+                happenings.said.iter().filter(|&&said| is_wanted(said, wanted)).count()
             }
             _ => 0,
         };

@@ -63,6 +63,7 @@ impl Parser<'_> {
             let error = NameError::near(format!("unknown function {name:?}"), name, known);
             return Err(ParseError { span, error });
         };
+        let first_node = self.parsed.nodes.len();
         let node = match name {
             "reached" | "address" | "event" | "mark" | "logged" => self.named(name, usage)?,
             "sum" => self.range(Reduction::Sum)?,
@@ -79,7 +80,13 @@ impl Parser<'_> {
                 }
             }
         };
-        Ok(Operand { node: self.add(node), span: span.start..self.close()? })
+        let node = self.add(node);
+        if self.parsed.frame_function.is_none()
+            && self.parsed.nodes[first_node..].iter().any(Node::needs_frames)
+        {
+            self.parsed.frame_function = Some(span.clone());
+        }
+        Ok(Operand { node, span: span.start..self.close()? })
     }
 
     /// A function of one name, quoted or not.
@@ -91,6 +98,7 @@ impl Parser<'_> {
         Ok(match function {
             "reached" => Node::Reached(self.variable(name, &span)?.location),
             "address" => {
+                self.parsed.depends_on_build = true;
                 Node::Constant(Value::Int(self.variable(name, &span)?.location.address.into()))
             }
             "event" => {
@@ -174,6 +182,7 @@ impl Parser<'_> {
         const FORMS: &str = "expected an array of numbers, such as wLevels:u8[6], or a range, such as wFlags..wFlagsEnd";
         let (Token::Word(name), span) = self.next() else { return fail_at(&self.next().1, FORMS) };
         let variable = self.variable(name, &span)?;
+        self.note_variable(name);
         let first = variable.location;
         let (element, stride, count) = match (&variable.layout, self.peek(0)) {
             (&Layout::Scalar(element), Token::Sign(sign @ (".." | "..="))) => {

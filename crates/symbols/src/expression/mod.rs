@@ -10,30 +10,24 @@ mod lexer;
 mod node;
 mod parser;
 
-use std::{fmt, sync::Arc};
+use std::{fmt, ops::Range, sync::Arc};
 
 pub use error::ExpressionError;
 pub use evaluate::History;
 use framestep_types::{Digest, Location};
 pub use functions::MAX_RANGE_BYTES;
-use node::Node;
+pub use node::Happening;
+use node::{Node, Temporal};
+use parser::Parsed;
 pub use parser::{MAX_EXPRESSION_BYTES, MAX_NESTING};
 
-use crate::Symbols;
+use crate::{
+    Symbols, Value,
+    value::{Binary, Unary},
+};
 
 /// Where each `distinct` stops counting.
 pub const MAX_DISTINCT_VALUES: usize = 65_536;
-
-/// Something the game said.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Happening<'a> {
-    /// By name; `pass` and `fail` are events too.
-    Event(&'a str),
-    /// By label.
-    Mark(&'a str),
-    /// A log line's text.
-    Log(&'a str),
-}
 
 /// What a frame brought besides the memory at its end.
 #[derive(Debug, Clone, Copy, Default)]
@@ -49,22 +43,21 @@ pub struct Happenings<'a> {
 #[derive(Debug, Clone)]
 pub struct Expression {
     text: Arc<str>,
-    /// The last node is the result.
-    nodes: Arc<[Node]>,
+    parsed: Arc<Parsed>,
     addresses: Arc<[Location]>,
 }
 
 impl Expression {
     pub fn parse(text: &str, symbols: &Symbols) -> Result<Self, ExpressionError> {
-        let nodes = parser::parse(text, symbols).map_err(|failure| ExpressionError {
+        let parsed = parser::parse(text, symbols).map_err(|failure| ExpressionError {
             text: text[..text.floor_char_boundary(MAX_EXPRESSION_BYTES + 1)].into(),
             span: failure.span,
             message: failure.error.message,
             nearest: failure.error.nearest,
         })?;
         let reached = |node: &Node| if let Node::Reached(at) = node { Some(*at) } else { None };
-        let addresses = nodes.iter().filter_map(reached).collect();
-        Ok(Self { text: text.into(), nodes: nodes.into(), addresses })
+        let addresses = parsed.nodes.iter().filter_map(reached).collect();
+        Ok(Self { text: text.into(), parsed: parsed.into(), addresses })
     }
 
     pub fn text(&self) -> &str {
@@ -73,7 +66,7 @@ impl Expression {
 
     /// Whether the result is text, which is no use as a score.
     pub fn is_text(&self) -> bool {
-        node::is_text(&self.nodes, self.nodes.len() - 1)
+        node::is_text(&self.parsed.nodes, self.parsed.nodes.len() - 1)
     }
 
     /// The code addresses whose execution it counts.
@@ -83,17 +76,63 @@ impl Expression {
 
     /// Whether every frame must be drawn for it.
     pub fn needs_screen(&self) -> bool {
-        self.nodes.iter().any(|node| matches!(node, Node::Screen))
+        self.parsed.nodes.iter().any(|node| matches!(node, Node::Screen))
     }
 
     /// Whether it counts events, marks or log lines.
     pub fn needs_events(&self) -> bool {
-        self.nodes.iter().any(|node| matches!(node, Node::Message(..)))
+        self.parsed.nodes.iter().any(|node| matches!(node, Node::Message(..)))
+    }
+
+    /// The events, marks and texts of log lines that it counts.
+    pub fn counted(&self) -> impl Iterator<Item = Happening<'_>> {
+        self.parsed.nodes.iter().filter_map(Node::counted)
+    }
+
+    /// The variables that it reads, as they are written.
+    pub fn variables(&self) -> &[String] {
+        &self.parsed.variables
+    }
+
+    /// Where its text names a function, such as `changed`, that has a value only while frames run.
+    pub fn frame_function(&self) -> Option<Range<usize>> {
+        self.parsed.frame_function.clone()
+    }
+
+    /// Whether it has one value, whatever the game and its symbols are.
+    pub fn is_constant(&self) -> bool {
+        let is_arithmetic = |node: &Node| {
+            matches!(node, Node::Constant(_) | Node::Unary(..) | Node::Binary(..) | Node::If(..))
+        };
+        !self.parsed.depends_on_build && self.parsed.nodes.iter().all(is_arithmetic)
+    }
+
+    /// Text in quotes that stands where a condition should, and so always holds.
+    pub fn quoted_condition(&self) -> Option<&str> {
+        let nodes = &self.parsed.nodes;
+        let mut conditions = vec![nodes.len() - 1];
+        for node in nodes {
+            match *node {
+                Node::Binary(Binary::And | Binary::Or, left, right) => {
+                    conditions.extend([left, right])
+                }
+                Node::Unary(Unary::Not, inner)
+                | Node::If(inner, ..)
+                | Node::Temporal(Temporal::Ever | Temporal::Streak, inner) => {
+                    conditions.push(inner)
+                }
+                _ => {}
+            }
+        }
+        conditions.into_iter().find_map(|index| match &nodes[index] {
+            Node::Constant(Value::Text(text)) => Some(&**text),
+            _ => None,
+        })
     }
 
     /// Whether it reveals anything inside the machine: memory, registers, or where the CPU has been.
     pub fn reads_memory(&self) -> bool {
-        self.nodes.iter().any(|node| {
+        self.parsed.nodes.iter().any(|node| {
             matches!(
                 node,
                 Node::Variable(_)

@@ -6,6 +6,17 @@ use crate::{
     value::{Binary, Unary},
 };
 
+/// Something the game said.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Happening<'a> {
+    /// By name; `pass` and `fail` are events too.
+    Event(&'a str),
+    /// By label.
+    Mark(&'a str),
+    /// A log line's text.
+    Log(&'a str),
+}
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Reduction {
     Sum,
@@ -52,6 +63,26 @@ pub(super) enum Node {
     Message(MessageKind, Box<str>),
     Screen,
     Frames,
+}
+
+impl Node {
+    /// Whether it has a value only while frames run.
+    pub fn needs_frames(&self) -> bool {
+        matches!(
+            self,
+            Self::Temporal(..) | Self::Distinct(_) | Self::Reached(_) | Self::Screen | Self::Frames
+        )
+    }
+
+    /// What it counts of the things that the game says.
+    pub fn counted(&self) -> Option<Happening<'_>> {
+        match self {
+            Self::Message(MessageKind::Event, name) => Some(Happening::Event(name)),
+            Self::Message(MessageKind::Mark, label) => Some(Happening::Mark(label)),
+            Self::Message(MessageKind::Log, text) => Some(Happening::Log(text)),
+            _ => None,
+        }
+    }
 }
 
 /// Whether the node at `index` gives text.

@@ -57,9 +57,21 @@ pub(super) struct Operand {
     pub span: Range<usize>,
 }
 
+#[derive(Debug, Default)]
+pub(super) struct Parsed {
+    /// The last node is the result.
+    pub nodes: Vec<Node>,
+    /// As they are written, each once.
+    pub variables: Vec<String>,
+    /// The name of the first function that needs running frames.
+    pub frame_function: Option<Range<usize>>,
+    /// It names a constant or an address of the symbol files.
+    pub depends_on_build: bool,
+}
+
 pub(super) struct Parser<'a> {
     pub symbols: &'a Symbols,
-    pub nodes: Vec<Node>,
+    pub parsed: Parsed,
     pub range_bytes: usize,
     text: &'a str,
     tokens: Vec<(Token<'a>, Range<usize>)>,
@@ -67,18 +79,19 @@ pub(super) struct Parser<'a> {
     depth: usize,
 }
 
-pub(super) fn parse(text: &str, symbols: &Symbols) -> Result<Vec<Node>, ParseError> {
+pub(super) fn parse(text: &str, symbols: &Symbols) -> Result<Parsed, ParseError> {
     if text.len() > MAX_EXPRESSION_BYTES {
         let limit = MAX_EXPRESSION_BYTES;
         let message = format!("the expression is longer than the limit of {limit} bytes");
         return fail_at(&(limit..limit), message);
     }
     let tokens = tokens(text)?;
+    let parsed = Parsed::default();
     let mut parser =
-        Parser { symbols, nodes: Vec::new(), range_bytes: 0, text, tokens, position: 0, depth: 0 };
+        Parser { symbols, parsed, range_bytes: 0, text, tokens, position: 0, depth: 0 };
     parser.expression()?;
     match parser.next() {
-        (Token::End, _) => Ok(parser.nodes),
+        (Token::End, _) => Ok(parser.parsed),
         (Token::Sign(")"), span) => fail_at(&span, "this bracket closes nothing"),
         (_, span) => fail_at(&span, "expected an operator such as == or && here"),
     }
@@ -110,12 +123,12 @@ impl<'a> Parser<'a> {
     }
 
     pub fn add(&mut self, node: Node) -> usize {
-        self.nodes.push(node);
-        self.nodes.len() - 1
+        self.parsed.nodes.push(node);
+        self.parsed.nodes.len() - 1
     }
 
     pub fn is_text(&self, operand: &Operand) -> bool {
-        is_text(&self.nodes, operand.node)
+        is_text(&self.parsed.nodes, operand.node)
     }
 
     pub fn number(&self, operand: &Operand) -> Result<usize, ParseError> {
@@ -129,6 +142,12 @@ impl<'a> Parser<'a> {
     pub fn variable(&self, name: &str, span: &Range<usize>) -> Result<Variable, ParseError> {
         let variable = self.symbols.variable(name).and_then(Variable::in_memory);
         variable.map_err(|error| ParseError { span: span.clone(), error })
+    }
+
+    pub fn note_variable(&mut self, name: &str) {
+        if !self.parsed.variables.iter().any(|known| known == name) {
+            self.parsed.variables.push(name.into());
+        }
     }
 
     pub fn expression(&mut self) -> Result<Operand, ParseError> {
@@ -166,7 +185,7 @@ impl<'a> Parser<'a> {
         if (COMPARISON..=6).contains(&level)
             && is_bare_address(right_text)
             && !is_bare_address(left_text)
-            && !matches!(self.nodes[left.node], Node::Constant(_))
+            && !matches!(self.parsed.nodes[left.node], Node::Constant(_))
         {
             return fail_at(&right.span, number_or_address(right_text));
         }
@@ -185,17 +204,20 @@ impl<'a> Parser<'a> {
 
     /// A misspelt scene would make a condition wait for ever, so it is refused now.
     fn check_scene_name(&mut self, scene: &Operand, name: &Operand) -> Result<(), ParseError> {
-        let source =
-            if let Node::Temporal(_, inner) = self.nodes[scene.node] { inner } else { scene.node };
+        let source = if let Node::Temporal(_, inner) = self.parsed.nodes[scene.node] {
+            inner
+        } else {
+            scene.node
+        };
         if let (
             Node::Variable(Variable { scenes: Some(scenes), .. }),
             Node::Constant(Value::Text(text)),
-        ) = (&self.nodes[source], &self.nodes[name.node])
+        ) = (&self.parsed.nodes[source], &self.parsed.nodes[name.node])
         {
             let symbol = scenes
                 .resolve(text)
                 .map_err(|error| ParseError { span: name.span.clone(), error })?;
-            self.nodes[name.node] = Node::Constant(Value::Text(symbol));
+            self.parsed.nodes[name.node] = Node::Constant(Value::Text(symbol));
         }
         Ok(())
     }
@@ -251,7 +273,7 @@ impl<'a> Parser<'a> {
         Ok(Operand { node: self.add(Node::Unary(operator, node)), span: start..inner.span.end })
     }
 
-    fn word(&self, word: &str) -> Result<Node, NameError> {
+    fn word(&mut self, word: &str) -> Result<Node, NameError> {
         let numeric = word.trim_start_matches('.').starts_with(|c: char| c.is_ascii_digit());
         if let Some(read) = hardware::cpu_register(word) {
             return Ok(Node::Register(read));
@@ -273,8 +295,14 @@ impl<'a> Parser<'a> {
                         "{word} is a {layout}; name one of its members, or give an array to sum()"
                     )));
                 }
-                Ok(variable) => return Ok(Node::Variable(variable)),
-                Err(error) => Value::Int(self.symbols.constant(word).ok_or(error)?),
+                Ok(variable) => {
+                    self.note_variable(word);
+                    return Ok(Node::Variable(variable));
+                }
+                Err(error) => {
+                    self.parsed.depends_on_build = true;
+                    Value::Int(self.symbols.constant(word).ok_or(error)?)
+                }
             },
         };
         Ok(Node::Constant(constant))
