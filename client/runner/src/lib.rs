@@ -2,6 +2,7 @@
 
 pub mod eval;
 pub mod scenario;
+mod toml_file;
 
 /// The result of a task, whose panic goes on in the caller.
 async fn task_result<T>(task: tokio::task::JoinHandle<T>) -> T {

@@ -9,7 +9,10 @@ use framestep_client::read_limited;
 use toml::Spanned;
 
 use super::format::File;
-use crate::scenario::{Place, Problem, problem::Checked};
+use crate::{
+    scenario::{Place, Problem, problem::Checked},
+    toml_file,
+};
 
 const MAX_BYTES: u64 = 1 << 20;
 /// The most of a line that a place keeps.
@@ -37,10 +40,8 @@ impl Source {
     }
 
     pub fn parse(&self) -> Checked<File> {
-        toml::from_str(&self.text).map_err(|error| {
-            let place = self.place_at(error.span().map_or(0, |span| span.start));
-            place.problem(reworded(error.message(), &place.source))
-        })
+        toml_file::parse(&self.text)
+            .map_err(|(offset, message)| self.place_at(offset).problem(message))
     }
 
     pub fn place_at(&self, offset: usize) -> Place {
@@ -99,32 +100,4 @@ pub fn tidy(path: &Path) -> PathBuf {
         }
     }
     short
-}
-
-/// The parser's message in a scenario's words, with the likeliest repair.
-fn reworded(message: &str, line: &str) -> String {
-    let message = message
-        .trim()
-        .replace("field", "key")
-        .replace("expected u32", "expected a whole number, 0 or more");
-    let message = message.replace("expected a sequence", "expected a list in [ ]");
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    match quoted.next().filter(|_| message.starts_with("unknown key")) {
-        Some("steps") => {
-            "`steps` has fallen under the [table] above it; move that to the end of the file".into()
-        }
-        Some(key) => {
-            let distance =
-                |known: &&str| strsim::osa_distance(&key.to_lowercase().replace('-', "_"), known);
-            match quoted.min_by_key(distance).filter(|known| distance(known) <= 2) {
-                Some(known) => format!("unknown key `{key}`; did you mean `{known}`?"),
-                None => message.clone(),
-            }
-        }
-        None if line.contains(['“', '”', '‘', '’']) => {
-            format!("{message}; TOML takes straight quotes only")
-        }
-        None if line.contains('\\') => format!("{message}; write paths with /"),
-        None => message,
-    }
 }
