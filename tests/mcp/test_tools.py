@@ -109,7 +109,7 @@ def test_pictures_come_as_asked_and_change_nothing(playing: Agent) -> None:
 def test_a_step_that_stops_early_says_why_and_how_far(workspace: Workspace, agent: Agent) -> None:
     agent("emulator_run", romPath=workspace.build("healthy"), recording={"maxFrames": 400})
     died = agent("emulator_step", buttons=["right"], frames=600, until='event("death")')
-    assert (died["execution"], died["conditionMet"]) == ("known-partial", True)
+    assert (died["execution"], died["conditionMet"]) == ("completed", True)
     assert died["events"][-1]["data"]["cause"] == "thorns"
 
     full = agent("emulator_step", buttons=[], frames=600)

@@ -170,7 +170,7 @@ impl Belongings {
                 "recording_id" => Field::String(self.recording.clone()),
                 "sha256" | "rom_sha256" => Field::String(self.session.info().rom_sha256.clone()),
                 "label" | "name" | "grant_id" | "target" => Field::String("count".into()),
-                "value" => Field::String("7".into()),
+                "value" | "expression" => Field::String("7".into()),
                 "chunk" => Field::Bytes(self.file.clone().into()),
                 "frames" if descriptor.name() == "Input" => Field::U32(1),
                 "seconds" => Field::U64(1),

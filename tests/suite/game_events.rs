@@ -1,6 +1,6 @@
 //! What a game says, and what watches say for it.
 
-use v1::{EventKind, EventSource, watch::Trigger};
+use v1::{EventKind, EventSource, event_filter::Subject, watch::Trigger};
 
 use crate::support::*;
 
@@ -145,4 +145,91 @@ async fn a_game_that_prints_in_a_tight_loop_is_capped_and_counted_and_no_input_i
         (verification.result, verification.frames),
         (framestep_recording::Verdict::Verified, 600)
     );
+}
+
+fn tallied(inputs: &str, filters: Vec<v1::EventFilter>) -> Step {
+    let request = Step::new(inputs).request_id("tallied").into_request().unwrap();
+    let tally = Some(v1::TallyOptions { filters, stop_at_fail: false });
+    Step::new(v1::StepRequest { tally, ..request })
+}
+
+fn named(name: &str, data_json: &str) -> v1::EventFilter {
+    v1::EventFilter { subject: Some(Subject::Name(name.into())), data_json: data_json.into() }
+}
+
+#[tokio::test]
+async fn a_tally_counts_past_the_caps_and_is_told_again_after_a_crash_of_the_daemon() {
+    let mut daemon = TestDaemon::restartable("").await;
+    let code = [tiny::repeated(200, &tiny::message("@hit n=%B%")), tiny::message("@fail why")];
+    let boot = tiny::boot(tiny::rom(&[], &code.concat())).record();
+    let session = daemon.new_owner().run(boot).await.unwrap();
+    let step = || {
+        let filters = vec![named("hit", ""), named("hit", r#"{"n": 1}"#), named("miss", "")];
+        tallied("none:11", filters).expect_revision(session.info().moment().revision)
+    };
+
+    let tally = session.step(step()).await.unwrap().tally.unwrap();
+
+    let counts: Vec<_> = tally.counts.iter().map(|it| (it.count, it.last_frame)).collect();
+    assert_eq!(counts, [(2000, 11), (10, 11), (0, 0)]);
+    assert_eq!(tally.fail.as_ref().map(|fail| (fail.frame, &*fail.text)), Some((2, "why")));
+    assert_eq!(tally.names, ["hit", "fail"]);
+    daemon.kill();
+    daemon.restart().await;
+    let again = session.step(step()).await.unwrap();
+    assert_eq!((again.duplicate, again.tally), (true, Some(tally)));
+}
+
+#[tokio::test]
+async fn a_tally_that_is_malformed_too_large_or_asked_for_by_a_play_grant_is_refused() {
+    let daemon = TestDaemon::start().await;
+    let owner = daemon.new_owner();
+    let session = owner.run(tiny::boot(tiny::ticker())).await.unwrap();
+    for (filters, reason, mention) in [
+        (vec![named("a", "[1]")], Reason::InvalidArgument, "JSON object"),
+        (vec![v1::EventFilter::default()], Reason::InvalidArgument, "one of"),
+        (vec![named("a", ""); 4097], Reason::LimitExceeded, "4096"),
+        (vec![named(&"a".repeat(300_000), "")], Reason::LimitExceeded, "bytes of event filters"),
+    ] {
+        assert_mentions(&refused(session.step(tallied("a:1", filters)).await, reason), &[mention]);
+    }
+
+    let token = session.grant(v1::Right::Play).await.unwrap().token;
+    let player = owner.with_grant(&token).granted_session().await.unwrap();
+    refused(player.step(tallied("a:1", Vec::new())).await, Reason::PermissionDenied);
+}
+
+#[tokio::test]
+async fn an_expression_is_computed_between_frames_unless_it_needs_them_to_run() {
+    let daemon = TestDaemon::start().await;
+    let session = daemon.new_owner().run(demo_game()).await.unwrap();
+
+    let reply = session.evaluate("lives * 2").await.unwrap();
+
+    assert_eq!((&*reply.value_json, reply.holds, reply.moment().frame), ("6", true, 120));
+    let refusal = refused(session.evaluate("abs(delta(lives))").await, Reason::InvalidExpression);
+    assert_mentions(&refusal, &["delta() needs running frames"]);
+}
+
+#[tokio::test]
+async fn marks_outlast_a_flood_and_clocks_a_keyframe_and_the_recording_verifies() {
+    let daemon = TestDaemon::start().await;
+    let owner = daemon.new_owner();
+    // Once in 256 frames: a mark that says how long it has been, and more lines than a frame lists.
+    let mark = tiny::message("@mark %LASTCLKS%%ZEROCLKS%");
+    let mut rom = tiny::on_tenth_count(&[tiny::repeated(40, &tiny::message("x")), mark].concat());
+    let chatter = [tiny::repeated(5, &tiny::message("y")), vec![0xC3, 0x00, 0x02]].concat();
+    rom[0x1000..][..chatter.len()].copy_from_slice(&chatter);
+    // The main loop calls the chatter, which goes on to the body.
+    rom[0x168] = 0x10;
+    let session = owner.run(tiny::boot(rom).record()).await.unwrap();
+
+    let reply = session.step("none:3600 none:400").await.unwrap();
+
+    let marks = reply.events.iter().filter(|event| event.kind() == EventKind::Mark);
+    let labels: Vec<_> = marks.map(|mark| &*mark.text).skip(1).collect();
+    assert_eq!(labels, [&*format!("${:X}", 256 * 35_112); 15]);
+    assert_eq!(reply.events.len(), 10_000 + 16);
+    let archive = owner.export_recording(&reply.moment().recording_id, true).await.unwrap();
+    assert_eq!(verify_archive(archive).result, framestep_recording::Verdict::Verified);
 }

@@ -67,6 +67,20 @@ fn the_version_1_archive_opens_with_every_entry_and_stream() {
     assert_eq!((lines[2].pictures.len(), lines[4].keyframes.len()), (4, 1));
 }
 
+/// It has what later analysis versions derive differently: a mark past the cap of a step, placeholders
+/// in messages, a breakpoint in empty ROM, and a crash that goes on through a change of watches.
+#[test]
+fn an_archive_of_analysis_version_1_is_compared_in_full_under_its_own_rules() {
+    let archive = Archive::open(sample("flood.fsrec")).unwrap();
+
+    let found = framestep_recording::verify(&archive, None, &|_| ());
+
+    assert_eq!(found.result, Verdict::Verified, "{found}");
+    assert!(!found.not_compared.iter().any(|part| ["events", "errors"].contains(part)), "{found}");
+    let totals = archive.journal().totals();
+    assert_eq!((totals.marks, totals.errors), (0, 41_317));
+}
+
 #[tokio::test]
 async fn the_version_1_checkpoint_imports_and_forks_to_its_moment() {
     let daemon = TestDaemon::start().await;
@@ -103,6 +117,11 @@ async fn assert_store_is_whole(fill: impl FnOnce(&Path)) {
     let player = owner.with_grant(text(&expected["grant"])).granted_session().await.unwrap();
     assert!(player.step(Step::new("right:44").request_id("last-step")).await.unwrap().duplicate);
     assert_eq!(player.step("none:6").await.unwrap().moment().task.unwrap().frames_used, 50);
+
+    assert!(
+        !player.status().await.unwrap().moment().recording_id.is_empty(),
+        "it is still recording"
+    );
 
     let finished = text(&expected["finished"]);
     assert!(owner.recording(finished).await.unwrap().kept);

@@ -239,6 +239,70 @@ async fn until_stops_on_the_first_frame_on_which_it_holds_with_that_frames_pictu
 }
 
 #[tokio::test]
+async fn the_samples_of_a_step_that_the_game_ends_early_are_those_of_a_step_of_that_length() {
+    let daemon = TestDaemon::start().await;
+    let owner = daemon.new_owner();
+    let run = async |step: Step| {
+        let session = owner.run(tiny::boot(tiny::ticker()).record()).await.unwrap();
+        session.step(step.samples(4)).await.unwrap()
+    };
+
+    let early = run(Step::new("a:20 b:580").until("count == 37")).await;
+
+    assert_eq!(frames_of(&early), [9, 19, 28, 38]);
+    assert_eq!(early.captured(), run(Step::new("a:20 b:18")).await.captured());
+    let archive = owner.export_recording(&early.moment().recording_id, true).await.unwrap();
+    assert_eq!(verify_archive(archive).result, framestep_recording::Verdict::Verified);
+}
+
+#[tokio::test]
+async fn a_crash_into_rst_38_is_one_error_and_stays_in_the_status_until_a_reboot() {
+    let daemon = TestDaemon::start().await;
+    let session = daemon.new_owner().run(tiny::boot(tiny::crashing()).record()).await.unwrap();
+
+    let reply = session.step("none:600").await.unwrap();
+
+    let [error] = &reply.errors[..] else { panic!("{:?}", reply.errors) };
+    assert_eq!((&*error.kind, error.count, reply.advanced_frames), ("rst38_loop", 1, 600));
+    let place = v1::Location { bank: 0, address: 0x3F00, symbol: String::new() };
+    let status = session.status().await.unwrap();
+    assert_eq!(status.moment().crash, Some(v1::Crash { location: Some(place), frame: 11 }));
+    assert_eq!(status.recording.unwrap().errors, 1);
+    assert_eq!(session.reboot().await.unwrap().moment().crash, None);
+}
+
+#[tokio::test]
+async fn the_step_command_stops_at_a_crash_and_fails_as_does_play() {
+    let daemon = TestDaemon::start().await;
+    let cli = daemon.cli();
+    cli.write("crash.gb", tiny::crashing());
+    let session = cli.ok("run crash.gb --initial-frames 0 --record");
+
+    let stopped = cli.json_exits(1, &format!("step {session} none:600"));
+    let later = cli.exits(1, &format!("step {session} none:5")).stdout;
+
+    assert_eq!(stopped["crash"], json!({"frame": 11, "bank": 0, "address": 0x3F00}));
+    assert_eq!((&stopped["frame"], &stopped["stop_reason"]), (&json!(11), &json!("cpu_locked")));
+    assert_mentions(&later, &["ran 5 frames", "crashed into rst $38 in frame 11, at 00:3F00"]);
+
+    cli.ok(&format!("recording export {} --out run.fsrec", stopped["recording"]));
+    let other = cli.ok("run crash.gb --initial-frames 0");
+    assert_eq!(cli.json_exits(1, &format!("play {other} run.fsrec"))["crash"]["frame"], 11);
+}
+
+#[tokio::test]
+async fn the_step_command_says_when_its_pictures_are_all_the_same() {
+    let daemon = TestDaemon::start().await;
+    let cli = daemon.cli();
+    for (rom, is_still) in [(tiny::tap_counter(), true), (tiny::ticker(), false)] {
+        cli.write("game.gb", rom);
+        let session = cli.ok("run game.gb");
+        let printed = cli.ok(&format!("step {session} none:4 --out pictures"));
+        assert_eq!(printed.contains("all 4 pictures are the same"), is_still, "{printed}");
+    }
+}
+
+#[tokio::test]
 async fn running_to_a_symbol_twice_makes_progress_both_times() {
     let daemon = TestDaemon::start().await;
     let session = daemon.new_owner().run(demo_game()).await.unwrap();
@@ -267,12 +331,15 @@ async fn an_undefined_opcode_is_a_result_with_its_place_and_neighbours_go_on() {
 
     let reply = session.step(Step::new("none:600").samples(4)).await.unwrap();
 
-    assert_eq!((reply.stop_reason(), frames_of(&reply)), (StopReason::CpuLocked, vec![11]));
+    assert_eq!(
+        (reply.stop_reason(), frames_of(&reply)),
+        (StopReason::CpuLocked, vec![2, 5, 8, 11])
+    );
     let lock = reply.moment().lock.clone().unwrap();
     let at = lock.location.unwrap();
     assert_eq!((lock.opcode, at.bank, at.address), (0xDD, 0, tiny::TENTH_COUNT_CODE));
     assert_mentions(&at.symbol, &["body"]);
-    assert_eq!(reply.captured().samples[0], session.observe().await.unwrap().captured().samples[0]);
+    assert_eq!(reply.captured().samples[3], session.observe().await.unwrap().captured().samples[0]);
     assert_eq!(session.step("a:5").await.unwrap().advanced_frames, 0);
     assert_eq!(neighbour.step("a:5").await.unwrap().advanced_frames, 5);
     assert!(session.reboot().await.unwrap().moment().lock.is_none());

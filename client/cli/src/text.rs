@@ -63,7 +63,7 @@ pub fn location(location: Option<&v1::Location>) -> String {
     format!("{:02X}:{:04X}{symbol}", at.bank, at.address)
 }
 
-/// Where a session stands, with its task and lock if it has them.
+/// Where a session stands, with its task and its lock or crash if it has them.
 pub fn moment(moment: &v1::Moment) -> String {
     let held = buttons(&moment.buttons);
     let place = format!("frame {}, revision {}, holding {held}", moment.frame, moment.revision);
@@ -78,12 +78,16 @@ pub fn task(task: Option<&v1::TaskProgress>) -> String {
 }
 
 pub fn lock(moment: &v1::Moment) -> String {
-    let Some(lock) = &moment.lock else { return String::new() };
-    let at = location(lock.location.as_ref());
-    format!(
-        "the CPU locked on undefined opcode {:02X} at {at}; reboot, or restore a checkpoint",
-        lock.opcode
-    )
+    let what = if let Some(crash) = &moment.crash {
+        let at = location(crash.location.as_ref());
+        format!("the game crashed into rst $38 in frame {}, at {at}", crash.frame)
+    } else if let Some(lock) = &moment.lock {
+        let at = location(lock.location.as_ref());
+        format!("the CPU locked on undefined opcode {:02X} at {at}", lock.opcode)
+    } else {
+        return String::new();
+    };
+    format!("{what}; reboot, or restore a checkpoint")
 }
 
 pub fn event(event: &v1::Event) -> String {

@@ -28,6 +28,7 @@ pub fn moment(moment: &v1::Moment) -> Value {
         let at = lock.location.as_ref().map(address);
         json!({"opcode": format!("{:02X}", lock.opcode), "at": at})
     };
+    let crash = |crash: &v1::Crash| json!({"kind": "rst38_loop", "frame": crash.frame, "at": crash.location.as_ref().map(address)});
     where_set(json!({
         "session": moment.session_id,
         "frame": moment.frame,
@@ -38,6 +39,7 @@ pub fn moment(moment: &v1::Moment) -> Value {
         "branchId": (!moment.recording_id.is_empty()).then_some(moment.branch),
         "task": moment.task.as_ref().map(progress),
         "cpuLock": moment.lock.as_ref().map(lock),
+        "crash": moment.crash.as_ref().map(crash),
     }))
 }
 

@@ -78,6 +78,7 @@ unary! {
     "Session" "Observe" ObserveRequest => ObserveResponse, by session_id;
     "Session" "Inspect" InspectRequest => InspectResponse, by session_id;
     "Session" "ReadVariables" ReadVariablesRequest => ReadVariablesResponse, by session_id;
+    "Session" "Evaluate" EvaluateRequest => EvaluateResponse, by session_id;
     "Session" "ExportSave" ExportSaveRequest => ExportSaveResponse, by session_id;
     "Checkpoint" "GetCheckpoint" GetCheckpointRequest => GetCheckpointResponse, by checkpoint_id;
     "Checkpoint" "ListCheckpoints" ListCheckpointsRequest => ListCheckpointsResponse;
@@ -179,6 +180,7 @@ macro_rules! always_set {
 always_set! {
     HasMoment, moment: Moment;
     Session, StepResponse, ObserveResponse, InspectResponse, ReadVariablesResponse, PokeResponse,
+    EvaluateResponse,
     SetWatchesResponse, RebootResponse, AdvanceClockResponse, ExportSaveResponse,
     StartRecordingResponse, StopRecordingResponse, MarkResponse, AddEventResponse,
     RestoreCheckpointResponse

@@ -193,6 +193,12 @@ impl Session {
         Ok(self.variables(&[name]).await?.variables.pop().unwrap_or_default())
     }
 
+    /// Computes an expression now, with no frame run. Its counts of events are 0.
+    pub async fn evaluate(&self, expression: &str) -> Result<v1::EvaluateResponse> {
+        let (session_id, expression) = (self.id().into(), expression.into());
+        self.look(v1::EvaluateRequest { session_id, expression, ..Default::default() }).await
+    }
+
     /// Writes a number, in the target's type.
     pub async fn poke(&self, target: &str, value: impl ToString) -> Result<v1::PokeResponse> {
         let content = Some(v1::poke_request::Content::Value(value.to_string()));

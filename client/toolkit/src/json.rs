@@ -76,6 +76,9 @@ pub fn moment(moment: &v1::Moment) -> Value {
     let lock = |lock: &v1::CpuLock| {
         join(json!({"opcode": lock.opcode}), lock.location.as_ref().map(location))
     };
+    let crash = |crash: &v1::Crash| {
+        join(json!({"frame": crash.frame}), crash.location.as_ref().map(location))
+    };
     where_set(json!({
         "session": moment.session_id,
         "frame": moment.frame,
@@ -88,6 +91,7 @@ pub fn moment(moment: &v1::Moment) -> Value {
         "recorded_entries": recording.then_some(moment.recorded_entries),
         "task": moment.task.as_ref().map(task),
         "lock": moment.lock.as_ref().map(lock),
+        "crash": moment.crash.as_ref().map(crash),
     }))
 }
 

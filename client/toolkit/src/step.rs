@@ -47,6 +47,11 @@ pub fn went_unread(inputs: &[Input], reply: &v1::StepResponse) -> bool {
     pressed && reply.advanced_frames > 0 && !reply.pad_read
 }
 
+/// Whether the CPU is locked, or has run into a loop on `rst $38`.
+pub fn has_crashed(moment: &v1::Moment) -> bool {
+    moment.lock.is_some() || moment.crash.is_some()
+}
+
 pub fn last_picture(captured: &v1::Captured) -> Option<&Bytes> {
     captured.samples.last().map(|sample| &sample.image)
 }

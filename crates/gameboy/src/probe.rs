@@ -252,6 +252,15 @@ impl<'a> View<'a> {
         self.board.ppu.position(self.cycles()).0
     }
 
+    /// The dot of that line, 0 to 455.
+    pub fn ppu_dot(&self) -> u16 {
+        self.board.ppu.position(self.cycles()).1
+    }
+
+    pub fn rom_bytes(&self) -> &'a [u8] {
+        self.rom.bytes()
+    }
+
     /// The 40 objects, four bytes each.
     #[inline]
     pub fn oam(&self) -> &'a [u8] {

@@ -1,5 +1,5 @@
 use framestep_gameboy::Machine;
-use framestep_symbols::{Expression, Happenings, History, Value};
+use framestep_symbols::{Expression, Happening, Happenings, History, Value};
 
 use crate::{MachineMemory, StateError};
 
@@ -42,6 +42,10 @@ impl Evaluator {
         }
         self.history = state;
         Ok(())
+    }
+
+    pub(crate) fn hear(&mut self, said: Happening, times: u64) {
+        self.expression.hear(&mut self.history, said, times);
     }
 
     pub(crate) fn update(&mut self, memory: &MachineMemory, happenings: &Happenings) {

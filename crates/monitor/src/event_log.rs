@@ -1,13 +1,16 @@
 //! Turns what a game says in one frame into events.
 
 use framestep_gameboy::View;
-use framestep_symbols::Symbols;
+use framestep_symbols::{Happening, Symbols};
+use framestep_types::Location;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 
 use crate::{
-    Event, EventKind, Source,
+    Evaluator, Event, EventKind, Source, Tallier,
+    analysis::Analysis,
     message::{Message, printable},
+    placeholder::Placeholders,
 };
 
 /// A serial line also ends at this length, and after this long a silence.
@@ -19,17 +22,14 @@ const SERIAL_SILENCE_FRAMES: u8 = 30;
 pub(crate) enum Class {
     Log,
     Tagged,
+    Mark,
     Breakpoint,
     Watch,
 }
 
-const CAPS: [u16; 4] = [32, 32, 8, 128];
-
-impl Class {
-    fn of_line(first_byte: u8) -> Self {
-        if first_byte == b'@' { Self::Tagged } else { Self::Log }
-    }
-}
+const CAPS: [u16; 5] = [32, 32, 32, 8, 128];
+/// A watch can fire on every instruction, so a frame reads the data of only this many past its cap.
+const MAX_READ_PAST_CAP: u32 = 8192;
 
 /// What was sent since the last newline.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,48 +39,135 @@ pub(crate) struct SerialLine {
     silent_frames: u8,
 }
 
-/// One frame's events, and how many did not fit.
+/// One frame's events, and how many did not fit. Conditions and the tally count those too.
 #[derive(Default)]
-pub(crate) struct EventLog {
+pub(crate) struct EventLog<'a> {
     pub frame: u64,
+    pub analysis: Analysis,
     pub events: Vec<Event>,
     pub dropped: u64,
     pub serial: SerialLine,
-    counts: [u16; 4],
+    pub clocks_zeroed: u64,
+    pub conditions: &'a mut [Evaluator],
+    pub tallier: Option<&'a mut Tallier>,
+    counts: [u16; 5],
+    read_past_cap: u32,
+    /// Events past the cap that were never built, by name.
+    unread: Vec<(&'a str, u64)>,
+    /// The last template found to have no `%ZEROCLKS%`, so that a flood is searched once.
+    plain_template: Option<(Location, usize)>,
 }
 
-impl EventLog {
-    pub fn new(frame: u64, serial: SerialLine) -> Self {
-        Self { frame, serial, ..Self::default() }
+impl<'a> EventLog<'a> {
+    pub fn new(frame: u64, analysis: Analysis, serial: SerialLine, clocks_zeroed: u64) -> Self {
+        Self { frame, analysis, serial, clocks_zeroed, ..Self::default() }
     }
 
-    /// Builds the event only if the frame has room for it.
-    pub fn emit(&mut self, class: Class, event: impl FnOnce(u64) -> Event) {
-        if self.counts[class as usize] < CAPS[class as usize] {
+    fn class_of_line(&self, first_byte: u8, line: impl Iterator<Item = u8>) -> Class {
+        match first_byte {
+            b'@' if self.analysis > Analysis::V1 && line.take(6).eq(*b"@mark ") => Class::Mark,
+            b'@' => Class::Tagged,
+            _ => Class::Log,
+        }
+    }
+
+    fn has_room(&self, class: Class) -> bool {
+        self.counts[class as usize] < CAPS[class as usize]
+    }
+
+    fn conditions_count_dropped(&self) -> bool {
+        self.analysis > Analysis::V1
+            && self.conditions.iter().any(|condition| condition.expression().needs_events())
+    }
+
+    /// Builds the event only if the frame has room for it, or something counts it.
+    fn emit(&mut self, class: Class, event: impl FnOnce(u64) -> Event) {
+        let is_kept = self.has_room(class);
+        self.dropped += u64::from(!is_kept);
+        let is_heard = is_kept || self.conditions_count_dropped();
+        if !is_heard && self.tallier.is_none() {
+            return;
+        }
+        let event = event(self.frame);
+        if is_heard {
+            self.tell_conditions(happening(&event), 1);
+        }
+        if let Some(tallier) = &mut self.tallier {
+            tallier.add_event(&event);
+        }
+        if is_kept {
             self.counts[class as usize] += 1;
-            self.events.push(event(self.frame));
-        } else {
-            self.dropped += 1;
+            self.events.push(event);
+        }
+    }
+
+    /// Emits an event whose name is known beforehand, so that counting it need not build it.
+    pub fn emit_named(&mut self, class: Class, name: &'a str, event: impl FnOnce(u64) -> Event) {
+        if self.has_room(class) {
+            return self.emit(class, event);
+        }
+        let needs_data = self.tallier.as_ref().is_some_and(|tallier| tallier.needs_data(name));
+        if needs_data && self.read_past_cap < MAX_READ_PAST_CAP {
+            self.read_past_cap += 1;
+            return self.emit(class, event);
+        }
+        self.dropped += 1;
+        if self.tallier.is_some() || !self.conditions.is_empty() {
+            match self.unread.iter_mut().find(|(known, _)| *known == name) {
+                Some((_, times)) => *times += 1,
+                None => self.unread.push((name, 1)),
+            }
+        }
+    }
+
+    /// Once the frame's last event has been emitted.
+    #[inline]
+    pub fn count_unread(&mut self) {
+        while let Some((name, times)) = self.unread.pop() {
+            if self.conditions_count_dropped() {
+                self.tell_conditions(Happening::Event(name), times);
+            }
+            if let Some(tallier) = &mut self.tallier {
+                tallier.add_unread(self.frame, name, times);
+            }
+        }
+    }
+
+    fn tell_conditions(&mut self, said: Happening, times: u64) {
+        for condition in self.conditions.iter_mut() {
+            condition.hear(said, times);
         }
     }
 
     #[cold]
     #[inline(never)]
     pub fn debug_message(&mut self, view: View, pc: u16) {
-        if let Some(message) = Message::at(view, pc) {
-            self.emit(Class::of_line(message.first_byte()), |frame| {
-                from_line(frame, Source::Message, &message.text())
-            });
+        let Some(message) = Message::at(view, pc) else { return };
+        let placeholders =
+            Placeholders { view, analysis: self.analysis, clocks_zeroed: self.clocks_zeroed };
+        self.emit(self.class_of_line(message.first_byte(), message.template()), |frame| {
+            from_line(frame, Source::Message, &message.text(&placeholders))
+        });
+        // A message that was dropped zeroes the clocks too.
+        let template = message.fixed_template();
+        let is_plain = template.is_some() && template == self.plain_template;
+        if self.analysis > Analysis::V1 && !is_plain {
+            if message.zeroes_clocks() {
+                self.clocks_zeroed = view.cycles();
+            } else {
+                self.plain_template = template;
+            }
         }
     }
 
     #[cold]
     #[inline(never)]
     pub fn breakpoint(&mut self, view: View, symbols: &Symbols) {
-        self.emit(Class::Breakpoint, |frame| {
+        let analysis = self.analysis;
+        self.emit_named(Class::Breakpoint, "breakpoint", |frame| {
             let at = view.location();
             let data = Map::from_iter([("location".into(), at.to_string().into())]);
-            let text = symbols.describe(at).unwrap_or_default();
+            let text = analysis.name(symbols, at, view.rom_bytes()).unwrap_or_default();
             Event { text, ..Event::named(frame, Source::Breakpoint, "breakpoint", data) }
         });
     }
@@ -109,10 +196,18 @@ impl EventLog {
     fn end_serial_line(&mut self) {
         let SerialLine { bytes, .. } = std::mem::take(&mut self.serial);
         if let line @ &[first, ..] = bytes.trim_ascii_end() {
-            self.emit(Class::of_line(first), |frame| {
+            self.emit(self.class_of_line(first, line.iter().copied()), |frame| {
                 from_line(frame, Source::Serial, &printable(line))
             });
         }
+    }
+}
+
+fn happening(event: &Event) -> Happening<'_> {
+    match event.kind {
+        EventKind::Mark => Happening::Mark(&event.text),
+        EventKind::Log => Happening::Log(&event.text),
+        _ => Happening::Event(&event.name),
     }
 }
 

@@ -7,6 +7,7 @@ use serde_json::Map;
 
 use crate::{
     ErrorKind, MachineMemory, MonitorState,
+    analysis::Analysis,
     call_tree::CallTree,
     event_log::{Class, EventLog},
     faults::Faults,
@@ -25,7 +26,7 @@ pub(crate) struct Frame<'a> {
     /// Whether the game was waiting at VBlank; `None` if none came.
     pub waited: Option<bool>,
     pub lcd_was_off: bool,
-    pub log: EventLog,
+    pub log: EventLog<'a>,
     pub faults: Faults,
     /// The addresses to count, with their counts.
     pub executed: Vec<(Location, u32)>,
@@ -43,14 +44,15 @@ impl<'a> Frame<'a> {
     #[inline(always)]
     pub fn enter(
         number: u64,
+        analysis: Analysis,
         machine: &Machine,
         state: &mut MonitorState,
         symbols: &'a Symbols,
         watches: &'a [Watch],
     ) -> Self {
         let playtest = state.playtest.unwrap_or_default();
-        let mut faults = Faults::default();
-        faults.earlier_crashes = std::mem::take(&mut state.crashes);
+        let crashes = std::mem::take(&mut state.crashes);
+        let serial = std::mem::take(&mut state.serial);
         Self {
             pace: Pace::begin(playtest.pace, machine.cycles(), machine.halted()),
             stack: playtest.stack,
@@ -58,8 +60,8 @@ impl<'a> Frame<'a> {
             pad_read: false,
             waited: None,
             lcd_was_off: !machine.view().lcd_on(),
-            log: EventLog::new(number, std::mem::take(&mut state.serial)),
-            faults,
+            log: EventLog::new(number, analysis, serial, state.clocks_zeroed),
+            faults: Faults::new(number, analysis, crashes, state.rst38_loop),
             executed: Vec::new(),
             calls: None,
             playtest: state.playtest.is_some(),
@@ -74,6 +76,8 @@ impl<'a> Frame<'a> {
     pub fn leave(&mut self, state: &mut MonitorState) {
         state.serial = std::mem::take(&mut self.log.serial);
         state.crashes = std::mem::take(&mut self.faults.crashes);
+        state.rst38_loop = self.faults.rst38_loop;
+        state.clocks_zeroed = self.log.clocks_zeroed;
         if let Some(playtest) = &mut state.playtest {
             (playtest.pace, playtest.stack) = (self.pace.state, self.stack);
         }
@@ -107,8 +111,9 @@ impl<'a> Frame<'a> {
             .iter()
             .filter(|watch| matches!(watch.target, Target::Code(at) if at == here))
         {
-            self.log
-                .emit(Class::Watch, |frame| watch.event(frame, &MachineMemory(view), Map::new()));
+            self.log.emit_named(Class::Watch, &watch.name, |frame| {
+                watch.event(frame, &MachineMemory(view), Map::new())
+            });
         }
     }
 }

@@ -3,6 +3,7 @@
 //! The emulator is generic over its probe, and this crate's API is not: its probes are
 //! compiled here, once, and optimised in every profile.
 
+mod analysis;
 mod call_tree;
 mod config;
 mod evaluator;
@@ -14,17 +15,21 @@ mod message;
 mod monitor;
 mod observations;
 mod pace;
+mod placeholder;
 mod probe;
 mod profiler;
 mod sampler;
 mod stack;
 mod state;
+mod tally;
 #[cfg(test)]
 mod tests;
 mod watch;
 
+pub use analysis::{ANALYSIS_VERSION, ANALYSIS_VERSIONS};
 pub use config::{ConfigError, LagRule, MonitorConfig, PlaytestConfig, Trigger, WatchSpec};
 pub use evaluator::Evaluator;
+pub use faults::Crash;
 pub use framestep_symbols::History as EvaluatorState;
 pub use inspect::{
     MachineMemory, Object, Objects, Palettes, RangeError, ScanlineSummary, TileMap, objects,
@@ -37,6 +42,4 @@ pub use observations::{
 };
 pub use profiler::{FunctionTime, Profiler};
 pub use state::{MonitorState, StateError};
-
-/// Rises when a release would derive other [`Observations`] from the same play.
-pub const ANALYSIS_VERSION: u32 = 1;
+pub use tally::{ErrorCount, EventCount, EventFilter, Tallier, Tally, same_value};

@@ -5,6 +5,8 @@ use std::fmt::Write;
 use framestep_gameboy::View;
 use framestep_types::{Location, Registers};
 
+use crate::placeholder::Placeholders;
+
 /// Longer text is cut.
 pub(crate) const MAX_TEXT_BYTES: usize = 512;
 
@@ -39,67 +41,39 @@ impl<'a> Message<'a> {
         Some(Self { view, text, length, is_printf: word(5) == 0x0200 })
     }
 
-    /// Known before the text is built, so that a flood of messages costs little.
+    /// The text as it is in memory. Looking at it costs less than building it.
+    pub fn template(&self) -> impl Iterator<Item = u8> + Clone {
+        let addresses = (self.text.address..=u16::MAX).take(self.length);
+        let bytes = addresses.map(|address| self.view.peek(Location { address, ..self.text }));
+        bytes.take_while(|&byte| byte != 0)
+    }
+
     pub fn first_byte(&self) -> u8 {
         self.view.peek(self.text)
     }
 
-    pub fn text(&self) -> String {
-        let addresses = (self.text.address..=u16::MAX).take(self.length);
-        let template =
-            until_zero(addresses.map(|address| self.view.peek(Location { address, ..self.text })));
+    /// Names a template in ROM, which is the same each time.
+    pub fn fixed_template(&self) -> Option<(Location, usize)> {
+        let is_fixed = usize::from(self.text.address) + self.length <= 0x8000;
+        is_fixed.then_some((self.text, self.length))
+    }
+
+    pub fn zeroes_clocks(&self) -> bool {
+        let mut rest = self.template();
+        while !self.is_printf && rest.any(|byte| byte == b'%') {
+            if rest.clone().take(9).map(|byte| byte.to_ascii_uppercase()).eq(*b"ZEROCLKS%") {
+                return true;
+            }
+        }
+        false
+    }
+
+    pub fn text(&self, placeholders: &Placeholders) -> String {
+        let template = until_zero(self.template());
         let mut text =
-            if self.is_printf { self.printf(&template) } else { self.fill_in(&template) };
+            if self.is_printf { self.printf(&template) } else { placeholders.fill_in(&template) };
         text.truncate(text.floor_char_boundary(MAX_TEXT_BYTES));
         text
-    }
-
-    /// Replaces `%HL%`, `%(HL)%`, `%($C0A0)%` and the like, and passes the rest through.
-    fn fill_in(&self, template: &str) -> String {
-        let (mut text, mut rest) = (String::new(), template);
-        while let Some((before, after)) = rest.split_once('%') {
-            text += before;
-            let known = after
-                .split_once('%')
-                .and_then(|(name, rest)| Some((self.placeholder(name)?, rest)));
-            let (value, remainder) = known.unwrap_or(("%".into(), after));
-            text += &value;
-            rest = remainder;
-        }
-        text + rest
-    }
-
-    fn placeholder(&self, name: &str) -> Option<String> {
-        let name = name.to_ascii_uppercase();
-        let r = self.view.registers();
-        let word = |name: &str| match name {
-            "AF" => Some(u16::from_be_bytes([r.a, r.f])),
-            "BC" => Some(u16::from_be_bytes([r.b, r.c])),
-            "DE" => Some(u16::from_be_bytes([r.d, r.e])),
-            "HL" => Some(u16::from_be_bytes([r.h, r.l])),
-            "SP" => Some(r.sp),
-            "PC" => Some(self.view.location().address),
-            _ => None,
-        };
-        let byte = match name.as_str() {
-            "A" => r.a,
-            "F" => r.f,
-            "B" => r.b,
-            "C" => r.c,
-            "D" => r.d,
-            "E" => r.e,
-            "H" => r.h,
-            "L" => r.l,
-            "LY" | "SCANLINE" => self.view.peek_mapped(0xFF44),
-            "ROMBANK" => return Some(format!("${:02X}", self.view.bank_at(0x4000))),
-            name if let Some(value) = word(name) => return Some(format!("${value:04X}")),
-            name => {
-                let inside = name.strip_prefix(['(', '['])?.strip_suffix([')', ']'])?;
-                let written = || u16::from_str_radix(inside.trim_start_matches('$'), 16).ok();
-                self.view.peek_mapped(word(inside).or_else(written)?)
-            }
-        };
-        Some(format!("${byte:02X}"))
     }
 
     /// GBDK's `EMU_printf`, whose arguments lie packed at DE.

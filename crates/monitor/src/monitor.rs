@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use framestep_gameboy::Machine;
-use framestep_symbols::{Happening, Happenings, Symbols};
+use framestep_symbols::{Happenings, Symbols};
 use serde_json::{Map, Value as Json};
 
 use crate::{
-    ConfigError, CounterSample, Evaluator, Event, EventKind, FrameEnd, FrameLoad, MachineMemory,
-    MonitorConfig, MonitorState, Observations, StateError,
+    ConfigError, CounterSample, Crash, Evaluator, FrameEnd, FrameLoad, MachineMemory,
+    MonitorConfig, MonitorState, Observations, StateError, Tallier,
+    analysis::Analysis,
     event_log::{Class, MAX_SERIAL_BYTES},
     frame::Frame,
     sampler::{PlaytestState, Rule, Sampler},
@@ -29,6 +30,7 @@ struct Plan {
 #[derive(Debug, Clone, Default)]
 pub struct Monitor {
     plan: Arc<Plan>,
+    analysis: Analysis,
     state: MonitorState,
 }
 
@@ -45,7 +47,7 @@ impl Monitor {
         let watches_anything = !config.watches.is_empty()
             || sampler.as_ref().is_some_and(|sampler| !matches!(sampler.rule, Rule::Waiting));
         let plan = Plan { symbols, config: config.clone(), watches, sampler, watches_anything };
-        Ok(Self { state: plan.fresh_state(), plan: Arc::new(plan) })
+        Ok(Self { state: plan.fresh_state(), plan: Arc::new(plan), analysis: Analysis::default() })
     }
 
     pub fn symbols(&self) -> &Arc<Symbols> {
@@ -54,6 +56,23 @@ impl Monitor {
 
     pub fn config(&self) -> &MonitorConfig {
         &self.plan.config
+    }
+
+    pub fn analysis_version(&self) -> u32 {
+        self.analysis as u32
+    }
+
+    /// Follows the rules of one of [`ANALYSIS_VERSIONS`](crate::ANALYSIS_VERSIONS) from now on.
+    pub fn set_analysis_version(&mut self, version: u32) -> Result<(), ConfigError> {
+        let subject = format_args!("analysis version {version}");
+        let unknown = || ConfigError::new(subject, "this release does not know its rules");
+        self.analysis = Analysis::numbered(version).ok_or_else(unknown)?;
+        Ok(())
+    }
+
+    /// The crash that the game is in, until [`Self::rebase`].
+    pub fn crash(&self) -> Option<Crash> {
+        self.state.rst38_loop
     }
 
     pub fn state(&self) -> MonitorState {
@@ -94,12 +113,34 @@ impl Monitor {
         conditions: &mut [Evaluator],
         out: &mut Observations,
     ) -> bool {
+        self.run_tallied_frame(machine, frame, draw, conditions, out, None)
+    }
+
+    /// Does what [`Self::run_frame`] does, and adds the frame to a tally.
+    pub fn run_tallied_frame(
+        &mut self,
+        machine: &mut Machine,
+        frame: u64,
+        draw: bool,
+        conditions: &mut [Evaluator],
+        out: &mut Observations,
+        tallier: Option<&mut Tallier>,
+    ) -> bool {
         let plan = &*self.plan;
         let needs_screen = conditions.iter().any(|condition| condition.expression().needs_screen());
-        let mut seen = Frame::enter(frame, machine, &mut self.state, &plan.symbols, &plan.watches);
+        let mut seen = Frame::enter(
+            frame,
+            self.analysis,
+            machine,
+            &mut self.state,
+            &plan.symbols,
+            &plan.watches,
+        );
         for &at in conditions.iter().flat_map(|condition| condition.expression().addresses()) {
             seen.count_executions(at);
         }
+        seen.log.conditions = conditions;
+        seen.log.tallier = tallier;
         let before = plan.watches_anything.then(|| plan.prepare(&mut seen, machine));
 
         seen.run(machine, draw || needs_screen);
@@ -122,15 +163,18 @@ impl Monitor {
                 state.stack.forget_depth();
             }
         }
-        if !conditions.is_empty() {
-            let said: Vec<_> = seen.log.events.iter().map(happening).collect();
+        seen.log.count_unread();
+        if !seen.log.conditions.is_empty() {
             let screen = needs_screen.then(|| machine.screen().digest());
-            let happenings = Happenings { executed: &seen.executed, said: &said, screen };
-            conditions
-                .iter_mut()
-                .for_each(|condition| condition.update(&MachineMemory::of(machine), &happenings));
+            // They have heard what the game said already.
+            let happenings = Happenings { executed: &seen.executed, said: &[], screen };
+            for condition in seen.log.conditions.iter_mut() {
+                condition.update(&MachineMemory::of(machine), &happenings);
+            }
         }
-        seen.faults.report(frame, &plan.symbols, out);
+        if !seen.faults.is_empty() {
+            seen.faults.report(&plan.symbols, machine.rom().bytes(), out, seen.log.tallier.take());
+        }
         if !seen.log.events.is_empty() {
             out.events.append(&mut seen.log.events);
         }
@@ -178,7 +222,7 @@ impl Plan {
 
     /// Makes the events of variables that changed, and says whether the lag rule's counter did.
     #[inline(never)]
-    fn note_changes(&self, before: Before, seen: &mut Frame, machine: &Machine) -> bool {
+    fn note_changes<'a>(&'a self, before: Before, seen: &mut Frame<'a>, machine: &Machine) -> bool {
         let variables = self.watches.iter().filter_map(|watch| match &watch.target {
             Target::Variable(variable) => Some((watch, variable)),
             Target::Code(_) => None,
@@ -188,7 +232,9 @@ impl Plan {
             let to = variable.json(&memory);
             if from != to {
                 let data = Map::from_iter([("from".into(), from), ("to".into(), to)]);
-                seen.log.emit(Class::Watch, |frame| watch.event(frame, &memory, data));
+                seen.log.emit_named(Class::Watch, &watch.name, |frame| {
+                    watch.event(frame, &memory, data)
+                });
             }
         }
         before.lag_counter != self.lag_counter(machine)
@@ -207,12 +253,4 @@ fn load(seen: &Frame, rule: &Rule, counter_moved: bool, machine: &Machine) -> Fr
         None => FrameEnd::LcdOff,
     };
     FrameLoad::new(end, seen.pace.busy_dots(machine.cycles()))
-}
-
-fn happening(event: &Event) -> Happening<'_> {
-    match event.kind {
-        EventKind::Mark => Happening::Mark(&event.text),
-        EventKind::Log => Happening::Log(&event.text),
-        _ => Happening::Event(&event.name),
-    }
 }

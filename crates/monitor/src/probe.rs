@@ -207,7 +207,9 @@ impl<const FILTER: usize> Probe for Observer<'_, '_, FILTER> {
             0x9FFF..0xC000 if view.region_len(Region::CartridgeRam) == 0 => {}
             sp => return self.stack.extend(sp),
         }
-        self.frame.stray_pushes.get_or_insert((view.location(), 0)).1 += 1;
+        if self.frame.faults.rst38_loop.is_none() {
+            self.frame.stray_pushes.get_or_insert((view.location(), 0)).1 += 1;
+        }
     }
 
     #[inline(always)]

@@ -2,13 +2,14 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use framestep_gameboy::Machine;
+use framestep_gameboy::{Machine, Rom};
 use framestep_symbols::Symbols;
 use framestep_types::{DOTS_PER_SECOND, Location};
 use serde::Serialize;
 
 use crate::{
     MonitorState,
+    analysis::Analysis,
     call_tree::{Call, CallTree},
     frame::Frame,
     sampler::PlaytestState,
@@ -29,6 +30,8 @@ pub struct FunctionTime {
 /// Runs frames many times slower than a [`Monitor`](crate::Monitor) does.
 #[derive(Debug)]
 pub struct Profiler {
+    /// That of the machine, once a frame has run.
+    rom: Option<Arc<Rom>>,
     symbols: Arc<Symbols>,
     state: MonitorState,
     tree: CallTree,
@@ -45,12 +48,14 @@ impl Profiler {
     pub fn new(symbols: Arc<Symbols>) -> Self {
         let state =
             MonitorState { playtest: Some(PlaytestState::default()), ..MonitorState::default() };
-        Self { symbols, state, tree: CallTree::default() }
+        Self { rom: None, symbols, state, tree: CallTree::default() }
     }
 
     /// Runs one frame, without drawing it.
     pub fn run_frame(&mut self, machine: &mut Machine) {
-        let mut frame = Frame::enter(0, machine, &mut self.state, &self.symbols, &[]);
+        self.rom.get_or_insert_with(|| machine.rom().clone());
+        let mut frame =
+            Frame::enter(0, Analysis::default(), machine, &mut self.state, &self.symbols, &[]);
         self.tree.charged_dots = 0;
         frame.calls = Some(&mut self.tree);
         frame.run(machine, false);
@@ -97,8 +102,9 @@ impl Profiler {
     }
 
     fn name(&self, call: Option<usize>, at: Location) -> String {
-        match (self.symbols.function_at(at), call) {
-            (Some(name), _) => name.into(),
+        let rom = self.rom.as_ref().map_or(&[][..], |rom| rom.bytes());
+        match (self.symbols.code_at(at, rom), call) {
+            (Some(place), _) => place.function().into(),
             (None, Some(call)) => self.tree.calls[call].entry.to_string(),
             (None, None) => format!("{:02X}:{:02X}xx", at.bank, at.address >> 8),
         }

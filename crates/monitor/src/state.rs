@@ -1,7 +1,9 @@
 use framestep_types::Location;
 use serde::{Deserialize, Serialize};
 
-use crate::{ErrorKind, event_log::SerialLine, observations::is_default, sampler::PlaytestState};
+use crate::{
+    Crash, ErrorKind, event_log::SerialLine, observations::is_default, sampler::PlaytestState,
+};
 
 /// What a monitor carries from one frame to the next. With it and the machine, a replay yields the
 /// same [`Observations`](crate::Observations) as the play did.
@@ -14,6 +16,11 @@ pub struct MonitorState {
     pub(crate) crashes: Vec<(ErrorKind, Location)>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) playtest: Option<PlaytestState>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) rst38_loop: Option<Crash>,
+    /// The dot of the last `%ZEROCLKS%`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) clocks_zeroed: u64,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

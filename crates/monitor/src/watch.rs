@@ -26,7 +26,7 @@ pub(crate) enum Target {
 
 #[derive(Debug)]
 pub(crate) struct Watch {
-    name: String,
+    pub name: String,
     pub target: Target,
     captures: Vec<Capture>,
 }

@@ -58,8 +58,10 @@ impl Replay {
         at: Position,
         file: ContentHash,
     ) -> Result<Self, ReplayError> {
-        let session = Session::resume(game, &archive.state(file)?)
+        let mut session = Session::resume(game, &archive.state(file)?)
             .map_err(|error| refused(at.entry, error))?;
+        // The game of an unknown version still plays, though it cannot be verified.
+        let _ = session.set_analysis_version(archive.journal().start().analysis_version);
         let replay = Self {
             archive: archive.clone(),
             game: game.clone(),

@@ -90,6 +90,7 @@ impl Session {
                     watches: watches.clone(),
                     playtest: self.monitor.config().playtest.clone(),
                 })?;
+                next.set_analysis_version(self.monitor.analysis_version())?;
                 Action::Watch { watches }
             }
             Command::BeginTask(task) => {

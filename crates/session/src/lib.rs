@@ -5,6 +5,7 @@ mod command;
 mod cooperate;
 mod entry;
 mod error;
+mod event_cap;
 mod receipt;
 mod session;
 mod state;
@@ -17,11 +18,9 @@ pub use command::{Command, Effect};
 pub use cooperate::{complete, pause};
 pub use entry::{Action, Digests, Entry, Origin, Outcome, Start, SymbolSource};
 pub use error::{CommandError, MAX_STATE_BYTES, STATE_FORMAT_VERSION, StateError};
+pub use event_cap::{EventCap, MAX_STEP_EVENT_BYTES, MAX_STEP_EVENTS, event_bytes};
 pub use receipt::{Receipt, Sample, StopReason};
 pub use session::{Game, Session};
 pub use state::{Saved, State};
-pub use step::{
-    KEYFRAME_PERIOD, Keyframe, MAX_STEP_EVENT_BYTES, MAX_STEP_EVENTS, Progress, Step, Stepped,
-    event_bytes,
-};
+pub use step::{KEYFRAME_PERIOD, Keyframe, Progress, Step, Stepped};
 pub use task::{TaskProgress, TaskSpec};

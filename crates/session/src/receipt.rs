@@ -1,4 +1,6 @@
-use framestep_monitor::{Event, RuntimeError};
+use std::sync::Arc;
+
+use framestep_monitor::{Event, RuntimeError, Tally};
 use framestep_types::{Buttons, Digest};
 use serde::{Deserialize, Serialize};
 
@@ -37,4 +39,7 @@ pub struct Receipt {
     pub errors: Vec<RuntimeError>,
     pub pad_read: bool,
     pub reward: f64,
+    /// Present when the step asked for one. Unlike the lists above, it is never cut.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tally: Option<Arc<Tally>>,
 }

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use framestep_gameboy::{Boot, EMULATION_REVISION, Machine, Rom};
-use framestep_monitor::{Evaluator, Monitor, MonitorConfig, WatchSpec};
+use framestep_monitor::{Crash, Evaluator, Monitor, MonitorConfig, WatchSpec};
 use framestep_symbols::Symbols;
 
 use crate::{
@@ -105,6 +105,16 @@ impl Session {
 
     pub fn task(&self) -> Option<(&TaskSpec, TaskProgress)> {
         self.task.as_ref().map(|task| (&*task.spec, task.progress))
+    }
+
+    /// The `rst $38` loop that the game has run into since it was last rebooted, restored or poked.
+    pub fn crash(&self) -> Option<Crash> {
+        self.monitor.crash()
+    }
+
+    /// Derives events, errors and scores as that version did, until a playtest begins or ends.
+    pub fn set_analysis_version(&mut self, version: u32) -> Result<(), CommandError> {
+        self.monitor.set_analysis_version(version).map_err(CommandError::expression)
     }
 
     /// The game alone.

@@ -3,16 +3,14 @@
 use std::sync::Arc;
 
 use framestep_gameboy::{Machine, SoundSink};
-use framestep_monitor::{Evaluator, Event, Observations, Source};
+use framestep_monitor::{Evaluator, Observations, Source, Tallier};
 use framestep_symbols::Expression;
-use framestep_types::{Buttons, Input, Screen};
+use framestep_types::{Buttons, Input, Screen, sample_offsets};
 
-use crate::{Action, Digests, Entry, Receipt, Sample, Session, State, StopReason, pause};
+use crate::{Action, Digests, Entry, EventCap, Receipt, Sample, Session, State, StopReason, pause};
 
 /// A recording holds a whole state after every this many frames played.
 pub const KEYFRAME_PERIOD: u64 = 3_600;
-pub const MAX_STEP_EVENTS: usize = 10_000;
-pub const MAX_STEP_EVENT_BYTES: usize = 2 << 20;
 
 /// A step that stops on an undrawn frame plays at most this many again to draw it.
 const ANCHOR_PERIOD: u64 = 64;
@@ -26,10 +24,16 @@ const FRAMES_PER_PAUSE: u64 = 4;
 pub struct Step {
     pub inputs: Vec<Input>,
     /// Frames into the step at which to keep a picture, ascending. If there is any, the last frame
-    /// that runs is kept too.
+    /// that runs is kept too. If they are spread evenly and the game ends the step early, they are
+    /// spread over what ran.
     pub samples: Vec<u64>,
     pub until: Option<Expression>,
     pub stop_at_breakpoint: bool,
+    /// Stop, as on a locked CPU, on the frame on which the game begins to loop on `rst $38`.
+    pub stop_at_crash: bool,
+    /// Stop, as on a condition that is met, on the frame on which the tally gets a `@fail`.
+    pub stop_at_fail: bool,
+    pub tallier: Option<Box<Tallier>>,
     /// Frames into the step at which the next keyframe is due.
     pub keyframe_at: Option<u64>,
     pub sound: Option<SoundSink>,
@@ -64,16 +68,6 @@ pub struct Progress {
     pub keyframes: usize,
 }
 
-/// About what an event adds to a reply.
-pub fn event_bytes(event: &Event) -> usize {
-    let data = if event.data.is_empty() {
-        0
-    } else {
-        serde_json::to_vec(&event.data).map_or(0, |json| json.len())
-    };
-    32 + event.name.len() + event.text.len() + data
-}
-
 struct Run<'a> {
     step: Step,
     session: &'a mut Session,
@@ -86,7 +80,7 @@ struct Run<'a> {
     /// Plays along to be heard, which spares every probe a second compilation with sound.
     sound_twin: Option<Machine>,
     observed: Observations,
-    event_bytes: usize,
+    event_cap: EventCap,
     cut_events: u64,
     hit_breakpoint: bool,
     receipt: Receipt,
@@ -108,6 +102,7 @@ pub(crate) async fn run(
         (before.is_some() && session.machine.locked().is_some()).then_some(StopReason::CpuLocked);
     let mut run = Run {
         sound_twin: step.sound.is_some().then(|| session.machine.clone()),
+        event_cap: EventCap::new(session.monitor.analysis_version()),
         step,
         session,
         played: 0,
@@ -115,7 +110,6 @@ pub(crate) async fn run(
         anchor: (None, 0),
         before,
         observed: Observations::default(),
-        event_bytes: 0,
         cut_events: 0,
         hit_breakpoint: false,
         receipt: Receipt::default(),
@@ -139,7 +133,18 @@ pub(crate) async fn run(
     if let (false, Some(before)) = (run.drawn, before) {
         run.draw_last_frame(before).await;
     }
+    if let Some(before) = before.filter(|_| run.played < total && stop.is_some_and(is_by_game)) {
+        // The frames count against no limit a second time, but a caller can still lose patience.
+        let is_interrupted = || interrupt(Progress { frames: 0, keyframes: 0 }).is_some();
+        run.spread_samples(before, is_interrupted).await;
+    }
     run.finish(stop.unwrap_or_default())
+}
+
+/// The other reasons ask for an answer at once.
+fn is_by_game(stop: StopReason) -> bool {
+    use StopReason::*;
+    matches!(stop, ConditionMet | CpuLocked | Breakpoint | TaskDone | BudgetSpent)
 }
 
 fn held_each_frame(inputs: &[Input]) -> impl Iterator<Item = Buttons> {
@@ -158,7 +163,9 @@ impl Run<'_> {
         let known_events = self.observed.events.len();
         *frame += 1;
         machine.set_buttons(buttons);
-        self.drawn = monitor.run_frame(machine, *frame, self.drawn, evaluators, &mut self.observed);
+        let (seen, tallier) = (&mut self.observed, self.step.tallier.as_deref_mut());
+        self.drawn =
+            monitor.run_tallied_frame(machine, *frame, self.drawn, evaluators, seen, tallier);
         if let Some((twin, sink)) = self.sound_twin.as_mut().zip(self.step.sound.as_mut()) {
             twin.set_buttons(buttons);
             twin.run_frame_with_sound(false, sink);
@@ -166,7 +173,9 @@ impl Run<'_> {
         if let Some(task) = task {
             self.receipt.reward += task.after_frame(evaluators);
         }
-        self.take_in_events(known_events);
+        if self.observed.events.len() > known_events {
+            self.take_in_events(known_events);
+        }
 
         if last || keyframe {
             self.session.digests = Digests::of(&self.session.machine);
@@ -189,22 +198,14 @@ impl Run<'_> {
 
     /// Notes a breakpoint among the frame's events, and cuts those past the step's cap.
     fn take_in_events(&mut self, known: usize) {
-        let mut kept = known;
-        for event in &self.observed.events[known..] {
+        for event in self.observed.events.split_off(known) {
             self.hit_breakpoint |= event.source == Source::Breakpoint;
-            if self.cut_events == 0 {
-                self.event_bytes += event_bytes(event);
-            }
-            if self.cut_events == 0
-                && kept < MAX_STEP_EVENTS
-                && self.event_bytes <= MAX_STEP_EVENT_BYTES
-            {
-                kept += 1;
+            if self.event_cap.admits(&event) {
+                self.observed.events.push(event);
             } else {
                 self.cut_events += 1;
             }
         }
-        self.observed.events.truncate(kept);
     }
 
     fn sample(&mut self, digests_are_current: bool) {
@@ -215,12 +216,15 @@ impl Run<'_> {
     }
 
     fn reason_to_stop(&self) -> Option<StopReason> {
-        let Session { machine, evaluators, task, .. } = &*self.session;
+        let Session { machine, monitor, evaluators, task, frame, .. } = &*self.session;
+        let crashed = || monitor.crash().is_some_and(|crash| crash.frame == *frame);
+        let failed = || self.step.tallier.as_deref().is_some_and(Tallier::has_failed);
+        let holds = || evaluators.last().is_some_and(Evaluator::holds);
         if self.before.is_none() {
             None
-        } else if machine.locked().is_some() {
+        } else if machine.locked().is_some() || self.step.stop_at_crash && crashed() {
             Some(StopReason::CpuLocked)
-        } else if self.step.until.is_some() && evaluators.last().is_some_and(Evaluator::holds) {
+        } else if self.step.until.is_some() && holds() || self.step.stop_at_fail && failed() {
             Some(StopReason::ConditionMet)
         } else if self.step.stop_at_breakpoint && self.hit_breakpoint {
             Some(StopReason::Breakpoint)
@@ -244,6 +248,38 @@ impl Run<'_> {
         self.session.machine = machine;
     }
 
+    /// Nobody knew where the step would end, so this plays it again, unwatched, to draw all of its
+    /// samples but the last. If it is interrupted, those that were taken on the way stand.
+    async fn spread_samples(&mut self, before: &Machine, mut is_interrupted: impl FnMut() -> bool) {
+        let count = self.step.samples.len() as u32;
+        if self.step.samples != sample_offsets(Input::total_frames(&self.step.inputs), count) {
+            return;
+        }
+        let offsets = sample_offsets(self.played, count);
+        let [.., last_but_one, _] = offsets[..] else { return };
+        let first_frame = self.session.frame - self.played;
+        let mut machine = before.clone();
+        let (mut samples, mut screens) = (Vec::new(), Vec::new());
+        for (buttons, offset) in held_each_frame(&self.step.inputs).zip(1..=last_but_one) {
+            if is_interrupted() {
+                return;
+            }
+            let is_sampled = offsets.contains(&offset);
+            machine.set_buttons(buttons);
+            machine.run_plain_frame(is_sampled);
+            if is_sampled {
+                let screen = machine.screen().digest();
+                samples.push(Sample { frame: first_frame + offset, buttons, screen });
+                screens.push(machine.shared_screen());
+            }
+            if offset.is_multiple_of(FRAMES_PER_PAUSE) {
+                pause().await;
+            }
+        }
+        self.receipt.samples = samples;
+        self.screens = screens;
+    }
+
     fn finish(mut self, stop: StopReason) -> Stepped {
         if self.played < Input::total_frames(&self.step.inputs) {
             self.session.digests = Digests::of(&self.session.machine);
@@ -262,6 +298,7 @@ impl Run<'_> {
             dropped_events: self.cut_events + self.observed.dropped.events,
             errors: self.observed.errors.clone(),
             pad_read: self.observed.pad_read,
+            tally: self.step.tallier.map(|tallier| Arc::new(tallier.finish())),
             ..self.receipt
         };
         let mut entry = self

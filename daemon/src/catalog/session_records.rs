@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use framestep_api::Reason;
+use framestep_monitor::Crash;
 use framestep_session::{Receipt, SymbolSource, TaskProgress};
 use framestep_types::{Buttons, ContentHash, Digest, Location, RecordingId, SessionId};
 
@@ -59,6 +60,7 @@ pub(crate) struct Moment {
     pub task: Option<(TaskProgress, Option<u64>)>,
     /// Where the CPU locked, and on which opcode.
     pub lock: Option<(Location, u8)>,
+    pub crash: Option<Crash>,
 }
 
 /// What is kept of a change that was committed, so that a resent request is told the same.

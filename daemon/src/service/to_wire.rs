@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use framestep_api::{buttons_to_wire, v1};
-use framestep_gameboy::{ColourMode, RomInfo};
-use framestep_monitor::{Event, EventKind, Level, RuntimeError, Source, Trigger, WatchSpec};
+use framestep_gameboy::{ColourMode, Rom, RomInfo};
+use framestep_monitor::{Crash, Event, EventKind, Level, RuntimeError, Source, Trigger, WatchSpec};
 use framestep_session::{Outcome, Sample, StopReason, SymbolSource, TaskProgress, TaskSpec};
 use framestep_symbols::{Reading, Symbols};
 use framestep_types::{Buttons, Location, RecordingId};
@@ -40,6 +40,11 @@ pub(super) fn location(at: Location, symbol: Option<String>) -> Option<v1::Locat
     })
 }
 
+/// A place that the CPU was at, with the name of the code there.
+pub(super) fn code_location(symbols: &Symbols, rom: &Rom, at: Location) -> Option<v1::Location> {
+    location(at, symbols.code_at(at, rom.bytes()).map(|place| place.to_string()))
+}
+
 fn progress((progress, budget): (TaskProgress, Option<u64>)) -> v1::TaskProgress {
     let TaskProgress { score, total_reward, done, frames_used } = progress;
     v1::TaskProgress { score, total_reward, done, frames_used, frame_budget: budget.unwrap_or(0) }
@@ -52,10 +57,12 @@ impl Access {
 
     pub(super) fn moment(&self, moment: &Moment) -> Option<v1::Moment> {
         let recording = moment.recording.as_ref();
+        let named = |at| code_location(self.symbols(), &self.handle.loaded.game.rom, at);
         let lock = |(at, opcode): (Location, u8)| v1::CpuLock {
-            location: location(at, self.symbols().describe(at)),
+            location: named(at),
             opcode: opcode.into(),
         };
+        let crash = |Crash { location, frame }| v1::Crash { location: named(location), frame };
         Some(v1::Moment {
             session_id: self.handle.id().to_string(),
             frame: moment.frame,
@@ -68,6 +75,7 @@ impl Access {
             recorded_entries: recording.map_or(0, |position| position.entries),
             task: moment.task.map(progress),
             lock: moment.lock.map(lock),
+            crash: moment.crash.map(crash),
         })
     }
 

@@ -51,6 +51,7 @@ impl Committed {
             recording: self.recording.clone(),
             task: session.task().map(|(spec, progress)| (progress, spec.frame_budget)),
             lock: session.machine().locked().map(|lock| (lock.at, lock.opcode)),
+            crash: session.crash(),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use framestep_gameboy::EMULATION_REVISION;
-use framestep_monitor::ANALYSIS_VERSION;
+use framestep_monitor::ANALYSIS_VERSIONS;
 use framestep_recording::{Archive, Draft, Replay};
 use framestep_session::{Action, Entry, Session, Start, State};
 use framestep_types::RecordingId;
@@ -97,7 +97,8 @@ async fn resume(
     let (mut worker, commits) =
         resources.pool.run(owner, rebuild(resources.clone(), record, grants)).await??;
     let is_outdated = |start: &Start| {
-        start.emulation_revision != EMULATION_REVISION || start.analysis_version != ANALYSIS_VERSION
+        start.emulation_revision != EMULATION_REVISION
+            || !ANALYSIS_VERSIONS.contains(&start.analysis_version)
     };
     if worker.recording.as_ref().is_some_and(|recording| is_outdated(&recording.record.start)) {
         let reason =
@@ -135,8 +136,12 @@ async fn rebuild(
     let mut committed;
     let commits = match (snapshot, &recorded) {
         (Some(snapshot), _) => {
-            committed =
-                Committed::new(Session::resume(&loaded.game, &State::decode(&snapshot.state)?)?);
+            let mut session = Session::resume(&loaded.game, &State::decode(&snapshot.state)?)?;
+            if let Some((_, recording, _)) = &recorded {
+                // A recording goes on under its own rules. One whose rules are unknown is sealed.
+                let _ = session.set_analysis_version(recording.record.start.analysis_version);
+            }
+            committed = Committed::new(session);
             committed.revision = snapshot.revision;
             committed.execution = snapshot.execution;
             snapshot.commits

@@ -98,6 +98,19 @@ pub fn message(text: &str) -> Vec<u8> {
     [&[0x52, 0x18, text.len() as u8 + 4, 0x64, 0x64, 0x00, 0x00], text.as_bytes()].concat()
 }
 
+/// Runs `code` that many times, counting down in B.
+pub fn repeated(times: u8, code: &[u8]) -> Vec<u8> {
+    [&[0x06, times], code, &[0x05, 0x20, (-3 - code.len() as i8) as u8]].concat()
+}
+
+/// A [`ticker`] that jumps to empty ROM at 3F00 in frame 11, and so into a loop on `rst $38`.
+pub fn crashing() -> Vec<u8> {
+    let mut rom = on_tenth_count(&[0xC3, 0x00, 0x3F]);
+    rom[..0x100].fill(0xFF);
+    rom[0x300..].fill(0xFF);
+    with_header(rom, &[])
+}
+
 /// Runs `code` again and again, and never halts.
 pub fn for_ever(code: &[u8]) -> Vec<u8> {
     rom(&[code, &[0xC3, SETUP as u8, (SETUP >> 8) as u8]].concat(), &[])

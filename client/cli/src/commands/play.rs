@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use framestep_client::{Played, Route};
-use framestep_toolkit::text::list;
+use framestep_toolkit::{step::has_crashed, text::list};
 use framestep_types::SessionId;
 
 use crate::prelude::*;
@@ -50,7 +50,7 @@ impl Play {
             stop_reason: stop_reason, first_difference: first_difference,
         );
         let json = join(json::moment(&played.moment), counts);
-        let whole = played.stopped.is_none() && played.moment.lock.is_none();
+        let whole = played.stopped.is_none() && !has_crashed(&played.moment);
         Ok(Output::new(json, text).warnings(warnings(&route, &played)).exit(Exit::check(whole)))
     }
 }

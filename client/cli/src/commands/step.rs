@@ -76,6 +76,7 @@ impl Step {
             request_id: self.request_id.clone().unwrap_or(request.request_id),
             expected_revision: self.expect_revision,
             stop_at_breakpoint: self.stop_at_breakpoint,
+            stop_at_crash: true,
             sound: self.wav.is_some(),
             ..request
         }
@@ -119,6 +120,7 @@ impl Step {
             text::runtime_errors(&reply.errors),
             lines(variables.iter().map(value)),
             pictures.text,
+            repeats(&reply.captured().samples),
             wav.map(|path| format!("wrote {path}")).unwrap_or_default(),
         ]);
         let more = json::where_set(json!({
@@ -144,7 +146,7 @@ impl Step {
         ];
         Output::new(json, text)
             .warnings(warnings.into_iter().flatten())
-            .exit(Exit::check(met && reason != StopReason::CpuLocked))
+            .exit(Exit::check(met && !step::has_crashed(moment)))
     }
 
     fn what_ran(&self, reply: &v1::StepResponse) -> String {
@@ -163,6 +165,13 @@ impl Step {
         let frames = count(reply.advanced_frames, "frame");
         format!("{}ran {frames}{why}", when(reply.duplicate, "already "))
     }
+}
+
+/// Saves a reader from opening pictures that are all alike.
+fn repeats(samples: &[v1::Sample]) -> String {
+    let stands_still =
+        samples.windows(2).all(|pair| pair[0].screen_digest == pair[1].screen_digest);
+    when(samples.len() > 1 && stands_still, format!("all {} pictures are the same", samples.len()))
 }
 
 /// Ready at the first Ctrl-C, which ends the step. A second ends the process.

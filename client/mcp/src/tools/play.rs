@@ -38,7 +38,7 @@ pub struct Step {
     inputs: Option<Vec<HeldInput>>,
     /// Stop on the first frame on which this holds, as in: score >= 300, event("goal"), screen_stable(30).
     until: Option<String>,
-    /// Pictures, evenly spread, the last at the end. Default 4.
+    /// Pictures, evenly spread, the last at the end. Default: 4, less those that repeat the one before.
     sample_count: Option<Within<1, 8>>,
     /// Default true.
     include_images: Option<bool>,
@@ -73,13 +73,15 @@ impl Step {
         let pictures = Pictures::new(self.include_images, self.image_layout, self.scale);
         let capture = pictures.capture(or(self.sample_count, 4));
         let request = step::request(&inputs, capture, self.until.as_deref().unwrap_or_default());
+        let request = v1::StepRequest { stop_at_crash: true, ..request };
         let reply = step::run_until(&session, request, call.cancelled.cancelled()).await?;
         let moment = reply.moment();
         let advanced = reply.advanced_frames;
         call.server.saw(moment);
 
         let met = self.until.map(|_| reply.stop_reason() == v1::StopReason::ConditionMet);
-        let output = Output::new(execution(advanced == Input::total_frames(&inputs), advanced, reply.stop_reason()))
+        let did_all = advanced == Input::total_frames(&inputs) || met == Some(true);
+        let output = Output::new(execution(did_all, advanced, reply.stop_reason()))
             .with(views::moment(moment))
             .with(json!({"conditionMet": met, "reward": moment.task.map(|_| reply.reward), "span": span(moment, advanced)}))
             .with(views::events(&reply.events, &reply.errors, reply.dropped_events));
@@ -87,8 +89,26 @@ impl Step {
             "the game never read the pad in this step; hold longer, or wait until it is ready"
                 .into()
         });
-        Ok(output.pictures(reply.captured(), pictures).warn(warning))
+        let mut captured = reply.captured().clone();
+        let repeated = self.sample_count.is_none().then(|| leave_out_repeats(&mut captured));
+        let output =
+            output.with(json!({"repeatedFrames": repeated.filter(|frames| !frames.is_empty())}));
+        Ok(output.pictures(&captured, pictures).warn(warning))
     }
+}
+
+/// A picture that equals the one before it tells a model nothing. Gives the frames of those.
+fn leave_out_repeats(captured: &mut v1::Captured) -> Vec<u64> {
+    let mut frames = Vec::new();
+    let mut previous = None;
+    for v1::Sample { frame, screen_digest, image, .. } in &mut captured.samples {
+        if previous == Some(&*screen_digest) && !image.is_empty() {
+            image.clear();
+            frames.push(*frame);
+        }
+        previous = Some(&*screen_digest);
+    }
+    frames
 }
 
 fn execution(whole: bool, advanced: u64, reason: v1::StopReason) -> Value {
@@ -96,9 +116,9 @@ fn execution(whole: bool, advanced: u64, reason: v1::StopReason) -> Value {
         v1::StopReason::Limit => {
             Some(r#"The recording is full. emulator_recording {"action":"stop"} lets play go on."#)
         }
-        v1::StopReason::CpuLocked => {
-            Some("The game crashed at cpuLock. Fix it, restart, or restore a checkpoint.")
-        }
+        v1::StopReason::CpuLocked => Some(
+            "The game crashed: see cpuLock or crash. Fix it, restart, or restore a checkpoint.",
+        ),
         v1::StopReason::TaskDone | v1::StopReason::BudgetSpent => {
             Some("The task is over: stop playing.")
         }

@@ -79,6 +79,7 @@ class Session(Handle, Blocking[AsyncSession]):
     tile_map = blocking(AsyncSession.tile_map)
     palettes = blocking(AsyncSession.palettes)
     variables = blocking(AsyncSession.variables)
+    evaluate = blocking(AsyncSession.evaluate)
     poke = blocking(AsyncSession.poke)
     set_watches = blocking(AsyncSession.set_watches)
     reboot = blocking(AsyncSession.reboot)

@@ -31,6 +31,8 @@ class StepOptions(CaptureOptions, total=False):
     until: str
     """Stop at the end of the first frame on which this condition holds."""
     stop_at_breakpoint: bool
+    stop_at_crash: bool
+    """Stop, as "cpu_locked", on the frame on which `moment.crash` becomes set."""
     sound: bool
     request_id: str
     """In place of a fresh id: to cancel this step by name, or to settle an unknown outcome."""
@@ -67,6 +69,7 @@ def step_request(
     *,
     until: str = "",
     stop_at_breakpoint: bool = False,
+    stop_at_crash: bool = False,
     sound: bool = False,
     request_id: str = "",
     expected_revision: int | None = None,
@@ -79,6 +82,7 @@ def step_request(
         capture=capture(**wanted) if wanted else None,
         until=until,
         stop_at_breakpoint=stop_at_breakpoint,
+        stop_at_crash=stop_at_crash,
         sound=sound,
     )
 

@@ -183,6 +183,11 @@ class AsyncSession(Handle):
         request = v1.ReadVariablesRequest(names=names)
         return values((await self._ask(request, v1.ReadVariablesResponse)).variables)
 
+    async def evaluate(self, expression: str) -> Any:
+        """Computes an expression now, with no frame run. Its counts of events are 0."""
+        request = v1.EvaluateRequest(expression=expression)
+        return json.loads((await self._ask(request, v1.EvaluateResponse)).value_json)
+
     async def poke(self, target: str | int, value: int | str | bytes) -> v1.PokeResponse:
         """Writes a number in the type of a variable or address, or bytes from there on."""
         request = v1.PokeRequest(target=target if isinstance(target, str) else f"${target:04X}")

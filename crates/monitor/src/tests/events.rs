@@ -30,9 +30,44 @@ fn messages_and_breakpoints_are_captured_with_their_frames() {
 
 #[test]
 fn registers_and_memory_are_filled_in_and_the_rest_passes_through() {
-    let text = message("%A% %hl% %(HL)% 100% %TOTALCLKS% \x1b[2J");
+    let text = message("%A% %hl% %(HL)% 100% %NOTHING% 5%-10% \x1b[2J");
     let seen = Game::of(&[COUNT, &[0x36, 7, 0x3E, 0x2A], &text, SPIN]).run(1);
-    assert_eq!(texts(&seen), ["$2A $C000 $07 100% %TOTALCLKS% \\x1B[2J"]);
+    assert_eq!(texts(&seen), ["$2A $C000 $07 100% %NOTHING% 5%-10% \\x1B[2J"]);
+}
+
+#[test]
+fn the_expressions_of_bgb_and_emulicious_are_filled_in() {
+    // ld (hl),7; ld a,$2A; ld bc,$0102; ld de,$0304; or a; scf
+    let set_up = [0x36, 7, 0x3E, 0x2A, 0x01, 2, 1, 0x11, 4, 3, 0xB7, 0x37];
+    for (written, filled) in [
+        ("%ALLREGS%", "AF=$2A10 BC=$0102 DE=$0304 HL=$C000 SP=$FFFE PC=$0160"),
+        ("%A+1% %B-C% %de*$10/16% %(HL+0)% %($BFFF+B)%", "$2B -$01 $304 $07 $07"),
+        ("%ZERO% %CY% %IME% %A=42%", "0 1 0 1"),
+        ("%($C000)>6%more than %B%;no; %Z%zero;not zero;.", "more than $01 not zero."),
+        ("%SRAMBANK% %VRAMBANK% %WRAMBANK%", "$00 $00 $01"),
+        ("%A+% %(% %é% 50% A 20%", "%A+% %(% %é% 50% A 20%"),
+    ] {
+        assert_eq!(texts(&Game::of(&[COUNT, &set_up, &message(written), SPIN]).run(1)), [filled]);
+    }
+}
+
+/// GBDK's own example says that `EMU_PROFILE_BEGIN` and `END` around a `nop` print 2.
+#[test]
+fn clocks_count_half_cycles_from_the_last_zeroclks_even_one_past_the_cap() {
+    let (begin, end) = (message("begin%ZEROCLKS%"), message("@took n=%-8+LASTCLKS%"));
+    let game = Game::of(&[&begin, &[0], &end, SPIN]);
+    assert_eq!(texts(&game.clone().run(1)), ["begin", "n=$02"]);
+    assert_eq!(texts(&game.clone().configured(&config(&[], false)).run(1)), ["begin", "n=$02"]);
+    assert_eq!(texts(&game.under_version(1).run(1)), ["begin%ZEROCLKS%", "n=%-8+LASTCLKS%"]);
+
+    let seen = Game::of(&[&message("x").repeat(40), &begin, &[0; 5], &end, SPIN]).run(1);
+    assert_eq!(seen.events.last().unwrap().data["n"], 10);
+
+    let clocks = message("@at total=%TOTALCLKS% left=%CLKS2VBLANK%");
+    let seen = Game::of(&[ENABLE_VBLANK, &forever(&[HALT, &clocks])]).run(3);
+    let [first, second] = [0, 1].map(|index| &seen.events[index].data);
+    assert_eq!(second["total"].as_i64().unwrap() - first["total"].as_i64().unwrap(), 35_112);
+    assert!((35_050..35_112).contains(&first["left"].as_i64().unwrap()), "{first:?}");
 }
 
 #[test]
@@ -90,6 +125,32 @@ fn a_flood_is_capped_and_counted_and_does_not_hide_a_verdict() {
         (seen.events.len(), seen.dropped.events, seen.events[32].kind),
         (33, 68, EventKind::Fail)
     );
+}
+
+#[test]
+fn conditions_count_what_is_past_the_cap_except_under_version_1() {
+    let game = Game::of(&[&message("@hit").repeat(40), &[0x40; 20], SPIN]);
+    assert_eq!(game.clone().until("event('hit') == 40 && event('breakpoint') == 20"), Some(1));
+    assert_eq!(
+        game.under_version(1).until("event('hit') == 32 && event('breakpoint') == 8"),
+        Some(1)
+    );
+}
+
+#[test]
+fn a_tally_says_how_many_events_came_too_fast_to_read() {
+    let mut game = Game::of(&[&forever(&[&[0x40; 100]])]);
+    let filter = |data: serde_json::Value| EventFilter::Named {
+        name: "breakpoint".into(),
+        data: data.as_object().unwrap().clone(),
+    };
+    let mut tallier = Tallier::new(vec![filter(json!({})), filter(json!({"location": "nowhere"}))]);
+    let (machine, mut out) = (&mut game.machine, Observations::default());
+    game.monitor.run_tallied_frame(machine, 1, false, &mut [], &mut out, Some(&mut tallier));
+
+    let (counts, all) = (tallier.finish().counts, out.events.len() as u64 + out.dropped.events);
+    assert_eq!((counts[0].count, counts[0].unread), (all, 0));
+    assert_eq!((counts[1].count, counts[1].unread), (0, all - 8 - 8192));
 }
 
 #[test]

@@ -93,6 +93,11 @@ impl Game {
         self
     }
 
+    fn under_version(mut self, version: u32) -> Self {
+        self.monitor.set_analysis_version(version).unwrap();
+        self
+    }
+
     fn evaluator(&self, text: &str) -> Evaluator {
         Evaluator::begin(Expression::parse(text, self.monitor.symbols()).unwrap(), &self.machine)
     }

@@ -165,6 +165,22 @@ fn each_runtime_error_is_one_entry_with_its_place() {
 }
 
 #[test]
+fn a_crash_is_one_error_however_long_it_lasts_and_whatever_it_overwrites() {
+    let game = Game::with(&[&[0xC3, 0x00, 0x3F]], &[(0x38, &[0xFF]), (0x400, &[0xFF; 0x3C00])]);
+    let (mut now, mut before) = (game.clone(), game.under_version(1));
+
+    let errors = now.play("none:30 a:30").errors;
+    let [error] = &errors[..] else { panic!("{errors:?}") };
+    assert_eq!((error.kind, error.count, &error.symbol), (ErrorKind::Rst38Loop, 1, &None));
+    assert_eq!(now.monitor.crash(), Some(Crash { location: error.location, frame: 1 }));
+
+    let errors = before.run(60).errors;
+    assert_eq!((errors[0].count, errors[0].symbol.as_deref()), (60, Some("Helper+$3C00")));
+    assert!(errors.iter().map(|error| error.count).sum::<u64>() > 100_000);
+    assert_eq!(before.monitor.crash(), None);
+}
+
+#[test]
 fn errors_are_merged_with_a_count_a_first_frame_and_a_symbol() {
     let mut game = Game::of(&[ENABLE_VBLANK, &forever(&[HALT, &[0xFA, 0x00, 0xA0]])]);
     let errors = game.play("none:3 a:3").errors;

@@ -13,7 +13,7 @@ mod verifier;
 use std::sync::Arc;
 
 use framestep_gameboy::Rom;
-use framestep_monitor::ANALYSIS_VERSION;
+use framestep_monitor::ANALYSIS_VERSIONS;
 use rayon::prelude::*;
 
 pub use self::verification::{Intervention, TaskResult, Verdict, Verification};
@@ -44,7 +44,7 @@ fn prove(
 ) -> Result<Option<TaskResult>, Fault> {
     check_pictures(archive, &survey.pictures)?;
     let version = archive.journal().start().analysis_version;
-    if version != ANALYSIS_VERSION {
+    if !ANALYSIS_VERSIONS.contains(&version) {
         return Err(Fault::UnknownAnalysis(version));
     }
     let game = archive.game(rom)?;

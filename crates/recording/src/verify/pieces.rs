@@ -3,25 +3,25 @@
 use std::collections::BTreeMap;
 
 use framestep_monitor::Observations;
-use framestep_session::{Entry, MAX_STEP_EVENT_BYTES, MAX_STEP_EVENTS, event_bytes};
+use framestep_session::{Entry, EventCap};
 
-#[derive(Default)]
 pub(super) struct Pieces {
     pub frames: u64,
-    events: usize,
-    event_bytes: usize,
+    event_cap: EventCap,
     is_capped: bool,
     by_offset: BTreeMap<u64, Entry>,
 }
 
 impl Pieces {
+    pub fn new(analysis_version: u32) -> Self {
+        let event_cap = EventCap::new(analysis_version);
+        Self { frames: 0, event_cap, is_capped: false, by_offset: BTreeMap::new() }
+    }
+
     pub fn add(&mut self, offset: u64, piece: Entry) {
         self.frames += piece.action.frames();
-        self.events += piece.observed.events.len();
-        self.event_bytes += piece.observed.events.iter().map(event_bytes).sum::<usize>();
         self.is_capped |= piece.cut.any()
-            || self.events > MAX_STEP_EVENTS
-            || self.event_bytes > MAX_STEP_EVENT_BYTES;
+            || !piece.observed.events.iter().all(|event| self.event_cap.admits(event));
         self.by_offset.insert(offset, piece);
         if self.is_capped {
             self.by_offset.clear();

@@ -124,7 +124,8 @@ impl<'a> Verifier<'a> {
     /// Gives all the step's pieces if this was the last one missing.
     fn add_piece(&self, entry: usize, offset: u64, piece: Entry, line: &Line) -> Option<Pieces> {
         let mut all = self.pieces.lock();
-        let pieces = all.entry(entry).or_default();
+        let version = self.archive.journal().start().analysis_version;
+        let pieces = all.entry(entry).or_insert_with(|| Pieces::new(version));
         pieces.add(offset, piece);
         if pieces.frames < line.entry.action.frames() { None } else { all.remove(&entry) }
     }

@@ -84,10 +84,12 @@ macro_rules! stored_as_is {
 /// one of another name. A live field that is added or renamed does not compile until it is listed.
 macro_rules! stored_structs {
     ($(
-        $stored:ident for $live:ident { $($field:ident $(= $live_field:ident)?: $type:ty),* $(,)? }
+        $stored:ident for $live:ident {
+            $($(#[$attribute:meta])* $field:ident $(= $live_field:ident)?: $type:ty),* $(,)?
+        }
     )*) => {$(
         #[derive(Serialize, Deserialize)]
-        pub(crate) struct $stored { $($field: $type),* }
+        pub(crate) struct $stored { $($(#[$attribute])* $field: $type),* }
 
         impl Stored for $stored {
             type Live = $live;

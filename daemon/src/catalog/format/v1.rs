@@ -3,7 +3,7 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use framestep_monitor::{CounterSample, Event, RuntimeError};
+use framestep_monitor::{CounterSample, Crash, Event, RuntimeError, Tally};
 use framestep_recording::Totals;
 use framestep_session::{
     Digests, Outcome, Receipt, Sample, Start, StopReason, SymbolSource, TaskProgress,
@@ -31,6 +31,8 @@ stored_as_is!(NodeName, SessionId, CheckpointId, RecordingId, ContentHash, Diges
 stored_as_is!(Arc<Start>, SymbolSource, Model, Buttons, Digests, Outcome, TaskProgress);
 stored_as_is!(Event, RuntimeError, CounterSample);
 stored_as_is!((RecordingId, u64), (TaskProgress, Option<u64>), (Location, u8));
+// These came with store format 2. The fields that hold them are left out when they are absent.
+stored_as_is!(Crash, Tally);
 
 stored_enums! {
     RightV1 for Right { Watch, Play, Inspect }
@@ -152,6 +154,8 @@ stored_structs! {
         recording: Option<JournalPositionV1>,
         task: Option<(TaskProgress, Option<u64>)>,
         lock: Option<(Location, u8)>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        crash: Option<Crash>,
     }
 
     JournalPositionV1 for JournalPosition { id: RecordingId, branch: u32, entries: u64 }
@@ -165,6 +169,8 @@ stored_structs! {
         errors: Vec<RuntimeError>,
         pad_read: bool,
         reward: f64,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        tally: Option<Box<Tally>>,
     }
 
     SampleV1 for Sample { frame: u64, buttons: Buttons, screen: Digest }

@@ -70,7 +70,7 @@ fn registers(session: &Session) -> v1::Registers {
         interrupts_enabled: machine.interrupts_enabled(),
         halted: machine.halted(),
         double_speed: machine.double_speed(),
-        location: to_wire::location(at, session.symbols().describe(at)),
+        location: to_wire::code_location(session.symbols(), machine.rom(), at),
     }
 }
 

@@ -5,6 +5,7 @@ mod inspect;
 mod lifecycle;
 mod look;
 mod step;
+mod tally;
 
 use std::sync::Arc;
 
@@ -196,6 +197,11 @@ impl SessionService for SessionApi {
     ) -> Rpc<v1::ReadVariablesResponse> {
         let (caller, request) = self.gate.open(request)?;
         respond(self.variables(&caller, request).await?)
+    }
+
+    async fn evaluate(&self, request: Request<v1::EvaluateRequest>) -> Rpc<v1::EvaluateResponse> {
+        let (caller, request) = self.gate.open(request)?;
+        respond(self.evaluation(&caller, request).await?)
     }
 
     async fn export_save(

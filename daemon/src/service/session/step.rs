@@ -4,11 +4,12 @@ use std::{collections::HashSet, sync::Arc, time::Instant};
 
 use framestep_api::v1::{self, batch_item, batch_result::Outcome};
 use framestep_gameboy::SoundSink;
+use framestep_monitor::Tallier;
 use framestep_session::{Command, Step};
 use framestep_symbols::Expression;
 use framestep_types::{Input, sample_offsets};
 
-use super::{SessionApi, change::addressed, look::captured};
+use super::{SessionApi, change::addressed, look::captured, tally};
 use crate::{
     Caller, Refusal, Result, Right,
     limits::within,
@@ -31,10 +32,14 @@ impl SessionApi {
         let target = addressed!(self, caller, request, Need::Grant(Right::Play))?;
         let inputs = from_wire::inputs(&self.limits, &request.inputs)?;
         let capture = Arc::new(self.capture(&target.access, capture)?);
+        let filters = request.tally.as_ref().map(|options| tally::filters(&target.access, options));
         let step = Step {
             samples: sample_offsets(Input::total_frames(&inputs), capture.samples),
             until: condition(&target.access, &request.until)?,
             stop_at_breakpoint: request.stop_at_breakpoint,
+            stop_at_crash: request.stop_at_crash,
+            stop_at_fail: request.tally.is_some_and(|options| options.stop_at_fail),
+            tallier: filters.transpose()?.map(|filters| Box::new(Tallier::new(filters))),
             sound: sound.then(SoundSink::new),
             ..Step::of(inputs)
         };
@@ -175,6 +180,7 @@ pub(super) fn step_response(
         pad_read: receipt.pad_read,
         reward: receipt.reward,
         sound,
+        tally: receipt.tally.as_deref().filter(|_| access.sees_memory()).map(tally::to_wire),
     })
 }
 

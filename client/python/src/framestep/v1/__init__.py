@@ -128,12 +128,18 @@ from .game_pb2 import IMAGE_FORMAT_CONTACT_SHEET as IMAGE_FORMAT_CONTACT_SHEET
 from .game_pb2 import IMAGE_FORMAT_NONE as IMAGE_FORMAT_NONE
 from .game_pb2 import Input as Input
 from .game_pb2 import Moment as Moment
+from .game_pb2 import Crash as Crash
 from .game_pb2 import CpuLock as CpuLock
 from .game_pb2 import Location as Location
 from .game_pb2 import Task as Task
 from .game_pb2 import TaskProgress as TaskProgress
 from .game_pb2 import Event as Event
 from .game_pb2 import RuntimeError as RuntimeError
+from .game_pb2 import EventFilter as EventFilter
+from .game_pb2 import TallyOptions as TallyOptions
+from .game_pb2 import Tally as Tally
+from .game_pb2 import EventCount as EventCount
+from .game_pb2 import ErrorCount as ErrorCount
 from .game_pb2 import Watch as Watch
 from .game_pb2 import MemoryRange as MemoryRange
 from .game_pb2 import Variable as Variable
@@ -249,6 +255,8 @@ from .session_pb2 import Palette as Palette
 from .session_pb2 import Palettes as Palettes
 from .session_pb2 import ReadVariablesRequest as ReadVariablesRequest
 from .session_pb2 import ReadVariablesResponse as ReadVariablesResponse
+from .session_pb2 import EvaluateRequest as EvaluateRequest
+from .session_pb2 import EvaluateResponse as EvaluateResponse
 from .session_pb2 import PokeRequest as PokeRequest
 from .session_pb2 import PokeResponse as PokeResponse
 from .session_pb2 import SetWatchesRequest as SetWatchesRequest

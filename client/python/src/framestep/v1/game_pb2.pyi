@@ -113,7 +113,7 @@ class Input(_message.Message):
     def __init__(self, buttons: _Optional[_Iterable[_Union[Button, str]]] = ..., frames: _Optional[int] = ...) -> None: ...
 
 class Moment(_message.Message):
-    __slots__ = ("session_id", "frame", "revision", "buttons", "state_digest", "screen_digest", "recording_id", "branch", "recorded_entries", "task", "lock")
+    __slots__ = ("session_id", "frame", "revision", "buttons", "state_digest", "screen_digest", "recording_id", "branch", "recorded_entries", "task", "lock", "crash")
     SESSION_ID_FIELD_NUMBER: _ClassVar[int]
     FRAME_FIELD_NUMBER: _ClassVar[int]
     REVISION_FIELD_NUMBER: _ClassVar[int]
@@ -125,6 +125,7 @@ class Moment(_message.Message):
     RECORDED_ENTRIES_FIELD_NUMBER: _ClassVar[int]
     TASK_FIELD_NUMBER: _ClassVar[int]
     LOCK_FIELD_NUMBER: _ClassVar[int]
+    CRASH_FIELD_NUMBER: _ClassVar[int]
     session_id: str
     frame: int
     revision: int
@@ -136,7 +137,16 @@ class Moment(_message.Message):
     recorded_entries: int
     task: TaskProgress
     lock: CpuLock
-    def __init__(self, session_id: _Optional[str] = ..., frame: _Optional[int] = ..., revision: _Optional[int] = ..., buttons: _Optional[_Iterable[_Union[Button, str]]] = ..., state_digest: _Optional[str] = ..., screen_digest: _Optional[str] = ..., recording_id: _Optional[str] = ..., branch: _Optional[int] = ..., recorded_entries: _Optional[int] = ..., task: _Optional[_Union[TaskProgress, _Mapping]] = ..., lock: _Optional[_Union[CpuLock, _Mapping]] = ...) -> None: ...
+    crash: Crash
+    def __init__(self, session_id: _Optional[str] = ..., frame: _Optional[int] = ..., revision: _Optional[int] = ..., buttons: _Optional[_Iterable[_Union[Button, str]]] = ..., state_digest: _Optional[str] = ..., screen_digest: _Optional[str] = ..., recording_id: _Optional[str] = ..., branch: _Optional[int] = ..., recorded_entries: _Optional[int] = ..., task: _Optional[_Union[TaskProgress, _Mapping]] = ..., lock: _Optional[_Union[CpuLock, _Mapping]] = ..., crash: _Optional[_Union[Crash, _Mapping]] = ...) -> None: ...
+
+class Crash(_message.Message):
+    __slots__ = ("location", "frame")
+    LOCATION_FIELD_NUMBER: _ClassVar[int]
+    FRAME_FIELD_NUMBER: _ClassVar[int]
+    location: Location
+    frame: int
+    def __init__(self, location: _Optional[_Union[Location, _Mapping]] = ..., frame: _Optional[int] = ...) -> None: ...
 
 class CpuLock(_message.Message):
     __slots__ = ("location", "opcode")
@@ -217,6 +227,62 @@ class RuntimeError(_message.Message):
     count: int
     first_frame: int
     def __init__(self, is_error: bool = ..., kind: _Optional[str] = ..., location: _Optional[_Union[Location, _Mapping]] = ..., count: _Optional[int] = ..., first_frame: _Optional[int] = ...) -> None: ...
+
+class EventFilter(_message.Message):
+    __slots__ = ("name", "mark", "logged", "data_json")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    MARK_FIELD_NUMBER: _ClassVar[int]
+    LOGGED_FIELD_NUMBER: _ClassVar[int]
+    DATA_JSON_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    mark: str
+    logged: str
+    data_json: str
+    def __init__(self, name: _Optional[str] = ..., mark: _Optional[str] = ..., logged: _Optional[str] = ..., data_json: _Optional[str] = ...) -> None: ...
+
+class TallyOptions(_message.Message):
+    __slots__ = ("filters", "stop_at_fail")
+    FILTERS_FIELD_NUMBER: _ClassVar[int]
+    STOP_AT_FAIL_FIELD_NUMBER: _ClassVar[int]
+    filters: _containers.RepeatedCompositeFieldContainer[EventFilter]
+    stop_at_fail: bool
+    def __init__(self, filters: _Optional[_Iterable[_Union[EventFilter, _Mapping]]] = ..., stop_at_fail: bool = ...) -> None: ...
+
+class Tally(_message.Message):
+    __slots__ = ("counts", "fail", "marks", "errors", "warnings", "names", "labels")
+    COUNTS_FIELD_NUMBER: _ClassVar[int]
+    FAIL_FIELD_NUMBER: _ClassVar[int]
+    MARKS_FIELD_NUMBER: _ClassVar[int]
+    ERRORS_FIELD_NUMBER: _ClassVar[int]
+    WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    NAMES_FIELD_NUMBER: _ClassVar[int]
+    LABELS_FIELD_NUMBER: _ClassVar[int]
+    counts: _containers.RepeatedCompositeFieldContainer[EventCount]
+    fail: Event
+    marks: int
+    errors: ErrorCount
+    warnings: ErrorCount
+    names: _containers.RepeatedScalarFieldContainer[str]
+    labels: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, counts: _Optional[_Iterable[_Union[EventCount, _Mapping]]] = ..., fail: _Optional[_Union[Event, _Mapping]] = ..., marks: _Optional[int] = ..., errors: _Optional[_Union[ErrorCount, _Mapping]] = ..., warnings: _Optional[_Union[ErrorCount, _Mapping]] = ..., names: _Optional[_Iterable[str]] = ..., labels: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class EventCount(_message.Message):
+    __slots__ = ("count", "last_frame", "unread")
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    LAST_FRAME_FIELD_NUMBER: _ClassVar[int]
+    UNREAD_FIELD_NUMBER: _ClassVar[int]
+    count: int
+    last_frame: int
+    unread: int
+    def __init__(self, count: _Optional[int] = ..., last_frame: _Optional[int] = ..., unread: _Optional[int] = ...) -> None: ...
+
+class ErrorCount(_message.Message):
+    __slots__ = ("count", "first")
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    FIRST_FIELD_NUMBER: _ClassVar[int]
+    count: int
+    first: RuntimeError
+    def __init__(self, count: _Optional[int] = ..., first: _Optional[_Union[RuntimeError, _Mapping]] = ...) -> None: ...
 
 class Watch(_message.Message):
     __slots__ = ("name", "changes", "reaches", "capture")

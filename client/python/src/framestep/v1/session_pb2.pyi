@@ -180,7 +180,7 @@ class RenewSessionsResponse(_message.Message):
     def __init__(self, renewed: _Optional[int] = ..., shortest_ttl_ms: _Optional[int] = ...) -> None: ...
 
 class StepRequest(_message.Message):
-    __slots__ = ("session_id", "request_id", "expected_revision", "inputs", "capture", "until", "stop_at_breakpoint", "sound")
+    __slots__ = ("session_id", "request_id", "expected_revision", "inputs", "capture", "until", "stop_at_breakpoint", "sound", "stop_at_crash", "tally")
     SESSION_ID_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     EXPECTED_REVISION_FIELD_NUMBER: _ClassVar[int]
@@ -189,6 +189,8 @@ class StepRequest(_message.Message):
     UNTIL_FIELD_NUMBER: _ClassVar[int]
     STOP_AT_BREAKPOINT_FIELD_NUMBER: _ClassVar[int]
     SOUND_FIELD_NUMBER: _ClassVar[int]
+    STOP_AT_CRASH_FIELD_NUMBER: _ClassVar[int]
+    TALLY_FIELD_NUMBER: _ClassVar[int]
     session_id: str
     request_id: str
     expected_revision: int
@@ -197,10 +199,12 @@ class StepRequest(_message.Message):
     until: str
     stop_at_breakpoint: bool
     sound: bool
-    def __init__(self, session_id: _Optional[str] = ..., request_id: _Optional[str] = ..., expected_revision: _Optional[int] = ..., inputs: _Optional[_Iterable[_Union[_game_pb2.Input, _Mapping]]] = ..., capture: _Optional[_Union[_game_pb2.Capture, _Mapping]] = ..., until: _Optional[str] = ..., stop_at_breakpoint: bool = ..., sound: bool = ...) -> None: ...
+    stop_at_crash: bool
+    tally: _game_pb2.TallyOptions
+    def __init__(self, session_id: _Optional[str] = ..., request_id: _Optional[str] = ..., expected_revision: _Optional[int] = ..., inputs: _Optional[_Iterable[_Union[_game_pb2.Input, _Mapping]]] = ..., capture: _Optional[_Union[_game_pb2.Capture, _Mapping]] = ..., until: _Optional[str] = ..., stop_at_breakpoint: bool = ..., sound: bool = ..., stop_at_crash: bool = ..., tally: _Optional[_Union[_game_pb2.TallyOptions, _Mapping]] = ...) -> None: ...
 
 class StepResponse(_message.Message):
-    __slots__ = ("moment", "duplicate", "advanced_frames", "stop_reason", "captured", "events", "dropped_events", "errors", "pad_read", "reward", "sound")
+    __slots__ = ("moment", "duplicate", "advanced_frames", "stop_reason", "captured", "events", "dropped_events", "errors", "pad_read", "reward", "sound", "tally")
     MOMENT_FIELD_NUMBER: _ClassVar[int]
     DUPLICATE_FIELD_NUMBER: _ClassVar[int]
     ADVANCED_FRAMES_FIELD_NUMBER: _ClassVar[int]
@@ -212,6 +216,7 @@ class StepResponse(_message.Message):
     PAD_READ_FIELD_NUMBER: _ClassVar[int]
     REWARD_FIELD_NUMBER: _ClassVar[int]
     SOUND_FIELD_NUMBER: _ClassVar[int]
+    TALLY_FIELD_NUMBER: _ClassVar[int]
     moment: _game_pb2.Moment
     duplicate: bool
     advanced_frames: int
@@ -223,7 +228,8 @@ class StepResponse(_message.Message):
     pad_read: bool
     reward: float
     sound: Sound
-    def __init__(self, moment: _Optional[_Union[_game_pb2.Moment, _Mapping]] = ..., duplicate: bool = ..., advanced_frames: _Optional[int] = ..., stop_reason: _Optional[_Union[StopReason, str]] = ..., captured: _Optional[_Union[_game_pb2.Captured, _Mapping]] = ..., events: _Optional[_Iterable[_Union[_game_pb2.Event, _Mapping]]] = ..., dropped_events: _Optional[int] = ..., errors: _Optional[_Iterable[_Union[_game_pb2.RuntimeError, _Mapping]]] = ..., pad_read: bool = ..., reward: _Optional[float] = ..., sound: _Optional[_Union[Sound, _Mapping]] = ...) -> None: ...
+    tally: _game_pb2.Tally
+    def __init__(self, moment: _Optional[_Union[_game_pb2.Moment, _Mapping]] = ..., duplicate: bool = ..., advanced_frames: _Optional[int] = ..., stop_reason: _Optional[_Union[StopReason, str]] = ..., captured: _Optional[_Union[_game_pb2.Captured, _Mapping]] = ..., events: _Optional[_Iterable[_Union[_game_pb2.Event, _Mapping]]] = ..., dropped_events: _Optional[int] = ..., errors: _Optional[_Iterable[_Union[_game_pb2.RuntimeError, _Mapping]]] = ..., pad_read: bool = ..., reward: _Optional[float] = ..., sound: _Optional[_Union[Sound, _Mapping]] = ..., tally: _Optional[_Union[_game_pb2.Tally, _Mapping]] = ...) -> None: ...
 
 class Sound(_message.Message):
     __slots__ = ("sample_rate", "pcm")
@@ -480,6 +486,51 @@ class ReadVariablesResponse(_message.Message):
     scene_name: str
     warnings: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, moment: _Optional[_Union[_game_pb2.Moment, _Mapping]] = ..., variables: _Optional[_Iterable[_Union[_game_pb2.Variable, _Mapping]]] = ..., scene: _Optional[str] = ..., scene_name: _Optional[str] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class EvaluateRequest(_message.Message):
+    __slots__ = ("session_id", "expression", "events", "marks", "logged")
+    class EventsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    class MarksEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    class LoggedEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    SESSION_ID_FIELD_NUMBER: _ClassVar[int]
+    EXPRESSION_FIELD_NUMBER: _ClassVar[int]
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    MARKS_FIELD_NUMBER: _ClassVar[int]
+    LOGGED_FIELD_NUMBER: _ClassVar[int]
+    session_id: str
+    expression: str
+    events: _containers.ScalarMap[str, int]
+    marks: _containers.ScalarMap[str, int]
+    logged: _containers.ScalarMap[str, int]
+    def __init__(self, session_id: _Optional[str] = ..., expression: _Optional[str] = ..., events: _Optional[_Mapping[str, int]] = ..., marks: _Optional[_Mapping[str, int]] = ..., logged: _Optional[_Mapping[str, int]] = ...) -> None: ...
+
+class EvaluateResponse(_message.Message):
+    __slots__ = ("moment", "value_json", "holds")
+    MOMENT_FIELD_NUMBER: _ClassVar[int]
+    VALUE_JSON_FIELD_NUMBER: _ClassVar[int]
+    HOLDS_FIELD_NUMBER: _ClassVar[int]
+    moment: _game_pb2.Moment
+    value_json: str
+    holds: bool
+    def __init__(self, moment: _Optional[_Union[_game_pb2.Moment, _Mapping]] = ..., value_json: _Optional[str] = ..., holds: bool = ...) -> None: ...
 
 class PokeRequest(_message.Message):
     __slots__ = ("session_id", "request_id", "expected_revision", "target", "value", "data")

@@ -1,0 +1,101 @@
+//! What the daemon counts and computes for a caller, so that no caller judges from a capped list.
+
+use framestep_api::v1::{self, event_filter::Subject};
+use framestep_monitor::{ErrorCount, EventCount, EventFilter, MachineMemory, Tally};
+use framestep_symbols::{Expression, Happening};
+
+use super::SessionApi;
+use crate::{
+    Caller, Refusal, Result, Right,
+    limits::check,
+    service::{
+        from_wire::{MAX_TEXT_BYTES, text},
+        to_wire,
+    },
+    sessions::{Access, Status},
+};
+
+const MAX_FILTER_BYTES: u64 = 256 << 10;
+
+impl SessionApi {
+    pub(super) async fn evaluation(
+        &self,
+        caller: &Caller,
+        request: v1::EvaluateRequest,
+    ) -> Result<v1::EvaluateResponse> {
+        let (access, Status { committed, .. }) =
+            self.look(caller, &request.session_id, Right::Inspect).await?;
+        let expression = Expression::parse(&request.expression, access.symbols())
+            .map_err(Refusal::expression)?;
+        if let Some(name) = expression.frame_function() {
+            let name = &expression.text()[name];
+            let message = format!("{name}() needs running frames; give it to a step as `until`");
+            return Err(Refusal::new(v1::Reason::InvalidExpression, message));
+        }
+        let count = |counted: Happening| {
+            let (counts, key) = match counted {
+                Happening::Event(name) => (&request.events, name),
+                Happening::Mark(label) => (&request.marks, label),
+                Happening::Log(text) => (&request.logged, text),
+            };
+            counts.get(key).copied().unwrap_or(0)
+        };
+        let value = expression.value_now(&MachineMemory::of(committed.session.machine()), count);
+        Ok(v1::EvaluateResponse {
+            moment: access.moment(&committed.moment()),
+            value_json: value.to_json().to_string(),
+            holds: value.holds(),
+        })
+    }
+}
+
+/// Counts would give away the events of watches, which only the inspect right may see.
+pub(super) fn filters(access: &Access, options: &v1::TallyOptions) -> Result<Vec<EventFilter>> {
+    if !access.sees_memory() {
+        return Err(Refusal::denied(
+            "this grant cannot count events; that needs the inspect right",
+        ));
+    }
+    let most = EventFilter::MAX_COUNT as u64;
+    check("event_filters", most, options.filters.len() as u64, "event filters")?;
+    let bytes = prost::Message::encoded_len(options) as u64;
+    check("event_filter_bytes", MAX_FILTER_BYTES, bytes, "bytes of event filters")?;
+    options.filters.iter().cloned().map(filter).collect()
+}
+
+fn filter(v1::EventFilter { subject, data_json }: v1::EventFilter) -> Result<EventFilter> {
+    let data_json = text("a filter's data_json", data_json, MAX_TEXT_BYTES)?;
+    match subject {
+        Some(Subject::Name(name)) => {
+            let data = serde_json::from_str(if data_json.is_empty() { "{}" } else { &data_json });
+            let data = data.map_err(|error| {
+                Refusal::invalid(format!("a filter's data_json is not a JSON object: {error}"))
+            })?;
+            Ok(EventFilter::Named { name, data })
+        }
+        Some(_) if !data_json.is_empty() => {
+            Err(Refusal::invalid("a filter's data_json goes with `name` only"))
+        }
+        Some(Subject::Mark(label)) => Ok(EventFilter::Mark(label)),
+        Some(Subject::Logged(text)) => Ok(EventFilter::Logged(text)),
+        None => Err(Refusal::invalid("a filter needs one of `name`, `mark` and `logged`")),
+    }
+}
+
+pub(super) fn to_wire(tally: &Tally) -> v1::Tally {
+    let events =
+        |&EventCount { count, last_frame, unread }| v1::EventCount { count, last_frame, unread };
+    let errors = |ErrorCount { count, first }: &ErrorCount| v1::ErrorCount {
+        count: *count,
+        first: first.as_ref().map(to_wire::runtime_error),
+    };
+    v1::Tally {
+        counts: tally.counts.iter().map(events).collect(),
+        fail: tally.fail.as_ref().map(to_wire::event),
+        marks: tally.marks,
+        errors: Some(errors(&tally.errors)),
+        warnings: Some(errors(&tally.warnings)),
+        names: tally.names.clone(),
+        labels: tally.labels.clone(),
+    }
+}
