@@ -1,7 +1,6 @@
 //! Standard output holds a command's result and nothing else. Notes and progress go to standard error.
 
 use std::{
-    borrow::Cow,
     io::{self, Write},
     path::Path,
 };
@@ -12,6 +11,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Map, Value, json};
 
 use crate::failure::{Exit, Failure, Result};
+
+/// CI services obey these anywhere in a line of a log, and `::` at its start.
+const CI_COMMANDS: [&str; 2] = ["##[", "##vso["];
 
 /// A command's result, in both of its forms.
 pub struct Output {
@@ -84,7 +86,7 @@ impl Output {
             if !self.warnings.is_empty() {
                 self.json["warnings"] = json!(self.warnings);
             }
-            write_out(format!("{}\n", self.json).as_bytes())
+            write_json(&self.json)
         } else {
             self.warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
             let text = harmless(self.text.trim_end());
@@ -102,9 +104,16 @@ pub fn print_failure(Failure { exit, reason, message, details }: Failure, as_jso
     if as_json {
         let object = join(json!({"error": message, "reason": reason}), Map::from_iter(details));
         // The error is on standard error already.
-        let _ = write_out(format!("{object}\n").as_bytes());
+        let _ = write_json(&object);
     }
     exit
+}
+
+/// `\u0023` is the same `#` to a JSON reader, and no command to a CI service.
+fn write_json(object: &Value) -> io::Result<()> {
+    let escape =
+        |text: String, command: &&str| text.replace(command, &command.replacen('#', r"\u0023", 1));
+    write_out(CI_COMMANDS.iter().fold(format!("{object}\n"), escape).as_bytes())
 }
 
 /// A reader that has seen enough, as `head` has, is no error.
@@ -122,15 +131,29 @@ pub fn note(text: &str) {
     let _ = writeln!(io::stderr(), "{}", harmless(text));
 }
 
-/// Escapes control characters, so that a game's or a caller's text cannot drive the terminal.
-fn harmless(text: &str) -> Cow<'_, str> {
-    let is_danger = |c: char| c.is_control() && c != '\n';
-    if !text.contains(is_danger) {
-        return text.into();
+/// Commands of our own making for a CI service, which reads standard error too.
+pub fn ci_commands(lines: &str) {
+    let _ = write!(io::stderr(), "{lines}");
+}
+
+/// Escapes what would let a game's or a caller's text drive the terminal or a CI service.
+fn harmless(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        if line.trim_start().starts_with("::") {
+            safe.push('\\');
+        }
+        for c in line.chars() {
+            if c.is_control() && c != '\n' {
+                safe.extend(c.escape_default());
+            } else {
+                safe.push(c);
+            }
+        }
     }
-    text.chars()
-        .map(|c| if is_danger(c) { c.escape_default().to_string() } else { c.into() })
-        .collect()
+    CI_COMMANDS
+        .iter()
+        .fold(safe, |safe, command| safe.replace(command, &command.replace('[', r"\[")))
 }
 
 /// A bar on standard error, drawn only on a terminal and gone when it is dropped.

@@ -73,3 +73,41 @@ fn a_mistake_in_a_file_is_an_error_in_junit_and_an_annotation() {
     assert_mentions(&ran.stderr, &["typo.scenario.toml,line=3,col=3,"]);
     assert_mentions(&read_text(cli.path("junit.xml")), &["errors=\"1\"", "did you mean `play`?"]);
 }
+
+#[test]
+fn junit_holds_no_character_that_xml_forbids() {
+    let said = tiny::message("@fail a\u{ffff}b\u{fffe}c");
+    let cli = with_tiny(Cli::new(), tiny::on_tenth_count(&said));
+    let head = format!("name = \"n\\uFFFF\\u0000\\u001b\\u000b\"\n{TINY}");
+    write(&cli, "odd", &head, &["play = 'none:20'"]);
+    cli.exits(1, "test --junit failed.xml");
+    write(&cli, "odd", TINY, &["\"k\\uFFFE\\u0008\" = 1"]);
+    cli.exits(2, "test --junit mistaken.xml");
+
+    let is_allowed = |c| matches!(c, '\t' | '\n' | '\r' | ' '..='\u{fffd}' | '\u{10000}'..);
+    for file in ["failed.xml", "mistaken.xml"] {
+        assert_eq!(read_text(cli.path(file)).chars().find(|&c| !is_allowed(c)), None, "{file}");
+    }
+    assert_mentions(&read_text(cli.path("failed.xml")), &[r"a\u{ffff}b\u{fffe}c"]);
+}
+
+#[test]
+fn no_text_of_a_users_passes_for_a_command_in_a_ci_log() {
+    let cli = maker();
+    write(&cli, "a", &format!("name = '::error::a ##[error]b'\n{DEMO}"), &["play = 'a:1'"]);
+    write(&cli, "b", "rom = \"x\\n::error::c\"", &["play = 'a:1'"]);
+
+    for (exit, line) in [
+        (0, "test a.scenario.toml"),
+        (0, "test a.scenario.toml --list"),
+        (0, "test a.scenario.toml --json"),
+        (2, "test b.scenario.toml"),
+        (2, "verify 'x\n  ::error::d'"),
+    ] {
+        let Ran { stdout, stderr, .. } = cli.exits(exit, line);
+        let printed = stdout + &stderr;
+        let is_command = |line: &str| line.trim_start().starts_with("::") || line.contains("##[");
+        assert!(printed.contains("::error::") && !printed.lines().any(is_command), "{printed}");
+    }
+    assert_eq!(cli.json("test a.scenario.toml")["scenarios"][0]["name"], "::error::a ##[error]b");
+}

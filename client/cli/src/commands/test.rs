@@ -15,6 +15,7 @@ use framestep_types::Model;
 use crate::{
     context::{OwnDaemon, PrivateDaemon},
     interrupt::Interrupts,
+    output::ci_commands,
     prelude::*,
 };
 
@@ -168,7 +169,7 @@ impl Test {
         if env::get("GITHUB_ACTIONS").as_deref() == Some("true") {
             let workspace = env::get("GITHUB_WORKSPACE").unwrap_or_else(|| ".".into());
             // The runner reads both streams, and standard output may have to be JSON.
-            results.github_annotations(Path::new(&workspace)).lines().for_each(note);
+            ci_commands(&results.github_annotations(Path::new(&workspace)));
         }
         if let Some(path) = env::get("GITHUB_STEP_SUMMARY") {
             let file = File::options().create(true).append(true).open(&path);

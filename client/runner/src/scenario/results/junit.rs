@@ -13,7 +13,9 @@ impl Results {
         suite.add_test_cases(self.mistakes.iter().map(mistake).chain(self.cases.iter().map(case)));
         let mut report = Report::new("framestep");
         report.set_time(Duration::from_secs_f64(self.seconds)).add_test_suite(suite);
-        report.to_string().expect("XML is written to memory")
+        let xml = report.to_string().expect("XML is written to memory");
+        // The writer leaves out control characters, but not these, which XML forbids too.
+        xml.replace('\u{fffe}', r"\u{fffe}").replace('\u{ffff}', r"\u{ffff}")
     }
 }
 
@@ -39,8 +41,8 @@ fn case(case: &CaseResult) -> TestCase {
     test.set_classname(&case.file).set_time(Duration::from_secs_f64(case.seconds));
     test.extra.insert("file".into(), case.file.as_str().into());
     // GitLab and Jenkins show this beside the failure.
-    if let Some(diff) = case.files.get("diff") {
-        test.set_system_out(format!("[[ATTACHMENT|{diff}]]"));
+    if let Some(picture) = case.files.get("diff").or(case.files.get("actual")) {
+        test.set_system_out(format!("[[ATTACHMENT|{picture}]]"));
     }
     test
 }
