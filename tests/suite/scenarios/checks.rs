@@ -84,6 +84,79 @@ fn a_game_that_crashes_or_says_fail_ends_the_step_on_that_frame() {
 }
 
 #[test]
+fn a_crash_into_rst_38_is_the_one_failure_and_is_reopened_at_its_frame() {
+    let cli = with_tiny(Cli::new(), tiny::crashing());
+    write(&cli, "waits", TINY, &["wait = 'count == 200'"]);
+    write(&cli, "lenient", &format!("{TINY}\nbudget.runtime_errors = 9"), &["play = 'a:100'"]);
+
+    for case in cli.json_exits(1, "test")["scenarios"].as_array().unwrap() {
+        let [failure] = &case["failures"].as_array().unwrap()[..] else { panic!("{case}") };
+        assert_has(failure, json!({"where": "00:3F00", "frame": 11}));
+        assert_mentions(failure["message"].as_str().unwrap(), &["crashed", "rst $38"]);
+        assert!(case["open"].as_str().unwrap().ends_with("--frame 11"), "{case}");
+    }
+}
+
+#[test]
+fn a_runtime_error_is_told_before_the_timeout_that_followed_it() {
+    // It writes `jr` to itself into VRAM, and goes there.
+    let code = [0x21, 0x00, 0x80, 0x36, 0x18, 0x23, 0x36, 0xFE, 0xC3, 0x00, 0x80];
+    let cli = with_tiny(Cli::new(), tiny::on_tenth_count(&code));
+    write(&cli, "strays", TINY, &["wait = 'count == 200', within = 30"]);
+
+    let case = &cli.json_exits(1, "test")["scenarios"][0];
+
+    assert_mentions(case["failures"][0]["first"].as_str().unwrap(), &["ran off into VRAM"]);
+    assert_mentions(case["failures"][1]["message"].as_str().unwrap(), &["did not end"]);
+    assert!(case["open"].as_str().unwrap().ends_with("--frame 11"), "{case}");
+}
+
+#[test]
+fn a_check_that_can_never_fail_is_pointed_out() {
+    let cli = maker();
+    let steps = [
+        PLAYING,
+        "expect_event = 'Coin', count = 0",
+        "expect = '!mark(\"medow\")'",
+        "expect = '3 == 3'",
+        "expect_event = 'death', count = 0",
+    ];
+    write(&cli, "idle", DEMO, &steps);
+    assert_eq!(
+        cli.json("test")["warnings"],
+        json!([
+            "idle.scenario.toml:6: `3 == 3` is constant: nothing that the game does can change it",
+            "idle.scenario.toml:4: no event was named \"Coin\"; did you mean \"coin\"?",
+            "idle.scenario.toml:5: no mark was named \"medow\"; did you mean \"meadow\"?",
+        ])
+    );
+
+    write(&cli, "idle", DEMO, &[PLAYING, "expect_event = 'coins'"]);
+    assert_mentions(failures(&cli)["idle"]["spelling"].as_str().unwrap(), &["mean \"coin\""]);
+}
+
+#[test]
+fn any_failure_leaves_the_picture_of_the_frame_that_it_blames() {
+    // The palette follows `count`, and the stack is pushed into ROM in frame 11.
+    let cli =
+        with_tiny(Cli::new(), tiny::on_tenth_count(&[0xF8, 0x00, 0x31, 0x02, 0x40, 0xF5, 0xF9]));
+    let lenient = format!("{TINY}\nbudget.runtime_errors = 1");
+    write(&cli, "golden", &lenient, &["play = 'none:11'", "screenshot = 'eleven'"]);
+    cli.ok("test --update");
+    write(&cli, "wait", &lenient, &["wait = 'count == 99', within = 11"]);
+    write(&cli, "budget", TINY, &["play = 'none:12'"]);
+
+    let printed = cli.exits(1, "test").stdout;
+
+    let picture = |path: &str| framestep_media::Picture::from_png(&cli.read(path)).unwrap();
+    for name in ["wait", "budget"] {
+        let path = format!(".framestep/results/{name}.dmg/actual.png");
+        assert_eq!(picture(&path).pixels(), picture("goldens/golden/eleven.dmg.png").pixels());
+        assert_mentions(&printed, &[&format!("screen     {path}")]);
+    }
+}
+
+#[test]
 fn a_runtime_error_fails_a_scenario_that_has_no_budget_for_it() {
     // ld hl,sp+0; ld sp,$4002; push af; ld sp,hl
     let cli =

@@ -29,6 +29,11 @@ fn every_mistake_is_reported_at_its_line_before_anything_runs() {
         ("expect = { lives = '3' }", "without quotes"),
         ("expect = {}", "a table such as"),
         ("expect = 'changed(score)'", "use it in a `wait`"),
+        ("expect = '\"lives == 3\"'", "leave out the inner quotes"),
+        ("wait = 'score > 0 && \"lives == 3\"'", "leave out the inner quotes"),
+        ("wait = 'score', within = '60'", "write 60 without quotes"),
+        ("reboot = 'true'", "write true without quotes"),
+        ("play =\u{a0}'a:1'", "no-break space"),
         ("poke = { lives = 300 }", "0 to 255"),
         ("screenshot = 'title'", "there is no golden goldens/"),
         ("screenshot = '../title'", "no folder"),
@@ -55,6 +60,7 @@ fn every_mistake_is_reported_at_its_line_before_anything_runs() {
     let in_steps = steps.map(|(step, message)| (text(DEMO, &["play = 'a:1'", step]), 4, message));
     let in_heads = heads.map(|(head, message)| (text(head, &["play = 'a:1'"]), 1, message));
     let others = [
+        (format!("```toml\n{}```\n", text(DEMO, &["play = 'a:1'"])), 1, "Markdown fence"),
         (text(DEMO, &[]), 2, "at least one step"),
         (text(DEMO, &["screenshot = 'a'", "screenshot = 'A'"]), 4, "an earlier screenshot"),
         (text("rom = 'healthy.gb'\n[budget]", &["play = 'a:1'"]), 3, "fallen under"),

@@ -4,6 +4,7 @@ mod checks;
 mod daemons;
 mod demo_suite;
 mod files;
+mod floods;
 mod reports;
 
 use std::{fs, path::Path};

@@ -5,12 +5,12 @@ use std::{
     sync::Arc,
 };
 
-use framestep_client::{Rom, SymbolFile, v1};
+use framestep_client::{Rom, SymbolFile, v1, v1::event_filter::Subject};
 use framestep_media::Rect;
-use framestep_symbols::{Expression, Symbols};
+use framestep_symbols::{Expression, Happening, Symbols};
 use framestep_toolkit::game::Cartridge;
 use framestep_types::{Input, Model};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::Place;
 
@@ -61,8 +61,8 @@ pub struct Step {
 
 pub enum Action {
     Play(Vec<Input>),
-    Wait { condition: Condition, inputs: Vec<Input> },
-    Expect(Condition),
+    Wait { condition: Expression, inputs: Vec<Input> },
+    Expect(Expression),
     ExpectValues(Vec<(Place, String, Value)>),
     ExpectEvent(ExpectedEvent),
     Screenshot(Screenshot),
@@ -70,15 +70,6 @@ pub enum Action {
     Poke(Vec<(String, String)>),
     Reboot,
     AdvanceClock(u64),
-}
-
-pub struct Condition {
-    pub expression: Expression,
-    /// The variables and the events that it names.
-    pub variables: Vec<String>,
-    pub events: Vec<String>,
-    /// Whether its value depends on earlier frames.
-    pub remembers: bool,
 }
 
 pub struct ExpectedEvent {
@@ -126,6 +117,40 @@ impl Action {
             _ => 0,
         }
     }
+
+    pub fn condition(&self) -> Option<&Expression> {
+        match self {
+            Self::Wait { condition, .. } | Self::Expect(condition) => Some(condition),
+            _ => None,
+        }
+    }
+
+    /// What the daemon must count for it.
+    pub fn filters(&self) -> Vec<v1::EventFilter> {
+        match self {
+            Self::ExpectEvent(expected) => vec![expected.filter()],
+            _ => {
+                self.condition().into_iter().flat_map(Expression::counted).map(filter_for).collect()
+            }
+        }
+    }
+}
+
+impl ExpectedEvent {
+    pub fn filter(&self) -> v1::EventFilter {
+        let data_json =
+            if self.data.is_empty() { String::new() } else { json!(self.data).to_string() };
+        v1::EventFilter { subject: Some(Subject::Name(self.name.clone())), data_json }
+    }
+}
+
+pub fn filter_for(counted: Happening) -> v1::EventFilter {
+    let subject = match counted {
+        Happening::Event(name) => Subject::Name(name.into()),
+        Happening::Mark(label) => Subject::Mark(label.into()),
+        Happening::Log(text) => Subject::Logged(text.into()),
+    };
+    v1::EventFilter { subject: Some(subject), data_json: String::new() }
 }
 
 impl Scenario {

@@ -51,6 +51,10 @@ impl Place {
         Self { file: with_slashes(file), ..Self::default() }
     }
 
+    pub(super) fn warning(&self, message: impl fmt::Display) -> String {
+        one_line(&format!("{}:{}: {message}", self.file, self.line))
+    }
+
     pub(super) fn problem(&self, message: impl ToString) -> Box<Problem> {
         Box::new(Problem {
             place: self.clone(),

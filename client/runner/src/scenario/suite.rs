@@ -115,9 +115,13 @@ impl Suite {
         }
 
         let mut checked = HashSet::new();
+        let mut warned = HashSet::new();
         for case in cases.iter().flat_map(Case::lineage) {
             if !selection.update && checked.insert(case.key()) {
                 reader.mistakes.extend(check_goldens(&case.scenario, case.model));
+            }
+            if warned.insert(case.scenario.identity.clone()) {
+                warnings.extend(constant_conditions(&case.scenario));
             }
         }
         reader.mistakes.dedup();
@@ -141,6 +145,15 @@ impl Selection {
         let is_named = self.filters.iter().any(|filter| known_as.contains(&filter.to_lowercase()));
         (is_named || self.filters.is_empty()) && self.model.is_none_or(|model| model == case.model)
     }
+}
+
+fn constant_conditions(scenario: &Scenario) -> impl Iterator<Item = String> {
+    scenario.steps.iter().filter_map(|step| {
+        let condition = step.action.condition().filter(|condition| condition.is_constant())?;
+        let message =
+            format!("`{condition}` is constant: nothing that the game does can change it");
+        Some(step.place.warning(message))
+    })
 }
 
 fn nothing_to_run(selection: &Selection, found: usize) -> Box<Problem> {

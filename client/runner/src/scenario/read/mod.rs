@@ -287,7 +287,9 @@ fn known_name(reader: &StepReader, name: &Spanned<String>) -> Checked<String> {
 
 fn named_variables(step: &Step) -> Vec<String> {
     match &step.action {
-        Action::Wait { condition, .. } | Action::Expect(condition) => condition.variables.clone(),
+        Action::Wait { condition, .. } | Action::Expect(condition) => {
+            condition.variables().to_vec()
+        }
         Action::ExpectValues(values) => values.iter().map(|(_, name, _)| name.clone()).collect(),
         Action::Poke(values) => values.iter().map(|(name, _)| name.clone()).collect(),
         _ => Vec::new(),

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::scenario::{
     Place,
-    model::{Action, Condition, ExpectedEvent, Game, Screenshot, Step},
+    model::{Action, ExpectedEvent, Game, Screenshot, Step},
     problem::Checked,
 };
 
@@ -24,25 +24,6 @@ const DEFAULT_WAIT_FRAMES: u32 = 1_800;
 const MAX_WAIT_FRAMES: u32 = 216_000;
 const MAX_WAIT_INPUTS: usize = 1_024;
 const MAX_NAME_BYTES: usize = 100;
-/// The functions that need the machine while it runs.
-const WAIT_ONLY: [&str; 16] = [
-    "changed",
-    "delta",
-    "distinct",
-    "ever",
-    "frames",
-    "held_for",
-    "highest",
-    "initial",
-    "lowest",
-    "peek",
-    "previous",
-    "reached",
-    "screen_changed",
-    "screen_stable",
-    "stable",
-    "total",
-];
 
 pub struct StepReader<'a> {
     pub source: &'a Source,
@@ -165,28 +146,18 @@ impl StepReader<'_> {
         })
     }
 
-    fn condition(&self, text: &str, span: Range<usize>) -> Checked<Condition> {
+    fn condition(&self, text: &str, span: Range<usize>) -> Checked<Expression> {
         let expression = Expression::parse(text, &self.game.symbols).map_err(|error| {
-            self.source.place_in(span, text, error.span.start).problem(without_excerpt(error))
+            self.source
+                .place_in(span.clone(), text, error.span.start)
+                .problem(without_excerpt(error))
         })?;
-        let (mut variables, mut events) = (Vec::new(), Vec::new());
-        let mut remembers = expression.needs_events();
-        for word in words(text) {
-            match word {
-                Word::Call("event", argument) => {
-                    events.push(argument.trim_start_matches('@').into())
-                }
-                Word::Call(name, _) => remembers |= WAIT_ONLY.contains(&name),
-                Word::Name(name)
-                    if self.game.symbols.variable(name).is_ok()
-                        && !variables.iter().any(|known| known == name) =>
-                {
-                    variables.push(name.to_string());
-                }
-                Word::Name(_) => {}
-            }
+        if let Some(quoted) = expression.quoted_condition() {
+            let message =
+                format!("{quoted:?} is text, so it checks nothing; leave out the inner quotes");
+            return Err(self.source.place_of(span, quoted).problem(message));
         }
-        Ok(Condition { expression, variables, events, remembers })
+        Ok(expression)
     }
 
     fn expect(&self, written: &Spanned<Value>) -> Checked<Action> {
@@ -201,15 +172,13 @@ impl StepReader<'_> {
             return checked.collect::<Checked<_>>().map(Action::ExpectValues);
         };
         let condition = self.condition(text, written.span())?;
-        for word in words(text) {
-            if let Word::Call(name, _) = word
-                && WAIT_ONLY.contains(&name)
-            {
-                let message = format!(
-                    "{name}() needs running frames, and `expect` runs none; use it in a `wait`"
-                );
-                return Err(self.source.place_of(written.span(), name).problem(message));
-            }
+        if let Some(span) = condition.frame_function() {
+            let place = self.source.place_in(written.span(), text, span.start);
+            let name = &text[span];
+            let message = format!(
+                "{name}() needs running frames, and `expect` runs none; use it in a `wait`"
+            );
+            return Err(place.problem(message));
         }
         Ok(Action::Expect(condition))
     }
@@ -379,37 +348,4 @@ fn summary(value: &Value) -> String {
         }
         other => other.to_string(),
     }
-}
-
-enum Word<'a> {
-    Name(&'a str),
-    /// A function, and its arguments as far as the first closing bracket.
-    Call(&'a str, &'a str),
-}
-
-/// The names in a well-formed expression, outside its quoted text.
-fn words(text: &str) -> Vec<Word<'_>> {
-    let is_part = |c: char| c.is_alphanumeric() || "_$@#.:[]".contains(c);
-    let (mut words, mut rest) = (Vec::new(), text);
-    while let Some(first) = rest.chars().next() {
-        let (word, after) = rest.split_at(rest.find(|c| !is_part(c)).unwrap_or(rest.len()));
-        rest = if first == '"' || first == '\'' {
-            rest[1..].split_once(first).map_or("", |(_, after)| after)
-        } else if word.is_empty() {
-            &rest[first.len_utf8()..]
-        } else {
-            match after.trim_start().strip_prefix('(').and_then(|inside| inside.split(')').next()) {
-                Some(arguments) => {
-                    words.push(Word::Call(word, arguments.trim().trim_matches(['"', '\''])))
-                }
-                // `0x1F` is a number here, though as a variable it would be an address.
-                None if word.starts_with(|c: char| c.is_ascii_digit() || c == '$')
-                    && word.len() < "$C000".len() => {}
-                None if word.starts_with("0x") && !word.contains(':') => {}
-                None => words.push(Word::Name(word)),
-            }
-            after
-        };
-    }
-    words
 }

@@ -37,7 +37,7 @@ pub struct CaseResult {
     pub seconds: f64,
     #[serde(rename = "failures")]
     pub problems: Vec<Problem>,
-    /// Its evidence: `trace`, `archive`, `report`, and perhaps `comparison`, `actual` and `diff`.
+    /// Its evidence: `trace`, `archive`, `report`, and perhaps `actual`, `diff` and `comparison`.
     pub files: BTreeMap<&'static str, String>,
     /// The command that reopens the moment of failure.
     pub open: Option<String>,
@@ -79,9 +79,11 @@ impl CaseResult {
     /// Its problems, and where to look next.
     pub fn explanation(&self) -> String {
         let problems = self.problems.iter().map(ToString::to_string);
-        let files = ["diff", "comparison", "trace"]
+        let picture =
+            if self.files.contains_key("diff") { ("diff", "diff") } else { ("screen", "actual") };
+        let files = [picture, ("comparison", "comparison"), ("trace", "trace")]
             .into_iter()
-            .filter_map(|key| Some((key, self.files.get(key)?)));
+            .filter_map(|(name, key)| Some((name, self.files.get(key)?)));
         let pointers = files.chain(self.open.iter().map(|command| ("reopen", command)));
         problems
             .chain(pointers.map(|(name, value)| format!("  {name:<10} {}\n", one_line(value))))

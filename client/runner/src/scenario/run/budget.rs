@@ -2,11 +2,11 @@
 
 use std::{io::Cursor, path::Path};
 
-use framestep_client::{Error, Reason, Result, write_atomically};
-use framestep_monitor::{FrameEnd, Level};
+use framestep_client::{Error, Reason, Result, v1, write_atomically};
+use framestep_monitor::{ErrorKind, FrameEnd};
 use framestep_recording::{Archive, MAX_ARCHIVE_BYTES};
 use framestep_report::{Comparison, Metric, Options, Playtest, Report, Verdict};
-use framestep_toolkit::text::{count, list};
+use framestep_toolkit::text::{count, level, list, when};
 
 use super::record::{CaseRecord, StepRecord};
 use crate::scenario::{Place, Problem, model::Budget, suite::Case, with_slashes};
@@ -43,9 +43,13 @@ pub fn judge(
     let mut measured =
         Measurements { archive: archive.clone(), playtest, report, comparison: None };
 
-    let mut over = Vec::from_iter(errors(&measured, played, Level::Error, &budget.runtime_errors));
+    // A crash that has failed a step is not told a second time.
+    let is_told = played.crashed && played.runtime_errors.count == 1;
+    let error = errors(played, &played.runtime_errors, &budget.runtime_errors).filter(|_| !is_told);
+    let error_frame = error.as_ref().and_then(|error| error.frame);
+    let mut over = Vec::from_iter(error);
     if let Some(limit) = &budget.runtime_warnings {
-        over.extend(errors(&measured, played, Level::Warning, limit));
+        over.extend(errors(played, &played.runtime_warnings, limit));
     }
     over.extend(dropped_frames(&measured, budget));
     if finished {
@@ -70,29 +74,40 @@ pub fn judge(
         played.steps.push(step);
     }
     played.problems.extend(over);
+    // An error before a step failed is the likelier cause, so it is told first and reopened.
+    if !finished && error_frame.is_some_and(|frame| frame < played.now.frame) {
+        played.problems.swap(0, 1);
+    }
     Ok(measured)
 }
 
 fn errors(
-    measured: &Measurements,
     played: &CaseRecord,
-    level: Level,
+    counted: &v1::ErrorCount,
     (place, most): &(Place, u64),
 ) -> Option<Problem> {
-    let errors: Vec<_> =
-        measured.report.errors.iter().filter(|error| error.level == level).collect();
-    let total: u64 = errors.iter().map(|error| error.count).sum();
-    let first = errors.iter().min_by_key(|error| error.first_frame).filter(|_| total > *most)?;
+    let total = counted.count;
+    let first = counted.first.as_ref().filter(|_| total > *most)?;
     // With no line that states the limit, the step that was playing is to blame.
     let playing = played
         .steps
         .iter()
         .find(|step| step.after.as_ref().is_some_and(|after| after.frame >= first.first_frame));
     let place = playing.filter(|_| place.line == 0).map_or(place, |step| &step.place);
-    let noun = format!("runtime {}", level.name());
+    let noun = format!("runtime {}", level(first));
     let problem = place.problem(format!("the game made {}", count(total, &noun)));
     let problem = problem.fact("expected", format!("at most {most}")).fact("actual", total);
-    Some(*problem.fact("first", first).at_frame(first.first_frame))
+    Some(*problem.fact("first", explained(first)).at_frame(first.first_frame))
+}
+
+fn explained(error: &v1::RuntimeError) -> String {
+    let kind = serde_json::from_value::<ErrorKind>(error.kind.as_str().into());
+    let what = kind.map_or(&*error.kind, |kind| kind.explanation());
+    let v1::Location { bank, address, symbol } = error.location.clone().unwrap_or_default();
+    format!(
+        "{what} at {bank:02X}:{address:04X}{}",
+        when(!symbol.is_empty(), format!(" ({symbol})"))
+    )
 }
 
 /// Counts display frames where they fall. The report gives a whole game frame to the section in which

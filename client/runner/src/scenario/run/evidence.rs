@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, fs, path::Path};
 
 use framestep_client::{Result, write_atomically};
-use framestep_monitor::{FrameEnd, FrameLoad};
+use framestep_monitor::{FrameEnd, FrameLoad, MachineMemory};
 use framestep_recording::{Archive, Replay, ReplayError};
 use framestep_session::complete;
 use framestep_web::{data_url, trace_viewer};
@@ -25,8 +25,6 @@ const TRACE: (&str, &str) = ("trace", "trace.html");
 /// The film strip has about two pictures a second, and at most this many besides the steps' own.
 const FILM_PICTURES: u64 = 120;
 const FILM_INTERVAL: u64 = 30;
-/// A step of a chatty game would make a page too long to draw.
-const MAX_STEP_EVENTS: usize = 500;
 
 /// Removes an earlier run's evidence, and nothing else.
 pub fn clear(folder: &Path) {
@@ -49,15 +47,20 @@ pub fn write(
     files.extend(
         measured.comparison.iter().map(|comparison| (COMPARISON, comparison.html().into())),
     );
-    files.extend(played.actual.iter().map(|png| (ACTUAL, png.to_vec())));
+    let frame =
+        played.problems.iter().find_map(|problem| problem.frame).unwrap_or(played.now.frame);
+    let film = film(case, &measured.archive, played).unwrap_or_default();
+    if !played.problems.is_empty() {
+        // A screenshot's own picture goes with its diff. Otherwise it is the frame that is blamed.
+        let blamed = film.iter().find(|shot| shot.frame == frame).unwrap_or(&played.now);
+        files.push((ACTUAL, played.actual.as_ref().unwrap_or(&blamed.png).to_vec()));
+    }
     files.extend(played.problems.iter().find_map(|problem| Some((DIFF, problem.diff.clone()?))));
 
     let archive_path = with_slashes(&folder.join(ARCHIVE.1));
     let is_option = if archive_path.starts_with('-') { "./" } else { "" };
     let quoted = shlex::try_quote(&archive_path).unwrap_or_default();
     let open = format!("framestep open {is_option}{quoted} --frame");
-    let frame =
-        played.problems.iter().find_map(|problem| problem.frame).unwrap_or(played.now.frame);
     played.open = Some(format!("{open} {frame}"));
 
     let mut runs: Vec<_> =
@@ -72,7 +75,7 @@ pub fn write(
         "first_frame": played.start.frame,
         "load": measured.playtest.load.iter().copied().map(signed_milliseconds).collect::<Vec<_>>(),
         "sections": measured.report.sections.iter().map(|section| json!({"label": section.label, "frame": section.frame})).collect::<Vec<_>>(),
-        "film": film(&measured.archive, played).unwrap_or_default(),
+        "film": film.iter().map(moment).collect::<Vec<_>>(),
         "start": moment(&runs[0].start),
         "steps": runs.iter().flat_map(|run| &run.steps).map(step).collect::<Vec<_>>(),
     });
@@ -87,7 +90,11 @@ pub fn write(
 
 /// Drawn by replay, so that scenarios that pass pay nothing for it. Where this release cannot replay
 /// the daemon's recording, the viewer still has each step's last picture.
-fn film(archive: &Archive, played: &CaseRecord) -> Result<Vec<Value>, ReplayError> {
+fn film(
+    case: &Case,
+    archive: &Archive,
+    played: &CaseRecord,
+) -> Result<Vec<Observation>, ReplayError> {
     let (game, branch) = (archive.game(None)?, archive.journal().branch(None)?);
     let (first, last) = (branch.first_frame(), branch.last_frame());
     let interval = (last - first).div_ceil(FILM_PICTURES).max(FILM_INTERVAL);
@@ -97,9 +104,16 @@ fn film(archive: &Archive, played: &CaseRecord) -> Result<Vec<Value>, ReplayErro
     let mut replay = Replay::before(archive, &game, branch.position(first)?)?;
     let draw = |frame| {
         complete(replay.seek(branch.position(frame)?))?;
-        Ok(
-            json!({"frame": frame, "picture": data_url(&framestep_media::png(replay.session().machine().screen(), 1))}),
-        )
+        let machine = replay.session().machine();
+        let read = |name: &String| {
+            let variable = game.symbols.variable(name).ok()?;
+            Some((name.clone(), variable.json(&MachineMemory::of(machine))))
+        };
+        Ok(Observation {
+            frame,
+            png: framestep_media::png(machine.screen(), 1).into(),
+            variables: case.scenario.shown.iter().filter_map(read).collect(),
+        })
     };
     frames.into_iter().map(draw).collect()
 }
@@ -126,8 +140,8 @@ fn step(step: &StepRecord) -> Value {
         "text": step.text,
         "status": status,
         "inputs": step.inputs,
-        "events": step.events[..step.events.len().min(MAX_STEP_EVENTS)],
-        "more_events": step.events.len().saturating_sub(MAX_STEP_EVENTS),
+        "events": step.events,
+        "more_events": step.more_events,
         "after": step.after.as_ref().map(moment),
         "failures": step.problems.iter().map(failure).collect::<Vec<_>>(),
     })

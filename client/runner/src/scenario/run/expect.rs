@@ -1,9 +1,10 @@
 //! Checks on variables and events. They run no frame.
 
-use std::{collections::HashSet, fmt};
+use std::fmt;
 
-use framestep_client::{Result, Session, v1};
-use framestep_symbols::{Happening, Happenings, Symbols};
+use framestep_client::{Error, Reason, Result, Session, v1};
+use framestep_monitor::same_value;
+use framestep_symbols::{Expression, Happening, Symbols};
 use framestep_toolkit::{
     json::embedded,
     text::{count, list},
@@ -11,59 +12,67 @@ use framestep_toolkit::{
 use framestep_web::ShownEvent;
 use serde_json::Value;
 
-use super::{
-    memory::{RemoteMemory, read_variables},
-    record::{CaseRecord, StepError},
-};
+use super::{counts::EventCounts, record::StepError};
 use crate::scenario::{
     Place,
-    model::{Condition, ExpectedEvent},
-    problem::Checked,
+    model::{ExpectedEvent, filter_for},
 };
 
-const QUOTED_EVENTS: usize = 4;
+const NAMES_AT_ONCE: usize = 256;
+const QUOTED_NAMES: usize = 20;
 
 /// Checks a session as it stands, and the events that led there.
 pub struct Checker<'a> {
     pub session: &'a Session,
     pub symbols: &'a Symbols,
-    pub played: &'a CaseRecord,
+    pub events: &'a EventCounts,
 }
 
 impl Checker<'_> {
-    /// The daemon computes a condition only while frames run, so it is computed here.
-    pub async fn condition(&self, place: &Place, condition: &Condition) -> Result<(), StepError> {
-        let expression = &condition.expression;
-        if expression.needs_events() {
-            self.check_no_event_lost(place)?;
+    pub async fn condition(&self, place: &Place, condition: &Expression) -> Result<(), StepError> {
+        let mut request = v1::EvaluateRequest {
+            session_id: self.session.id().into(),
+            expression: condition.text().into(),
+            ..Default::default()
+        };
+        for counted in condition.counted() {
+            let (counts, key) = match counted {
+                Happening::Event(name) => (&mut request.events, name),
+                Happening::Mark(label) => (&mut request.marks, label),
+                Happening::Log(text) => (&mut request.logged, text),
+            };
+            counts.insert(key.into(), self.events.of(&filter_for(counted)).count);
         }
-        let said: Vec<_> = self.played.events.iter().map(happening).collect();
-        let happenings = Happenings { said: &said, ..Happenings::default() };
-        let mut memory = RemoteMemory::default();
-        loop {
-            let mut history = expression.begin(&memory, None);
-            expression.update(&mut history, &memory, &happenings);
-            if memory.fetch_missing(self.session).await? {
-                continue;
-            }
-            if history.value().holds() {
-                return Ok(());
-            }
-            let actual = self.state_of(condition, 0).await?;
-            let problem = place.problem("the condition does not hold");
-            return Err(problem.fact("expected", expression).fact("actual", actual).into());
+        if self.session.client().call(request).await?.holds {
+            return Ok(());
         }
+        let actual = self.state_of(condition, &EventCounts::default()).await?;
+        let problem = place.problem("the condition does not hold");
+        Err(problem.fact("expected", condition).fact("actual", actual).into())
     }
 
-    /// The values of what a condition names. Its events count from the one at `first_event`.
-    pub async fn state_of(&self, condition: &Condition, first_event: usize) -> Result<String> {
-        let variables = read_variables(self.session, &condition.variables).await?;
-        let events = condition.events.iter().map(|name| {
-            let since = &self.played.events[first_event..];
-            let times = since.iter().filter(|event| event.name == *name).count();
-            format!("event({name:?}) = {times}")
+    /// The values of what a condition names. Its events are those that came after `before`.
+    pub async fn state_of(&self, condition: &Expression, before: &EventCounts) -> Result<String> {
+        let variables = self.read(condition.variables()).await?;
+        let events = condition.counted().map(|counted| {
+            let filter = filter_for(counted);
+            let times = self.events.of(&filter).count - before.of(&filter).count;
+            match counted {
+                Happening::Event(name) => format!("event({name:?}) = {times}"),
+                Happening::Mark(label) => format!("mark({label:?}) = {times}"),
+                Happening::Log(text) => format!("logged({text:?}) = {times}"),
+            }
         });
         Ok(list(variables.iter().map(|variable| self.shown(variable)).chain(events)))
+    }
+
+    /// Any number of variables, each under the name that it was asked for by.
+    async fn read(&self, names: &[String]) -> Result<Vec<v1::Variable>> {
+        let mut variables = Vec::new();
+        for names in names.chunks(NAMES_AT_ONCE) {
+            variables.extend(self.session.variables(names).await?.variables);
+        }
+        Ok(variables)
     }
 
     /// What the editor calls the scene that a variable holds.
@@ -82,11 +91,11 @@ impl Checker<'_> {
 
     pub async fn values(&self, expected: &[(Place, String, Value)]) -> Result<(), StepError> {
         let names: Vec<_> = expected.iter().map(|(_, name, _)| name.clone()).collect();
-        let variables = read_variables(self.session, &names).await?;
+        let variables = self.read(&names).await?;
         let mut wrong = Vec::new();
         for ((place, _, value), variable) in expected.iter().zip(&variables) {
             let is_title = self.scene_title(variable).is_some_and(|title| value == title);
-            if !is_title && !same(value, &embedded(&variable.value_json)) {
+            if !is_title && !same_value(value, &embedded(&variable.value_json)) {
                 wrong.push((place, value, variable));
             }
         }
@@ -100,67 +109,32 @@ impl Checker<'_> {
         Err(problem.fact("expected", expected).fact("actual", actual).into())
     }
 
-    pub fn event(&self, place: &Place, expected: &ExpectedEvent) -> Checked<()> {
-        self.check_no_event_lost(place)?;
-        let events = &self.played.events;
-        let named: Vec<_> = events.iter().filter(|event| event.name == expected.name).collect();
-        let has_data = |event: &&&v1::Event| {
-            let data = embedded(&event.data_json);
-            let has = |(key, value): (&String, _)| {
-                data.get(key).is_some_and(|actual| same(value, actual))
-            };
-            expected.data.iter().all(has)
-        };
-        let found = named.iter().filter(has_data).count() as u64;
+    pub fn event(&self, place: &Place, expected: &ExpectedEvent) -> Result<(), StepError> {
+        let name = &expected.name;
+        let v1::EventCount { count: found, unread, .. } = self.events.of(&expected.filter());
+        // Unread events could only raise the count.
+        let is_settled = unread == 0 || found > expected.count.unwrap_or(0);
+        if !is_settled {
+            let cause =
+                format!("{name} came too fast to compare its data; count it without `data`");
+            return Err(Error::invalid(Reason::LimitExceeded, place.warning(cause)).into());
+        }
         if expected.count.map_or(found > 0, |wanted| found == wanted) {
             return Ok(());
         }
-        let quote = |event: &&v1::Event| {
-            format!("{} {} at frame {}", event.name, ShownEvent::from(*event).detail, event.frame)
+        let quote = |event: &v1::Event| {
+            format!("{name} {} at frame {}", ShownEvent::from(event).detail, event.frame)
         };
-        let mut seen: Vec<_> =
-            named[named.len().saturating_sub(QUOTED_EVENTS)..].iter().map(quote).collect();
+        let mut seen: Vec<_> = self.events.examples(name).map(quote).collect();
         if seen.is_empty() {
-            let mut names = HashSet::new();
-            let others = events.iter().map(|event| event.name.clone());
-            seen.extend(others.filter(|name| names.len() < 20 && names.insert(name.clone())));
+            seen.extend(self.events.names().take(QUOTED_NAMES).cloned());
         }
-        let problem =
-            place.problem(format!("the event {} did not come as expected", expected.name));
-        Err(problem
+        let problem = place
+            .problem(format!("the event {name} did not come as expected"))
             .fact("expected", expected)
             .fact("actual", count(found, "time"))
-            .fact("seen", seen.join("; ")))
-    }
-
-    fn check_no_event_lost(&self, place: &Place) -> Checked<()> {
-        let lost = self.played.lost_events;
-        if lost == 0 {
-            return Ok(());
-        }
-        let cause = format!("{lost} were past the cap of a step; play in shorter steps");
-        Err(place.problem(format!("events cannot be counted: {cause}")))
-    }
-}
-
-fn happening(event: &v1::Event) -> Happening<'_> {
-    match event.kind() {
-        v1::EventKind::Mark => Happening::Mark(&event.text),
-        v1::EventKind::Log => Happening::Log(&event.text),
-        _ => Happening::Event(&event.name),
-    }
-}
-
-/// As a game sees it: true is 1, 2.0 is 2, and there is no scene before the first.
-fn same(expected: &Value, actual: &Value) -> bool {
-    let number = |value: &Value| value.as_f64().or(value.as_bool().map(f64::from));
-    match (expected, actual) {
-        (Value::Array(a), Value::Array(b)) => {
-            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b))
-        }
-        (Value::String(text), Value::Null) => text.is_empty(),
-        _ if expected.is_i64() && actual.is_i64() => expected == actual,
-        _ => number(expected).zip(number(actual)).map_or(expected == actual, |(a, b)| a == b),
+            .fact("seen", seen.join("; "));
+        Err(problem.into())
     }
 }
 

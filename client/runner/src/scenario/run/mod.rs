@@ -1,10 +1,10 @@
 //! Runs a suite's scenarios side by side, each set-up once.
 
 mod budget;
+mod counts;
 mod evidence;
 mod expect;
 mod golden;
-mod memory;
 mod owner;
 mod player;
 mod record;
@@ -57,6 +57,8 @@ struct Runner<'a> {
     /// Recordings are left on the daemon for the caller.
     keep_recordings: bool,
     folders: HashMap<(PathBuf, Model), PathBuf>,
+    /// For each file, what its steps count, and those of the scenarios that start from it.
+    filters: HashMap<PathBuf, Vec<v1::EventFilter>>,
     /// The cases that others start from.
     setups: HashMap<(PathBuf, Model), OnceCell<Result<Arc<CaseRecord>>>>,
 }
@@ -136,6 +138,7 @@ impl<'a> Runner<'a> {
             update: suite.update,
             keep_recordings: false,
             folders,
+            filters: filters_by_file(suite),
             setups: setups.collect(),
         }
     }
@@ -231,8 +234,9 @@ impl<'a> Runner<'a> {
         case: &Case,
         before: Option<Arc<CaseRecord>>,
     ) -> Result<(CaseRecord, v1::Recording)> {
+        let filters = &self.filters[&case.scenario.identity];
         let mut played =
-            Player::begin(session, case, before, self.update).await?.play_all().await?;
+            Player::begin(session, case, filters, before, self.update).await?.play_all().await?;
         let (outcome, reason) = match played.problems.first() {
             Some(problem) => {
                 (v1::Outcome::Failed, &problem.message[..problem.message.floor_char_boundary(256)])
@@ -254,9 +258,18 @@ impl<'a> Runner<'a> {
         recording: &v1::Recording,
     ) -> Result<()> {
         let keep_traces = self.options.keep_traces;
+        let budget = &case.scenario.budget;
+        let needs_sections = !budget.sections.is_empty() || budget.baseline.is_some();
+        if needs_sections && played.problems.is_empty() && played.marks > recording.marks {
+            let message = format!(
+                "the budget cannot be judged by section: the recording holds {} of {} marks",
+                recording.marks, played.marks
+            );
+            return Err(Error::invalid(Reason::LimitExceeded, message));
+        }
         if played.problems.is_empty()
-            && recording.errors == 0
-            && !case.scenario.budget.is_stated()
+            && played.runtime_errors.count == 0
+            && !budget.is_stated()
             && !keep_traces
         {
             return Ok(());
@@ -281,6 +294,18 @@ impl<'a> Runner<'a> {
     }
 }
 
+fn filters_by_file(suite: &Suite) -> HashMap<PathBuf, Vec<v1::EventFilter>> {
+    let mut filters = HashMap::<PathBuf, HashSet<_>>::new();
+    for case in &suite.cases {
+        let mut needed = HashSet::new();
+        for scenario in case.scenario.lineage() {
+            needed.extend(scenario.steps.iter().flat_map(|step| step.action.filters()));
+            filters.entry(scenario.identity.clone()).or_default().extend(needed.iter().cloned());
+        }
+    }
+    filters.into_iter().map(|(file, filters)| (file, Vec::from_iter(filters))).collect()
+}
+
 impl CaseResult {
     fn of(case: &Case, played: &CaseRecord) -> Self {
         let setups = std::iter::successors(Some(played), |played| played.setup.as_deref());
@@ -290,7 +315,7 @@ impl CaseResult {
             problems: played.problems.clone(),
             files: played.files.clone(),
             open: played.open.clone(),
-            warnings: played.warnings.clone(),
+            warnings: setups.clone().flat_map(|played| played.warnings.clone()).collect(),
             updated: setups.flat_map(|played| played.updated.clone()).collect(),
             ..Self::not_run(case)
         }

@@ -2,7 +2,11 @@
 
 use std::sync::Arc;
 
-use framestep_client::{HasCaptured, HasMoment, Result, Session, v1, v1::StopReason};
+use framestep_client::{
+    Error, HasCaptured, HasMoment, Reason, Result, Session, v1, v1::StopReason,
+};
+use framestep_monitor::ErrorKind;
+use framestep_symbols::{Expression, Happening};
 use framestep_toolkit::{
     json, step,
     text::{address, count},
@@ -11,19 +15,22 @@ use framestep_types::Input;
 use framestep_web::ShownEvent;
 
 use super::{
+    counts::add_errors,
     expect::Checker,
     golden,
     record::{CaseRecord, Observation, StepError, StepRecord},
 };
 use crate::scenario::{
     Place, Problem,
-    model::{Action, Condition, Step},
+    model::{Action, Step, filter_for},
     suite::Case,
 };
 
 pub struct Player<'a> {
     session: &'a Session,
     case: &'a Case,
+    /// What its own steps count, and those of the scenarios that start from it.
+    filters: &'a [v1::EventFilter],
     update: bool,
     played: CaseRecord,
     record: StepRecord,
@@ -36,16 +43,15 @@ impl<'a> Player<'a> {
     pub async fn begin(
         session: &'a Session,
         case: &'a Case,
+        filters: &'a [v1::EventFilter],
         setup: Option<Arc<CaseRecord>>,
         update: bool,
     ) -> Result<Self> {
-        let (events, lost_events) = setup
-            .as_ref()
-            .map(|setup| (setup.events.clone(), setup.lost_events))
-            .unwrap_or_default();
-        let played = CaseRecord { setup, events, lost_events, ..CaseRecord::default() };
+        let events = setup.as_ref().map(|setup| setup.events.clone()).unwrap_or_default();
+        let played = CaseRecord { setup, events, ..CaseRecord::default() };
         let record = StepRecord::default();
-        let mut player = Self { session, case, update, played, record, unread_inputs: None };
+        let mut player =
+            Self { session, case, filters, update, played, record, unread_inputs: None };
         player.observe().await?;
         player.played.start = player.played.now.clone();
         Ok(player)
@@ -69,6 +75,7 @@ impl<'a> Player<'a> {
                         format!("the game never read the pad during the inputs of line {line}")
                     });
                     let problem = *problem
+                        .fact("spelling", self.near_misses(step).join(" "))
                         .fact("pad", unread.unwrap_or_default())
                         .at_frame(self.played.now.frame);
                     self.record.problems.push(problem.clone());
@@ -81,7 +88,19 @@ impl<'a> Player<'a> {
             // Only a game that has run can show that its globals file is of another build.
             self.played.warnings = self.session.variables(&["scene"]).await?.warnings;
         }
+        // A check that something never came passes for ever on a misspelt name.
+        for (step, record) in self.case.scenario.steps.iter().zip(&self.played.steps) {
+            if record.ran && record.problems.is_empty() {
+                let misses = self.near_misses(step).into_iter();
+                self.played.warnings.extend(misses.map(|miss| step.place.warning(miss)));
+            }
+        }
         Ok(self.played)
+    }
+
+    fn near_misses(&self, step: &Step) -> Vec<String> {
+        let filters = step.action.filters();
+        filters.iter().filter_map(|filter| self.played.events.near_miss(filter)).collect()
     }
 
     async fn play_step(&mut self, Step { place, action, .. }: &Step) -> Result<(), StepError> {
@@ -90,13 +109,14 @@ impl<'a> Player<'a> {
             Action::Wait { condition, inputs } => return self.wait(place, condition, inputs).await,
             Action::Expect(condition) => return self.checker().condition(place, condition).await,
             Action::ExpectValues(values) => return self.checker().values(values).await,
-            Action::ExpectEvent(expected) => {
-                return Ok(self.checker().event(place, expected)?);
-            }
+            Action::ExpectEvent(expected) => return self.checker().event(place, expected),
             Action::Screenshot(shot) => {
                 return Ok(golden::check(self.case, &mut self.played, place, shot, self.update)?);
             }
-            Action::Mark(label) => return Ok(self.session.mark(label).await.map(drop)?),
+            Action::Mark(label) => {
+                self.played.marks += 1;
+                return Ok(self.session.mark(label).await.map(drop)?);
+            }
             Action::Poke(values) => {
                 for (name, value) in values {
                     match self.session.poke(name, value).await {
@@ -115,7 +135,7 @@ impl<'a> Player<'a> {
 
     fn checker(&self) -> Checker<'_> {
         let symbols = &self.case.scenario.game.symbols;
-        Checker { session: self.session, symbols, played: &self.played }
+        Checker { session: self.session, symbols, events: &self.played.events }
     }
 
     async fn observe(&mut self) -> Result<()> {
@@ -137,30 +157,27 @@ impl<'a> Player<'a> {
     async fn wait(
         &mut self,
         place: &Place,
-        condition: &Condition,
+        condition: &Expression,
         inputs: &[Input],
     ) -> Result<(), StepError> {
-        let (began, known_events) = (self.played.now.frame, self.played.events.len());
+        let (began, before) = (self.played.now.frame, self.played.events.clone());
         if self.advance(place, inputs, Some(condition)).await? {
             return Ok(());
         }
-        let too_early = self.played.events[..known_events]
-            .iter()
-            .rfind(|event| condition.events.contains(&event.name));
-        let note = too_early.map(|event| {
-            format!(
-                "{} came at frame {}, before this wait began; `expect_event` looks back",
-                event.name, event.frame
-            )
+        let too_early = condition.counted().find_map(|counted| {
+            let Happening::Event(name) = counted else { return None };
+            let v1::EventCount { count, last_frame, .. } = before.of(&filter_for(counted));
+            (count > 0).then(|| {
+                format!("{name} came at frame {last_frame}, before this wait began; `expect_event` looks back")
+            })
         });
-        let note = note.or(condition
-            .expression
+        let note = too_early.or(condition
             .needs_screen()
             .then(|| "any animated sprite or tile counts as a change of the screen".into()));
         let frames = count(self.played.now.frame - began, "frame");
         let problem = place.problem(format!("the wait did not end within {frames}"));
-        let actual = self.checker().state_of(condition, known_events).await?;
-        let problem = problem.fact("expected", &condition.expression).fact("actual", actual);
+        let actual = self.checker().state_of(condition, &before).await?;
+        let problem = problem.fact("expected", condition).fact("actual", actual);
         Err(problem.fact("note", note.unwrap_or_default()).into())
     }
 
@@ -169,27 +186,36 @@ impl<'a> Player<'a> {
         &mut self,
         place: &Place,
         inputs: &[Input],
-        until: Option<&Condition>,
+        until: Option<&Expression>,
     ) -> Result<bool, StepError> {
         let limits = self.session.client().limits().await?;
         let longest = if until.is_some() { u64::MAX } else { PLAY_SLICE };
-        let stop_when = match until {
-            Some(condition) => format!("({}) || {GAME_FAILED}", condition.expression),
-            None => GAME_FAILED.into(),
-        };
+        let remembers =
+            until.is_some_and(|until| until.needs_events() || until.frame_function().is_some());
         let (total, mut done) = (Input::total_frames(inputs), 0);
         while done < total {
-            if done > 0 && until.is_some_and(|condition| condition.remembers) {
+            if done > 0 && remembers {
                 let message = "the daemon cut this wait short, and its condition cannot be taken up halfway; shorten `within`";
                 return Err(place.problem(message).into());
             }
             let part = step::next_part(inputs, done, longest, limits);
-            let capture = step::final_state(&self.case.scenario.shown);
-            let reply = self.session.step(step::request(&part, capture, &stop_when)).await?;
-            self.record_reply(place, &part, &reply);
+            let reply = self.session.step(self.request(&part, until)).await?;
+            let tally = reply.tally.as_ref().ok_or_else(|| {
+                let message =
+                    "the daemon is of an older release, which cannot count events; upgrade it";
+                Error::invalid(Reason::NewerFormat, message)
+            })?;
+            self.record_reply(place, &part, &reply, tally);
             done += reply.advanced_frames;
-            if let Some(failure) = failure_in(place, &reply) {
-                return Err(failure.into());
+            if let Some(crash) = crash_at(place, reply.moment()) {
+                self.played.crashed = true;
+                return Err(crash.into());
+            }
+            if let Some(fail) = &tally.fail {
+                return Err(place
+                    .problem("the game said @fail")
+                    .fact("because", &fail.text)
+                    .into());
             }
             match reply.stop_reason() {
                 StopReason::ConditionMet if until.is_some() => return Ok(true),
@@ -204,30 +230,53 @@ impl<'a> Player<'a> {
         Ok(false)
     }
 
-    fn record_reply(&mut self, place: &Place, inputs: &[Input], reply: &v1::StepResponse) {
+    /// A crash, or the game's own `@fail`, ends any step on its frame.
+    fn request(&self, inputs: &[Input], until: Option<&Expression>) -> v1::StepRequest {
+        let capture = step::final_state(&self.case.scenario.shown);
+        v1::StepRequest {
+            stop_at_crash: true,
+            tally: Some(v1::TallyOptions { filters: self.filters.into(), stop_at_fail: true }),
+            ..step::request(inputs, capture, until.map_or("", Expression::text))
+        }
+    }
+
+    fn record_reply(
+        &mut self,
+        place: &Place,
+        inputs: &[Input],
+        reply: &v1::StepResponse,
+        tally: &v1::Tally,
+    ) {
         let inputs = Input::window(inputs, 0, reply.advanced_frames);
         if inputs.iter().any(|input| !input.buttons.is_empty()) {
             self.unread_inputs = (!reply.pad_read).then_some(place.line);
         }
         self.record.inputs.extend(inputs);
-        self.record.events.extend(reply.events.iter().map(ShownEvent::from));
-        self.played.events.extend_from_slice(&reply.events);
-        self.played.lost_events += reply.dropped_events;
+        let shown = reply.events.len().min(MAX_SHOWN_EVENTS - self.record.events.len());
+        self.record.events.extend(reply.events[..shown].iter().map(ShownEvent::from));
+        self.record.more_events += (reply.events.len() - shown) as u64 + reply.dropped_events;
+        self.played.events.add(self.filters, tally, &reply.events);
+        self.played.marks += tally.marks;
+        add_errors(&mut self.played.runtime_errors, tally.errors.as_ref());
+        add_errors(&mut self.played.runtime_warnings, tally.warnings.as_ref());
         self.record_state(reply.moment(), reply.captured());
     }
 }
 
 /// A lease never ends during a step, so short steps let a killed run's sessions expire soon.
 const PLAY_SLICE: u64 = 3_600;
-/// The game's own `@fail` ends any step on its frame.
-const GAME_FAILED: &str = "event(\"fail\")";
+/// More of a chatty game's step would make the trace too long to draw.
+const MAX_SHOWN_EVENTS: usize = 500;
 
-fn failure_in(place: &Place, reply: &v1::StepResponse) -> Option<Box<Problem>> {
-    if let Some(lock) = &reply.moment().lock {
-        let at = address(&lock.location.clone().unwrap_or_default());
-        let message = format!("the CPU locked on undefined opcode {:02X}", lock.opcode);
-        return Some(place.problem(message).fact("where", at));
-    }
-    let failed = reply.events.iter().find(|event| event.kind() == v1::EventKind::Fail)?;
-    Some(place.problem("the game said @fail").fact("because", &failed.text))
+fn crash_at(place: &Place, moment: &v1::Moment) -> Option<Box<Problem>> {
+    let (message, location) = match (&moment.crash, &moment.lock) {
+        (Some(crash), _) => {
+            (format!("the game crashed: {}", ErrorKind::Rst38Loop.explanation()), &crash.location)
+        }
+        (None, Some(lock)) => {
+            (format!("the CPU locked on undefined opcode {:02X}", lock.opcode), &lock.location)
+        }
+        (None, None) => return None,
+    };
+    Some(place.problem(message).fact("where", location.as_ref().map(address).unwrap_or_default()))
 }

@@ -8,6 +8,7 @@ use framestep_types::Input;
 use framestep_web::ShownEvent;
 use serde_json::{Map, Value};
 
+use super::counts::EventCounts;
 use crate::scenario::{Place, Problem};
 
 #[derive(Clone, Default)]
@@ -24,7 +25,9 @@ pub struct StepRecord {
     pub text: String,
     pub ran: bool,
     pub inputs: Vec<Input>,
+    /// The first few, and how many followed them.
     pub events: Vec<ShownEvent>,
+    pub more_events: u64,
     /// Absent when nothing changed.
     pub after: Option<Observation>,
     pub problems: Vec<Problem>,
@@ -38,8 +41,13 @@ pub struct CaseRecord {
     pub now: Observation,
     pub steps: Vec<StepRecord>,
     /// Those of its set-ups too.
-    pub events: Vec<v1::Event>,
-    pub lost_events: u64,
+    pub events: EventCounts,
+    /// These three are of its own steps only.
+    pub runtime_errors: v1::ErrorCount,
+    pub runtime_warnings: v1::ErrorCount,
+    pub marks: u64,
+    /// A step has failed on a locked CPU or a crash.
+    pub crashed: bool,
     pub problems: Vec<Problem>,
     /// The PNG of a screenshot that differed.
     pub actual: Option<Bytes>,
