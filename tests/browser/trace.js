@@ -58,3 +58,28 @@ test("the viewer shows a screenshot's difference, the steps that did not run, an
   await page.setViewportSize(PHONE);
   await look(page, "trace-narrow");
 });
+
+test("the viewer shows the variables of the moment that its command reopens", async (t) => {
+  const here = workspace(t);
+  writeFileSync(here.file("scenarios/walk.scenario.toml"), `setup = "meadow.setup.toml"
+    steps = [{ play = "right:80" }, { poke = { lives = 7 } }, { expect = "player_x == 0" }]`);
+  const page = await viewFailure(t, here, "--filter", "walk");
+  const shown = async (heading, name) => {
+    const column = (await page.locator("#detail th").allInnerTexts()).findIndex((text) => heading.test(text));
+    return page.locator("#detail tr", { hasText: new RegExp(`^${name}`) }).locator("td").nth(column).innerText();
+  };
+  const reopen = async () => {
+    const [, ...command] = (await page.locator(".command code").innerText()).split(" ");
+    return visit(t, (await here.serve(...command)).url);
+  };
+
+  await page.locator("#strip button").nth(-2).click();
+  const x = await shown(/^frame \d+$/i, "player_x");
+  assert.notEqual(x, await shown(/^after$/i, "player_x"));
+  await reads((await reopen()).locator("body"), new RegExp(`player_x\\s*${x}\\b`));
+  await look(page, "trace-during");
+
+  await page.locator("#steps button", { hasText: "play right:80" }).click();
+  assert.deepEqual([await shown(/^after$/i, "lives"), await shown(/^reopened$/i, "lives")], ["3", "7"]);
+  await reads((await reopen()).locator("body"), /lives\s*7\b/);
+});

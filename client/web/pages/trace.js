@@ -1,6 +1,7 @@
 // DATA: name, model, passed, files, open (a command that lacks its frame), first_frame, load (the
 // milliseconds of each frame, negative if it was dropped), sections, film, start, and steps. A step has
 // file, line, text, status, inputs, events, more_events, failures, and `after`: frame, picture, variables.
+// The film has the same of some frames in between.
 
 const DISPLAY_MS = 16.743;
 const SIGNS = { passed: ["✓", "good"], failed: ["✗", "bad"], skipped: ["·", "quiet"] };
@@ -35,14 +36,30 @@ function command(frame) {
   return make("div.command", {}, text, make("button", { onclick: copy }, "Copy"));
 }
 
-function variableTable({ before, after }) {
-  const text = (moment, name) => JSON.stringify(moment.variables[name]) ?? "";
-  const rows = Object.keys(after.variables).map((name) => [name, text(before, name), text(after, name)]);
-  if (!rows.length) return make("p.quiet", {}, "There are no symbols to name any.");
-  const changed = ([, was, is]) => was !== "" && was !== is;
+/** What the command opens: the frame after any pokes and reboots on it. */
+function reopened(moment) {
+  return steps.findLast(({ after }) => after.frame === moment.frame)?.after ?? moment;
+}
+
+/** A column is a heading and a moment. */
+function variableTable(columns) {
+  const names = Object.keys(columns.at(-1)[1].variables);
+  if (!names.length) return make("p.quiet", {}, "There are no symbols to name any.");
+  const rows = names.map((name) => [name, ...columns.map(([, moment]) => JSON.stringify(moment.variables[name]) ?? "")]);
+  const changed = ([, ...values]) => new Set(values.filter(Boolean)).size > 1;
   rows.sort((a, b) => changed(b) - changed(a));
   const row = (cells) => make(changed(cells) ? "tr.changed" : "tr", {}, cells.map((cell) => make("td", {}, cell)));
-  return make("table", {}, make("tr", {}, ["name", "before", "after"].map((name) => make("th", {}, name))), rows.map(row));
+  const headings = ["name", ...columns.map(([heading]) => heading)];
+  return make("table", {}, make("tr", {}, headings.map((name) => make("th", {}, name))), rows.map(row));
+}
+
+function variableColumns({ before, after }, shown, isBlamed) {
+  const opened = reopened(shown);
+  const column = [`frame ${opened.frame}`, opened];
+  if (isBlamed) return [column];
+  if (opened === after) return [["before", before], ["after", after]];
+  if (opened.frame < after.frame) return [["before", before], column, ["after", after]];
+  return [["before", before], ["after", after], ["reopened", opened]];
 }
 
 /** A budget is judged at the end, but was broken earlier. */
@@ -58,15 +75,15 @@ function detail(step, shot) {
   const blamed = blamedShot(step);
   const moved = before.frame !== after.frame || before.picture !== after.picture;
   const pictures = moved ? [figure("Before", before), during, figure("After", after)] : [figure(blamed ? "First seen" : "Now", blamed ?? after)];
-  const frame = (shot ?? blamed ?? after).frame;
+  const shown = shot ?? blamed ?? after;
   const inputs = step.inputs.length ? [make("h2", {}, "Inputs"), make("div.inputs", {}, step.inputs.map((input) => make("code", {}, input)))] : [];
   const events = make("ol.events.empty", {}, step.events.map(eventRow), step.more_events > 0 && make("li.quiet", {}, `and ${number(step.more_events)} more`));
   events.dataset.empty = "None in this step.";
   return [
     ...step.failures.map(failureCard),
-    make("section.panel", {}, heading, make("div.pictures", {}, pictures), command(frame)),
+    make("section.panel", {}, heading, make("div.pictures", {}, pictures), command(shown.frame)),
     make("div.pair", {},
-      make("section.panel", {}, make("h2", {}, "Variables"), variableTable(step)),
+      make("section.panel", {}, make("h2", {}, "Variables"), variableTable(variableColumns(step, shown, shown === blamed))),
       make("section.panel", {}, inputs, make("h2", {}, "Events"), events)),
   ];
 }
