@@ -21,6 +21,7 @@ mod profiler;
 mod sampler;
 mod stack;
 mod state;
+mod state_error;
 mod tally;
 #[cfg(test)]
 mod tests;
@@ -41,5 +42,6 @@ pub use observations::{
     RuntimeError, Source,
 };
 pub use profiler::{FunctionTime, Profiler};
-pub use state::{MonitorState, StateError};
+pub use state::MonitorState;
+pub use state_error::StateError;
 pub use tally::{ErrorCount, EventCount, EventFilter, Tallier, Tally, same_value};

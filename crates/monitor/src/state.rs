@@ -22,7 +22,3 @@ pub struct MonitorState {
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) clocks_zeroed: u64,
 }
-
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("the stored state cannot be used: {0}")]
-pub struct StateError(pub(crate) &'static str);
