@@ -37,7 +37,8 @@ pub(crate) fn header_version(magic: &[u8; 8], bytes: &[u8]) -> Option<u32> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Contents {
     Nothing,
-    Store,
+    /// Of this format version.
+    Store(u32),
     Other,
 }
 
@@ -66,12 +67,27 @@ impl Directory {
             .and_then(|file| file.take(HEADER_BYTES as u64).read_to_end(&mut bytes))
             .map_err(StoreError::at("read", &header_path))?;
         match header_version(MAGIC, &bytes) {
-            Some(..=FORMAT_VERSION) => Ok(Contents::Store),
+            Some(version @ ..=FORMAT_VERSION) => Ok(Contents::Store(version)),
             Some(found) => Err(StoreError::Newer { what: path.display().to_string(), found }),
             None if bytes.starts_with(MAGIC) || path.join(DATABASE).is_dir() => {
                 Err(StoreError::Damaged(format!("{} fails its checksum", header_path.display())))
             }
             None => Ok(Contents::Other),
+        }
+    }
+
+    /// The format version of the store that must be there.
+    pub fn version(path: &Path) -> Result<u32> {
+        match Self::contents(path)? {
+            Contents::Store(version) => Ok(version),
+            _ => Err(StoreError::Missing(path.into())),
+        }
+    }
+
+    pub fn expect_nothing(path: &Path) -> Result<()> {
+        match Self::contents(path)? {
+            Contents::Nothing => Ok(()),
+            _ => Err(StoreError::NotEmpty(path.into())),
         }
     }
 
@@ -106,6 +122,21 @@ impl Directory {
     /// Has `build` make a database beside the current one, then swaps it in. Until the swap starts a
     /// crash leaves the old contents; after that, [`Self::settle`] finishes it.
     pub fn replace_database(&self, build: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+        self.swap_database(OLD_DATABASE, build)
+    }
+
+    /// As [`Self::replace_database`], but keeps the old one, and says where.
+    pub fn replace_damaged_database(
+        &self,
+        build: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<PathBuf> {
+        let mut names = (1..).map(|count| format!("{DATABASE}.damaged.{count}"));
+        let kept = names.find(|name| !self.path.join(name).exists()).unwrap_or_default();
+        self.swap_database(&kept, build)?;
+        Ok(self.path.join(kept))
+    }
+
+    fn swap_database(&self, old_name: &str, build: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
         let new = self.path.join(NEW_DATABASE);
         if let Err(error) = build(&new) {
             // The first error is the one to report, and the next start removes what this cannot.
@@ -115,19 +146,23 @@ impl Directory {
         sync_database(&new)?;
         sync_directory(&self.path)?;
         if self.has_store() {
-            self.rename(DATABASE, OLD_DATABASE)?;
+            self.rename(DATABASE, old_name)?;
         } else {
-            let path = self.path.join(NEW_HEADER);
-            let write = |mut file: File| {
-                file.write_all(&header(MAGIC, FORMAT_VERSION))?;
-                file.sync_all()
-            };
-            File::create(&path).and_then(write).map_err(StoreError::at("write", &path))?;
-            self.rename(NEW_HEADER, HEADER)?;
+            self.write_header()?;
             // The directory itself may be new. Its parent need not be readable.
             let _ = self.path.parent().map(sync_directory);
         }
         self.settle()
+    }
+
+    pub fn write_header(&self) -> Result<()> {
+        let path = self.path.join(NEW_HEADER);
+        let write = |mut file: File| {
+            file.write_all(&header(MAGIC, FORMAT_VERSION))?;
+            file.sync_all()
+        };
+        File::create(&path).and_then(write).map_err(StoreError::at("write", &path))?;
+        self.rename(NEW_HEADER, HEADER)
     }
 
     fn settle(&self) -> Result<()> {
@@ -158,6 +193,16 @@ impl Directory {
 
     pub fn ballast_bytes(&self) -> u64 {
         fs::metadata(self.path.join(BALLAST)).map_or(0, |metadata| metadata.len())
+    }
+
+    /// Gives up as much of the ballast as it takes to have `needed` bytes free, and says how many are.
+    pub fn make_room(&self, needed: u64) -> Result<u64> {
+        let missing = needed.saturating_sub(self.free_bytes()?);
+        let ballast = self.ballast_bytes();
+        if missing > 0 && ballast > 0 {
+            self.set_ballast(ballast.saturating_sub(missing.next_multiple_of(1 << 20)));
+        }
+        self.free_bytes()
     }
 
     /// Best effort: a file system that cannot reserve space still holds a working store.

@@ -28,16 +28,14 @@ pub(crate) fn syncs() -> u64 {
     SYNCS.load(Ordering::Relaxed)
 }
 
-/// Writes and flushes once, and fails unless that went through the replacement.
-pub(crate) fn prove(db: &sled::Db) -> Result<()> {
+/// Fails unless `flush`, which must write something, goes through the replacement.
+pub(crate) fn prove(flush: impl FnOnce() -> Result<()>) -> Result<()> {
     // Keeps the function in the program whatever the linker would discard.
     #[cfg(target_os = "linux")]
     std::hint::black_box(sync_file_range as extern "C" fn(_, _, _, _) -> _);
 
     let before = syncs();
-    // sled skips a write that changes nothing, so the value is always new.
-    db.insert("opened", &db.generate_id()?.to_be_bytes())?;
-    db.flush()?;
+    flush()?;
     if cfg!(target_os = "linux") && syncs() == before {
         return Err(StoreError::NotDurable);
     }

@@ -23,7 +23,7 @@ pub enum StoreError {
         "{what} has format version {found}, and this release reads up to {FORMAT_VERSION}; use a newer Framestep"
     )]
     Newer { what: String, found: u32 },
-    #[error("the store is damaged: {0}; restore it from a backup")]
+    #[error("the store is damaged: {0}; see `framestepd check`")]
     Damaged(String),
     #[error("the backup cannot be restored: {0}")]
     BadBackup(String),
@@ -72,6 +72,9 @@ impl From<sled::Error> for StoreError {
                     text.split_once("message: \"").and_then(|(_, rest)| rest.split('"').next());
                 let cause = quoted.unwrap_or(&text).into();
                 Self::Io { action: "use the database".into(), kind: error.kind(), cause }
+            }
+            sled::Error::Corruption { .. } => {
+                Self::Damaged("a part of sled/db fails its checksum".into())
             }
             other => Self::Damaged(other.to_string()),
         }

@@ -6,11 +6,16 @@
 
 mod backup;
 mod batch;
+mod check;
+mod copy;
 mod directory;
 mod durability;
 mod error;
+mod mark;
 mod options;
 mod pending;
+mod record;
+mod recovery;
 mod scan;
 mod store;
 #[cfg(test)]
@@ -19,15 +24,17 @@ mod trees;
 mod writer;
 
 pub use batch::{Batch, Table};
+pub use check::{Check, LOSSES};
 pub(crate) use error::Result;
 pub use error::StoreError;
 pub use options::Options;
 pub use pending::Pending;
+pub use recovery::{Damage, Harm};
 pub use scan::Scan;
 pub use store::{Compaction, Stats, Store};
 
 /// The version of the directory and of the backup stream that this release writes.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 
 /// The longest key. An index page of 257 such keys stays below the size that sled moves to `blobs/`.
 pub const MAX_KEY_BYTES: usize = 384;

@@ -4,7 +4,7 @@ pub struct Options {
     pub cache_bytes: u64,
     /// With less free space than this, only essential batches are written.
     pub free_space_floor: u64,
-    /// Space set aside so that the store can open on a full disk.
+    /// Space set aside so that the store can open, and take essential batches, on a full disk.
     pub ballast_bytes: u64,
 }
 

@@ -11,7 +11,7 @@ use crate::{
 type Load<T> = fn(&Trees, Table, &[u8], IVec) -> Result<Option<T>>;
 
 /// The keys of a range in ascending order, or descending from the back. It is no snapshot: writes
-/// made while it runs may or may not appear.
+/// made while it runs may or may not appear. A damaged value is an error, and the scan goes on after it.
 pub struct Scan<T>(Option<Result<Cursor<T>>>);
 
 struct Cursor<T> {
@@ -64,21 +64,21 @@ impl<T> Scan<T> {
         step: fn(&mut sled::Iter) -> Option<<sled::Iter as Iterator>::Item>,
     ) -> Option<Result<T>> {
         let Some(Ok(cursor)) = &mut self.0 else { return self.0.take()?.err().map(Err) };
-        let mut next = || {
-            while let Some((key, record)) = step(&mut cursor.records).transpose()? {
-                if !cursor.hidden.covers(cursor.table, &key)
-                    && let Some(item) = (cursor.load)(&cursor.trees, cursor.table, &key, record)?
-                {
-                    return Ok(Some(item));
+        let end = loop {
+            match step(&mut cursor.records) {
+                Some(Ok((key, _))) if cursor.hidden.covers(cursor.table, &key) => {}
+                Some(Ok((key, record))) => {
+                    let item = (cursor.load)(&cursor.trees, cursor.table, &key, record).transpose();
+                    if item.is_some() {
+                        return item;
+                    }
                 }
+                Some(Err(error)) => break Some(Err(error.into())),
+                None => break None,
             }
-            Ok(None)
         };
-        let item = next().transpose();
-        if !matches!(item, Some(Ok(_))) {
-            self.0 = None;
-        }
-        item
+        self.0 = None;
+        end
     }
 }
 

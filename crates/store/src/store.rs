@@ -10,15 +10,17 @@ use parking_lot::{Mutex, RwLock};
 use tracing::{Span, field::Empty};
 
 use crate::{
-    Batch, Options, Pending, Result, Scan, StoreError, Table, backup,
-    directory::{Contents, Directory, database_bytes, sync_database},
+    Batch, FORMAT_VERSION, Options, Pending, Result, Scan, StoreError, Table, backup,
+    check::{self, Check, open_checked},
+    copy::{COPY_CACHE_BYTES, fill, make_store},
+    directory::{Contents, Directory, database_bytes},
     durability,
     trees::Trees,
-    writer::{LAST_RESERVE, QueuedBatch, Status, Writer, disk_cost, fits},
+    writer::{LAST_RESERVE, QueuedBatch, Status, Writer},
 };
 
-/// Restoring and compacting touch each page once.
-const COPY_CACHE_BYTES: u64 = 16 << 20;
+/// sled was never seen to take less.
+const LEAST_DISK_PER_BYTE: u64 = 2;
 
 /// Totals since the store was opened, and the disk as it is now.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -60,21 +62,24 @@ struct Open {
 }
 
 impl Store {
-    /// Opens the store in `directory`, or makes one if that is empty or missing.
+    /// Opens the store in `directory`, or makes one if that is empty or missing. It reads all of
+    /// it first, and logs any damage. What can be mended is, and otherwise [`LOSSES`](crate::LOSSES) is set.
     pub fn open(directory: impl AsRef<Path>, options: Options) -> Result<Self> {
         let path = directory.as_ref();
-        if Directory::contents(path)? == Contents::Other {
-            return Err(StoreError::Foreign(path.into()));
-        }
+        let version = match Directory::contents(path)? {
+            Contents::Other => return Err(StoreError::Foreign(path.into())),
+            Contents::Nothing => FORMAT_VERSION,
+            Contents::Store(version) => version,
+        };
         let directory = Directory::lock(path)?;
         if !directory.has_store() {
-            fits(directory.free_bytes()?, LAST_RESERVE)?;
-            directory.replace_database(|new| Trees::open(new, COPY_CACHE_BYTES).map(drop))?;
+            directory.replace_database(|new| fill(&directory, new, |_| Ok(false)))?;
         }
-        let trees = open_trees(&directory, options.cache_bytes)?;
+        let (trees, unused_bytes) = open_checked(&directory, version, options.cache_bytes)?;
 
         let (status, database) = (Arc::<Status>::default(), directory.database());
         let floor = options.free_space_floor.max(LAST_RESERVE);
+        status.reusable_bytes.store(unused_bytes / LEAST_DISK_PER_BYTE, Relaxed);
         let writer = Writer { trees: trees.clone(), directory, status: status.clone(), options };
         writer.tend_disk();
         let (queue, receiver) = mpsc::channel();
@@ -179,39 +184,42 @@ impl Store {
     /// records. On any error the directory holds no store.
     pub fn restore(directory: impl AsRef<Path>, input: impl Read) -> Result<u64> {
         let path = directory.as_ref();
-        let not_empty = || Err(StoreError::NotEmpty(path.into()));
-        if Directory::contents(path)? != Contents::Nothing {
-            return not_empty();
-        }
-        let reader = backup::Reader::new(input)?;
-        let directory = Directory::lock(path)?;
-        if directory.has_store() {
-            return not_empty();
-        }
-        let mut records = 0;
-        directory.replace_database(|new| fill(&directory, new, reader).map(|n| records = n))?;
-        Ok(records)
+        Directory::expect_nothing(path)?;
+        let mut reader = backup::Reader::new(input)?;
+        make_store(path, |batch| reader.read_into(batch))?;
+        Ok(reader.records())
+    }
+
+    /// Reads and checks every record of a closed store, and changes nothing.
+    pub fn check(directory: impl AsRef<Path>) -> Result<Check> {
+        check::check(directory.as_ref())
+    }
+
+    /// As [`Self::check`], and makes a store of the whole records in an empty or missing directory.
+    pub fn salvage(directory: impl AsRef<Path>, into: impl AsRef<Path>) -> Result<Check> {
+        check::salvage(directory.as_ref(), into.as_ref())
     }
 
     /// Gives back the space of deleted data by restoring a backup of a closed store in its place. It
     /// needs room for the new copy. A crash leaves the old store or the new one.
     pub fn compact(directory: impl AsRef<Path>) -> Result<Compaction> {
         let path = directory.as_ref();
-        if Directory::contents(path)? != Contents::Store {
-            return Err(StoreError::Missing(path.into()));
-        }
+        let version = Directory::version(path)?;
         let directory = Directory::lock(path)?;
         let bytes_before = database_bytes(&directory.database());
+        let (old, _) = open_checked(&directory, version, COPY_CACHE_BYTES)?;
         directory.replace_database(|new| {
-            let old = open_trees(&directory, COPY_CACHE_BYTES)?;
+            // Closed before the swap.
+            let old = old;
             let (input, output) = io::pipe().map_err(|e| StoreError::io("make a pipe", &e))?;
             thread::scope(|scope| {
                 let source = scope.spawn(|| backup::write(&old, output));
-                let copied = backup::Reader::new(input).and_then(|r| fill(&directory, new, r));
+                let copied = backup::Reader::new(input)
+                    .and_then(|mut reader| fill(&directory, new, |batch| reader.read_into(batch)));
                 match (source.join(), copied) {
                     // The stream was cut because its source failed, which is the cause to name.
                     (Ok(Err(cause)), Err(StoreError::BadBackup(_))) => Err(cause),
-                    (_, copied) => copied.map(drop),
+                    (_, copied) => copied,
                 }
             })
         })?;
@@ -256,42 +264,4 @@ impl Drop for Shared {
         // A failure was logged and given to its writers when it happened.
         let _ = self.close();
     }
-}
-
-/// sled writes as it opens, so on a full disk the ballast makes room first. It goes by halves, to
-/// leave some for the next start.
-fn open_trees(directory: &Directory, cache_bytes: u64) -> Result<Arc<Trees>> {
-    let database = directory.database();
-    // Recovery rewrites sled's page table, which is well under a hundredth of the data.
-    let needed = 2 * LAST_RESERVE + database_bytes(&database) / 100;
-    let mut ballast = directory.ballast_bytes();
-    while ballast > 0 && directory.free_bytes()? < needed {
-        ballast /= 2;
-        directory.set_ballast(ballast);
-    }
-    fits(directory.free_bytes()?, LAST_RESERVE / 2)?;
-    let trees = Trees::open(&database, cache_bytes)?;
-    sync_database(&database)?;
-    Ok(Arc::new(trees))
-}
-
-/// Makes a database of a backup's records.
-fn fill(directory: &Directory, path: &Path, mut reader: backup::Reader<impl Read>) -> Result<u64> {
-    const BATCH_BYTES: u64 = 1 << 20;
-    fits(directory.free_bytes()?, LAST_RESERVE)?;
-    let trees = Trees::open(path, COPY_CACHE_BYTES)?;
-    let mut more = true;
-    while more {
-        let mut batch = Batch::new();
-        while more && batch.bytes() < BATCH_BYTES {
-            more = reader.read_into(&mut batch)?;
-        }
-        fits(directory.free_bytes()?, LAST_RESERVE + disk_cost(batch.bytes()))?;
-        if let Err(error) = trees.apply(batch.changes).and_then(|()| trees.flush()) {
-            // Dropping a failed database flushes it, which can hang.
-            std::mem::forget(trees);
-            return Err(error);
-        }
-    }
-    Ok(reader.records())
 }

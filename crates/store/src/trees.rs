@@ -9,7 +9,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use sled::{
     IVec, Transactional,
     transaction::{TransactionError, TransactionalTree, UnabortableTransactionError},
@@ -19,10 +19,10 @@ use crate::{
     Result, StoreError, Table,
     batch::{Action, Change},
     durability,
+    mark::{self, Mark},
+    record::{self, MAX_INLINE_BYTES, MAX_VALUE_BYTES},
 };
 
-/// A leaf of larger values would go to sled's `blobs/`, which it never syncs.
-pub(crate) const MAX_VALUE_BYTES: usize = 4096;
 const SWEEP_KEYS: usize = 128;
 
 /// Indexed by tree number: the chunks, each [`Table`], and the garbage list.
@@ -31,31 +31,6 @@ const NAMES: [&str; 8] =
 pub(crate) const CHUNKS: u8 = 0;
 pub(crate) const GARBAGE: u8 = 7;
 
-const INLINE: u8 = 0;
-const CHUNKED: u8 = 1;
-
-/// The record of a value that is kept in chunks.
-struct Chunked {
-    id: [u8; 8],
-    length: u64,
-    checksum: u32,
-}
-
-impl Chunked {
-    fn encode(&self) -> IVec {
-        [&[CHUNKED][..], &self.id, &self.length.to_be_bytes(), &self.checksum.to_be_bytes()]
-            .concat()
-            .into()
-    }
-
-    fn decode(record: &[u8]) -> Option<Self> {
-        let (id, rest) = record.strip_prefix(&[CHUNKED])?.split_first_chunk()?;
-        let (length, rest) = rest.split_first_chunk()?;
-        let checksum = u32::from_be_bytes(*rest.first_chunk()?);
-        Some(Self { id: *id, length: u64::from_be_bytes(*length), checksum })
-    }
-}
-
 /// An entry of the garbage list: a tree's number, then a prefix of its keys.
 fn garbage_key(tree: u8, prefix: &[u8]) -> Vec<u8> {
     [&[tree], prefix].concat()
@@ -63,7 +38,7 @@ fn garbage_key(tree: u8, prefix: &[u8]) -> Vec<u8> {
 
 /// The garbage list's entries for tables, kept in memory so that reads can skip what they cover.
 #[derive(Clone, Default)]
-pub(crate) struct Hidden(BTreeSet<Vec<u8>>);
+pub(crate) struct Hidden(pub BTreeSet<Vec<u8>>);
 
 impl Hidden {
     pub fn covers(&self, table: Table, key: &[u8]) -> bool {
@@ -96,16 +71,26 @@ pub(crate) struct Trees {
     trees: Vec<sled::Tree>,
     hidden: RwLock<Arc<Hidden>>,
     db: sled::Db,
+    pub mark: Mutex<Mark>,
 }
 
 impl Trees {
-    pub fn open(path: &Path, cache_bytes: u64) -> Result<Self> {
+    pub fn open(path: &Path, cache_bytes: u64, flushes_made: u64) -> Result<Self> {
         let db = open_sled(&sled::Config::new().path(path).cache_capacity(cache_bytes))?;
         let trees = NAMES.iter().map(|name| db.open_tree(name)).collect::<Result<Vec<_>, _>>()?;
-        durability::prove(&db)?;
         let entries = trees[usize::from(GARBAGE)].range([CHUNKS + 1]..).keys();
         let hidden = entries.map(|key| Ok(key?.to_vec())).collect::<Result<_>>()?;
-        Ok(Self { trees, hidden: RwLock::new(Arc::new(Hidden(hidden))), db })
+        let flushes =
+            db.get(mark::NAME)?.and_then(|bytes| mark::decode(&bytes)).unwrap_or_default();
+        if flushes < flushes_made {
+            let cause =
+                format!("sled recovered {flushes} of the {flushes_made} flushes that were made");
+            return Err(StoreError::Damaged(cause));
+        }
+        let mark = Mutex::new(Mark::open(path, flushes)?);
+        let opened = Self { trees, hidden: RwLock::new(Arc::new(Hidden(hidden))), db, mark };
+        durability::prove(|| opened.flush())?;
+        Ok(opened)
     }
 
     pub fn tree(&self, number: u8) -> &sled::Tree {
@@ -117,7 +102,10 @@ impl Trees {
     }
 
     pub fn flush(&self) -> Result<()> {
-        Ok(self.db.flush().map(drop)?)
+        let mut mark = self.mark.lock();
+        self.db.insert(mark::NAME, mark::encode(mark.flushes + 1))?;
+        self.db.flush()?;
+        mark.raise()
     }
 
     pub fn record(&self, table: Table, key: &[u8]) -> Result<Option<IVec>> {
@@ -130,44 +118,35 @@ impl Trees {
     /// The value that `record` stands for, or the key's newer one if its chunks went meanwhile.
     pub fn value(&self, table: Table, key: &[u8], mut record: IVec) -> Result<Option<Vec<u8>>> {
         loop {
-            if let Some(value) = record.strip_prefix(&[INLINE]) {
-                return Ok(Some(value.to_vec()));
+            let mut chunks = Vec::new();
+            if let Some(id) = record::chunks_id(&record) {
+                for chunk in self.tree(CHUNKS).scan_prefix(id).values() {
+                    chunks.extend_from_slice(&chunk?);
+                }
             }
-            if let Some(chunked) = Chunked::decode(&record) {
-                let mut value = Vec::with_capacity(chunked.length.min(64 << 20) as usize);
-                for chunk in self.tree(CHUNKS).scan_prefix(chunked.id).values() {
-                    value.extend_from_slice(&chunk?);
-                }
-                if value.len() as u64 == chunked.length
-                    && crc32fast::hash(&value) == chunked.checksum
-                {
-                    return Ok(Some(value));
-                }
+            if let Some(value) = record::value(table, key, &record, chunks) {
+                return Ok(Some(value));
             }
             match self.record(table, key)? {
                 None => return Ok(None),
                 Some(newer) if newer != record => record = newer,
-                Some(_) => {
-                    let key = key.escape_ascii();
-                    let cause = format!("the value of \"{key}\" in {table:?} fails its checksum");
-                    return Err(StoreError::Damaged(cause));
-                }
+                Some(_) => return Err(StoreError::Damaged(record::fails_checksum(table, key))),
             }
         }
     }
 
     /// Writes the chunks of a large value, listed as garbage until a record names them, and returns
     /// the record. sled recovers a prefix of its log, so no record outlives its chunks.
-    pub fn stage_value(&self, value: &[u8]) -> Result<IVec> {
-        if value.len() < MAX_VALUE_BYTES {
-            return Ok([&[INLINE], value].concat().into());
+    pub fn stage_value(&self, table: Table, key: &[u8], value: &[u8]) -> Result<IVec> {
+        if value.len() <= MAX_INLINE_BYTES {
+            return Ok(record::inline(table, key, value));
         }
         let id = self.db.generate_id()?.to_be_bytes();
         self.tree(GARBAGE).insert(garbage_key(CHUNKS, &id), &[])?;
         for (index, chunk) in (0u32..).zip(value.chunks(MAX_VALUE_BYTES)) {
             self.tree(CHUNKS).insert([&id[..], &index.to_be_bytes()].concat(), chunk)?;
         }
-        Ok(Chunked { id, length: value.len() as u64, checksum: crc32fast::hash(value) }.encode())
+        Ok(record::chunked(table, key, value, id))
     }
 
     /// Puts small values under new keys, one by one, and gives back the changes from the first that
@@ -175,10 +154,10 @@ impl Trees {
     pub fn insert_new(&self, changes: Vec<Change>) -> Result<impl Iterator<Item = Change>> {
         let mut changes = changes.into_iter().peekable();
         while let Some(Change { table, key, action: Action::Put(value) }) = changes.peek()
-            && value.len() < MAX_VALUE_BYTES
+            && value.len() <= MAX_INLINE_BYTES
             && self
                 .tree(*table as u8)
-                .compare_and_swap(key, None::<IVec>, Some(self.stage_value(value)?))?
+                .compare_and_swap(key, None::<IVec>, Some(record::inline(*table, key, value)))?
                 .is_ok()
         {
             changes.next();
@@ -190,7 +169,7 @@ impl Trees {
     pub fn apply(&self, changes: impl IntoIterator<Item = Change>) -> Result<()> {
         let stage = |Change { table, key, action }| {
             let record = match action {
-                Action::Put(value) => Some(self.stage_value(&value)?),
+                Action::Put(value) => Some(self.stage_value(table, &key, &value)?),
                 Action::Delete => None,
                 Action::DeletePrefix => return Ok(Staged::Garbage(garbage_key(table as u8, &key))),
             };
@@ -211,19 +190,19 @@ impl Trees {
         Ok(())
     }
 
-    /// Removes a little garbage, and says whether there was any. Each write leaves a state that the
+    /// Removes a little garbage, and says how many bytes if there was any. Each write leaves a state that the
     /// next sweep can go on from, so it needs no transaction.
-    pub fn sweep(&self) -> Result<bool> {
+    pub fn sweep(&self) -> Result<Option<u64>> {
         let garbage = self.tree(GARBAGE);
-        let Some((entry, _)) = garbage.first()? else { return Ok(false) };
+        let Some((entry, _)) = garbage.first()? else { return Ok(None) };
         let Some((&number @ ..GARBAGE, prefix)) = entry.split_first() else {
             return Err(StoreError::Damaged("the garbage list names an unknown tree".into()));
         };
         let tree = self.tree(number);
         let doomed = tree.scan_prefix(prefix).take(SWEEP_KEYS).collect::<Result<Vec<_>, _>>()?;
-        for (key, record) in &doomed {
-            if let Some(chunked) = Chunked::decode(record).filter(|_| number != CHUNKS) {
-                garbage.insert(garbage_key(CHUNKS, &chunked.id), &[])?;
+        for (key, stored) in &doomed {
+            if let Some(id) = record::chunks_id(stored).filter(|_| number != CHUNKS) {
+                garbage.insert(garbage_key(CHUNKS, &id), &[])?;
             }
             tree.remove(key)?;
         }
@@ -233,14 +212,14 @@ impl Trees {
                 Arc::make_mut(&mut self.hidden.write()).0.remove(&entry[..]);
             }
         }
-        Ok(true)
+        Ok(Some(doomed.iter().map(|(key, stored)| (key.len() + stored.len()) as u64).sum()))
     }
 }
 
 fn commit(trees: &[TransactionalTree], change: &Staged) -> Result<(), UnabortableTransactionError> {
     let garbage = &trees[usize::from(GARBAGE)];
     let chunks_of = |record: &Option<IVec>| {
-        record.as_deref().and_then(Chunked::decode).map(|value| garbage_key(CHUNKS, &value.id))
+        record.as_deref().and_then(record::chunks_id).map(|id| garbage_key(CHUNKS, &id))
     };
     match change {
         Staged::Garbage(entry) => drop(garbage.insert(&entry[..], &[])?),

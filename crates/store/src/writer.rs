@@ -14,7 +14,11 @@ use futures::channel::oneshot;
 use parking_lot::Mutex;
 use tracing::Span;
 
-use crate::{Batch, Options, Result, StoreError, directory::Directory, trees::Trees};
+use crate::{
+    Batch, Options, Result, StoreError,
+    directory::{Directory, database_bytes},
+    trees::{GARBAGE, Trees},
+};
 
 /// A group takes no more batches once it is this large, so that the first need not wait for long.
 const GROUP_BYTES: u64 = 4 << 20;
@@ -41,6 +45,10 @@ pub(crate) struct QueuedBatch {
 pub(crate) struct Status {
     pub failure: OnceLock<StoreError>,
     pub free_bytes: AtomicU64,
+    /// About how much can be written into what deletes have left. sled keeps that inside its file.
+    pub reusable_bytes: AtomicU64,
+    /// The size of sled's files when it was last measured.
+    database_bytes: AtomicU64,
     pub batches: AtomicU64,
     pub bytes: AtomicU64,
     pub flushes: AtomicU64,
@@ -56,7 +64,17 @@ impl Status {
 
     pub fn room(&self, floor: u64) -> Result<()> {
         self.healthy()?;
-        fits(self.free_bytes.load(Relaxed), floor)
+        fits(self.free_bytes.load(Relaxed), self.lowered(floor))
+    }
+
+    /// What deletes have left counts toward the floor, so deleting makes room. It is an estimate, so
+    /// it never stands in for the last reserve.
+    fn lowered(&self, floor: u64) -> u64 {
+        floor.saturating_sub(self.reusable_bytes.load(Relaxed)).max(LAST_RESERVE)
+    }
+
+    fn use_up(&self, bytes: u64) {
+        self.reusable_bytes.store(self.reusable_bytes.load(Relaxed).saturating_sub(bytes), Relaxed);
     }
 }
 
@@ -78,21 +96,47 @@ impl Writer {
         loop {
             match queue.recv_timeout(pause) {
                 Ok(first) => self.write_group(first, queue),
-                Err(RecvTimeoutError::Timeout) => self.tend_disk(),
+                Err(RecvTimeoutError::Timeout) if pause == IDLE_TICK => {
+                    self.tend_disk();
+                    // A failure is logged, and given to the next batch.
+                    let _ = self.guarded(|| self.trees.mark.lock().sync());
+                }
+                Err(RecvTimeoutError::Timeout) => drop(self.measure_free()),
                 Err(RecvTimeoutError::Disconnected) => break,
             }
-            let can_sweep = self.status.room(LAST_RESERVE).is_ok();
-            let swept = can_sweep && self.guarded(|| self.trees.sweep()) == Ok(true);
-            pause = if swept { SWEEP_PAUSE } else { IDLE_TICK };
+            pause = if self.sweep() { SWEEP_PAUSE } else { IDLE_TICK };
         }
-        if self.guarded(|| self.trees.flush()).is_err() {
+        if self.guarded(|| self.trees.flush().and_then(|()| self.trees.mark.lock().sync())).is_err()
+        {
             // Dropping a failed database flushes it, which can hang.
             std::mem::forget(self.trees);
         }
     }
 
+    /// Says whether there was any garbage, and room to remove it.
+    fn sweep(&self) -> bool {
+        if self.status.free_bytes.load(Relaxed) < LAST_RESERVE
+            && (self.trees.tree(GARBAGE).is_empty() || self.make_room(LAST_RESERVE) < LAST_RESERVE)
+        {
+            return false;
+        }
+        let Ok(Some(bytes)) = self.guarded(|| self.trees.sweep()) else { return false };
+        self.status.reusable_bytes.fetch_add(bytes, Relaxed);
+        true
+    }
+
+    fn make_room(&self, needed: u64) -> u64 {
+        // If the disk cannot be measured, the last figure stands.
+        let _ = self.directory.make_room(needed);
+        self.measure_free()
+    }
+
     /// Measures the free space, and grows the ballast back when there is plenty.
     pub fn tend_disk(&self) {
+        // What sled gives back to the disk must not count twice.
+        let size = database_bytes(&self.directory.database());
+        self.status.use_up(self.status.database_bytes.swap(size, Relaxed).saturating_sub(size));
+
         let Options { ballast_bytes, free_space_floor, .. } = self.options;
         let missing = ballast_bytes.saturating_sub(self.directory.ballast_bytes());
         let spare = self.measure_free().saturating_sub(free_space_floor.max(LAST_RESERVE));
@@ -110,12 +154,16 @@ impl Writer {
     }
 
     fn write_group(&self, first: QueuedBatch, queue: &Receiver<QueuedBatch>) {
-        let free = self.measure_free();
+        let mut free = self.measure_free();
         let (mut lone, mut changes, mut waiting, mut bytes) =
             (Vec::new(), Vec::new(), Vec::new(), 0);
         for QueuedBatch { batch, span, done } in std::iter::once(first).chain(queue.try_iter()) {
             let floor = if batch.essential { 0 } else { self.options.free_space_floor };
-            let needed = floor.max(LAST_RESERVE).saturating_add(disk_cost(bytes + batch.bytes()));
+            let needed =
+                self.status.lowered(floor).saturating_add(disk_cost(bytes + batch.bytes()));
+            if batch.essential && free < needed {
+                free = self.make_room(needed);
+            }
             if !batch.is_empty()
                 && let Err(full) = fits(free, needed)
             {
@@ -147,6 +195,7 @@ impl Writer {
             self.status.flush_nanos.fetch_add(nanos, Relaxed);
             self.status.batches.fetch_add(group, Relaxed);
             self.status.bytes.fetch_add(bytes, Relaxed);
+            self.status.use_up(bytes);
             Ok(nanos)
         });
         for (span, done) in waiting {

@@ -1,3 +1,5 @@
+mod damage;
+
 use std::{
     collections::BTreeMap,
     fs,
@@ -10,11 +12,13 @@ use tempfile::{TempDir, tempdir};
 
 use crate::{
     directory::header,
-    trees::{CHUNKS, GARBAGE, MAX_VALUE_BYTES, Trees},
+    record::{MAX_INLINE_BYTES, MAX_VALUE_BYTES},
+    trees::{CHUNKS, GARBAGE, Trees},
     *,
 };
 
-type Contents = BTreeMap<(Table, Vec<u8>), Vec<u8>>;
+type Key = (Table, Vec<u8>);
+type Contents = BTreeMap<Key, Vec<u8>>;
 
 fn options() -> Options {
     Options { cache_bytes: 1 << 20, free_space_floor: 0, ballast_bytes: 1 << 20 }
@@ -62,7 +66,7 @@ fn chunks_once_swept(store: &Store) -> usize {
 
 fn sample() -> (TempDir, Store) {
     let (directory, store) = fresh();
-    for (table, length) in Table::ALL.into_iter().zip([0, 1, 400, 4095, 4096, 70_000]) {
+    for (table, length) in Table::ALL.into_iter().zip([0, 1, 400, 4091, 4092, 70_000]) {
         write(&store, |b| b.put(table, "key", pattern(length)));
     }
     (directory, store)
@@ -94,7 +98,7 @@ fn random_batches_match_a_map_across_restarts() {
                     batch.delete(table, &key);
                     model.remove(&(table, key));
                 } else {
-                    let value = pattern([0, 400, 4094, 8191][below(4)] + below(3));
+                    let value = pattern([0, 400, 4090, 8191][below(4)] + below(3));
                     batch.put(table, &key, value.clone());
                     model.insert((table, key), value);
                 }
@@ -110,7 +114,7 @@ fn random_batches_match_a_map_across_restarts() {
         write(&store, |empty| empty);
         assert_eq!(contents(&store), model);
     }
-    let large = model.values().map(Vec::len).filter(|&length| length >= MAX_VALUE_BYTES);
+    let large = model.values().map(Vec::len).filter(|&length| length > MAX_INLINE_BYTES);
     let chunks: usize = large.map(|length| length.div_ceil(MAX_VALUE_BYTES)).sum();
     assert_eq!(chunks_once_swept(&open(&directory)), chunks);
 }
@@ -136,7 +140,7 @@ fn the_largest_keys_and_values_leave_sleds_blob_folder_empty() {
     let mut batch = Batch::new();
     for index in 0..300_u32 {
         let key = [&index.to_be_bytes()[..], &[7; MAX_KEY_BYTES - 4]].concat();
-        batch.put(Table::Journal, key, pattern(MAX_VALUE_BYTES - 1));
+        batch.put(Table::Journal, key, pattern(MAX_INLINE_BYTES));
     }
     batch.put(Table::Blobs, "rom", pattern(2 << 20));
     store.write(batch).wait().unwrap();
@@ -223,13 +227,13 @@ fn what_a_crash_left_half_done_stays_hidden_and_is_collected() {
     write(&store, |b| b.put(Table::Journal, [2], pattern(5000)));
     store.close().unwrap();
 
-    let trees = Trees::open(&directory.path().join("sled"), 1 << 20).unwrap();
+    let trees = Trees::open(&directory.path().join("sled"), 1 << 20, 0).unwrap();
     let nested =
         batch(|b| b.delete_prefix(Table::Journal, [1]).delete_prefix(Table::Journal, [1, 5]));
     trees.apply(nested.changes).unwrap();
     assert_eq!(trees.record(Table::Journal, &[1, 9]), Ok(None));
     trees.sweep().unwrap();
-    trees.stage_value(&pattern(50_000)).unwrap();
+    trees.stage_value(Table::Blobs, b"cut short", &pattern(50_000)).unwrap();
     trees.flush().unwrap();
     drop(trees);
 
@@ -283,10 +287,29 @@ fn below_the_floor_only_essential_batches_are_written() {
         Store::open(&directory, Options { free_space_floor: u64::MAX, ..options() }).unwrap();
     let put = |key| batch(|b| b.put(Table::Meta, key, vec![1]));
 
-    assert!(matches!(store.room(), Err(StoreError::DiskFull { floor: u64::MAX, .. })));
+    assert!(matches!(store.room(), Err(StoreError::DiskFull { .. })));
     assert!(matches!(store.write(put("plain")).wait(), Err(StoreError::DiskFull { .. })));
     assert_eq!(store.write(put("needed").essential()).wait(), Ok(()));
     assert_eq!(contents(&store), Contents::from([((Table::Meta, b"needed".to_vec()), vec![1])]));
+}
+
+#[test]
+fn what_is_deleted_counts_toward_the_floor() {
+    let directory = tempdir().unwrap();
+    let store =
+        Store::open(&directory, Options { free_space_floor: 1 << 50, ..options() }).unwrap();
+    let needed = || match store.room() {
+        Err(StoreError::DiskFull { floor, .. }) => floor,
+        other => panic!("{other:?}"),
+    };
+    let write = |batch: Batch| store.write(batch.essential()).wait().unwrap();
+    write(batch(|b| b.put(Table::Blobs, "large", pattern(2 << 20))));
+    assert_eq!(needed(), 1 << 50);
+
+    write(batch(|b| b.delete(Table::Blobs, "large")));
+    chunks_once_swept(&store);
+
+    assert!((1 << 20..3 << 20).contains(&((1 << 50) - needed())));
 }
 
 #[test]
@@ -326,7 +349,7 @@ fn a_directory_that_is_not_ours_is_named_and_left_alone() {
     };
     check("notes.txt", b"", "not a Framestep store");
     check("header", b"From: someone", "not a Framestep store");
-    check("header", &header(b"FSTPSTOR", 2), "format version 2");
+    check("header", &header(b"FSTPSTOR", 3), "format version 3");
     check("header", &header(b"FSTPSTOR", 1)[..14], "fails its checksum");
 }
 
@@ -348,7 +371,7 @@ fn the_backup_stream_is_as_documented() {
     assert_eq!(
         hex,
         [
-            "46535450424b555000000001b9998a14",
+            "46535450424b5550000000022090dbae",
             "05000100000000000000057dc1fd62",
             "6b76616c75656fe4b9ce",
             "0000000000000000000001f3ad440f"
@@ -366,7 +389,7 @@ fn a_bad_backup_is_named_and_restores_nothing() {
     };
     check(b"", "empty");
     check(b"PK\x03\x04", "not a Framestep backup");
-    check(&header(backup::MAGIC, 2), "format version 2");
+    check(&header(backup::MAGIC, 3), "format version 3");
     check(&[&good[..], b"\n"].concat(), "follows its end");
     check(&[&good[..16], &good[38..]].concat(), "changed or damaged");
     for at in [9, 17, 25, 5000, good.len() - 15, good.len() - 1] {
