@@ -2,6 +2,7 @@
 //! `catalog`, `compute`, and then the plain values. `docs/architecture.md` has the map.
 
 mod access;
+mod budget;
 mod catalog;
 mod compute;
 mod ids;
@@ -23,6 +24,7 @@ use self::{
     access::{
         Bearer, Caller, Grant, InFlight, Owner, OwnersRequest, Principal, RequestKey, Right, Tokens,
     },
+    budget::{Budget, Charge},
     ids::Ids,
     refusal::{Refusal, Result},
 };

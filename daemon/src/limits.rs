@@ -39,7 +39,12 @@ macro_rules! with_every_limit {
             connections = 4_096,
             connection_streams = 1_024,
             transfers = 32,
-            queued_reply_bytes = 1_024 << 20,
+            queued_reply_bytes = 256 << 20,
+            running_step_bytes = 64 << 20,
+            receipt_bytes = 64 << 20,
+            symbol_memory_bytes = 256 << 20,
+            transfer_bytes = 128 << 20,
+            transfer_idle_seconds = 60,
         }
     };
 }
@@ -79,7 +84,7 @@ impl Limits {
             let highest = match name {
                 "rom_bytes" => framestep_gameboy::MAX_ROM_BYTES as u64,
                 "step_frames" => framestep_recording::MAX_STEP_FRAMES,
-                "queued_reply_bytes" | "reply_bytes" => u32::MAX.into(),
+                "reply_bytes" => u32::MAX.into(),
                 _ if name.ends_with("_bytes") => HIGHEST,
                 _ => u32::MAX.into(),
             };

@@ -99,12 +99,12 @@ pub(crate) struct Observed<'a, T>(pub &'a Arc<T>);
 
 impl<T: Send + Sync + 'static> Observed<'_, T> {
     pub fn gauge(&self, name: &'static str, about: &'static str, read: fn(&T) -> f64) {
-        let callback = self.callback(read);
+        let callback = self.callback(read, Vec::new());
         meter().f64_observable_gauge(name).with_description(about).with_callback(callback).build();
     }
 
     pub fn counter(&self, name: &'static str, about: &'static str, read: fn(&T) -> f64) {
-        let callback = self.callback(read);
+        let callback = self.callback(read, Vec::new());
         meter()
             .f64_observable_counter(name)
             .with_description(about)
@@ -112,12 +112,33 @@ impl<T: Send + Sync + 'static> Observed<'_, T> {
             .build();
     }
 
-    fn callback(&self, read: fn(&T) -> f64) -> impl Fn(&dyn AsyncInstrument<f64>) + use<T> {
+    fn callback(
+        &self,
+        read: fn(&T) -> f64,
+        labels: Vec<KeyValue>,
+    ) -> impl Fn(&dyn AsyncInstrument<f64>) + use<T> {
         let part = Arc::downgrade(self.0);
         move |observer| {
             if let Some(part) = part.upgrade() {
-                observer.observe(read(&part), &[]);
+                observer.observe(read(&part), &labels);
             }
         }
     }
+}
+
+/// One gauge that is read from several parts, each under its own value of a label.
+pub(crate) fn gauges<'a, T: Send + Sync + 'static>(
+    name: &'static str,
+    about: &'static str,
+    label: &'static str,
+    parts: impl Iterator<Item = (&'static str, &'a Arc<T>)>,
+    read: fn(&T) -> f64,
+) {
+    let meter = meter();
+    let mut gauge = meter.f64_observable_gauge(name).with_description(about);
+    for (value, part) in parts {
+        gauge =
+            gauge.with_callback(Observed(part).callback(read, vec![KeyValue::new(label, value)]));
+    }
+    gauge.build();
 }

@@ -57,6 +57,11 @@ impl Refusal {
         Self::new(Reason::ShuttingDown, message).retry_after(Duration::from_millis(500))
     }
 
+    pub fn damaged(cause: impl Display) -> Self {
+        tracing::error!(%cause, "a call met damaged data");
+        Self::new(Reason::DataDamaged, cause)
+    }
+
     /// A fault of ours or of the disk, after which the caller cannot know what happened.
     pub fn unknown_outcome(cause: impl Display) -> Self {
         tracing::error!(%cause, "a call failed with an unknown outcome");
@@ -94,6 +99,7 @@ impl From<StoreError> for Refusal {
         match error {
             StoreError::DiskFull { .. } => Self::new(Reason::DiskFull, error),
             StoreError::Closed => Self::shutting_down(),
+            StoreError::Damaged(_) => Self::damaged(error),
             _ => Self::unknown_outcome(error),
         }
     }
@@ -152,7 +158,15 @@ impl From<ArchiveError> for Refusal {
                 let message = "the disk is full, so nothing was written; free some space";
                 Self::new(Reason::DiskFull, message)
             }
-            ArchiveError::Io(_) => Self::unknown_outcome(error),
+            ArchiveError::Io(ref cause) if cause.kind() == std::io::ErrorKind::BrokenPipe => {
+                Self::new(Reason::Unspecified, "the caller has gone")
+            }
+            ArchiveError::Io(ref cause) => {
+                match cause.get_ref().and_then(|cause| cause.downcast_ref::<StoreError>()) {
+                    Some(of_the_store) => of_the_store.clone().into(),
+                    None => Self::unknown_outcome(error),
+                }
+            }
             _ => Self::new(Reason::InvalidFile, error),
         }
     }

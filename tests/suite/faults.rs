@@ -45,10 +45,6 @@ struct Shared {
     answers: AtomicU64,
 }
 
-fn setting(name: &str, default: u64) -> u64 {
-    env::get(name).map_or(default, |value| value.parse().expect(name))
-}
-
 async fn play(session: &Session, mut random: fastrand::Rng, shared: &Shared) -> History {
     let mut history = History::default();
     while !shared.over.load(Relaxed) {
@@ -196,6 +192,7 @@ async fn no_acknowledged_command_is_lost_or_run_twice_through_kills_and_cut_conn
         daemon.kill();
         run_disk_hook("cut", &daemon);
         daemon.restart().await;
+        assert!(!daemon.log().contains("damaged"), "a crash is no damage");
     }
     shared.over.store(true, Relaxed);
 

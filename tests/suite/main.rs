@@ -7,10 +7,13 @@
 mod access;
 mod archives;
 mod batches;
+mod bounds;
 mod cartridges;
 mod checkpoints;
 mod cli;
 mod credentials;
+#[cfg(unix)]
+mod damage;
 #[cfg(target_os = "linux")]
 mod eval;
 mod exactly_once;
@@ -33,5 +36,7 @@ mod scenarios;
 mod sessions;
 mod starting;
 mod steps;
+#[cfg(target_os = "linux")]
+mod stress;
 mod support;
 mod telemetry;

@@ -58,6 +58,27 @@ async fn a_recording_that_meets_the_quota_is_refused_more_and_can_still_be_seale
 }
 
 #[tokio::test]
+async fn a_quota_counts_the_receipts_beside_a_recording_and_the_same_after_a_crash() {
+    let mut daemon = TestDaemon::restartable("").await;
+    let owner = daemon.new_owner();
+    let session = owner.run(tiny::boot(crate::bounds::chatterbox()).record()).await.unwrap();
+    for _ in 0..20 {
+        session.step("none:300").await.unwrap();
+    }
+    let counted = stored(&owner).await.stored_bytes;
+    daemon.kill();
+
+    let store = framestep_store::Store::open(daemon.data_dir(), Default::default()).unwrap();
+    let values =
+        framestep_store::Table::ALL.into_iter().flat_map(|table| store.scan(table, [], None));
+    let kept: u64 = values.map(|item| item.unwrap().1.len() as u64).sum();
+    assert!(kept < counted + counted / 50, "{kept} bytes are kept, and {counted} counted");
+    drop(store);
+    daemon.restart().await;
+    assert_eq!(stored(&daemon.new_owner()).await.stored_bytes, counted);
+}
+
+#[tokio::test]
 async fn retention_takes_what_is_old_and_then_the_files_that_nothing_pins() {
     let daemon = TestDaemon::with_config(
         "[retention]\nmax_age = '1s'\nunused_files = '3s'\nsweep_every = '100ms'",

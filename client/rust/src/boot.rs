@@ -247,7 +247,15 @@ impl Client {
             count,
             options: setup.wire_options(&[]),
         };
-        let forked = self.call(request).await?;
+        let mut forked = self.call(request).await?;
+        if let (true, [first, rest @ ..]) = (forked.abridged, &mut forked.sessions[..]) {
+            for session in rest {
+                session.labels = first.labels.clone();
+                session.symbol_files = first.symbol_files.clone();
+                session.watches = first.watches.clone();
+                session.task = first.task.clone();
+            }
+        }
         Ok(forked.sessions.into_iter().map(|status| self.handle(status)).collect())
     }
 }

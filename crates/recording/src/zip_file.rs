@@ -225,13 +225,8 @@ impl Archive {
         }
         let rom = with_rom.then_some(Part::Rom(self.journal().start().rom));
         for part in self.try_parts()?.into_iter().chain(rom) {
-            let options = match part {
-                Part::State(_) | Part::Picture(_) => {
-                    deflated.compression_method(CompressionMethod::Stored)
-                }
-                _ => deflated,
-            };
-            zip.start_file(part.path(), options).map_err(io::Error::from)?;
+            // Even what is packed already, since a reader of streams cannot find a stored member's end.
+            zip.start_file(part.path(), deflated).map_err(io::Error::from)?;
             zip.write_all(&self.read(part)?)?;
         }
         Ok(zip.finish().map_err(io::Error::from)?.flush()?)

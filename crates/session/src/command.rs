@@ -55,7 +55,16 @@ impl Session {
     pub async fn execute(
         &self,
         command: Command,
-        interrupt: impl FnMut(Progress) -> Option<StopReason>,
+        mut interrupt: impl FnMut(Progress) -> Option<StopReason>,
+    ) -> Result<Effect, CommandError> {
+        self.execute_metered(command, move |progress, _| interrupt(progress)).await
+    }
+
+    /// As [`Self::execute`], and also tells `interrupt` about how many bytes the step has gathered.
+    pub async fn execute_metered(
+        &self,
+        command: Command,
+        interrupt: impl FnMut(Progress, usize) -> Option<StopReason>,
     ) -> Result<Effect, CommandError> {
         let mut next = self.clone();
         let action = match command {
@@ -118,7 +127,7 @@ impl Session {
 
     /// Runs every frame of a step that has run before, whatever the game does, and with no copy.
     pub async fn replay(&mut self, step: Step) -> Stepped {
-        step::run(None, self, step, |_| None).await
+        step::run(None, self, step, |_, _| None).await
     }
 
     fn restore(&mut self, saved: &Saved) -> Result<(), CommandError> {

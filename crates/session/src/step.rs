@@ -7,7 +7,10 @@ use framestep_monitor::{Evaluator, Observations, Source, Tallier};
 use framestep_symbols::Expression;
 use framestep_types::{Buttons, Input, Screen, sample_offsets};
 
-use crate::{Action, Digests, Entry, EventCap, Receipt, Sample, Session, State, StopReason, pause};
+use crate::{
+    Action, Digests, Entry, EventCap, Receipt, Sample, Session, State, StopReason, event_memory,
+    memory::step_memory, pause,
+};
 
 /// A recording holds a whole state after every this many frames played.
 pub const KEYFRAME_PERIOD: u64 = 3_600;
@@ -83,6 +86,7 @@ struct Run<'a> {
     event_cap: EventCap,
     cut_events: u64,
     hit_breakpoint: bool,
+    event_memory: usize,
     receipt: Receipt,
     screens: Vec<Arc<Screen>>,
     keyframes: Vec<Keyframe>,
@@ -92,7 +96,7 @@ pub(crate) async fn run(
     before: Option<&Machine>,
     session: &mut Session,
     step: Step,
-    mut interrupt: impl FnMut(Progress) -> Option<StopReason>,
+    mut interrupt: impl FnMut(Progress, usize) -> Option<StopReason>,
 ) -> Stepped {
     session
         .evaluators
@@ -112,13 +116,15 @@ pub(crate) async fn run(
         observed: Observations::default(),
         cut_events: 0,
         hit_breakpoint: false,
+        event_memory: 0,
         receipt: Receipt::default(),
         screens: Vec::new(),
         keyframes: Vec::new(),
     };
     for buttons in held_each_frame(&inputs) {
-        stop = stop
-            .or_else(|| interrupt(Progress { frames: run.played, keyframes: run.keyframes.len() }));
+        let progress = Progress { frames: run.played, keyframes: run.keyframes.len() };
+        let memory = step_memory(&run.observed, run.event_memory, progress.keyframes);
+        stop = stop.or_else(|| interrupt(progress, memory));
         if stop.is_some() {
             break;
         }
@@ -135,7 +141,7 @@ pub(crate) async fn run(
     }
     if let Some(before) = before.filter(|_| run.played < total && stop.is_some_and(is_by_game)) {
         // The frames count against no limit a second time, but a caller can still lose patience.
-        let is_interrupted = || interrupt(Progress { frames: 0, keyframes: 0 }).is_some();
+        let is_interrupted = || interrupt(Progress { frames: 0, keyframes: 0 }, 0).is_some();
         run.spread_samples(before, is_interrupted).await;
     }
     run.finish(stop.unwrap_or_default())
@@ -175,6 +181,8 @@ impl Run<'_> {
         }
         if self.observed.events.len() > known_events {
             self.take_in_events(known_events);
+            self.event_memory +=
+                self.observed.events[known_events..].iter().map(event_memory).sum::<usize>();
         }
 
         if last || keyframe {

@@ -121,6 +121,18 @@ impl Caller {
         })
     }
 
+    /// Whose share of a budget the call takes. All grants together count as one principal.
+    pub fn account(&self) -> Owner {
+        match &self.0 {
+            Credentials::Token { owner: Some(owner), .. } => owner.clone(),
+            Credentials::Token { bearer, owner: None } => {
+                Owner { principal: bearer.principal.clone(), hash: ContentHash::default() }
+            }
+            Credentials::Grant(token) => Owner::new(&Principal::default(), token.as_bytes()),
+            Credentials::Unknown { .. } => Owner::new(&Principal::default(), &[]),
+        }
+    }
+
     /// Checks the operator right and logs its use.
     pub fn operator(&self, action: &str, target: &str) -> Result<&Principal> {
         let (Bearer { principal, operator }, _) = self.token()?;

@@ -4,11 +4,12 @@ use framestep_store::{Batch, Store, StoreError, Table};
 
 use super::{
     BootRecord,
-    format::{BootV1, Stored, keys},
+    format::{BootV1, Stored, in_record, keys, readable},
 };
 
-pub(crate) fn last_boot(store: &Store) -> Result<Option<BootRecord>, StoreError> {
-    store.get(Table::Meta, keys::BOOT)?.as_deref().map(BootV1::decode).transpose()
+pub(crate) fn last_boot(store: &Store) -> Option<BootRecord> {
+    let bytes = readable(store.get(Table::Meta, keys::BOOT))??;
+    readable(BootV1::decode(&bytes).map_err(in_record(keys::BOOT)))
 }
 
 pub(crate) fn record_boot(store: &Store, record: &BootRecord) -> Result<(), StoreError> {

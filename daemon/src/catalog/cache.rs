@@ -25,6 +25,11 @@ impl<K: Eq + Hash, V, const RECENT: usize> Cache<K, V, RECENT> {
         self.0.lock().shared.get(key)?.upgrade()
     }
 
+    /// Lets go of the values that nobody else holds.
+    pub fn forget_unused(&self) {
+        self.0.lock().recent.clear();
+    }
+
     /// When two callers make a value at once, both get the first.
     pub fn get_or_make<E>(&self, key: K, make: impl FnOnce() -> Result<V, E>) -> Result<Arc<V>, E> {
         if let Some(value) = self.get(&key) {

@@ -41,19 +41,21 @@ impl NewCheckpoint {
     }
 }
 
-fn unknown(id: &CheckpointId) -> Refusal {
-    let message = format!("there is no checkpoint {id}; `framestep checkpoint ls` lists yours");
-    Refusal::new(Reason::CheckpointNotFound, message)
-}
-
 impl Catalog {
+    fn unknown_checkpoint(&self, id: &CheckpointId) -> Refusal {
+        let message = format!("there is no checkpoint {id}; `framestep checkpoint ls` lists yours");
+        self.not_found(Reason::CheckpointNotFound, message)
+    }
+
     pub fn checkpoint(
         &self,
         principal: &Principal,
         id: &CheckpointId,
     ) -> Result<Arc<CheckpointRecord>> {
         let record = self.index.lock().checkpoints.get(id.as_str()).cloned();
-        record.filter(|record| record.meta.owner.principal == *principal).ok_or_else(|| unknown(id))
+        record
+            .filter(|record| record.meta.owner.principal == *principal)
+            .ok_or_else(|| self.unknown_checkpoint(id))
     }
 
     pub fn checkpoints(
@@ -119,8 +121,9 @@ impl Catalog {
 
     pub fn delete_checkpoint(&self, remover: Remover<'_>, id: &CheckpointId) -> Result<Pending> {
         let mut index = self.index.lock();
-        let record = index.checkpoints.get(id.as_str()).ok_or_else(|| unknown(id))?;
-        remover.may_delete(&record.meta, || unknown(id))?;
+        let record =
+            index.checkpoints.get(id.as_str()).ok_or_else(|| self.unknown_checkpoint(id))?;
+        remover.may_delete(&record.meta, || self.unknown_checkpoint(id))?;
         let mut writes = Writes::default();
         index.remove_checkpoint(id, &mut writes);
         Ok(self.write(writes))
@@ -128,7 +131,13 @@ impl Catalog {
 
     /// Blocks.
     pub fn checkpoint_file(&self, id: &CheckpointId) -> Result<Vec<u8>> {
-        self.store.get(Table::Blobs, keys::checkpoint(id))?.ok_or_else(|| unknown(id))
+        match self.store.get(Table::Blobs, keys::checkpoint(id))? {
+            Some(file) => Ok(file),
+            None if self.index.lock().checkpoints.get(id.as_str()).is_some() => {
+                Err(self.incomplete(format_args!("the state of checkpoint {id}")).into())
+            }
+            None => Err(self.unknown_checkpoint(id)),
+        }
     }
 
     /// The checkpoint as a machine of `rom`. After the first time this costs nothing.

@@ -6,11 +6,11 @@ use framestep_api::Reason;
 use framestep_gameboy::Rom;
 use framestep_session::{Game, SymbolSource};
 use framestep_store::{Batch, StoreError, Table};
-use framestep_symbols::{SymbolFile, Symbols};
+use framestep_symbols::SymbolFile;
 use framestep_types::ContentHash;
 
 use super::{
-    Catalog, FileRecord, Metadata, Pin,
+    Catalog, FileRecord, Metadata, ParsedSymbols, Pin, WhenFull,
     format::{FileV1, Stored, keys},
 };
 use crate::{Owner, Principal, Refusal, Result};
@@ -21,6 +21,7 @@ pub(crate) struct LoadedGame {
     pub game: Game,
     pub sources: Vec<SymbolSource>,
     _pins: Arc<[Pin]>,
+    _parsed: Arc<ParsedSymbols>,
 }
 
 /// Every method that reads or writes the store blocks.
@@ -67,28 +68,36 @@ impl Catalog {
         Ok((self.roms.get_or_make(hash, load)?, pin))
     }
 
+    pub(super) fn symbol_file_bytes(&self, principal: &Principal, sources: &[SymbolSource]) -> u64 {
+        let index = self.index.lock();
+        let files =
+            sources.iter().flat_map(|source| index.files.get(&(principal.clone(), source.sha256)));
+        files.map(|file| file.meta.size).sum()
+    }
+
     pub fn load(
         &self,
-        principal: &Principal,
+        owner: &Owner,
         rom: ContentHash,
         sources: Vec<SymbolSource>,
+        when_full: WhenFull,
     ) -> Result<LoadedGame> {
+        let principal = &owner.principal;
         let (rom, rom_pin) = self.rom(principal, rom)?;
         let missing = |source: &SymbolSource| not_uploaded("symbol file", source.sha256);
         let mut pins = vec![rom_pin];
         for source in &sources {
             pins.push(self.pin(principal, source.sha256).ok_or_else(|| missing(source))?);
         }
-        let symbols = self.symbols.get_or_make(sources.clone(), || {
-            let mut files = Vec::new();
-            for source in &sources {
-                let bytes =
-                    self.read_file(principal, source.sha256)?.ok_or_else(|| missing(source))?;
-                files.push(SymbolFile { name: source.name.clone(), bytes });
-            }
-            Symbols::parse(&files).map_err(|error| Refusal::new(Reason::InvalidSymbols, error))
-        })?;
-        Ok(LoadedGame { game: Game { rom, symbols }, sources, _pins: pins.into() })
+        let file_bytes = self.symbol_file_bytes(principal, &sources);
+        let read = |source: &SymbolSource| {
+            let bytes = self.read_file(principal, source.sha256)?.ok_or_else(|| missing(source))?;
+            Ok(SymbolFile { name: source.name.clone(), bytes })
+        };
+        let read_all = || sources.iter().map(read).collect();
+        let parsed = self.symbols.get(owner, &sources, file_bytes, when_full, read_all)?;
+        let game = Game { rom, symbols: parsed.symbols.clone() };
+        Ok(LoadedGame { game, sources, _pins: pins.into(), _parsed: parsed })
     }
 }
 

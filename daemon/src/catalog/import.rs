@@ -10,7 +10,6 @@ use std::{
 use framestep_recording::{Appended, Archive, Part};
 use framestep_store::Table;
 use framestep_types::RecordingId;
-use tokio::sync::OwnedSemaphorePermit;
 
 use super::{
     Catalog, Metadata, RecordingRecord, Writes,
@@ -29,7 +28,7 @@ impl Catalog {
         owner: Owner,
         request: Option<RequestKey>,
         mut zip: File,
-        permit: OwnedSemaphorePermit,
+        permit: impl Send + 'static,
     ) -> Result<(RecordingRecord, bool)> {
         let in_flight = self.in_flight.lock(&owner, request.as_ref()).await;
         self.blocking(move |catalog| {
@@ -84,6 +83,7 @@ impl Catalog {
             limits: Default::default(),
             keep_pictures: true,
             execution: Default::default(),
+            receipt_bytes: 0,
             tombstone: None,
         };
         if let Err(refusal) = self.copy(archive, parts, &record) {
@@ -116,7 +116,7 @@ impl Catalog {
         for text in archive.journal().read_texts(archive.journal().entries()) {
             let (index, text) = text?;
             let line = Appended { index: index as u64, text, files: Vec::new() };
-            writes.put_line(id, line, None);
+            writes.put_line(id, line);
             write_if_large(&mut writes)?;
         }
         writes.0.delete(Table::Objects, keys::importing(id));

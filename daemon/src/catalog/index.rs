@@ -11,9 +11,12 @@ use framestep_types::{CheckpointId, ContentHash, RecordingId, SessionId};
 
 use super::{
     CheckpointRecord, FileRecord, Metadata, RecordSet, RecordingRecord, Writes,
-    format::{CheckpointV1, FileV1, RecordingV1, Stored, keys},
+    format::{CheckpointV1, FileV1, RecordingV1, Stored, in_record, keys, readable},
 };
 use crate::Principal;
+
+/// However small an object is, it has a record on disk and in memory.
+const LEAST_OBJECT_BYTES: u64 = 1 << 10;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Usage {
@@ -47,35 +50,48 @@ impl Index {
     /// Also removes what unfinished imports wrote. Blocks.
     pub fn read(store: &Store) -> Result<Self, StoreError> {
         let mut index = Self::default();
-        for item in store.scan(Table::Objects, [], None) {
-            let (key, value) = item?;
-            match &key[..1] {
-                keys::FILE => drop(index.add_file(FileV1::decode(&value)?)),
-                keys::CHECKPOINT => index.add_checkpoint(CheckpointV1::decode(&value)?),
-                keys::RECORDING => index.put_recording(RecordingV1::decode(&value)?),
-                keys::KEPT => drop(index.kept.insert(key)),
-                keys::IMPORTING => {
-                    let mut writes = Writes::default();
-                    writes.delete_recording(&RecordingId::decode(&value)?);
-                    store.write(writes.0.essential()).wait()?;
+        let mut unfinished = Writes::default();
+        for (key, value) in store.scan(Table::Objects, [], None).filter_map(readable) {
+            let mut add = || {
+                match &key[..1] {
+                    // Left out, so that uploading it again mends it.
+                    keys::FILE if !store.contains(Table::Blobs, &key)? => {
+                        return Err(StoreError::Damaged(
+                            "a ROM or symbol file has lost its bytes".into(),
+                        ));
+                    }
+                    keys::FILE => drop(index.add_file(FileV1::decode(&value)?)),
+                    keys::CHECKPOINT => index.add_checkpoint(CheckpointV1::decode(&value)?),
+                    keys::RECORDING => index.put_recording(RecordingV1::decode(&value)?),
+                    keys::KEPT => drop(index.kept.insert(key.clone())),
+                    keys::IMPORTING => unfinished.delete_recording(&RecordingId::decode(&value)?),
+                    _ => {}
                 }
-                _ => {}
-            }
+                Ok(())
+            };
+            readable(add().map_err(in_record(&key)));
         }
+        store.write(unfinished.0.essential()).wait()?;
         Ok(index)
     }
 
     /// Counts an object's bytes, and gives its principal's usage so that the caller counts its kind.
     fn charge(&mut self, meta: &Metadata) -> &mut Usage {
         let usage = self.usage.entry(meta.owner.principal.clone()).or_default();
-        usage.bytes += meta.size;
+        usage.bytes += meta.size.max(LEAST_OBJECT_BYTES);
         usage
     }
 
     fn refund(&mut self, meta: &Metadata) -> &mut Usage {
         let usage = self.usage.entry(meta.owner.principal.clone()).or_default();
-        usage.bytes -= meta.size;
+        usage.bytes -= meta.size.max(LEAST_OBJECT_BYTES);
         usage
+    }
+
+    fn refund_recording(&mut self, record: &RecordingRecord) {
+        let usage = self.refund(&record.meta);
+        usage.recordings -= 1;
+        usage.bytes -= record.receipt_bytes;
     }
 
     pub fn add_file(&mut self, FileRecord { hash, meta }: FileRecord) -> Pin {
@@ -116,15 +132,17 @@ impl Index {
     }
 
     pub fn put_recording(&mut self, record: RecordingRecord) {
-        self.charge(&record.meta).recordings += 1;
+        let usage = self.charge(&record.meta);
+        usage.recordings += 1;
+        usage.bytes += record.receipt_bytes;
         if let Some(replaced) = self.recordings.put(Arc::new(record)) {
-            self.refund(&replaced.meta).recordings -= 1;
+            self.refund_recording(&replaced);
         }
     }
 
     pub fn remove_recording(&mut self, id: &RecordingId, writes: &mut Writes) {
         let Some(record) = self.recordings.remove(id.as_str()) else { return };
-        self.refund(&record.meta).recordings -= 1;
+        self.refund_recording(&record);
         self.kept.remove(&keys::kept(id));
         writes.delete_recording(id);
     }

@@ -1,6 +1,6 @@
 //! Reads a recording's lines and parts from the store. Reading blocks.
 
-use std::{io, ops::Range, sync::Arc};
+use std::{fmt::Display, io, ops::Range, sync::Arc};
 
 use framestep_recording::{
     Archive, ArchiveError, Files, Journal, Label, LineSource, Part, ReplayError,
@@ -40,7 +40,13 @@ impl Files for StoredFiles {
             Part::Rom(hash) | Part::Symbols(hash) => self.catalog.read_file(&self.principal, hash),
             _ => self.catalog.store.get(Table::Attachments, keys::part(&self.id, part)),
         };
-        bytes.map_err(unreadable)
+        match bytes.map_err(unreadable)? {
+            // An archive need not come with its ROM.
+            None if !matches!(part, Part::Rom(_)) => {
+                Err(self.catalog.missing(&self.id, part.path()))
+            }
+            bytes => Ok(bytes),
+        }
     }
 }
 
@@ -62,6 +68,9 @@ impl LineSource for StoredLines {
                 break;
             }
         }
+        if texts.is_empty() && !entries.is_empty() {
+            return Err(self.catalog.missing(&self.id, format_args!("line {}", entries.start)));
+        }
         Ok(texts)
     }
 }
@@ -75,10 +84,24 @@ impl Catalog {
     ) -> impl Iterator<Item = Result<String, ArchiveError>> {
         let values =
             self.store.scan(Table::Journal, keys::journal(id), Some(&keys::line(id, from)));
-        values.map(|item| {
-            let (_, value) = item.map_err(unreadable)?;
-            Ok(String::from_utf8_lossy(split(&value).0).into_owned())
+        values.zip(from..).map(move |(item, index)| match item.map_err(unreadable)? {
+            (key, value) if key == keys::line(id, index) => {
+                Ok(String::from_utf8_lossy(split(&value).0).into_owned())
+            }
+            _ => Err(self.missing(id, format_args!("line {index}"))),
         })
+    }
+
+    /// How many lines there are before the first that is missing or damaged.
+    pub fn unbroken_lines(&self, id: &RecordingId) -> usize {
+        self.lines(id, 0).take_while(Result::is_ok).count()
+    }
+
+    fn missing(&self, id: &RecordingId, what: impl Display) -> ArchiveError {
+        match self.any_recording(id) {
+            Ok(_) => unreadable(self.incomplete(format_args!("{what} of recording {id}"))),
+            Err(_) => ArchiveError::Damaged("it has just been deleted".into()),
+        }
     }
 
     /// The trailers of the last `count` lines, oldest first.
@@ -88,7 +111,9 @@ impl Catalog {
             let (_, value) = item?;
             let (_, trailer) = split(&value);
             if !trailer.is_empty() {
-                trailers.insert(0, TrailerV1::decode(trailer)?);
+                let mut decoded = TrailerV1::decode(trailer)?;
+                decoded.receipt_bytes += trailer.len() as u64;
+                trailers.insert(0, decoded);
             }
         }
         Ok(trailers)
@@ -120,6 +145,13 @@ impl Catalog {
         let principal = record.meta.owner.principal.clone();
         let files = StoredFiles { catalog: self.clone(), id: record.id.clone(), principal };
         Archive::new(label, journal, files)
+    }
+
+    /// About the memory that [`Self::game`] takes, which parses the recording's symbols.
+    pub fn game_memory(&self, record: &RecordingRecord) -> u64 {
+        const PARSED_BYTES_PER_BYTE: u64 = 10;
+        PARSED_BYTES_PER_BYTE
+            * self.symbol_file_bytes(&record.meta.owner.principal, &record.start.symbols)
     }
 
     /// As [`Archive::game`], sharing the ROM with the sessions that run it.

@@ -5,6 +5,7 @@ mod blocking;
 mod boot;
 mod cache;
 mod checkpoints;
+mod damage;
 mod files;
 mod format;
 mod group_commit;
@@ -18,16 +19,16 @@ mod records;
 mod retention;
 mod session_records;
 mod sessions;
+mod symbols;
 mod writes;
 
 use std::{collections::BTreeMap, sync::Arc};
 
 use framestep_api::Reason;
 use framestep_gameboy::Rom;
-use framestep_session::{Saved, SymbolSource};
+use framestep_session::Saved;
 pub(crate) use framestep_store::{Pending, StoreError};
 use framestep_store::{Stats, Store};
-use framestep_symbols::Symbols;
 use framestep_types::{CheckpointId, ContentHash};
 use parking_lot::Mutex;
 
@@ -42,25 +43,29 @@ pub(crate) use self::{
     records::{BootRecord, CheckpointRecord, Metadata, RecordingLimits, RecordingRecord, Remover},
     session_records::{
         CommitRecord, Fate, Identity, JournalPosition, Moment, SessionRecord, Snapshot, Tombstone,
-        Trailer,
     },
+    symbols::WhenFull,
     writes::Writes,
 };
 use self::{
     cache::Cache,
+    damage::Loss,
     index::{Index, Pin},
     record_set::RecordSet,
     records::FileRecord,
+    session_records::Trailer,
+    symbols::{ParsedSymbols, SymbolCache},
 };
-use crate::{InFlight, Limits, Principal, Refusal, Result};
+use crate::{Budget, InFlight, Limits, Principal, Refusal, Result};
 
 pub(crate) struct Catalog {
     store: Store,
     limits: Limits,
     index: Mutex<Index>,
+    loss: Option<Loss>,
     in_flight: InFlight,
     roms: Cache<ContentHash, Rom, 4>,
-    symbols: Cache<Vec<SymbolSource>, Symbols, 4>,
+    symbols: SymbolCache,
     saved: Cache<CheckpointId, Saved, 128>,
 }
 
@@ -69,11 +74,12 @@ impl Catalog {
     pub fn open(store: Store, limits: &Limits) -> Result<Arc<Self>, StoreError> {
         Ok(Arc::new(Self {
             index: Mutex::new(Index::read(&store)?),
+            loss: Loss::read(&store),
             store,
             limits: limits.clone(),
             in_flight: InFlight::default(),
             roms: Cache::default(),
-            symbols: Cache::default(),
+            symbols: SymbolCache::new(limits.symbol_memory_bytes),
             saved: Cache::default(),
         }))
     }
@@ -100,6 +106,10 @@ impl Catalog {
 
     pub fn group_commit(&self) -> GroupCommit {
         GroupCommit::new(self.store.clone())
+    }
+
+    pub fn symbol_budget(&self) -> Arc<Budget> {
+        self.symbols.budget.clone()
     }
 
     pub fn stats(&self) -> Stats {

@@ -9,12 +9,12 @@ use framestep_types::RecordingId;
 use super::{Catalog, Page, RecordingRecord, Remover, Writes, format::keys};
 use crate::{Owner, Principal, Refusal, Result};
 
-fn unknown(id: &RecordingId) -> Refusal {
-    let message = format!("there is no recording {id}; `framestep recording ls` lists yours");
-    Refusal::new(Reason::RecordingNotFound, message)
-}
-
 impl Catalog {
+    fn unknown_recording(&self, id: &RecordingId) -> Refusal {
+        let message = format!("there is no recording {id}; `framestep recording ls` lists yours");
+        self.not_found(Reason::RecordingNotFound, message)
+    }
+
     /// Shows what has just been flushed.
     pub fn publish(&self, record: RecordingRecord) {
         self.index.lock().put_recording(record);
@@ -22,7 +22,12 @@ impl Catalog {
 
     /// With no check of access.
     pub fn any_recording(&self, id: &RecordingId) -> Result<Arc<RecordingRecord>> {
-        self.index.lock().recordings.get(id.as_str()).cloned().ok_or_else(|| unknown(id))
+        self.index
+            .lock()
+            .recordings
+            .get(id.as_str())
+            .cloned()
+            .ok_or_else(|| self.unknown_recording(id))
     }
 
     pub fn recording(
@@ -32,7 +37,11 @@ impl Catalog {
         id: &RecordingId,
     ) -> Result<Arc<RecordingRecord>> {
         let record = self.any_recording(id)?;
-        if record.readable_by(principal, owner) { Ok(record) } else { Err(unknown(id)) }
+        if record.readable_by(principal, owner) {
+            Ok(record)
+        } else {
+            Err(self.unknown_recording(id))
+        }
     }
 
     pub fn recordings(
@@ -54,7 +63,7 @@ impl Catalog {
     pub fn keep(&self, id: &RecordingId, keep: bool) -> Result<Pending> {
         let mut writes = Writes::default();
         let mut index = self.index.lock();
-        index.recordings.get(id.as_str()).ok_or_else(|| unknown(id))?;
+        index.recordings.get(id.as_str()).ok_or_else(|| self.unknown_recording(id))?;
         if keep {
             index.kept.insert(keys::kept(id));
             writes.0.put(Table::Objects, keys::kept(id), Vec::new());
@@ -72,9 +81,12 @@ impl Catalog {
             Remover::Owner(owner) => record.readable_by(&owner.principal, Some(owner)),
             Remover::Operator => true,
         };
-        let record =
-            index.recordings.get(id.as_str()).filter(visible).ok_or_else(|| unknown(id))?;
-        remover.may_delete(&record.meta, || unknown(id))?;
+        let record = index
+            .recordings
+            .get(id.as_str())
+            .filter(visible)
+            .ok_or_else(|| self.unknown_recording(id))?;
+        remover.may_delete(&record.meta, || self.unknown_recording(id))?;
         if record.running {
             let message = format!("recording {id} is still running; stop it first");
             return Err(Refusal::new(Reason::AlreadyRecording, message));

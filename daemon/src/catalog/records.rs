@@ -75,6 +75,8 @@ pub(crate) struct RecordingRecord {
     pub limits: RecordingLimits,
     pub keep_pictures: bool,
     pub execution: Duration,
+    /// Stored beside its lines. A quota counts them; its size and its own limit do not.
+    pub receipt_bytes: u64,
     /// Set when it was sealed because its session ended.
     pub tombstone: Option<Arc<Tombstone>>,
 }

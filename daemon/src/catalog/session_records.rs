@@ -79,6 +79,8 @@ pub(crate) struct Trailer {
     /// The recording's size and execution time after this line.
     pub size: u64,
     pub execution: Duration,
+    /// Of the trailers before this one. Once it has been read, of this one too.
+    pub receipt_bytes: u64,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -2,39 +2,39 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use framestep_store::{StoreError, Table};
+use framestep_store::Table;
 
 use super::{
-    Catalog, SessionRecord, Tombstone, Writes,
-    format::{GrantV1, SessionV1, Stored, TombstoneV1, keys},
+    Catalog, RecordingRecord, SessionRecord, Tombstone, Writes,
+    format::{GrantV1, SessionV1, Stored, TombstoneV1, in_record, keys, readable},
 };
 use crate::Grant;
 
 impl Catalog {
     /// Those of sealed recordings, and then those of the last graceful stop.
-    pub fn stored_tombstones(&self) -> Result<Vec<Arc<Tombstone>>, StoreError> {
+    pub fn stored_tombstones(&self) -> Vec<Arc<Tombstone>> {
         let index = self.index.lock();
         let sealed = index.recordings.iter().filter_map(|record| record.tombstone.clone());
         let mut tombstones: Vec<_> = sealed.collect();
-        if let Some(bytes) = self.store.get(Table::Meta, keys::TOMBSTONES)? {
-            tombstones.extend(Vec::<Box<TombstoneV1>>::decode(&bytes)?);
+        if let Some(bytes) = readable(self.store.get(Table::Meta, keys::TOMBSTONES)).flatten() {
+            let stored =
+                Vec::<Box<TombstoneV1>>::decode(&bytes).map_err(in_record(keys::TOMBSTONES));
+            tombstones.extend(readable(stored).unwrap_or_default());
         }
-        Ok(tombstones)
+        tombstones
     }
 
     /// Each session with its grants. The removal of grants that have no session goes to `cleanup`.
-    pub fn stored_sessions(
-        &self,
-        cleanup: &mut Writes,
-    ) -> Result<Vec<(SessionRecord, Vec<Grant>)>, StoreError> {
+    pub fn stored_sessions(&self, cleanup: &mut Writes) -> Vec<(SessionRecord, Vec<Grant>)> {
         let mut sessions = Vec::new();
         let mut grants = HashMap::new();
-        for item in self.store.scan(Table::Sessions, [], None) {
-            let (key, value) = item?;
+        for (key, value) in self.store.scan(Table::Sessions, [], None).filter_map(readable) {
             if key.ends_with(keys::GRANTS) {
-                grants.insert(key, Vec::<GrantV1>::decode(&value)?);
-            } else {
-                sessions.push((SessionV1::decode(&value)?, Vec::new()));
+                let stored = readable(Vec::<GrantV1>::decode(&value).map_err(in_record(&key)));
+                grants.extend(stored.map(|stored| (key, stored)));
+            } else if key.ends_with(keys::SESSION) {
+                let stored = readable(SessionV1::decode(&value).map_err(in_record(&key)));
+                sessions.extend(stored.map(|session| (session, Vec::new())));
             }
         }
         for (session, its_grants) in &mut sessions {
@@ -43,6 +43,10 @@ impl Catalog {
         for orphan in grants.into_keys() {
             cleanup.0.delete(Table::Sessions, orphan);
         }
-        Ok(sessions)
+        sessions
+    }
+
+    pub fn running_recordings(&self) -> Vec<Arc<RecordingRecord>> {
+        self.index.lock().recordings.matching(|record| record.running)
     }
 }

@@ -7,7 +7,7 @@ use framestep_store::{Batch, Table};
 use framestep_types::{RecordingId, SessionId};
 
 use super::{
-    RecordingRecord, SessionRecord, Tombstone, Trailer,
+    CommitRecord, RecordingRecord, SessionRecord, Tombstone, Trailer,
     format::{GrantV1, RecordingV1, SessionV1, Stored, TombstoneV1, TrailerV1, keys},
 };
 use crate::Grant;
@@ -28,13 +28,33 @@ impl Writes {
         self.0.put(Table::Objects, keys::recording(&record.id), RecordingV1::encode(record));
     }
 
-    /// The value is the line, a line feed, and the trailer if there is one.
-    pub fn put_line(&mut self, id: &RecordingId, line: Appended, trailer: Option<&Trailer>) {
+    /// A line with the commit that made it, whose bytes are added to the record.
+    pub fn put_change(
+        &mut self,
+        record: &mut RecordingRecord,
+        line: Appended,
+        commit: Arc<CommitRecord>,
+    ) {
+        let RecordingRecord { execution, receipt_bytes, .. } = *record;
+        let trailer = TrailerV1::encode(&Trailer {
+            commit,
+            size: record.meta.size,
+            execution,
+            receipt_bytes,
+        });
+        record.receipt_bytes += trailer.len() as u64;
+        self.put_line_and_trailer(&record.id, line, &trailer);
+    }
+
+    pub fn put_line(&mut self, id: &RecordingId, line: Appended) {
+        self.put_line_and_trailer(id, line, &[]);
+    }
+
+    fn put_line_and_trailer(&mut self, id: &RecordingId, line: Appended, trailer: &[u8]) {
         for (part, bytes) in line.files {
             self.0.put(Table::Attachments, keys::part(id, part), bytes);
         }
-        let trailer = trailer.map(TrailerV1::encode).unwrap_or_default();
-        let value = [line.text.as_bytes(), b"\n", &trailer].concat();
+        let value = [line.text.as_bytes(), b"\n", trailer].concat();
         self.0.put(Table::Journal, keys::line(id, line.index), value);
     }
 
@@ -49,6 +69,15 @@ impl Writes {
 
     pub fn put_session(&mut self, record: &SessionRecord) {
         self.0.put(Table::Sessions, keys::session(&record.identity.id), SessionV1::encode(record));
+    }
+
+    /// Keeps the record of a session that could not be resumed, where no start looks for one.
+    pub fn put_lost_session(&mut self, record: &SessionRecord) {
+        self.0.put(
+            Table::Sessions,
+            keys::lost_session(&record.identity.id),
+            SessionV1::encode(record),
+        );
     }
 
     pub fn delete_session(&mut self, id: &SessionId) {

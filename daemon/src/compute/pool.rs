@@ -11,13 +11,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-use framestep_types::ContentHash;
 use futures::future::BoxFuture;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use tokio::sync::oneshot;
 
 use super::queue::FairQueue;
-use crate::{Refusal, metrics};
+use crate::{Owner, Refusal, metrics};
 
 const SLICE: Duration = Duration::from_millis(1);
 const INLINE: Duration = Duration::from_micros(100);
@@ -36,7 +35,7 @@ impl From<Panicked> for Refusal {
 }
 
 /// Runs one slice and says whether the work is over.
-type Work = Box<dyn FnMut(&mut HeldResults) -> bool + Send>;
+type Work = Box<dyn FnMut(&Owner, &mut HeldResults) -> bool + Send>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Scheduling {
@@ -52,21 +51,22 @@ pub(crate) enum Scheduling {
 /// Results that one thread holds back, all of one owner.
 #[derive(Default)]
 struct HeldResults {
-    since: Option<(ContentHash, Instant)>,
+    since: Option<(Owner, Instant)>,
     deliveries: Vec<Box<dyn FnOnce()>>,
 }
 
 impl HeldResults {
-    fn hold(&mut self, owner: ContentHash, delivery: impl FnOnce() + 'static) {
-        if self.since.is_some_and(|(held_for, _)| held_for != owner) {
+    fn hold(&mut self, owner: &Owner, delivery: impl FnOnce() + 'static) {
+        if self.since.as_ref().is_some_and(|(held_for, _)| held_for != owner) {
             self.deliver();
         }
-        self.since.get_or_insert_with(|| (owner, Instant::now()));
+        self.since.get_or_insert_with(|| (owner.clone(), Instant::now()));
         self.deliveries.push(Box::new(delivery));
     }
 
     fn is_due(&self, queue: &FairQueue<Work>) -> bool {
         self.since
+            .as_ref()
             .is_some_and(|(owner, since)| !queue.has(owner) || since.elapsed() >= LONGEST_HOLD)
     }
 
@@ -107,20 +107,20 @@ impl Pool {
     /// Runs `work` to its end. Dropping the returned future abandons it at its next slice.
     pub async fn run<T: Send + 'static>(
         &self,
-        owner: ContentHash,
+        owner: &Owner,
         work: impl Future<Output = T> + Send + 'static,
     ) -> Result<T, Panicked> {
         self.run_as(Scheduling::Queued, owner, Box::pin(work)).await
     }
 
-    pub fn has_work_waiting(&self, owner: ContentHash) -> bool {
+    pub fn has_work_waiting(&self, owner: &Owner) -> bool {
         self.shared.queue.lock().has(owner)
     }
 
     pub async fn run_as<T: Send + 'static>(
         &self,
         scheduling: Scheduling,
-        owner: ContentHash,
+        owner: &Owner,
         mut work: BoxFuture<'static, T>,
     ) -> Result<T, Panicked> {
         if scheduling == Scheduling::InlineFirst
@@ -132,7 +132,7 @@ impl Pool {
         let mut sender = Some(sender);
         let span = tracing::debug_span!("pool.run");
         let mut queued = Some(Instant::now());
-        let run_slice = move |held: &mut HeldResults| {
+        let run_slice = move |owner: &Owner, held: &mut HeldResults| {
             if let Some(queued) = queued.take() {
                 metrics::waited("pool", queued.elapsed());
             }
@@ -151,7 +151,7 @@ impl Pool {
             }
             true
         };
-        self.shared.queue.lock().push(owner, Box::new(run_slice));
+        self.shared.queue.lock().push(owner.clone(), Box::new(run_slice));
         self.shared.work_arrived.notify_one();
         receiver.await.unwrap_or_else(|_| Err(Panicked("the compute pool has stopped".into())))
     }
@@ -199,7 +199,8 @@ fn serve(shared: &Shared) {
             continue;
         };
         // Finished work is dropped outside the lock, since it may own a whole session.
-        let unfinished = MutexGuard::unlocked(&mut queue, || (!work(&mut held)).then_some(work));
+        let unfinished =
+            MutexGuard::unlocked(&mut queue, || (!work(&owner, &mut held)).then_some(work));
         if let Some(work) = unfinished {
             queue.push(owner, work);
         }
@@ -218,9 +219,13 @@ fn lower_priority() {
 mod tests {
     use super::*;
 
+    fn anyone() -> Owner {
+        Owner { principal: "local".into(), hash: Default::default() }
+    }
+
     #[tokio::test]
     async fn a_panic_fails_only_its_own_work() {
-        let (pool, owner) = (Pool::start(1, false).unwrap(), ContentHash::default());
+        let (pool, owner) = (Pool::start(1, false).unwrap(), &anyone());
         let fault = pool.run::<()>(owner, async { panic!("broken") }).await.unwrap_err();
         assert!(fault.to_string().contains("broken"));
         assert_eq!(pool.run(owner, async { 7 }).await.unwrap(), 7);
@@ -228,7 +233,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_batchs_result_is_not_held_for_as_long_as_its_owner_has_work() {
-        let (pool, owner) = (Pool::start(1, false).unwrap(), ContentHash::default());
+        let (pool, owner) = (Pool::start(1, false).unwrap(), &anyone());
         let endless = pool.run(owner, async {
             loop {
                 framestep_session::pause().await;
@@ -243,7 +248,7 @@ mod tests {
 
     #[tokio::test]
     async fn endless_work_neither_blocks_others_nor_outlives_its_caller() {
-        let (pool, owner) = (Pool::start(1, false).unwrap(), ContentHash::default());
+        let (pool, owner) = (Pool::start(1, false).unwrap(), &anyone());
         let (alive, dropped) = oneshot::channel::<()>();
         let endless = pool.run(owner, async move {
             let _alive = alive;

@@ -1,4 +1,4 @@
-use std::{io::Cursor, sync::Arc};
+use std::sync::Arc;
 
 use framestep_api::{
     Reason,
@@ -9,7 +9,7 @@ use framestep_types::Digest;
 use tonic::{Request, Streaming};
 
 use super::{
-    Download, Gate, Rpc, Transfers, download, from_wire, respond,
+    Download, Gate, Rpc, Transfers, from_wire, respond,
     to_wire::{self, or_empty},
 };
 use crate::{
@@ -87,11 +87,11 @@ impl CheckpointService for CheckpointApi {
     ) -> Rpc<Self::ExportCheckpointStream> {
         let (caller, request) = self.gate.open(request)?;
         let record = self.readable(&caller, &request.checkpoint_id)?;
-        let place = self.transfers.place().await?;
+        let place = self.transfers.place(&caller).await?;
         let file =
             self.catalog.blocking(move |catalog| catalog.checkpoint_file(&record.id)).await?;
         let head = v1::ExportCheckpointResponse::default();
-        respond(download(Cursor::new(file), place, head, |message| &mut message.chunk)?)
+        respond(place.download_bytes(file, head, |message| &mut message.chunk)?)
     }
 
     async fn import_checkpoint(
@@ -101,7 +101,7 @@ impl CheckpointService for CheckpointApi {
         let (caller, stream) = self.gate.open(request)?;
         let owner = caller.owner()?;
         let (first, mut upload) =
-            self.transfers.receive(stream, |message| &mut message.chunk).await?;
+            self.transfers.receive(&caller, stream, |message| &mut message.chunk).await?;
         let file = upload.bytes("checkpoint_bytes", MAX_STATE_BYTES as u64).await?;
         let key = RequestKey::new(first.request_id, || Digest::of(&file))?;
         let id = self.gate.ids.fresh();

@@ -10,7 +10,7 @@ use framestep_types::ContentHash;
 use tonic::{Request, Streaming};
 
 use super::{Gate, Rpc, Transfers, from_wire, respond, to_wire};
-use crate::{Limits, Owner, Refusal, catalog::Catalog};
+use crate::{Limits, Refusal, catalog::Catalog};
 
 pub(crate) struct FileApi {
     pub gate: Gate,
@@ -26,11 +26,10 @@ impl FileService for FileApi {
         request: Request<Streaming<v1::UploadFileRequest>>,
     ) -> Rpc<v1::UploadFileResponse> {
         let (caller, stream) = self.gate.open(request)?;
-        let keyless =
-            Owner { principal: caller.principal()?.clone(), hash: ContentHash::default() };
-        let owner = caller.owner().cloned().unwrap_or(keyless);
+        caller.principal()?;
+        let owner = caller.account();
         let (first, mut upload) =
-            self.transfers.receive(stream, |message| &mut message.chunk).await?;
+            self.transfers.receive(&caller, stream, |message| &mut message.chunk).await?;
         let is_rom =
             from_wire::choice::<v1::FileKind>("kind", first.kind)? != v1::FileKind::Symbols;
         let (name, limit) = if is_rom {
@@ -41,6 +40,8 @@ impl FileService for FileApi {
         let bytes = upload.bytes(name, limit).await?;
 
         let stored = self.catalog.blocking(move |catalog| {
+            // The work takes the place with it, because it goes on if the caller goes.
+            let _place = upload.place;
             let bytes = if is_rom {
                 rom_zip::unpack(bytes, limit).map_err(|error| unzip_refusal(error, limit))?
             } else {

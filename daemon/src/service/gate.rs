@@ -20,16 +20,23 @@ impl Gate {
 
     /// Refuses a call that was meant for another node.
     pub(super) fn caller(&self, metadata: &MetadataMap) -> Result<Caller> {
-        let header =
-            |key| Some(metadata.get(key)?.as_encoded_bytes()).filter(|bytes| !bytes.is_empty());
-        if let Some(node) = header(NODE) {
+        if let Some(node) = header(metadata, NODE) {
             self.ids.check_node(&String::from_utf8_lossy(node))?;
         }
-        Ok(match header(GRANT) {
+        Ok(self.credentials(metadata))
+    }
+
+    pub(super) fn credentials(&self, metadata: &MetadataMap) -> Caller {
+        let header = |key| header(metadata, key);
+        match header(GRANT) {
             Some(grant) => Caller::with_grant(String::from_utf8_lossy(grant).into_owned()),
             None => self.tokens.caller(header(AUTHORIZATION).map(bearer_token), header(OWNER)),
-        })
+        }
     }
+}
+
+fn header<'a>(metadata: &'a MetadataMap, key: &str) -> Option<&'a [u8]> {
+    Some(metadata.get(key)?.as_encoded_bytes()).filter(|bytes| !bytes.is_empty())
 }
 
 /// Empty, and so unknown, under any other scheme.

@@ -4,6 +4,7 @@
 mod checkpoint;
 mod file;
 mod from_wire;
+mod front_door;
 mod gate;
 mod node;
 mod operator;
@@ -16,11 +17,11 @@ mod to_wire;
 mod transfer;
 
 pub(crate) use self::{
-    checkpoint::CheckpointApi, file::FileApi, gate::Gate, node::NodeApi, operator::OperatorApi,
-    readiness::Readiness, recording::RecordingApi, reply_memory::ReplyMemory, session::SessionApi,
-    transfer::Transfers,
+    checkpoint::CheckpointApi, file::FileApi, front_door::FrontDoor, gate::Gate, node::NodeApi,
+    operator::OperatorApi, readiness::Readiness, recording::RecordingApi,
+    reply_memory::ReplyMemory, session::SessionApi, transfer::Transfers,
 };
 use self::{
     status::{Rpc, respond},
-    transfer::{Download, download},
+    transfer::Download,
 };

@@ -34,7 +34,22 @@ fn code(reason: Reason) -> Code {
         | NotOnCartridge | TaskOver | CannotReplay => Code::FailedPrecondition,
         NoRoom | Busy | QuotaExceeded | DiskFull => Code::ResourceExhausted,
         Draining | ShuttingDown => Code::Unavailable,
+        DataDamaged => Code::DataLoss,
     }
+}
+
+/// gRPC's usual limit on a message, which tonic holds requests to.
+pub(super) const MESSAGE_BYTES: usize = 4 << 20;
+
+/// tonic refuses a larger request before any handler sees it, with a code that no refusal has.
+pub(super) fn name_oversized_request(status: &Status) -> Option<Refusal> {
+    (status.code() == Code::OutOfRange).then(|| {
+        let message = format!(
+            "the request is over the limit of {MESSAGE_BYTES} bytes (request_bytes); split a batch, and send a \
+             file in smaller chunks"
+        );
+        Refusal::new(Reason::LimitExceeded, message).with_limit("request_bytes", MESSAGE_BYTES as u64)
+    })
 }
 
 fn log(reason: Reason) {

@@ -13,7 +13,7 @@ use tracing::Instrument;
 
 use super::{
     ActiveRecording, ChangeQueue, ChangeResponse, Committed, Ending, Handle, Message, QueuedChange,
-    Registry, Resources, Responder, Slot, State, Status, Trigger, Worker,
+    Receipts, Registry, Resources, Responder, Slot, State, Status, Trigger, Worker,
 };
 use crate::{
     Refusal, Result,
@@ -50,7 +50,11 @@ impl SessionActor {
             state: State::Idle,
             committed,
             recording,
-            queue: ChangeQueue::after(commits),
+            queue: ChangeQueue::new(Receipts::after(
+                commits,
+                &resources.receipts,
+                &handle.identity.owner,
+            )),
             closers: Vec::new(),
             suspender: None,
             slot: Some(slot),
@@ -175,7 +179,8 @@ impl SessionActor {
 
     fn suspend(&mut self, context: &mut Context<Self>) {
         let Some(suspender) = self.suspender.take() else { return };
-        let stored = Box::pin(self.worker().suspend(self.queue.recent_commits()));
+        let stored =
+            Box::pin(self.worker().suspend(self.queue.receipts.oldest_first().cloned().collect()));
         context.spawn(async { drop(suspender.send(stored.await)) }.into_actor(self));
     }
 
@@ -208,7 +213,7 @@ impl Handler<Message> for SessionActor {
                 let _ = responder.send(Ok(Status {
                     committed: self.committed.clone(),
                     busy: !self.queue.is_empty(),
-                    recent_events: self.queue.recent_events.clone(),
+                    recent_events: self.queue.receipts.recent_events.clone(),
                 }));
             }
             Message::Change(request, permit, responder) => {

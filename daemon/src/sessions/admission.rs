@@ -1,14 +1,14 @@
 //! How many sessions may exist, and the bounded queue of creates that wait for room.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, HashMap, HashSet},
     hash::Hash,
     sync::Arc,
     time::Duration,
 };
 
 use framestep_api::Reason;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::oneshot;
 
 use crate::{Limits, Owner, Principal, Refusal, Result};
@@ -27,6 +27,8 @@ struct Counts {
     /// By order of arrival.
     waiters: BTreeMap<u64, Waiter>,
     arrivals: u64,
+    /// The limits that someone waits at.
+    queues: HashSet<Scope>,
     /// Why nobody is admitted, while that is so.
     shut: Option<Refusal>,
 }
@@ -43,7 +45,20 @@ pub(crate) struct Slot {
 }
 
 /// Takes a create out of the queue when its caller gives up.
-struct QueuePlace<'a>(&'a Admission, u64);
+struct QueuePlace<'a>(&'a Arc<Admission>, u64);
+
+/// Whose sessions a limit counts.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Scope {
+    Owner(Owner),
+    Principal(Principal),
+    Node,
+}
+
+/// Narrowest first.
+fn scopes(owner: &Owner) -> [Scope; 3] {
+    [Scope::Owner(owner.clone()), Scope::Principal(owner.principal.clone()), Scope::Node]
+}
 
 impl Admission {
     pub fn new(limits: &Limits) -> Arc<Self> {
@@ -63,10 +78,15 @@ impl Admission {
             if let Some(refusal) = &counts.shut {
                 return Err(refusal.clone());
             }
-            let Some((name, value)) = self.limit_in_the_way(&counts, owner, count) else {
+            let lowest =
+                scopes(owner).iter().map(|scope| self.limit(scope)).min_by_key(|&(_, value)| value);
+            if let Some((name, value)) = lowest {
+                crate::limits::check(name, value, count, "sessions at once")?;
+            }
+            let Some(scope) = self.in_the_way(&counts, owner, count) else {
                 return Ok(self.take(&mut counts, owner, count));
             };
-            crate::limits::check(name, value, count, "sessions at once")?;
+            let (name, value) = self.limit(&scope);
             let queue_is_full = counts.waiters.len() as u64 >= self.limits.waiting_creates;
             let advice = match (wait.is_zero(), queue_is_full) {
                 (true, _) => "close one, try again later, or ask to wait",
@@ -80,6 +100,7 @@ impl Admission {
             if wait.is_zero() || queue_is_full {
                 return Err(no_room);
             }
+            counts.queues.insert(scope);
             counts.arrivals += 1;
             let arrival = counts.arrivals;
             counts.waiters.insert(arrival, Waiter { owner: owner.clone(), count, admit });
@@ -103,6 +124,7 @@ impl Admission {
     pub fn shut(&self, refusal: Option<Refusal>) {
         let mut counts = self.counts.lock();
         if let Some(refusal) = &refusal {
+            counts.queues.clear();
             for waiter in std::mem::take(&mut counts.waiters).into_values() {
                 let _ = waiter.admit.send(Err(refusal.clone()));
             }
@@ -130,24 +152,29 @@ impl Admission {
         self.counts.lock().principals.clone()
     }
 
-    fn limit_in_the_way(
-        &self,
-        counts: &Counts,
-        owner: &Owner,
-        count: u64,
-    ) -> Option<(&'static str, u64)> {
-        let limits = [
-            ("owner_sessions", self.limits.owner_sessions, counts.owners.get(owner)),
-            (
-                "principal_sessions",
-                self.limits.principal_sessions,
-                counts.principals.get(&owner.principal),
-            ),
-            ("node_sessions", self.limits.node_sessions, Some(&counts.node)),
-        ];
-        let reached =
-            limits.into_iter().filter(|(_, limit, used)| used.unwrap_or(&0) + count > *limit);
-        reached.map(|(name, limit, _)| (name, limit)).min_by_key(|&(_, limit)| limit)
+    fn limit(&self, scope: &Scope) -> (&'static str, u64) {
+        match scope {
+            Scope::Owner(_) => ("owner_sessions", self.limits.owner_sessions),
+            Scope::Principal(_) => ("principal_sessions", self.limits.principal_sessions),
+            Scope::Node => ("node_sessions", self.limits.node_sessions),
+        }
+    }
+
+    /// The narrowest limit that has no room, or at which someone is already waiting. So it is first
+    /// come, first served, and a waiter at its own limit holds up nobody else.
+    fn in_the_way(&self, counts: &Counts, owner: &Owner, count: u64) -> Option<Scope> {
+        let node_limit = self.limits.node_sessions;
+        scopes(owner).into_iter().find(|scope| {
+            let used = match scope {
+                Scope::Owner(owner) => counts.owners.get(owner),
+                Scope::Principal(principal) => counts.principals.get(principal),
+                Scope::Node => Some(&counts.node),
+            };
+            let (_, limit) = self.limit(scope);
+            // A limit that is no lower than the node's is only the node's over again.
+            let has_effect = *scope == Scope::Node || limit < node_limit;
+            has_effect && (used.unwrap_or(&0) + count > limit || counts.queues.contains(scope))
+        })
     }
 
     fn take(self: &Arc<Self>, counts: &mut Counts, owner: &Owner, count: u64) -> Vec<Slot> {
@@ -157,8 +184,6 @@ impl Admission {
         (0..count).map(|_| Slot { admission: self.clone(), owner: owner.clone() }).collect()
     }
 
-    /// Gives one slot back and lets in the earliest waiters that now fit. A waiter that is held up by
-    /// its own limit holds up nobody else.
     fn release(self: &Arc<Self>, owner: &Owner) {
         fn decrement<K: Eq + Hash>(counts: &mut HashMap<K, u64>, key: &K) {
             match counts.get_mut(key) {
@@ -166,20 +191,26 @@ impl Admission {
                 _ => drop(counts.remove(key)),
             }
         }
-        let mut admitted = Vec::new();
         let mut counts = self.counts.lock();
         counts.node -= 1;
         decrement(&mut counts.principals, &owner.principal);
         decrement(&mut counts.owners, owner);
-        loop {
-            let fits = |(_, waiter): &(_, &Waiter)| {
-                self.limit_in_the_way(&counts, &waiter.owner, waiter.count).is_none()
-            };
-            let next = counts.waiters.iter().find(fits).map(|(&arrival, _)| arrival);
-            let Some(waiter) = next.and_then(|arrival| counts.waiters.remove(&arrival)) else {
-                break;
-            };
-            admitted.push((waiter.admit, self.take(&mut counts, &waiter.owner, waiter.count)));
+        self.let_in(counts);
+    }
+
+    /// Admits the waiters whose turn it is.
+    fn let_in(self: &Arc<Self>, mut counts: MutexGuard<'_, Counts>) {
+        let mut admitted = Vec::new();
+        counts.queues.clear();
+        for (arrival, waiter) in std::mem::take(&mut counts.waiters) {
+            match self.in_the_way(&counts, &waiter.owner, waiter.count) {
+                None => admitted
+                    .push((waiter.admit, self.take(&mut counts, &waiter.owner, waiter.count))),
+                Some(scope) => {
+                    counts.queues.insert(scope);
+                    counts.waiters.insert(arrival, waiter);
+                }
+            }
         }
         // Slots that nobody receives are dropped, which takes the lock again.
         drop(counts);
@@ -197,7 +228,10 @@ impl Drop for Slot {
 
 impl Drop for QueuePlace<'_> {
     fn drop(&mut self) {
-        self.0.counts.lock().waiters.remove(&self.1);
+        let mut counts = self.0.counts.lock();
+        if counts.waiters.remove(&self.1).is_some() {
+            self.0.let_in(counts);
+        }
     }
 }
 
@@ -229,6 +263,40 @@ mod tests {
 
         assert!(poll!(&mut first).is_pending());
         assert_eq!(second.await.unwrap().len(), 1);
+    }
+
+    #[tokio::test]
+    async fn a_fork_that_waits_is_not_overtaken_by_single_creates() {
+        let admission = Admission::new(&Limits { node_sessions: 3, ..Limits::default() });
+        let (farm, forker) = (owner("farm"), owner("forker"));
+        let mut held = admission.admit(&farm, 3, LONG).await.unwrap();
+        let mut fork = Box::pin(admission.admit(&forker, 2, LONG));
+        let mut later = Box::pin(admission.admit(&farm, 1, LONG));
+        assert!(poll!(&mut fork).is_pending() && poll!(&mut later).is_pending());
+
+        held.pop();
+        assert!(poll!(&mut later).is_pending());
+        assert!(admission.admit(&farm, 1, Duration::ZERO).await.is_err());
+        held.pop();
+
+        let forked = fork.await.unwrap();
+        assert!(poll!(&mut later).is_pending());
+        drop(forked);
+        assert_eq!(later.await.unwrap().len(), 1);
+    }
+
+    #[tokio::test]
+    async fn those_behind_a_waiter_that_gives_up_get_the_room_that_it_held() {
+        let admission = Admission::new(&Limits { node_sessions: 2, ..Limits::default() });
+        let a = owner("a");
+        let _held = admission.admit(&a, 1, LONG).await.unwrap();
+        let mut fork = Box::pin(admission.admit(&a, 2, LONG));
+        let mut later = Box::pin(admission.admit(&a, 1, LONG));
+        assert!(poll!(&mut fork).is_pending() && poll!(&mut later).is_pending());
+
+        drop(fork);
+
+        assert!(poll!(&mut later).is_ready());
     }
 
     #[tokio::test]

@@ -59,9 +59,10 @@ impl Sessions {
 
     fn access_as(&self, owner: &Owner, id: &str) -> Result<Access> {
         let id: SessionId = self.resources.ids.parse(id)?;
+        let catalog = &self.resources.catalog;
         match self.registry.any(&id) {
             Some(handle) if handle.identity.owner == *owner => Ok(Access::of_owner(handle)),
-            Some(_) => Err(not_found(&id)),
+            Some(_) => Err(catalog.not_found(Reason::SessionNotFound, not_found(&id))),
             None => Err(match self.registry.tombstone(&id) {
                 Some(tombstone) if tombstone.owner == *owner => {
                     match self.registry.last_moment(&id) {
@@ -72,11 +73,12 @@ impl Sessions {
                 None if self.resources.ids.is_from_earlier_boot(id.local_part()) => {
                     let message = format!(
                         "session {id} is from before the daemon last stopped, and was not resumed: only a recorded \
-                         session survives a crash; start another, with --record to make it durable"
+                         session survives a crash, and only while its stored record can be read; start another, with \
+                         --record to make it durable"
                     );
-                    Refusal::new(Reason::SessionLost, message)
+                    catalog.not_found(Reason::SessionLost, message)
                 }
-                _ => not_found(&id),
+                _ => catalog.not_found(Reason::SessionNotFound, not_found(&id)),
             }),
         }
     }

@@ -11,7 +11,7 @@ use framestep_session::{Command, Origin, Outcome, Saved, Session, Step, StopReas
 use framestep_symbols::Assignment;
 use framestep_types::{Input, RecordingId};
 
-use super::{Capture, Images, sound_bytes};
+use super::{Capture, Images, ReplyRoom, sound_bytes};
 use crate::{
     Refusal, RequestKey,
     catalog::{CommitRecord, GroupCommit, RecordingLimits},
@@ -57,6 +57,8 @@ pub(crate) struct ChangeRequest {
     pub deadline: Option<Instant>,
     /// Set for an item of a batch.
     pub group: Option<GroupCommit>,
+    /// Set where the response has events.
+    pub room: Option<Arc<ReplyRoom>>,
     /// Set by the actor to stop a step. The first reason stands.
     pub stop: Arc<OnceLock<StopReason>>,
     pub span: tracing::Span,
@@ -71,6 +73,7 @@ impl ChangeRequest {
             capture: Arc::default(),
             deadline: None,
             group: None,
+            room: None,
             stop: Arc::default(),
             span: tracing::Span::current(),
         }

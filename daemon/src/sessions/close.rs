@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use framestep_api::Reason;
+
 use super::{Change, ChangeRequest, Ending, Worker};
 use crate::{
-    Result,
-    catalog::{CommitRecord, SessionRecord, Snapshot, Tombstone, Writes},
+    Refusal, Result,
+    catalog::{CommitRecord, RecordingRecord, SessionRecord, Snapshot, Tombstone, Writes},
     metrics,
 };
 
@@ -47,7 +49,10 @@ impl Worker {
         if let Some(sealed) = &mut self.sealed {
             sealed.tombstone = Some(tombstone.clone());
         }
-        self.flush(None).await?;
+        match self.flush(None).await {
+            Err(full) if full.reason() == Reason::DiskFull => self.end_recording_in_memory(&full),
+            flushed => flushed?,
+        }
         if !self.handle.grants.list().is_empty() {
             let mut writes = Writes::default();
             writes.put_grants(self.handle.id(), Vec::new());
@@ -57,12 +62,29 @@ impl Worker {
         Ok(tombstone)
     }
 
+    /// With even the ballast gone, the session still closes and its recording can be read and deleted.
+    /// The store has the session as open, so it is back after a restart until its lease ends.
+    fn end_recording_in_memory(&mut self, full: &Refusal) {
+        tracing::warn!(session = self.handle.id().as_str(), %full, "closed a session, but not on disk");
+        let catalog = &self.resources.catalog;
+        if let Some(sealed) = self.sealed.take()
+            && let Ok(stored) = catalog.any_recording(&sealed.id)
+        {
+            let stored = Arc::unwrap_or_clone(stored);
+            catalog.publish(RecordingRecord {
+                running: false,
+                tombstone: sealed.tombstone,
+                ..stored
+            });
+        }
+    }
+
     pub async fn suspend(mut self, commits: Vec<Arc<CommitRecord>>) -> Result<()> {
         let identity = self.handle.identity.clone();
         let session = self.committed.session.clone();
         let encode = async move { session.keyframe().encode() };
         let snapshot = Snapshot {
-            state: self.resources.pool.run(identity.owner.hash, encode).await?.into(),
+            state: self.resources.pool.run(&identity.owner, encode).await?.into(),
             revision: self.committed.revision,
             execution: self.committed.execution,
             commits,

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use framestep_gameboy::Boot;
 use framestep_monitor::WatchSpec;
-use framestep_session::{Command, Origin, Receipt, Saved, Session, Step, TaskSpec};
+use framestep_session::{Command, Origin, Saved, Session, Step, TaskSpec};
 use framestep_types::{Buttons, ContentHash, Input, Model};
 use futures::future::{BoxFuture, try_join_all};
 use tracing::Instrument;
@@ -43,7 +43,7 @@ pub(crate) struct Created {
     pub sessions: Vec<(Arc<Handle>, Status)>,
     pub duplicate: bool,
     /// Of the initial frames.
-    pub receipt: Receipt,
+    pub initial: Option<Arc<CommitRecord>>,
 }
 
 impl Sessions {
@@ -122,9 +122,7 @@ impl Sessions {
         }
         let mut created = Created::default();
         for ((worker, commits), slot) in workers.into_iter().zip(slots) {
-            if let Some(initial) = commits.iter().find(|commit| commit.receipt.advanced > 0) {
-                created.receipt = initial.receipt.clone();
-            }
+            created.initial = commits.iter().find(|commit| commit.receipt.advanced > 0).cloned();
             tracing::debug!(session = worker.handle.id().as_str(), "session opened");
             let committed = worker.committed.clone();
             let handle =

@@ -1,9 +1,9 @@
 //! The ways in which a session ends.
 
-use framestep_types::RecordingId;
+use framestep_types::{RecordingId, SessionId};
 
 use crate::{
-    Principal,
+    Owner, Principal,
     catalog::{Fate, Identity, Tombstone},
 };
 
@@ -27,6 +27,22 @@ impl Ending {
         identity: &Identity,
         recording: Option<RecordingId>,
     ) -> Tombstone {
+        let mut tombstone = self.tombstone_of(&identity.id, &identity.owner, recording);
+        if let Self::Expired = self {
+            let ttl = humantime::format_duration(identity.ttl);
+            tombstone.explanation +=
+                &format!(" after {ttl} without a call (--ttl sets how long it may idle)");
+        }
+        tombstone
+    }
+
+    /// For a session of which no more is known.
+    pub(super) fn tombstone_of(
+        &self,
+        id: &SessionId,
+        owner: &Owner,
+        recording: Option<RecordingId>,
+    ) -> Tombstone {
         let fate = match self {
             Self::Closed | Self::ForceClosed { .. } => Fate::Closed,
             Self::Expired => Fate::Expired,
@@ -40,14 +56,10 @@ impl Ending {
             Self::ForceClosed { operator, reason } => {
                 format!("was closed by the operator {operator:?} ({reason})")
             }
-            Self::Expired => {
-                let ttl = humantime::format_duration(identity.ttl);
-                format!("expired after {ttl} without a call (--ttl sets how long it may idle)")
-            }
+            Self::Expired => "expired".into(),
             Self::Fault(cause) => format!("was lost: {cause}"),
             Self::NotResumed(cause) => format!("could not be resumed after a restart: {cause}"),
         };
-        let owner = identity.owner.clone();
-        Tombstone { id: identity.id.clone(), owner, fate, explanation, recording }
+        Tombstone { id: id.clone(), owner: owner.clone(), fate, explanation, recording }
     }
 }

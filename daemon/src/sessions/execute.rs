@@ -2,11 +2,13 @@
 
 use std::{
     future::poll_fn,
+    ops::ControlFlow,
     pin::pin,
     sync::{
         Arc, OnceLock,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
+    task::Poll,
     time::{Duration, Instant},
 };
 
@@ -15,10 +17,12 @@ use framestep_recording::{Draft, StoredPicture};
 use framestep_session::{
     Command, CommandError, Effect, Progress, Receipt, Session, StopReason, pause,
 };
+use futures::future::BoxFuture;
 
 use super::{Allowance, ImageSpec, Images};
 
 /// What ends a step from outside the game.
+#[derive(Clone)]
 pub(super) struct StopRules {
     pub asked: Arc<OnceLock<StopReason>>,
     pub deadline: Option<Instant>,
@@ -27,6 +31,15 @@ pub(super) struct StopRules {
 }
 
 impl StopRules {
+    /// Whether the step would stop at its next frame, however far it has got.
+    pub fn is_due(&self) -> bool {
+        self.asked.get().is_some() || self.is_late()
+    }
+
+    fn is_late(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
     fn reason(&self, progress: Progress, execution: Duration) -> Option<StopReason> {
         if let Some(&reason) = self.asked.get() {
             return Some(reason);
@@ -34,8 +47,7 @@ impl StopRules {
         if self.allowance.is_some_and(|allowance| allowance.is_used_up(progress, execution)) {
             return Some(StopReason::Limit);
         }
-        let is_late = self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
-        (is_late || execution >= self.longest).then_some(StopReason::Deadline)
+        (self.is_late() || execution >= self.longest).then_some(StopReason::Deadline)
     }
 }
 
@@ -57,19 +69,60 @@ pub(super) struct Uncommitted {
     pub draft: Option<Box<Draft>>,
 }
 
-pub(super) async fn execute(
+/// A command that is under way, and can be set aside until there is memory for it to go on.
+pub(super) struct Execution {
+    work: BoxFuture<'static, Result<Uncommitted, CommandError>>,
+    gathered: Arc<AtomicU64>,
+}
+
+impl Execution {
+    pub fn new(
+        session: Arc<Session>,
+        command: Command,
+        rules: StopRules,
+        image: ImageSpec,
+        journalling: Journalling,
+    ) -> Self {
+        let gathered = Arc::<AtomicU64>::default();
+        let work = Box::pin(execute(session, command, rules, image, journalling, gathered.clone()));
+        Self { work, gathered }
+    }
+
+    /// The memory that it holds.
+    pub fn gathered(&self) -> u64 {
+        self.gathered.load(Relaxed)
+    }
+
+    /// Runs to its end, or to its first pause with more than `bytes` gathered.
+    pub async fn within(
+        mut self,
+        bytes: u64,
+    ) -> ControlFlow<Result<Uncommitted, CommandError>, Self> {
+        let ended = poll_fn(|context| match self.work.as_mut().poll(context) {
+            Poll::Ready(result) => Poll::Ready(Some(result)),
+            Poll::Pending if self.gathered() > bytes => Poll::Ready(None),
+            Poll::Pending => Poll::Pending,
+        });
+        ended.await.map_or(ControlFlow::Continue(self), ControlFlow::Break)
+    }
+}
+
+async fn execute(
     session: Arc<Session>,
     command: Command,
     rules: StopRules,
     image: ImageSpec,
     journalling: Journalling,
+    gathered: Arc<AtomicU64>,
 ) -> Result<Uncommitted, CommandError> {
     // Counts the time for which the command runs, and not the time for which it waits its turn.
     let nanoseconds = AtomicU64::new(0);
     let execution = || Duration::from_nanos(nanoseconds.load(Relaxed));
     let mut effect = {
-        let mut running =
-            pin!(session.execute(command, |progress| rules.reason(progress, execution())));
+        let mut running = pin!(session.execute_metered(command, |progress, memory| {
+            gathered.store(memory as u64, Relaxed);
+            rules.reason(progress, execution())
+        }));
         poll_fn(|context| {
             let began = Instant::now();
             let poll = running.as_mut().poll(context);

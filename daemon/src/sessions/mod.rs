@@ -16,11 +16,14 @@ mod handle;
 mod last_moment;
 mod message;
 mod queue;
+mod receipts;
 mod recording;
 mod registry;
+mod reply_room;
 mod resources;
 mod resume;
 mod state;
+mod step_memory;
 mod worker;
 
 use std::{io, sync::Arc, time::Duration};
@@ -35,11 +38,13 @@ use self::{
     committed::Committed,
     grants::Grants,
     message::{Message, Responder},
-    queue::{ChangeQueue, KEPT_COMMITS, QueuedChange},
+    queue::{ChangeQueue, QueuedChange},
+    receipts::{KEPT_COMMITS, Receipts},
     recording::{ActiveRecording, Allowance},
     registry::Registry,
     resources::Resources,
     state::{State, Trigger},
+    step_memory::{StepMemory, StepRoom},
     worker::Worker,
 };
 pub(crate) use self::{
@@ -51,8 +56,9 @@ pub(crate) use self::{
     ending::Ending,
     handle::Handle,
     message::Status,
+    reply_room::ReplyRoom,
 };
-use crate::{Ids, InFlight, Limits, Refusal, Result, catalog::Catalog, compute::Pool};
+use crate::{Budget, Ids, InFlight, Limits, Refusal, Result, catalog::Catalog, compute::Pool};
 
 pub(crate) struct Sessions {
     pub registry: Arc<Registry>,
@@ -77,11 +83,21 @@ impl Sessions {
         stopping: CancellationToken,
     ) -> io::Result<Arc<Self>> {
         let longest_step = Duration::from_secs(limits.step_seconds);
+        let step_memory = StepMemory::new(limits.running_step_bytes, pool.threads);
+        let receipts =
+            Budget::new("receipt_bytes", limits.receipt_bytes, "bytes of receipts are kept");
         Ok(Arc::new(Self {
             registry: Arc::default(),
             admission: Admission::new(limits),
             arbiters: Arbiters::start(pool.threads)?,
-            resources: Arc::new(Resources { ids, catalog, pool, longest_step }),
+            resources: Arc::new(Resources {
+                ids,
+                catalog,
+                pool,
+                longest_step,
+                step_memory,
+                receipts,
+            }),
             in_flight: InFlight::default(),
             creating: RwLock::new(()),
             stopping,
@@ -103,6 +119,10 @@ impl Sessions {
             }
         };
         async { response?.await }
+    }
+
+    pub fn budgets(&self) -> [Arc<Budget>; 2] {
+        [self.resources.step_memory.budget.clone(), self.resources.receipts.clone()]
     }
 
     /// Drops every actor.

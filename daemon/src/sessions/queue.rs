@@ -7,16 +7,29 @@ use std::{
     time::Instant,
 };
 
-use framestep_monitor::Event;
 use framestep_session::StopReason;
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::{ChangeRequest, ChangeResponse, Committed, Responder};
+use super::{ChangeRequest, ChangeResponse, Committed, Receipts, ReplyRoom, Responder};
 use crate::{Refusal, RequestKey, Result, catalog::CommitRecord, metrics};
 
-pub(super) const KEPT_COMMITS: usize = 16;
-const KEPT_EVENTS: usize = 16;
 const MAX_QUEUED: usize = 64;
+
+/// A call that waits for a change's response.
+struct Waiter {
+    responder: Responder<ChangeResponse>,
+    room: Option<Arc<ReplyRoom>>,
+}
+
+impl Waiter {
+    /// The response is cut here, since a batch may leave it unread for as long as its other items run.
+    fn send(self, mut result: Result<ChangeResponse>) {
+        if let (Ok(response), Some(room)) = (&mut result, &self.room) {
+            response.commit = room.fit(&response.commit);
+        }
+        let _ = self.responder.send(result);
+    }
+}
 
 /// An accepted change and those who wait for it.
 pub(super) struct QueuedChange {
@@ -26,8 +39,8 @@ pub(super) struct QueuedChange {
     accepted: Instant,
     /// Taken when it starts to run.
     request: Option<ChangeRequest>,
-    caller: Responder<ChangeResponse>,
-    resenders: Vec<Responder<ChangeResponse>>,
+    caller: Waiter,
+    resenders: Vec<Waiter>,
     _permit: OwnedSemaphorePermit,
 }
 
@@ -41,8 +54,8 @@ impl QueuedChange {
             key: request.key.clone(),
             stop_step: request.step().map(|_| request.stop.clone()),
             accepted: Instant::now(),
+            caller: Waiter { responder: caller, room: request.room.clone() },
             request: Some(request),
-            caller,
             resenders: Vec::new(),
             _permit: permit,
         }
@@ -54,32 +67,19 @@ enum Original {
     Queued(usize),
 }
 
-#[derive(Default)]
 pub(super) struct ChangeQueue {
     /// The first one runs.
     waiting: VecDeque<QueuedChange>,
-    /// Of changes that had a request id, newest first.
-    commits: VecDeque<Arc<CommitRecord>>,
-    pub recent_events: Arc<VecDeque<Event>>,
+    pub receipts: Receipts,
 }
 
 impl ChangeQueue {
-    /// `commits` are oldest first.
-    pub fn after(commits: &[Arc<CommitRecord>]) -> Self {
-        let mut queue = Self::default();
-        for commit in commits {
-            queue.remember(commit);
-        }
-        queue
+    pub fn new(receipts: Receipts) -> Self {
+        Self { waiting: VecDeque::new(), receipts }
     }
 
     pub fn is_empty(&self) -> bool {
         self.waiting.is_empty()
-    }
-
-    /// Oldest first.
-    pub fn recent_commits(&self) -> Vec<Arc<CommitRecord>> {
-        self.commits.iter().rev().cloned().collect()
     }
 
     /// Says whether the change was queued. A known request id comes before `open` and every other
@@ -89,7 +89,7 @@ impl ChangeQueue {
             (Ok(Some(Original::Committed(commit))), _) => Ok(duplicate(commit, now)),
             (Ok(Some(Original::Queued(place))), _) => {
                 let resenders = &mut self.waiting[place].resenders;
-                resenders.retain(|earlier| !earlier.is_closed());
+                resenders.retain(|earlier| !earlier.responder.is_closed());
                 resenders.push(change.caller);
                 return false;
             }
@@ -103,13 +103,13 @@ impl ChangeQueue {
                 return true;
             }
         };
-        let _ = change.caller.send(response);
+        change.caller.send(response);
         false
     }
 
     fn find_original(&self, key: Option<&RequestKey>) -> Result<Option<Original>> {
         let Some(key) = key else { return Ok(None) };
-        for commit in &self.commits {
+        for commit in self.receipts.oldest_first() {
             if key.repeats(commit.request.as_ref())? {
                 return Ok(Some(Original::Committed(commit.clone())));
             }
@@ -130,19 +130,19 @@ impl ChangeQueue {
     pub fn finish_first(&mut self, result: Result<ChangeResponse>, now: &Committed) {
         let Some(change) = self.waiting.pop_front() else { return };
         if let Ok(ChangeResponse { commit, .. }) = &result {
-            self.remember(commit);
+            self.receipts.remember(commit);
             if change.stop_step.is_some() {
                 let recorded = commit.recorded_in.is_some();
                 metrics::step(commit.receipt.advanced, change.accepted.elapsed(), recorded);
             }
         }
         for resender in change.resenders {
-            let _ = resender.send(match &result {
+            resender.send(match &result {
                 Ok(response) => Ok(duplicate(response.commit.clone(), now)),
                 Err(refusal) => Err(refusal.clone()),
             });
         }
-        let _ = change.caller.send(result);
+        change.caller.send(result);
     }
 
     /// Stops the step with this request id, or with an empty id every step. Says whether there was any.
@@ -158,19 +158,6 @@ impl ChangeQueue {
             }
         }
         found
-    }
-
-    fn remember(&mut self, commit: &Arc<CommitRecord>) {
-        if commit.request.is_some() {
-            self.commits.truncate(KEPT_COMMITS - 1);
-            self.commits.push_front(commit.clone());
-        }
-        let events = &commit.receipt.events;
-        if !events.is_empty() {
-            let recent = Arc::make_mut(&mut self.recent_events);
-            recent.extend(events[events.len().saturating_sub(KEPT_EVENTS)..].iter().cloned());
-            recent.drain(..recent.len().saturating_sub(KEPT_EVENTS));
-        }
     }
 }
 

@@ -70,6 +70,7 @@ impl ActiveRecording {
             limits: setup.limits,
             keep_pictures: setup.keep_pictures,
             execution: Duration::ZERO,
+            receipt_bytes: 0,
             tombstone: None,
         };
         Self { recorder: Recorder::default(), record }

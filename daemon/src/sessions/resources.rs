@@ -2,9 +2,9 @@
 
 use std::{sync::Arc, time::Duration};
 
-use super::Committed;
+use super::{Committed, StepMemory};
 use crate::{
-    Ids, Result,
+    Budget, Ids, Result,
     catalog::{Catalog, Identity, NewCheckpoint},
     compute::Pool,
 };
@@ -14,6 +14,8 @@ pub(crate) struct Resources {
     pub(super) catalog: Arc<Catalog>,
     pub(super) pool: Arc<Pool>,
     pub(super) longest_step: Duration,
+    pub(super) step_memory: StepMemory,
+    pub(super) receipts: Arc<Budget>,
 }
 
 impl Resources {
@@ -31,7 +33,7 @@ impl Resources {
             let state = session.checkpoint();
             NewCheckpoint::new(id, &owner, &state, state.encode())
         };
-        let mut checkpoint = self.pool.run(identity.owner.hash, encode).await?;
+        let mut checkpoint = self.pool.run(&identity.owner, encode).await?;
         let record = &mut checkpoint.record;
         record.label = label;
         record.session = Some(identity.id.clone());

@@ -1,7 +1,8 @@
 //! Sessions across a restart: snapshots on the way down, and on the way up those or a replay.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::HashSet, sync::Arc, time::Duration};
 
+use framestep_api::Reason;
 use framestep_gameboy::EMULATION_REVISION;
 use framestep_monitor::ANALYSIS_VERSIONS;
 use framestep_recording::{Archive, Draft, Replay};
@@ -16,7 +17,8 @@ use super::{
 use crate::{
     Refusal, Result,
     catalog::{
-        Catalog, CommitRecord, RecordingRecord, SessionRecord, StoreError, Tombstone, Writes,
+        Catalog, CheckpointRecord, CommitRecord, RecordingRecord, SessionRecord, StoreError,
+        Tombstone, WhenFull, Writes,
     },
     metrics,
 };
@@ -51,20 +53,16 @@ impl Sessions {
     /// session is reachable, so that a later crash cannot rewind one.
     pub async fn resume_all(&self) -> Result<usize, StoreError> {
         let Resources { catalog, pool, .. } = &*self.resources;
-        for tombstone in catalog.stored_tombstones()? {
+        for tombstone in catalog.stored_tombstones() {
             self.registry.bury(tombstone);
         }
         let mut writes = Writes::default();
-        let stored = catalog.stored_sessions(&mut writes)?;
-        let attempts = stream::iter(stored).map(|(record, grants)| async {
-            let identity = record.identity.clone();
-            let recording = record.recording.clone();
-            let resumed = resume(&self.resources, record, Grants::of(grants)).await;
-            resumed.map_err(|cause| {
-                tracing::warn!(session = identity.id.as_str(), %cause, "a session could not be resumed");
-                Arc::new(Ending::NotResumed(cause.to_string()).tombstone(&identity, recording))
-            })
-        });
+        let attempts =
+            stream::iter(catalog.stored_sessions(&mut writes)).map(|(record, grants)| async {
+                let record = Arc::new(record);
+                let resumed = resume(&self.resources, record.clone(), Grants::of(grants)).await;
+                resumed.map_err(|cause| (record, cause))
+            });
         let mut resumed = Vec::new();
         for attempt in attempts.buffer_unordered(2 * pool.threads).collect::<Vec<_>>().await {
             match attempt {
@@ -72,12 +70,30 @@ impl Sessions {
                     writes.append(worker.take_writes());
                     resumed.push((worker, commits));
                 }
-                Err(tombstone) => {
-                    self.registry.bury(tombstone.clone());
-                    give_up(catalog, tombstone, &mut writes);
+                Err((record, cause)) => {
+                    let SessionRecord { identity, recording, snapshot } = &*record;
+                    if snapshot.is_some() {
+                        writes.put_lost_session(&record);
+                    }
+                    writes.delete_session(&identity.id);
+                    writes.put_grants(&identity.id, Vec::new());
+                    let ending = Ending::NotResumed(cause.to_string());
+                    self.give_up(ending.tombstone(identity, recording.clone()), &mut writes);
                 }
             }
         }
+        let alive: HashSet<_> = resumed.iter().map(|(worker, _)| worker.handle.id()).collect();
+        for recording in catalog.running_recordings() {
+            if let Some(id) = recording.session.as_ref().filter(|id| !alive.contains(id)) {
+                let cause = catalog.new_loss().unwrap_or("its stored record cannot be read");
+                let ending = Ending::NotResumed(cause.into());
+                self.give_up(
+                    ending.tombstone_of(id, &recording.meta.owner, Some(recording.id.clone())),
+                    &mut writes,
+                );
+            }
+        }
+        catalog.settle_loss(&mut writes);
         catalog.write(writes).await?;
         let count = resumed.len();
         for (worker, commits) in resumed {
@@ -86,16 +102,42 @@ impl Sessions {
         }
         Ok(count)
     }
+
+    /// Reports a session as lost, and seals its recording.
+    fn give_up(&self, tombstone: Tombstone, writes: &mut Writes) {
+        tracing::error!("session {} {}", tombstone.id, tombstone.explanation);
+        metrics::session_ended(tombstone.fate.name());
+        let tombstone = Arc::new(tombstone);
+        self.registry.bury(tombstone.clone());
+        seal_recording(&self.resources.catalog, tombstone, writes);
+    }
 }
 
 async fn resume(
     resources: &Arc<Resources>,
-    record: SessionRecord,
+    record: Arc<SessionRecord>,
     grants: Grants,
 ) -> Result<(Worker, Commits)> {
-    let owner = record.identity.owner.hash;
-    let (mut worker, commits) =
-        resources.pool.run(owner, rebuild(resources.clone(), record, grants)).await??;
+    let rebuilt = rebuild(resources.clone(), record.clone(), grants);
+    let rebuilt = resources.pool.run(&record.identity.owner, rebuilt).await?;
+    // No session goes on from a state that may not be its newest.
+    if let Some(loss) = resources.catalog.new_loss() {
+        let left = match rebuilt {
+            Ok((Worker { committed, .. }, _)) => {
+                let label = "last state found in the damaged store".into();
+                let found = resources.checkpoint(&record.identity, &committed, label).await?;
+                let CheckpointRecord { id, frame, .. } =
+                    resources.catalog.add_checkpoint(found).await?;
+                format!("the last state found, of frame {frame}, is checkpoint {id}")
+            }
+            Err(cause) => format!("what is left cannot be loaded ({cause})"),
+        };
+        return Err(Refusal::new(
+            Reason::SessionLost,
+            format!("{loss}, so its newest state may be missing; {left}"),
+        ));
+    }
+    let (mut worker, commits) = rebuilt?;
     let is_outdated = |start: &Start| {
         start.emulation_revision != EMULATION_REVISION
             || !ANALYSIS_VERSIONS.contains(&start.analysis_version)
@@ -108,17 +150,19 @@ async fn resume(
     Ok((worker, commits))
 }
 
-/// The recording with every line that reached the store, and the commits kept with the last of them.
+/// The recording with up to so many of the lines that reached the store, and the last commits.
 fn read_recording(
     catalog: &Arc<Catalog>,
     id: &RecordingId,
+    lines: usize,
 ) -> Result<(Archive, ActiveRecording, Commits)> {
     let mut record = Arc::unwrap_or_clone(catalog.any_recording(id)?);
-    let archive = catalog.archive_of_first(&record, usize::MAX)?;
+    let archive = catalog.archive_of_first(&record, lines)?;
     let trailers = catalog.trailers(id, KEPT_COMMITS)?;
     if let Some(last) = trailers.last() {
         record.meta.size = last.size;
         record.execution = last.execution;
+        record.receipt_bytes = last.receipt_bytes;
     }
     let recording = ActiveRecording::resume(&record, archive.journal())?;
     Ok((archive, recording, trailers.into_iter().map(|trailer| trailer.commit).collect()))
@@ -126,13 +170,21 @@ fn read_recording(
 
 async fn rebuild(
     resources: Arc<Resources>,
-    record: SessionRecord,
+    record: Arc<SessionRecord>,
     grants: Grants,
 ) -> Result<(Worker, Commits)> {
-    let SessionRecord { identity, recording, snapshot } = record;
+    let SessionRecord { identity, recording, snapshot } = &*record;
     let catalog = &resources.catalog;
-    let loaded = catalog.load(&identity.owner.principal, identity.rom, identity.symbols.clone())?;
-    let recorded = recording.map(|id| read_recording(catalog, &id)).transpose()?;
+    let loaded = catalog.load(
+        &identity.owner,
+        identity.rom,
+        identity.symbols.clone(),
+        WhenFull::LoadAnyway,
+    )?;
+    // Stopping at a missing line would rewind a session, unless it is not going to resume anyway.
+    let lines = |id| catalog.new_loss().map_or(usize::MAX, |_| catalog.unbroken_lines(id));
+    let recorded =
+        recording.as_ref().map(|id| read_recording(catalog, id, lines(id))).transpose()?;
     let mut committed;
     let commits = match (snapshot, &recorded) {
         (Some(snapshot), _) => {
@@ -144,7 +196,7 @@ async fn rebuild(
             committed = Committed::new(session);
             committed.revision = snapshot.revision;
             committed.execution = snapshot.execution;
-            snapshot.commits
+            snapshot.commits.clone()
         }
         (None, Some((archive, recording, commits))) => {
             let replay = Replay::at(archive, &loaded.game, archive.journal().end()).await?;
@@ -159,25 +211,28 @@ async fn rebuild(
     };
     let recording = recorded.map(|(_, recording, _)| Box::new(recording));
     committed.recording = recording.as_ref().map(|recording| recording.position());
-    let mut worker =
-        Worker::new(&resources, &Handle::new(identity, loaded, grants), committed, recording);
+    let mut worker = Worker::new(
+        &resources,
+        &Handle::new(identity.clone(), loaded, grants),
+        committed,
+        recording,
+    );
     worker.store_session();
     Ok((worker, commits))
 }
 
-/// Removes a lost session from the store, and seals its recording whole.
-fn give_up(catalog: &Arc<Catalog>, tombstone: Arc<Tombstone>, writes: &mut Writes) {
-    metrics::session_ended(tombstone.fate.name());
-    writes.delete_session(&tombstone.id);
-    writes.put_grants(&tombstone.id, Vec::new());
-
+/// Ends a lost session's recording with the reason, at its last line or its first missing one.
+fn seal_recording(catalog: &Arc<Catalog>, tombstone: Arc<Tombstone>, writes: &mut Writes) {
     let Some(id) = &tombstone.recording else { return };
-    let read = read_recording(catalog, id).and_then(|(archive, recording, _)| {
-        Ok((archive.journal().line(archive.journal().end().entry)?, recording))
-    });
+    let reason = format!("the session {}", tombstone.explanation);
+    let read = read_recording(catalog, id, catalog.unbroken_lines(id)).and_then(
+        |(archive, recording, _)| {
+            Ok((archive.journal().line(archive.journal().end().entry)?, recording))
+        },
+    );
     let record = match read {
+        Ok((_, recording)) if recording.record.totals.sealed => Some(recording.record),
         Ok((last, mut recording)) => {
-            let reason = format!("the session {}", tombstone.explanation);
             let action = Action::Stop { outcome: None, reason };
             let stop = Entry {
                 action,
@@ -185,10 +240,14 @@ fn give_up(catalog: &Arc<Catalog>, tombstone: Arc<Tombstone>, writes: &mut Write
                 cut: Default::default(),
                 ..last.entry
             };
-            writes.put_line(id, recording.append(Draft::new(stop), Duration::ZERO), None);
+            writes.put_line(id, recording.append(Draft::new(stop), Duration::ZERO));
             Some(recording.record)
         }
-        Err(_) => catalog.any_recording(id).ok().map(Arc::unwrap_or_clone),
+        Err(cause) => catalog.any_recording(id).ok().map(|record| {
+            let mut record = Arc::unwrap_or_clone(record);
+            record.totals.reason = format!("{reason}; its journal cannot be read ({cause})");
+            record
+        }),
     };
     if let Some(record) = record {
         let record = RecordingRecord { running: false, tombstone: Some(tombstone), ..record };

@@ -1,7 +1,7 @@
 //! Carries out changes: runs the command, journals it, and flushes. Nothing here is visible to
 //! callers until the actor commits it.
 
-use std::sync::Arc;
+use std::{ops::ControlFlow, sync::Arc};
 
 use framestep_api::Reason;
 use framestep_recording::Part;
@@ -10,17 +10,20 @@ use framestep_types::Input;
 
 use super::{
     ActiveRecording, Allowance, Change, ChangeRequest, ChangeResponse, Committed, Handle,
-    Resources,
-    execute::{Journalling, StopRules, execute},
+    Resources, StepRoom,
+    execute::{Execution, Journalling, StopRules, Uncommitted},
+    reply_room::cut,
 };
 use crate::{
     Refusal, Result,
-    catalog::{CommitRecord, GroupCommit, RecordingRecord, SessionRecord, Trailer, Writes},
+    catalog::{CommitRecord, GroupCommit, RecordingRecord, SessionRecord, Writes},
     compute::Scheduling,
 };
 
 /// A step this short runs inline even when its owner has other work waiting.
 const SHORT_STEP_FRAMES: u64 = 2;
+/// Of the events and errors beside a journal line, which has them too.
+const STORED_RECEIPT_BYTES: u64 = 16 << 10;
 
 pub(super) struct Worker {
     pub resources: Arc<Resources>,
@@ -33,6 +36,8 @@ pub(super) struct Worker {
     pub sealed: Option<RecordingRecord>,
     /// Why the session can take no more changes, if a failed write could not be rolled back.
     pub broken: Option<Refusal>,
+    /// Once its step has gathered enough to need any.
+    room: Option<StepRoom>,
 }
 
 impl Worker {
@@ -50,6 +55,7 @@ impl Worker {
             writes: Writes::default(),
             sealed: None,
             broken: None,
+            room: None,
         }
     }
 
@@ -58,6 +64,8 @@ impl Worker {
         let before = self.committed.clone();
         let group = request.group.clone();
         let result = self.apply(request).await;
+        // The rest of the batch may be waiting for the lane.
+        let group = group.filter(|_| !self.room.as_ref().is_some_and(StepRoom::has_lane));
         if result.is_ok()
             && let Err(refusal) = self.flush(group).await
         {
@@ -94,10 +102,8 @@ impl Worker {
         let rules =
             StopRules { asked: stop, deadline, longest: self.resources.longest_step, allowance };
         let session = self.committed.session.clone();
-        let work = Box::pin(execute(session, command, rules, capture.image, journalling));
-        let ran =
-            self.resources.pool.run_as(scheduling, self.handle.identity.owner.hash, work).await;
-        let result = ran.map_err(|panicked| Refusal::new(Reason::SessionLost, panicked))??;
+        let execution = Execution::new(session, command, rules.clone(), capture.image, journalling);
+        let result = self.run(execution, scheduling, &rules).await?;
 
         let is_start = started.is_some();
         self.recording = started.or(self.recording.take());
@@ -121,11 +127,8 @@ impl Worker {
             receipt: result.receipt,
             recorded_in: self.recording.as_ref().map(|recording| recording.record.id.clone()),
         });
-        if let (Some(recording), Some(line)) = (&self.recording, line) {
-            let RecordingRecord { id, meta, execution, .. } = &recording.record;
-            let trailer =
-                Trailer { commit: commit.clone(), size: meta.size, execution: *execution };
-            self.writes.put_line(id, line, Some(&trailer));
+        if let (Some(recording), Some(line)) = (&mut self.recording, line) {
+            self.writes.put_change(&mut recording.record, line, cut(&commit, STORED_RECEIPT_BYTES));
             if is_start {
                 self.writes.put_recording(&recording.record);
                 self.store_session();
@@ -144,10 +147,31 @@ impl Worker {
         })
     }
 
+    /// Runs on the pool, and leaves it to wait whenever the step has outgrown its room.
+    async fn run(
+        &mut self,
+        mut execution: Execution,
+        scheduling: Scheduling,
+        rules: &StopRules,
+    ) -> Result<Uncommitted> {
+        let Resources { pool, step_memory, .. } = &*self.resources;
+        let owner = &self.handle.identity.owner;
+        let mut allowed = StepRoom::FREE_BYTES;
+        loop {
+            let ran = pool.run_as(scheduling, owner, Box::pin(execution.within(allowed))).await;
+            execution = match ran.map_err(|panicked| Refusal::new(Reason::SessionLost, panicked))? {
+                ControlFlow::Break(result) => return Ok(result?),
+                ControlFlow::Continue(unfinished) => unfinished,
+            };
+            let room = self.room.get_or_insert_with(|| step_memory.room(owner));
+            allowed = room.grow(execution.gathered(), || rules.is_due()).await;
+        }
+    }
+
     /// Inline time is shared by every actor on this thread, so bulk work goes straight to the pool.
     fn scheduling(&self, request: &ChangeRequest) -> Scheduling {
         let frames = request.step().map_or(0, |step| Input::total_frames(&step.inputs));
-        let owner = self.handle.identity.owner.hash;
+        let owner = &self.handle.identity.owner;
         if request.group.is_some() {
             Scheduling::Batched
         } else if frames > SHORT_STEP_FRAMES && self.resources.pool.has_work_waiting(owner) {

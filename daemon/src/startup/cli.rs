@@ -1,18 +1,19 @@
 //! The `framestepd` command line.
 
 use std::{
-    fs::{File, OpenOptions},
-    io::{self, BufReader, BufWriter, Write},
+    fs::OpenOptions,
+    io::{self, Write},
     path::{Path, PathBuf},
     process::ExitCode,
 };
 
 use clap::{Parser, Subcommand};
-use framestep_store::{Compaction, Store};
 use framestep_types::NodeName;
 
 use super::{
     Address, Config, Daemon, StartError, TokenEntry,
+    error::cannot,
+    store_commands,
     telemetry::{LogFormat, Telemetry},
 };
 
@@ -68,6 +69,12 @@ enum Command {
     Restore { file: PathBuf },
     /// Give back the disk space of deleted data; the daemon must be stopped
     Compact,
+    /// Read and check a stopped daemon's whole store, changing nothing; exits with 1 if it is damaged
+    Check {
+        /// Also make a new store of all that is whole, in this empty directory
+        #[arg(long, value_name = "DIR")]
+        salvage: Option<PathBuf>,
+    },
     /// Manage bearer tokens
     #[command(subcommand)]
     Token(TokenCommand),
@@ -108,6 +115,13 @@ fn run(arguments: Arguments) -> Result<(), StartError> {
     config.node = arguments.node.unwrap_or(config.node);
     config.threads = arguments.threads.map_or(config.threads, usize::from);
     config.allow_unauthenticated |= arguments.allow_unauthenticated;
+    if arguments.command.is_some() {
+        // Opening a store logs its damage.
+        tracing_subscriber::fmt()
+            .with_writer(io::stderr)
+            .with_max_level(tracing::Level::ERROR)
+            .init();
+    }
     match arguments.command {
         None => {
             let runtime =
@@ -117,18 +131,11 @@ fn run(arguments: Arguments) -> Result<(), StartError> {
             runtime.shutdown_background();
             served
         }
-        Some(Command::Backup { file }) => backup(&config, &file),
-        Some(Command::Restore { file }) => {
-            let input = File::open(&file).map_err(cannot("read", &file))?;
-            let directory = config.data_dir()?;
-            let records = Store::restore(&directory, BufReader::new(input))?;
-            say(format_args!("restored {records} records into {}", directory.display()));
-            Ok(())
-        }
-        Some(Command::Compact) => {
-            let Compaction { bytes_before, bytes_after } = Store::compact(config.data_dir()?)?;
-            say(format_args!("compacted the store from {bytes_before} to {bytes_after} bytes"));
-            Ok(())
+        Some(Command::Backup { file }) => store_commands::backup(&config, &file).map(say),
+        Some(Command::Restore { file }) => store_commands::restore(&config, &file).map(say),
+        Some(Command::Compact) => store_commands::compact(&config).map(say),
+        Some(Command::Check { salvage }) => {
+            store_commands::check(&config, salvage.as_deref()).map(say)
         }
         Some(Command::Token(TokenCommand::New { principal, operator })) => {
             new_token(&config, principal, operator)
@@ -136,12 +143,8 @@ fn run(arguments: Arguments) -> Result<(), StartError> {
     }
 }
 
-fn cannot(verb: &str, path: &Path) -> impl Fn(io::Error) -> StartError {
-    move |error| StartError::Environment(format!("cannot {verb} {}: {error}", path.display()))
-}
-
 /// Nobody may be reading, and that is no reason to stop.
-fn say(line: std::fmt::Arguments<'_>) {
+fn say(line: impl std::fmt::Display) {
     let _ = writeln!(io::stdout(), "{line}");
 }
 
@@ -187,26 +190,6 @@ fn stop_signal() -> io::Result<impl Future<Output = ()>> {
 #[cfg(not(unix))]
 fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     Ok(async { drop(tokio::signal::ctrl_c().await) })
-}
-
-fn backup(config: &Config, file: &Path) -> Result<(), StartError> {
-    let directory = config.data_dir()?;
-    // Opening would make a new store, and a backup of that would hide the mistake.
-    if !directory.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
-        return Err(framestep_store::StoreError::Missing(directory).into());
-    }
-    let store = Store::open(&directory, (&config.store).into())?;
-    let folder =
-        file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let partial = tempfile::NamedTempFile::new_in(folder).map_err(cannot("write", file))?;
-    let mut output = BufWriter::new(partial.as_file());
-    let records = store.backup(&mut output)?;
-    output.flush().and_then(|()| partial.as_file().sync_all()).map_err(cannot("write", file))?;
-    drop(output);
-    partial.persist(file).map_err(|failure| cannot("write", file)(failure.error))?;
-    store.close()?;
-    say(format_args!("wrote {records} records to {}", file.display()));
-    Ok(())
 }
 
 /// Standard output is the token alone, so that a script can capture it.

@@ -47,8 +47,8 @@ impl Daemon {
             move || wiring::build(&config, tokens)
         });
         let panicked = |error| StartError::Environment(format!("cannot open the store: {error}"));
-        let (parts, routes) = built.await.map_err(panicked)??;
-        gauges::register(&parts.sessions.admission, &parts.catalog);
+        let (parts, front_door) = built.await.map_err(panicked)??;
+        gauges::register(&parts.sessions.admission, &parts.catalog, &parts.budgets);
         let resumed = parts.sessions.resume_all().await?;
         parts.readiness.open().await;
 
@@ -63,8 +63,8 @@ impl Daemon {
             .max_concurrent_streams(config.limits.connection_streams as u32)
             .http2_keepalive_interval(Some(KEEPALIVE))
             .http2_keepalive_timeout(Some(KEEPALIVE))
-            .add_routes(routes)
             .serve_with_incoming_shutdown(
+                front_door,
                 connections(listeners, config.limits.connections),
                 async { drop(stopped.await) },
             );

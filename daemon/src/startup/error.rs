@@ -1,3 +1,5 @@
+use std::{io, path::Path};
+
 /// Why the daemon cannot start. The message names the cause and the next thing to try.
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {
@@ -13,4 +15,8 @@ impl From<framestep_store::StoreError> for StartError {
     fn from(error: framestep_store::StoreError) -> Self {
         Self::Environment(error.to_string())
     }
+}
+
+pub(super) fn cannot(verb: &str, path: &Path) -> impl Fn(io::Error) -> StartError {
+    move |error| StartError::Environment(format!("cannot {verb} {}: {error}", path.display()))
 }

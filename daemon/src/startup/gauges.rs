@@ -3,12 +3,17 @@
 use std::sync::Arc;
 
 use crate::{
+    Budget,
     catalog::{Catalog, Fate},
     metrics::{self, Observed},
     sessions::Admission,
 };
 
-pub(super) fn register(admission: &Arc<Admission>, catalog: &Arc<Catalog>) {
+pub(super) fn register(
+    admission: &Arc<Admission>,
+    catalog: &Arc<Catalog>,
+    budgets: &[Arc<Budget>],
+) {
     metrics::start_at_zero(&[Fate::Closed, Fate::Expired, Fate::Lost].map(Fate::name));
 
     let observed = Observed(admission);
@@ -21,6 +26,10 @@ pub(super) fn register(admission: &Arc<Admission>, catalog: &Arc<Catalog>) {
     observed.gauge("framestep_draining", "1 while the node takes no new sessions", |admission| {
         admission.is_shut().into()
     });
+
+    let about = "Memory that counts against each limit";
+    let held = budgets.iter().map(|budget| (budget.name(), budget));
+    metrics::gauges("framestep_memory_bytes", about, "limit", held, |budget| budget.held() as f64);
 
     let observed = Observed(catalog);
     observed.gauge("framestep_disk_bytes", "The store's size on disk", |catalog| {

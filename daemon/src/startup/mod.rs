@@ -9,6 +9,7 @@ mod listen;
 mod otel;
 mod private;
 mod prometheus_endpoint;
+mod store_commands;
 mod telemetry;
 mod tls;
 mod tokens;

@@ -18,12 +18,12 @@ use tonic_health::{
 
 use super::{Config, StartError};
 use crate::{
-    Ids, Tokens,
+    Budget, Ids, Tokens,
     catalog::{BootRecord, Catalog, last_boot, record_boot},
     compute::Pool,
     service::{
-        CheckpointApi, FileApi, Gate, NodeApi, OperatorApi, Readiness, RecordingApi, ReplyMemory,
-        SessionApi, Transfers,
+        CheckpointApi, FileApi, FrontDoor, Gate, NodeApi, OperatorApi, Readiness, RecordingApi,
+        ReplyMemory, SessionApi, Transfers,
     },
     sessions::Sessions,
 };
@@ -33,10 +33,15 @@ pub(super) struct Parts {
     pub catalog: Arc<Catalog>,
     pub sessions: Arc<Sessions>,
     pub readiness: Readiness,
+    /// Those of memory.
+    pub budgets: Vec<Arc<Budget>>,
 }
 
 /// Opens the store. Blocks.
-pub(super) fn build(config: &Config, tokens: Arc<Tokens>) -> Result<(Parts, Routes), StartError> {
+pub(super) fn build(
+    config: &Config,
+    tokens: Arc<Tokens>,
+) -> Result<(Parts, FrontDoor), StartError> {
     let data_dir = config.data_dir()?;
     let limits = Arc::new(config.limits.clone());
     let store = Store::open(&data_dir, (&config.store).into())?;
@@ -55,8 +60,12 @@ pub(super) fn build(config: &Config, tokens: Arc<Tokens>) -> Result<(Parts, Rout
         stopping: stopping.clone(),
     };
     let gate = Gate { ids, tokens };
-    let transfers = Transfers::new(limits.transfers, data_dir);
+    let transfers = Transfers::new(&limits, data_dir);
     let reply_memory = ReplyMemory::new(&limits);
+
+    let mut budgets =
+        vec![reply_memory.budget.clone(), transfers.memory.clone(), catalog.symbol_budget()];
+    budgets.extend(sessions.budgets());
 
     let routes = standard_routes(&readiness.health)
         .add_service(NodeServiceServer::new(NodeApi {
@@ -93,16 +102,17 @@ pub(super) fn build(config: &Config, tokens: Arc<Tokens>) -> Result<(Parts, Rout
             pool,
             limits,
             transfers,
-            reply_memory,
+            reply_memory: reply_memory.clone(),
             stopping,
         }))
         .add_service(OperatorServiceServer::new(OperatorApi {
-            gate,
+            gate: gate.clone(),
             sessions: sessions.clone(),
             catalog: catalog.clone(),
             readiness: readiness.clone(),
         }));
-    Ok((Parts { catalog, sessions, readiness }, routes))
+    let front_door = FrontDoor { routes: routes.prepare(), gate, reply_memory };
+    Ok((Parts { catalog, sessions, readiness, budgets }, front_door))
 }
 
 /// gRPC's own services: health checks and reflection.
@@ -119,7 +129,7 @@ fn standard_routes(health: &HealthReporter) -> Routes {
 }
 
 fn count_boot(store: &Store, node: &NodeName) -> Result<Ids, StartError> {
-    let boot = match last_boot(store)? {
+    let boot = match last_boot(store) {
         None => 1,
         Some(last) if last.node == *node => last.boot + 1,
         Some(BootRecord { node: stored, .. }) => {

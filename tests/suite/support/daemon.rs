@@ -91,6 +91,11 @@ impl TestDaemon {
 
     /// Starts the daemon again after [`Self::kill`] or [`Self::stop`], with the same address and data.
     pub async fn restart(&mut self) {
+        assert!(self.try_restart().await, "the daemon ended");
+    }
+
+    /// Says whether it started.
+    pub async fn try_restart(&mut self) -> bool {
         assert!(self.process.is_none(), "the daemon still runs");
         let log = File::create(self.path("log")).unwrap();
         let mut command = Self::program();
@@ -103,13 +108,20 @@ impl TestDaemon {
             .arg(self.data_dir());
         self.process = Some(command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap());
         eventually("the daemon listens", async || {
-            assert!(
-                self.process.as_mut().unwrap().try_wait().unwrap().is_none(),
-                "the daemon ended"
-            );
-            announced_address(&self.log()).map(|address| self.address = address).is_some()
+            self.process.take_if(|process| process.try_wait().unwrap().is_some()).is_some()
+                || announced_address(&self.log()).map(|address| self.address = address).is_some()
         })
         .await;
+        self.process.is_some()
+    }
+
+    /// The most resident memory that it has had, in bytes.
+    #[cfg(target_os = "linux")]
+    pub fn peak_memory(&self) -> u64 {
+        let id = self.process.as_ref().unwrap().id();
+        let status = fs::read_to_string(format!("/proc/{id}/status")).unwrap();
+        let (_, rest) = status.split_once("VmHWM:").expect("the daemon runs");
+        rest.split_whitespace().next().unwrap().parse::<u64>().unwrap() << 10
     }
 
     /// As `kill -9` does.

@@ -6,6 +6,7 @@ mod daemon;
 mod mcp;
 mod proxy;
 mod router;
+mod stock;
 pub mod tiny;
 
 use std::{fmt::Debug, time::Duration};
@@ -25,6 +26,7 @@ pub use mcp::Mcp;
 pub use proxy::Proxy;
 pub use router::Router;
 pub use serde_json::{Value, json};
+pub use stock::{StockClient, reason_in};
 
 /// The config of a daemon with auth on.
 pub const ONE_TOKEN: &str = "tokens = [{ principal = 'lab', token = 'the-labs-token' }]";
@@ -70,6 +72,11 @@ pub async fn number(session: &Session, variable: &str) -> i64 {
 
 pub fn data_of(event: &v1::Event) -> Value {
     serde_json::from_str(&event.data_json).unwrap()
+}
+
+/// A number from the environment, by which a test can be made longer or different.
+pub fn setting(name: &str, default: u64) -> u64 {
+    framestep_client::env::get(name).map_or(default, |value| value.parse().expect(name))
 }
 
 /// Polls until `holds` does.

@@ -166,7 +166,18 @@ async def fork(caller: Caller, checkpoint_id: str, count: int, setup: Setup) -> 
         count=count,
         options=setup.options(),
     )
-    return list((await node.call(request, v1.ForkCheckpointResponse)).sessions)
+    forked = await node.call(request, v1.ForkCheckpointResponse)
+    if forked.abridged:
+        first = forked.sessions[0]
+        shared = v1.Session(
+            labels=first.labels,
+            symbol_files=first.symbol_files,
+            watches=first.watches,
+            task=first.task if first.HasField("task") else None,
+        )
+        for session in forked.sessions[1:]:
+            session.MergeFrom(shared)
+    return list(forked.sessions)
 
 
 async def upload_rom(node: Caller, rom: Rom) -> v1.Rom:

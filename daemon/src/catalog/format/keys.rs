@@ -4,6 +4,7 @@ use framestep_types::{CheckpointId, ContentHash, RecordingId, SessionId};
 // In `Table::Meta`.
 pub const BOOT: &[u8] = b"boot";
 pub const TOMBSTONES: &[u8] = b"tombstones";
+pub const LAST_LOSS: &[u8] = b"last loss";
 
 // The first byte of a key in `Table::Objects`. Files and checkpoints have the same key in `Table::Blobs`.
 pub const FILE: &[u8] = b"f";
@@ -15,6 +16,7 @@ pub const IMPORTING: &[u8] = b"i";
 // The last byte of a key in `Table::Sessions`.
 pub const SESSION: &[u8] = b"s";
 pub const GRANTS: &[u8] = b"g";
+pub const LOST: &[u8] = b"l";
 
 /// `before`, the part of `id` after its dot padded with zeros to a fixed width, then `after`.
 fn around(before: &[u8], id: &str, after: &[u8]) -> Vec<u8> {
@@ -60,6 +62,11 @@ pub fn part(id: &RecordingId, part: Part) -> Vec<u8> {
 
 pub fn session(id: &SessionId) -> Vec<u8> {
     around(&[], id.as_str(), SESSION)
+}
+
+/// The record of a session that could not be resumed.
+pub fn lost_session(id: &SessionId) -> Vec<u8> {
+    around(&[], id.as_str(), LOST)
 }
 
 pub fn grants(id: &SessionId) -> Vec<u8> {

@@ -4,9 +4,11 @@ pub(super) mod keys;
 mod stored;
 #[cfg(test)]
 mod tests;
+mod unreadable;
 mod v1;
 
 pub(super) use self::{
     stored::Stored,
+    unreadable::{in_record, readable},
     v1::{BootV1, CheckpointV1, FileV1, GrantV1, RecordingV1, SessionV1, TombstoneV1, TrailerV1},
 };

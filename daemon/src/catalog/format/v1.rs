@@ -1,5 +1,5 @@
-//! The records of store format 1, as CBOR maps. The format is released: no name, type or order
-//! here may change.
+//! The stored records, as CBOR maps. Format 1 is released: no name, type or order here may change.
+//! The fields with a default are those that format 2 adds.
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
@@ -20,7 +20,7 @@ use crate::{
     catalog::{
         BootRecord, CheckpointRecord, CommitRecord, Fate, FileRecord, Identity, JournalPosition,
         Metadata, Moment, RecordingLimits, RecordingRecord, SessionRecord, Snapshot, Tombstone,
-        Trailer,
+        session_records::Trailer,
     },
 };
 
@@ -33,6 +33,10 @@ stored_as_is!(Event, RuntimeError, CounterSample);
 stored_as_is!((RecordingId, u64), (TaskProgress, Option<u64>), (Location, u8));
 // These came with store format 2. The fields that hold them are left out when they are absent.
 stored_as_is!(Crash, Tally);
+
+fn is_zero(number: &u64) -> bool {
+    *number == 0
+}
 
 stored_enums! {
     RightV1 for Right { Watch, Play, Inspect }
@@ -76,6 +80,8 @@ stored_structs! {
         limits: RecordingLimitsV1,
         keep_pictures: bool,
         execution: Duration,
+        #[serde(default, skip_serializing_if = "is_zero")]
+        receipt_bytes: u64,
         tombstone: Option<Box<TombstoneV1>>,
     }
 
@@ -136,7 +142,13 @@ stored_structs! {
         recording: Option<RecordingId>,
     }
 
-    TrailerV1 for Trailer { reply = commit: Box<CommitV1>, size: u64, execution: Duration }
+    TrailerV1 for Trailer {
+        reply = commit: Box<CommitV1>,
+        size: u64,
+        execution: Duration,
+        #[serde(default, skip_serializing_if = "is_zero")]
+        receipt_bytes: u64,
+    }
 
     CommitV1 for CommitRecord {
         request: Option<RequestV1>,

@@ -4,8 +4,7 @@ mod entries;
 mod replay;
 
 use std::{
-    fs::File,
-    io::{self, BufWriter},
+    io::{self, BufWriter, PipeWriter},
     sync::Arc,
 };
 
@@ -17,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 use tonic::{Request, Streaming};
 
 use super::{
-    Download, Gate, ReplyMemory, Rpc, Transfers, download, from_wire, respond,
+    Download, Gate, ReplyMemory, Rpc, Transfers, from_wire, respond,
     to_wire::{self, or_empty},
 };
 use crate::{
@@ -42,29 +41,33 @@ impl RecordingApi {
     }
 }
 
+/// Pins what the file needs, and gives the work that writes the file.
 fn export(
     catalog: &Arc<Catalog>,
     record: &RecordingRecord,
-    request: &v1::ExportRecordingRequest,
-    file: File,
-) -> Result<File> {
+    request: v1::ExportRecordingRequest,
+) -> Result<impl FnOnce(PipeWriter) -> Result<()> + use<>> {
     let format = from_wire::choice("format", request.format)?;
-    let mut _pinned_rom = None;
+    let mut pinned_rom = None;
     if request.with_rom {
-        _pinned_rom = Some(catalog.rom(&record.meta.owner.principal, record.start.rom)?);
+        pinned_rom = Some(catalog.rom(&record.meta.owner.principal, record.start.rom)?);
     }
     let archive = catalog.archive(record)?;
-    let text = BufWriter::new(&file);
-    let written = match format {
-        v1::ExportFormat::Unspecified | v1::ExportFormat::Fsrec => {
-            archive.write_zip(text, request.with_rom).map_err(io::Error::from)
-        }
-        v1::ExportFormat::Json => write_json(&archive, text),
-        v1::ExportFormat::Csv => write_csv(&archive, text),
-        v1::ExportFormat::Trace => write_trace(&archive.journal().branch(request.branch)?, text),
-    };
-    written.map_err(|error| error.downcast().unwrap_or_else(ArchiveError::Io))?;
-    Ok(file)
+    Ok(move |pipe| {
+        let _pinned_rom = pinned_rom;
+        let text = BufWriter::new(pipe);
+        let written = match format {
+            v1::ExportFormat::Unspecified | v1::ExportFormat::Fsrec => {
+                archive.stream_zip(text, request.with_rom).map_err(io::Error::from)
+            }
+            v1::ExportFormat::Json => write_json(&archive, text),
+            v1::ExportFormat::Csv => write_csv(&archive, text),
+            v1::ExportFormat::Trace => {
+                write_trace(&archive.journal().branch(request.branch)?, text)
+            }
+        };
+        Ok(written.map_err(|error| error.downcast().unwrap_or_else(ArchiveError::Io))?)
+    })
 }
 
 #[tonic::async_trait]
@@ -106,7 +109,7 @@ impl RecordingService for RecordingApi {
         let (caller, request) = self.gate.open(request)?;
         let record = self.readable(&caller, &request.recording_id)?;
         let page = from_wire::page(request.page_size, &request.page_token)?;
-        let _place = self.transfers.place().await?;
+        let _place = self.transfers.place(&caller).await?;
         let listed = self
             .catalog
             .blocking(move |catalog| entries::list(catalog, &record, page, request.branch));
@@ -119,15 +122,10 @@ impl RecordingService for RecordingApi {
     ) -> Rpc<Self::ExportRecordingStream> {
         let (caller, request) = self.gate.open(request)?;
         let record = self.readable(&caller, &request.recording_id)?;
-        let place = self.transfers.place().await?;
-        let spool = self.transfers.spool()?;
-        // The work takes the place with it, because it goes on if the caller goes.
-        let exported = self
-            .catalog
-            .blocking(move |catalog| Ok((export(catalog, &record, &request, spool)?, place)));
-        let (file, place) = exported.await?;
+        let place = self.transfers.place(&caller).await?;
+        let write = self.catalog.blocking(move |catalog| export(catalog, &record, request)).await?;
         let head = v1::ExportRecordingResponse::default();
-        respond(download(file, place, head, |message| &mut message.chunk)?)
+        respond(place.download_written(write, head, |message| &mut message.chunk)?)
     }
 
     async fn import_recording(
@@ -137,7 +135,7 @@ impl RecordingService for RecordingApi {
         let (caller, stream) = self.gate.open(request)?;
         let owner = caller.owner()?.clone();
         let (first, mut upload) =
-            self.transfers.receive(stream, |message| &mut message.chunk).await?;
+            self.transfers.receive(&caller, stream, |message| &mut message.chunk).await?;
         let mut file = tokio::fs::File::from_std(self.transfers.spool()?);
         let mut fingerprint = twox_hash::XxHash3_128::new();
         while let Some(chunk) = upload.chunk("archive_bytes", self.limits.archive_bytes).await? {

@@ -1,23 +1,21 @@
 //! Calls that play a recording again: reviews, clips and reports.
 
-use std::{io::Cursor, time::Duration};
+use std::time::Duration;
 
 use framestep_api::{Reason, buttons_to_wire, v1};
 use framestep_media::MAX_SCALE;
 use framestep_recording::{Archive, ClipPlan, Interval, ReplayError, Review, Span};
 use framestep_report::{Comparison, Options, Report};
 use framestep_session::Game;
-use framestep_types::ContentHash;
 use futures::future::BoxFuture;
-use tokio::sync::OwnedSemaphorePermit;
 
 use super::RecordingApi;
 use crate::{
-    Caller, Refusal, Result,
+    Caller, Owner, Refusal, Result,
     limits::within,
     service::{
         from_wire, to_wire,
-        transfer::{Download, download},
+        transfer::{Download, Place},
     },
     sessions::sound_bytes,
 };
@@ -29,7 +27,7 @@ struct OpenRecording {
     archive: Archive,
     game: Result<Game, ReplayError>,
     /// Whose turn on the pool the work takes.
-    owner: ContentHash,
+    owner: Owner,
 }
 
 fn source(why_not_replayed: Option<String>) -> Option<v1::PictureSource> {
@@ -40,15 +38,12 @@ fn source(why_not_replayed: Option<String>) -> Option<v1::PictureSource> {
 }
 
 impl RecordingApi {
-    async fn open_recording(
-        &self,
-        caller: &Caller,
-        id: &str,
-    ) -> Result<(OpenRecording, OwnedSemaphorePermit)> {
+    async fn open_recording(&self, caller: &Caller, id: &str) -> Result<(OpenRecording, Place)> {
         let record = self.readable(caller, id)?;
-        let owner = caller.owner().unwrap_or(&record.meta.owner).hash;
-        let place = self.transfers.place().await?;
+        let owner = caller.owner().unwrap_or(&record.meta.owner).clone();
+        let place = self.transfers.place(caller).await?;
         let read = self.catalog.blocking(move |catalog| {
+            place.memory.grow_to(catalog.game_memory(&record))?;
             let archive = catalog.archive(&record)?;
             Ok((OpenRecording { game: catalog.game(&record, &archive), archive, owner }, place))
         });
@@ -58,7 +53,7 @@ impl RecordingApi {
     /// Runs `work` in slices, for no longer than a step may. Dropping the call stops it.
     async fn bounded<T: Send + 'static>(
         &self,
-        owner: ContentHash,
+        owner: Owner,
         work: BoxFuture<'static, Result<T>>,
     ) -> Result<T> {
         let limit = self.limits.step_seconds;
@@ -68,7 +63,7 @@ impl RecordingApi {
             );
             Refusal::new(Reason::LimitExceeded, message).with_limit("step_seconds", limit)
         };
-        let running = tokio::time::timeout(Duration::from_secs(limit), self.pool.run(owner, work));
+        let running = tokio::time::timeout(Duration::from_secs(limit), self.pool.run(&owner, work));
         tokio::select! {
             done = running => done.map_err(too_long)??,
             () = self.stopping.cancelled() => Err(Refusal::shutting_down()),
@@ -88,7 +83,7 @@ impl RecordingApi {
         within!(limits.samples, request.max_images, "pictures in a review")?;
         let count =
             if request.max_images == 0 { limits.samples.min(4) as u32 } else { request.max_images };
-        let _memory = self.reply_memory.reserve(u64::from(count) * image.bytes())?;
+        let _memory = self.reply_memory.reserve(caller, u64::from(count) * image.bytes())?;
         let interval = match request.interval {
             None => Interval::Frames(Span::default()),
             Some(Wire::Frames(range)) => Interval::Frames(from_wire::span(&range)),
@@ -144,7 +139,8 @@ impl RecordingApi {
         });
         let frames = frames.await?;
         within!(limits.clip_frames, frames, "frames in a clip")?;
-        let _memory = self.reply_memory.reserve(if is_wav { sound_bytes(frames) } else { 0 })?;
+        let _memory =
+            self.reply_memory.reserve(caller, if is_wav { sound_bytes(frames) } else { 0 })?;
         let work = async move {
             let plan = ClipPlan::new(&archive, request.branch, &cuts)?;
             Ok(if is_wav {
@@ -160,7 +156,7 @@ impl RecordingApi {
             pictures: clip.pictures,
             ..Default::default()
         };
-        download(Cursor::new(clip.file), place, head, |message| &mut message.chunk)
+        place.download_bytes(clip.file, head, |message| &mut message.chunk)
     }
 
     pub(super) async fn report(
@@ -198,6 +194,6 @@ impl RecordingApi {
         });
         let (text, regressed, place) = written.await?;
         let head = v1::ReportRecordingResponse { regressed, ..Default::default() };
-        download(Cursor::new(text.into_bytes()), place, head, |message| &mut message.chunk)
+        place.download_bytes(text.into_bytes(), head, |message| &mut message.chunk)
     }
 }

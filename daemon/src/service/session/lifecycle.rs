@@ -3,12 +3,14 @@
 use framestep_api::{Reason, model_from_wire, v1};
 use framestep_gameboy::ColourMode;
 use framestep_types::Model;
+use prost::Message;
 
 use super::SessionApi;
 use crate::{
     Caller, Result,
+    catalog::WhenFull,
     limits::within,
-    service::{from_wire, to_wire},
+    service::{from_wire, status::MESSAGE_BYTES, to_wire},
     sessions::{Access, Created, Ending, Need, Source},
 };
 
@@ -19,6 +21,18 @@ fn without_wait(options: &mut Option<v1::SessionOptions>) -> v1::SessionOptions 
     let given = options.clone().unwrap_or_default();
     *options = Some(v1::SessionOptions { wait_ms: 0, ..given.clone() });
     given
+}
+
+/// Leaves out of all but the first session what they share, which brings 4,096 well under the limit.
+fn abridge(response: &mut v1::ForkCheckpointResponse) {
+    response.abridged = true;
+    for session in response.sessions.iter_mut().skip(1) {
+        session.labels.clear();
+        session.symbol_files.clear();
+        session.watches.clear();
+        session.task = None;
+        session.recording = None;
+    }
 }
 
 impl SessionApi {
@@ -39,16 +53,18 @@ impl SessionApi {
             .unwrap_or(DEFAULT_INITIAL_FRAMES.min(limits.initial_frames) as u32);
         within!(limits.initial_frames, initial_frames, "initial frames")?;
 
-        let principal = owner.principal.clone();
+        let room = self.reply_memory.reserve(caller, 0)?;
+        let owner = owner.clone();
         let load = self.catalog.blocking(move |catalog| {
-            let loaded = catalog.load(&principal, hash, symbols)?;
+            let loaded = catalog.load(&owner, hash, symbols, WhenFull::Refuse)?;
             let model = model.unwrap_or(loaded.game.rom.info().default_model());
             let save = (!request.save.is_empty()).then(|| request.save.into());
             let clock_seconds = request.clock_seconds;
             Ok((loaded, Source::PowerOn { model, save, clock_seconds, initial_frames }))
         });
-        let Created { sessions, duplicate, receipt } =
+        let Created { sessions, duplicate, initial } =
             self.sessions.create(spec, Box::pin(load)).await?;
+        let receipt = initial.map(|commit| room.fit(&commit).receipt.clone()).unwrap_or_default();
 
         let (handle, status) = &sessions[0];
         let game = &handle.loaded.game;
@@ -86,10 +102,12 @@ impl SessionApi {
         let load = async {
             let id = self.gate.ids.parse(&request.checkpoint_id)?;
             let record = self.catalog.checkpoint(&owner.principal, &id)?;
-            let principal = owner.principal.clone();
+            let owner = owner.clone();
             let rom = record.rom;
             let symbols = if symbols.is_empty() { record.symbols.clone() } else { symbols };
-            let load = self.catalog.blocking(move |catalog| catalog.load(&principal, rom, symbols));
+            let load = self
+                .catalog
+                .blocking(move |catalog| catalog.load(&owner, rom, symbols, WhenFull::Refuse));
             let loaded = load.await?;
             let saved = self.catalog.saved(&id, &loaded.game.rom).await?;
             Ok((loaded, Source::Checkpoint(saved)))
@@ -99,7 +117,12 @@ impl SessionApi {
         let sessions = sessions
             .into_iter()
             .map(|(handle, status)| Access::of_owner(handle).session(&self.catalog, &status));
-        Ok(v1::ForkCheckpointResponse { sessions: sessions.collect(), duplicate })
+        let mut response =
+            v1::ForkCheckpointResponse { sessions: sessions.collect(), duplicate, abridged: false };
+        if response.encoded_len() > MESSAGE_BYTES {
+            abridge(&mut response);
+        }
+        Ok(response)
     }
 
     pub(super) async fn close(

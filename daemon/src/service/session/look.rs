@@ -43,7 +43,7 @@ impl SessionApi {
             self.look(caller, &request.session_id, Right::Watch).await?;
         let one_picture = v1::Capture { sample_count: 1, ..Default::default() };
         let capture = self.capture(&access, request.capture.unwrap_or(one_picture))?;
-        let _memory = self.reply_memory.reserve(capture.bytes())?;
+        let _memory = self.reply_memory.reserve(caller, capture.bytes())?;
         Ok(v1::ObserveResponse {
             moment: access.moment(&committed.moment()),
             captured: Some(captured(&capture, Some(&committed.session), &[], None)?),
@@ -72,7 +72,7 @@ impl SessionApi {
                 warnings.push("the session has no symbols; run it with --symbols FILE".into());
             }
         }
-        let _memory = self.reply_memory.reserve(capture.bytes())?;
+        let _memory = self.reply_memory.reserve(caller, capture.bytes())?;
         warnings.extend(symbols.stale_globals_warning(&memory));
         let scene = symbols.scene(&memory);
         Ok(v1::ReadVariablesResponse {

@@ -19,6 +19,7 @@ use tracing::Instrument;
 use self::change::addressed;
 use super::{
     Gate, ReplyMemory, Rpc, from_wire, respond,
+    status::name_oversized_request,
     to_wire::{self, or_empty},
 };
 use crate::{
@@ -115,8 +116,8 @@ impl SessionService for SessionApi {
         let (caller, request) = self.gate.open(request)?;
         let (access, mut request) = self.step_request(&caller, request)?;
         request.deadline = deadline;
-        let _memory = self.reply_memory.reserve(request.response_bytes())?;
-        respond(self.submit(access, request, step::step_response).await?)
+        let room = self.reply_memory.reserve(&caller, request.response_bytes())?;
+        respond(self.submit(access, request, &room, step::step_response).await?)
     }
 
     async fn restore_checkpoint(
@@ -125,8 +126,8 @@ impl SessionService for SessionApi {
     ) -> Rpc<v1::RestoreCheckpointResponse> {
         let (caller, request) = self.gate.open(request)?;
         let (access, request) = self.restore_request(&caller, request).await?;
-        let _memory = self.reply_memory.reserve(request.response_bytes())?;
-        respond(self.submit(access, request, step::restore_response).await?)
+        let room = self.reply_memory.reserve(&caller, request.response_bytes())?;
+        respond(self.submit(access, request, &room, step::restore_response).await?)
     }
 
     async fn batch_step(
@@ -152,7 +153,9 @@ impl SessionService for SessionApi {
         let replies = futures::stream::try_unfold(state, move |(api, metadata, mut requests)| {
             let next = async move {
                 let request = tokio::select! {
-                    request = requests.message() => request?,
+                    request = requests.message() => request.map_err(|status| {
+                        name_oversized_request(&status).map_or(status, Status::from)
+                    })?,
                     () = api.stopping.cancelled() => return Err(Refusal::shutting_down().into()),
                 };
                 let Some(request) = request else { return Ok(None) };

@@ -14,7 +14,7 @@ use crate::{
     Caller, Refusal, Result, Right,
     limits::within,
     service::{from_wire, to_wire},
-    sessions::{Access, Capture, Change, ChangeRequest, ChangeResponse, Need},
+    sessions::{Access, Capture, Change, ChangeRequest, ChangeResponse, Need, ReplyRoom},
 };
 
 /// Makes the wire's response from the session's.
@@ -72,9 +72,11 @@ impl SessionApi {
         &self,
         access: Access,
         request: ChangeRequest,
+        room: &Arc<ReplyRoom>,
         respond: Respond<T>,
     ) -> impl Future<Output = Result<T>> + use<T> {
         let capture = request.capture.clone();
+        let request = ChangeRequest { room: Some(room.clone()), ..request };
         let response = self.sessions.submit(&access.handle, request);
         async move { respond(&access, response.await?, &capture) }
     }
@@ -109,7 +111,7 @@ impl SessionApi {
             requests.push(request);
         }
         let bytes = requests.iter().flatten().map(|(_, request)| request.response_bytes()).sum();
-        let _memory = self.reply_memory.reserve(bytes)?;
+        let room = self.reply_memory.reserve(caller, bytes)?;
 
         let group = (requests.len() > 1).then(|| self.catalog.group_commit());
         let submit = |(access, request): (Access, ChangeRequest)| {
@@ -122,7 +124,7 @@ impl SessionApi {
                 },
             };
             let request = ChangeRequest { deadline, group: group.clone(), ..request };
-            self.submit(access, request, respond)
+            self.submit(access, request, &room, respond)
         };
         let running: Vec<_> = requests.into_iter().map(|request| request.map(submit)).collect();
         drop(group);

@@ -49,6 +49,7 @@ from .access_pb2 import REASON_QUOTA_EXCEEDED as REASON_QUOTA_EXCEEDED
 from .access_pb2 import REASON_DISK_FULL as REASON_DISK_FULL
 from .access_pb2 import REASON_DRAINING as REASON_DRAINING
 from .access_pb2 import REASON_SHUTTING_DOWN as REASON_SHUTTING_DOWN
+from .access_pb2 import REASON_DATA_DAMAGED as REASON_DATA_DAMAGED
 from .access_pb2 import ACCESS_FIELD_NUMBER as ACCESS_FIELD_NUMBER
 from .access_pb2 import GRANT_FIELD_NUMBER as GRANT_FIELD_NUMBER
 from .checkpoint_pb2 import Checkpoint as Checkpoint

@@ -59,6 +59,7 @@ class Reason(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     REASON_DISK_FULL: _ClassVar[Reason]
     REASON_DRAINING: _ClassVar[Reason]
     REASON_SHUTTING_DOWN: _ClassVar[Reason]
+    REASON_DATA_DAMAGED: _ClassVar[Reason]
 ACCESS_UNSPECIFIED: Access
 ACCESS_OPEN: Access
 ACCESS_PRINCIPAL: Access
@@ -105,6 +106,7 @@ REASON_QUOTA_EXCEEDED: Reason
 REASON_DISK_FULL: Reason
 REASON_DRAINING: Reason
 REASON_SHUTTING_DOWN: Reason
+REASON_DATA_DAMAGED: Reason
 ACCESS_FIELD_NUMBER: _ClassVar[int]
 access: _descriptor.FieldDescriptor
 GRANT_FIELD_NUMBER: _ClassVar[int]

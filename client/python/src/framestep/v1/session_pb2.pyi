@@ -757,12 +757,14 @@ class ForkCheckpointRequest(_message.Message):
     def __init__(self, request_id: _Optional[str] = ..., checkpoint_id: _Optional[str] = ..., count: _Optional[int] = ..., options: _Optional[_Union[SessionOptions, _Mapping]] = ...) -> None: ...
 
 class ForkCheckpointResponse(_message.Message):
-    __slots__ = ("sessions", "duplicate")
+    __slots__ = ("sessions", "duplicate", "abridged")
     SESSIONS_FIELD_NUMBER: _ClassVar[int]
     DUPLICATE_FIELD_NUMBER: _ClassVar[int]
+    ABRIDGED_FIELD_NUMBER: _ClassVar[int]
     sessions: _containers.RepeatedCompositeFieldContainer[Session]
     duplicate: bool
-    def __init__(self, sessions: _Optional[_Iterable[_Union[Session, _Mapping]]] = ..., duplicate: bool = ...) -> None: ...
+    abridged: bool
+    def __init__(self, sessions: _Optional[_Iterable[_Union[Session, _Mapping]]] = ..., duplicate: bool = ..., abridged: bool = ...) -> None: ...
 
 class Grant(_message.Message):
     __slots__ = ("grant_id", "right")

@@ -1,0 +1,94 @@
+//! What a session remembers of its last changes, so that a resent request is told the same.
+
+use std::{collections::VecDeque, sync::Arc};
+
+use framestep_monitor::Event;
+use framestep_session::event_memory;
+
+use super::reply_room::{FREE_BYTES, cut, memory};
+use crate::{Budget, Charge, Owner, catalog::CommitRecord};
+
+pub(super) const KEPT_COMMITS: usize = 16;
+/// Of the events and errors of all but the newest.
+const OLDER_BYTES: u64 = 1 << 20;
+const RECENT_EVENTS: usize = 16;
+const RECENT_EVENT_BYTES: usize = 64 << 10;
+
+struct Kept {
+    commit: Arc<CommitRecord>,
+    /// For its events and errors. Those of the newest are free while they are few.
+    charge: Option<Charge>,
+}
+
+pub(super) struct Receipts {
+    /// Of changes that had a request id, newest first.
+    kept: VecDeque<Kept>,
+    pub recent_events: Arc<VecDeque<Event>>,
+    budget: Arc<Budget>,
+    owner: Owner,
+}
+
+impl Receipts {
+    /// `commits` are oldest first.
+    pub fn after(commits: &[Arc<CommitRecord>], budget: &Arc<Budget>, owner: &Owner) -> Self {
+        let mut receipts = Self {
+            kept: VecDeque::new(),
+            recent_events: Arc::default(),
+            budget: budget.clone(),
+            owner: owner.clone(),
+        };
+        for commit in commits {
+            receipts.remember(commit);
+        }
+        receipts
+    }
+
+    pub fn oldest_first(&self) -> impl Iterator<Item = &Arc<CommitRecord>> {
+        self.kept.iter().rev().map(|kept| &kept.commit)
+    }
+
+    pub fn remember(&mut self, commit: &Arc<CommitRecord>) {
+        if commit.request.is_some() {
+            self.kept.truncate(KEPT_COMMITS - 1);
+            self.make_way();
+            let bytes = memory(&commit.receipt);
+            let charge =
+                (bytes > FREE_BYTES).then(|| self.budget.take(&self.owner, bytes).ok()).flatten();
+            let commit = if charge.is_some() { commit.clone() } else { cut(commit, FREE_BYTES) };
+            self.kept.push_front(Kept { commit, charge });
+        }
+        self.note_events(&commit.receipt.events);
+    }
+
+    /// All that are kept are about to be older ones, so each needs room or loses its events.
+    fn make_way(&mut self) {
+        let mut older_bytes = 0;
+        for kept in &mut self.kept {
+            let bytes =
+                kept.charge.as_ref().map_or_else(|| memory(&kept.commit.receipt), Charge::amount);
+            if bytes == 0 {
+                continue;
+            }
+            older_bytes += bytes;
+            let charge = kept.charge.take().or_else(|| self.budget.take(&self.owner, bytes).ok());
+            kept.charge = charge.filter(|_| older_bytes <= OLDER_BYTES);
+            if kept.charge.is_none() {
+                kept.commit = cut(&kept.commit, 0);
+            }
+        }
+    }
+
+    fn note_events(&mut self, events: &[Event]) {
+        if events.is_empty() {
+            return;
+        }
+        let recent = Arc::make_mut(&mut self.recent_events);
+        recent.extend(events[events.len().saturating_sub(RECENT_EVENTS)..].iter().cloned());
+        recent.drain(..recent.len().saturating_sub(RECENT_EVENTS));
+        while recent.len() > 1
+            && recent.iter().map(event_memory).sum::<usize>() > RECENT_EVENT_BYTES
+        {
+            recent.pop_front();
+        }
+    }
+}
