@@ -9,7 +9,7 @@ use framestep_symbols::{SymbolFile, Symbols};
 use framestep_types::{ContentHash, Digest, Model, Screen};
 use serde::{Deserialize, Serialize};
 
-use crate::{ArchiveError, Journal, Part, ReplayError, error::UNREADABLE};
+use crate::{ArchiveError, Journal, Part, ReplayError, error::UNREADABLE, line_parser::Detail};
 
 /// Where a recording's parts are: a zip, a daemon's store, memory.
 pub trait Files: Send + Sync {
@@ -50,7 +50,7 @@ impl Archive {
     /// Every file that the journal names, other than the ROM.
     pub fn try_parts(&self) -> Result<BTreeSet<Part>, ArchiveError> {
         let mut parts = BTreeSet::new();
-        for line in self.journal.read(self.journal.entries()) {
+        for line in self.journal.read_in(self.journal.entries(), Detail::Outline) {
             parts.extend(line?.1.parts());
         }
         Ok(parts)

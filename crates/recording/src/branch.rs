@@ -11,7 +11,9 @@ use framestep_session::Action;
 use framestep_trace::{Route, RouteStep};
 use framestep_types::{Buttons, Input};
 
-use crate::{ArchiveError, Journal, Line, Position, ReplayError, error::UNREADABLE};
+use crate::{
+    ArchiveError, Journal, Line, Position, ReplayError, error::UNREADABLE, line_parser::Detail,
+};
 
 /// Both ends included; an absent end is the branch's own.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -57,7 +59,7 @@ impl Journal {
             let first = self.segment_start(last)?;
             segments
                 .push(Segment { entries: first..last + 1, last_frame: self.place(last)?.frame });
-            let line = self.line(first)?;
+            let line = self.outline(first)?;
             first_frame = line.entry.frame;
             tip = match line.entry.action {
                 Action::Restore { from_entry, .. } => from_entry.map(|from| from as usize),
@@ -100,16 +102,25 @@ impl<'a> Branch<'a> {
         &self,
         from: usize,
     ) -> impl Iterator<Item = Result<(usize, Arc<Line>), ArchiveError>> {
-        self.ranges(from).flat_map(|entries| self.journal.read(entries))
+        self.read_in(from, Detail::Full)
+    }
+
+    pub(crate) fn read_in(
+        &self,
+        from: usize,
+        detail: Detail,
+    ) -> impl Iterator<Item = Result<(usize, Arc<Line>), ArchiveError>> {
+        self.ranges(from).flat_map(move |entries| self.journal.read_in(entries, detail))
     }
 
     /// The lines that end on or after the first of `frames`, and begin on or before the last.
     pub(crate) fn read_around(
         &self,
         frames: &RangeInclusive<u64>,
+        detail: Detail,
     ) -> Result<impl Iterator<Item = Result<(usize, Arc<Line>), ArchiveError>>, ArchiveError> {
         let last = *frames.end();
-        let lines = self.read(self.first_to_reach(*frames.start())?);
+        let lines = self.read_in(self.first_to_reach(*frames.start())?, detail);
         Ok(lines
             .take_while(move |read| !matches!(read, Ok((_, line)) if line.start_frame() > last)))
     }
@@ -185,7 +196,7 @@ impl<'a> Branch<'a> {
             let inputs = Input::window(line.entry.action.inputs(), offset, frames);
             (!inputs.is_empty()).then_some((Position { entry, offset }, inputs))
         };
-        let lines = self.read(self.first_to_reach(before + 1)?);
+        let lines = self.read_in(self.first_to_reach(before + 1)?, Detail::Outline);
         let lines = lines
             .take_while(move |read| !matches!(read, Ok((_, line)) if line.start_frame() >= last));
         Ok(lines.filter_map(move |read| read.map(step).transpose()))
@@ -203,7 +214,7 @@ impl<'a> Branch<'a> {
     pub fn try_route(&self) -> Result<Route, ArchiveError> {
         let mut route =
             Route { start_frame: self.first_frame, steps: Vec::new(), ignored: Default::default() };
-        for line in self.read(0) {
+        for line in self.read_in(0, Detail::Outline) {
             let (_, line) = line?;
             route.steps.extend(line.route_steps());
             let unplayable = match line.entry.action {

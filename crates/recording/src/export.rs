@@ -8,7 +8,7 @@ use std::{
 use framestep_session::Action;
 use serde_json::Value;
 
-use crate::{Archive, Branch, Line, zip_file::Manifest};
+use crate::{Archive, Branch, Line, line_parser::Detail, zip_file::Manifest};
 
 /// The manifest, the totals, and the journal's lines exactly as stored.
 pub fn write_json(archive: &Archive, mut out: impl Write) -> io::Result<()> {
@@ -26,7 +26,7 @@ pub fn write_json(archive: &Archive, mut out: impl Write) -> io::Result<()> {
 /// A branch's inputs and the caller's marks.
 pub fn write_trace(branch: &Branch<'_>, out: impl Write) -> io::Result<()> {
     let mut trace = framestep_trace::Exporter::new(branch.first_frame(), out)?;
-    for line in branch.read(0) {
+    for line in branch.read_in(0, Detail::Outline) {
         line?.1.route_steps().iter().try_for_each(|step| trace.add(step))?;
     }
     trace.finish()

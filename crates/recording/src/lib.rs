@@ -19,6 +19,7 @@ mod tests;
 mod totals;
 mod verify;
 mod zip_file;
+mod zip_reader;
 
 pub use archive::{Archive, Files, Label};
 pub use branch::{Branch, Span};

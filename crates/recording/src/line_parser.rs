@@ -1,9 +1,11 @@
 //! A line's JSON, read within a bound on memory.
 
-use framestep_monitor::{Dropped, Observations};
+use framestep_monitor::{
+    CounterSample, Dropped, Event, EventKind, FrameLoad, Observations, RuntimeError, Source,
+};
 use framestep_session::{Action, Digests, Entry, TaskProgress};
 use framestep_types::{Digest, Input};
-use serde::Deserialize;
+use serde::{Deserialize, de::DeserializeOwned};
 
 use crate::{Line, StoredKeyframe, StoredPicture};
 
@@ -15,9 +17,44 @@ const SHORT_LINE_BYTES: usize = 64 << 10;
 /// A step's numbers go straight into vectors down to this depth. Below it is events' data.
 const TYPED_DEPTH: usize = 4;
 
+/// How much of a line to read.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Detail {
+    /// All but the text and data of the game's events, which can take far more than the rest.
+    #[default]
+    Outline,
+    Full,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Outline {
+    events: Vec<BareEvent>,
+    errors: Vec<RuntimeError>,
+    load: Vec<FrameLoad>,
+    samples: Vec<CounterSample>,
+    pad_read: bool,
+    dropped: Dropped,
+}
+
+#[derive(Deserialize)]
+struct BareEvent {
+    frame: u64,
+    source: Source,
+    kind: EventKind,
+}
+
+impl From<Outline> for Observations {
+    fn from(Outline { events, errors, load, samples, pad_read, dropped }: Outline) -> Self {
+        let event = |BareEvent { frame, source, kind }| Event::of_kind(frame, source, kind, "");
+        let events = events.into_iter().map(event).collect();
+        Self { events, errors, load, samples, pad_read, dropped }
+    }
+}
+
 /// A step's line with nothing flattened, since serde would first copy all of it into a tree.
 #[derive(Deserialize)]
-struct Fields {
+struct Fields<O> {
     branch: u32,
     op: String,
     inputs: Option<Vec<Input>>,
@@ -26,7 +63,7 @@ struct Fields {
     screen: Digest,
     parts: String,
     #[serde(default)]
-    observed: Observations,
+    observed: O,
     #[serde(default)]
     cut: Dropped,
     progress: Option<TaskProgress>,
@@ -41,10 +78,24 @@ struct Fields {
 impl Line {
     /// Reads a line without checking its place in the chain. The error completes "journal line N ...".
     pub fn parse(text: &str) -> Result<Self, String> {
+        Self::parse_as::<Observations>(text)
+    }
+
+    pub(crate) fn parse_in(text: &str, detail: Detail) -> Result<Self, String> {
+        match detail {
+            Detail::Outline => Self::parse_as::<Outline>(text),
+            Detail::Full => Self::parse(text),
+        }
+    }
+
+    fn parse_as<O>(text: &str) -> Result<Self, String>
+    where
+        O: Default + DeserializeOwned + Into<Observations>,
+    {
         let malformed =
             |error: &dyn std::fmt::Display| format!("is malformed: {:.200}", error.to_string());
         check_size(text, TYPED_DEPTH)?;
-        let fields: Fields = serde_json::from_str(text).map_err(|error| malformed(&error))?;
+        let fields: Fields<O> = serde_json::from_str(text).map_err(|error| malformed(&error))?;
         let action = match fields.inputs {
             Some(inputs) if fields.op == "step" => Action::Step { inputs },
             _ => {
@@ -57,7 +108,7 @@ impl Line {
             action,
             frame: fields.frame,
             digests: Digests { state: fields.state, screen: fields.screen, parts },
-            observed: fields.observed,
+            observed: fields.observed.into(),
             cut: fields.cut,
             progress: fields.progress,
         };

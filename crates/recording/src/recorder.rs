@@ -9,6 +9,7 @@ use crate::{
     ArchiveError, Journal, Line, Part, StoredKeyframe, StoredPicture, Totals,
     caps::{self, ErrorKey},
     error::UNREADABLE,
+    line_parser::Detail,
 };
 
 /// A line that has no place in a chain yet, with its files. Making one is the slow part.
@@ -79,7 +80,7 @@ impl Recorder {
     /// Goes on where `journal` ends.
     pub fn try_resume(journal: &Journal) -> Result<Self, ArchiveError> {
         let mut recorder = Self { totals: journal.totals().clone(), ..Self::default() };
-        for line in journal.read(journal.entries()) {
+        for line in journal.read_in(journal.entries(), Detail::Outline) {
             let (_, line) = line?;
             recorder.held.extend(line.parts());
             recorder.known_errors.extend(caps::error_keys(&line.entry));

@@ -8,7 +8,10 @@ use framestep_session::{
 };
 use framestep_types::{ContentHash, Input};
 
-use crate::{Archive, ArchiveError, Journal, Line, Part, Position, ReplayError, journal::Reader};
+use crate::{
+    Archive, ArchiveError, Journal, Line, Part, Position, ReplayError, journal::Reader,
+    line_parser::Detail,
+};
 
 /// Restored states kept decoded, for a run that goes back to the same few again and again.
 const MAX_LOADED_STATES: usize = 8;
@@ -49,26 +52,29 @@ impl Replay {
         let keyframe = last_keyframe(journal, 0, target.min(journal.end()))?;
         let missing = || ArchiveError::Damaged("its start has no keyframe".into());
         let (at, file) = keyframe.ok_or_else(missing)?;
-        Self::from_keyframe(archive, game, at, file)
+        Self::from_keyframe(archive, game, at, file, Detail::Outline)
     }
 
+    /// `detail` is that of [`Replay::line`]. Playing needs only outlines.
     pub(crate) fn from_keyframe(
         archive: &Archive,
         game: &Game,
         at: Position,
         file: ContentHash,
+        detail: Detail,
     ) -> Result<Self, ReplayError> {
         let mut session = Session::resume(game, &archive.state(file)?)
             .map_err(|error| refused(at.entry, error))?;
         // The game of an unknown version still plays, though it cannot be verified.
         let _ = session.set_analysis_version(archive.journal().start().analysis_version);
+        let mut reader = Reader::new(detail);
         let replay = Self {
             archive: archive.clone(),
             game: game.clone(),
             session,
             at,
-            line: archive.journal().line(at.entry)?,
-            reader: Reader::default(),
+            line: reader.line(archive.journal(), at.entry..at.entry + 1)?,
+            reader,
             loaded: HashMap::new(),
         };
         if replay.line_is_finished() {
@@ -101,14 +107,6 @@ impl Replay {
         &self.line
     }
 
-    /// Lets go of what its line observed, which can be large and is not needed to play on.
-    pub(crate) fn lighten(&mut self) {
-        let Line { entry, pictures, .. } = &*self.line;
-        let entry = Entry { action: entry.action.clone(), observed: Default::default(), ..*entry };
-        let pictures = pictures.clone();
-        self.line = Arc::new(Line { entry, pictures, keyframes: Vec::new(), ..*self.line });
-    }
-
     pub(crate) fn line_is_finished(&self) -> bool {
         self.at.offset == self.line.entry.action.frames()
     }
@@ -124,7 +122,7 @@ impl Replay {
         } else if let Some((at, file)) = last_keyframe(journal, self.at.entry, target)?
             && at > self.at
         {
-            *self = Self::from_keyframe(&self.archive, &self.game, at, file)?;
+            *self = Self::from_keyframe(&self.archive, &self.game, at, file, Detail::Outline)?;
         }
         while self.at < target {
             self.play(target, Capture::Nothing).await?;
@@ -229,7 +227,7 @@ fn last_keyframe(
     let mut count = 1;
     while found.is_none() && end > first {
         let start = end.saturating_sub(count).max(first);
-        for line in journal.read(start..end) {
+        for line in journal.read_in(start..end, Detail::Outline) {
             let (entry, line) = line?;
             for keyframe in &line.keyframes {
                 let at = Position { entry, offset: keyframe.offset };

@@ -8,6 +8,7 @@ use framestep_types::{Buttons, Input};
 
 use crate::{
     Archive, ArchiveError, Branch, Journal, ReplayError, Shot, Span,
+    line_parser::Detail,
     shots::{replayed_shots, stored_shots},
 };
 
@@ -151,7 +152,7 @@ async fn events(
     let frames = from..=*frames.end();
     let mut events = Vec::new();
     let mut bytes = 0;
-    for line in branch.read_around(&frames)? {
+    for line in branch.read_around(&frames, Detail::Full)? {
         let (_, line) = line?;
         for event in line.borrow_events().iter().filter(|event| frames.contains(&event.frame)) {
             bytes += event_bytes(event);

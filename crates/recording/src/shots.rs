@@ -5,7 +5,9 @@ use std::ops::RangeInclusive;
 use framestep_session::{Game, Sample, pause};
 use framestep_types::{Screen, sample_offsets};
 
-use crate::{Archive, ArchiveError, Branch, Replay, ReplayError, StoredPicture};
+use crate::{
+    Archive, ArchiveError, Branch, Replay, ReplayError, StoredPicture, line_parser::Detail,
+};
 
 /// How many more frames are drawn in search of other pictures, when the even samples repeat.
 const MAX_EXTRA_LOOKS: usize = 12;
@@ -22,15 +24,10 @@ struct Look {
 }
 
 impl Look {
-    fn new(frame: u64, mut replay: Replay) -> Self {
-        replay.lighten();
-        Self { frame, replay }
-    }
-
     async fn ahead(&self, branch: &Branch<'_>, frame: u64) -> Result<Self, ReplayError> {
         let mut replay = self.replay.clone();
         replay.seek(branch.position(frame)?).await?;
-        Ok(Self::new(frame, replay))
+        Ok(Self { frame, replay })
     }
 
     fn looks_like(&self, other: &Self) -> bool {
@@ -58,7 +55,7 @@ pub(crate) async fn replayed_shots(
     let frame = *frames.start();
     let replay = Replay::at(archive, &game?, branch.position(frame)?).await?;
     // The first frame bounds the search, and is shown only if there is room.
-    let mut looks = vec![Look::new(frame, replay)];
+    let mut looks = vec![Look { frame, replay }];
     let offsets = sample_offsets(frames.end() - frame + 1, count);
     for offset in offsets.iter().filter(|&&offset| offset > 1) {
         looks.push(looks[looks.len() - 1].ahead(branch, frame + offset - 1).await?);
@@ -95,7 +92,7 @@ async fn all_stored(
     frames: &RangeInclusive<u64>,
 ) -> Result<Vec<StoredPicture>, ArchiveError> {
     let mut stored = Vec::new();
-    for line in branch.read_around(frames)? {
+    for line in branch.read_around(frames, Detail::Outline)? {
         stored.extend(line?.1.pictures.iter().filter(|picture| frames.contains(&picture.frame)));
         pause().await;
     }

@@ -317,6 +317,12 @@ fn cut_foreign_newer_and_oversized_archives_are_named() {
     assert!(matches!(unzip(&whole[..whole.len() / 2]).err(), Some(ArchiveError::Damaged(_))));
     assert!(matches!(unzip(HEALTHY.rom).err(), Some(ArchiveError::Foreign(_))));
     assert!(matches!(zip_of(&[("readme.txt", b"hi")]), Some(ArchiveError::Foreign(_))));
+    let mut twice = whole.clone();
+    let names = STORED.open().unwrap().try_parts().unwrap().into_iter().map(Part::path);
+    let names: Vec<_> = names.filter(|name| name.starts_with("pictures/")).collect();
+    let at = twice.windows(names[0].len()).rposition(|bytes| bytes == names[0].as_bytes()).unwrap();
+    twice[at..][..names[1].len()].copy_from_slice(names[1].as_bytes());
+    assert!(unzip(&twice).err().unwrap().to_string().contains("the same name"));
     let newer = br#"{"format":"framestep-recording","version":2}"#;
     assert!(matches!(zip_of(&[("manifest.json", newer)]), Some(ArchiveError::Newer(2))));
     assert!(matches!(

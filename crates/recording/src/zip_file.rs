@@ -1,18 +1,20 @@
 //! The `.fsrec` file: a zip with a manifest, the journal and its parts.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::HashMap,
     fs::File,
     io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write},
     path::Path,
 };
 
 use framestep_types::ContentHash;
-use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use zip::{CompressionMethod, ZipArchive, ZipWriter, result::ZipError, write::SimpleFileOptions};
+use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
 
-use crate::{Archive, ArchiveError, FORMAT_VERSION, Files, Journal, Label, Line, Part};
+use crate::{
+    Archive, ArchiveError, FORMAT_VERSION, Files, Journal, Label, Line, Part,
+    zip_reader::{ZipReader, unreadable},
+};
 
 /// Unpacked.
 pub const MAX_ARCHIVE_BYTES: u64 = 2 << 30;
@@ -63,36 +65,6 @@ impl Manifest {
     }
 }
 
-fn unreadable(name: &str, cause: impl std::fmt::Display) -> ArchiveError {
-    ArchiveError::Damaged(format!("{name} cannot be unpacked ({cause})"))
-}
-
-/// A member, never read past the size that it declares.
-fn member<'a, R: Read + Seek>(
-    zip: &'a mut ZipArchive<R>,
-    name: &str,
-    limit: u64,
-) -> Result<Option<impl Read + use<'a, R>>, ArchiveError> {
-    match zip.by_name(name) {
-        Ok(file) if file.size() > limit => Err(ArchiveError::TooLarge { what: name.into(), limit }),
-        // The byte more lets the reader reach the end, where the checksum is compared.
-        Ok(file) => Ok(Some((file.size() + 1, file)).map(|(most, file)| file.take(most))),
-        Err(ZipError::FileNotFound) => Ok(None),
-        Err(error) => Err(unreadable(name, error)),
-    }
-}
-
-fn read_member<R: Read + Seek>(
-    zip: &mut ZipArchive<R>,
-    name: &str,
-    limit: u64,
-) -> Result<Option<Vec<u8>>, ArchiveError> {
-    let Some(mut file) = member(zip, name, limit)? else { return Ok(None) };
-    let mut bytes = Vec::new();
-    file.read_to_end(&mut bytes).map_err(|error| unreadable(name, error))?;
-    Ok(Some(bytes))
-}
-
 fn journal_lines(file: impl Read) -> impl Iterator<Item = Result<String, ArchiveError>> {
     let mut file = BufReader::with_capacity(1 << 16, file);
     std::iter::from_fn(move || {
@@ -114,43 +86,33 @@ fn journal_lines(file: impl Read) -> impl Iterator<Item = Result<String, Archive
 }
 
 /// Ties the length of a branch to the size of the file: each minute of it needs a state of its own.
-struct Keyframes {
-    in_zip: HashSet<String>,
-    frames: HashMap<ContentHash, u64>,
-}
-
-impl Keyframes {
-    fn of<R: Read + Seek>(zip: &ZipArchive<R>) -> Self {
-        let states = zip.file_names().filter(|name| name.starts_with("states/"));
-        Self { in_zip: states.map(String::from).collect(), frames: HashMap::new() }
-    }
-
-    fn check(&mut self, line: &Line) -> Result<(), ArchiveError> {
-        for keyframe in &line.keyframes {
-            let path = Part::State(keyframe.file).path();
-            let frame = line.start_frame() + keyframe.offset;
-            if !self.in_zip.contains(&path) {
-                return Err(ArchiveError::Damaged(format!("{path} is missing")));
-            }
-            if *self.frames.entry(keyframe.file).or_insert(frame) != frame {
-                return Err(ArchiveError::Damaged(format!("{path} is named for two frames")));
-            }
+fn check_keyframes(
+    line: &Line,
+    zip: &ZipReader<impl Read + Seek>,
+    frames: &mut HashMap<ContentHash, u64>,
+) -> Result<(), ArchiveError> {
+    for keyframe in &line.keyframes {
+        let path = Part::State(keyframe.file).path();
+        let frame = line.start_frame() + keyframe.offset;
+        if !zip.has(&path) {
+            return Err(ArchiveError::Damaged(format!("{path} is missing")));
         }
-        Ok(())
+        if *frames.entry(keyframe.file).or_insert(frame) != frame {
+            return Err(ArchiveError::Damaged(format!("{path} is named for two frames")));
+        }
     }
+    Ok(())
 }
 
-struct Zipped<R>(Mutex<ZipArchive<R>>);
-
-impl<R: Read + Seek + Send> Files for Zipped<R> {
+impl<R: Read + Seek + Send> Files for ZipReader<R> {
     fn get(&self, part: Part) -> Result<Option<Vec<u8>>, ArchiveError> {
-        read_member(&mut self.0.lock(), &part.path(), part.max_bytes())
+        self.read(&part.path(), part.max_bytes())
     }
 }
 
 impl Archive {
     pub fn open(path: impl AsRef<Path>) -> Result<Self, ArchiveError> {
-        Self::from_zip(BufReader::new(File::open(path)?), MAX_ARCHIVE_BYTES)
+        Self::from_zip(File::open(path)?, MAX_ARCHIVE_BYTES)
     }
 
     /// Checks the journal in one pass, and holds little of it. Parts are read when they are asked for.
@@ -170,21 +132,21 @@ impl Archive {
                 "it is not a zip"
             }));
         }
-        let mut zip = ZipArchive::new(file).map_err(|error| unreadable("the zip", error))?;
-        if zip.decompressed_size().is_some_and(|size| size > limit.into()) {
-            return Err(ArchiveError::TooLarge { what: "the archive".into(), limit });
-        }
-        if zip.index_for_name("Input Log.txt").is_some() && zip.index_for_name(MANIFEST).is_none() {
+        let zip = ZipReader::new(file, limit)?;
+        if zip.has("Input Log.txt") && !zip.has(MANIFEST) {
             return Err(ArchiveError::Foreign(BK2_MOVIE));
         }
-        let manifest = read_member(&mut zip, MANIFEST, MAX_MANIFEST_BYTES)?;
+        let manifest = zip.read(MANIFEST, MAX_MANIFEST_BYTES)?;
         let manifest = Manifest::parse(
             &manifest.ok_or(ArchiveError::Foreign("the zip has no manifest.json"))?,
         )?;
-        let mut keyframes = Keyframes::of(&zip);
-        let lines = member(&mut zip, JOURNAL, limit)?
+        let mut frames = HashMap::new();
+        let lines = zip
+            .open(JOURNAL, limit)?
             .ok_or(ArchiveError::Damaged(format!("{JOURNAL} is missing")))?;
-        let journal = Journal::parse_with(journal_lines(lines), |line| keyframes.check(line))?;
+        let journal = Journal::parse_with(journal_lines(lines), |line| {
+            check_keyframes(line, &zip, &mut frames)
+        })?;
         let totals = journal.totals();
         if totals.entries != manifest.entries {
             let cause = format!(
@@ -198,7 +160,7 @@ impl Archive {
                 "the journal does not end in the manifest's hash; it was edited".into(),
             ));
         }
-        Ok(Self::new(manifest.label, journal, Zipped(Mutex::new(zip))))
+        Ok(Self::new(manifest.label, journal, zip))
     }
 
     /// The same recording always gives the same bytes.

@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 
-use framestep_recording::{Appended, Archive, Part};
+use framestep_recording::{Appended, Archive, ArchiveError, Line, Part};
 use framestep_store::Table;
 use framestep_types::RecordingId;
 
@@ -57,7 +57,11 @@ impl Catalog {
         let parts = archive.try_parts()?;
         let mut size = 0;
         for text in journal.read_texts(journal.entries()) {
-            size += text?.1.len() as u64 + 1;
+            let (index, text) = text?;
+            // Opening the archive skipped what its events say.
+            Line::parse(&text)
+                .map_err(|cause| ArchiveError::Line { line: index as u64 + 1, cause })?;
+            size += text.len() as u64 + 1;
         }
         for &part in &parts {
             let bytes = archive.read_checked(part)?.len() as u64;

@@ -19,7 +19,7 @@ use parking_lot::Mutex;
 pub(crate) use self::reader::Reader;
 pub use self::source::LineSource;
 use self::{shape::Shape, source::Chained, spool::SpoolWriter, whole::Whole};
-use crate::{ArchiveError, Line, Totals};
+use crate::{ArchiveError, Line, Totals, line_parser::Detail};
 
 const MAX_KNOWN_PLACES: usize = 4_096;
 
@@ -45,7 +45,7 @@ pub struct Journal {
     end: Position,
     source: Box<dyn LineSource>,
     /// The latest long line. A step that spans many keyframes is asked for again at each.
-    long_line: Mutex<Option<(usize, Arc<Line>)>>,
+    long_line: Mutex<Option<(usize, Detail, Arc<Line>)>>,
     /// Searches begin with the same few lines.
     places: Mutex<HashMap<usize, Place>>,
     whole: OnceLock<Whole>,
@@ -60,7 +60,7 @@ impl Journal {
         Self::parse_with(texts, |_| Ok(()))
     }
 
-    /// The same, with a further check of each line.
+    /// The same, with a further check of each line's outline.
     pub(crate) fn parse_with(
         texts: impl IntoIterator<Item = Result<String, ArchiveError>>,
         mut check: impl FnMut(&Line) -> Result<(), ArchiveError>,
@@ -156,7 +156,7 @@ impl Journal {
         if let Some(&place) = self.places.lock().get(&entry) {
             return Ok(place);
         }
-        let line = self.line(entry)?;
+        let line = self.outline(entry)?;
         let place =
             Place { branch: line.branch, start_frame: line.start_frame(), frame: line.entry.frame };
         let mut places = self.places.lock();

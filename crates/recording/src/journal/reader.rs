@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, ops::Range, sync::Arc};
 
 use super::{Journal, source::missing};
-use crate::{ArchiveError, Line};
+use crate::{ArchiveError, Line, line_parser::Detail};
 
 /// A line of this many bytes is worth keeping parsed.
 const LONG_LINE_BYTES: usize = 16 << 10;
@@ -11,11 +11,16 @@ const LONG_LINE_BYTES: usize = 16 << 10;
 /// Reads ahead, for whoever mostly asks for the next line.
 #[derive(Clone, Default)]
 pub(crate) struct Reader {
+    detail: Detail,
     next: usize,
     ahead: VecDeque<String>,
 }
 
 impl Reader {
+    pub fn new(detail: Detail) -> Self {
+        Self { detail, ..Self::default() }
+    }
+
     /// The text of the first of `entries`.
     fn text(&mut self, journal: &Journal, entries: Range<usize>) -> Result<String, ArchiveError> {
         if !journal.entries().contains(&entries.start) {
@@ -36,7 +41,10 @@ impl Reader {
         entries: Range<usize>,
     ) -> Result<Arc<Line>, ArchiveError> {
         let entry = entries.start;
-        if let Some((_, line)) = journal.long_line.lock().as_ref().filter(|(at, _)| *at == entry) {
+        if let Some((at, detail, line)) = &*journal.long_line.lock()
+            && *at == entry
+            && *detail >= self.detail
+        {
             return Ok(line.clone());
         }
         let text = self.text(journal, entries)?;
@@ -44,10 +52,11 @@ impl Reader {
         if is_long {
             *journal.long_line.lock() = None;
         }
-        let line = Line::parse(&text).map_err(|cause| ArchiveError::in_entry(entry, cause))?;
+        let line = Line::parse_in(&text, self.detail)
+            .map_err(|cause| ArchiveError::in_entry(entry, cause))?;
         let line = Arc::new(line);
         if is_long {
-            *journal.long_line.lock() = Some((entry, line.clone()));
+            *journal.long_line.lock() = Some((entry, self.detail, line.clone()));
         }
         Ok(line)
     }
@@ -55,7 +64,11 @@ impl Reader {
 
 impl Journal {
     pub fn line(&self, entry: usize) -> Result<Arc<Line>, ArchiveError> {
-        Reader::default().line(self, entry..entry + 1)
+        Reader::new(Detail::Full).line(self, entry..entry + 1)
+    }
+
+    pub(crate) fn outline(&self, entry: usize) -> Result<Arc<Line>, ArchiveError> {
+        Reader::new(Detail::Outline).line(self, entry..entry + 1)
     }
 
     /// Lines with their indexes. Stop at the first error.
@@ -63,12 +76,20 @@ impl Journal {
         &self,
         entries: Range<usize>,
     ) -> impl Iterator<Item = Result<(usize, Arc<Line>), ArchiveError>> {
-        let mut reader = Reader::default();
+        self.read_in(entries, Detail::Full)
+    }
+
+    pub(crate) fn read_in(
+        &self,
+        entries: Range<usize>,
+        detail: Detail,
+    ) -> impl Iterator<Item = Result<(usize, Arc<Line>), ArchiveError>> {
+        let mut reader = Reader::new(detail);
         let end = entries.end;
         entries.map(move |entry| Ok((entry, reader.line(self, entry..end)?)))
     }
 
-    /// The same as they were stored, without line ends.
+    /// Lines as they were stored, without line ends.
     pub fn read_texts(
         &self,
         entries: Range<usize>,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use framestep_session::{Action, KEYFRAME_PERIOD, Start};
 
-use crate::{ArchiveError, Line, MAX_STEP_FRAMES, Totals, caps};
+use crate::{ArchiveError, Line, MAX_STEP_FRAMES, Totals, caps, line_parser::Detail};
 
 pub(super) const NO_FOLLOW: &str = "its frame does not follow on";
 
@@ -23,11 +23,12 @@ pub(super) struct Shape {
 }
 
 impl Shape {
+    /// Gives the line's outline.
     pub fn add(&mut self, text: &str) -> Result<Line, ArchiveError> {
         let entry = self.totals.entries as usize;
         let blame = |cause| ArchiveError::in_entry(entry, cause);
         let hash = Line::check_chain(text, self.totals.head).map_err(blame)?;
-        let line = Line::parse(text).map_err(blame)?;
+        let line = Line::parse_in(text, Detail::Outline).map_err(blame)?;
         self.check(&line).map_err(|cause| blame(malformed(cause)))?;
         self.totals.add(&line, hash);
         if !caps::hold(&self.totals) {

@@ -14,11 +14,10 @@ use std::sync::Arc;
 
 use framestep_gameboy::Rom;
 use framestep_monitor::ANALYSIS_VERSIONS;
-use rayon::prelude::*;
 
 pub use self::verification::{Intervention, TaskResult, Verdict, Verification};
 use self::{fault::Fault, origin::check_origin, survey::Survey, verifier::Verifier};
-use crate::{Archive, Part, ReplayError, StoredPicture};
+use crate::Archive;
 
 /// Without `rom`, the archive's own is used. `progress` hears of frames as they are proved, from
 /// several threads; they add up to the journal's total.
@@ -42,7 +41,6 @@ fn prove(
     survey: &Survey,
     progress: &(dyn Fn(u64) + Sync),
 ) -> Result<Option<TaskResult>, Fault> {
-    check_pictures(archive, &survey.pictures)?;
     let version = archive.journal().start().analysis_version;
     if !ANALYSIS_VERSIONS.contains(&version) {
         return Err(Fault::UnknownAnalysis(version));
@@ -55,17 +53,4 @@ fn prove(
     let rules = survey.last_task.clone().or(inherited.map(|task| task.rules));
     let result = |(rules, progress)| TaskResult { rules: Some(rules), progress };
     Ok(rules.zip(archive.journal().totals().progress).map(result))
-}
-
-/// States and symbols are checked as the replay reads them. Nothing else reads the pictures.
-fn check_pictures(
-    archive: &Archive,
-    pictures: &[(usize, StoredPicture)],
-) -> Result<(), ReplayError> {
-    let wrong =
-        pictures.par_iter().find_first(|(_, picture)| archive.picture(picture.screen).is_err());
-    let Some(&(entry, picture)) = wrong else { return Ok(()) };
-    // A missing picture is damage; one that shows something else is a mismatch.
-    archive.read(Part::Picture(picture.screen))?;
-    Err(ReplayError::Differs { entry, frame: picture.frame, fields: vec!["picture"] })
 }

@@ -7,8 +7,9 @@ use framestep_types::ContentHash;
 
 use super::Intervention;
 use crate::{
-    ArchiveError, Journal, Line, Position, StoredPicture, Totals,
+    ArchiveError, Journal, Line, Position, Totals,
     caps::{self, ErrorKey},
+    line_parser::Detail,
 };
 
 /// The play from one keyframe to the next, or to the end.
@@ -26,8 +27,6 @@ pub(super) struct Survey {
     pub stretches: Vec<Stretch>,
     /// Each distinct error, in order of first sight.
     pub errors: Vec<ErrorKey>,
-    /// Each distinct picture, with the first entry that names it.
-    pub pictures: Vec<(usize, StoredPicture)>,
     /// For each entry, the restores that claim to go back to it: the first for each distinct state.
     pub restores: HashMap<usize, BTreeMap<ContentHash, usize>>,
     pub has_restore: bool,
@@ -40,10 +39,9 @@ impl Survey {
         let mut survey = Self::default();
         let mut totals = Totals::default();
         let mut seen_errors = HashSet::new();
-        let mut seen_pictures = HashSet::new();
         // A task that begins after this hides play from its rules, or renews its budget.
         let mut play_has_begun = false;
-        for line in journal.read(journal.entries()) {
+        for line in journal.read_in(journal.entries(), Detail::Outline) {
             let (entry, line) = line?;
             survey.stretches.extend(line.keyframes.iter().map(|keyframe| Stretch {
                 from: Position { entry, offset: keyframe.offset },
@@ -55,9 +53,6 @@ impl Survey {
             survey
                 .errors
                 .extend(caps::error_keys(&line.entry).filter(|&key| seen_errors.insert(key)));
-            let pictures =
-                line.pictures.iter().filter(|picture| seen_pictures.insert(picture.screen));
-            survey.pictures.extend(pictures.map(|&picture| (entry, picture)));
             survey.interventions.extend(intervention(entry, &line, play_has_begun));
             play_has_begun |= line.entry.progress.is_some()
                 || line.entry.action.inputs().iter().any(|input| !input.buttons.is_empty());

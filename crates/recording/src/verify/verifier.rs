@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use framestep_session::{Entry, Game, Sample, Session, complete};
-use framestep_types::ContentHash;
+use framestep_session::{Entry, Game, Session, complete};
+use framestep_types::{ContentHash, Digest};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
@@ -15,8 +15,9 @@ use super::{
     survey::Survey,
 };
 use crate::{
-    Archive, Line, Position, Replay, ReplayError, Totals,
+    Archive, Line, Part, Position, Replay, ReplayError, StoredPicture, Totals,
     caps::{self, ErrorKey},
+    line_parser::Detail,
     replay::{Capture, Played, differs},
 };
 
@@ -79,14 +80,20 @@ impl<'a> Verifier<'a> {
         let stretch = &self.survey.stretches[index];
         let next = self.survey.stretches.get(index + 1);
         let to = next.map_or(self.archive.journal().end(), |next| next.from);
-        let mut replay =
-            Replay::from_keyframe(self.archive, self.game, stretch.from, stretch.keyframe)?;
+        let mut replay = Replay::from_keyframe(
+            self.archive,
+            self.game,
+            stretch.from,
+            stretch.keyframe,
+            Detail::Full,
+        )?;
         let mut totals = stretch.totals.clone();
         let mut known_errors: HashSet<_> =
             self.survey.errors[..stretch.known_errors].iter().copied().collect();
         if index == 0 {
             self.check_restores_of(0, replay.session(), index)?;
         }
+        let mut good_pictures = HashSet::new();
         let mut frames = 0;
         while replay.position() < to {
             if replay.line_is_finished() {
@@ -94,12 +101,12 @@ impl<'a> Verifier<'a> {
                 known_errors.extend(caps::error_keys(&replay.line().entry));
             }
             let before = replay.session().task().map(|_| replay.session().clone());
-            let Played { entry: played, samples, .. } =
-                complete(replay.play(to, Capture::Pictures))?;
+            let played = complete(replay.play(to, Capture::Pictures))?;
+            self.check_pictures(&replay, &played, &mut good_pictures)?;
+            let played = played.entry;
             let Position { entry, offset } = replay.position();
             let line = replay.line();
             frames += played.action.frames();
-            check_samples(entry, line, &samples)?;
             if let Some(before) = before {
                 check_rules(entry, before, played.action.inputs(), replay.session())?;
             }
@@ -166,14 +173,28 @@ impl<'a> Verifier<'a> {
         }
         Ok(())
     }
-}
 
-fn check_samples(entry: usize, line: &Line, samples: &[Sample]) -> Result<(), ReplayError> {
-    for sample in samples {
-        let stored = line.pictures.binary_search_by_key(&sample.frame, |picture| picture.frame);
-        if stored.is_ok_and(|index| line.pictures[index].screen != sample.screen) {
-            return differs(entry, sample.frame, vec!["picture"]);
+    /// Each picture of the frames just played must be named for its screen, and its file must show that.
+    fn check_pictures(
+        &self,
+        replay: &Replay,
+        played: &Played,
+        already_read: &mut HashSet<Digest>,
+    ) -> Result<(), ReplayError> {
+        let last = replay.session().frame();
+        let frames = last - played.entry.action.frames() + 1..=last;
+        let pictures =
+            replay.line().pictures.iter().filter(|picture| frames.contains(&picture.frame));
+        let mut drawn = played.samples.iter().map(|sample| (sample.frame, sample.screen));
+        for &StoredPicture { frame, screen: named } in pictures {
+            if drawn.next() != Some((frame, named))
+                || (already_read.insert(named) && self.archive.picture(named).is_err())
+            {
+                // A missing picture is damage; one that shows something else is a mismatch.
+                self.archive.read(Part::Picture(named))?;
+                return differs(replay.position().entry, frame, vec!["picture"]);
+            }
         }
+        Ok(())
     }
-    Ok(())
 }
