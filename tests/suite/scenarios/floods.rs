@@ -116,3 +116,14 @@ fn sections_are_not_judged_from_a_recording_that_lost_marks() {
 
     assert_mentions(&cli.exits(4, "test").stdout, &["holds 1000 of 1200 marks", "1 could not run"]);
 }
+
+#[tokio::test]
+async fn a_wait_that_a_limit_of_the_daemon_cuts_short_is_no_failure_of_the_game() {
+    let daemon = TestDaemon::with_config("limits.step_frames = 3600").await;
+    let cli = with_tiny(daemon.cli(), tiny::ticker());
+    write(&cli, "long", TINY, &["wait = 'frames() == 4000', within = 5000"]);
+
+    let printed = cli.exits(4, "test").stdout;
+
+    assert_mentions(&printed, &["line 3 cannot be judged", "shorten `within`", "1 could not run"]);
+}

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use framestep_client::{Error, Reason, Result, Session, v1};
+use framestep_client::{Result, Session, v1};
 use framestep_monitor::same_value;
 use framestep_symbols::{Expression, Happening, Symbols};
 use framestep_toolkit::{
@@ -117,7 +117,7 @@ impl Checker<'_> {
         if !is_settled {
             let cause =
                 format!("{name} came too fast to compare its data; count it without `data`");
-            return Err(Error::invalid(Reason::LimitExceeded, place.warning(cause)).into());
+            return Err(StepError::undecided(place, &cause));
         }
         if expected.count.map_or(found > 0, |wanted| found == wanted) {
             return Ok(());

@@ -9,7 +9,7 @@ use framestep_monitor::ErrorKind;
 use framestep_symbols::{Expression, Happening};
 use framestep_toolkit::{
     json, step,
-    text::{address, count},
+    text::{address, count, word},
 };
 use framestep_types::Input;
 use framestep_web::ShownEvent;
@@ -195,8 +195,8 @@ impl<'a> Player<'a> {
         let (total, mut done) = (Input::total_frames(inputs), 0);
         while done < total {
             if done > 0 && remembers {
-                let message = "the daemon cut this wait short, and its condition cannot be taken up halfway; shorten `within`";
-                return Err(place.problem(message).into());
+                let cause = "the daemon cut this wait short, and its condition cannot be taken up halfway; shorten `within`";
+                return Err(StepError::undecided(place, cause));
             }
             let part = step::next_part(inputs, done, longest, limits);
             let reply = self.session.step(self.request(&part, until)).await?;
@@ -221,9 +221,8 @@ impl<'a> Player<'a> {
                 StopReason::ConditionMet if until.is_some() => return Ok(true),
                 StopReason::Completed | StopReason::Deadline | StopReason::Shutdown => {}
                 other => {
-                    return Err(place
-                        .problem(format!("the step stopped early: {}", other.as_str_name()))
-                        .into());
+                    let cause = format!("the daemon ended it early ({})", word(other));
+                    return Err(StepError::undecided(place, &cause));
                 }
             }
         }

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use bytes::Bytes;
-use framestep_client::{Error, v1};
+use framestep_client::{Error, Reason, v1};
 use framestep_types::Input;
 use framestep_web::ShownEvent;
 use serde_json::{Map, Value};
@@ -64,6 +64,14 @@ pub struct CaseRecord {
 pub enum StepError {
     Failed(Box<Problem>),
     Client(Error),
+}
+
+impl StepError {
+    /// A limit of the daemon's is in the way, which says nothing about the game.
+    pub fn undecided(place: &Place, cause: &str) -> Self {
+        let message = format!("the step of line {} cannot be judged: {cause}", place.line);
+        Self::Client(Error::invalid(Reason::LimitExceeded, message))
+    }
 }
 
 impl From<Box<Problem>> for StepError {
