@@ -122,6 +122,27 @@ def test_a_step_that_stops_early_says_why_and_how_far(workspace: Workspace, agen
     assert agent("emulator_step", buttons=[], frames=1)["frame"] == 401
 
 
+def test_a_crash_ends_a_step_and_a_still_picture_comes_once(
+    workspace: Workspace, agent: Agent
+) -> None:
+    # The entry point is `jr` to itself, and then `rst $38` as all the rest.
+    rom = bytearray(b"\xff" * 0x8000)
+    rom[0x100:0x150] = b"\x18\xfe".ljust(0x50, b"\0")
+    (workspace.path / "still.gb").write_bytes(rom)
+    rom[0x100] = 0xFF
+    (workspace.path / "crash.gb").write_bytes(rom)
+
+    agent("emulator_run", romPath="still.gb")
+    still = agent("emulator_step", buttons=[], frames=8)
+    assert (len(still.images), still["repeatedFrames"]) == (1, [124, 126, 128])
+    assert len(agent("emulator_step", buttons=[], frames=8, sampleCount=4).images) == 4
+
+    agent("emulator_run", romPath="crash.gb", initialFrames=0, restart=True)
+    crashed = agent("emulator_step", buttons=[], frames=600)
+    assert crashed["crash"] == {"kind": "rst38_loop", "frame": 1, "at": "00:0100"}
+    assert crashed["advancedFrames"] == 1 and "crashed" in crashed["next"]
+
+
 def test_the_hardware_and_the_variables_can_be_read(playing: Agent) -> None:
     oam = playing(
         "emulator_inspect", view="oam", visibleOnly=True, limit=2, includeScanlineSummary=True

@@ -233,3 +233,15 @@ def test_blocking_classes_mirror_the_asyncio_ones(name: str) -> None:
         return {n: list(inspect.signature(m).parameters) for n, m in members if n[0] != "_"}
 
     assert methods(getattr(framestep, name)) == methods(getattr(framestep, f"Async{name}"))
+
+
+def test_an_expression_is_computed_between_frames(game: Session) -> None:
+    assert [game.evaluate("lives * 2"), game.evaluate("lives == 2")] == [6, False]
+
+
+def test_a_step_stops_at_a_crash_when_asked(client: Client) -> None:
+    rom = bytearray(GAME.read_bytes())
+    rom[0x38] = rom[0x100] = 0xFF
+    with client.run(bytes(rom), initial_frames=0) as game:
+        result = game.step("none:60", stop_at_crash=True)
+    assert (result.stop_reason, result.frame, result.moment.crash.frame) == ("cpu_locked", 1, 1)
