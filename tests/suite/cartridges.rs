@@ -202,6 +202,21 @@ fn a_scenario_is_told_what_an_unused_clock_file_reads() {
     assert!(!cli.exits(0, "test").stderr.contains("game.gb.rtc"));
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn an_evaluation_is_told_what_an_unused_clock_file_reads() {
+    let cli = user_of_pyboy(Cli::new());
+    let file = "rom = 'game.gb'
+        agent = [{ name = 'idle', command = 'true' }]
+        task = [{ name = 'wait', instructions = 'Wait.', budget = 9, score = '$C000:u8' }]
+        start = [{ name = 'saved', save = 'game.gb.ram' }]";
+    cli.write("eval.toml", file);
+
+    let warnings = cli.json("eval eval.toml --out out")["warnings"].to_string();
+
+    assert_mentions(&warnings, &["game.gb.rtc", &format!("rtc = {DAY_3_AT_04_05_06}")]);
+}
+
 #[test]
 fn an_agent_can_name_a_clock_file_and_is_refused_an_empty_save() {
     let cli = user_of_pyboy(Cli::new());

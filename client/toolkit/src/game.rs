@@ -55,13 +55,8 @@ pub fn require_symbols_beside(rom: &Path, warnings: &mut Vec<String>) -> Result<
 
 /// Refuses an empty file with the message `if_empty`, since it would start a new game without a word.
 pub fn read_save(path: &Path, if_empty: &str) -> Result<Vec<u8>> {
-    let save = read_save_or_blank(path)?;
+    let save = read_limited(path, "a battery save", MAX_SAVE_BYTES)?;
     if save.is_empty() { Err(Error::invalid(Reason::InvalidSave, if_empty)) } else { Ok(save) }
-}
-
-/// The API reads an empty file as no save.
-pub fn read_save_or_blank(path: &Path) -> Result<Vec<u8>> {
-    read_limited(path, "a battery save", MAX_SAVE_BYTES)
 }
 
 /// Stores a `.fsstate` file on one node, with the ROM that its forks need.

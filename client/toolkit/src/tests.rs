@@ -12,10 +12,9 @@ fn a_word_is_an_id_unless_it_ends_as_a_file_does() {
 }
 
 #[test]
-fn an_empty_save_is_refused_unless_a_blank_will_do() {
+fn an_empty_save_is_refused() {
     let file = tempfile::NamedTempFile::new().unwrap();
     assert_eq!(game::read_save(file.path(), "empty").unwrap_err().reason(), Reason::InvalidSave);
-    assert!(game::read_save_or_blank(file.path()).unwrap().is_empty());
 }
 
 #[test]

@@ -154,3 +154,15 @@ async fn a_watch_may_sit_past_a_label_and_capture_a_tile_map() {
     assert_eq!(data["cpu.pc"], 0x100);
     assert_eq!(data["vMap"].as_array().unwrap().len(), 360);
 }
+
+#[test]
+fn a_bad_file_beside_the_rom_stops_what_gives_a_verdict_until_the_right_ones_are_named() {
+    let cli = Cli::new().with_build(demo::HEALTHY);
+    cli.write("globals.i", "a list of things to do");
+    let scenario = "rom = 'healthy.gb'\nsteps = [{ play = 'none:1' }]";
+
+    cli.write("a.scenario.toml", scenario);
+    assert_mentions(&cli.exits(2, "test").stderr, &["globals.i"]);
+    cli.write("a.scenario.toml", format!("symbols = ['healthy.noi']\n{scenario}"));
+    cli.ok("test");
+}

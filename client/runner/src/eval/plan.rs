@@ -10,7 +10,10 @@ use std::{
 
 use framestep_client::{Rom, SymbolFile, env, read_limited, v1};
 use framestep_session::{State, TaskSpec};
-use framestep_toolkit::game::{PowerOn, read_save, require_symbols_beside};
+use framestep_toolkit::{
+    game::{PowerOn, read_save, require_symbols_beside},
+    rtc_file,
+};
 use framestep_types::{Buttons, ContentHash};
 use serde_json::json;
 use toml::Spanned;
@@ -307,6 +310,11 @@ impl Source<'_> {
         })
     }
 
+    fn warn_of_unused_clock(&self, start: &file::Start) -> Option<String> {
+        let save = start.save.as_ref().filter(|_| start.rtc.is_none())?;
+        rtc_file::warn_if_beside(&self.home.join(save.get_ref()), "rtc")
+    }
+
     fn start(&self, start: &file::Start) -> Result<Start> {
         let file::Start { name, model, initial_frames, save, rtc, checkpoint } = start;
         let sets_power_on =
@@ -357,13 +365,16 @@ impl Evaluation {
         }
         source.check_names("agent", file.agents.iter().map(|agent| &agent.name))?;
         source.check_names("task", file.tasks.iter().map(|task| &task.name))?;
+        let starts = file.starts.iter().chain(file.tasks.iter().flat_map(|task| &task.starts));
+        let unused_clocks = starts.filter_map(|start| source.warn_of_unused_clock(start));
+        let open_races = file.tasks.iter().filter_map(|task| source.warn_of_open_race(task));
         Ok(Self {
             name: file
                 .name
                 .clone()
                 .unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into()),
             parallel: file.parallel.map(Into::into),
-            warnings: file.tasks.iter().filter_map(|task| source.warn_of_open_race(task)).collect(),
+            warnings: open_races.chain(unused_clocks).collect(),
             idle_limit: file.idle_limit.map(|time| time.0),
             archive_rom: file.archive_rom.unwrap_or(true),
             agents: file.agents.iter().map(|agent| source.agent(agent)).collect::<Result<_>>()?,
