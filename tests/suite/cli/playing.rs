@@ -341,7 +341,8 @@ async fn a_closed_pipe_is_no_error() {
     ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let ran = Ran::from(cli.command(&line).stdout(writer).output().unwrap());
+        let mut command = cli.with("CLICOLOR_FORCE", "1").command(&line);
+        let ran = Ran::from(command.stdout(writer).output().unwrap());
 
         assert_eq!((ran.exit, &*ran.stderr), (0, ""), "{line}");
     }

@@ -178,7 +178,12 @@ pub(super) async fn open(context: &Context, playtest: Locator) -> Result<Archive
 /// The newest playtests that have ended, newest first.
 async fn latest<const N: usize>(context: &Context) -> Result<[Locator; N]> {
     let filter = Filter { mine: true, newest: None, session_id: None };
-    let (stored, absence) = match context.principal()?.recordings(&filter).await {
+    let mut client = context.principal()?;
+    if Path::new(STATE_FOLDER).exists() {
+        // Tests have run here on a private daemon, so there may well be no other to wait for.
+        client = client.with_patience(std::time::Duration::ZERO);
+    }
+    let (stored, absence) = match client.recordings(&filter).await {
         Err(absence @ Error::Unreachable(_)) => (Vec::new(), Some(absence)),
         listing => (listing?.items, None),
     };
