@@ -81,6 +81,27 @@ fn an_archive_of_analysis_version_1_is_compared_in_full_under_its_own_rules() {
     assert_eq!((totals.marks, totals.errors), (0, 41_317));
 }
 
+/// Its watches read what later versions read differently: a text with a line break, and
+/// `player.x` under symbols that are laid out as GB Studio 4.2.0-beta1's.
+#[tokio::test]
+async fn variables_are_read_as_version_1_did_only_until_its_recording_stops() {
+    let archive = Archive::open(sample("readings.fsrec")).unwrap();
+    let found = framestep_recording::verify(&archive, None, &|_| ());
+    assert_eq!(found.result, Verdict::Verified, "{found}");
+
+    let game = archive.game(None).unwrap();
+    let start = framestep_recording::Position { entry: 1, offset: 0 };
+    let old = framestep_recording::Replay::before(&archive, &game, start).unwrap().into_session();
+    let note = framestep_session::Action::Stop { outcome: None, reason: String::new() };
+    let stop = framestep_session::Command::Playtest { config: None, note };
+    let new = old.execute(stop, |_| None).await.unwrap().session;
+
+    let bytes_of_x = |session: &framestep_session::Session| {
+        session.symbols().variable("player.x").unwrap().encode("1").unwrap().1
+    };
+    assert_eq!([bytes_of_x(&old), bytes_of_x(&new)], [[16, 0], [32, 0]]);
+}
+
 #[tokio::test]
 async fn the_version_1_checkpoint_imports_and_forks_to_its_moment() {
     let daemon = TestDaemon::start().await;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use framestep_gameboy::{PokeError, SoundSink};
-use framestep_monitor::{Monitor, MonitorConfig, PlaytestConfig, WatchSpec};
+use framestep_monitor::{ANALYSIS_VERSION, Monitor, MonitorConfig, PlaytestConfig, WatchSpec};
 use framestep_types::{Location, Screen};
 
 use crate::{
@@ -111,6 +111,7 @@ impl Session {
                     watches: self.monitor.config().watches.clone(),
                     playtest: config,
                 })?;
+                next.set_analysis_version(ANALYSIS_VERSION)?;
                 note
             }
             Command::Note(note) => note,

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use framestep_gameboy::{Boot, EMULATION_REVISION, Machine, Rom};
-use framestep_monitor::{Crash, Evaluator, Monitor, MonitorConfig, WatchSpec};
+use framestep_monitor::{ANALYSIS_VERSIONS, Crash, Evaluator, Monitor, MonitorConfig, WatchSpec};
 use framestep_symbols::Symbols;
 
 use crate::{
@@ -114,6 +114,13 @@ impl Session {
 
     /// Derives events, errors and scores as that version did, until a playtest begins or ends.
     pub fn set_analysis_version(&mut self, version: u32) -> Result<(), CommandError> {
+        if ANALYSIS_VERSIONS.contains(&version)
+            && let Some(symbols) = self.symbols().in_analysis(version)
+        {
+            // Resuming looks up the names in the watches and the task again.
+            let game = Game { rom: self.machine.rom().clone(), symbols: Arc::new(symbols) };
+            *self = Self::resume(&game, &self.keyframe())?;
+        }
         self.monitor.set_analysis_version(version).map_err(CommandError::expression)
     }
 

@@ -23,15 +23,17 @@ const ACTOR_SLOTS: u16 = 21;
 /// More than the engine has, so that a list which loops still ends.
 const MAX_LIST_LENGTH: usize = 64;
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 struct Actors {
     first: Location,
     active_head: Location,
     bytes_each: u16,
     fraction_bits: u8,
+    /// Analysis version 1 knew 4.2 only by a routine that its first beta lacks.
+    fraction_bits_in_analysis_1: u8,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct GbStudio {
     pub scenes: Arc<Scenes>,
     script_memory: Location,
@@ -60,14 +62,15 @@ impl GbStudio {
                 let bytes_each = active_head.address.checked_sub(first.address)? / ACTOR_SLOTS;
                 // 4.2.0-beta1 gave positions a fifth bit of fraction, and an actor 56 bytes. An older
                 // engine whose actor was widened by a plugin still has its old collision routine.
-                let is_4_2 = find("_vm_actor_move_to_init").is_some()
+                let is_past_beta_1 = find("_vm_actor_move_to_init").is_some();
+                let is_4_2 = is_past_beta_1
                     || bytes_each >= 56 && find("_check_collision_in_direction").is_none();
-                let fraction_bits = if is_4_2 { 5 } else { 4 };
                 (bytes_each >= 10).then_some(Actors {
                     first,
                     active_head,
                     bytes_each,
-                    fraction_bits,
+                    fraction_bits: if is_4_2 { 5 } else { 4 },
+                    fraction_bits_in_analysis_1: if is_past_beta_1 { 5 } else { 4 },
                 })
             });
         let titles = all.scene_titles.clone();
@@ -83,16 +86,11 @@ impl GbStudio {
         })
     }
 
-    pub fn assume_positions_before_4_2(&mut self) {
-        if let Some(actors) = &mut self.actors {
-            actors.fraction_bits = 4;
-        }
-    }
-
     pub fn variable(
         &self,
         name: &str,
         globals: &[(String, u16)],
+        follows_analysis_1: bool,
     ) -> Result<Option<Variable>, NameError> {
         if name == "scene" {
             let mut scene = Variable::new(name, self.scenes.pointer, Some(Layout::Text(3)));
@@ -100,7 +98,11 @@ impl GbStudio {
             return Ok(Some(scene));
         }
         if let (Some(member), Some(actors)) = (name.strip_prefix("player."), &self.actors) {
-            let pixels = Scalar::new(2, Encoding::Fixed { fraction_bits: actors.fraction_bits });
+            let fraction_bits = match follows_analysis_1 {
+                true => actors.fraction_bits_in_analysis_1,
+                false => actors.fraction_bits,
+            };
+            let pixels = Scalar::new(2, Encoding::Fixed { fraction_bits });
             let (skip, scalar) = match member {
                 "x" => (1, pixels),
                 "y" => (3, pixels),

@@ -29,7 +29,7 @@ impl Symbols {
         };
         if let Some(type_name) = type_name {
             variable = Variable::new(name, variable.location, Some(Layout::parse(type_name)?));
-            variable.hides_line_breaks = self.hides_line_breaks;
+            variable.hides_line_breaks = self.follows_analysis_1;
         }
         let (layout, at) = (&variable.layout, variable.location);
         if layout.values() > MAX_VARIABLE_VALUES {
@@ -62,7 +62,7 @@ impl Symbols {
             return Ok(Some(Variable::new(name, location, None)));
         }
         if let Some(engine) = &self.gb_studio
-            && let Some(variable) = engine.variable(name, &self.globals)?
+            && let Some(variable) = engine.variable(name, &self.globals, self.follows_analysis_1)?
         {
             return Ok(Some(variable));
         }

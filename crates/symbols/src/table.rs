@@ -1,5 +1,7 @@
 //! Every name that a game's files give, merged.
 
+use std::sync::Arc;
+
 use framestep_types::Location;
 
 use crate::{
@@ -12,20 +14,21 @@ use crate::{
 /// Larger arrays and structs would drown a listing; they can still be asked for by name.
 const MAX_LISTED_VALUES: usize = 64;
 
-/// The names of one build of a game. The default knows the hardware registers only.
-#[derive(Debug, Default)]
+/// The names of one build of a game. The default knows the hardware registers only. Clones
+/// share the tables.
+#[derive(Debug, Clone, Default)]
 pub struct Symbols {
     files: Vec<FileSummary>,
     /// Sorted by name, then location.
-    pub(crate) labels: Vec<Label>,
+    pub(crate) labels: Arc<Vec<Label>>,
     /// The best label of each place, as indexes into `labels`, sorted by location.
-    places: Vec<usize>,
+    places: Arc<Vec<usize>>,
     /// Sorted.
-    pub(crate) constants: Vec<(String, i64)>,
+    pub(crate) constants: Arc<Vec<(String, i64)>>,
     /// GB Studio's variable names with their indexes, sorted by index.
-    pub(crate) globals: Vec<(String, u16)>,
+    pub(crate) globals: Arc<Vec<(String, u16)>>,
     pub(crate) gb_studio: Option<GbStudio>,
-    pub(crate) hides_line_breaks: bool,
+    pub(crate) follows_analysis_1: bool,
 }
 
 impl Symbols {
@@ -47,25 +50,22 @@ impl Symbols {
         all.labels = merge(all.labels);
         Ok(Self {
             files: summaries,
-            places: best_of_each_place(&all.labels),
+            places: best_of_each_place(&all.labels).into(),
             gb_studio: GbStudio::recognise(&all),
-            labels: all.labels,
-            constants: all.constants,
-            globals: all.globals,
-            hides_line_breaks: false,
+            labels: all.labels.into(),
+            constants: all.constants.into(),
+            globals: all.globals.into(),
+            follows_analysis_1: false,
         })
     }
 
-    /// Reads variables as analysis version 1 did, so that its recordings replay to the same events:
-    /// a text's line breaks and tabs are U+FFFD, and GB Studio 4.2.0-beta1's positions are doubled.
-    pub fn as_in_analysis_1(mut self) -> Self {
-        self.hides_line_breaks = true;
-        if self.labels_named("_vm_actor_move_to_init").is_empty()
-            && let Some(engine) = &mut self.gb_studio
-        {
-            engine.assume_positions_before_4_2();
-        }
-        self
+    /// The same names, read as that analysis version did, so that its recordings replay to the same
+    /// events. `None` if they are read so already. In version 1 a text's line breaks and tabs are
+    /// U+FFFD, and GB Studio 4.2.0-beta1's positions are doubled.
+    pub fn in_analysis(&self, version: u32) -> Option<Self> {
+        let follows_analysis_1 = version == 1;
+        (follows_analysis_1 != self.follows_analysis_1)
+            .then(|| Self { follows_analysis_1, ..self.clone() })
     }
 
     pub fn files(&self) -> &[FileSummary] {

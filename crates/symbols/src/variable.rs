@@ -26,7 +26,7 @@ pub struct Variable {
     pub(crate) scenes: Option<Arc<Scenes>>,
     /// Set for one of the CPU's registers, whose `location` means nothing.
     register: Option<fn(Registers) -> u16>,
-    /// See [`Symbols::as_in_analysis_1`](crate::Symbols::as_in_analysis_1).
+    /// See [`Symbols::in_analysis`](crate::Symbols::in_analysis).
     pub(crate) hides_line_breaks: bool,
 }
 

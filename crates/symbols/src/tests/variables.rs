@@ -142,7 +142,7 @@ fn a_text_keeps_its_line_breaks_and_tabs() {
     ram.set(0xC100, b"a\r\nb\t\x1B");
     let read = |symbols: Symbols| symbols.variable("wFlags:text8").unwrap().json(&ram);
     assert_eq!(read(parse(&[SYM])), "a\r\nb\t\u{FFFD}");
-    assert_eq!(read(parse(&[SYM]).as_in_analysis_1()), "a__b__".replace('_', "\u{FFFD}"));
+    assert_eq!(read(parse(&[SYM]).in_analysis(1).unwrap()), "a__b__".replace('_', "\u{FFFD}"));
 }
 
 #[test]
@@ -205,7 +205,7 @@ fn the_players_position_has_as_many_bits_of_fraction_as_the_engine_gives_it() {
     assert_eq!(x(parse(&[NOI])), 48);
     assert_eq!(x(parse(&[&wide_actors])), 24);
     assert_eq!(x(parse(&[&wide_actors, widened_by_a_plugin])), 48);
-    assert_eq!(x(parse(&[&wide_actors]).as_in_analysis_1()), 48);
+    assert_eq!(x(parse(&[&wide_actors]).in_analysis(1).unwrap()), 48);
 }
 
 #[test]
