@@ -146,7 +146,7 @@ async fn a_recording_that_began_with_a_padded_save_verifies() {
     cli.ok(&format!("recording export {} --out run.fsrec", recording.as_str().unwrap()));
 
     assert_eq!(boots, 6);
-    assert_mentions(&cli.ok("verify run.fsrec --rom game.gb"), &["verified"]);
+    assert_mentions(&cli.ok("verify run.fsrec --rom game.gb"), &["Verified:"]);
 }
 
 /// Has `game.gb`, and its RAM and clock as PyBoy 2.8 leaves them, on day 3 at 04:05:06.

@@ -122,7 +122,7 @@ async fn poke_takes_a_bit_and_a_constant_and_its_recording_verifies() {
     assert_eq!(cli.json(&format!("debug {id} wFlags"))["variables"]["wFlags"], 0x42);
     let recording = cli.json(&format!("close {id}"))["recording"].take();
     cli.ok(&format!("recording export {} --out run.fsrec", recording.as_str().unwrap()));
-    assert_mentions(&cli.ok("verify run.fsrec --rom healthy.gb"), &["verified"]);
+    assert_mentions(&cli.ok("verify run.fsrec --rom healthy.gb"), &["Verified:"]);
 }
 
 #[tokio::test]
@@ -162,7 +162,7 @@ fn a_bad_file_beside_the_rom_stops_what_gives_a_verdict_until_the_right_ones_are
     let scenario = "rom = 'healthy.gb'\nsteps = [{ play = 'none:1' }]";
 
     cli.write("a.scenario.toml", scenario);
-    assert_mentions(&cli.exits(2, "test").stderr, &["globals.i"]);
+    assert_mentions(&cli.exits(2, "test").stdout, &["globals.i"]);
     cli.write("a.scenario.toml", format!("symbols = ['healthy.noi']\n{scenario}"));
     cli.ok("test");
 }
