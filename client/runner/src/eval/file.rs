@@ -80,7 +80,14 @@ fn read<'de, D: Deserializer<'de>, T>(
     form: &str,
     parse: impl Fn(Value) -> Option<T>,
 ) -> Result<T, D::Error> {
-    parse(Value::deserialize(deserializer)?).ok_or_else(|| Error::custom(format!("write {form}")))
+    let value = Value::deserialize(deserializer)?;
+    let quoted_number = value.as_str().and_then(|text| text.trim().parse::<u64>().ok());
+    parse(value).ok_or_else(|| match quoted_number {
+        Some(number @ 1..) => {
+            Error::custom(format!("write {number} without quotes, or with a unit"))
+        }
+        _ => Error::custom(format!("write {form}")),
+    })
 }
 
 impl<'de> Deserialize<'de> for Time {

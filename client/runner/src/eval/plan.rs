@@ -19,6 +19,7 @@ use serde_json::json;
 use toml::Spanned;
 
 use super::{Error, error::Result, file};
+use crate::toml_file;
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
 const MAX_STATE_BYTES: u64 = 16 << 20;
@@ -352,9 +353,8 @@ impl Evaluation {
             .map_err(|error| whole(&error.to_string()))?
             .with_file_name("");
         let source = Source { path, home, text: text.trim_start_matches('\u{feff}') };
-        let file: file::File = toml::from_str(source.text).map_err(|error| {
-            source.fault(error.span().unwrap_or_default(), error.message().trim())
-        })?;
+        let file: file::File = toml_file::parse(source.text)
+            .map_err(|(offset, cause)| source.fault(offset..offset, cause))?;
         if file.agents.is_empty() || file.tasks.is_empty() {
             return Err(whole("an evaluation needs at least one [[agent]] and one [[task]]"));
         }
