@@ -78,7 +78,7 @@ impl Expected {
             archive.journal().totals().head.to_string() == self.chain_head,
             "the archive is not the one that this run left",
         )?;
-        Ok(Replayed { progress, curve: thinned(outline.curve) })
+        Ok(Replayed { progress, curve: outline.curve })
     }
 
     fn check_settings(&self, archive: &Archive, outline: &Outline) -> Result<(), Doubt> {
@@ -127,6 +127,8 @@ fn proved_progress(verification: Verification) -> Result<TaskProgress, Doubt> {
 impl Outline {
     fn of(archive: &Archive) -> Result<Self, ArchiveError> {
         let mut outline = Self::default();
+        let end = archive.journal().totals().progress.map(|at| (at.frames_used, at.score));
+        let spacing = end.map_or(1, |(frames, _)| frames.div_ceil(CURVE_POINTS).max(1));
         for line in archive.journal().read(archive.journal().entries()) {
             let (_, line) = line?;
             let action = &line.entry.action;
@@ -139,16 +141,16 @@ impl Outline {
                 outline.pressed_before_task |=
                     action.inputs().iter().any(|input| !input.buttons.is_empty());
             }
-            outline.curve.extend(line.entry.progress.map(|at| (at.frames_used, at.score)));
+            if let Some(at) = line.entry.progress
+                && outline
+                    .curve
+                    .last()
+                    .is_none_or(|last| last.0 / spacing < at.frames_used / spacing)
+            {
+                outline.curve.push((at.frames_used, at.score));
+            }
         }
+        outline.curve.extend(end.filter(|end| outline.curve.last() != Some(end)));
         Ok(outline)
     }
-}
-
-fn thinned(mut curve: Vec<(u64, f64)>) -> Vec<(u64, f64)> {
-    let end = curve.last().copied();
-    let spacing = end.map_or(1, |(frames, _)| frames.div_ceil(CURVE_POINTS).max(1));
-    curve.dedup_by_key(|(frames, _)| *frames / spacing);
-    curve.extend(end.filter(|end| curve.last() != Some(end)));
-    curve
 }
