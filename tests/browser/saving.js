@@ -56,6 +56,24 @@ test("with no scenario to go by, the ROM is found by its bytes, or the page says
   }
 });
 
+test("an archive whose own scenario is gone takes another's ROM, or starts from a state", async (t) => {
+  const here = workspace(t);
+  // The demo's own scenarios name this ROM, and would do as well.
+  rmSync(here.file("builds/healthy.gb"));
+  build(here, "slow");
+  rmSync(here.file("builds/slow.gb"));
+  const fromPowerOn = await open(t, here, await failingArchive(here, `rom = "../game.gb"`));
+  const fromSetup = await open(t, here, await failingArchive(here, `setup = "boot.setup.toml"`));
+  rmSync(here.file("scenarios/bug.scenario.toml"));
+
+  assert.match(await saveAndRun(fromSetup, here, "state"), /rom = "..\/game.gb"\nstate = "state.files\/start.fsstate"/);
+  await reads(fromSetup.locator("#saved"), /`rom` is game.gb[^]*fits no other build/);
+
+  build(here, "moved");
+  writeFileSync(here.file("scenarios/other.scenario.toml"), `rom = "../game.gb"\nsteps = [{ play = "none:1" }]`);
+  assert.match(await saveAndRun(fromPowerOn, here, "same title"), /rom = "..\/game.gb"/);
+});
+
 test("the page says why a scenario that was played on another build than its set-up's fails", async (t) => {
   const here = workspace(t);
   writeFileSync(here.file("still.gb"), tinyRom([0x18, 0xfe]));

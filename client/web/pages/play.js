@@ -143,7 +143,8 @@ function onSubmit(id, action) {
     busy = false;
     if (!answer) return;
     input.value = "";
-    document.activeElement.blur();
+    // By now the person may be typing somewhere else.
+    if ($(id).contains(document.activeElement)) document.activeElement.blur();
   };
 }
 

@@ -25,6 +25,8 @@ pub struct Home {
     pub setup: Option<PathBuf>,
     /// The ROM is still the one that was played.
     pub is_same_build: bool,
+    /// Nothing says that this is the file which a build replaces.
+    pub is_guess: bool,
 }
 
 impl Home {
@@ -36,6 +38,7 @@ impl Home {
             symbols: has_symbols.then(Vec::new),
             setup: None,
             is_same_build: true,
+            is_guess: false,
         }
     }
 
@@ -45,6 +48,7 @@ impl Home {
             symbols: Some(scenario.game.symbol_paths.clone()),
             setup: scenario.setup().map(|setup| setup.path.clone()),
             is_same_build: scenario.game.rom.sha256() == played.rom.sha256(),
+            is_guess: false,
         }
     }
 
@@ -62,14 +66,16 @@ impl Home {
         if let Some(recorded) = scenarios.iter().find(|scenario| scenario.name == name) {
             return Some(Self::of_scenario(recorded, played));
         }
-        let other = scenarios
-            .first()
-            .map(|scenario| Self { setup: None, ..Self::of_scenario(scenario, played) });
+        let other = scenarios.first().map(|scenario| Self {
+            setup: None,
+            is_guess: true,
+            ..Self::of_scenario(scenario, played)
+        });
         if other.as_ref().is_some_and(|home| home.is_same_build) {
             return other;
         }
         match files.iter().find(|file| holds(file, &played.rom)) {
-            Some(rom) => Some(Self::of_rom(rom)),
+            Some(rom) => Some(Self { is_guess: true, ..Self::of_rom(rom) }),
             None => other.filter(|_| !title.is_empty()),
         }
     }

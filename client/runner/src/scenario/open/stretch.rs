@@ -12,6 +12,7 @@ use super::home::Home;
 use crate::scenario::{
     draft::{self, Attachment, Draft, quoted},
     model::Game,
+    read::tidy,
     slug,
 };
 
@@ -135,6 +136,10 @@ impl Stretch {
 }
 
 fn name_game(game: &Game, home: Option<Home>, remarks: &mut Vec<String>) -> Draft {
+    if let Some(Home { rom, is_guess: true, .. }) = &home {
+        let rom = tidy(rom);
+        remarks.push(format!("Its `rom` is {}. Change that if you build another.", rom.display()));
+    }
     let (rom, symbols) = match home {
         Some(Home { rom, symbols: Some(symbols), .. }) => {
             (Attachment::Existing(rom), symbols.into_iter().map(Attachment::Existing).collect())
