@@ -189,7 +189,7 @@ fn regression(measured: &mut Measurements, place: &Place, path: &Path) -> Option
         .fact("actual", list(worse.iter().map(|metric| figure(&metric.name, metric.after))))
         .fact("where", list(sections.iter().map(|section| &section.label)))
         .fact("ran long", slowest_functions(&measured.report))
-        .fact("note", comparison.warnings.join("; "));
+        .fact("note", comparison.warnings.join(" "));
     comparison.regressed().then_some(*problem)
 }
 
