@@ -55,7 +55,7 @@ PICTURES: dict[str, Drawn | Page] = {
     "title.png": Drawn("scenarios/goldens/game-boots/first-screen.cgb.png", scale=2),
     "play.png": Page(None, 1360, 800),
     "trace.png": Page(".framestep/results/orchard.cgb/trace.html", 1200, 910),
-    "report.png": Page(".framestep/results/orchard.cgb/report.html", 1120, 610),
+    "report.png": Page(".framestep/results/orchard.cgb/report.html", 1120, 545),
     "thorns.png": Drawn("tool-image.png"),
     "orchard.png": Drawn("tool-image.png"),
     "compare.png": Page("compare.html", 1000, 935),
