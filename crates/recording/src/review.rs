@@ -38,7 +38,7 @@ pub struct Review {
     pub events: Vec<Event>,
     /// Inputs or events were left out.
     pub truncated: bool,
-    /// None shows the same picture as the one before it.
+    /// No two show the same picture.
     pub shots: Vec<Shot>,
     /// Set when the stored pictures were used.
     pub why_not_replayed: Option<String>,

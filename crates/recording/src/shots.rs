@@ -1,9 +1,9 @@
 //! Which pictures stand for an interval.
 
-use std::ops::RangeInclusive;
+use std::{collections::HashSet, ops::RangeInclusive};
 
 use framestep_session::{Game, Sample, pause};
-use framestep_types::{Screen, sample_offsets};
+use framestep_types::{Digest, Screen, sample_offsets};
 
 use crate::{
     Archive, ArchiveError, Branch, Replay, ReplayError, StoredPicture, line_parser::Detail,
@@ -30,21 +30,28 @@ impl Look {
         Ok(Self { frame, replay })
     }
 
-    fn looks_like(&self, other: &Self) -> bool {
-        self.replay.session().digests().screen == other.replay.session().digests().screen
+    fn screen(&self) -> Digest {
+        self.replay.session().digests().screen
     }
 
     fn shot(&self) -> Shot {
-        let session = self.replay.session();
-        let machine = session.machine();
-        let screen = session.digests().screen;
-        let sample = Sample { frame: self.frame, buttons: machine.buttons(), screen };
+        let machine = self.replay.session().machine();
+        let sample =
+            Sample { frame: self.frame, buttons: machine.buttons(), screen: self.screen() };
         Shot { sample, screen: machine.screen().clone() }
     }
 }
 
-/// Up to `count` pictures, evenly spread as a step's samples are. Neighbours that show the same are
-/// merged into the last of them, and the room that frees goes to pictures from where it changes.
+/// The last of the items that show each screen, in order.
+fn without_repeats<T>(items: &[T], screen: impl Fn(&T) -> Digest) -> Vec<&T> {
+    let mut seen = HashSet::new();
+    let mut kept: Vec<_> = items.iter().rev().filter(|item| seen.insert(screen(item))).collect();
+    kept.reverse();
+    kept
+}
+
+/// Up to `count` pictures, evenly spread as a step's samples are. Of those that show the same only
+/// the last is kept, and the room that frees goes to pictures from where the screen changes.
 pub(crate) async fn replayed_shots(
     archive: &Archive,
     game: Result<Game, ReplayError>,
@@ -60,22 +67,21 @@ pub(crate) async fn replayed_shots(
     for offset in offsets.iter().filter(|&&offset| offset > 1) {
         looks.push(looks[looks.len() - 1].ahead(branch, frame + offset - 1).await?);
     }
-    let distinct = |looks: &[Look]| looks.chunk_by(Look::looks_like).count();
     for _ in 0..MAX_EXTRA_LOOKS {
-        if distinct(&looks) >= offsets.len() {
+        if without_repeats(&looks, Look::screen).len() >= offsets.len() {
             break;
         }
         let gaps =
             looks.windows(2).enumerate().filter(|(_, ends)| ends[1].frame > ends[0].frame + 1);
         let promise =
-            |ends: &[Look]| (!ends[0].looks_like(&ends[1]), ends[1].frame - ends[0].frame);
+            |ends: &[Look]| (ends[0].screen() != ends[1].screen(), ends[1].frame - ends[0].frame);
         let Some((index, ends)) = gaps.max_by_key(|(_, ends)| promise(ends)) else { break };
         let middle = ends[0].ahead(branch, ends[0].frame.midpoint(ends[1].frame)).await?;
         looks.insert(index + 1, middle);
     }
-    let runs =
-        looks.chunk_by(Look::looks_like).skip(distinct(&looks).saturating_sub(offsets.len()));
-    Ok(runs.map(|run| run[run.len() - 1].shot()).collect())
+    let distinct = without_repeats(&looks, Look::screen);
+    let surplus = distinct.len().saturating_sub(offsets.len());
+    Ok(distinct[surplus..].iter().map(|look| look.shot()).collect())
 }
 
 /// Up to `count` of the pictures stored for `frames`, evenly spread.
@@ -99,13 +105,9 @@ async fn all_stored(
     Ok(stored)
 }
 
-fn spread(pictures: &[StoredPicture], count: u32) -> Vec<StoredPicture> {
+fn spread<T: Copy>(pictures: &[T], count: u32) -> Vec<T> {
     let numbers = sample_offsets(pictures.len() as u64, count);
     numbers.into_iter().map(|number| pictures[number as usize - 1]).collect()
-}
-
-fn without_repeats(pictures: &[StoredPicture]) -> Vec<StoredPicture> {
-    pictures.chunk_by(|a, b| a.screen == b.screen).map(|run| run[run.len() - 1]).collect()
 }
 
 pub(crate) async fn stored_shots(
@@ -114,9 +116,10 @@ pub(crate) async fn stored_shots(
     frames: &RangeInclusive<u64>,
     count: u32,
 ) -> Result<Vec<Shot>, ArchiveError> {
-    let changing = without_repeats(&all_stored(branch, frames).await?);
+    let stored = all_stored(branch, frames).await?;
+    let distinct = without_repeats(&stored, |picture| picture.screen);
     let mut shots = Vec::new();
-    for StoredPicture { frame, screen } in without_repeats(&spread(&changing, count)) {
+    for &StoredPicture { frame, screen } in spread(&distinct, count) {
         let sample = Sample { frame, buttons: branch.try_held(frame)?.unwrap_or_default(), screen };
         shots.push(Shot { sample, screen: archive.picture(screen)? });
         pause().await;
