@@ -1,11 +1,8 @@
 //! The commands that work on a stopped daemon's store. Each gives the text to print.
 
-use std::{
-    fs::File,
-    io::{BufReader, BufWriter, Write},
-    path::Path,
-};
+use std::{fs::File, io::BufReader, path::Path};
 
+use atomic_write_file::AtomicWriteFile;
 use framestep_store::{Check, Compaction, Harm, Store, StoreError};
 
 use super::{Config, StartError, error::cannot};
@@ -17,14 +14,13 @@ pub(super) fn backup(config: &Config, file: &Path) -> Result<String, StartError>
         return Err(StoreError::Missing(directory).into());
     }
     let store = Store::open(&directory, (&config.store).into())?;
-    let folder =
-        file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let partial = tempfile::NamedTempFile::new_in(folder).map_err(cannot("write", file))?;
-    let mut output = BufWriter::new(partial.as_file());
+    // On Linux it has no name until it is whole, so not even a signal leaves a part of it behind.
+    let mut options = AtomicWriteFile::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let mut output = options.open(file).map_err(cannot("write", file))?;
     let records = store.backup(&mut output)?;
-    output.flush().and_then(|()| partial.as_file().sync_all()).map_err(cannot("write", file))?;
-    drop(output);
-    partial.persist(file).map_err(|failure| cannot("write", file)(failure.error))?;
+    output.commit().map_err(cannot("write", file))?;
     store.close()?;
     Ok(format!("wrote {records} records to {}", file.display()))
 }
