@@ -10,11 +10,11 @@ use framestep_recording::{Archive, Verdict};
 use crate::support::*;
 
 fn sample(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/v1").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples").join(name)
 }
 
-fn expected() -> Value {
-    serde_json::from_slice(&fs::read(sample("expected.json")).unwrap()).unwrap()
+fn expected(version: &str) -> Value {
+    serde_json::from_slice(&fs::read(sample(&format!("{version}/expected.json"))).unwrap()).unwrap()
 }
 
 fn text(value: &Value) -> &str {
@@ -45,7 +45,7 @@ fn assert_whole(archive: &Archive) {
 
 #[test]
 fn the_version_1_archive_opens_with_every_entry_and_stream() {
-    let archive = Archive::open(sample("recording.fsrec")).unwrap();
+    let archive = Archive::open(sample("v1/recording.fsrec")).unwrap();
     assert_whole(&archive);
     let (lines, totals) = (lines_of(&archive), archive.journal().totals());
     let ops: Vec<_> = lines.iter().map(|line| line.entry.action.name()).collect();
@@ -71,7 +71,7 @@ fn the_version_1_archive_opens_with_every_entry_and_stream() {
 /// in messages, a breakpoint in empty ROM, and a crash that goes on through a change of watches.
 #[test]
 fn an_archive_of_analysis_version_1_is_compared_in_full_under_its_own_rules() {
-    let archive = Archive::open(sample("flood.fsrec")).unwrap();
+    let archive = Archive::open(sample("v1/flood.fsrec")).unwrap();
 
     let found = framestep_recording::verify(&archive, None, &|_| ());
 
@@ -85,7 +85,7 @@ fn an_archive_of_analysis_version_1_is_compared_in_full_under_its_own_rules() {
 /// `player.x` under symbols that are laid out as GB Studio 4.2.0-beta1's.
 #[tokio::test]
 async fn variables_are_read_as_version_1_did_only_until_its_recording_stops() {
-    let archive = Archive::open(sample("readings.fsrec")).unwrap();
+    let archive = Archive::open(sample("v1/readings.fsrec")).unwrap();
     let found = framestep_recording::verify(&archive, None, &|_| ());
     assert_eq!(found.result, Verdict::Verified, "{found}");
 
@@ -107,24 +107,25 @@ async fn the_version_1_checkpoint_imports_and_forks_to_its_moment() {
     let daemon = TestDaemon::start().await;
     let owner = daemon.new_owner();
     let session = owner.run(demo::ROM).await.unwrap();
-    let checkpoint = owner.import_checkpoint(&*sample("checkpoint.fsstate")).await.unwrap();
+    let checkpoint = owner.import_checkpoint(&*sample("v1/checkpoint.fsstate")).await.unwrap();
     assert_at(
         &session.restore(&checkpoint.checkpoint_id).await.unwrap(),
-        &expected()["checkpoint"],
+        &expected("v1")["checkpoint"],
     );
     assert_at(
         owner.fork(&checkpoint.checkpoint_id, 1).await.unwrap()[0].info(),
-        &expected()["checkpoint"],
+        &expected("v1")["checkpoint"],
     );
 }
 
-async fn assert_store_is_whole(fill: impl FnOnce(&Path)) {
+async fn assert_store_is_whole(version: &str, fill: impl FnOnce(&Path)) {
     let mut daemon = TestDaemon::restartable("").await;
     daemon.kill();
     fs::remove_dir_all(daemon.data_dir()).unwrap();
     fill(&daemon.data_dir());
     daemon.restart().await;
-    let (owner, expected) = (daemon.new_owner().with_owner("sample"), expected());
+    assert!(!daemon.log().contains("ERROR"));
+    let (owner, expected) = (daemon.new_owner().with_owner("sample"), expected(version));
 
     let sessions = owner.sessions().await.unwrap().items;
     assert_eq!(sessions.len(), 2);
@@ -156,30 +157,49 @@ async fn assert_store_is_whole(fill: impl FnOnce(&Path)) {
     let exported = open_archive(owner.export_recording(finished, false).await.unwrap());
     assert_eq!(
         exported.journal().totals(),
-        Archive::open(sample("recording.fsrec")).unwrap().journal().totals()
+        Archive::open(sample(&format!("{version}/recording.fsrec"))).unwrap().journal().totals()
     );
     let checkpoint =
         owner.export_checkpoint(text(&expected["checkpoint"]["checkpoint"])).await.unwrap();
-    assert_eq!(checkpoint, fs::read(sample("checkpoint.fsstate")).unwrap());
+    assert_eq!(checkpoint, fs::read(sample(&format!("{version}/checkpoint.fsstate"))).unwrap());
+
+    // Version 2 keeps a crash and a tally with a receipt.
+    if let Some(id) = expected["crashed"].as_str() {
+        let crashed = owner.with_owner("crash").session(id).await.unwrap();
+        let step = Step::new("none:5").into_request().unwrap();
+        let step =
+            v1::StepRequest { request_id: "crash".into(), tally: Some(Default::default()), ..step };
+        let resent = crashed.step(step).await.unwrap();
+        assert!(resent.duplicate && resent.tally.is_some() && resent.moment().crash.is_some());
+    }
 }
 
+const STORE_VERSIONS: [&str; 2] = ["v1", "v2"];
+
 #[tokio::test]
-async fn the_version_1_store_resumes_its_sessions_and_gives_back_all_it_holds() {
-    let zip = fs::File::open(sample("store.zip")).unwrap();
-    assert_store_is_whole(|folder| zip::ZipArchive::new(zip).unwrap().extract(folder).unwrap())
+async fn the_store_of_each_version_resumes_its_sessions_and_gives_back_all_it_holds() {
+    for version in STORE_VERSIONS {
+        let zip = fs::File::open(sample(&format!("{version}/store.zip"))).unwrap();
+        assert_store_is_whole(version, |folder| {
+            zip::ZipArchive::new(zip).unwrap().extract(folder).unwrap()
+        })
         .await;
+    }
 }
 
 #[tokio::test]
-async fn the_version_1_backup_restores_the_same_store() {
-    assert_store_is_whole(|folder| {
-        let restore = TestDaemon::program()
-            .arg("restore")
-            .arg(sample("store.backup"))
-            .arg("--data-dir")
-            .arg(folder)
-            .output();
-        assert!(restore.as_ref().unwrap().status.success(), "{restore:?}");
-    })
-    .await;
+async fn the_backup_of_each_version_restores_the_same_store() {
+    for version in STORE_VERSIONS {
+        assert_store_is_whole(version, |folder| {
+            let backup = sample(&format!("{version}/store.backup"));
+            let restore = TestDaemon::program()
+                .arg("restore")
+                .arg(backup)
+                .arg("--data-dir")
+                .arg(folder)
+                .output();
+            assert!(restore.as_ref().unwrap().status.success(), "{restore:?}");
+        })
+        .await;
+    }
 }
