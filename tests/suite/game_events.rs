@@ -181,6 +181,21 @@ async fn a_tally_counts_past_the_caps_and_is_told_again_after_a_crash_of_the_dae
 }
 
 #[tokio::test]
+async fn a_log_line_has_the_name_log_and_is_no_event_to_a_condition() {
+    let daemon = TestDaemon::start().await;
+    let session =
+        daemon.new_owner().run(tiny::boot(tiny::rom(&[], &tiny::message("hello")))).await.unwrap();
+    let as_condition =
+        v1::EventFilter { subject: Some(Subject::Event("log".into())), ..Default::default() };
+
+    let reply =
+        session.step(tallied("none:11", vec![named("log", ""), as_condition])).await.unwrap();
+
+    let counts: Vec<_> = reply.tally.unwrap().counts.iter().map(|counted| counted.count).collect();
+    assert_eq!(counts, [10, 0]);
+}
+
+#[tokio::test]
 async fn a_tally_that_is_malformed_too_large_or_asked_for_by_a_play_grant_is_refused() {
     let daemon = TestDaemon::start().await;
     let owner = daemon.new_owner();

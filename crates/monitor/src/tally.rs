@@ -16,6 +16,8 @@ const MAX_NAME_BYTES: usize = 64;
 pub enum EventFilter {
     /// Those of this name that have all of these values.
     Named { name: String, data: Map<String, Json> },
+    /// Those of this name that are no log line or mark, as a condition counts them.
+    Event(String),
     /// Marks with this label.
     Mark(String),
     /// Log lines that hold this text.
@@ -32,6 +34,9 @@ impl EventFilter {
                     event.data.get(key).is_some_and(|actual| same_value(wanted, actual))
                 };
                 event.name == *name && data.iter().all(has)
+            }
+            Self::Event(name) => {
+                !matches!(event.kind, EventKind::Log | EventKind::Mark) && event.name == *name
             }
             Self::Mark(label) => event.kind == EventKind::Mark && event.text == *label,
             Self::Logged(text) => event.kind == EventKind::Log && event.text.contains(text),
@@ -143,11 +148,15 @@ impl Tallier {
     pub(crate) fn add_unread(&mut self, frame: u64, event_name: &str, times: u64) {
         for (filter, counted) in self.filters.iter().zip(&mut self.tally.counts) {
             match filter {
-                EventFilter::Named { name, data } if name == event_name && data.is_empty() => {
+                EventFilter::Named { name, data } if name == event_name && !data.is_empty() => {
+                    counted.unread += times
+                }
+                EventFilter::Named { name, .. } | EventFilter::Event(name)
+                    if name == event_name =>
+                {
                     counted.count += times;
                     counted.last_frame = frame;
                 }
-                EventFilter::Named { name, .. } if name == event_name => counted.unread += times,
                 _ => {}
             }
         }

@@ -26,10 +26,11 @@ pub(crate) enum Detail {
     Full,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Outline {
-    events: Vec<BareEvent>,
+/// [`Observations`], with each event read as an `E`.
+#[derive(Deserialize)]
+#[serde(default, bound = "E: DeserializeOwned")]
+struct Observed<E> {
+    events: Vec<E>,
     errors: Vec<RuntimeError>,
     load: Vec<FrameLoad>,
     samples: Vec<CounterSample>,
@@ -44,10 +45,40 @@ struct BareEvent {
     kind: EventKind,
 }
 
-impl From<Outline> for Observations {
-    fn from(Outline { events, errors, load, samples, pad_read, dropped }: Outline) -> Self {
-        let event = |BareEvent { frame, source, kind }| Event::of_kind(frame, source, kind, "");
-        let events = events.into_iter().map(event).collect();
+impl From<BareEvent> for Event {
+    fn from(BareEvent { frame, source, kind }: BareEvent) -> Self {
+        Self::of_kind(frame, source, kind, "")
+    }
+}
+
+/// The parser leaves room for four values in every array, and a copy leaves none. A watch of a
+/// two-dimensional array makes very many short ones.
+#[derive(Deserialize)]
+#[serde(from = "Event")]
+struct CompactEvent(Event);
+
+impl From<Event> for CompactEvent {
+    fn from(event: Event) -> Self {
+        Self(Event { data: event.data.clone(), ..event })
+    }
+}
+
+impl From<CompactEvent> for Event {
+    fn from(CompactEvent(event): CompactEvent) -> Self {
+        event
+    }
+}
+
+impl<E> Default for Observed<E> {
+    fn default() -> Self {
+        let Observations { errors, load, samples, pad_read, dropped, .. } = Observations::default();
+        Self { events: Vec::new(), errors, load, samples, pad_read, dropped }
+    }
+}
+
+impl<E: Into<Event>> From<Observed<E>> for Observations {
+    fn from(Observed { events, errors, load, samples, pad_read, dropped }: Observed<E>) -> Self {
+        let events = events.into_iter().map(Into::into).collect();
         Self { events, errors, load, samples, pad_read, dropped }
     }
 }
@@ -78,24 +109,22 @@ struct Fields<O> {
 impl Line {
     /// Reads a line without checking its place in the chain. The error completes "journal line N ...".
     pub fn parse(text: &str) -> Result<Self, String> {
-        Self::parse_as::<Observations>(text)
+        Self::parse_as::<CompactEvent>(text)
     }
 
     pub(crate) fn parse_in(text: &str, detail: Detail) -> Result<Self, String> {
         match detail {
-            Detail::Outline => Self::parse_as::<Outline>(text),
+            Detail::Outline => Self::parse_as::<BareEvent>(text),
             Detail::Full => Self::parse(text),
         }
     }
 
-    fn parse_as<O>(text: &str) -> Result<Self, String>
-    where
-        O: Default + DeserializeOwned + Into<Observations>,
-    {
+    fn parse_as<E: DeserializeOwned + Into<Event>>(text: &str) -> Result<Self, String> {
         let malformed =
             |error: &dyn std::fmt::Display| format!("is malformed: {:.200}", error.to_string());
         check_size(text, TYPED_DEPTH)?;
-        let fields: Fields<O> = serde_json::from_str(text).map_err(|error| malformed(&error))?;
+        let fields: Fields<Observed<E>> =
+            serde_json::from_str(text).map_err(|error| malformed(&error))?;
         let action = match fields.inputs {
             Some(inputs) if fields.op == "step" => Action::Step { inputs },
             _ => {
@@ -124,6 +153,8 @@ fn check_size(text: &str, typed_depth: usize) -> Result<(), String> {
     }
     let mut bytes = text.bytes();
     let mut weight = 2 * text.len();
+    // What the arrays of the event at hand have to spare, until it is made compact.
+    let mut spare = 0;
     let mut depth = 0usize;
     let mut in_string = false;
     while let Some(byte) = bytes.next() {
@@ -131,15 +162,25 @@ fn check_size(text: &str, typed_depth: usize) -> Result<(), String> {
             b'\\' => drop(bytes.next()),
             b'"' => in_string = !in_string,
             _ if in_string => {}
-            b'{' | b'[' => {
+            b'{' => {
                 depth += 1;
-                weight += if byte == b'[' && depth <= typed_depth { 64 } else { 400 };
+                weight += 400;
             }
-            b'}' | b']' => depth = depth.saturating_sub(1),
+            b'[' => {
+                depth += 1;
+                weight += if depth <= typed_depth { 64 } else { 100 };
+                spare += 300;
+            }
+            b'}' | b']' => {
+                depth = depth.saturating_sub(1);
+                if depth < typed_depth {
+                    spare = 0;
+                }
+            }
             b',' => weight += if depth <= typed_depth { 12 } else { 100 },
             _ => {}
         }
-        if weight > MAX_PARSED_BYTES {
+        if weight + spare > MAX_PARSED_BYTES {
             let limit = MAX_PARSED_BYTES >> 20;
             return Err(format!("would take over the limit of {limit} MiB of memory to read"));
         }

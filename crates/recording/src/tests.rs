@@ -345,6 +345,18 @@ fn a_line_that_would_fill_the_memory_is_refused_unparsed() {
 }
 
 #[test]
+fn a_step_that_fills_its_cap_with_short_arrays_is_read() {
+    let rows = "[0],".repeat(63);
+    let event = format!(
+        r#"{{"frame":1,"name":"a","source":"watch","kind":"event","data":{{"a":[{rows}[0]]}}}},"#
+    );
+    let count = framestep_session::MAX_STEP_EVENT_BYTES / (32 + 4 * 64 + 8);
+    let place = r#""observed":{"events":["#;
+    let text = STORED.texts[2].replace(place, &format!("{place}{}", event.repeat(count)));
+    assert!(Line::parse(&text).unwrap().entry.observed.events.len() > count);
+}
+
+#[test]
 fn the_fast_parser_reads_what_serde_reads() {
     for text in &STORED.texts {
         assert_eq!(Line::parse(text).unwrap(), serde_json::from_str(text).unwrap());

@@ -350,6 +350,7 @@ pub(super) fn recording(catalog: &Catalog, record: &RecordingRecord) -> v1::Reco
         dropped_frames: totals.dropped_frames,
         counters: counters.map(|(name, value)| (name.to_owned(), value)).collect(),
         kept: catalog.is_kept(&record.id),
-        task: totals.progress.map(|so_far| progress((so_far, None))),
+        // An import's score is only its file's word.
+        task: record.session.as_ref().and(totals.progress).map(|so_far| progress((so_far, None))),
     }
 }

@@ -157,6 +157,36 @@ async fn play_that_its_task_forbids_is_a_mismatch() {
 }
 
 #[tokio::test]
+async fn a_watch_whose_events_the_task_counts_is_listed_as_an_intervention() {
+    let watch = |name: &str| v1::Watch {
+        name: name.into(),
+        trigger: Some(v1::watch::Trigger::Changes("player_x".into())),
+        capture: Vec::new(),
+    };
+    let coins = v1::Task { score: "event('coin') + event('gem')".into(), ..task() };
+    let daemon = TestDaemon::start().await;
+    let boot = demo_game().task(coins).watch(watch("coin")).watch(watch("x")).record();
+    let session = daemon.new_owner().run(boot).await.unwrap();
+    session.set_watches(vec![watch("gem")]).await.unwrap();
+
+    let found = verify_archive(archive_of(&session).await);
+
+    let listed: Vec<_> =
+        found.interventions.iter().map(|listed| (listed.op, listed.line)).collect();
+    assert_eq!(listed, [("watch", 1), ("watch", 4)]);
+}
+
+#[tokio::test]
+async fn an_imported_archive_shows_no_score_since_nothing_has_replayed_it() {
+    let archive = played(demo_game().task(task()), &[FIRST_COIN]).await;
+    let raised = edit_journal(&archive, |lines| {
+        lines.last_mut().unwrap()["progress"]["score"] = json!(9_000.0)
+    });
+    let daemon = TestDaemon::start().await;
+    assert_eq!(daemon.new_owner().import_recording(raised).await.unwrap().task, None);
+}
+
+#[tokio::test]
 async fn a_task_that_begins_again_is_listed_as_an_intervention() {
     let archive = played(demo_game().task(task()), &[FIRST_COIN]).await;
 

@@ -3,8 +3,9 @@
 use std::{collections::BTreeSet, path::Path};
 
 use framestep_client::{Rom, SymbolFile};
+use framestep_monitor::ANALYSIS_VERSION;
 use framestep_recording::{Archive, ArchiveError, Position, Replay, Verdict, Verification};
-use framestep_session::{Action, Session, State, TaskProgress, TaskSpec};
+use framestep_session::{Action, Command, Session, State, Step, TaskProgress, TaskSpec, complete};
 use framestep_toolkit::game::{PowerOn, cartridge};
 use framestep_types::ContentHash;
 
@@ -78,6 +79,12 @@ impl Expected {
             archive.journal().totals().head.to_string() == self.chain_head,
             "the archive is not the one that this run left",
         )?;
+        if archive.journal().start().analysis_version != ANALYSIS_VERSION {
+            require(
+                progress_today(&archive, first).is_some_and(|today| today == progress),
+                "an older release scored it, and this one reads the game differently",
+            )?;
+        }
         Ok(Replayed { progress, curve: outline.curve })
     }
 
@@ -122,6 +129,22 @@ fn proved_progress(verification: Verification) -> Result<TaskProgress, Doubt> {
         return Err(format!("a {op} at frame {frame} did not come through the buttons"));
     }
     verification.task.map(|task| task.progress).ok_or_else(|| "the archive has no score".into())
+}
+
+/// The same play under the current analysis version, by which the runs beside it are scored.
+fn progress_today(archive: &Archive, mut session: Session) -> Option<TaskProgress> {
+    session.set_analysis_version(ANALYSIS_VERSION).ok()?;
+    for line in archive.journal().read(archive.journal().entries()) {
+        match line.ok()?.1.entry.action.clone() {
+            Action::Task { task } => {
+                session =
+                    complete(session.execute(Command::BeginTask(task), |_| None)).ok()?.session;
+            }
+            Action::Step { inputs } => drop(complete(session.replay(Step::of(inputs)))),
+            _ => {}
+        }
+    }
+    Some(session.task()?.1)
 }
 
 impl Outline {

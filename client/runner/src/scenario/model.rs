@@ -146,7 +146,7 @@ impl ExpectedEvent {
 
 pub fn filter_for(counted: Happening) -> v1::EventFilter {
     let subject = match counted {
-        Happening::Event(name) => Subject::Name(name.into()),
+        Happening::Event(name) => Subject::Event(name.into()),
         Happening::Mark(label) => Subject::Mark(label.into()),
         Happening::Log(text) => Subject::Logged(text.into()),
     };

@@ -17,7 +17,7 @@ use framestep_monitor::ANALYSIS_VERSIONS;
 
 pub use self::verification::{Intervention, TaskResult, Verdict, Verification};
 use self::{fault::Fault, origin::check_origin, survey::Survey, verifier::Verifier};
-use crate::Archive;
+use crate::{Archive, Position, Replay};
 
 /// Without `rom`, the archive's own is used. `progress` hears of frames as they are proved, from
 /// several threads; they add up to the journal's total.
@@ -26,11 +26,11 @@ pub fn verify(
     rom: Option<Arc<Rom>>,
     progress: &(dyn Fn(u64) + Sync),
 ) -> Verification {
-    let survey = match Survey::of(archive.journal()) {
+    let mut survey = match Survey::of(archive.journal()) {
         Ok(survey) => survey,
         Err(error) => return error.into(),
     };
-    let outcome = prove(archive, rom, &survey, progress);
+    let outcome = prove(archive, rom, &mut survey, progress);
     Verification::of(archive.journal(), survey.interventions, outcome)
 }
 
@@ -38,7 +38,7 @@ pub fn verify(
 fn prove(
     archive: &Archive,
     rom: Option<Arc<Rom>>,
-    survey: &Survey,
+    survey: &mut Survey,
     progress: &(dyn Fn(u64) + Sync),
 ) -> Result<Option<TaskResult>, Fault> {
     let version = archive.journal().start().analysis_version;
@@ -51,6 +51,10 @@ fn prove(
 
     let inherited = first_task.filter(|task| task.is_untouched || survey.has_restore);
     let rules = survey.last_task.clone().or(inherited.map(|task| task.rules));
+    if let Some(rules) = &rules {
+        let first = Replay::before(archive, &game, Position { entry: 0, offset: 0 })?;
+        survey.note_watches_that_count(&first.into_session(), rules);
+    }
     let result = |(rules, progress)| TaskResult { rules: Some(rules), progress };
     Ok(rules.zip(archive.journal().totals().progress).map(result))
 }

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use framestep_session::{Action, TaskSpec};
+use framestep_session::{Action, Session, TaskSpec};
+use framestep_symbols::{Expression, Happening};
 use framestep_types::ContentHash;
 
 use super::Intervention;
@@ -32,6 +33,8 @@ pub(super) struct Survey {
     pub has_restore: bool,
     pub last_task: Option<TaskSpec>,
     pub interventions: Vec<Intervention>,
+    /// The entry and frame at which a watch of each name was first set.
+    pub watches: BTreeMap<String, (usize, u64)>,
 }
 
 impl Survey {
@@ -58,6 +61,14 @@ impl Survey {
                 || line.entry.action.inputs().iter().any(|input| !input.buttons.is_empty());
             match &line.entry.action {
                 Action::Task { task } => survey.last_task = Some(task.clone()),
+                Action::Watch { watches } => {
+                    for watch in watches {
+                        survey
+                            .watches
+                            .entry(watch.name.clone())
+                            .or_insert((entry, line.entry.frame));
+                    }
+                }
                 &Action::Restore { checkpoint, from_entry } => {
                     survey.has_restore = true;
                     if let Some(from) = from_entry {
@@ -69,6 +80,32 @@ impl Survey {
             }
         }
         Ok(survey)
+    }
+
+    /// A watch's events count in a task as the game's do, so one named "goal" would finish any race.
+    /// `first` is the session as the recording found it.
+    pub fn note_watches_that_count(&mut self, first: &Session, task: &TaskSpec) {
+        self.watches
+            .extend(first.watches().iter().map(|watch| (watch.name.clone(), (0, first.frame()))));
+        let rules = [&task.score, &task.reward, &task.done].into_iter().flatten();
+        let rules: Vec<_> =
+            rules.flat_map(|rule| Expression::parse(rule, first.symbols())).collect();
+        for (name, &(entry, frame)) in &self.watches {
+            if rules
+                .iter()
+                .flat_map(Expression::counted)
+                .any(|counted| counted == Happening::Event(name))
+            {
+                let detail = format!("named {name:?}, whose events the task counts");
+                self.interventions.push(Intervention {
+                    line: entry as u64 + 1,
+                    frame,
+                    op: "watch",
+                    detail,
+                });
+            }
+        }
+        self.interventions.sort_by_key(|intervention| intervention.line);
     }
 }
 

@@ -28,7 +28,8 @@ pub enum Verdict {
 pub struct Intervention {
     pub line: u64,
     pub frame: u64,
-    /// `restore`, `poke`, `clock`, `reboot`, or `task` for one that begins late or again.
+    /// `restore`, `poke`, `clock`, `reboot`, `task` for one that begins late or again, or `watch` for
+    /// one whose events the task counts.
     pub op: &'static str,
     pub detail: String,
 }

@@ -76,9 +76,10 @@ fn filter(v1::EventFilter { subject, data_json }: v1::EventFilter) -> Result<Eve
         Some(_) if !data_json.is_empty() => {
             Err(Refusal::invalid("a filter's data_json goes with `name` only"))
         }
+        Some(Subject::Event(name)) => Ok(EventFilter::Event(name)),
         Some(Subject::Mark(label)) => Ok(EventFilter::Mark(label)),
         Some(Subject::Logged(text)) => Ok(EventFilter::Logged(text)),
-        None => Err(Refusal::invalid("a filter needs one of `name`, `mark` and `logged`")),
+        None => Err(Refusal::invalid("a filter needs one of `name`, `event`, `mark` and `logged`")),
     }
 }
 

@@ -229,16 +229,18 @@ class RuntimeError(_message.Message):
     def __init__(self, is_error: bool = ..., kind: _Optional[str] = ..., location: _Optional[_Union[Location, _Mapping]] = ..., count: _Optional[int] = ..., first_frame: _Optional[int] = ...) -> None: ...
 
 class EventFilter(_message.Message):
-    __slots__ = ("name", "mark", "logged", "data_json")
+    __slots__ = ("name", "mark", "logged", "event", "data_json")
     NAME_FIELD_NUMBER: _ClassVar[int]
     MARK_FIELD_NUMBER: _ClassVar[int]
     LOGGED_FIELD_NUMBER: _ClassVar[int]
+    EVENT_FIELD_NUMBER: _ClassVar[int]
     DATA_JSON_FIELD_NUMBER: _ClassVar[int]
     name: str
     mark: str
     logged: str
+    event: str
     data_json: str
-    def __init__(self, name: _Optional[str] = ..., mark: _Optional[str] = ..., logged: _Optional[str] = ..., data_json: _Optional[str] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., mark: _Optional[str] = ..., logged: _Optional[str] = ..., event: _Optional[str] = ..., data_json: _Optional[str] = ...) -> None: ...
 
 class TallyOptions(_message.Message):
     __slots__ = ("filters", "stop_at_fail")

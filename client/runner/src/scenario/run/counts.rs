@@ -23,7 +23,7 @@ impl EventCounts {
             total.count += more.count;
             total.unread += more.unread;
             total.last_frame = total.last_frame.max(more.last_frame);
-            if let Some(Subject::Name(name)) = &filter.subject {
+            if let Some(Subject::Name(name) | Subject::Event(name)) = &filter.subject {
                 self.examples.entry(name.clone()).or_default();
             }
         }
@@ -52,7 +52,7 @@ impl EventCounts {
     /// Says so if the filter names what never came, and something spelt almost the same did.
     pub fn near_miss(&self, filter: &v1::EventFilter) -> Option<String> {
         let (noun, wanted, seen) = match filter.subject.as_ref()? {
-            Subject::Name(name) => ("event", name, &self.names),
+            Subject::Name(name) | Subject::Event(name) => ("event", name, &self.names),
             Subject::Mark(label) => ("mark", label, &self.labels),
             Subject::Logged(_) => return None,
         };
