@@ -3,7 +3,7 @@
 //! One owner may hold three quarters and one principal seven eighths, so that some is always left
 //! for a neighbour. A further sixteenth is for the principal's owners who want little, since without
 //! tokens all neighbours are of one principal. Whoever holds nothing else may pass those shares, and
-//! what is alone on the node may pass the limit: nothing is refused for ever because of its size.
+//! what is alone on the node may pass the limit, so that its size does not keep it out for ever.
 
 use std::{
     collections::HashMap,

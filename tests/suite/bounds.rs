@@ -107,6 +107,17 @@ async fn replies_count_until_they_are_read_and_a_neighbour_still_has_room() {
 }
 
 #[tokio::test]
+async fn a_stream_uses_the_room_of_its_last_reply_for_its_next() {
+    let daemon = TestDaemon::with_config("[limits]\nqueued_reply_bytes = 10000000").await;
+    let owner = daemon.new_owner().with_patience(Duration::ZERO);
+    let session = owner.run(tiny::largest()).await.unwrap();
+    let mut stream = owner.step_stream();
+    for _ in 0..3 {
+        stream.send(Batch::new().step(&session, reads_of(6))).await.unwrap().remove(0).unwrap();
+    }
+}
+
+#[tokio::test]
 async fn parsed_symbols_count_for_as_long_as_a_session_has_them() {
     let daemon = TestDaemon::with_config("[limits]\nsymbol_memory_bytes = 3500000").await;
     let owner = daemon.new_owner();

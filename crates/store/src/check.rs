@@ -6,6 +6,7 @@ use crate::{
     Batch, Damage, FORMAT_VERSION, Harm, Result, StoreError, Table,
     copy::{fill, make_store},
     directory::{Directory, database_bytes, sync_database},
+    mark,
     recovery::{Inspection, Salvage},
     trees::Trees,
     writer::{LAST_RESERVE, fits},
@@ -47,12 +48,15 @@ pub(crate) fn salvage(directory: &Path, into: &Path) -> Result<Check> {
 
 fn begin_salvage(path: &Path) -> Result<(Directory, Salvage)> {
     let (version, bad_header) = match Directory::version(path) {
-        Ok(version) => (version, None),
-        Err(StoreError::Damaged(cause)) => (FORMAT_VERSION, Some(cause)),
+        Ok(version) => (Some(version), None),
+        Err(StoreError::Damaged(cause)) => (None, Some(cause)),
         Err(error) => return Err(error),
     };
     let directory = Directory::lock(path)?;
-    let mut inspection = Inspection::of(&directory.database(), version >= MARKED_VERSION)?;
+    let database = directory.database();
+    let has_mark =
+        version.map_or(database.join(mark::NAME).exists(), |version| version >= MARKED_VERSION);
+    let mut inspection = Inspection::of(&database, has_mark)?;
     if let Some(cause) = bad_header {
         inspection.note(Harm::NeedsRebuild, cause);
     }

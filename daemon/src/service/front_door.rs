@@ -2,6 +2,7 @@
 
 use std::{
     convert::Infallible,
+    sync::Arc,
     task::{Context, Poll},
 };
 
@@ -34,7 +35,10 @@ impl Service<Request<Body>> for FrontDoor {
 
     fn call(&mut self, mut request: Request<Body>) -> Self::Future {
         let metadata = MetadataMap::from_headers(std::mem::take(request.headers_mut()));
-        let charge = self.reply_memory.budget.open(&self.gate.credentials(&metadata).account());
+        let charge =
+            Arc::new(self.reply_memory.budget.open(&self.gate.credentials(&metadata).account()));
+        // For a stream, whose next reply goes where its last one was.
+        request.extensions_mut().insert(charge.clone());
         *request.headers_mut() = metadata.into_headers();
         let method = request.uri().path().rsplit('/').next().unwrap_or_default();
         let only_reads = READS.iter().any(|verb| method.starts_with(verb));

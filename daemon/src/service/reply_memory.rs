@@ -30,9 +30,19 @@ impl ReplyMemory {
 
     /// Room for a reply that is about to be made.
     pub(super) fn reserve(&self, caller: &Caller, bytes: u64) -> Result<Arc<ReplyRoom>> {
+        self.reserve_beyond(0, caller, bytes)
+    }
+
+    /// The same for a call that is charged for `held` bytes already.
+    pub(super) fn reserve_beyond(
+        &self,
+        held: u64,
+        caller: &Caller,
+        bytes: u64,
+    ) -> Result<Arc<ReplyRoom>> {
         let limits = &self.limits;
         within!(limits.reply_bytes, bytes, "bytes of pictures, sound and memory in one reply")?;
-        let charged = if bytes > FREE_BYTES as u64 { bytes } else { 0 };
+        let charged = if bytes > FREE_BYTES as u64 { bytes.saturating_sub(held) } else { 0 };
         Ok(ReplyRoom::new(self.budget.take(&caller.account(), charged)?, limits.reply_bytes))
     }
 }
@@ -62,12 +72,12 @@ impl AsRef<[u8]> for ChargedBytes {
 impl ChargedBody {
     /// Encodes the first message at once, if it is ready. hyper would not ask for it while the
     /// caller is not reading, and it would lie uncounted.
-    pub fn new(mut body: tonic::body::Body, charge: Charge) -> Self {
+    pub fn new(mut body: tonic::body::Body, charge: Arc<Charge>) -> Self {
         let first = match Pin::new(&mut body).poll_frame(&mut Context::from_waker(Waker::noop())) {
             Poll::Ready(frame) => Some(frame),
             Poll::Pending => None,
         };
-        Self { first, rest: body, charge: Arc::new(charge) }
+        Self { first, rest: body, charge }
     }
 
     /// Refuses if there is no room for the first message.

@@ -5,6 +5,7 @@ use std::{
     io::{self, PipeReader, PipeWriter, Read, Write},
     path::PathBuf,
     sync::Arc,
+    thread,
     time::Duration,
 };
 
@@ -134,9 +135,14 @@ impl Place {
     ) -> Result<Download<Bytes>> {
         let (file, pipe) = io::pipe()?;
         let (sender, receiver) = mpsc::channel(1);
+        // Not on the pool of blocking threads, which writers that wait for their readers could fill.
+        let writing = thread::Builder::new().name("download".into()).spawn(|| write(pipe))?;
         let moving = tokio::spawn(async move {
-            let (written, sent) = tokio::join!(blocking(|| write(pipe)), self.send(file, sender));
-            sent.and(written?)
+            let sent = self.send(file, sender).await;
+            let written = blocking(|| writing.join()).await?;
+            sent.and(written.unwrap_or_else(|_| {
+                Err(Refusal::unknown_outcome("an internal fault stopped the work"))
+            }))
         });
         let failure = stream::once(moving).filter_map(async |moved| {
             Some(Err(moved.map_err(Refusal::from).flatten().err()?.into()))

@@ -93,14 +93,20 @@ impl Admission {
                 (false, true) => "the queue of waiting creates is full too, so try again later",
                 (false, false) => "none came free during the wait, so close one or wait longer",
             };
-            let message =
-                format!("no room for another session: the limit is {value} ({name}); {advice}");
+            let ahead = if counts.queues.contains(&scope) {
+                ", and earlier creates are waiting"
+            } else {
+                ""
+            };
+            let message = format!(
+                "no room for another session: the limit is {value} ({name}){ahead}; {advice}"
+            );
             let no_room = Refusal::new(Reason::NoRoom, message).with_limit(name, value);
             let no_room = no_room.retry_after(Duration::from_secs(1));
             if wait.is_zero() || queue_is_full {
                 return Err(no_room);
             }
-            counts.queues.insert(scope);
+            self.hold_queue(&mut counts, scope, owner, count);
             counts.arrivals += 1;
             let arrival = counts.arrivals;
             counts.waiters.insert(arrival, Waiter { owner: owner.clone(), count, admit });
@@ -173,8 +179,16 @@ impl Admission {
             let (_, limit) = self.limit(scope);
             // A limit that is no lower than the node's is only the node's over again.
             let has_effect = *scope == Scope::Node || limit < node_limit;
-            has_effect && (used.unwrap_or(&0) + count > limit || counts.queues.contains(scope))
+            counts.queues.contains(scope) || has_effect && used.unwrap_or(&0) + count > limit
         })
+    }
+
+    /// Makes later arrivals wait behind this one. If it cannot fit until its owner closes sessions,
+    /// only that owner's do, since keeping others out would not make room.
+    fn hold_queue(&self, counts: &mut Counts, scope: Scope, owner: &Owner, count: u64) {
+        let own = counts.owners.get(owner).unwrap_or(&0);
+        let is_in_its_own_way = own + count > self.limit(&scope).1;
+        counts.queues.insert(if is_in_its_own_way { Scope::Owner(owner.clone()) } else { scope });
     }
 
     fn take(self: &Arc<Self>, counts: &mut Counts, owner: &Owner, count: u64) -> Vec<Slot> {
@@ -207,7 +221,7 @@ impl Admission {
                 None => admitted
                     .push((waiter.admit, self.take(&mut counts, &waiter.owner, waiter.count))),
                 Some(scope) => {
-                    counts.queues.insert(scope);
+                    self.hold_queue(&mut counts, scope, &waiter.owner, waiter.count);
                     counts.waiters.insert(arrival, waiter);
                 }
             }
@@ -286,11 +300,24 @@ mod tests {
     }
 
     #[tokio::test]
+    async fn a_fork_that_its_owners_sessions_keep_out_holds_up_only_that_owner() {
+        let admission = Admission::new(&Limits { node_sessions: 10, ..Limits::default() });
+        let (forker, neighbour) = (owner("forker"), owner("neighbour"));
+        let _held = admission.admit(&forker, 1, LONG).await.unwrap();
+        let mut fork = Box::pin(admission.admit(&forker, 10, LONG));
+        assert!(poll!(&mut fork).is_pending());
+
+        assert!(admission.admit(&neighbour, 1, Duration::ZERO).await.is_ok());
+        assert!(admission.admit(&forker, 1, Duration::ZERO).await.is_err());
+    }
+
+    #[tokio::test]
     async fn those_behind_a_waiter_that_gives_up_get_the_room_that_it_held() {
         let admission = Admission::new(&Limits { node_sessions: 2, ..Limits::default() });
         let a = owner("a");
         let _held = admission.admit(&a, 1, LONG).await.unwrap();
-        let mut fork = Box::pin(admission.admit(&a, 2, LONG));
+        let forker = owner("forker");
+        let mut fork = Box::pin(admission.admit(&forker, 2, LONG));
         let mut later = Box::pin(admission.admit(&a, 1, LONG));
         assert!(poll!(&mut fork).is_pending() && poll!(&mut later).is_pending());
 

@@ -43,7 +43,7 @@ pub(super) fn memory(receipt: &Receipt) -> u64 {
     events.chain(receipt.errors.iter().map(error_memory)).sum::<usize>() as u64
 }
 
-/// With the first errors and then the first events that fit in `bytes`. The rest count as dropped.
+/// With the first errors and then the first events that fit in `bytes`. The other events count as dropped.
 pub(super) fn cut(commit: &Arc<CommitRecord>, bytes: u64) -> Arc<CommitRecord> {
     fn first_that_fit<T: Clone>(items: &[T], memory: fn(&T) -> usize, room: &mut u64) -> Vec<T> {
         let fits =
@@ -55,7 +55,11 @@ pub(super) fn cut(commit: &Arc<CommitRecord>, bytes: u64) -> Arc<CommitRecord> {
         return commit.clone();
     }
     let mut room = bytes;
-    let errors = first_that_fit(&whole.errors, error_memory, &mut room);
+    let mut errors = first_that_fit(&whole.errors, error_memory, &mut room);
+    if errors.is_empty() {
+        // A step that had errors must never look as if it had none.
+        errors.extend(whole.errors.first().cloned());
+    }
     let events = first_that_fit(&whole.events, event_memory, &mut room);
     let receipt = Receipt {
         dropped_events: whole.dropped_events + (whole.events.len() - events.len()) as u64,

@@ -18,6 +18,7 @@ use super::{
 use crate::{Result, StoreError};
 
 pub(super) const SEGMENT_BYTES: u64 = 512 << 10;
+const BLOCK_BYTES: u64 = 4096;
 const SEGMENT_HEADER_BYTES: usize = 20;
 /// No message begins closer than this to its segment's end.
 const LONGEST_MESSAGE_HEADER: usize = 32;
@@ -27,7 +28,7 @@ pub(super) enum Kind {
     Cancelled,
     /// Nothing follows in this segment.
     Padding,
-    /// The messages up to the position in its body stand or fall together.
+    /// The messages up to the byte at the position in its body stand or fall together.
     Transaction,
     FreedPage,
     WholePage,
@@ -68,6 +69,10 @@ impl<'a> Message<'a> {
         hasher.update(&bytes[4..header_bytes]);
         let difference = !hasher.finalize() ^ checksum;
         Some(Self { kind, page, body, segment, header_bytes, difference })
+    }
+
+    pub fn length(&self) -> u64 {
+        (self.header_bytes + self.body.len()) as u64
     }
 
     fn whole(bytes: &'a [u8], segment: Option<u64>) -> Option<Self> {
@@ -116,6 +121,8 @@ pub(super) struct Log {
     pub flushed: u64,
     /// The bits found flipped so far, by offset. Every read gives them as they should be.
     pub flips: BTreeMap<u64, u8>,
+    /// The first segment whose messages are not mended.
+    pub mends_before: u64,
 }
 
 /// The segment's position, and how much of the log had been flushed when it was begun.
@@ -140,6 +147,7 @@ impl Log {
             headless: Vec::new(),
             flushed: 0,
             flips: BTreeMap::new(),
+            mends_before: u64::MAX,
         };
         let mut unnumbered = Vec::new();
         for offset in (0..length).step_by(SEGMENT_BYTES as usize) {
@@ -169,13 +177,21 @@ impl Log {
         Ok(log)
     }
 
-    /// Gives fewer bytes where the file ends.
+    /// Gives fewer bytes where the file ends, and zeros for blocks that the disk cannot read.
     pub fn read(&self, offset: u64, length: usize) -> Result<Vec<u8>> {
         let mut bytes = Vec::with_capacity(length);
         let mut file = &self.file;
-        file.seek(SeekFrom::Start(offset))
-            .and_then(|_| file.take(length as u64).read_to_end(&mut bytes))
-            .map_err(StoreError::at("read", &self.path))?;
+        loop {
+            let left = (length - bytes.len()) as u64;
+            file.seek(SeekFrom::Start(offset + bytes.len() as u64))
+                .map_err(StoreError::at("read", &self.path))?;
+            // A read that fails has kept all that came before the bad block.
+            let Err(error) = file.take(left).read_to_end(&mut bytes) else { break };
+            let bad = offset + bytes.len() as u64;
+            tracing::error!(%error, "cannot read byte {bad} of {}", self.path.display());
+            let next_block = (bad + 1).next_multiple_of(BLOCK_BYTES);
+            bytes.resize(length.min((next_block - offset) as usize), 0);
+        }
         for (flipped, mask) in self.flips.range(offset..offset + bytes.len() as u64) {
             bytes[(flipped - offset) as usize] ^= mask;
         }
@@ -204,7 +220,9 @@ impl Log {
                     Place { position: start + at as u64, offset: offset + body as u64, length };
                 visit(&message, place);
                 at = body + length;
-            } else if let Some(bit) = Message::mend(rest, number) {
+            } else if number < self.mends_before
+                && let Some(bit) = Message::mend(rest, number)
+            {
                 self.flips.insert(offset + (at + bit.byte) as u64, bit.mask);
             } else if at + LONGEST_MESSAGE_HEADER >= SEGMENT_BYTES as usize {
                 return Ok(None);

@@ -10,6 +10,7 @@ mod inspection;
 mod log;
 mod pages;
 mod salvage;
+mod snapshot;
 
 pub use self::inspection::{Damage, Harm};
 pub(crate) use self::{inspection::Inspection, salvage::Salvage};

@@ -9,6 +9,7 @@ use std::{
 use super::{
     fields::Fields,
     log::{Kind, Log, Place, SEGMENT_BYTES},
+    snapshot::Snapshot,
 };
 use crate::Result;
 
@@ -23,6 +24,8 @@ pub(super) fn first_pages(tree: u8) -> [u64; 2] {
 
 struct Page {
     is_free: bool,
+    /// The page to its right, or 0.
+    next: u64,
     /// The whole copy comes first.
     places: Vec<Place>,
 }
@@ -62,11 +65,15 @@ impl Pages {
                         let end = Fields(message.body).little_endian(8).unwrap_or_default();
                         transaction_end = transaction_end.max(end);
                     }
-                    held_back.push((message.kind, message.page, place));
-                    if place.position >= transaction_end {
-                        held_back
-                            .drain(..)
-                            .for_each(|(kind, page, place)| pages.add(kind, page, place));
+                    // The first field of a node. sled's own pages hold other things.
+                    let is_node = message.kind == Kind::WholePage && message.page >= DEFAULT_LEAF;
+                    let next =
+                        Fields(message.body).number().filter(|_| is_node).unwrap_or_default();
+                    held_back.push((message.kind, message.page, next, place));
+                    if place.position + message.length() > transaction_end {
+                        held_back.drain(..).for_each(|(kind, page, next, place)| {
+                            pages.add(kind, page, next, place)
+                        });
                     }
                 })?;
                 let Some(gap) = gap else { break };
@@ -81,11 +88,13 @@ impl Pages {
         Ok(pages)
     }
 
-    fn add(&mut self, kind: Kind, number: u64, place: Place) {
+    fn add(&mut self, kind: Kind, number: u64, next: u64, place: Place) {
         match kind {
             Kind::WholePage | Kind::FreedPage => {
-                self.pages
-                    .insert(number, Page { is_free: kind == Kind::FreedPage, places: vec![place] });
+                self.pages.insert(
+                    number,
+                    Page { is_free: kind == Kind::FreedPage, next, places: vec![place] },
+                );
             }
             // With no copy to change, it was replaced later and the copy's segment used again.
             Kind::PageChange => {
@@ -95,9 +104,13 @@ impl Pages {
         }
     }
 
-    /// Pages are numbered without gaps, and one that was freed still has its message.
-    pub fn missing(&self) -> u64 {
-        self.pages.last_key_value().map_or(0, |(last, _)| last + 1 - self.pages.len() as u64)
+    /// Whether a page is gone, or is older than the snapshot knew it. Pages are numbered without
+    /// gaps, and one that was freed still has its message.
+    pub fn lacks_any(&self, snapshot: &Snapshot) -> bool {
+        let count = self.pages.len() as u64;
+        let newest = |number| Some(self.pages.get(&number)?.places.last()?.position);
+        self.pages.iter().any(|(&number, page)| number >= count || page.next >= count)
+            || snapshot.newest.iter().zip(0..).any(|(&known, number)| newest(number) < Some(known))
     }
 
     pub fn segments_in_use(&self) -> BTreeSet<u64> {

@@ -180,6 +180,50 @@ fn a_write_that_a_crash_cut_short_is_no_damage() {
 }
 
 #[test]
+fn a_log_that_ends_on_a_transaction_is_salvaged_with_it() {
+    let (directory, target) = (tempdir().unwrap(), tempdir().unwrap());
+    drop(open(&directory));
+    // As format 1 wrote it, with no number after it.
+    let trees = Trees::open(&directory.path().join("sled"), 1 << 20, 0).unwrap();
+    let last = batch(|b| b.put(Table::Blobs, "a", vec![1]).put(Table::Objects, "a", vec![2]));
+    trees.apply(last.changes).unwrap();
+    drop(trees);
+
+    assert_eq!(Store::salvage(&directory, &target).unwrap().whole_records, 2);
+}
+
+#[test]
+fn a_snapshot_that_a_crash_cut_short_is_no_damage() {
+    let worn = worn(&mut fastrand::Rng::with_seed(6));
+    let copy = worn.copy_with("snap", |_| ());
+    fs::write(copy.path().join("sled/snap.7000000000000000.generating"), [1; 40]).unwrap();
+    assert_eq!(Store::check(&copy).unwrap().damage, []);
+    assert!(contents(&open(&copy)) == worn.contents);
+}
+
+#[test]
+fn a_whole_segment_that_is_gone_is_noticed_at_the_start() {
+    let (directory, store) = fresh();
+    write(&store, |b| b.put(Table::Blobs, "old", pattern(1 << 20)));
+    write(&store, |b| b.put(Table::Blobs, "new", pattern(1 << 20)));
+    write(&store, |b| b.delete(Table::Blobs, "old"));
+    chunks_once_swept(&store);
+    drop(store);
+    let contents = contents(&open(&directory));
+    let worn = Worn { directory, history: contents.clone().into_iter().collect(), contents };
+    let length = fs::metadata(worn.directory.path().join("sled/db")).unwrap().len() as usize;
+    for start in (0..length).step_by(512 << 10) {
+        let copy =
+            worn.copy_with("db", |bytes| bytes[start..length.min(start + (512 << 10))].fill(0));
+        let store = open(&copy);
+        assert!(
+            store.contains(Table::Meta, LOSSES).unwrap()
+                || super::contents(&store) == worn.contents
+        );
+    }
+}
+
+#[test]
 fn a_value_under_another_key_fails_its_checksum_and_a_scan_goes_on() {
     let (directory, store) = fresh();
     write(&store, |b| b.put(Table::Objects, "a", vec![1]).put(Table::Objects, "c", vec![3]));

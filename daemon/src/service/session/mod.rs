@@ -23,7 +23,7 @@ use super::{
     to_wire::{self, or_empty},
 };
 use crate::{
-    Grant, Limits, Refusal, Right,
+    Charge, Grant, Limits, Refusal, Right,
     catalog::Catalog,
     sessions::{Change, Need, Sessions},
 };
@@ -137,7 +137,7 @@ impl SessionService for SessionApi {
         let deadline = from_wire::deadline(request.metadata());
         let (caller, request) = self.gate.open(request)?;
         respond(v1::BatchStepResponse {
-            results: self.batch(&caller, request.items, deadline).await?,
+            results: self.batch(&caller, request.items, deadline, 0).await?,
         })
     }
 
@@ -147,10 +147,12 @@ impl SessionService for SessionApi {
     ) -> Rpc<Self::StepStreamStream> {
         let deadline = from_wire::deadline(request.metadata());
         self.sessions.check_player(&self.gate.caller(request.metadata())?)?;
-        let (metadata, _, requests) = request.into_parts();
+        let (metadata, mut extensions, requests) = request.into_parts();
+        let charge: Option<Arc<Charge>> = extensions.remove();
         let span = tracing::Span::current();
         let state = (self.clone(), metadata, requests);
         let replies = futures::stream::try_unfold(state, move |(api, metadata, mut requests)| {
+            let held_bytes = charge.as_deref().map_or(0, Charge::amount);
             let next = async move {
                 let request = tokio::select! {
                     request = requests.message() => request.map_err(|status| {
@@ -161,7 +163,7 @@ impl SessionService for SessionApi {
                 let Some(request) = request else { return Ok(None) };
                 // Read again for each batch, so that a token that is withdrawn ends the stream.
                 let caller = api.gate.caller(&metadata)?;
-                let results = api.batch(&caller, request.items, deadline).await?;
+                let results = api.batch(&caller, request.items, deadline, held_bytes).await?;
                 Ok(Some((v1::StepStreamResponse { results }, (api, metadata, requests))))
             };
             next.instrument(span.clone())

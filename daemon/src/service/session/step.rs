@@ -86,6 +86,7 @@ impl SessionApi {
         caller: &Caller,
         items: Vec<v1::BatchItem>,
         deadline: Option<Instant>,
+        held_bytes: u64,
     ) -> Result<Vec<v1::BatchResult>> {
         let limits = &self.limits;
         self.sessions.check_player(caller)?;
@@ -111,7 +112,7 @@ impl SessionApi {
             requests.push(request);
         }
         let bytes = requests.iter().flatten().map(|(_, request)| request.response_bytes()).sum();
-        let room = self.reply_memory.reserve(caller, bytes)?;
+        let room = self.reply_memory.reserve_beyond(held_bytes, caller, bytes)?;
 
         let group = (requests.len() > 1).then(|| self.catalog.group_commit());
         let submit = |(access, request): (Access, ChangeRequest)| {
