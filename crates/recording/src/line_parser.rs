@@ -6,6 +6,7 @@ use framestep_monitor::{
 use framestep_session::{Action, Digests, Entry, TaskProgress};
 use framestep_types::{Digest, Input};
 use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::Value;
 
 use crate::{Line, StoredKeyframe, StoredPicture};
 
@@ -51,15 +52,32 @@ impl From<BareEvent> for Event {
     }
 }
 
-/// The parser leaves room for four values in every array, and a copy leaves none. A watch of a
+/// The parser leaves room for four values in every array, and this leaves none. A watch of a
 /// two-dimensional array makes very many short ones.
 #[derive(Deserialize)]
 #[serde(from = "Event")]
 struct CompactEvent(Event);
 
 impl From<Event> for CompactEvent {
-    fn from(event: Event) -> Self {
-        Self(Event { data: event.data.clone(), ..event })
+    fn from(mut event: Event) -> Self {
+        event.data.values_mut().for_each(compact);
+        Self(event)
+    }
+}
+
+fn compact(value: &mut Value) {
+    match value {
+        Value::Object(fields) => fields.values_mut().for_each(compact),
+        Value::Array(items) => {
+            items.iter_mut().for_each(compact);
+            // Moved, since an allocator may leave a block that shrinks by half where it is.
+            if items.len() < 4 {
+                let mut exact = Vec::with_capacity(items.len());
+                exact.append(items);
+                *items = exact;
+            }
+        }
+        _ => {}
     }
 }
 
