@@ -65,6 +65,20 @@ impl Cartridge {
         self.map_banks();
     }
 
+    /// Writes the registers that put `bank` at 4000.
+    pub fn select_rom_bank(&mut self, bank: u16) {
+        let low_bits = match self.mapper {
+            Mapper::Mbc1 => 5,
+            Mapper::Mbc1Multicart => 4,
+            _ => 9,
+        };
+        self.registers.rom_bank = bank & ((1 << low_bits) - 1);
+        if self.bank_mask >> low_bits != 0 {
+            self.registers.ram_bank = (bank >> low_bits) as u8;
+        }
+        self.map_banks();
+    }
+
     #[inline]
     pub fn map_banks(&mut self) {
         let MapperRegisters { rom_bank, ram_bank, mode, .. } = self.registers;

@@ -6,7 +6,11 @@ use framestep_types::{Buttons, DOTS_PER_FRAME, Location, Model, Region, Register
 
 use crate::{
     Lock, NoProbe, PokeError, Probe, Rom, SaveError, Snapshot, SnapshotError, SoundSink,
-    StateDigests, View, board::Board, cpu::Activity, joypad::Joypad, probe::RareHooks,
+    StateDigests, View,
+    board::Board,
+    cpu::{Activity, Cpu},
+    joypad::Joypad,
+    probe::{RareHooks, TracingHooks},
 };
 
 /// No frame lasts longer, whatever the game does: one frame with the LCD off, then one with it on.
@@ -89,6 +93,13 @@ impl Machine {
     #[inline(never)]
     pub fn run_frame_with_rare_hooks(&mut self, draw: bool, listener: &mut dyn Probe) {
         self.run_frame(draw, &mut RareHooks { listener, pad_was_read: false });
+    }
+
+    /// `run_frame` several times slower, telling of all but `vblank`, `lcd_on`, `vram_dma`, `jump`,
+    /// `countdown` and the `examine` hooks. It too is compiled in this crate.
+    #[inline(never)]
+    pub fn run_traced_frame(&mut self, draw: bool, listener: &mut dyn Probe) {
+        self.run_frame(draw, &mut TracingHooks { listener });
     }
 
     /// `run_frame` with no probe.
@@ -185,6 +196,15 @@ impl Machine {
     /// Writes RAM directly, and I/O as the CPU would but in no time.
     pub fn poke(&mut self, at: Location, value: u8) -> Result<(), PokeError> {
         self.board.poke(&self.rom, at, value)
+    }
+
+    /// Sets the CPU running with these registers, and maps `rom_bank` if one is given.
+    pub fn redirect(&mut self, registers: Registers, interrupts: bool, rom_bank: Option<u16>) {
+        self.board.cpu = Cpu::new(registers);
+        self.board.cpu.ime = interrupts;
+        if let Some(bank) = rom_bank {
+            self.board.cartridge.select_rom_bank(bank);
+        }
     }
 
     /// The cartridge's RAM, then a 48-byte footer if it has a clock. `None` without a battery.

@@ -99,6 +99,10 @@ pub trait Probe {
         false
     }
 
+    /// `jp hl` is about to jump to `target`.
+    #[inline(always)]
+    fn computed_jump(&mut self, view: &View, target: u16) {}
+
     /// At the end of the jump.
     #[inline(always)]
     fn examine_jump(&mut self, view: &View) {}
@@ -172,6 +176,40 @@ impl Probe for RareHooks<'_> {
         debug_message(pc: u16);
         rst38(pc: u16);
         stray_fetch(pc: u16);
+    }
+}
+
+/// Passes on what a listener needs to follow every instruction. One compiled CPU serves them all.
+pub(crate) struct TracingHooks<'a> {
+    pub listener: &'a mut dyn Probe,
+}
+
+impl Probe for TracingHooks<'_> {
+    pass_on! {
+        instruction(pc: u16, opcode: u8);
+        write(write: Write);
+        disabled_cartridge_ram(address: u16, is_write: bool);
+        interrupt(vector: u16);
+        halt();
+        wake();
+        pad_read();
+        lcd_off(in_vblank: bool);
+        bank_switch(bank: u16);
+        serial(byte: u8);
+        lock(lock: Lock);
+        breakpoint(pc: u16);
+        debug_message(pc: u16);
+        computed_jump(target: u16);
+        rst38(pc: u16);
+        call(target: u16, sp: u16);
+        ret(sp: u16);
+        stray_fetch(pc: u16);
+    }
+
+    #[inline(always)]
+    fn push(&mut self, view: &View, sp: u16) -> bool {
+        self.listener.push(view, sp);
+        false
     }
 }
 
@@ -259,6 +297,11 @@ impl<'a> View<'a> {
 
     pub fn rom_bytes(&self) -> &'a [u8] {
         self.rom.bytes()
+    }
+
+    /// Where in VRAM the next block of an HDMA or GDMA goes.
+    pub fn vram_dma_destination(&self) -> u16 {
+        0x8000 | self.board.vram_dma.destination & 0x1FF0
     }
 
     /// The 40 objects, four bytes each.

@@ -7,7 +7,7 @@ use std::{
 };
 
 use framestep_monitor::{Event, EventKind, Source};
-use framestep_session::Action;
+use framestep_session::{Action, KEYFRAME_PERIOD};
 use framestep_trace::{Route, RouteStep};
 use framestep_types::{Buttons, Input};
 
@@ -103,6 +103,33 @@ impl<'a> Branch<'a> {
         from: usize,
     ) -> impl Iterator<Item = Result<(usize, Arc<Line>), ArchiveError>> {
         self.read_in(from, Detail::Full)
+    }
+
+    /// As [`Self::read`], without the text and data of the game's events.
+    pub fn outlines(
+        &self,
+        from: usize,
+    ) -> impl Iterator<Item = Result<(usize, Arc<Line>), ArchiveError>> {
+        self.read_in(from, Detail::Outline)
+    }
+
+    /// The latest of its entries that keeps a state from before `frame`, or else its root.
+    pub fn entry_to_play_from(&self, frame: u64) -> Result<usize, ArchiveError> {
+        let mut reach = KEYFRAME_PERIOD;
+        while frame.saturating_sub(reach) > self.first_frame {
+            let mut found = None;
+            for line in self.read_around(&(frame - reach..=frame), Detail::Outline)? {
+                let (entry, line) = line?;
+                if line.kept_states().any(|(offset, _)| line.start_frame() + offset <= frame) {
+                    found = Some(entry);
+                }
+            }
+            match found {
+                Some(entry) => return Ok(entry),
+                None => reach *= 2,
+            }
+        }
+        Ok(self.segments[0].entries.start)
     }
 
     pub(crate) fn read_in(

@@ -47,6 +47,15 @@ impl Line {
         self.entry.frame.saturating_sub(self.entry.action.frames())
     }
 
+    /// The whole states that a replay can start from, each with how many frames into the entry it is.
+    pub fn kept_states(&self) -> impl Iterator<Item = (u64, ContentHash)> {
+        let restored = match self.entry.action {
+            Action::Restore { checkpoint, .. } => Some((0, checkpoint)),
+            _ => None,
+        };
+        restored.into_iter().chain(self.keyframes.iter().map(|kept| (kept.offset, kept.file)))
+    }
+
     /// The files that the line names, other than the ROM.
     pub fn parts(&self) -> Vec<Part> {
         let mut parts = Vec::new();

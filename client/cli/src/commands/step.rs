@@ -159,6 +159,7 @@ impl Step {
             StopReason::Limit => ", then the recording was full (stop it to play on)",
             StopReason::Shutdown => ", then the daemon shut down",
             StopReason::Breakpoint => ", up to a breakpoint",
+            StopReason::Error => "a runtime error",
             StopReason::TaskDone => ", then the task was done",
             StopReason::BudgetSpent => ", then the task's budget was spent",
         };

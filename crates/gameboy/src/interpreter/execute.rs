@@ -154,7 +154,7 @@ impl<P: Probe> Core<'_, '_, P> {
             0xCA => self.jump_absolute(self.holds(Z)),
             0xD2 => self.jump_absolute(self.holds(NC)),
             0xDA => self.jump_absolute(self.holds(CY)),
-            0xE9 => self.jump(self.hl),
+            0xE9 => self.jump_to_hl(),
             0xCD => self.call_if(true),
             0xC4 => self.call_if(self.holds(NZ)),
             0xCC => self.call_if(self.holds(Z)),

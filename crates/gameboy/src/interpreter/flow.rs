@@ -91,6 +91,12 @@ impl<P: Probe> Core<'_, '_, P> {
     }
 
     #[inline(always)]
+    pub(super) fn jump_to_hl(&mut self) {
+        tell!(self.computed_jump(self.hl));
+        self.jump(self.hl);
+    }
+
+    #[inline(always)]
     fn call(&mut self, target: u16) {
         self.push(self.pc as u16);
         tell!(self.call(target, self.board.cpu.sp));

@@ -84,6 +84,7 @@ impl SessionApi {
             warnings,
             events: access.events(&receipt.events),
             errors: receipt.errors.iter().map(to_wire::runtime_error).collect(),
+            faults: Vec::new(),
         })
     }
 

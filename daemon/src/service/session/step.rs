@@ -184,6 +184,7 @@ pub(super) fn step_response(
         reward: receipt.reward,
         sound,
         tally: receipt.tally.as_deref().filter(|_| access.sees_memory()).map(tally::to_wire),
+        faults: Vec::new(),
     })
 }
 

@@ -1,0 +1,156 @@
+//! A kept state and what was done from there: the unit in which the past is played again.
+
+use std::{ops::ControlFlow, sync::Arc};
+
+use framestep_gameboy::Machine;
+use framestep_recording::ReplayError;
+use framestep_session::{Action, pause};
+use framestep_types::{Digest, Input, Location};
+
+use crate::{DebugError, Result};
+
+/// Makes the machine with which a stretch begins. It is called only when the stretch is played.
+pub type Load = Arc<dyn Fn() -> Result<Machine> + Send + Sync>;
+
+#[derive(Clone)]
+pub struct Stretch {
+    load: Load,
+    first_frame: u64,
+    last_frame: u64,
+    moves: Vec<Move>,
+}
+
+#[derive(Clone)]
+enum Move {
+    Play(Input),
+    Change(Box<Action>),
+    Check(Box<Check>),
+}
+
+/// The state that a journal line claims.
+#[derive(Clone)]
+struct Check {
+    entry: usize,
+    state: Digest,
+}
+
+/// Runs the frames of a replay, and hears of what was done between them.
+pub(crate) trait Watcher {
+    /// Runs one frame, after which the session's count is `frame`.
+    fn run_frame(&mut self, machine: &mut Machine, frame: u64) -> ControlFlow<()>;
+
+    /// A poke, a reboot or a change of the clock has just been made.
+    fn changed(&mut self, _machine: &Machine, _frame: u64, _action: &Action) {}
+}
+
+impl Stretch {
+    pub fn new(frame: u64, load: Load) -> Self {
+        Self { load, first_frame: frame, last_frame: frame, moves: Vec::new() }
+    }
+
+    pub fn first_frame(&self) -> u64 {
+        self.first_frame
+    }
+
+    pub fn last_frame(&self) -> u64 {
+        self.last_frame
+    }
+
+    /// Adds what an action did to the machine. A restore is no such action: it begins a stretch.
+    pub fn push(&mut self, action: &Action) {
+        match action {
+            Action::Step { inputs } => inputs.iter().for_each(|&input| self.push_input(input)),
+            Action::Poke { .. } | Action::Reboot | Action::Clock { .. } => {
+                self.moves.push(Move::Change(Box::new(action.clone())));
+            }
+            _ => {}
+        }
+    }
+
+    pub(crate) fn push_input(&mut self, input: Input) {
+        self.last_frame += u64::from(input.frames);
+        if let Some(Move::Play(last)) = self.moves.last_mut()
+            && last.buttons == input.buttons
+            && let Some(frames) = last.frames.checked_add(input.frames)
+        {
+            last.frames = frames;
+        } else {
+            self.moves.push(Move::Play(input));
+        }
+    }
+
+    /// A replay that does not have this state here is refused.
+    pub(crate) fn push_check(&mut self, entry: usize, state: Digest) {
+        self.moves.push(Move::Check(Box::new(Check { entry, state })));
+    }
+
+    pub(crate) fn machine(&self) -> Result<Machine> {
+        (self.load)()
+    }
+
+    /// Plays `machine`, which stands at the stretch's start, to the end of frame `to` and through
+    /// the changes that followed it.
+    pub(crate) async fn play(
+        &self,
+        machine: &mut Machine,
+        to: u64,
+        watcher: &mut impl Watcher,
+    ) -> Result<ControlFlow<()>> {
+        let mut frame = self.first_frame;
+        for next in &self.moves {
+            match next {
+                Move::Play(input) => {
+                    for _ in 0..input.frames {
+                        if frame == to {
+                            return Ok(ControlFlow::Break(()));
+                        }
+                        frame += 1;
+                        machine.set_buttons(input.buttons);
+                        if watcher.run_frame(machine, frame).is_break() {
+                            return Ok(ControlFlow::Break(()));
+                        }
+                        pause().await;
+                    }
+                }
+                Move::Change(action) => {
+                    change(machine, action)?;
+                    watcher.changed(machine, frame, action);
+                }
+                Move::Check(check) if check.state != machine.state_digests().whole => {
+                    let fields = vec!["state"];
+                    return Err(ReplayError::Differs { entry: check.entry, frame, fields }.into());
+                }
+                Move::Check(_) => {}
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+}
+
+fn change(machine: &mut Machine, action: &Action) -> Result<()> {
+    match action {
+        Action::Poke { at, bytes } => poke(machine, *at, bytes),
+        &Action::Clock { seconds } => machine.advance_clock(seconds).map_err(DebugError::invalid),
+        _ => {
+            machine.reboot();
+            Ok(())
+        }
+    }
+}
+
+pub(crate) fn poke(machine: &mut Machine, at: Location, bytes: &[u8]) -> Result<()> {
+    for (address, &byte) in (at.address..=u16::MAX).zip(bytes) {
+        machine.poke(Location { address, ..at }, byte).map_err(DebugError::invalid)?;
+    }
+    Ok(())
+}
+
+/// Watches nothing.
+pub(crate) struct Unwatched;
+
+impl Watcher for Unwatched {
+    fn run_frame(&mut self, machine: &mut Machine, _: u64) -> ControlFlow<()> {
+        machine.run_plain_frame(false);
+        ControlFlow::Continue(())
+    }
+}
