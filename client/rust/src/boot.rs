@@ -119,6 +119,12 @@ impl Boot {
         self
     }
 
+    /// Fills WRAM and HRAM from this seed, as hardware leaves them arbitrary. Unset, they are zeros.
+    pub fn ram_seed(mut self, seed: u64) -> Self {
+        self.request.ram_seed = Some(seed);
+        self
+    }
+
     /// Replaces all that the methods below set.
     pub fn setup(self, setup: Setup) -> Self {
         Self { setup, ..self }

@@ -9,6 +9,7 @@ mod batch;
 mod boot;
 mod client;
 mod config;
+mod debug;
 mod error;
 mod files;
 mod fleet;

@@ -147,6 +147,26 @@ changes! {
     "Checkpoint" "SaveCheckpoint" SaveCheckpointRequest => SaveCheckpointResponse;
 }
 
+macro_rules! questions {
+    ($($name:literal $request:ty => $reply:ty;)*) => {$(
+        rpc!("Debug", $name, $request, $reply, false, []
+            fn routing_id(&self) -> &str {
+                if self.session_id.is_empty() { &self.recording_id } else { &self.session_id }
+            });
+        impl Unary for $request {}
+    )*};
+}
+
+questions! {
+    "Explain" ExplainRequest => ExplainResponse;
+    "FindWrites" FindWritesRequest => FindWritesResponse;
+    "ListInstructions" ListInstructionsRequest => ListInstructionsResponse;
+    "Disassemble" DisassembleRequest => DisassembleResponse;
+    "FindHit" FindHitRequest => FindHitResponse;
+    "DrawVideo" DrawVideoRequest => DrawVideoResponse;
+    "CallRoutine" CallRoutineRequest => CallRoutineResponse;
+}
+
 macro_rules! downloads {
     ($($service:literal $name:literal $request:ty => $reply:ty, by $target:ident;)*) => {$(
         rpc!($service, $name, $request, $reply, false, [$target]);

@@ -95,6 +95,12 @@ impl Step {
         self
     }
 
+    /// Stops at the end of the first frame with a runtime error. Warnings do not stop it.
+    pub fn stop_on_error(mut self) -> Self {
+        self.request.stop_on_error = true;
+        self
+    }
+
     pub fn sound(mut self) -> Self {
         self.request.sound = true;
         self
