@@ -41,28 +41,42 @@ pub struct NoClock;
 pub struct Machine {
     rom: Arc<Rom>,
     board: Box<Board>,
+    ram_seed: Option<u64>,
 }
 
 impl Machine {
     /// A machine at the cartridge's entry point.
     pub fn new(rom: Arc<Rom>, boot: Boot) -> Result<Self, SaveError> {
+        Self::seeded(rom, boot, None)
+    }
+
+    /// The same. With a seed, WRAM and HRAM start arbitrary as on hardware, now and at each reboot.
+    pub fn seeded(rom: Arc<Rom>, boot: Boot, ram_seed: Option<u64>) -> Result<Self, SaveError> {
         let mut board = Board::power_on(&rom, boot.model, 0);
+        if let Some(seed) = ram_seed {
+            board.seed_ram(seed);
+        }
         if let Some(save) = boot.save {
             board.load_save(&rom, save)?;
         }
         if let Some(seconds) = boot.clock_seconds {
             board.set_clock(seconds)?;
         }
-        Ok(Self { rom, board })
+        Ok(Self { rom, board, ram_seed })
     }
 
     /// Checks every field, so the snapshot may come from anyone.
     pub fn from_snapshot(rom: Arc<Rom>, snapshot: &Snapshot) -> Result<Self, SnapshotError> {
-        Ok(Self { board: snapshot.restore(&rom)?, rom })
+        Ok(Self { board: snapshot.restore(&rom)?, rom, ram_seed: snapshot.ram_seed() })
     }
 
     pub fn snapshot(&self) -> Snapshot {
-        Snapshot::of(&self.board, &self.rom)
+        Snapshot::of(&self.board, &self.rom, self.ram_seed)
+    }
+
+    /// What fills RAM at power-on. Without one, it is zeros.
+    pub fn ram_seed(&self) -> Option<u64> {
+        self.ram_seed
     }
 
     pub fn rom(&self) -> &Arc<Rom> {
@@ -229,6 +243,9 @@ impl Machine {
     pub fn reboot(&mut self) {
         let fresh = Board::power_on(&self.rom, self.model(), self.board.now);
         let old = std::mem::replace(&mut self.board, fresh);
+        if let Some(seed) = self.ram_seed {
+            self.board.seed_ram(seed);
+        }
         self.board.cartridge.clock = old.cartridge.clock;
         self.board.joypad.held = old.joypad.held;
         if self.rom.info().has_battery {
@@ -239,7 +256,7 @@ impl Machine {
 
 impl Clone for Machine {
     fn clone(&self) -> Self {
-        Self { rom: self.rom.clone(), board: self.board.boxed_clone() }
+        Self { rom: self.rom.clone(), board: self.board.boxed_clone(), ram_seed: self.ram_seed }
     }
 }
 

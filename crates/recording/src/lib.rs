@@ -37,6 +37,7 @@ pub use totals::Totals;
 pub use verify::{Intervention, TaskResult, Verdict, Verification, verify};
 pub use zip_file::MAX_ARCHIVE_BYTES;
 
-pub const FORMAT_VERSION: u64 = 1;
+/// The newest. An archive is written in the oldest version that can hold it.
+pub const FORMAT_VERSION: u64 = 2;
 /// The longest step that a journal can hold.
 pub const MAX_STEP_FRAMES: u64 = 1_000_000;

@@ -130,7 +130,7 @@ pub struct SymbolSource {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "from", rename_all = "snake_case")]
 pub enum Origin {
-    /// The first state follows from the ROM and these settings.
+    /// The first state follows from the ROM, these settings and the RAM seed that it names.
     PowerOn {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         save: Option<ContentHash>,

@@ -1,7 +1,8 @@
 use framestep_gameboy::{PokeError, SaveError, SnapshotError};
 use framestep_types::{Buttons, ContentHash, Model};
 
-pub const STATE_FORMAT_VERSION: u32 = 1;
+/// The newest. A file is written in the oldest version that can hold it.
+pub const STATE_FORMAT_VERSION: u32 = 2;
 /// The most that a state file, or its unpacked body, may be.
 pub const MAX_STATE_BYTES: usize = 16 << 20;
 

@@ -18,6 +18,7 @@ pub enum StopReason {
     Breakpoint,
     TaskDone,
     BudgetSpent,
+    Error,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -35,7 +35,17 @@ impl Session {
         boot: Boot<'_>,
         watches: Vec<WatchSpec>,
     ) -> Result<Self, CommandError> {
-        let machine = Machine::new(game.rom.clone(), boot)?;
+        Self::boot_seeded(game, boot, None, watches)
+    }
+
+    /// As [`Self::boot`], with RAM as [`Machine::seeded`] fills it.
+    pub fn boot_seeded(
+        game: &Game,
+        boot: Boot<'_>,
+        ram_seed: Option<u64>,
+        watches: Vec<WatchSpec>,
+    ) -> Result<Self, CommandError> {
+        let machine = Machine::seeded(game.rom.clone(), boot, ram_seed)?;
         let config = MonitorConfig { watches, playtest: None };
         Self::new(Digests::of(&machine), machine, 0, &game.symbols, config)
     }

@@ -50,14 +50,15 @@ impl State {
         let body =
             zstd::bulk::compress(&cbor, ZSTD_LEVEL).expect("compressing into memory cannot fail");
         let length = body.len() as u32;
-        [
-            &MAGIC[..],
-            &STATE_FORMAT_VERSION.to_le_bytes(),
-            &length.to_le_bytes(),
-            &Digest::of(&body).0,
-            &body,
-        ]
-        .concat()
+        // A reader of version 1 would ignore the seed, and reboot into zeros.
+        let version: u32 = if self.machine.ram_seed().is_some() { 2 } else { 1 };
+        [&MAGIC[..], &version.to_le_bytes(), &length.to_le_bytes(), &Digest::of(&body).0, &body]
+            .concat()
+    }
+
+    /// The format version that a file's header states.
+    pub fn format_version(file: &[u8]) -> Option<u32> {
+        file.strip_prefix(MAGIC)?.first_chunk().copied().map(u32::from_le_bytes)
     }
 
     pub fn decode(file: &[u8]) -> Result<Self, StateError> {

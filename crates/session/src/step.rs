@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use framestep_gameboy::{Machine, SoundSink};
-use framestep_monitor::{Evaluator, Observations, Source, Tallier};
+use framestep_monitor::{Evaluator, Level, Observations, RuntimeError, Source, Tallier};
 use framestep_symbols::Expression;
 use framestep_types::{Buttons, Input, Screen, sample_offsets};
 
@@ -36,6 +36,9 @@ pub struct Step {
     pub stop_at_crash: bool,
     /// Stop, as on a condition that is met, on the frame on which the tally gets a `@fail`.
     pub stop_at_fail: bool,
+    /// Stop on the first frame with a runtime error that is no mere warning. A locked CPU and a
+    /// condition that is met on that frame keep their own reasons.
+    pub stop_on_error: bool,
     pub tallier: Option<Box<Tallier>>,
     /// Frames into the step at which the next keyframe is due.
     pub keyframe_at: Option<u64>,
@@ -86,6 +89,7 @@ struct Run<'a> {
     event_cap: EventCap,
     cut_events: u64,
     hit_breakpoint: bool,
+    hit_error: bool,
     event_memory: usize,
     receipt: Receipt,
     screens: Vec<Arc<Screen>>,
@@ -116,6 +120,7 @@ pub(crate) async fn run(
         observed: Observations::default(),
         cut_events: 0,
         hit_breakpoint: false,
+        hit_error: false,
         event_memory: 0,
         receipt: Receipt::default(),
         screens: Vec::new(),
@@ -128,7 +133,12 @@ pub(crate) async fn run(
         if stop.is_some() {
             break;
         }
+        let earlier_errors =
+            run.step.stop_on_error.then(|| std::mem::take(&mut run.observed.errors));
         run.frame(buttons, run.played + 1 == total);
+        if let Some(earlier) = earlier_errors {
+            run.take_in_errors(earlier);
+        }
         stop = run.reason_to_stop();
         if run.played < total
             && (run.played.is_multiple_of(FRAMES_PER_PAUSE) || run.sound_twin.is_some())
@@ -150,7 +160,7 @@ pub(crate) async fn run(
 /// The other reasons ask for an answer at once.
 fn is_by_game(stop: StopReason) -> bool {
     use StopReason::*;
-    matches!(stop, ConditionMet | CpuLocked | Breakpoint | TaskDone | BudgetSpent)
+    matches!(stop, ConditionMet | CpuLocked | Breakpoint | TaskDone | BudgetSpent | Error)
 }
 
 fn held_each_frame(inputs: &[Input]) -> impl Iterator<Item = Buttons> {
@@ -216,6 +226,13 @@ impl Run<'_> {
         }
     }
 
+    /// Judges the frame's errors before they are merged, so that no cap on the list can hide one.
+    fn take_in_errors(&mut self, earlier: Vec<RuntimeError>) {
+        let errors = std::mem::replace(&mut self.observed.errors, earlier);
+        self.hit_error = errors.iter().any(|error| error.level == Level::Error);
+        self.observed.append(Observations { errors, ..Observations::default() });
+    }
+
     fn sample(&mut self, digests_are_current: bool) {
         let Session { machine, frame, digests, .. } = &*self.session;
         let screen = if digests_are_current { digests.screen } else { machine.screen().digest() };
@@ -234,6 +251,8 @@ impl Run<'_> {
             Some(StopReason::CpuLocked)
         } else if self.step.until.is_some() && holds() || self.step.stop_at_fail && failed() {
             Some(StopReason::ConditionMet)
+        } else if self.hit_error {
+            Some(StopReason::Error)
         } else if self.step.stop_at_breakpoint && self.hit_breakpoint {
             Some(StopReason::Breakpoint)
         } else if task.as_ref()?.progress.done {

@@ -139,7 +139,7 @@ fn a_damaged_or_foreign_state_is_named() {
     assert!(matches!(State::decode(b"PK\x03\x04"), Err(StateError::Foreign)));
     assert!(matches!(State::decode(&file[..20]), Err(StateError::Cut { .. })));
     assert!(matches!(State::decode(&file[..file.len() - 1]), Err(StateError::Cut { .. })));
-    assert!(matches!(State::decode(&edited(8, 2)), Err(StateError::Newer(2))));
+    assert!(matches!(State::decode(&edited(8, 3)), Err(StateError::Newer(3))));
     assert!(matches!(State::decode(&edited(15, 0x7F)), Err(StateError::TooLarge)));
     assert!(matches!(State::decode(&edited(100, !file[100])), Err(StateError::Checksum)));
     let other = Arc::new(Rom::new(SLOW.rom.into()).unwrap());

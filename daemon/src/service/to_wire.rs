@@ -221,6 +221,7 @@ pub(super) fn stop_reason(reason: StopReason) -> v1::StopReason {
         StopReason::Breakpoint => v1::StopReason::Breakpoint,
         StopReason::TaskDone => v1::StopReason::TaskDone,
         StopReason::BudgetSpent => v1::StopReason::BudgetSpent,
+        StopReason::Error => v1::StopReason::Error,
     }
 }
 

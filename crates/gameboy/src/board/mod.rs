@@ -6,6 +6,7 @@ mod dma;
 mod io;
 mod save;
 mod schedule;
+mod seed;
 
 pub(crate) use bus::Effect;
 pub(crate) use dma::{OAM_BYTES, OamDma, Transfer, VramDma};

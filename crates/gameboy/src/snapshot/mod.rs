@@ -47,6 +47,8 @@ pub struct Snapshot {
     palettes: ByteBuf,
     sram: ByteBuf,
     screen: ByteBuf,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    ram_seed: Option<u64>,
 }
 
 impl Snapshot {
@@ -59,6 +61,11 @@ impl Snapshot {
         self.rom
     }
 
+    /// See [`Machine::ram_seed`](crate::Machine::ram_seed).
+    pub fn ram_seed(&self) -> Option<u64> {
+        self.ram_seed
+    }
+
     /// The names of the fields that differ.
     pub fn differences(&self, other: &Self) -> Vec<&'static str> {
         macro_rules! differing {
@@ -68,11 +75,11 @@ impl Snapshot {
             }};
         }
         let names = differing!(rom model cycles buttons cpu system timer serial dma mapper ppu apu
-            wram hram vram oam palettes sram screen);
+            wram hram vram oam palettes sram screen ram_seed);
         names.into_iter().flatten().collect()
     }
 
-    pub(crate) fn of(board: &Board, rom: &Rom) -> Self {
+    pub(crate) fn of(board: &Board, rom: &Rom, ram_seed: Option<u64>) -> Self {
         let memory = |region| ByteBuf::from(board.memory(region).concat());
         let palettes = [Region::BackgroundPalettes, Region::ObjectPalettes];
         Self {
@@ -95,6 +102,7 @@ impl Snapshot {
             palettes: palettes.map(|region| board.memory(region)).as_flattened().concat().into(),
             sram: memory(Region::CartridgeRam),
             screen: ByteBuf::from(board.ppu.screen.pixels.as_flattened()),
+            ram_seed,
         }
     }
 

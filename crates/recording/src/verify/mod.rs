@@ -31,7 +31,9 @@ pub fn verify(
         Err(error) => return error.into(),
     };
     let outcome = prove(archive, rom, &mut survey, progress);
-    Verification::of(archive.journal(), survey.interventions, outcome)
+    // A first state that cannot be read has failed the proof already.
+    let ram_seed = archive.ram_seed().ok().flatten();
+    Verification { ram_seed, ..Verification::of(archive.journal(), survey.interventions, outcome) }
 }
 
 /// Gives the task's result, if all of the play that it rests on was replayed.

@@ -33,7 +33,9 @@ pub(super) fn check_origin(
     if let Origin::PowerOn { save, clock_seconds } = start.origin {
         let save = save.map(|hash| archive.read(Part::Save(hash))).transpose()?;
         let boot = Boot { model: start.model, save: save.as_deref(), clock_seconds };
-        session = Session::boot(game, boot, session.watches().into()).map_err(refusal)?;
+        let watches = session.watches().into();
+        session = Session::boot_seeded(game, boot, stored.machine.ram_seed(), watches)
+            .map_err(refusal)?;
     }
     let note = Action::Start(Box::new(start.clone()));
     let command = Command::Playtest { config: Some(start.playtest.clone()), note };

@@ -60,6 +60,9 @@ pub struct Verification {
     /// `power_on`, `power_on_with_save`, or `state` for one that a replay cannot prove.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub origin: Option<&'static str>,
+    /// What filled RAM at power-on, if not zeros.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ram_seed: Option<u64>,
     pub interventions: Vec<Intervention>,
     pub entries: u64,
     pub frames: u64,
@@ -200,6 +203,9 @@ impl fmt::Display for Verification {
             }
             _ => "It starts from a saved state that it cannot prove.\n",
         })?;
+        if let Some(seed) = self.ram_seed {
+            writeln!(f, "Its RAM seed is {seed}.")?;
+        }
         if !self.sealed {
             writeln!(f, "It was still running when it was exported.")?;
         }

@@ -1,5 +1,5 @@
 //! The stored records, as CBOR maps. Format 1 is released: no name, type or order here may change.
-//! The fields with a default are those that format 2 adds.
+//! The fields with a default, and the stop reason `Error`, are what format 2 adds.
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
@@ -43,7 +43,7 @@ stored_enums! {
     FateV1 for Fate { Closed, Expired, Lost }
     StopReasonV1 for StopReason {
         Completed, ConditionMet, Cancelled, Deadline, Limit, Shutdown, CpuLocked, Breakpoint,
-        TaskDone, BudgetSpent,
+        TaskDone, BudgetSpent, Error,
     }
 }
 
