@@ -14,7 +14,7 @@ obj/assets.c: $(wildcard art/*.*)
 	mkdir -p obj
 	python3 -B art/convert.py obj
 
-# The symbol files leave out the record of each source line, which is most of their size.
+# The .cdb leaves out the lines of the compiler's own assembly, which are most of its size.
 builds/%.gb: $(SOURCES) game/start.s $(wildcard game/*.h) include/framestep.h Makefile
 	mkdir -p obj/$*
 	sdasgb -o obj/$*/start.rel game/start.s
@@ -23,7 +23,7 @@ builds/%.gb: $(SOURCES) game/start.s $(wildcard game/*.h) include/framestep.h Ma
 		-o obj/$*/game.ihx obj/$*/start.rel $(patsubst %.c,obj/$*/%.rel,$(sort $(notdir $(SOURCES))))
 	makebin -Z -yc -yj -yt 0x1B -ya 1 -yn "RADISH RUN" obj/$*/game.ihx $@
 	grep -e '^DEF [^$$]* ' -e '^LOAD ' obj/$*/game.noi > builds/$*.noi
-	grep -v '^L:[AC]\$$' obj/$*/game.cdb > builds/$*.cdb
+	grep -v '^L:A\$$' obj/$*/game.cdb > builds/$*.cdb
 
 .PHONY: all
 .DELETE_ON_ERROR:

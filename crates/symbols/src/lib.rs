@@ -7,7 +7,9 @@ mod expression;
 mod formats;
 mod gb_studio;
 mod hardware;
+mod label_lines;
 mod layout;
+mod lines;
 mod lookup;
 mod memory;
 mod names;
@@ -27,9 +29,11 @@ pub use expression::{
 pub use formats::{
     FileSummary, Format, MAX_FILE_BYTES, SymbolError, SymbolFile, files_beside, is_symbol_file_name,
 };
+pub use label_lines::LabelLines;
+pub use lines::SourceLine;
 pub use memory::{Memory, canonical};
 pub use names::NameError;
-pub use places::CodePlace;
+pub use places::{CodePlace, VariablePlace};
 pub use table::Symbols;
 pub use value::Value;
 pub use variable::{MAX_VARIABLE_VALUES, Reading, Variable};

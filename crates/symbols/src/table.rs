@@ -5,9 +5,10 @@ use std::sync::Arc;
 use framestep_types::Location;
 
 use crate::{
-    FileSummary, Format, Memory, NameError, SymbolError, SymbolFile, Variable,
+    FileSummary, Format, Memory, NameError, SourceLine, SymbolError, SymbolFile, Variable,
     formats::{self, Contents, Label, constant, labels_named},
     gb_studio::GbStudio,
+    lines::Lines,
     memory::{area_start, integer, offset},
 };
 
@@ -22,7 +23,8 @@ pub struct Symbols {
     /// Sorted by name, then location.
     pub(crate) labels: Arc<Vec<Label>>,
     /// The best label of each place, as indexes into `labels`, sorted by location.
-    places: Arc<Vec<usize>>,
+    pub(crate) places: Arc<Vec<usize>>,
+    lines: Arc<Lines>,
     /// Sorted.
     pub(crate) constants: Arc<Vec<(String, i64)>>,
     /// GB Studio's variable names with their indexes, sorted by index.
@@ -52,6 +54,7 @@ impl Symbols {
             files: summaries,
             places: best_of_each_place(&all.labels).into(),
             gb_studio: GbStudio::recognise(&all),
+            lines: Lines::new(all.lines, &all.labels).into(),
             labels: all.labels.into(),
             constants: all.constants.into(),
             globals: all.globals.into(),
@@ -87,6 +90,12 @@ impl Symbols {
         self.nearest_label(location).map(|place| place.function())
     }
 
+    /// The line of C that holds a location, or of assembly built with `sdasgb -y`. Code that the
+    /// compiler inlined has no records, and counts as part of the line before it.
+    pub fn line_at(&self, at: Location) -> Option<SourceLine<'_>> {
+        self.lines.line_at(at)
+    }
+
     pub(crate) fn label_before(&self, location: Location) -> Option<&Label> {
         let location = crate::canonical(location);
         let after = self.places.partition_point(|&i| self.labels[i].location <= location);
@@ -96,8 +105,15 @@ impl Symbols {
     }
 
     /// Where a label or a written address is, for watching code. It may have a distance, as
-    /// [`describe`](Self::describe) writes one: `main+$1F`, `Label-3`.
+    /// [`describe`](Self::describe) writes one: `main+$1F`, `Label-3`. It may also be a source
+    /// line: `player.c:42`.
     pub fn location(&self, name: &str) -> Result<Location, NameError> {
+        if let Some((file, line)) = name.trim().rsplit_once(':')
+            && file.contains('.')
+            && let Ok(line) = line.parse()
+        {
+            return self.lines.location(file, line);
+        }
         let place = |name| Ok(self.variable(name)?.in_memory()?.location);
         let whole = place(name);
         let (Err(_), Some(sign)) = (&whole, name.rfind(['+', '-'])) else { return whole };

@@ -25,7 +25,7 @@ pub struct Variable {
     pub(crate) default_type: bool,
     pub(crate) scenes: Option<Arc<Scenes>>,
     /// Set for one of the CPU's registers, whose `location` means nothing.
-    register: Option<fn(Registers) -> u16>,
+    pub(crate) register: Option<fn(Registers) -> u16>,
     /// See [`Symbols::in_analysis`](crate::Symbols::in_analysis).
     pub(crate) hides_line_breaks: bool,
 }

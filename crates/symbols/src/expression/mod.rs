@@ -130,6 +130,26 @@ impl Expression {
         })
     }
 
+    /// Whether only a write to memory can change its value: it reads no CPU or I/O register, peeks
+    /// at no computed address, and does not depend on frames running.
+    pub fn reads_only_ram(&self) -> bool {
+        let avoids_io = |first: Location, bytes: usize| {
+            let end = usize::from(first.address).saturating_add(bytes);
+            end <= 0xFF00 || first.address >= 0xFF80 && end <= 0xFFFF
+        };
+        self.parsed.nodes.iter().all(|node| match node {
+            Node::Constant(_) | Node::Unary(..) | Node::Binary(..) | Node::If(..) => true,
+            Node::Variable(variable) => {
+                variable.register.is_none() && avoids_io(variable.location, variable.size())
+            }
+            Node::Range { first, element, stride, count, .. } => {
+                let to_last = stride.saturating_mul(count.saturating_sub(1));
+                avoids_io(*first, to_last.saturating_add(element.bytes.into()))
+            }
+            _ => false,
+        })
+    }
+
     /// Whether it reveals anything inside the machine: memory, registers, or where the CPU has been.
     pub fn reads_memory(&self) -> bool {
         self.parsed.nodes.iter().any(|node| {

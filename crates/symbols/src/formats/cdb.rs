@@ -1,10 +1,14 @@
-//! SDCC's `.cdb` debug records, the one format with types.
+//! SDCC's `.cdb` debug records, the one format with types and source lines.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use super::{Contents, cut_short, sdld};
 use crate::{
     layout::{Encoding, Field, Layout, Scalar, Struct},
+    lines::LineRecords,
     memory::hex,
 };
 
@@ -33,10 +37,19 @@ struct Structs<'a> {
 pub(super) fn read(text: &str, all: &mut Contents) -> Result<(), String> {
     let (mut module, mut structs) = ("", Structs::default());
     let (mut declarations, mut addresses) = (BTreeMap::new(), Vec::new());
-    all.each_line(text, |_, line| {
+    let (mut compiled, mut functions) = (BTreeSet::new(), BTreeMap::new());
+    // Only the line's end shows that an address has all its digits.
+    let (whole, open) = text.split_at(text.rfind('\n').map_or(0, |end| end + 1));
+    let is_cut =
+        open.starts_with("L:") && open.rsplit_once(':').and_then(|it| hex(it.1.trim())).is_some();
+    let mut has_addresses = is_cut;
+    all.each_line(if is_cut { whole } else { text }, |all, line| {
         match line.split_once(':')? {
-            ("M", name) => module = name,
-            ("F", _) => {}
+            ("M", name) => {
+                module = name;
+                compiled.insert(name);
+            }
+            ("F", record) => functions.extend(function_key(record).map(|key| (key, [None; 2]))),
             ("S", record) => {
                 let (key, rest) = record.split_once('(')?;
                 let (chain, space) = rest.split_once("),")?;
@@ -53,21 +66,29 @@ pub(super) fn read(text: &str, all: &mut Contents) -> Result<(), String> {
             }
             ("L", record) => {
                 let (key, address) = record.rsplit_once(':')?;
-                addresses.push((key, hex(address)?));
+                let value = hex(address)?;
+                has_addresses = true;
+                if key.starts_with("C$") || key.starts_with("A$") {
+                    add_line(&mut all.lines, key, value, &compiled);
+                } else {
+                    addresses.push((key, value));
+                }
             }
             _ => return None,
         }
         Some(())
     })?;
-    if addresses.is_empty() {
+    if !has_addresses {
         return Err(cut_short("it has none of the linker's L: records, which give the addresses"));
     }
-    // Only the line's end shows that an address has all its digits.
-    if !text.ends_with('\n') && text.lines().last().is_some_and(|line| line.starts_with("L:")) {
-        addresses.pop();
+    if is_cut {
         all.warnings.push("its last line has no end and was left out: it may be cut short".into());
     }
     for (key, value) in addresses {
+        let start_key = key.strip_prefix('X').unwrap_or(key);
+        if let Some(extent) = function_key(start_key).and_then(|key| functions.get_mut(key)) {
+            extent[usize::from(start_key != key)] = Some(sdld::location(value));
+        }
         let declaration = declarations.get(key);
         let global = key.strip_prefix("G$").and_then(|rest| rest.split('$').next());
         let name = global.map_or(key.into(), |name| format!("_{name}"));
@@ -76,7 +97,32 @@ pub(super) fn read(text: &str, all: &mut Contents) -> Result<(), String> {
             label.layout = declaration.and_then(|it| structs.layout(it.module, it.chain, 0));
         }
     }
+    for [start, last_step] in functions.into_values() {
+        if let Some(start) = start {
+            all.lines.add_function(start, last_step);
+        }
+    }
     Ok(())
+}
+
+/// The scope and name that a function's records share: `G$main`, or `Fplayer$jump` for a static.
+fn function_key(record: &str) -> Option<&str> {
+    record.match_indices('$').nth(1).map(|(end, _)| &record[..end])
+}
+
+/// `C$player.c$42$1_0$7` or `A$start$42`.
+fn add_line(lines: &mut LineRecords, key: &str, value: u32, compiled: &BTreeSet<&str>) {
+    let mut parts = key.split('$').skip(1);
+    let (Some(name), Some(Ok(line))) = (parts.next(), parts.next().map(str::parse)) else { return };
+    if key.starts_with('C') {
+        lines.add_c(name, line, sdld::location(value));
+        return;
+    }
+    // The assembly that the compiler wrote for a module is not the user's source.
+    let module = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    if !compiled.contains(&*module) && !compiled.contains(&*format!("_{module}")) {
+        lines.add_assembly(&format!("{name}.s"), line, sdld::location(value));
+    }
 }
 
 impl<'a> Structs<'a> {

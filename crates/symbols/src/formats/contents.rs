@@ -2,7 +2,7 @@
 
 use framestep_types::Location;
 
-use crate::{canonical, layout::Layout};
+use crate::{canonical, layout::Layout, lines::LineRecords};
 
 const MAX_NAMES: usize = 1_000_000;
 pub(crate) const MAKEBIN_NAME_BYTES: usize = 32;
@@ -36,6 +36,7 @@ pub(crate) struct Contents {
     pub globals: Vec<(String, u16)>,
     pub global_count: Option<u16>,
     pub scene_titles: Vec<(String, String)>,
+    pub lines: LineRecords,
     /// Numbers of the lines that were not understood.
     pub(super) skipped: Vec<usize>,
     pub(super) warnings: Vec<String>,

@@ -10,7 +10,12 @@ const CONSTANT_PREFIXES: [&str; 6] =
     ["l_", "s_", "b_", "___bank_", "___mute_mask_", "__start_save"];
 const NARROW_NAME_BYTES: usize = 9;
 
-/// Adds a linker symbol, whose value has the bank above the address.
+/// The linker's values have the bank above the address.
+pub(super) fn location(value: u32) -> Location {
+    Location { bank: (value >> 16) as u16, address: value as u16 }
+}
+
+/// Adds a linker symbol.
 pub(super) fn add<'a>(
     all: &'a mut Contents,
     name: &str,
@@ -27,7 +32,7 @@ pub(super) fn add<'a>(
     // A build with --debug lists its records here too, and they are the only trace of statics.
     let name =
         if name.contains('$') { static_name(name).filter(|_| !maybe_cut)? } else { name.into() };
-    let label = all.label(&name, Location { bank: (value >> 16) as u16, address: value as u16 });
+    let label = all.label(&name, location(value));
     (label.from_c, label.maybe_cut) = (true, maybe_cut);
     Some(label)
 }

@@ -1,5 +1,6 @@
 mod expressions;
 mod files;
+mod lines;
 mod properties;
 mod variables;
 
