@@ -21,6 +21,7 @@ pub struct PowerOn {
     pub initial_frames: Option<u32>,
     pub save: Option<Vec<u8>>,
     pub clock_seconds: Option<u64>,
+    pub ram_seed: Option<u64>,
 }
 
 impl PowerOn {
@@ -33,6 +34,9 @@ impl PowerOn {
         }
         if let Some(seconds) = self.clock_seconds {
             boot = boot.clock_seconds(seconds);
+        }
+        if let Some(seed) = self.ram_seed {
+            boot = boot.ram_seed(seed);
         }
         boot.save(self.save.unwrap_or_default())
     }

@@ -134,6 +134,44 @@ pub fn runtime_error(error: &v1::RuntimeError) -> Value {
     join(counted, error.location.as_ref().map(location))
 }
 
+pub fn place(place: &v1::Place) -> Value {
+    where_set(
+        fields!(place; bank, address, symbol, function, file, line: (place.line > 0).then_some(place.line)),
+    )
+}
+
+pub fn instruction(instruction: &v1::Instruction) -> Value {
+    let has_run = instruction.registers.is_some();
+    where_set(fields!(
+        instruction; at: instruction.at.as_ref().map(place), code: hex::encode(&instruction.code), text,
+        frame: has_run.then_some(instruction.frame), registers: instruction.registers.as_ref().map(registers),
+    ))
+}
+
+/// `at` is null for a poke or a reboot.
+pub fn write(write: &v1::MemoryWrite) -> Value {
+    fields!(
+        write; frame, from: embedded(&write.from_json), to: embedded(&write.to_json), by: word(write.by()),
+        at: write.at.as_ref().map(place), backtrace: each(&write.backtrace, place), target: write.target.as_ref().map(place),
+    )
+}
+
+/// `picture` is null, until a front end that has written it puts the file's path there.
+pub fn fault(fault: &v1::Fault) -> Value {
+    fields!(
+        fault; kind, level: text::level_word(fault.is_error), frame, sentence, at: fault.at.as_ref().map(place),
+        cause: fault.cause.as_ref().map(place), cause_frame, cause_is_certain,
+        cause_backtrace: each(&fault.cause_backtrace, place), backtrace: each(&fault.backtrace, place),
+        last_write: fault.last_write.as_ref().map(write),
+        runtime_error: Some(&fault.runtime_error).filter(|kind| !kind.is_empty()),
+        instructions: each(&fault.instructions, instruction), picture: Value::Null,
+    )
+}
+
+pub fn searched(searched: Option<&v1::Searched>) -> Value {
+    fields!(searched.copied().unwrap_or_default(); from_frame, to_frame, from_power_on, has_earlier_frames)
+}
+
 /// Name to value.
 pub fn variables(variables: &[v1::Variable]) -> Map<String, Value> {
     let pair = |variable: &v1::Variable| (variable.name.clone(), embedded(&variable.value_json));

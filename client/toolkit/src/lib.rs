@@ -11,6 +11,7 @@ pub mod owner;
 pub mod report;
 pub mod review;
 pub mod rtc_file;
+pub mod sources;
 pub mod step;
 #[cfg(test)]
 mod tests;

@@ -26,6 +26,9 @@ pub struct Run {
     /// Where the cartridge clock starts: seconds, 3d4h5m, D:HH:MM:SS, or PyBoy's .rtc file
     #[arg(long, value_name = "TIME", value_parser = parse::clock)]
     rtc: Option<u64>,
+    /// Fill WRAM and HRAM from this seed, as hardware leaves them arbitrary [default: zeros]
+    #[arg(long, value_name = "N")]
+    ram_seed: Option<u64>,
     /// Do not use the symbol files beside the ROM
     #[arg(long, conflicts_with = "symbols")]
     no_symbols: bool,
@@ -100,6 +103,7 @@ impl Run {
             initial_frames: self.initial_frames,
             save: self.save.map(read_save).transpose()?,
             clock_seconds: self.rtc,
+            ram_seed: self.ram_seed,
         };
         let session = context.owner()?.run(power_on.apply(boot).setup(setup)).await?;
 

@@ -42,8 +42,8 @@ enum DebugMode {
 }
 
 /// Boot a ROM and pause. The running session is reused, at its frame, when the ROM's bytes and the
-/// model are unchanged and no restart, recording, save or rtc is asked for; otherwise a fresh boot
-/// replaces it. Next: emulator_observe or emulator_step.
+/// model are unchanged and no restart, recording, save, rtc or ramSeed is asked for; otherwise a fresh
+/// boot replaces it. Next: emulator_observe or emulator_step.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Run {
@@ -67,6 +67,8 @@ pub struct Run {
     rtc: Option<u64>,
     /// PyBoy's .rtc file, in place of rtc.
     rtc_path: Option<String>,
+    /// Start RAM arbitrary, as hardware does, from this seed. Default: zeros.
+    ram_seed: Option<u64>,
     /// The session to reuse or replace. Default: the newest.
     session: Option<String>,
 }
@@ -208,7 +210,8 @@ impl Run {
     }
 
     async fn reusable(&self, game: &Game, old: &Session) -> Result<Option<v1::Session>> {
-        let fresh = self.restart == Some(true) || self.save.is_some() || self.sets_clock();
+        let sets_start = self.save.is_some() || self.ram_seed.is_some() || self.sets_clock();
+        let fresh = self.restart == Some(true) || sets_start;
         if fresh || old.info().rom_sha256 != game.rom.sha256().to_string() {
             return Ok(None);
         }
@@ -264,6 +267,7 @@ impl Run {
             initial_frames: Some(or(self.initial_frames, 120)),
             save: self.save(server, &mut game.warnings)?,
             clock_seconds: self.clock_seconds(server)?,
+            ram_seed: self.ram_seed,
         };
         let mut setup = game.setup();
         setup.options.recording = self.recording.clone().and_then(Record::into_options);

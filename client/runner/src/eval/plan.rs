@@ -141,7 +141,7 @@ impl Run<'_> {
     fn fingerprint_with(&self, default_save: Option<&[u8]>) -> ContentHash {
         let Task { rules, buttons, rom, symbols, .. } = self.task;
         let origin = match &self.start.origin {
-            Origin::Boot(PowerOn { model, initial_frames, save, clock_seconds }) => {
+            Origin::Boot(PowerOn { model, initial_frames, save, clock_seconds, .. }) => {
                 let save = save.as_deref().or(default_save).map(ContentHash::of);
                 json!([model, initial_frames, save, clock_seconds])
             }
@@ -336,6 +336,7 @@ impl Source<'_> {
                 initial_frames: Some(initial_frames.unwrap_or(DEFAULT_INITIAL_FRAMES)),
                 save: save.as_ref().map(|path| self.read(path, read_save)).transpose()?,
                 clock_seconds: rtc.map(|time| time.0.as_secs()),
+                ram_seed: None,
             }),
         };
         Ok(Start { name: name.get_ref().clone(), origin })
