@@ -1,5 +1,6 @@
 //! Radish Run, Framestep's demo game. This crate's README lists its variables, sections and events.
 
+pub mod bugs;
 #[cfg(test)]
 mod tests;
 
@@ -39,6 +40,12 @@ pub const SLOW: Build = build!("slow");
 pub const MOVED: Build = build!("moved");
 
 pub const BUILDS: [Build; 3] = [HEALTHY, SLOW, MOVED];
+
+/// The game with every case of [`bugs`] in it. It plays as [`HEALTHY`] does until Select is pressed.
+pub const BUGS: Build = build!("bugs");
+/// [`BUGS`] with [`bugs::LOCAL_OVERRUN`] mended.
+pub const BUGS_FIXED: Build =
+    Build { name: "bugs-fixed", rom: include_bytes!("../builds/bugs-fixed.gb"), ..BUGS };
 
 /// The healthy build's ROM.
 pub const ROM: &[u8] = HEALTHY.rom;

@@ -20,6 +20,7 @@ struct Game {
     monitor: Monitor,
     seen: Observations,
     screens: Vec<Digest>,
+    may_crash: bool,
 }
 
 impl Game {
@@ -31,8 +32,14 @@ impl Game {
             MonitorConfig { playtest: Some(PlaytestConfig::default()), ..Default::default() };
         let monitor = Monitor::new(Arc::new(Symbols::parse(&files).unwrap()), &config).unwrap();
         let machine = Machine::new(Arc::new(Rom::new(build.rom.into()).unwrap()), boot).unwrap();
-        Self { machine, monitor, seen: Observations::default(), screens: Vec::new() }
-            .play("none:120")
+        Self {
+            machine,
+            monitor,
+            seen: Observations::default(),
+            screens: Vec::new(),
+            may_crash: build == BUGS,
+        }
+        .play("none:120")
     }
 
     fn new(build: Build, model: Model) -> Self {
@@ -47,7 +54,7 @@ impl Game {
                 self.monitor.run_frame(&mut self.machine, frame, true, &mut [], &mut self.seen);
                 self.screens.push(self.machine.screen().digest());
                 assert!(
-                    objects(&self.machine).scanlines.peak_objects <= 10,
+                    objects(&self.machine).scanlines.peak_objects <= 10 || self.may_crash,
                     "too many objects at frame {frame}"
                 );
             }
@@ -196,4 +203,41 @@ fn the_title_is_quiet_and_play_is_not() {
         sink.samples().iter().map(|[left, _]| left.unsigned_abs()).max().unwrap()
     };
     assert!(loudness("") < 100 && loudness("start:1 a:1") > 2000);
+}
+
+#[test]
+fn the_bugs_build_plays_well_until_one_is_picked() {
+    let game = Game::new(BUGS, Model::Cgb).play(WINNING_ROUTE);
+    assert_eq!((game.word("score"), game.seen.errors), (350, vec![]));
+    let mended = Game::new(BUGS_FIXED, Model::Cgb).play(&bugs::LOCAL_OVERRUN.route());
+    assert_eq!((mended.story(), mended.seen.errors), (vec!["survived".into()], vec![]));
+}
+
+#[test]
+fn every_planted_crash_and_hang_stops_the_game() {
+    for case in bugs::PLANTED.iter().chain(bugs::INNOCENT) {
+        let game = Game::new(BUGS, Model::Cgb).play(&case.route());
+        let survives = match case.kind {
+            "" => !case.name.ends_with("ending"),
+            kind => kind == "read_before_write",
+        };
+        assert_eq!(game.story().contains(&"survived".into()), survives, "{}", case.name);
+        let crashes = !["", "read_before_write", "hang", "assert"].contains(&case.kind);
+        assert!(!crashes || !game.seen.errors.is_empty(), "{}", case.name);
+    }
+}
+
+#[test]
+fn every_marked_line_is_in_its_faulty_function() {
+    let game = Game::new(BUGS, Model::Cgb);
+    let symbols = game.monitor.symbols();
+    for case in bugs::PLANTED {
+        let (file, lines) = case.marked_lines().expect(case.name);
+        for line in lines {
+            let place = format!("{file}:{line}");
+            let at = symbols.location(&place).unwrap();
+            assert_eq!(symbols.function_at(at), Some(case.function), "{place}");
+            assert_eq!(symbols.line_at(at).unwrap().to_string(), place);
+        }
+    }
 }
