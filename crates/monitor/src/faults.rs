@@ -4,7 +4,7 @@ use framestep_symbols::Symbols;
 use framestep_types::Location;
 use serde::{Deserialize, Serialize};
 
-use crate::{ErrorKind, Observations, RuntimeError, Tallier, analysis::Analysis};
+use crate::{ErrorKind, Hang, Level, Observations, RuntimeError, Tallier, analysis::Analysis};
 
 const MAX_PLACES_A_FRAME: usize = 32;
 
@@ -21,6 +21,8 @@ pub(crate) struct Faults {
     frame: u64,
     analysis: Analysis,
     seen: Vec<(ErrorKind, Location, u64)>,
+    /// The hang among them is not proved.
+    doubtful_hang: bool,
     /// Those at further places, by kind.
     dropped: Vec<(ErrorKind, u64)>,
     /// The crashes that go on in this frame, each with where it began.
@@ -86,6 +88,27 @@ impl Faults {
         }
     }
 
+    #[cold]
+    #[inline(never)]
+    pub fn note_crash_handler(&mut self, at: Location) {
+        if self.analysis > Analysis::V1 {
+            self.note(ErrorKind::CrashScreen, at);
+        }
+    }
+
+    pub fn note_hang(&mut self, hang: &Hang) {
+        self.doubtful_hang = hang.level() == Level::Warning;
+        self.note(hang.kind, hang.at);
+    }
+
+    pub fn has_fatal(&self) -> bool {
+        self.seen.iter().any(|(kind, ..)| kind.is_fatal())
+    }
+
+    fn level(&self, kind: ErrorKind) -> Level {
+        if kind == ErrorKind::Hang && self.doubtful_hang { Level::Warning } else { kind.level() }
+    }
+
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.seen.is_empty()
@@ -99,7 +122,7 @@ impl Faults {
         tallier: Option<&mut Tallier>,
     ) {
         let error = |(kind, location, count): (ErrorKind, Location, u64)| RuntimeError {
-            level: kind.level(),
+            level: self.level(kind),
             kind,
             location,
             symbol: self.analysis.name(symbols, location, rom),
@@ -107,13 +130,13 @@ impl Faults {
             first_frame: self.frame,
         };
         for seen @ (kind, location, count) in self.seen.iter().copied() {
-            out.count_error(kind, location, count, || error(seen));
+            out.count_error((kind, self.level(kind), location), count, || error(seen));
         }
         out.dropped.errors += self.dropped.iter().map(|(_, count)| count).sum::<u64>();
 
         let Some(tallier) = tallier else { return };
         for seen @ (kind, _, count) in self.seen.iter().copied() {
-            let total = tallier.errors_of(kind.level());
+            let total = tallier.errors_of(self.level(kind));
             total.count += count;
             total.first.get_or_insert_with(|| error(seen));
         }

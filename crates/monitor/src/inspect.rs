@@ -17,6 +17,12 @@ impl<'a> MachineMemory<'a> {
     pub fn of(machine: &'a Machine) -> Self {
         Self(machine.view())
     }
+
+    /// From inside a probe's hook.
+    #[inline]
+    pub fn of_view(view: View<'a>) -> Self {
+        Self(view)
+    }
 }
 
 impl Memory for MachineMemory<'_> {
@@ -230,7 +236,18 @@ pub fn read_memory(
     offset: usize,
     length: usize,
 ) -> Result<Vec<u8>, RangeError> {
-    let whole = machine.region_len(region);
+    read_range(machine.view(), region, bank, offset, length)
+}
+
+/// [`read_memory`] from inside a probe's hook.
+pub fn read_range(
+    view: View,
+    region: Region,
+    bank: Option<u16>,
+    offset: usize,
+    length: usize,
+) -> Result<Vec<u8>, RangeError> {
+    let whole = view.region_len(region);
     let size = whole.min(match (bank, region) {
         (Some(_), Region::Wram) => 0x1000,
         (Some(_), Region::Vram | Region::CartridgeRam) => 0x2000,
@@ -252,7 +269,6 @@ pub fn read_memory(
         false => (offset, size),
     };
     let fits = start.saturating_add(length) <= end;
-    let bytes =
-        fits.then(|| machine.read_region(region, usize::from(number) * size + start, length));
+    let bytes = fits.then(|| view.read_region(region, usize::from(number) * size + start, length));
     bytes.flatten().ok_or(RangeError::Outside { region, bank, offset, length, size })
 }

@@ -10,6 +10,7 @@ mod evaluator;
 mod event_log;
 mod faults;
 mod frame;
+mod hang;
 mod inspect;
 mod message;
 mod monitor;
@@ -25,6 +26,7 @@ mod state_error;
 mod tally;
 #[cfg(test)]
 mod tests;
+pub mod traps;
 mod watch;
 
 pub use analysis::{ANALYSIS_VERSION, ANALYSIS_VERSIONS};
@@ -32,9 +34,10 @@ pub use config::{ConfigError, LagRule, MonitorConfig, PlaytestConfig, Trigger, W
 pub use evaluator::Evaluator;
 pub use faults::Crash;
 pub use framestep_symbols::History as EvaluatorState;
+pub use hang::{Hang, HangWatch, Verdict};
 pub use inspect::{
     MachineMemory, Object, Objects, Palettes, RangeError, ScanlineSummary, TileMap, objects,
-    palettes, read_memory, tile_map,
+    palettes, read_memory, read_range, tile_map,
 };
 pub use monitor::Monitor;
 pub use observations::{

@@ -93,7 +93,8 @@ impl Monitor {
     /// Forgets what it knew of the machine's past, after a restore, a poke or a reboot. All else
     /// that it needs, it reads from the machine as each frame begins.
     pub fn rebase(&mut self, _machine: &Machine) {
-        self.state = self.plan.fresh_state();
+        self.state = MonitorState { hang_watch: self.state.hang_watch, ..self.plan.fresh_state() };
+        self.state.hang_watch.rebase();
     }
 
     /// The counters as they stand, in a playtest.
@@ -170,6 +171,15 @@ impl Monitor {
             let happenings = Happenings { executed: &seen.executed, said: &[], screen };
             for condition in seen.log.conditions.iter_mut() {
                 condition.update(&MachineMemory::of(machine), &happenings);
+            }
+        }
+        if self.analysis > Analysis::V1 {
+            let watch = &mut self.state.hang_watch;
+            if let Some(hang) = watch.after_frame(seen.pad_read, machine, &plan.symbols) {
+                seen.faults.note_hang(&hang);
+            }
+            if seen.faults.has_fatal() {
+                watch.silence();
             }
         }
         if !seen.faults.is_empty() {

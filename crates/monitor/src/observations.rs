@@ -61,7 +61,7 @@ impl Observations {
         self.samples.extend(later.samples);
         self.pad_read |= later.pad_read;
         for error in later.errors {
-            self.count_error(error.kind, error.location, error.count, || error);
+            self.count_error((error.kind, error.level, error.location), error.count, || error);
         }
         self.dropped.events = self.dropped.events.saturating_add(later.dropped.events);
         self.dropped.errors = self.dropped.errors.saturating_add(later.dropped.errors);
@@ -82,12 +82,11 @@ impl Observations {
 
     pub(crate) fn count_error(
         &mut self,
-        kind: ErrorKind,
-        location: Location,
+        key: (ErrorKind, Level, Location),
         count: u64,
         first: impl FnOnce() -> RuntimeError,
     ) {
-        match self.errors.iter().position(|error| error.kind == kind && error.location == location)
+        match self.errors.iter().position(|error| (error.kind, error.level, error.location) == key)
         {
             Some(known) => {
                 self.errors[known].count = self.errors[known].count.saturating_add(count)
@@ -188,10 +187,21 @@ named_enum! {
         VramWriteBlocked = "vram_write_blocked",
         OamWriteBlocked = "oam_write_blocked",
         CartridgeRamDisabled = "cartridge_ram_disabled",
+        /// An error when it is proved, and otherwise a warning.
+        Hang = "hang",
+        Assert = "assert",
+        CrashScreen = "crash_screen",
     }
 }
 
 impl ErrorKind {
+    /// The game plays no more after an error of this kind.
+    pub fn is_fatal(self) -> bool {
+        use ErrorKind::*;
+        matches!(self, UndefinedOpcode | StrayExecution | Rst38Loop | Hang | Assert | CrashScreen)
+    }
+
+    /// The highest that it has. [`RuntimeError::level`] is that of one occurrence.
     pub fn level(self) -> Level {
         match self {
             Self::VramWriteBlocked | Self::OamWriteBlocked | Self::CartridgeRamDisabled => {
@@ -213,6 +223,9 @@ impl ErrorKind {
             Self::VramWriteBlocked => "a write to VRAM was lost while the PPU held it",
             Self::OamWriteBlocked => "a write to OAM was lost while the PPU or DMA held it",
             Self::CartridgeRamDisabled => "cartridge RAM was touched while disabled",
+            Self::Hang => "the game no longer responds",
+            Self::Assert => "an assert failed",
+            Self::CrashScreen => "the game entered its crash handler",
         }
     }
 }

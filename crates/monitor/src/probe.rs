@@ -5,7 +5,7 @@ use std::hint::cold_path;
 use framestep_gameboy::{Lock, Machine, Probe, View, Write};
 use framestep_types::{Location, Region};
 
-use crate::{ErrorKind, frame::Frame, pace::Pace, stack::Stack};
+use crate::{ErrorKind, frame::Frame, pace::Pace, stack::Stack, traps};
 
 impl Frame<'_> {
     /// Runs the frame under the cheapest probe that sees all that was asked for.
@@ -192,6 +192,8 @@ impl<const FILTER: usize> Probe for Observer<'_, '_, FILTER> {
         let view = *view;
         if view.peek_mapped(0x38) == 0xFF {
             self.frame.faults.note_crash(ErrorKind::Rst38Loop, view.location());
+        } else if traps::rst38_is_trap(view.rom_bytes()) {
+            self.frame.faults.note_crash_handler(view.location());
         }
     }
 

@@ -2,7 +2,8 @@ use framestep_types::Location;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Crash, ErrorKind, event_log::SerialLine, observations::is_default, sampler::PlaytestState,
+    Crash, ErrorKind, HangWatch, event_log::SerialLine, observations::is_default,
+    sampler::PlaytestState,
 };
 
 /// What a monitor carries from one frame to the next. With it and the machine, a replay yields the
@@ -21,4 +22,6 @@ pub struct MonitorState {
     /// The dot of the last `%ZEROCLKS%`.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) clocks_zeroed: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) hang_watch: HangWatch,
 }

@@ -1,4 +1,5 @@
 mod events;
+mod hangs;
 mod inspection;
 mod playtest;
 mod replay;

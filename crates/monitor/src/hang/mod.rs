@@ -1,0 +1,207 @@
+//! Tells whether a game that has stopped reading the pad can ever go on.
+//!
+//! Play only counts frames. At a few counts a copy is traced for some frames, to see whether it
+//! comes back to the state that it began in. `docs/debugging.md` gives the rules.
+
+mod code;
+mod trial;
+
+use framestep_gameboy::{Flow, Instruction, Machine};
+use framestep_symbols::Symbols;
+use framestep_types::Location;
+use serde::{Deserialize, Serialize};
+use trial::Trial;
+
+use crate::{ErrorKind, Level, traps};
+
+/// After how many frames without a pad read to trace a copy, and for how long at most. Scene loads
+/// and fades end before the first.
+const TRIALS: [(u32, u32); 4] = [(32, 3), (128, 8), (512, 32), (2_048, 64)];
+/// A game that waits for its own interrupt handlers gets this long before a warning.
+const PATIENCE_FRAMES: u32 = 512;
+
+/// How long a game has gone without reading the pad.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct HangWatch {
+    unread_frames: u32,
+    has_read_pad: bool,
+    reported: bool,
+}
+
+/// A game that goes round and round.
+#[derive(Debug, Clone)]
+pub struct Hang {
+    /// `Hang`, `Assert` or `CrashScreen`.
+    pub kind: ErrorKind,
+    pub verdict: Verdict,
+    /// The HALT, the branch that would leave the loop, or else the jump that closes it.
+    pub at: Location,
+    /// It sleeps in a HALT or STOP, and runs nothing.
+    pub asleep: bool,
+    /// The bytes that the loop reads, those that it reads itself before those of its callees.
+    pub reads: Vec<Location>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    /// It was meant to go on, and cannot.
+    Stuck,
+    /// It has no way out, as an ending has none.
+    Idle,
+    /// An interrupt handler or a chip may end it yet.
+    Waiting,
+}
+
+impl HangWatch {
+    /// Takes in a frame that has just run. A hang is given once, until the pad is read again.
+    #[inline]
+    pub fn after_frame(
+        &mut self,
+        pad_read: bool,
+        machine: &Machine,
+        symbols: &Symbols,
+    ) -> Option<Hang> {
+        if pad_read {
+            *self = Self { has_read_pad: true, ..Self::default() };
+            return None;
+        }
+        self.unread_frames = self.unread_frames.saturating_add(1);
+        if self.reported || !self.unread_frames.is_multiple_of(TRIALS[0].0) {
+            return None;
+        }
+        self.try_if_due(machine, symbols)
+    }
+
+    #[cold]
+    fn try_if_due(&mut self, machine: &Machine, symbols: &Symbols) -> Option<Hang> {
+        let (period, longest) = TRIALS[TRIALS.len() - 1];
+        let frames = match TRIALS.iter().find(|(due, _)| *due == self.unread_frames) {
+            Some(&(_, frames)) => frames,
+            None if self.unread_frames.is_multiple_of(period) => longest,
+            None => return None,
+        };
+        let hang = self.examine(machine, symbols, frames)?;
+        self.reported = match hang.verdict {
+            Verdict::Stuck => true,
+            // A program that never read the pad is a test or a show, and has lost nothing.
+            Verdict::Idle | Verdict::Waiting if !self.has_read_pad => false,
+            Verdict::Idle | Verdict::Waiting => self.unread_frames >= PATIENCE_FRAMES,
+        };
+        self.reported.then_some(hang)
+    }
+
+    pub fn unread_frames(&self) -> u32 {
+        self.unread_frames
+    }
+
+    pub fn has_read_pad(&self) -> bool {
+        self.has_read_pad
+    }
+
+    pub fn has_reported(&self) -> bool {
+        self.reported
+    }
+
+    /// The game has crashed, so that it stands still is no news.
+    pub fn silence(&mut self) {
+        self.reported = true;
+    }
+
+    /// Begins to count again, after a change from outside.
+    pub fn rebase(&mut self) {
+        *self = Self { has_read_pad: self.has_read_pad, ..Self::default() };
+    }
+
+    /// Traces a copy for up to `frames` frames. `None` if the game moves on or can be woken.
+    pub fn examine(&self, machine: &Machine, symbols: &Symbols, frames: u32) -> Option<Hang> {
+        if machine.locked().is_some() {
+            return None;
+        }
+        let trial = Trial::run(machine, frames)?;
+        let mut hang = if trial.ran_nothing() {
+            asleep(machine)?
+        } else {
+            looping(&trial, symbols, self.has_read_pad)?
+        };
+        if let Some(kind) = traps::kind_of_loop(machine.view(), hang.at, symbols) {
+            (hang.kind, hang.verdict) = (kind, Verdict::Stuck);
+        }
+        Some(hang)
+    }
+}
+
+impl Hang {
+    pub fn level(&self) -> Level {
+        if self.verdict == Verdict::Stuck { Level::Error } else { Level::Warning }
+    }
+}
+
+const JOYPAD: u16 = 0xFF00;
+const SERIAL_CONTROL: u16 = 0xFF02;
+const TIMER_CONTROL: u16 = 0xFF07;
+const INTERRUPT_ENABLE: u16 = 0xFFFF;
+const HALT: u8 = 0x76;
+
+fn asleep(machine: &Machine) -> Option<Hang> {
+    let peek = |address| machine.peek_mapped(address);
+    let pc = machine.registers().pc;
+    let is_halt = peek(pc.wrapping_sub(1)) == HALT;
+    let enabled = peek(INTERRUPT_ENABLE);
+    let wakes_on_button = if is_halt { enabled & 0x10 != 0 } else { peek(JOYPAD) & 0x30 != 0x30 };
+    if wakes_on_button {
+        return None;
+    }
+    // The timer can take longer than the trial, and the other end of a cable for ever.
+    let may_wake = enabled & peek(TIMER_CONTROL) & 0x04 != 0
+        || enabled & 0x08 != 0 && peek(SERIAL_CONTROL) & 0x80 != 0;
+    let address = pc.wrapping_sub(if is_halt { 1 } else { 2 });
+    let verdict = if is_halt && may_wake {
+        Verdict::Waiting
+    } else if nothing_follows(machine, address, pc) {
+        Verdict::Idle
+    } else {
+        Verdict::Stuck
+    };
+    let at = Location { bank: machine.bank_at(address), address };
+    Some(Hang { kind: ErrorKind::Hang, verdict, at, asleep: true, reads: Vec::new() })
+}
+
+/// Whether only `nop`s, empty ROM or a jump straight back come after the HALT at `halt`.
+fn nothing_follows(machine: &Machine, halt: u16, pc: u16) -> bool {
+    let from_pc = (0..4).map(|offset| machine.view().instruction_at(pc.wrapping_add(offset)));
+    let leads_nowhere = |next: Instruction| match next.flow() {
+        Flow::Jump(target) => {
+            !next.is_conditional() && (halt.saturating_sub(4)..=next.address).contains(&target)
+        }
+        _ => next.opcode() == 0xFF,
+    };
+    from_pc.into_iter().find(|next| next.opcode() != 0).is_none_or(leads_nowhere)
+}
+
+fn looping(trial: &Trial, symbols: &Symbols, has_read_pad: bool) -> Option<Hang> {
+    let machine = trial.start;
+    if machine.peek_mapped(INTERRUPT_ENABLE) & 0x10 != 0 && (trial.halted || trial.interruptible) {
+        return None;
+    }
+    let exit = code::exit_of_loop(trial);
+    let (closing_jump, _) = trial
+        .outermost_code()
+        .filter(|(_, instruction)| matches!(instruction.flow(), Flow::Jump(_) | Flow::ComputedJump))
+        .last()
+        .or_else(|| trial.outermost_code().last())?;
+    let mut inputs: Vec<_> = trial.inputs().collect();
+    // With no way out, the game may yet live in its handlers and only rest here.
+    inputs.extend(exit.is_none().then_some(Location { bank: 0, address: JOYPAD }));
+
+    let does_work = trial.outermost_code().count() > 2 && !trial.keeps_time();
+    let verdict = if exit.is_none() && !(does_work && has_read_pad) {
+        Verdict::Idle
+    } else if trial.depends_on_timing() || code::handlers_may_touch(trial, &inputs, symbols) {
+        Verdict::Waiting
+    } else {
+        Verdict::Stuck
+    };
+    let at = exit.unwrap_or(closing_jump);
+    Some(Hang { kind: ErrorKind::Hang, verdict, at, asleep: false, reads: trial.reads() })
+}

@@ -1,0 +1,246 @@
+//! Traces a copy of a machine until its main thread is back in the state that it began in.
+
+use std::collections::BTreeMap;
+
+use framestep_gameboy::{Instruction, Machine, Probe, View, Write};
+use framestep_types::{DOTS_PER_FRAME, Location, Registers};
+
+/// A state that recurs sooner may be waiting for a line of the picture or for VBlank.
+const SHORTEST_ROUND_DOTS: u64 = 2 * DOTS_PER_FRAME;
+/// A loop that touches more places than this is at work.
+const MAX_PLACES: usize = 4_096;
+/// A longer loop can miss the line that it polls for, and meet it frames later.
+const TIGHT_LOOP_INSTRUCTIONS: usize = 16;
+
+const STAT: u16 = 0xFF41;
+const LY: u16 = 0xFF44;
+const INTERRUPT_FLAGS: u16 = 0xFF0F;
+
+/// The main thread is whatever runs outside the interrupts that begin during the trial.
+pub(super) struct Trial<'a> {
+    pub start: &'a Machine,
+    registers: Registers,
+    /// Each instruction of the main thread, with the highest SP at which it ran.
+    pub code: BTreeMap<Location, (Instruction, u16)>,
+    pub handler_code: BTreeMap<Location, Instruction>,
+    data: BTreeMap<Location, Uses>,
+    /// The byte that spoilt the last comparison, which is likely to spoil the next.
+    last_difference: Option<Location>,
+    /// Where the running interrupt pushed its return address.
+    interrupt_slot: Option<u16>,
+    highest_call_slot: Option<u16>,
+    lowest_sp: u16,
+    pub halted: bool,
+    pub interruptible: bool,
+    outcome: Option<Outcome>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Recurred,
+    MovesOn,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Uses {
+    /// The highest SP at which the main thread read it.
+    read_at: Option<u16>,
+    written: bool,
+    written_by_handler: bool,
+}
+
+impl<'a> Trial<'a> {
+    /// `None` unless the main thread slept throughout, or came round with nothing changed that it
+    /// reads or writes.
+    pub fn run(start: &'a Machine, frames: u32) -> Option<Self> {
+        let mut trial = Self {
+            start,
+            registers: start.registers(),
+            code: BTreeMap::new(),
+            handler_code: BTreeMap::new(),
+            data: BTreeMap::new(),
+            last_difference: None,
+            interrupt_slot: None,
+            highest_call_slot: None,
+            lowest_sp: start.registers().sp,
+            halted: false,
+            interruptible: false,
+            outcome: None,
+        };
+        let mut machine = start.clone();
+        for _ in 0..frames {
+            machine.run_traced_frame(false, &mut trial);
+            if let Some(outcome) = trial.outcome {
+                return (outcome == Outcome::Recurred).then_some(trial);
+            }
+        }
+        (trial.ran_nothing() && machine.halted()).then_some(trial)
+    }
+
+    pub fn ran_nothing(&self) -> bool {
+        self.code.is_empty() && self.handler_code.is_empty()
+    }
+
+    fn is_outermost(&self, sp: u16) -> bool {
+        self.highest_call_slot.is_none_or(|slot| sp > slot)
+    }
+
+    /// The loop's own instructions, without those of what it calls.
+    pub fn outermost_code(&self) -> impl Iterator<Item = (Location, Instruction)> {
+        let own = self.code.iter().filter(|(_, (_, sp))| self.is_outermost(*sp));
+        own.map(|(&at, &(instruction, _))| (at, instruction))
+    }
+
+    pub fn reads(&self) -> Vec<Location> {
+        let read = self.data.iter().filter_map(|(&at, uses)| Some((uses.read_at?, at)));
+        let mut read: Vec<_> = read.filter(|&(_, at)| !self.is_stack(at)).collect();
+        read.sort_by_key(|&(sp, _)| !self.is_outermost(sp));
+        read.into_iter().map(|(_, at)| at).collect()
+    }
+
+    /// What the main thread reads, less the flags that it and a handler pass back and forth.
+    pub fn inputs(&self) -> impl Iterator<Item = Location> {
+        let is_input = |at: &Location| {
+            let Uses { written, written_by_handler, .. } = self.data[at];
+            let is_shared_flag = written && written_by_handler;
+            !is_shared_flag && !is_volatile(at.address)
+        };
+        self.reads().into_iter().filter(is_input)
+    }
+
+    pub fn handler_wrote(&self, at: Location) -> bool {
+        self.data.get(&at).is_some_and(|uses| uses.written_by_handler)
+    }
+
+    /// Locals, and what pushes leave below them.
+    fn is_stack(&self, at: Location) -> bool {
+        (self.lowest_sp..self.highest_call_slot.unwrap_or(0).max(self.registers.sp))
+            .contains(&at.address)
+    }
+
+    fn polls(&self, address: u16) -> Option<u16> {
+        self.data.get(&Location { bank: 0, address })?.read_at
+    }
+
+    /// Whether it waits for frames, as a game that is alive does.
+    pub fn keeps_time(&self) -> bool {
+        let shares_flag =
+            self.data.values().any(|uses| uses.read_at.is_some() && uses.written_by_handler);
+        self.halted
+            || shares_flag
+            || [STAT, LY, INTERRUPT_FLAGS].into_iter().any(|port| self.polls(port).is_some())
+    }
+
+    /// Whether it reads hardware that may answer otherwise another time.
+    pub fn depends_on_timing(&self) -> bool {
+        let has_clock = self.start.rom().info().has_clock;
+        let is_loose = self.code.len() > TIGHT_LOOP_INSTRUCTIONS;
+        self.data.iter().any(|(at, uses)| match (at.address, uses.read_at) {
+            (_, None) => false,
+            (STAT | LY, Some(sp)) => {
+                let can_miss = self.interruptible || is_loose && self.is_outermost(sp);
+                self.start.view().lcd_on() && can_miss
+            }
+            (0xA000..0xC000, _) => has_clock,
+            (address, _) => is_volatile(address),
+        })
+    }
+
+    fn note(&mut self, view: &View, address: u16) -> &mut Uses {
+        if self.data.len() > MAX_PLACES {
+            self.outcome = Some(Outcome::MovesOn);
+        }
+        self.data.entry(Location { bank: view.bank_at(address), address }).or_default()
+    }
+
+    fn compare_with_start(&mut self, view: &View, registers: Registers) {
+        let start = self.start.view();
+        let same_bank = |address| view.bank_at(address) == start.bank_at(address);
+        if registers != self.registers
+            || view.cycles() < start.cycles() + SHORTEST_ROUND_DOTS
+            || ![0x4000, 0xA000, 0xD000].into_iter().all(same_bank)
+        {
+            return;
+        }
+        let differs = |&at: &Location| view.peek(at) != start.peek(at);
+        if self.last_difference.as_ref().is_some_and(differs) {
+            return;
+        }
+        let is_state = |(at, uses): &(&Location, &Uses)| {
+            (uses.read_at.is_some() || uses.written)
+                && !is_volatile(at.address)
+                && !(self.lowest_sp..registers.sp).contains(&at.address)
+        };
+        self.last_difference = self.data.iter().filter(is_state).map(|(&at, _)| at).find(differs);
+        if self.last_difference.is_none() {
+            self.outcome = Some(Outcome::Recurred);
+        }
+    }
+}
+
+/// A register that changes with no write to it.
+fn is_volatile(address: u16) -> bool {
+    let is_plain =
+        matches!(address, 0xFF06 | 0xFF07 | 0xFF40 | 0xFF42 | 0xFF43 | 0xFF45..=0xFF4F | 0xFF70);
+    (0xFF00..0xFF80).contains(&address) && !is_plain
+}
+
+impl Probe for Trial<'_> {
+    fn instruction(&mut self, view: &View, pc: u16, _: u8) {
+        if self.outcome.is_some() {
+            return;
+        }
+        let registers = view.registers();
+        self.lowest_sp = self.lowest_sp.min(registers.sp);
+        if self.interrupt_slot.is_some() {
+            self.handler_code.entry(view.location()).or_insert_with(|| view.instruction_at(pc));
+            return;
+        }
+        self.compare_with_start(view, registers);
+        self.interruptible |= view.interrupts_enabled();
+        let known = self.code.entry(view.location());
+        let (instruction, sp) = known.or_insert_with(|| (view.instruction_at(pc), 0));
+        *sp = registers.sp.max(*sp);
+        if let Some(address @ 0x8000..) = instruction.reads(&registers) {
+            let uses = self.note(view, address);
+            uses.read_at = uses.read_at.max(Some(registers.sp));
+        }
+    }
+
+    fn write(&mut self, view: &View, write: Write) {
+        if self.outcome.is_none() && write.address >= 0x8000 && !write.by_interrupt {
+            let in_handler = self.interrupt_slot.is_some();
+            let uses = self.note(view, write.address);
+            uses.written |= !in_handler;
+            uses.written_by_handler |= in_handler;
+        }
+    }
+
+    fn interrupt(&mut self, view: &View, _: u16) {
+        if self.outcome.is_none() && self.interrupt_slot.is_none() {
+            // Frames begin just before the VBlank handler, which may clear a flag at once.
+            let registers = Registers { sp: view.sp().wrapping_add(2), ..view.registers() };
+            self.compare_with_start(view, registers);
+            self.interrupt_slot = Some(view.sp());
+            self.interruptible = true;
+        }
+    }
+
+    fn call(&mut self, _: &View, _: u16, sp: u16) {
+        if self.outcome.is_none() && self.interrupt_slot.is_none() {
+            self.highest_call_slot = self.highest_call_slot.max(Some(sp));
+        }
+    }
+
+    fn ret(&mut self, _: &View, sp: u16) {
+        self.interrupt_slot.take_if(|slot| sp > *slot);
+    }
+
+    fn halt(&mut self, _: &View) {
+        self.halted = true;
+    }
+
+    fn pad_read(&mut self, _: &View) {
+        self.outcome.get_or_insert(Outcome::MovesOn);
+    }
+}

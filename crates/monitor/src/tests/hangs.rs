@@ -1,0 +1,111 @@
+use super::*;
+
+const READ_PAD: &[u8] = &[0xF0, 0x00];
+const DI: &[u8] = &[0xF3];
+const RET: &[u8] = &[0xC9];
+const LCD_OFF_IN_VBLANK: &[u8] = &[0xF0, 0x44, 0xFE, 145, 0x20, 0xFA, 0xAF, 0xE0, 0x40];
+/// `ld a,[$C000]; and a; jr z` back.
+const WAIT_FOR_FLAG: &[u8] = &[0xFA, 0x00, 0xC0, 0xA7, 0x28, 0xFA];
+const VBLANK_TO_0300: (usize, &[u8]) = (0x40, &[0xC3, 0x00, 0x03]);
+/// Counts frames at C100, and keeps the registers.
+const COUNT_FRAMES: &[u8] = &[0xF5, 0xE5, 0x21, 0x00, 0xC1, 0x34, 0xE1, 0xF1, 0xD9];
+/// The same, and sets the flag at C000 when the count wraps, after 256 frames.
+const SET_FLAG_LATE: &[u8] =
+    &[0xF5, 0xE5, 0x21, 0x00, 0xC1, 0x34, 0x20, 0x05, 0x3E, 1, 0xEA, 0x00, 0xC0, 0xE1, 0xF1, 0xD9];
+
+fn wait_for_line(line: u8) -> Vec<u8> {
+    vec![0xF0, 0x44, 0xFE, line, 0x20, 0xFA]
+}
+
+/// Each error's kind, level, address and frame.
+fn errors(mut game: Game) -> Vec<(ErrorKind, Level, u16, u64)> {
+    let errors = game.run(700).errors.into_iter();
+    errors
+        .map(|error| (error.kind, error.level, error.location.address, error.first_frame))
+        .collect()
+}
+
+fn hang_at(address: u16) -> [(ErrorKind, Level, u16, u64); 1] {
+    [(ErrorKind::Hang, Level::Error, address, 32)]
+}
+
+fn levels(game: Game) -> Vec<Level> {
+    errors(game).into_iter().map(|error| error.1).collect()
+}
+
+#[test]
+fn a_halt_that_nothing_can_end_is_a_hang() {
+    assert_eq!(errors(Game::of(&[HALT, COUNT, RET])), hang_at(0x150));
+    let lcd_off = Game::of(&[LCD_OFF_IN_VBLANK, ENABLE_VBLANK, HALT, COUNT, RET]);
+    assert_eq!(errors(lcd_off), hang_at(0x161));
+}
+
+#[test]
+fn a_wait_for_what_cannot_come_is_a_hang() {
+    assert_eq!(errors(Game::of(&[WAIT_FOR_FLAG, RET])), hang_at(0x154));
+    assert_eq!(errors(Game::of(&[&wait_for_line(200), RET])), hang_at(0x154));
+    assert_eq!(errors(Game::of(&[LCD_OFF_IN_VBLANK, &wait_for_line(144), RET])), hang_at(0x15D));
+    let busy_handler = [VBLANK_TO_0300, (0x300, COUNT_FRAMES)];
+    assert_eq!(errors(Game::with(&[ENABLE_VBLANK, WAIT_FOR_FLAG], &busy_handler)), hang_at(0x15C));
+    let shut_out = [VBLANK_TO_0300, (0x300, SET_FLAG_LATE)];
+    assert_eq!(errors(Game::with(&[ENABLE_VBLANK, DI, WAIT_FOR_FLAG], &shut_out)), hang_at(0x15D));
+}
+
+#[test]
+fn a_busy_loop_with_no_way_out_is_a_hang_only_in_a_game_that_once_listened() {
+    assert_eq!(levels(Game::of(&[READ_PAD, &forever(&[COUNT])])), [Level::Error]);
+    assert_eq!(levels(Game::of(&[&forever(&[COUNT])])), []);
+}
+
+#[test]
+fn an_ending_is_never_an_error() {
+    for ending in [SPIN, &forever(&[HALT]), &forever(&[&wait_for_line(144), COUNT])] {
+        for interrupts in [ENABLE_VBLANK, DI] {
+            let levels = levels(Game::of(&[READ_PAD, interrupts, ending]));
+            assert!(!levels.contains(&Level::Error), "{ending:02X?}");
+        }
+    }
+    assert_eq!(levels(Game::of(&[READ_PAD, DI, HALT])), [Level::Warning]);
+    assert_eq!(levels(Game::of(&[READ_PAD, SPIN])), [Level::Warning]);
+    assert_eq!(levels(Game::of(&[SPIN])), []);
+}
+
+#[test]
+fn a_title_screen_a_splash_screen_and_a_long_load_are_not_reported() {
+    let title = forever(&[READ_PAD]);
+    assert_eq!(errors(Game::of(&[&title])), []);
+
+    let handler = [VBLANK_TO_0300, (0x300, SET_FLAG_LATE)];
+    assert_eq!(errors(Game::with(&[READ_PAD, ENABLE_VBLANK, WAIT_FOR_FLAG, &title], &handler)), []);
+
+    // `dec d; jr nz` round 65,536 turns of work.
+    let load = [&work(0)[..], &[0x15, 0x20, 0xF1]].concat();
+    assert_eq!(errors(Game::of(&[READ_PAD, &load, &title])), []);
+
+    // Enables the joypad interrupt alone.
+    assert_eq!(errors(Game::of(&[&[0x3E, 0x10, 0xE0, 0xFF], HALT, COUNT, RET])), []);
+}
+
+#[test]
+fn a_wait_that_a_chip_may_end_is_a_warning() {
+    // Starts a transfer on the other console's clock, and polls for its end.
+    let link = [0x3E, 0x80, 0xE0, 0x02, 0xF0, 0x02, 0x87, 0x38, 0xFB];
+    let seen = errors(Game::of(&[READ_PAD, &link, RET]));
+    assert_eq!(seen, [(ErrorKind::Hang, Level::Warning, 0x159, 513)]);
+}
+
+#[test]
+fn asserts_and_crash_handlers_are_known_without_symbols() {
+    let assert = Game::of(&[SPIN, RET, b"Assert(%s) failed"]);
+    assert_eq!(errors(assert), [(ErrorKind::Assert, Level::Error, 0x150, 32)]);
+
+    let handler =
+        [(0, &[0, 0, 0xFF][..]), (0x38, &[0xF3, 0xC3, 0x00, 0x03]), (0x300, WAIT_FOR_FLAG)];
+    let crash = Game::with(&[&[0xFF]], &handler);
+    assert_eq!(errors(crash), [(ErrorKind::CrashScreen, Level::Error, 0x150, 1)]);
+}
+
+#[test]
+fn version_1_knows_no_hangs() {
+    assert_eq!(errors(Game::of(&[WAIT_FOR_FLAG, RET]).under_version(1)), []);
+}
