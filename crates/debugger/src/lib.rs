@@ -3,10 +3,23 @@
 //! The daemon and the offline commands both ask it, so it takes and gives the API's own messages.
 //! Each answer is a future that pauses between frames; dropping it stops the work.
 
+mod calls;
+mod condition;
+mod debugger;
 mod error;
+mod explain;
+mod follower;
+mod hit;
+mod listing;
+mod names;
+mod routine;
 mod source;
 mod stretch;
+mod tracker;
+mod writes;
 
+pub use debugger::{DEFAULT_MAX_FRAMES, Debugger};
 pub use error::{DebugError, Result};
+pub use names::variable_to_wire;
 pub use source::Source;
 pub use stretch::{Load, Stretch};

@@ -90,7 +90,8 @@ impl Symbols {
         }
     }
 
-    fn whole_number(&self, text: &str) -> Option<i64> {
+    /// A number as users write one, `true`, `false`, or the name of a constant.
+    pub fn whole_number(&self, text: &str) -> Option<i64> {
         let truth = || text.parse::<bool>().ok().map(i64::from);
         integer(text).or_else(truth).or_else(|| self.constant(text))
     }

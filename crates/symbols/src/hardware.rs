@@ -22,6 +22,12 @@ pub(crate) fn register_address(name: &str) -> Option<u16> {
     REGISTERS.iter().find(|(known, _)| *known == name).map(|&(_, low)| 0xFF00 | u16::from(low))
 }
 
+/// The I/O register at an address, such as `LCDC`.
+pub fn register_name(address: u16) -> Option<&'static str> {
+    let offset = u8::try_from(address.checked_sub(0xFF00)?).ok()?;
+    REGISTERS.iter().find(|&&(_, known)| known == offset).map(|&(name, _)| name)
+}
+
 /// `cpu.a`, `cpu.hl` and the like.
 pub(crate) fn cpu_register(name: &str) -> Option<fn(Registers) -> u16> {
     Some(match name.strip_prefix("cpu.")?.to_ascii_lowercase().as_str() {

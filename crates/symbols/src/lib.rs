@@ -29,6 +29,7 @@ pub use expression::{
 pub use formats::{
     FileSummary, Format, MAX_FILE_BYTES, SymbolError, SymbolFile, files_beside, is_symbol_file_name,
 };
+pub use hardware::register_name;
 pub use label_lines::LabelLines;
 pub use lines::SourceLine;
 pub use memory::{Memory, canonical};

@@ -39,6 +39,9 @@ pub struct Hang {
     pub at: Location,
     /// It sleeps in a HALT or STOP, and runs nothing.
     pub asleep: bool,
+    /// IME is on in some of the loop, and a handler did run.
+    pub is_interruptible: bool,
+    pub is_interrupted: bool,
     /// The bytes that the loop reads, those that it reads itself before those of its callees.
     pub reads: Vec<Location>,
 }
@@ -62,15 +65,21 @@ impl HangWatch {
         machine: &Machine,
         symbols: &Symbols,
     ) -> Option<Hang> {
-        if pad_read {
-            *self = Self { has_read_pad: true, ..Self::default() };
-            return None;
-        }
-        self.unread_frames = self.unread_frames.saturating_add(1);
-        if self.reported || !self.unread_frames.is_multiple_of(TRIALS[0].0) {
+        self.count_frame(pad_read);
+        if pad_read || self.reported || !self.unread_frames.is_multiple_of(TRIALS[0].0) {
             return None;
         }
         self.try_if_due(machine, symbols)
+    }
+
+    /// The same, without looking for a hang.
+    #[inline]
+    pub fn count_frame(&mut self, pad_read: bool) {
+        if pad_read {
+            *self = Self { has_read_pad: true, ..Self::default() };
+        } else {
+            self.unread_frames = self.unread_frames.saturating_add(1);
+        }
     }
 
     #[cold]
@@ -164,7 +173,15 @@ fn asleep(machine: &Machine) -> Option<Hang> {
         Verdict::Stuck
     };
     let at = Location { bank: machine.bank_at(address), address };
-    Some(Hang { kind: ErrorKind::Hang, verdict, at, asleep: true, reads: Vec::new() })
+    Some(Hang {
+        kind: ErrorKind::Hang,
+        verdict,
+        at,
+        asleep: true,
+        is_interruptible: machine.interrupts_enabled(),
+        is_interrupted: false,
+        reads: Vec::new(),
+    })
 }
 
 /// Whether only `nop`s, empty ROM or a jump straight back come after the HALT at `halt`.
@@ -203,5 +220,13 @@ fn looping(trial: &Trial, symbols: &Symbols, has_read_pad: bool) -> Option<Hang>
         Verdict::Stuck
     };
     let at = exit.unwrap_or(closing_jump);
-    Some(Hang { kind: ErrorKind::Hang, verdict, at, asleep: false, reads: trial.reads() })
+    Some(Hang {
+        kind: ErrorKind::Hang,
+        verdict,
+        at,
+        asleep: false,
+        is_interruptible: trial.interruptible,
+        is_interrupted: !trial.handler_code.is_empty(),
+        reads: trial.reads(),
+    })
 }

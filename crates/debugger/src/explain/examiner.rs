@@ -1,0 +1,462 @@
+//! The heavy probe: it follows every instruction, and notes each fault with what set it off.
+
+use framestep_gameboy::{Flow, Lock, Machine, Probe, View, Write};
+use framestep_monitor::{ErrorKind, Level, traps};
+use framestep_types::{Location, Model};
+
+use super::{
+    dataflow::Dataflow,
+    finding::{Finding, Findings, What},
+    leaps::{Context, Leaps},
+    shadow::{Kind, Shadow, Tag, mapped},
+    stack::Stack,
+    suspects::Evidence,
+    wreck::{self, Approach},
+};
+use crate::{
+    calls::{CallStack, Site},
+    names::Names,
+    tracker::{Executed, Tracker},
+};
+
+const DI: u8 = 0xF3;
+const INTERRUPT_ENABLE: u16 = 0xFFFF;
+
+/// The last instructions that could keep an interrupt away.
+#[derive(Default)]
+pub(super) struct Switches {
+    pub di: Option<Site>,
+    pub masked: Option<Site>,
+    pub lcd_off: Option<Site>,
+}
+
+pub(super) struct Examiner<'a> {
+    pub names: Names<'a>,
+    pub tracker: Tracker,
+    pub shadow: Shadow,
+    pub leaps: Leaps,
+    pub switches: Switches,
+    pub findings: Findings,
+    pub pad_read: bool,
+    /// The game has crashed or hung, and what the CPU does now is of no interest.
+    pub is_dead: bool,
+    dataflow: Dataflow,
+    stack: Stack,
+    crash_handler: Option<u16>,
+    is_dmg: bool,
+    nops: u32,
+    is_incomplete: bool,
+    /// How many bytes the instruction has written.
+    writes: usize,
+    /// The push that is under way has overwritten this variable.
+    clobbered: Option<Location>,
+}
+
+macro_rules! context {
+    ($examiner:ident, $view:ident) => {
+        &mut Context {
+            view: $view,
+            tracker: &mut $examiner.tracker,
+            shadow: &$examiner.shadow,
+            names: $examiner.names,
+        }
+    };
+}
+
+impl<'a> Examiner<'a> {
+    pub fn new(
+        names: Names<'a>,
+        machine: &Machine,
+        calls: CallStack,
+        is_power_on: bool,
+        findings: Findings,
+    ) -> Self {
+        let view = &machine.view();
+        let mut shadow = Shadow::of(view, is_power_on);
+        for address in calls.calls().iter().flat_map(|call| [call.slot, call.slot.wrapping_add(1)])
+        {
+            if let Some(cell) = shadow.cell_mut(mapped(view, address)) {
+                cell.tag.kind = Kind::ReturnAddress;
+            }
+        }
+        let top =
+            calls.calls().first().map_or(view.sp(), |outermost| outermost.slot.saturating_add(2));
+        Self {
+            names,
+            tracker: Tracker::under(calls),
+            shadow,
+            leaps: Leaps::default(),
+            switches: Switches::default(),
+            findings,
+            pad_read: false,
+            is_dead: false,
+            dataflow: Dataflow::default(),
+            stack: Stack::new(top),
+            crash_handler: traps::crash_handler(names.rom),
+            is_dmg: machine.model() == Model::Dmg,
+            nops: 0,
+            is_incomplete: false,
+            writes: 0,
+            clobbered: None,
+        }
+    }
+
+    pub fn run_frame(&mut self, machine: &mut Machine, frame: u64) {
+        self.tracker.frame = frame;
+        self.pad_read = false;
+        machine.run_traced_frame(false, self);
+        self.leaps.suspects.end_frame(frame, self.pad_read, &mut self.findings);
+    }
+
+    pub fn poked(&mut self, view: &View, start: Location, length: usize, frame: u64) {
+        for address in (start.address..=u16::MAX).take(length) {
+            let at = Location { address, ..start };
+            if let Some(cell) = self.shadow.cell_mut(at) {
+                cell.write(at, view.peek(at), Tag::default(), frame, None);
+            }
+        }
+    }
+
+    /// Gives up the faults, with those of the suspects that are still open.
+    pub fn finish(mut self) -> Findings {
+        self.leaps.suspects.let_go(&mut self.findings, |_| true);
+        self.findings
+    }
+
+    /// Takes in what the last instruction did, now that it is known to have left `pc` and `sp`.
+    #[inline]
+    fn complete_last(&mut self, view: &View, pc: u16, sp: u16) {
+        if !std::mem::take(&mut self.is_incomplete) {
+            return;
+        }
+        let Executed { at, instruction, registers, .. } = *self.tracker.last();
+        let before = registers.sp;
+        match instruction.opcode() {
+            0xF9 if self.dataflow.hl().kind == Kind::StackAddress => {
+                self.stack.grow(before, sp, at)
+            }
+            0xF9 => self.stack.switch(sp),
+            0x31 => {
+                self.stack.switch(sp);
+                self.leaps.forget_slots_up_to(u16::MAX);
+            }
+            0x3B | 0xE8 if sp < before => self.stack.grow(before, sp, at),
+            0x33 | 0xE8 | 0xC1 | 0xD1 | 0xE1 | 0xF1 => {
+                self.leaps.popped(&mut self.tracker, before, sp)
+            }
+            0xC3 | 0xC2 | 0xCA | 0xD2 | 0xDA if instruction.flow() == Flow::Jump(pc) => {
+                self.leaps.direct_jump(context!(self, view), pc, false);
+            }
+            _ => {}
+        }
+    }
+
+    #[cold]
+    fn read_before_write(&mut self, tag: Tag) {
+        let Some(byte) = tag.source else { return };
+        self.dataflow.forgive(&mut self.shadow, byte);
+        let what = What::ReadBeforeWrite { byte };
+        let variable = |at| {
+            self.names
+                .symbols
+                .variable_at(at)
+                .filter(|known| known.size.is_some())
+                .map_or(at, |known| known.start)
+        };
+        let is_told = |known: &Finding| match known.what {
+            What::ReadBeforeWrite { byte: other } => {
+                variable(other) == variable(byte) || known.cause.at == tag.reader
+            }
+            _ => false,
+        };
+        if !self.findings.all.iter().any(is_told)
+            && self.findings.has_room(what.kind(), self.tracker.last().at)
+        {
+            let scene = self.tracker.scene();
+            let cause = self.names.site_near(&scene.site, tag.reader);
+            self.findings
+                .add(Finding { level: Level::Warning, ..Finding::new(what, scene, cause) });
+        }
+    }
+
+    /// The instruction that has begun is not like code.
+    #[cold]
+    fn odd_instruction(&mut self, view: &View) -> Approach {
+        let approach = wreck::approach(&self.tracker, view, self.names);
+        let suspects = &mut self.leaps.suspects;
+        // A routine that the symbols know, and that then runs off its end, was rightly called.
+        let ran_off_label = |target| {
+            matches!(approach, Approach::RanOff { is_clear: true, .. })
+                && self.names.symbols.label_at(target).is_some()
+        };
+        if let Some(suspect) =
+            suspects.on_probation().filter(|suspect| !ran_off_label(suspect.leap.1))
+        {
+            if suspect.evidence == Evidence::New {
+                suspect.finding.cause_is_certain &=
+                    suspect.instructions <= 2 || suspect.leap.1.address >= 0x8000;
+            }
+            suspect.turn_odd();
+        } else if !suspects.any_is(Evidence::Odd)
+            && let Some(finding) = wreck::finding(&approach, &mut self.tracker, view)
+        {
+            let leap = (finding.at, self.tracker.last().at);
+            if suspects.is_new(leap) {
+                suspects.add(finding, Evidence::Odd, leap, self.tracker.calls.calls().len());
+            }
+        }
+        approach
+    }
+
+    /// The instruction that has begun is the end of the game.
+    #[cold]
+    fn crash(&mut self, view: &View, kind: ErrorKind) {
+        if std::mem::replace(&mut self.is_dead, true) {
+            return;
+        }
+        let last = *self.tracker.last();
+        let approach = self.odd_instruction(view);
+        let blamed = self.leaps.suspects.blame(Evidence::Unlabelled, last.frame);
+        let finding = blamed
+            .or_else(|| wreck::finding(&approach, &mut self.tracker, view))
+            .unwrap_or_else(|| {
+                // Games crash on purpose by a jump to a handler, or by one instruction in their own code.
+                let age = match approach {
+                    Approach::Jumped { age, .. } => age,
+                    _ => 0,
+                };
+                let scene = self.tracker.earlier_scene(age);
+                let cause = scene.site.clone();
+                let cause_is_certain = self.names.function(cause.at).is_some();
+                Finding { cause_is_certain, ..Finding::new(What::Runtime(kind), scene, cause) }
+            });
+        let later = (finding.scene.site.at != last.at).then_some(last);
+        self.findings.add(Finding {
+            frame: last.frame,
+            at: last.at,
+            ending: Some((kind, later)),
+            ..finding
+        });
+    }
+
+    /// A misuse of the hardware by the instruction that is running.
+    #[cold]
+    fn misuse(&mut self, kind: ErrorKind) {
+        let is_wrecked = self.is_dead || self.leaps.suspects.any_is(Evidence::Conclusive);
+        if !is_wrecked && self.findings.has_room(kind.name(), self.tracker.last().at) {
+            let scene = self.tracker.scene();
+            let cause = scene.site.clone();
+            let finding = Finding::new(What::Runtime(kind), scene, cause);
+            self.findings.add(Finding {
+                level: kind.level(),
+                ending: Some((kind, None)),
+                ..finding
+            });
+        }
+    }
+
+    #[cold]
+    fn stack_overflow(&mut self, sp: u16, into: Location, out_of_ram: bool, evidence: Evidence) {
+        if let Some(known) = self.leaps.suspects.stack_overflow() {
+            known.evidence = known.evidence.max(evidence);
+            return;
+        }
+        // A wrecked CPU pushes at random.
+        if self.leaps.suspects.any_is(Evidence::Conclusive) {
+            return;
+        }
+        let is_told = |known: &Finding| matches!(known.what, What::StackOverflow { out_of_ram: told, .. } if told == out_of_ram);
+        if self.findings.all.iter().any(is_told) {
+            return;
+        }
+        let mut finding = self.stack.overflow(&mut self.tracker, self.names, sp, into, out_of_ram);
+        finding.ending = out_of_ram.then_some((ErrorKind::PushOutsideRam, None));
+        let leap = (finding.cause.at, into);
+        self.leaps.suspects.add(finding, evidence, leap, 0);
+    }
+
+    fn confirm_stack_overflow(&mut self) {
+        if let Some(suspect) = self.leaps.suspects.stack_overflow() {
+            suspect.evidence = Evidence::Conclusive;
+        }
+    }
+
+    /// Games that only push, with no call, may be filling a buffer through SP.
+    fn is_real_stack(&self, view: &View) -> bool {
+        let is_push = self.tracker.last().instruction.opcode() & 0xCF == 0xC5
+            && view.location() == self.tracker.last().at;
+        let innermost = self.tracker.calls.calls().last();
+        !is_push || innermost.is_some_and(|call| (view.sp()..self.stack.top).contains(&call.slot))
+    }
+}
+
+impl Probe for Examiner<'_> {
+    fn instruction(&mut self, view: &View, pc: u16, opcode: u8) {
+        if self.is_dead {
+            return;
+        }
+        self.complete_last(view, pc, view.sp());
+        self.is_incomplete = true;
+        let executed = Executed::of(view, self.tracker.frame);
+        self.tracker.note(executed);
+        self.leaps.suspects.count_instruction(&self.tracker.calls);
+        self.writes = 0;
+        self.dataflow.step(&mut self.shadow, view, &executed, self.stack.top);
+        if let Some(tag) = self.dataflow.unwritten_use.take()
+            && !self.leaps.suspects.any_is(Evidence::Odd)
+        {
+            self.read_before_write(tag);
+        }
+        if std::mem::take(&mut self.dataflow.read_clobbered) {
+            self.confirm_stack_overflow();
+        }
+        if opcode == DI && view.interrupts_enabled() {
+            self.switches.di = Some(self.tracker.site());
+        }
+        self.nops = if opcode == 0 { self.nops + 1 } else { 0 };
+        if let 0x8000..0xA000 | 0xFE00..0xFF80 | 0xFFFF = pc {
+            self.crash(view, ErrorKind::StrayExecution);
+        } else if self.crash_handler.is_some_and(|handler| pc == handler || pc == 0x38) {
+            self.crash(view, ErrorKind::CrashScreen);
+        } else if self.nops == wreck::ODD_NOPS || wreck::is_odd(&executed) {
+            self.odd_instruction(view);
+        }
+    }
+
+    fn write(&mut self, view: &View, write: Write) {
+        if self.is_dead {
+            return;
+        }
+        let Write { address, value, blocked, by_interrupt, .. } = write;
+        if blocked {
+            let is_vram = address < 0xA000;
+            return self.misuse(if is_vram {
+                ErrorKind::VramWriteBlocked
+            } else {
+                ErrorKind::OamWriteBlocked
+            });
+        }
+        let at = mapped(view, address);
+        let Some(cell) = self.shadow.cell_mut(at) else { return };
+        let instruction = self.tracker.last().instruction;
+        let is_push = by_interrupt
+            || instruction.opcode() & 0xCF == 0xC5
+            || matches!(instruction.flow(), Flow::Call(_));
+        let mut tag = if by_interrupt {
+            Tag::of(Kind::ReturnAddress)
+        } else {
+            self.dataflow.stores[self.writes & 1]
+        };
+        self.writes += 1;
+
+        let held_return_address = cell.tag.kind == Kind::ReturnAddress && !is_push;
+        if held_return_address && cell.value == value && address >= view.sp() {
+            tag.kind = Kind::ReturnAddress;
+        }
+        let site = self.tracker.site();
+        if address == INTERRUPT_ENABLE && cell.value & !value & 0x1F != 0 {
+            self.switches.masked = Some(site.clone());
+        }
+        cell.is_clobbered = is_push && cell.is_named;
+        cell.is_named |= matches!(instruction.opcode(), 0xE0 | 0xEA) && !is_push;
+        cell.written_by_handler =
+            cell.written_by_handler || !is_push && self.tracker.calls.is_in_interrupt();
+        if cell.is_clobbered {
+            self.clobbered = Some(at);
+        }
+        cell.write(at, value, tag, self.tracker.frame, Some(site));
+        if !is_push {
+            let changes_return_address = held_return_address && tag.kind != Kind::ReturnAddress;
+            self.leaps.store(
+                context!(self, view),
+                address,
+                changes_return_address,
+                self.dataflow.store_pointer,
+            );
+        }
+    }
+
+    fn push(&mut self, view: &View, sp: u16) -> bool {
+        if self.is_dead {
+            return false;
+        }
+        let by = view.location();
+        if view.registers().pc == by.address {
+            // An interrupt, which comes before the instruction that would show this.
+            self.complete_last(view, by.address, sp.wrapping_add(2));
+        }
+        self.stack.grow(sp.wrapping_add(2), sp, by);
+        let clobbered = self.clobbered.take();
+        if self.stack.is_out_of_ram(view, sp) {
+            self.stack_overflow(sp, mapped(view, sp), true, Evidence::Conclusive);
+        } else if self.is_real_stack(view) {
+            let reached = self.stack.reached_symbol(view, sp, self.names.symbols);
+            if let Some((into, evidence)) = reached.or(clobbered.map(|at| (at, Evidence::Odd))) {
+                self.stack_overflow(sp, into, false, evidence);
+            }
+        }
+        self.tracker.calls.push(view, sp);
+        false
+    }
+
+    fn call(&mut self, view: &View, target: u16, sp: u16) {
+        if !self.is_dead {
+            self.leaps.forget_slots_up_to(sp);
+            self.leaps.direct_jump(context!(self, view), target, true);
+            self.tracker.calls.call(view, target, sp);
+        }
+    }
+
+    fn interrupt(&mut self, view: &View, vector: u16) {
+        if !self.is_dead {
+            self.tracker.calls.interrupt(view, vector);
+        }
+    }
+
+    fn ret(&mut self, view: &View, sp: u16) {
+        if !self.is_dead {
+            self.leaps.ret(context!(self, view), sp);
+        }
+    }
+
+    fn computed_jump(&mut self, view: &View, target: u16) {
+        if !self.is_dead {
+            self.leaps.computed_jump(context!(self, view), target, self.dataflow.hl());
+        }
+    }
+
+    fn bank_switch(&mut self, view: &View, _: u16) {
+        if !self.is_dead {
+            self.leaps.bank_switch(context!(self, view));
+        }
+    }
+
+    fn rst38(&mut self, view: &View, _: u16) {
+        if view.peek_mapped(0x38) == 0xFF {
+            self.crash(view, ErrorKind::Rst38Loop);
+        } else if traps::rst38_is_trap(self.names.rom) {
+            self.crash(view, ErrorKind::CrashScreen);
+        } else if !self.is_dead && view.peek_mapped(view.registers().pc) == 0xFF {
+            self.odd_instruction(view);
+        }
+    }
+
+    fn lock(&mut self, view: &View, _: Lock) {
+        self.crash(view, ErrorKind::UndefinedOpcode);
+    }
+
+    fn lcd_off(&mut self, _: &View, in_vblank: bool) {
+        self.switches.lcd_off = Some(self.tracker.site());
+        if !in_vblank && self.is_dmg {
+            self.misuse(ErrorKind::LcdOffOutsideVblank);
+        }
+    }
+
+    fn disabled_cartridge_ram(&mut self, _: &View, _: u16, _: bool) {
+        self.misuse(ErrorKind::CartridgeRamDisabled);
+    }
+
+    fn pad_read(&mut self, _: &View) {
+        self.pad_read = true;
+    }
+}

@@ -1,0 +1,327 @@
+//! Judges each return, computed jump and change of bank, and makes suspects of the new ones.
+
+use framestep_gameboy::{Flow, View};
+use framestep_types::Location;
+
+use super::{
+    finding::{Finding, Through, What},
+    shadow::{Kind, Shadow, Tag, mapped},
+    suspects::{Evidence, Leap, Suspects},
+};
+use crate::{
+    calls::{Call, Site, word_at},
+    names::Names,
+    tracker::{Executed, Scene, Tracker},
+};
+
+/// So many `FF`s, or so many `nop`s that no timing trick needs them, are empty ROM.
+const EMPTY_BYTES: [(u8, u16); 2] = [(0xFF, 8), (0x00, 128)];
+
+/// A live return address that something other than its routine's own arithmetic has changed.
+struct Overwrite {
+    slot: u16,
+    address_now: u16,
+    site: Site,
+    /// A second instruction wrote the other byte, through SP, as code that means it would.
+    looks_meant: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Leaps {
+    pub suspects: Suspects,
+    overwrites: Vec<Overwrite>,
+    /// The last `pop` that took a return address, and its slot.
+    popped_return: Option<(u16, Site)>,
+    bank_switch: Option<Site>,
+}
+
+/// What judging a leap can look at.
+pub(super) struct Context<'a> {
+    pub view: &'a View<'a>,
+    pub tracker: &'a mut Tracker,
+    pub shadow: &'a Shadow,
+    pub names: Names<'a>,
+}
+
+fn is_banked(address: u16) -> bool {
+    (0x4000..0x8000).contains(&address)
+}
+
+/// Whether no program lies at `at`: it is hardware, or ROM that the linker left empty.
+pub(super) fn is_empty(view: &View, at: Location) -> bool {
+    let repeats = |(byte, count): (u8, u16)| {
+        let count = if at.address < 0x40 { count.min(16) } else { count };
+        (0..count).all(|offset| {
+            view.peek(Location { address: at.address.wrapping_add(offset), ..at }) == byte
+        })
+    };
+    matches!(at.address, 0x8000..0xA000 | 0xFE00..0xFF80 | 0xFFFF)
+        || EMPTY_BYTES.into_iter().any(repeats)
+}
+
+impl Leaps {
+    /// A write that is no push.
+    #[inline]
+    pub fn store(
+        &mut self,
+        context: &mut Context,
+        address: u16,
+        changes_return_address: bool,
+        pointer: Tag,
+    ) {
+        if !changes_return_address && self.overwrites.is_empty() {
+            return;
+        }
+        let holds = |slot: u16| address.wrapping_sub(slot) < 2;
+        let view = context.view;
+        if let Some(known) = self.overwrites.iter_mut().find(|known| holds(known.slot)) {
+            known.address_now = word_at(view, known.slot);
+            known.looks_meant =
+                pointer.kind == Kind::StackAddress && known.site.at != view.location();
+        } else if changes_return_address
+            && address >= view.sp()
+            && let Some(&Call { slot, .. }) =
+                context.tracker.calls.calls().iter().rfind(|call| holds(call.slot))
+        {
+            let site = context.tracker.site();
+            self.overwrites.push(Overwrite {
+                slot,
+                address_now: word_at(view, slot),
+                site,
+                looks_meant: false,
+            });
+        }
+    }
+
+    /// The stack has given these slots to another use.
+    #[inline]
+    pub fn forget_slots_up_to(&mut self, slot: u16) {
+        self.overwrites.retain(|known| known.slot > slot);
+    }
+
+    /// A `pop`, `inc sp` or `add sp` has moved SP up from `from` to `to`.
+    #[inline]
+    pub fn popped(&mut self, tracker: &mut Tracker, from: u16, to: u16) {
+        if let Some(&Call { slot, .. }) = tracker.calls.calls().last()
+            && (from..to).contains(&slot)
+        {
+            self.popped_return = Some((slot, tracker.site()));
+        }
+    }
+
+    pub fn bank_switch(&mut self, context: &mut Context) {
+        let site = context.tracker.site();
+        self.bank_switch = Some(site.clone());
+        let Executed { at, instruction, .. } = *context.tracker.last();
+        let to = mapped(context.view, instruction.next());
+        if has_other_code(context.view, at, to) && self.suspects.is_new((at, to)) {
+            let finding = Finding::new(
+                What::BankSwitchedAway { bank: at.bank, to },
+                context.tracker.scene(),
+                site,
+            );
+            self.suspect(context, finding, Evidence::Strong, (at, to));
+        }
+    }
+
+    #[inline]
+    pub fn ret(&mut self, context: &mut Context, sp: u16) {
+        let view = context.view;
+        let to = mapped(view, word_at(view, sp.wrapping_sub(2)));
+        let innermost = context.tracker.calls.calls().last().copied();
+        let as_called = innermost.filter(|call| call.return_address == to.address);
+        if let Some(call) = as_called.filter(|call| !has_other_code(view, call.site, to)) {
+            context.tracker.calls.ret(view, sp);
+            return self.suspects.returned(call, &context.tracker.calls);
+        }
+        let leap = (context.tracker.last().at, to);
+        let scene = self.suspects.is_new(leap).then(|| context.tracker.scene());
+        context.tracker.calls.ret(view, sp);
+        let Some(scene) = scene else { return };
+        match self.judge_return(context, scene, innermost, sp.wrapping_sub(2), to) {
+            Some((finding, evidence)) => self.suspect(context, finding, evidence, leap),
+            None => self.suspects.clear(leap),
+        }
+    }
+
+    #[cold]
+    fn judge_return(
+        &mut self,
+        context: &Context,
+        scene: Scene,
+        innermost: Option<Call>,
+        slot: u16,
+        to: Location,
+    ) -> Option<(Finding, Evidence)> {
+        if let Some(call) = innermost.filter(|call| call.return_address == to.address) {
+            let what = What::BankSwitchedAway { bank: call.site.bank, to };
+            return Some((Finding::new(what, scene, self.bank_switch.clone()?), Evidence::Strong));
+        }
+        if let Some(judged) = self.judge_overwrite(context.names, &scene, to) {
+            return Some(judged);
+        }
+        let cell = context.shadow.cell(mapped(context.view, slot));
+        let tag = cell.map(|cell| cell.tag).unwrap_or_default();
+        let last_write = cell.and_then(|cell| cell.last_write.clone());
+        let writer = last_write.as_ref().and_then(|write| write.site.clone());
+        let previous = context.tracker.recent().nth(1).map(|previous| previous.at);
+        let is_dispatch = writer.as_ref().is_some_and(|writer| Some(writer.at) == previous)
+            && tag.kind == Kind::TableEntry;
+        let popped = self
+            .popped_return
+            .clone()
+            .filter(|&(popped, _)| innermost.is_some_and(|call| call.slot == popped));
+        let (what, cause) = match (innermost, popped, writer) {
+            _ if tag.kind == Kind::ReturnAddress => return None,
+            _ if is_dispatch => return Some((bad_jump(context, scene, tag, to), Evidence::New)),
+            (Some(call), Some((_, pop)), _) if slot > call.slot => {
+                (What::ReturnAddressPopped { to }, pop)
+            }
+            (Some(call), _, Some(push)) if slot < call.slot => (What::PushNotPopped { to }, push),
+            (None, ..) => (What::NothingToReturnTo { to }, scene.site.clone()),
+            _ => (What::BadJump { to, through: Through::Pointer(None) }, scene.site.clone()),
+        };
+        let last_write = last_write.filter(|_| matches!(what, What::BadJump { .. }));
+        Some((Finding { last_write, ..Finding::new(what, scene, cause) }, Evidence::New))
+    }
+
+    fn judge_overwrite(
+        &mut self,
+        names: Names,
+        scene: &Scene,
+        to: Location,
+    ) -> Option<(Finding, Evidence)> {
+        let index = self.overwrites.iter().position(|known| known.address_now == to.address)?;
+        let Overwrite { site, looks_meant, .. } = self.overwrites.remove(index);
+        let may_be_meant =
+            looks_meant || to.address >= 0x100 && names.symbols.label_at(to).is_some();
+        let evidence = if may_be_meant { Evidence::Strong } else { Evidence::Conclusive };
+        Some((Finding::new(What::ReturnAddressOverwritten { to }, scene.clone(), site), evidence))
+    }
+
+    #[inline]
+    pub fn computed_jump(&mut self, context: &mut Context, target: u16, pointer: Tag) {
+        let to = mapped(context.view, target);
+        let leap = (context.tracker.last().at, to);
+        let innermost = context.tracker.calls.calls().last().copied();
+        let returned = innermost.filter(|call| call.return_address == target);
+        let is_return =
+            returned.is_some() || pointer.kind == Kind::ReturnAddress && self.overwrites.is_empty();
+        let scene = (!is_return && self.suspects.is_new(leap)).then(|| context.tracker.scene());
+        context.tracker.calls.computed_jump(context.view);
+        if let Some(call) = returned {
+            self.suspects.returned(call, &context.tracker.calls);
+        }
+        let Some(scene) = scene else { return };
+        let (finding, evidence) =
+            self.judge_overwrite(context.names, &scene, to).unwrap_or_else(|| {
+                let mut finding = bad_jump(context, scene, pointer, to);
+                let evidence = if is_meant_for_another_bank(context.names, leap) {
+                    finding.what = What::CallIntoWrongBank { to };
+                    Evidence::Strong
+                } else {
+                    evidence_of_target(context.names, finding.cause.at, to)
+                };
+                (finding, evidence)
+            });
+        self.suspect(context, finding, evidence, leap);
+    }
+
+    /// A `call` or `jp` is about to take the CPU to `target`.
+    #[inline]
+    pub fn direct_jump(&mut self, context: &mut Context, target: u16, is_call: bool) {
+        let from = context.tracker.last().at;
+        let has_banks = context.names.rom.len() > 0x8000;
+        if !has_banks || !is_banked(target) || is_banked(from.address) && !is_call {
+            return;
+        }
+        let leap @ (_, to) = (from, mapped(context.view, target));
+        if !self.suspects.is_new(leap) {
+            return;
+        }
+        let symbols = context.names.symbols;
+        let has_rival = symbols.code_labels_at(target).any(|(bank, _)| bank != to.bank);
+        let evidence = match symbols.label_at(to) {
+            _ if is_meant_for_another_bank(context.names, leap) => Evidence::Strong,
+            Some(_) if !has_rival => return self.suspects.clear(leap),
+            None if has_rival => Evidence::Unlabelled,
+            _ => Evidence::New,
+        };
+        let scene = context.tracker.scene();
+        let cause = scene.site.clone();
+        self.suspect(
+            context,
+            Finding::new(What::CallIntoWrongBank { to }, scene, cause),
+            evidence,
+            leap,
+        );
+    }
+
+    fn suspect(&mut self, context: &Context, finding: Finding, evidence: Evidence, leap: Leap) {
+        let evidence = if is_empty(context.view, leap.1) { Evidence::Conclusive } else { evidence };
+        self.suspects.add(finding, evidence, leap, context.tracker.calls.calls().len());
+    }
+}
+
+/// Whether code that ran at `from` would go on at `to` in another bank, which holds something else.
+#[inline]
+fn has_other_code(view: &View, from: Location, to: Location) -> bool {
+    let differs = |offset: u16| {
+        let address = to.address.saturating_add(offset).min(0x7FFF);
+        view.peek(Location { address, ..from }) != view.peek(Location { address, ..to })
+    };
+    from.bank != to.bank && is_banked(from.address) && is_banked(to.address) && (0..3).any(differs)
+}
+
+/// Code in a bank may call a function of its own that has no symbol. Other code cannot.
+fn is_meant_for_another_bank(names: Names, (from, to): Leap) -> bool {
+    !is_banked(from.address)
+        && is_banked(to.address)
+        && names.symbols.label_at(to).is_none()
+        && names.symbols.code_labels_at(to.address).next().is_some()
+}
+
+fn evidence_of_target(names: Names, from: Location, to: Location) -> Evidence {
+    let is_foreign =
+        names.symbols.label_at(to).is_none() && names.function(to) != names.function(from);
+    match to.address {
+        0 => Evidence::Strong,
+        _ if is_foreign && !names.symbols.is_empty() => Evidence::Unlabelled,
+        _ => Evidence::New,
+    }
+}
+
+fn bad_jump(context: &Context, scene: Scene, pointer: Tag, to: Location) -> Finding {
+    let through = match pointer.kind {
+        Kind::TableEntry => Through::Table(pointer.source),
+        _ => Through::Pointer(pointer.source),
+    };
+    let cause = outside_helpers(context.tracker, scene.site.clone(), pointer);
+    let last_write = pointer.source.and_then(|source| context.shadow.last_write(source));
+    Finding { last_write, ..Finding::new(What::BadJump { to, through }, scene, cause) }
+}
+
+/// A routine that jumps wherever it is told is not at fault, so this gives the call that told it.
+/// Such a routine names neither a table nor the pointer.
+fn outside_helpers(tracker: &Tracker, mut site: Site, pointer: Tag) -> Site {
+    for executed in tracker.recent() {
+        let instruction = executed.instruction;
+        if let Some(caller) = site.caller().filter(|caller| caller.at == executed.at) {
+            site = caller;
+            continue;
+        }
+        let named = instruction.named_address();
+        let names_table = instruction.opcode() & 0xCF == 0x01
+            && named.is_some_and(|address| {
+                address >= 0x100 && !matches!(address, 0x2000 | 0x2100 | 0x3000)
+            });
+        let loads_pointer =
+            pointer.source.is_some() && executed.at == pointer.reader && named.is_some();
+        let is_at_work =
+            matches!(instruction.flow(), Flow::Call(_) | Flow::Return) && executed.at != site.at;
+        if names_table || loads_pointer || is_at_work {
+            break;
+        }
+    }
+    site
+}

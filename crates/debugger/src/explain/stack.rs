@@ -1,0 +1,121 @@
+//! Watches the stack grow, and says what made it grow too far.
+
+use std::collections::BTreeMap;
+
+use framestep_gameboy::View;
+use framestep_symbols::Symbols;
+use framestep_types::{Location, Region};
+
+use super::{
+    finding::{Finding, What},
+    suspects::Evidence,
+};
+use crate::{names::Names, tracker::Tracker};
+
+/// A call that is open this many times over is a recursion.
+const RECURSION: usize = 4;
+/// SP moves further than this only to another stack.
+const LARGEST_FRAME: u16 = 0x2000;
+
+pub(super) struct Stack {
+    /// The address above the stack's first byte.
+    pub top: u16,
+    /// The lowest address that has been looked up among the symbols.
+    deepest: u16,
+    /// For each address, the instruction that last took it for the stack.
+    claims: Vec<Location>,
+}
+
+impl Stack {
+    pub fn new(top: u16) -> Self {
+        Self { top, deepest: top, claims: vec![Location::default(); 0x1_0000] }
+    }
+
+    pub fn switch(&mut self, top: u16) {
+        self.top = top;
+        self.deepest = top;
+    }
+
+    /// The instruction at `by` has moved SP down from `from` to `to`.
+    #[inline]
+    pub fn grow(&mut self, from: u16, to: u16, by: Location) {
+        if to < from && from - to <= LARGEST_FRAME {
+            self.claims[usize::from(to)..usize::from(from)].fill(by);
+            self.top = self.top.max(from);
+        }
+    }
+
+    /// A variable of the symbols that the stack has newly reached, now that it is down to `sp`.
+    #[inline]
+    pub fn reached_symbol(
+        &mut self,
+        view: &View,
+        sp: u16,
+        symbols: &Symbols,
+    ) -> Option<(Location, Evidence)> {
+        if sp >= self.deepest {
+            return None;
+        }
+        let unseen = sp..std::mem::replace(&mut self.deepest, sp);
+        unseen.rev().take(LARGEST_FRAME.into()).find_map(|address| {
+            let at = Location { bank: view.bank_at(address), address };
+            let variable = symbols.variable_at(at)?;
+            let end = usize::from(variable.start.address) + variable.size.unwrap_or(0);
+            // A game may set its stack inside a variable of its own.
+            if variable.name.to_ascii_lowercase().contains("stack") || end + 1 >= self.top.into() {
+                return None;
+            }
+            match variable.size {
+                Some(_) => Some((at, Evidence::Conclusive)),
+                None => (variable.start.address == address).then_some((at, Evidence::Strong)),
+            }
+        })
+    }
+
+    /// Whether a push that leaves SP at `sp` is lost. Pushing to VRAM is a way to fill it.
+    #[inline]
+    pub fn is_out_of_ram(&self, view: &View, sp: u16) -> bool {
+        match sp {
+            ..0x8000 | 0xFE9F..0xFF80 | 0xFFFE.. => true,
+            0x9FFF..0xC000 => self.top > 0xC000 || view.region_len(Region::CartridgeRam) == 0,
+            _ => false,
+        }
+    }
+
+    pub fn overflow(
+        &self,
+        tracker: &mut Tracker,
+        names: Names,
+        sp: u16,
+        into: Location,
+        out_of_ram: bool,
+    ) -> Finding {
+        let scene = tracker.scene();
+        let mut open = BTreeMap::<Location, (usize, usize)>::new();
+        for (depth, call) in
+            tracker.calls.calls().iter().enumerate().filter(|(_, call)| !call.is_interrupt)
+        {
+            let (times, innermost) = open.entry(call.site).or_default();
+            *times += 1;
+            *innermost = depth;
+        }
+        let mut claimed = BTreeMap::<Location, usize>::new();
+        for &by in self.claims.get(usize::from(sp)..usize::from(self.top)).unwrap_or_default() {
+            *claimed.entry(by).or_default() += 1;
+        }
+        claimed.remove(&Location::default());
+        let recursion = open.into_iter().max_by_key(|&(_, (times, _))| times);
+        let (cause, calls) = match recursion.filter(|&(_, (times, _))| times >= RECURSION) {
+            Some((site, (times, depth))) => {
+                (tracker.calls.site_under(depth, site, tracker.frame), times)
+            }
+            None => {
+                let greediest = claimed.into_iter().max_by_key(|&(_, bytes)| bytes);
+                (names.site_near(&scene.site, greediest.map_or(scene.site.at, |(by, _)| by)), 0)
+            }
+        };
+        let what =
+            What::StackOverflow { into, out_of_ram, bytes: self.top.wrapping_sub(sp), calls };
+        Finding::new(what, scene, cause)
+    }
+}
