@@ -151,6 +151,12 @@ async fn a_play_grant_is_all_that_a_server_needs_and_opens_nothing_else() {
         ("emulator_inspect", json!({"view": "memory", "region": "wram"})),
         ("emulator_inspect", json!({"view": "oam"})),
         ("emulator_debug", json!({})),
+        ("emulator_explain", json!({})),
+        ("emulator_why", json!({"variable": "lives"})),
+        ("emulator_why", json!({"variable": "lives", "symbolPaths": ["healthy.noi"]})),
+        ("emulator_code", json!({"view": "disassembly"})),
+        ("emulator_draw", json!({"view": "tiles"})),
+        ("emulator_call", json!({"routine": "add_score"})),
         ("emulator_step", json!({"buttons": [], "frames": 1, "until": "lives == 3"})),
         ("emulator_run", json!({"romPath": "healthy.gb"})),
         ("emulator_checkpoint", json!({"action": "save"})),
@@ -186,4 +192,24 @@ async fn a_play_grant_is_all_that_a_server_needs_and_opens_nothing_else() {
 
     server.hang_up();
     assert_eq!(session.status().await.unwrap().moment().frame, 220);
+}
+
+#[tokio::test]
+async fn only_an_inspect_grant_is_told_the_cause_of_a_crash() {
+    let daemon = TestDaemon::with_config(ONE_TOKEN).await;
+    let crash_with = async |right| {
+        let session = daemon.new_owner().run(tiny::boot(tiny::crashing())).await.unwrap();
+        let grant = session.grant(right).await.unwrap().token;
+        let cli = Cli::new().with("FRAMESTEP_ADDR", daemon.address());
+        let mut server = Mcp::start(&cli.with("FRAMESTEP_GRANT", &grant));
+        (server.call("emulator_step", json!({"buttons": [], "frames": 60})), server)
+    };
+
+    let (step, _) = crash_with(v1::Right::Play).await;
+    assert_eq!((&step["stopReason"], &step["faults"]), (&json!("cpu-locked"), &Value::Null));
+
+    let (step, mut server) = crash_with(v1::Right::Inspect).await;
+    assert_eq!(step["faults"][0]["cause"]["function"], "body");
+    let explained = server.call("emulator_explain", json!({}));
+    assert_eq!(explained["faults"][0]["cause"], step["faults"][0]["cause"]);
 }

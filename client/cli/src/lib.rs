@@ -11,6 +11,7 @@ mod output;
 mod parse;
 mod pictures;
 mod prelude;
+mod subject;
 mod text;
 
 use std::process::ExitCode;

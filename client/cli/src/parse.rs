@@ -94,6 +94,15 @@ pub fn range(text: &str) -> Parsed<(Option<u64>, Option<u64>)> {
     ends.ok_or_else(|| "write FROM..TO, as in 120..300; either end may be left out".into())
 }
 
+pub fn frames(text: &str) -> Parsed<v1::FrameRange> {
+    range(text).map(|(from_frame, to_frame)| v1::FrameRange { from_frame, to_frame })
+}
+
+pub fn bytes(text: &str) -> Parsed<Vec<u8>> {
+    let advice = "write two hex digits for each byte, as in 01ff00";
+    hex::decode(text.replace(' ', "")).map_err(|_| advice.into())
+}
+
 pub fn frame_rate(text: &str) -> Parsed<f64> {
     let rate = text.parse().ok().filter(|rate: &f64| rate.is_finite() && *rate > 0.0);
     rate.ok_or_else(|| "write frames per second, as in 60 or 30".into())

@@ -4,11 +4,13 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use comfy_table::{Table, presets::NOTHING};
 use framestep_client::v1;
-use framestep_toolkit::text::{buttons, count, joined, level, lines, when};
+use framestep_toolkit::sources::Sources;
+use framestep_toolkit::text::{self as shared, buttons, count, joined, level, lines, when};
 use indicatif::HumanBytes;
 
 /// The most events that a reply shows; `--json` has them all.
 const SHOWN_EVENTS: usize = 40;
+const BYTES_PER_LINE: usize = 16;
 
 /// Aligned columns, with no borders.
 pub fn table<Row: IntoIterator<Item = String>>(
@@ -118,6 +120,38 @@ pub fn runtime_errors(errors: &[v1::RuntimeError]) -> String {
         let times = count(error.count, "time");
         format!("  frame {:<6} runtime {level}: {kind} at {at}, {times}", error.first_frame)
     }))
+}
+
+/// What set a crash or a hang off, and the command that says more.
+pub fn faults(faults: &[v1::Fault], sources: &Sources, session_id: &str) -> String {
+    let more =
+        format!("for the backtrace and the last instructions: framestep explain {session_id}");
+    let causes = faults.iter().map(|fault| shared::fault(fault, sources));
+    lines(causes.chain([when(!faults.is_empty(), more)]))
+}
+
+/// `name = value`, one a line.
+pub fn values(variables: &[v1::Variable]) -> String {
+    lines(variables.iter().map(|read| format!("{} = {}", read.name, read.value_json)))
+}
+
+pub fn registers(cpu: &v1::Registers) -> String {
+    let shown = |(bit, flag): (usize, char)| if cpu.f & (0x80 >> bit) != 0 { flag } else { '-' };
+    let flags: String = "ZNHC".chars().enumerate().map(shown).collect();
+    format!("{}  PC {:04X}  {flags}", shared::registers(cpu), cpu.pc)
+}
+
+pub fn hex_dump(offset: usize, bytes: &[u8]) -> String {
+    let line = |(index, chunk): (usize, &[u8])| {
+        let digits = joined(chunk.iter().map(|byte| format!("{byte:02X}")), " ");
+        let letters: String = chunk
+            .iter()
+            .map(|&byte| if (0x20..0x7F).contains(&byte) { byte.into() } else { '.' })
+            .collect();
+        let address = offset + index * BYTES_PER_LINE;
+        format!("{address:04X}  {digits:width$} {letters}", width = 3 * BYTES_PER_LINE)
+    };
+    lines(bytes.chunks(BYTES_PER_LINE).enumerate().map(line))
 }
 
 fn watch(watch: &v1::Watch) -> String {

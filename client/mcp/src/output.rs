@@ -35,11 +35,16 @@ impl Output {
         self
     }
 
+    /// Adds PNG files, other than those that are empty.
+    pub fn images(mut self, images: impl IntoIterator<Item = Bytes>) -> Self {
+        self.images.extend(images.into_iter().filter(|image| !image.is_empty()));
+        self
+    }
+
     /// Trouble with pictures is a field of its own, so that it never hides what ran.
-    pub fn pictures(mut self, captured: &v1::Captured, asked: Pictures) -> Self {
+    pub fn pictures(self, captured: &v1::Captured, asked: Pictures) -> Self {
         let images = captured.samples.iter().map(|sample| &sample.image);
-        let images = images.chain([&captured.contact_sheet]).filter(|image| !image.is_empty());
-        self.images.extend(images.cloned());
+        let output = self.images(images.chain([&captured.contact_sheet]).cloned());
         let failed = !captured.image_error.is_empty();
         let delivery = match (asked.included, failed) {
             (false, _) => "omitted",
@@ -47,7 +52,7 @@ impl Output {
             (true, false) => "delivered",
         };
         let sample = |sample: &v1::Sample| json::camel_case(json::sample(sample));
-        self.with(json!({
+        output.with(json!({
             "samples": json::each(&captured.samples, sample),
             "imageDelivery": delivery,
             "imageError": failed.then(|| format!("{}; look with emulator_observe, and do not step again for it", captured.image_error)),

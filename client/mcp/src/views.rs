@@ -3,13 +3,16 @@
 use framestep_client::v1;
 use framestep_toolkit::{
     fields,
-    json::{buttons, camel_case, embedded, join, where_set},
-    text::{address, hyphenated, level, outcome},
+    json::{self, buttons, camel_case, embedded, join, where_set},
+    sources::Sources,
+    text::{self, address, hyphenated, level, outcome},
 };
 use serde_json::{Value, json};
 
 /// More would crowd out the model's own work; a recording keeps them all.
 const SHOWN_EVENTS: usize = 100;
+const SHOWN_CALLS: usize = 24;
+const SHOWN_INSTRUCTIONS: usize = 8;
 
 pub fn without_nulls(mut object: Value) -> Value {
     if let Value::Object(fields) = &mut object {
@@ -83,4 +86,65 @@ pub fn checkpoint(checkpoint: &v1::Checkpoint) -> Value {
 
 pub fn picture_source(source: Option<&v1::PictureSource>) -> Value {
     camel_case(framestep_toolkit::json::picture_source(Some(&source.cloned().unwrap_or_default())))
+}
+
+/// With the text of its line as `code`.
+pub fn place(place: Option<&v1::Place>, sources: &Sources) -> Value {
+    let quoted = |place| {
+        join(json::place(place), where_set(json!({"code": text::source_line(place, sources)})))
+    };
+    place.map(quoted).into()
+}
+
+/// A line of text for each call, with any recursion folded.
+pub fn backtrace(places: &[v1::Place]) -> Vec<String> {
+    let text = text::backtrace(places, &Sources::default());
+    let mut calls: Vec<_> = text.lines().map(|line| line.trim().to_string()).collect();
+    if calls.len() > SHOWN_CALLS {
+        let hidden = calls.drain(SHOWN_CALLS - 1..).count();
+        calls.push(format!("... and {hidden} more"));
+    }
+    calls
+}
+
+pub fn last_instructions(all: &[v1::Instruction]) -> Vec<String> {
+    text::instructions(&all[all.len().saturating_sub(SHOWN_INSTRUCTIONS)..])
+}
+
+pub fn registers(registers: Option<&v1::Registers>) -> Value {
+    registers.map(|registers| camel_case(json::registers(registers))).into()
+}
+
+pub fn write(write: &v1::MemoryWrite, sources: &Sources) -> Value {
+    without_nulls(fields!(
+        write; frame, from: embedded(&write.from_json), to: embedded(&write.to_json), by: hyphenated(write.by()),
+        at: place(write.at.as_ref(), sources), backtrace: backtrace(&write.backtrace),
+    ))
+}
+
+/// What happened, and the place that set it off.
+pub fn fault(fault: &v1::Fault, sources: &Sources) -> Value {
+    without_nulls(camel_case(fields!(
+        fault; kind, level: text::level_word(fault.is_error), frame, sentence, cause: place(fault.cause.as_ref(), sources),
+        cause_frame, cause_is_certain,
+    )))
+}
+
+pub fn fault_in_full(found: &v1::Fault, sources: &Sources) -> Value {
+    let last_write = found.last_write.as_ref().map(|last| {
+        join(json!({"target": last.target.as_ref().map(text::place)}), write(last, sources))
+    });
+    let differs = found.cause_backtrace != found.backtrace;
+    let more = json!({
+        "at": found.at.as_ref().map(json::place),
+        "causeBacktrace": differs.then(|| backtrace(&found.cause_backtrace)),
+        "backtrace": backtrace(&found.backtrace),
+        "lastWrite": last_write,
+        "instructions": last_instructions(&found.instructions),
+    });
+    join(fault(found, sources), without_nulls(more))
+}
+
+pub fn searched(searched: Option<&v1::Searched>) -> Value {
+    camel_case(json::searched(searched))
 }

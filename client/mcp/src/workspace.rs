@@ -5,6 +5,8 @@ use std::{
     path::{Component, Path, PathBuf},
 };
 
+use framestep_toolkit::sources::Sources;
+
 use crate::problem::{Problem, Result};
 
 #[derive(Clone)]
@@ -51,6 +53,13 @@ impl Workspace {
             Ok(_) => Err(Problem::file(&real, &io::Error::other("it is not a file"))),
             Err(error) => Err(Problem::file(&real, &error)),
         }
+    }
+
+    /// The source code in a folder, named by its paths from the workspace.
+    pub async fn sources(&self, folder: &Path) -> Result<Sources> {
+        let (root, folder) = (self.root.clone(), self.locate(folder)?);
+        let read = tokio::task::spawn_blocking(move || Sources::read_in(&root, &folder)).await;
+        Ok(read.map_err(|error| Problem::new("internal", error))??)
     }
 
     /// A file to write, and which of `endings` it has. They keep a slip from overwriting source code.

@@ -12,7 +12,7 @@ use crate::game::Cartridge;
 /// A WAV is made in memory, and an hour of it is about 700 MB.
 const MAX_SOUND_FRAMES: u64 = 216_000;
 
-fn refusal(error: ReplayError) -> Error {
+pub(crate) fn refusal(error: ReplayError) -> Error {
     let reason = match error {
         ReplayError::Archive(_) => Reason::InvalidFile,
         ReplayError::OutOfRange(_) | ReplayError::OtherRom { .. } => Reason::InvalidArgument,

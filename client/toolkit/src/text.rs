@@ -171,6 +171,22 @@ pub fn instructions(instructions: &[v1::Instruction]) -> Vec<String> {
     instructions.iter().map(row).collect()
 }
 
+/// A disassembly, with its place marked and each line of source over its instructions.
+pub fn listing(code: &v1::DisassembleResponse, sources: &Sources) -> Vec<String> {
+    let address = |at: &Option<v1::Place>| at.as_ref().map(|at| at.address);
+    let mut rows = Vec::new();
+    let mut last_line = String::new();
+    for (one, row) in code.instructions.iter().zip(instructions(&code.instructions)) {
+        if let Some(at) = one.at.as_ref().filter(|at| file_and_line(at) != last_line) {
+            last_line = file_and_line(at);
+            rows.extend(source_line(at, sources).map(|line| format!("  ; {line}")));
+        }
+        let mark = if address(&one.at) == address(&code.place) { '>' } else { ' ' };
+        rows.push(format!("{mark} {row}"));
+    }
+    rows
+}
+
 /// `frame 311: 3 -> 255, by 00:0A12 hurt+$1F (player.c:42)`.
 pub fn write(write: &v1::MemoryWrite) -> String {
     let started = when(write.by() != v1::Writer::Cpu, writer(write) + ", started at ");

@@ -16,6 +16,7 @@ mod routine;
 mod source;
 mod stretch;
 mod tracker;
+mod video;
 mod writes;
 
 pub use debugger::{DEFAULT_MAX_FRAMES, Debugger};

@@ -2,6 +2,7 @@
 
 mod animation;
 mod diff;
+mod figure;
 mod indexed;
 mod picture;
 mod pixels;
@@ -15,6 +16,7 @@ mod text;
 
 pub use animation::GifWriter;
 pub use diff::{Diff, diff};
+pub use figure::{Emphasis, Figure};
 pub use picture::{Picture, Rect, Rgb};
 pub use pixels::{Channels, DOWNSCALES, pixels};
 pub use png_file::{MAX_PNG_PIXELS, PngError, png};

@@ -1,9 +1,9 @@
-//! The lettering and colours that sheets and diffs share.
+//! The lettering and colours that sheets, diffs and figures share.
 
 use std::convert::Infallible;
 
 use embedded_graphics::{
-    mono_font::{MonoTextStyle, iso_8859_1},
+    mono_font::{MonoFont, MonoTextStyle, iso_8859_1},
     pixelcolor::Rgb888,
     prelude::*,
     text::{Baseline, Text},
@@ -54,15 +54,26 @@ pub(crate) fn draw_line(picture: &mut Picture, x: u32, y: u32, width: u32, parts
     };
     let advance = font.character_size.width;
     let room = (width / advance) as usize;
-    for (column, (letter, [r, g, b])) in letters().take(room).enumerate() {
+    for (column, (letter, colour)) in letters().take(room).enumerate() {
         let letter = match letter {
             _ if length > room && column + 3 >= room => '.',
             _ if letter.is_control() => ' ',
             _ => letter,
         };
-        let at = Point::new((x + column as u32 * advance) as i32, y as i32 + 2);
-        let style = MonoTextStyle::new(&font, Rgb888::new(r, g, b));
-        let Ok(_) = Text::with_baseline(letter.encode_utf8(&mut [0; 4]), at, style, Baseline::Top)
-            .draw(&mut Canvas(picture));
+        let left = x + column as u32 * advance;
+        draw_text(picture, left, y + 2, letter.encode_utf8(&mut [0; 4]), &font, colour);
     }
+}
+
+pub(crate) fn draw_text(
+    picture: &mut Picture,
+    x: u32,
+    y: u32,
+    text: &str,
+    font: &MonoFont,
+    [r, g, b]: Rgb,
+) {
+    let style = MonoTextStyle::new(font, Rgb888::new(r, g, b));
+    let at = Point::new(x as i32, y as i32);
+    let Ok(_) = Text::with_baseline(text, at, style, Baseline::Top).draw(&mut Canvas(picture));
 }

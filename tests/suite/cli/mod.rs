@@ -2,6 +2,7 @@
 
 mod bench;
 mod evidence;
+mod explaining;
 mod inside;
 mod owners;
 mod playing;

@@ -109,9 +109,7 @@ impl Command {
 }
 
 fn parse_hex(text: &str) -> Result<Vec<u8>> {
-    hex::decode(text.replace(' ', "")).map_err(|_| {
-        Failure::usage("with --bytes, write two hex digits for each byte, as in 01ff00")
-    })
+    parse::bytes(text).map_err(|advice| Failure::usage(format!("with --bytes, {advice}")))
 }
 
 fn done(what: &str, moment: &v1::Moment) -> Output {

@@ -6,8 +6,6 @@ use serde_json::Value;
 
 use crate::prelude::*;
 
-const BYTES_PER_LINE: usize = 16;
-
 #[derive(clap::Args)]
 pub struct Inspect {
     session: SessionId,
@@ -115,18 +113,13 @@ fn objects(table: &v1::ObjectTable) -> (Value, String) {
 }
 
 fn registers(cpu: &v1::Registers) -> (Value, String) {
-    let v1::Registers { a, f, b, c, d, e, h, l, sp, pc, .. } = cpu;
-    let shown = |(bit, flag): (usize, char)| if f & (0x80 >> bit) != 0 { flag } else { '-' };
-    let flags: String = "ZNHC".chars().enumerate().map(shown).collect();
     let state = [
         format!("at {}", text::location(cpu.location.as_ref())),
         format!("interrupts {}", if cpu.interrupts_enabled { "on" } else { "off" }),
         when(cpu.halted, "halted"),
         when(cpu.double_speed, "double speed"),
     ];
-    let pairs =
-        format!("AF {a:02X}{f:02X}  BC {b:02X}{c:02X}  DE {d:02X}{e:02X}  HL {h:02X}{l:02X}");
-    let text = format!("{pairs}  SP {sp:04X}  PC {pc:04X}  {flags}\n{}", joined(state, ", "));
+    let text = lines([text::registers(cpu), joined(state, ", ")]);
     let location = json!({"location": cpu.location.as_ref().map(json::location)});
     (join(json::registers(cpu), location), text)
 }
@@ -155,17 +148,8 @@ fn palettes(all: &v1::Palettes) -> (Value, String) {
 }
 
 fn memory(offset: usize, bytes: &[u8]) -> (Value, String) {
-    let line = |(index, chunk): (usize, &[u8])| {
-        let digits = joined(chunk.iter().map(|byte| format!("{byte:02X}")), " ");
-        let letters: String = chunk
-            .iter()
-            .map(|&byte| if (0x20..0x7F).contains(&byte) { byte.into() } else { '.' })
-            .collect();
-        let address = offset + index * BYTES_PER_LINE;
-        format!("{address:04X}  {digits:width$} {letters}", width = 3 * BYTES_PER_LINE)
-    };
     let json = json!({"offset": offset, "length": bytes.len(), "hex": hex::encode(bytes)});
-    (json, lines(bytes.chunks(BYTES_PER_LINE).enumerate().map(line)))
+    (json, text::hex_dump(offset, bytes))
 }
 
 #[derive(clap::Args)]

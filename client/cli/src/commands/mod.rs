@@ -1,9 +1,13 @@
 mod bench;
+mod call;
 mod change;
 mod checkpoint;
+mod code;
 mod demo;
+mod draw;
 mod eval;
 mod exec;
+mod explain;
 mod grant;
 mod inspect;
 mod mcp;
@@ -107,6 +111,20 @@ commands! {
     Verify(verify::Verify),
     /// Play the inputs of an archive or a trace on a session
     Play(play::Play),
+    /// Find the line that caused a crash or a hang; an error exits 1
+    Explain(explain::Explain),
+    /// Find who wrote a variable, newest first
+    Why(explain::Why),
+    /// Show registers, variables and calls at the Nth time that a place was reached or a condition held
+    Hit(code::Hit),
+    /// List the instructions that ran in some frames, with registers
+    Instructions(code::Instructions),
+    /// Show the code around a place
+    Disassemble(code::Disassemble),
+    /// Draw the tiles, the background, the window or the objects
+    Draw(draw::Draw),
+    /// Run one routine on a copy of the machine, and show its registers, memory and cycles
+    Call(call::Call),
     /// Look at objects, registers, tiles, palettes or memory
     Inspect(inspect::Inspect),
     /// Read variables by name, and a GB Studio game's scene

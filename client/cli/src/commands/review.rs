@@ -23,10 +23,6 @@ const SHOWN_INPUTS: usize = 60;
 /// A daemon has its own limit.
 const MAX_FILE_SAMPLES: u32 = 8;
 
-fn frames((from_frame, to_frame): Range) -> v1::FrameRange {
-    v1::FrameRange { from_frame, to_frame }
-}
-
 #[derive(clap::Args)]
 struct Source {
     /// A .fsrec archive, or the id of a daemon's recording
@@ -58,8 +54,8 @@ pub struct Review {
     #[command(flatten)]
     source: Source,
     /// Only these frames, both ends included [default: the whole branch]
-    #[arg(long, value_name = "FROM..TO", value_parser = parse::range, conflicts_with = "entries")]
-    frames: Option<Range>,
+    #[arg(long, value_name = "FROM..TO", value_parser = parse::frames, conflicts_with = "entries")]
+    frames: Option<v1::FrameRange>,
     /// Only these journal entries
     #[arg(long, value_name = "FROM..TO", value_parser = parse::range)]
     entries: Option<Range>,
@@ -82,7 +78,7 @@ impl Review {
         let request = v1::ReviewRecordingRequest {
             recording_id: self.source.name(),
             branch: self.branch,
-            interval: self.frames.map(frames).map(Interval::Frames).or(entries),
+            interval: self.frames.map(Interval::Frames).or(entries),
             max_images: self.samples,
             image: Some(self.pictures.image_options()),
         };
@@ -149,8 +145,8 @@ pub struct Clip {
     #[arg(long, value_name = "FILE.gif|FILE.wav")]
     out: PathBuf,
     /// The frames to include; repeat it for cuts, up to 16 [default: the whole branch]
-    #[arg(long, visible_alias = "cut", value_name = "FROM..TO", value_parser = parse::range)]
-    frames: Vec<Range>,
+    #[arg(long, visible_alias = "cut", value_name = "FROM..TO", value_parser = parse::frames)]
+    frames: Vec<v1::FrameRange>,
     /// [default: the last]
     #[arg(long, value_name = "N")]
     branch: Option<u32>,
@@ -181,7 +177,7 @@ impl Clip {
             recording_id: self.source.name(),
             format: format.into(),
             branch: self.branch,
-            cuts: self.frames.into_iter().map(frames).collect(),
+            cuts: self.frames,
             every: self.every.unwrap_or(0),
             max_pictures: self.max_pictures,
             scale: self.scale,

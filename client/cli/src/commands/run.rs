@@ -4,6 +4,7 @@ use framestep_client::{Boot, Rom, Setup, SymbolFile};
 use framestep_toolkit::{
     game::{self, PowerOn},
     rtc_file,
+    sources::Sources,
 };
 use framestep_types::Model;
 
@@ -114,6 +115,7 @@ impl Run {
             when(!symbols.is_empty(), format!("symbols: {symbols}")),
             when(!moment.recording_id.is_empty(), format!("recording: {}", moment.recording_id)),
             text::runtime_errors(&created.errors),
+            text::faults(&created.faults, &Sources::default(), session.id()),
             text::lock(moment),
         ]);
         if !context.json() && !notes.is_empty() {
@@ -123,6 +125,7 @@ impl Run {
             "duplicate": created.duplicate,
             "events": json::each(&created.events, json::event),
             "errors": json::each(&created.errors, json::runtime_error),
+            "faults": json::each(&created.faults, json::fault),
             "warnings": created.warnings,
         });
         let output = Output::new(json::session(session.info()), session.id()).with(more);

@@ -4,13 +4,14 @@ use std::{
 };
 
 use framestep_client::{Error, v1::StopReason, write_atomically};
-use framestep_toolkit::step;
+use framestep_toolkit::{sources::Sources, step};
 use framestep_types::{Input, SessionId};
 use tokio::signal::ctrl_c;
 
 use crate::{
     pictures::{PictureArgs, check_writable},
     prelude::*,
+    subject::SourceFolderArgs,
 };
 
 const DEFAULT_SAMPLES: u32 = 4;
@@ -32,6 +33,11 @@ pub struct Step {
     /// Stop at the end of a frame that executed `ld b,b`
     #[arg(long)]
     stop_at_breakpoint: bool,
+    /// Stop at the end of the first frame with a runtime error, and exit 1; warnings do not stop it
+    #[arg(long)]
+    stop_on_error: bool,
+    #[command(flatten)]
+    folder: SourceFolderArgs,
     /// Show a variable's value at the end
     #[arg(long, value_name = "VARIABLE")]
     read: Vec<String>,
@@ -53,10 +59,13 @@ impl Step {
         let request = self.request(&inputs, capture);
         self.pictures.check()?;
         self.wav.as_deref().map(check_writable).transpose()?;
+        let sources = self.folder.read()?;
         let session = context.session(&self.session).await?;
         let interrupted = Cell::new(false);
         let reply = step::run_until(&session, request, first_ctrl_c(&interrupted)).await;
-        let output = self.output(&inputs, &reply.map_err(|error| self.failure(error))?);
+        let mut reply = reply.map_err(|error| self.failure(error))?;
+        sources.locate(&mut reply.faults);
+        let output = self.output(&inputs, &reply, &sources);
         Ok(if interrupted.get() { output.exit(Exit::INTERRUPTED) } else { output })
     }
 
@@ -77,6 +86,7 @@ impl Step {
             expected_revision: self.expect_revision,
             stop_at_breakpoint: self.stop_at_breakpoint,
             stop_at_crash: true,
+            stop_on_error: self.stop_on_error,
             sound: self.wav.is_some(),
             ..request
         }
@@ -104,7 +114,7 @@ impl Step {
         Failure { message, ..Failure::from(error) }.with("settle", command)
     }
 
-    fn output(&self, inputs: &[Input], reply: &v1::StepResponse) -> Output {
+    fn output(&self, inputs: &[Input], reply: &v1::StepResponse, sources: &Sources) -> Output {
         let moment = reply.moment();
         let reason = reply.stop_reason();
         let variables = &reply.captured().variables;
@@ -112,13 +122,15 @@ impl Step {
         let sound = self.wav.as_deref().map(|path| write_sound(path, reply.sound.as_ref()));
         let wav = sound.as_ref().and_then(|sound| sound.as_ref().ok());
         let met = self.until.is_none() || reason == StopReason::ConditionMet;
+        let has_error = self.stop_on_error && reply.errors.iter().any(|error| error.is_error);
+        let failed = has_error || reason == StopReason::Error || step::has_crashed(moment);
 
-        let value = |read: &v1::Variable| format!("{} = {}", read.name, read.value_json);
         let text = lines([
             format!("{}; {}", self.what_ran(reply), text::moment(moment)),
             text::events(&reply.events),
             text::runtime_errors(&reply.errors),
-            lines(variables.iter().map(value)),
+            text::faults(&reply.faults, sources, &moment.session_id),
+            text::values(variables),
             pictures.text,
             repeats(&reply.captured().samples),
             wav.map(|path| format!("wrote {path}")).unwrap_or_default(),
@@ -127,6 +139,7 @@ impl Step {
             "stop_reason": word(reason),
             "events": json::each(&reply.events, json::event),
             "errors": json::each(&reply.errors, json::runtime_error),
+            "faults": json::each(&reply.faults, json::fault),
             "variables": json::variables(variables),
             "reward": moment.task.is_some().then_some(reply.reward),
             "wav": wav,
@@ -146,7 +159,7 @@ impl Step {
         ];
         Output::new(json, text)
             .warnings(warnings.into_iter().flatten())
-            .exit(Exit::check(met && !step::has_crashed(moment)))
+            .exit(Exit::check(met && !failed))
     }
 
     fn what_ran(&self, reply: &v1::StepResponse) -> String {
@@ -159,7 +172,7 @@ impl Step {
             StopReason::Limit => ", then the recording was full (stop it to play on)",
             StopReason::Shutdown => ", then the daemon shut down",
             StopReason::Breakpoint => ", up to a breakpoint",
-            StopReason::Error => "a runtime error",
+            StopReason::Error => ", up to a runtime error",
             StopReason::TaskDone => ", then the task was done",
             StopReason::BudgetSpent => ", then the task's budget was spent",
         };

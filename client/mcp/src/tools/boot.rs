@@ -11,7 +11,7 @@ use framestep_toolkit::{
 };
 use framestep_types::Model;
 
-use crate::{arguments::Record, local_store::GameFile, prelude::*};
+use crate::{arguments::Record, local_store::GameFile, prelude::*, subject::causes};
 
 /// Describe a ROM file: size, SHA-256, title, colour mode, mapper and whether its header is valid.
 #[derive(Deserialize, JsonSchema)]
@@ -134,6 +134,7 @@ impl Run {
         }));
         let created = if reused { &Default::default() } else { session.created() };
         let output = output.with(views::events(&created.events, &created.errors, 0));
+        let output = output.with(causes(server, &created.faults).await);
         Ok(output.warn(created.warnings.clone()).warn(game.warnings))
     }
 

@@ -1,6 +1,9 @@
 mod boot;
 mod checkpoint;
+mod code;
+mod draw;
 mod evidence;
+mod explain;
 mod look;
 mod play;
 mod recording;
@@ -55,6 +58,11 @@ tools! {
     "emulator_close": boot::Close, Owner, Changes;
     "emulator_inspect": look::Inspect, Inspect, Reads;
     "emulator_debug": look::Debug, Inspect, Reads;
+    "emulator_explain": explain::Explain, Inspect, Reads;
+    "emulator_why": explain::Why, Inspect, Reads;
+    "emulator_code": code::Code, Inspect, Reads;
+    "emulator_draw": draw::Draw, Inspect, Reads;
+    "emulator_call": code::CallRoutine, Inspect, Reads;
     "emulator_checkpoint": checkpoint::Checkpoint, Owner, Changes;
     "emulator_recording": recording::Recording, Owner, Changes;
     "emulator_review": review::Review, Owner, Reads;

@@ -3,6 +3,7 @@
 use framestep_client::{Played, Route};
 use framestep_toolkit::{
     archive::{self, Locator},
+    debug::crash_of,
     step,
 };
 use framestep_types::{Button, Buttons, Input};
@@ -11,6 +12,7 @@ use schemars::{Schema, SchemaGenerator, json_schema};
 use crate::{
     arguments::{ImageLayout, Pictures},
     prelude::*,
+    subject::causes,
 };
 
 fn button_list(_: &mut SchemaGenerator) -> Schema {
@@ -38,6 +40,8 @@ pub struct Step {
     inputs: Option<Vec<HeldInput>>,
     /// Stop on the first frame on which this holds, as in: score >= 300, event("goal"), screen_stable(30).
     until: Option<String>,
+    /// Stop on the first frame with a runtime error, such as a hang. A crash always stops it.
+    stop_on_error: Option<bool>,
     /// Pictures, evenly spread, the last at the end. Default: 4, less those that repeat the one before.
     sample_count: Option<Within<1, 8>>,
     /// Default true.
@@ -73,7 +77,8 @@ impl Step {
         let pictures = Pictures::new(self.include_images, self.image_layout, self.scale);
         let capture = pictures.capture(or(self.sample_count, 4));
         let request = step::request(&inputs, capture, self.until.as_deref().unwrap_or_default());
-        let request = v1::StepRequest { stop_at_crash: true, ..request };
+        let stop_on_error = self.stop_on_error == Some(true);
+        let request = v1::StepRequest { stop_at_crash: true, stop_on_error, ..request };
         let reply = step::run_until(&session, request, call.cancelled.cancelled()).await?;
         let moment = reply.moment();
         let advanced = reply.advanced_frames;
@@ -84,7 +89,8 @@ impl Step {
         let output = Output::new(execution(did_all, advanced, reply.stop_reason()))
             .with(views::moment(moment))
             .with(json!({"conditionMet": met, "reward": moment.task.map(|_| reply.reward), "span": span(moment, advanced)}))
-            .with(views::events(&reply.events, &reply.errors, reply.dropped_events));
+            .with(views::events(&reply.events, &reply.errors, reply.dropped_events))
+            .with(causes(call.server, &reply.faults).await);
         let warning = step::went_unread(&inputs, &reply).then(|| {
             "the game never read the pad in this step; hold longer, or wait until it is ready"
                 .into()
@@ -117,8 +123,9 @@ fn execution(whole: bool, advanced: u64, reason: v1::StopReason) -> Value {
             Some(r#"The recording is full. emulator_recording {"action":"stop"} lets play go on."#)
         }
         v1::StopReason::CpuLocked => Some(
-            "The game crashed: see cpuLock or crash. Fix it, restart, or restore a checkpoint.",
+            "The game crashed: see cpuLock or crash, and any faults for the cause. Fix it, restart, or restore a checkpoint.",
         ),
+        v1::StopReason::Error => Some("See runtimeErrors, and any faults for the cause."),
         v1::StopReason::TaskDone | v1::StopReason::BudgetSpent => {
             Some("The task is over: stop playing.")
         }
@@ -201,7 +208,8 @@ impl Play {
                 "comparedPictures": played.compared,
                 "differingPictures": played.differing,
                 "firstDifference": difference,
-            }));
+            }))
+            .with(causes(server, &crash_of(&session, &played).await).await);
         let began = played.start_frame - played.skipped_frames;
         let shifted = route.start_frame.filter(|&frame| frame != began).map(|frame| {
             format!("the route began at frame {frame}, not {began}; emulator_run with restart:true and the same initialFrames lines them up")

@@ -1,0 +1,227 @@
+//! Questions about the inside of frames, put to a daemon or answered in this process.
+
+use std::sync::Arc;
+
+use framestep_client::{
+    Client, Error, Filter, Played, Reason, Result, Session, SymbolFile, Unary, v1,
+};
+use framestep_debugger::{DEFAULT_MAX_FRAMES, DebugError, Debugger, Source};
+use framestep_recording::{Archive, Part, ReplayError};
+use framestep_session::complete;
+use tokio::sync::oneshot;
+
+use crate::{
+    archive::{self, node_of},
+    error::session_has_ended,
+    game::Cartridge,
+    review,
+    sources::{HasPlaces, Sources},
+    step::has_crashed,
+};
+
+/// A run that questions are asked about.
+pub enum Subject {
+    Archive(Archive),
+    /// By its id, on a daemon.
+    Recording(Client, String),
+    Session(Client, String),
+}
+
+impl Subject {
+    /// The ids of sessions and recordings are spelled alike, so the daemon is asked which it is. A
+    /// session that has ended stands for its last recording.
+    pub async fn of_id(client: Client, id: &str) -> Result<Self> {
+        let no_session = match client.status(id).await {
+            Ok(_) => return Ok(Self::Session(client, id.into())),
+            Err(error) if session_has_ended(&error) => error,
+            Err(error) => return Err(error),
+        };
+        match client.recording(id).await {
+            Ok(_) => return Ok(Self::Recording(client, id.into())),
+            Err(error) if error.reason() == Reason::RecordingNotFound => {}
+            Err(error) => return Err(error),
+        }
+        match last_recording(&client, id).await? {
+            Some(recording) => Ok(Self::Recording(client, recording)),
+            None => Err(no_session),
+        }
+    }
+
+    async fn into_archive(self) -> Result<Archive> {
+        match self {
+            Self::Archive(archive) => Ok(archive),
+            Self::Recording(client, id) => archive::fetch(&client, &id).await,
+            Self::Session(client, id) => {
+                let moment = client.status(&id).await?.moment.unwrap_or_default();
+                if moment.recording_id.is_empty() {
+                    let message = "a session that is not recording answers only with the ROM and symbols that it was started with";
+                    return Err(Error::invalid(Reason::InvalidArgument, message));
+                }
+                archive::fetch(&client, &moment.recording_id).await
+            }
+        }
+    }
+}
+
+async fn last_recording(client: &Client, session_id: &str) -> Result<Option<String>> {
+    let filter = Filter { session_id: Some(session_id.into()), mine: false, newest: Some(1) };
+    let listing = client.on_node(node_of(session_id)).recordings(&filter).await?;
+    Ok(listing.items.into_iter().next().map(|recording| recording.recording_id))
+}
+
+/// Why a route ended in a crash. It is empty if it did not, or if the daemon will not say.
+pub async fn crash_of(session: &Session, played: &Played) -> Vec<v1::Fault> {
+    if !has_crashed(&played.moment) {
+        return Vec::new();
+    }
+    let frames = v1::FrameRange { from_frame: Some(played.start_frame), to_frame: None };
+    let request =
+        v1::ExplainRequest { frames: Some(frames), omit_pictures: true, ..Default::default() };
+    let faults = session.explain(request).await.map(|reply| reply.faults).unwrap_or_default();
+    faults.into_iter().filter(|fault| fault.is_error).collect()
+}
+
+#[derive(Default)]
+pub struct Options {
+    /// Of a recording. Unset: the last.
+    pub branch: Option<u32>,
+    /// For a recording that does not hold its own.
+    pub rom: Option<Cartridge>,
+    /// Used beside those of the recording.
+    pub symbols: Vec<SymbolFile>,
+    pub sources: Sources,
+}
+
+/// Answers questions about one [`Subject`]. Their places have the files and lines of `sources`.
+pub struct Investigation {
+    answerer: Answerer,
+    branch: Option<u32>,
+    pub sources: Sources,
+}
+
+enum Answerer {
+    ThisProcess(Debugger),
+    Daemon { client: Client, session_id: String, recording_id: String },
+}
+
+impl Investigation {
+    /// A daemon knows only its own ROM and symbols, so with others the recording is fetched.
+    pub async fn open(subject: Subject, options: Options) -> Result<Self> {
+        let Options { branch, rom, symbols, sources } = options;
+        let as_it_is = rom.is_none() && symbols.is_empty();
+        let answerer = match subject {
+            Subject::Session(client, session_id) if as_it_is => {
+                Answerer::Daemon { client, session_id, recording_id: String::new() }
+            }
+            Subject::Recording(client, recording_id) if as_it_is => {
+                Answerer::Daemon { client, session_id: String::new(), recording_id }
+            }
+            subject => {
+                let archive = subject.into_archive().await?;
+                Answerer::ThisProcess(debugger(archive, branch, rom, symbols)?)
+            }
+        };
+        Ok(Self { answerer, branch, sources })
+    }
+
+    /// The request's ids and branch are filled in here. Dropping the call stops the work.
+    pub async fn ask<Q: Question>(&self, mut request: Q) -> Result<Q::Reply> {
+        let mut reply = match &self.answerer {
+            Answerer::Daemon { client, session_id, recording_id } => {
+                request.address(session_id, recording_id, self.branch);
+                client.call(request).await?
+            }
+            Answerer::ThisProcess(debugger) => answer_here(debugger.clone(), request).await?,
+        };
+        self.sources.locate(&mut reply);
+        Ok(reply)
+    }
+}
+
+fn debugger(
+    archive: Archive,
+    branch: Option<u32>,
+    rom: Option<Cartridge>,
+    mut symbols: Vec<SymbolFile>,
+) -> Result<Debugger> {
+    let mut game = archive.game(rom).map_err(|error| match error {
+        ReplayError::NoRom(_) => Error::invalid(
+            Reason::CannotReplay,
+            format!("{error}, which the recording does not hold; name that ROM too"),
+        ),
+        _ => review::refusal(error),
+    })?;
+    if !symbols.is_empty() {
+        for own in &archive.journal().start().symbols {
+            if symbols.iter().all(|file| file.sha256() != own.sha256) {
+                let bytes = archive.read(Part::Symbols(own.sha256)).map_err(ReplayError::from);
+                symbols.push(SymbolFile::new(&own.name, bytes.map_err(review::refusal)?));
+            }
+        }
+        let all = SymbolFile::parse_all(&symbols);
+        game.symbols =
+            Arc::new(all.map_err(|error| Error::invalid(Reason::InvalidSymbols, error))?);
+    }
+    // Nobody else waits for this process, so it looks at the whole of a recording.
+    let max_frames = archive.journal().totals().frames.max(DEFAULT_MAX_FRAMES);
+    Ok(Debugger { game, source: Source::Recording { archive, branch }, max_frames, parallel: true })
+}
+
+async fn answer_here<Q: Question>(debugger: Debugger, request: Q) -> Result<Q::Reply> {
+    let (mut sender, receiver) = oneshot::channel();
+    tokio::task::spawn_blocking(move || {
+        complete(async {
+            let answer = tokio::select! {
+                answer = request.answer(&debugger) => answer,
+                () = sender.closed() => return,
+            };
+            // It fails only when the caller has just gone.
+            let _ = sender.send(answer.map_err(refusal));
+        })
+    });
+    let failed = |_| Error::invalid(Reason::CannotReplay, "the replay ended without an answer");
+    receiver.await.map_err(failed)?
+}
+
+fn refusal(error: DebugError) -> Error {
+    let reason = match error {
+        DebugError::Replay(error) => return review::refusal(error),
+        DebugError::Invalid(_) => Reason::InvalidArgument,
+        DebugError::Expression(_) => Reason::InvalidExpression,
+        DebugError::TooManyFrames { .. } => Reason::LimitExceeded,
+    };
+    Error::invalid(reason, error)
+}
+
+/// A request of the API's `DebugService`.
+pub trait Question: Unary<Reply: HasPlaces + Send + 'static> + Send + 'static {
+    fn address(&mut self, session_id: &str, recording_id: &str, branch: Option<u32>);
+
+    fn answer(&self, debugger: &Debugger) -> impl Future<Output = Result<Self::Reply, DebugError>>;
+}
+
+macro_rules! questions {
+    ($($request:ident: $method:ident;)*) => {$(
+        impl Question for v1::$request {
+            fn address(&mut self, session_id: &str, recording_id: &str, branch: Option<u32>) {
+                self.session_id = session_id.into();
+                self.recording_id = recording_id.into();
+                self.branch = branch;
+            }
+
+            async fn answer(&self, debugger: &Debugger) -> Result<Self::Reply, DebugError> {
+                debugger.$method(self).await
+            }
+        }
+    )*};
+}
+
+questions! {
+    ExplainRequest: explain;
+    FindWritesRequest: find_writes;
+    ListInstructionsRequest: list_instructions;
+    DisassembleRequest: disassemble;
+    FindHitRequest: find_hit;
+    DrawVideoRequest: draw_video;
+    CallRoutineRequest: call_routine;
+}
