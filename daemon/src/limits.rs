@@ -45,6 +45,10 @@ macro_rules! with_every_limit {
             symbol_memory_bytes = 256 << 20,
             transfer_bytes = 128 << 20,
             transfer_idle_seconds = 60,
+            debug_frames = framestep_debugger::DEFAULT_MAX_FRAMES,
+            debug_bytes = 128 << 20,
+            history_bytes = 256 << 20,
+            explain_seconds = 10,
         }
     };
 }
@@ -76,8 +80,8 @@ with_every_limit!(define_limits);
 
 impl Limits {
     pub(crate) fn validate(&self) -> Result<(), String> {
-        const MAY_BE_ZERO: [&str; 4] =
-            ["samples", "initial_frames", "waiting_creates", "principal_bytes"];
+        const MAY_BE_ZERO: [&str; 5] =
+            ["samples", "initial_frames", "waiting_creates", "principal_bytes", "explain_seconds"];
         const HIGHEST: u64 = 1 << 50;
         for (name, value) in self.all() {
             let lowest = u64::from(!MAY_BE_ZERO.contains(&name));

@@ -3,6 +3,7 @@
 use std::{fmt::Display, time::Duration};
 
 use framestep_api::Reason;
+use framestep_debugger::DebugError;
 use framestep_recording::{ArchiveError, ReplayError};
 use framestep_session::{CommandError, StateError};
 use framestep_store::StoreError;
@@ -184,6 +185,20 @@ impl From<ReplayError> for Refusal {
             ReplayError::Archive(error) => error.into(),
             ReplayError::OutOfRange(_) => Self::invalid(error),
             _ => Self::new(Reason::CannotReplay, error),
+        }
+    }
+}
+
+impl From<DebugError> for Refusal {
+    fn from(error: DebugError) -> Self {
+        match error {
+            DebugError::Invalid(_) => Self::invalid(error),
+            DebugError::Expression(_) => Self::expression(error),
+            DebugError::TooManyFrames { limit, .. } => {
+                Self::new(Reason::LimitExceeded, format_args!("{error} (debug_frames)"))
+                    .with_limit("debug_frames", limit)
+            }
+            DebugError::Replay(error) => error.into(),
         }
     }
 }

@@ -54,6 +54,8 @@ struct Rpc {
     method: MethodDescriptor,
     access: Access,
     least_right: Option<Right>,
+    /// An id that the request leaves empty, where it takes one of two.
+    left_out: &'static str,
 }
 
 fn rpcs() -> Vec<Rpc> {
@@ -73,13 +75,25 @@ fn rpcs() -> Vec<Rpc> {
             .ok()
             .filter(|&right| right != Right::Unspecified),
         method,
+        left_out: "",
     };
-    methods.map(declared).collect()
+    let mut rpcs = Vec::new();
+    for rpc in methods.map(declared) {
+        if rpc.method.parent_service().name() == "DebugService" {
+            // About a recording, they admit whoever may read it.
+            let (access, method) = (Access::Principal, rpc.method.clone());
+            rpcs.push(Rpc { method, access, least_right: None, left_out: "session_id" });
+            rpcs.push(Rpc { left_out: "recording_id", ..rpc });
+        } else {
+            rpcs.push(rpc);
+        }
+    }
+    rpcs
 }
 
 impl Rpc {
     fn names(&self, field: &str) -> bool {
-        self.method.input().get_field_by_name(field).is_some()
+        field != self.left_out && self.method.input().get_field_by_name(field).is_some()
     }
 
     /// The reasons of which one must be given; none when the call must succeed.
@@ -169,15 +183,19 @@ impl Belongings {
                 "checkpoint_id" => Field::String(self.checkpoint.clone()),
                 "recording_id" => Field::String(self.recording.clone()),
                 "sha256" | "rom_sha256" => Field::String(self.session.info().rom_sha256.clone()),
-                "label" | "name" | "grant_id" | "target" => Field::String("count".into()),
+                "label" | "name" | "grant_id" | "target" | "variable" => {
+                    Field::String("count".into())
+                }
                 "value" | "expression" => Field::String("7".into()),
+                "place" | "routine" => Field::String("body".into()),
+                "view" => Field::EnumNumber(v1::VideoView::Tiles.into()),
                 "chunk" => Field::Bytes(self.file.clone().into()),
                 "frames" if descriptor.name() == "Input" => Field::U32(1),
                 "seconds" => Field::U64(1),
                 "keep" | "undo" => Field::Bool(true),
                 "right" => Field::EnumNumber(Right::Watch.into()),
                 "inputs" | "items" => Field::List(vec![nested()]),
-                "step" | "registers" => nested(),
+                "step" | "registers" if !field.is_map() => nested(),
                 _ => continue,
             };
             message.set_field(&field, value);
@@ -213,7 +231,9 @@ impl Belongings {
         rpc: &Rpc,
         caller: Caller,
     ) -> Option<(Reason, String)> {
-        let (message, credentials) = (self.request(rpc.method.input()), self.credentials(caller));
+        let mut message = self.request(rpc.method.input());
+        message.clear_field_by_name(rpc.left_out);
+        let credentials = self.credentials(caller);
         let outcome = match rpc.names("items") {
             true => call::<v1::BatchStepResponse>(channel, rpc, message, credentials)
                 .await
@@ -263,7 +283,7 @@ fn reason_of(status: &Status) -> Reason {
 #[test]
 fn every_rpc_declares_its_access_and_only_an_owners_may_be_granted() {
     assert!(rpcs().len() > 40);
-    for Rpc { method, access, least_right } in rpcs() {
+    for Rpc { method, access, least_right, .. } in rpcs() {
         assert_ne!(access, Access::Unspecified, "{}", method.name());
         assert!(least_right.is_none() || access == Access::Owner, "{}", method.name());
     }

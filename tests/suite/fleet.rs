@@ -61,6 +61,19 @@ async fn sessions_spread_over_the_nodes_and_are_stepped_listed_and_closed_by_id(
 }
 
 #[tokio::test]
+async fn a_question_goes_to_the_node_of_its_session_or_recording() {
+    let (nodes, router) = fleet("").await;
+    let owner = nodes[0].new_owner_at(router.address());
+    for name in NAMES {
+        let session = owner.on_node(name).run(tiny::boot(tiny::ticker()).record()).await.unwrap();
+        let v1::Moment { session_id, recording_id, .. } = session.info().moment().clone();
+        let elsewhere = owner.on_node("n1");
+        elsewhere.explain(v1::ExplainRequest { session_id, ..Default::default() }).await.unwrap();
+        elsewhere.explain(v1::ExplainRequest { recording_id, ..Default::default() }).await.unwrap();
+    }
+}
+
+#[tokio::test]
 async fn new_sessions_go_to_the_emptiest_node_that_is_not_draining() {
     let (nodes, router) = fleet("").await;
     let owner = nodes[0].new_owner_at(router.address());

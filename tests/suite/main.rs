@@ -14,6 +14,7 @@ mod cli;
 mod credentials;
 #[cfg(unix)]
 mod damage;
+mod debugging;
 #[cfg(target_os = "linux")]
 mod eval;
 mod exactly_once;

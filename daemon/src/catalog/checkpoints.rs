@@ -41,6 +41,13 @@ impl NewCheckpoint {
     }
 }
 
+/// A checkpoint that is ready to fork or restore.
+pub(crate) struct LoadedCheckpoint {
+    pub saved: Arc<Saved>,
+    /// What a session keeps to play from it again, at a fraction of the machine's size.
+    pub file: Arc<[u8]>,
+}
+
 impl Catalog {
     fn unknown_checkpoint(&self, id: &CheckpointId) -> Refusal {
         let message = format!("there is no checkpoint {id}; `framestep checkpoint ls` lists yours");
@@ -141,14 +148,21 @@ impl Catalog {
     }
 
     /// The checkpoint as a machine of `rom`. After the first time this costs nothing.
-    pub async fn saved(self: &Arc<Self>, id: &CheckpointId, rom: &Arc<Rom>) -> Result<Arc<Saved>> {
+    pub async fn saved(
+        self: &Arc<Self>,
+        id: &CheckpointId,
+        rom: &Arc<Rom>,
+    ) -> Result<Arc<LoadedCheckpoint>> {
         if let Some(saved) = self.saved.get(id) {
             return Ok(saved);
         }
         let id = id.clone();
         let rom = rom.clone();
         self.blocking(move |catalog| {
-            let load = || Ok(Saved::load(catalog.checkpoint_file(&id)?, &rom)?);
+            let load = || {
+                let saved = Arc::new(Saved::load(catalog.checkpoint_file(&id)?, &rom)?);
+                Ok(LoadedCheckpoint { file: saved.file[..].into(), saved })
+            };
             catalog.saved.get_or_make(id.clone(), load)
         })
         .await

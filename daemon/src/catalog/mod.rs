@@ -26,7 +26,6 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use framestep_api::Reason;
 use framestep_gameboy::Rom;
-use framestep_session::Saved;
 pub(crate) use framestep_store::{Pending, StoreError};
 use framestep_store::{Stats, Store};
 use framestep_types::{CheckpointId, ContentHash};
@@ -35,7 +34,7 @@ use parking_lot::Mutex;
 pub(crate) use self::{
     blocking::run as blocking,
     boot::{last_boot, record_boot},
-    checkpoints::NewCheckpoint,
+    checkpoints::{LoadedCheckpoint, NewCheckpoint},
     files::LoadedGame,
     group_commit::GroupCommit,
     index::Usage,
@@ -66,7 +65,7 @@ pub(crate) struct Catalog {
     in_flight: InFlight,
     roms: Cache<ContentHash, Rom, 4>,
     symbols: SymbolCache,
-    saved: Cache<CheckpointId, Saved, 128>,
+    saved: Cache<CheckpointId, LoadedCheckpoint, 128>,
 }
 
 impl Catalog {

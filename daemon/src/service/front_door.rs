@@ -14,8 +14,23 @@ use super::{Gate, ReplyMemory, reply_memory::ChargedBody, status::name_oversized
 
 /// How the names of the methods that change nothing begin. Only their replies can still be refused
 /// once they are made. The others that can be large set room aside before they run.
-const READS: [&str; 10] =
-    ["Get", "List", "Read", "Inspect", "Observe", "Evaluate", "Export", "Review", "Clip", "Report"];
+const READS: [&str; 15] = [
+    "Get",
+    "List",
+    "Read",
+    "Inspect",
+    "Observe",
+    "Evaluate",
+    "Export",
+    "Review",
+    "Clip",
+    "Report",
+    "Explain",
+    "Find",
+    "Disassemble",
+    "Draw",
+    "Call",
+];
 
 #[derive(Clone)]
 pub(crate) struct FrontDoor {

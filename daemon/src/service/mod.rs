@@ -2,6 +2,8 @@
 //! Each service holds only the parts that its calls need.
 
 mod checkpoint;
+mod debug;
+mod debuggers;
 mod file;
 mod from_wire;
 mod front_door;
@@ -10,6 +12,7 @@ mod node;
 mod operator;
 mod readiness;
 mod recording;
+mod replays;
 mod reply_memory;
 mod session;
 mod status;
@@ -17,9 +20,10 @@ mod to_wire;
 mod transfer;
 
 pub(crate) use self::{
-    checkpoint::CheckpointApi, file::FileApi, front_door::FrontDoor, gate::Gate, node::NodeApi,
-    operator::OperatorApi, readiness::Readiness, recording::RecordingApi,
-    reply_memory::ReplyMemory, session::SessionApi, transfer::Transfers,
+    checkpoint::CheckpointApi, debug::DebugApi, debuggers::Debuggers, file::FileApi,
+    front_door::FrontDoor, gate::Gate, node::NodeApi, operator::OperatorApi, readiness::Readiness,
+    recording::RecordingApi, replays::Replays, reply_memory::ReplyMemory, session::SessionApi,
+    transfer::Transfers,
 };
 use self::{
     status::{Rpc, respond},

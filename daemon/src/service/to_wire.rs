@@ -6,7 +6,7 @@ use framestep_api::{buttons_to_wire, v1};
 use framestep_gameboy::{ColourMode, Rom, RomInfo};
 use framestep_monitor::{Crash, Event, EventKind, Level, RuntimeError, Source, Trigger, WatchSpec};
 use framestep_session::{Outcome, Sample, StopReason, SymbolSource, TaskProgress, TaskSpec};
-use framestep_symbols::{Reading, Symbols};
+use framestep_symbols::Symbols;
 use framestep_types::{Buttons, Location, RecordingId};
 use futures::future::join_all;
 
@@ -222,19 +222,6 @@ pub(super) fn stop_reason(reason: StopReason) -> v1::StopReason {
         StopReason::TaskDone => v1::StopReason::TaskDone,
         StopReason::BudgetSpent => v1::StopReason::BudgetSpent,
         StopReason::Error => v1::StopReason::Error,
-    }
-}
-
-pub(super) fn variable(reading: Reading) -> v1::Variable {
-    let in_memory = reading.type_name != Reading::REGISTER;
-    v1::Variable {
-        name: reading.name,
-        value_json: reading.value.to_string(),
-        signed_value: reading.signed,
-        unsigned_value: reading.unsigned,
-        r#type: reading.type_name,
-        type_is_default: reading.default_type,
-        location: location(reading.location, None).filter(|_| in_memory),
     }
 }
 

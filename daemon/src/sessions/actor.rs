@@ -16,13 +16,15 @@ use super::{
     Receipts, Registry, Resources, Responder, Slot, State, Status, Trigger, Worker,
 };
 use crate::{
-    Refusal, Result,
+    Charge, Refusal, Result,
     catalog::{CommitRecord, Tombstone},
 };
 
 pub(super) struct SessionActor {
     state: State,
     committed: Committed,
+    /// For the most that its history has held.
+    history_charge: Charge,
     /// Lent to the worker while one runs.
     recording: Option<Box<ActiveRecording>>,
     queue: ChangeQueue,
@@ -43,12 +45,15 @@ impl SessionActor {
         slot: Slot,
         registry: &Arc<Registry>,
         arbiter: &ArbiterHandle,
-    ) -> Arc<Handle> {
+    ) -> (Arc<Handle>, Committed) {
         worker.publish();
-        let Worker { resources, handle, committed, recording, .. } = worker;
+        let Worker { resources, handle, mut committed, recording, played, .. } = worker;
+        let history_charge = resources.histories.open(&handle.identity.owner);
+        committed.keep(played, &history_charge);
         let actor = Self {
             state: State::Idle,
-            committed,
+            committed: committed.clone(),
+            history_charge,
             recording,
             queue: ChangeQueue::new(Receipts::after(
                 commits,
@@ -72,7 +77,7 @@ impl SessionActor {
         handle.actor.get_or_init(|| address.recipient());
         registry.insert(&handle);
         drop(registered);
-        handle
+        (handle, committed)
     }
 
     /// Moves to the next state, and starts the work that belongs to it.
@@ -133,7 +138,12 @@ impl SessionActor {
         result: Result<ChangeResponse>,
         context: &mut Context<Self>,
     ) {
+        if !Arc::ptr_eq(&self.committed.history, &worker.committed.history) {
+            // A restore has begun the history again.
+            self.history_charge = self.resources.histories.open(&self.handle.identity.owner);
+        }
         self.committed = worker.committed;
+        self.committed.keep(worker.played, &self.history_charge);
         self.recording = worker.recording;
         if let Err(fault) = &result
             && fault.reason() == Reason::SessionLost

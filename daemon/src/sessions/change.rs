@@ -7,14 +7,14 @@ use std::{
 
 use framestep_gameboy::SoundSink;
 use framestep_monitor::PlaytestConfig;
-use framestep_session::{Command, Origin, Outcome, Saved, Session, Step, StopReason};
+use framestep_session::{Command, Origin, Outcome, Session, Step, StopReason};
 use framestep_symbols::Assignment;
 use framestep_types::{Input, RecordingId};
 
-use super::{Capture, Images, ReplyRoom, sound_bytes};
+use super::{Capture, Death, Images, ReplyRoom, sound_bytes};
 use crate::{
     Refusal, RequestKey,
-    catalog::{CommitRecord, GroupCommit, RecordingLimits},
+    catalog::{CommitRecord, GroupCommit, LoadedCheckpoint, RecordingLimits},
 };
 
 #[derive(Debug, Clone)]
@@ -32,7 +32,7 @@ pub(crate) enum Change {
     /// The bits around a bit field are read when its turn comes.
     Poke(Assignment),
     Restore {
-        saved: Arc<Saved>,
+        checkpoint: Arc<LoadedCheckpoint>,
         recorded_at: Option<(RecordingId, u64)>,
     },
     StartRecording {
@@ -101,4 +101,5 @@ pub(crate) struct ChangeResponse {
     pub session: Option<Arc<Session>>,
     pub images: Option<Images>,
     pub sound: Option<SoundSink>,
+    pub death: Option<Box<Death>>,
 }

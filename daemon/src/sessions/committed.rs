@@ -1,14 +1,16 @@
 //! The state that callers see. It changes only once a change is durable.
 
-use std::{sync::Arc, time::Duration};
+use std::{ops::RangeInclusive, sync::Arc, time::Duration};
 
 use framestep_api::Reason;
+use framestep_monitor::{Level, RuntimeError};
 use framestep_session::Session;
 use framestep_types::RecordingId;
 
+use super::{History, LOOK_BACK_FRAMES, Played, Start};
 use crate::{
-    Refusal, Result,
-    catalog::{JournalPosition, Moment},
+    Charge, Refusal, Result,
+    catalog::{CommitRecord, JournalPosition, Moment},
 };
 
 #[derive(Clone)]
@@ -18,11 +20,48 @@ pub(crate) struct Committed {
     pub recording: Option<JournalPosition>,
     /// The time that its commands have spent running.
     pub execution: Duration,
+    pub history: Arc<History>,
+}
+
+/// A crash or a hang that is still to be explained.
+pub(crate) struct Death {
+    /// Those in which to look for faults.
+    pub frames: RangeInclusive<u64>,
+    pub now: Committed,
 }
 
 impl Committed {
-    pub fn new(session: Session) -> Self {
-        Self { session: Arc::new(session), revision: 0, recording: None, execution: Duration::ZERO }
+    pub(super) fn new(session: Session, revision: u64, start: Option<Start>) -> Self {
+        Self {
+            history: History::new(revision, session.frame(), start),
+            session: Arc::new(session),
+            revision,
+            recording: None,
+            execution: Duration::ZERO,
+        }
+    }
+
+    /// Call this once the earlier state has been dropped, or the history is copied.
+    pub(super) fn keep(&mut self, played: Vec<Played>, charge: &Charge) {
+        if !played.is_empty() {
+            let history = Arc::make_mut(&mut self.history);
+            played.into_iter().for_each(|played| history.push(played));
+            history.fit(charge);
+        }
+    }
+
+    /// Set if the game died in this step, and the history still holds it.
+    pub fn death_in(&self, step: &CommitRecord) -> Option<Box<Death>> {
+        let CommitRecord { moment, receipt, .. } = step;
+        let began = moment.frame - receipt.advanced;
+        let is_death = |error: &&RuntimeError| {
+            error.level == Level::Error && error.kind.is_fatal() && error.first_frame > began
+        };
+        let died = receipt.errors.iter().filter(is_death).map(|error| error.first_frame).min()?;
+        // The rest of a long step is not worth tracing.
+        let first = died.saturating_sub(LOOK_BACK_FRAMES).max(began + 1);
+        let death = || Box::new(Death { frames: first..=moment.frame, now: self.clone() });
+        self.history.holds_step(moment.revision, began).then(death)
     }
 
     pub fn recording_id(&self) -> Option<&RecordingId> {

@@ -2,27 +2,26 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use framestep_gameboy::Boot;
 use framestep_monitor::WatchSpec;
-use framestep_session::{Command, Origin, Saved, Session, Step, TaskSpec};
-use framestep_types::{Buttons, ContentHash, Input, Model};
+use framestep_session::{Command, Origin, Session, Step, TaskSpec};
+use framestep_types::{Buttons, ContentHash, Input};
 use futures::future::{BoxFuture, try_join_all};
 use tracing::Instrument;
 
 use super::{
-    Change, ChangeRequest, Committed, Grants, Handle, RecordingSetup, SessionActor, Sessions, Slot,
-    Status, Worker,
+    Change, ChangeRequest, Committed, Grants, Handle, PowerOn, RecordingSetup, SessionActor,
+    Sessions, Slot, Start, Status, Worker,
 };
 use crate::{
     Owner, Refusal, RequestKey, Result,
-    catalog::{CommitRecord, Identity, LoadedGame, Writes},
+    catalog::{CommitRecord, Identity, LoadedCheckpoint, LoadedGame, Writes},
     ids::creation_time,
 };
 
 /// Where a new session starts.
 pub(crate) enum Source {
-    PowerOn { model: Model, save: Option<Vec<u8>>, clock_seconds: Option<u64>, initial_frames: u32 },
-    Checkpoint(Arc<Saved>),
+    PowerOn { settings: Arc<PowerOn>, initial_frames: u32 },
+    Checkpoint(Arc<LoadedCheckpoint>),
 }
 
 /// Everything else about new sessions.
@@ -65,7 +64,7 @@ impl Sessions {
         }
         let (loaded, source) = load.await?;
         // Forks share this one state until they move.
-        let first = Committed::new(first_state(&loaded, &source, &spec)?);
+        let first = first_state(&loaded, &source, &spec)?;
         let slots = self.admission.admit(&spec.owner, spec.count, spec.wait).await?;
         let sessions = self.clone();
         let making = async move {
@@ -124,8 +123,7 @@ impl Sessions {
         for ((worker, commits), slot) in workers.into_iter().zip(slots) {
             created.initial = commits.iter().find(|commit| commit.receipt.advanced > 0).cloned();
             tracing::debug!(session = worker.handle.id().as_str(), "session opened");
-            let committed = worker.committed.clone();
-            let handle =
+            let (handle, committed) =
                 SessionActor::launch(worker, &commits, slot, &self.registry, self.arbiters.next());
             created
                 .sessions
@@ -135,15 +133,18 @@ impl Sessions {
     }
 }
 
-fn first_state(loaded: &LoadedGame, source: &Source, spec: &SessionSpec) -> Result<Session> {
+fn first_state(loaded: &LoadedGame, source: &Source, spec: &SessionSpec) -> Result<Committed> {
     let watches = spec.watches.clone();
-    Ok(match source {
-        &Source::PowerOn { model, ref save, clock_seconds, .. } => {
-            let boot = Boot { model, save: save.as_deref(), clock_seconds };
-            Session::boot(&loaded.game, boot, watches)?
+    let (session, start) = match source {
+        Source::PowerOn { settings, .. } => {
+            (settings.boot(&loaded.game, watches)?, Start::PowerOn(settings.clone()))
         }
-        Source::Checkpoint(saved) => Session::fork(saved, &loaded.game.symbols, watches)?,
-    })
+        Source::Checkpoint(checkpoint) => (
+            Session::fork(&checkpoint.saved, &loaded.game.symbols, watches)?,
+            Start::Checkpoint(checkpoint.file.clone()),
+        ),
+    };
+    Ok(Committed::new(session, 0, Some(start)))
 }
 
 /// The recording starts first, so that it holds the initial frames and the task.
@@ -151,7 +152,8 @@ fn first_changes(source: &Source, spec: &SessionSpec) -> Vec<Change> {
     let mut changes = Vec::new();
     if let Some(setup) = spec.recording.clone().map(Box::new) {
         changes.push(match source {
-            &Source::PowerOn { ref save, clock_seconds, .. } => {
+            Source::PowerOn { settings, .. } => {
+                let PowerOn { ref save, clock_seconds, .. } = **settings;
                 let origin =
                     Origin::PowerOn { save: save.as_deref().map(ContentHash::of), clock_seconds };
                 Change::StartRecording { setup, origin, save: save.clone() }

@@ -15,11 +15,12 @@ use std::{
 use framestep_gameboy::SoundSink;
 use framestep_recording::{Draft, StoredPicture};
 use framestep_session::{
-    Command, CommandError, Effect, Progress, Receipt, Session, StopReason, pause,
+    Action, Command, CommandError, Effect, Progress, Receipt, Session, State, StopReason, pause,
 };
+use framestep_types::Input;
 use futures::future::BoxFuture;
 
-use super::{Allowance, ImageSpec, Images};
+use super::{Allowance, ImageSpec, Images, LOOK_BACK_FRAMES, Played, Start};
 
 /// What ends a step from outside the game.
 #[derive(Clone)]
@@ -59,6 +60,14 @@ pub(super) enum Journalling {
     WithPictures,
 }
 
+/// What is kept of a command.
+#[derive(Clone, Copy)]
+pub(super) struct Keeping {
+    pub journalling: Journalling,
+    /// Whether the history wants the state from before its next move.
+    pub start: bool,
+}
+
 /// A command's result before it is durable. It changes threads, so what is large is boxed.
 pub(super) struct Uncommitted {
     pub session: Arc<Session>,
@@ -67,6 +76,7 @@ pub(super) struct Uncommitted {
     pub sound: Option<SoundSink>,
     pub images: Images,
     pub draft: Option<Box<Draft>>,
+    pub played: Vec<Played>,
 }
 
 /// A command that is under way, and can be set aside until there is memory for it to go on.
@@ -81,10 +91,10 @@ impl Execution {
         command: Command,
         rules: StopRules,
         image: ImageSpec,
-        journalling: Journalling,
+        keeping: Keeping,
     ) -> Self {
         let gathered = Arc::<AtomicU64>::default();
-        let work = Box::pin(execute(session, command, rules, image, journalling, gathered.clone()));
+        let work = Box::pin(execute(session, command, rules, image, keeping, gathered.clone()));
         Self { work, gathered }
     }
 
@@ -112,7 +122,7 @@ async fn execute(
     command: Command,
     rules: StopRules,
     image: ImageSpec,
-    journalling: Journalling,
+    Keeping { journalling, start }: Keeping,
     gathered: Arc<AtomicU64>,
 ) -> Result<Uncommitted, CommandError> {
     // Counts the time for which the command runs, and not the time for which it waits its turn.
@@ -136,6 +146,7 @@ async fn execute(
     }
     let screens = effect.screens.iter().map(|screen| &**screen);
     let images = image.render(effect.receipt.samples.iter().zip(screens));
+    let played = played(start.then_some(&*session), &effect);
     let mut draft = None;
     if journalling != Journalling::Off {
         let draft = draft.insert(Box::new(Draft::of(&mut effect).await));
@@ -154,7 +165,32 @@ async fn execute(
         sound,
         images,
         draft,
+        played,
     })
+}
+
+/// What a command adds to the history, after the state `before` if that is to be kept.
+fn played(before: Option<&Session>, effect: &Effect) -> Vec<Played> {
+    let action = &effect.entry.action;
+    let frames = action.frames();
+    let is_change = matches!(action, Action::Poke { .. } | Action::Reboot | Action::Clock { .. });
+    if frames == 0 && !is_change {
+        return Vec::new();
+    }
+    let start = |state: &State| Played::Start(Start::State(state.encode().into()));
+    let mut played = Vec::from_iter(before.map(|session| start(&session.checkpoint())));
+    let inputs = |from, to| Played::Inputs(Input::window(action.inputs(), from, to - from));
+    let well_inside = LOOK_BACK_FRAMES..=frames.saturating_sub(LOOK_BACK_FRAMES);
+    let keyframe = effect.keyframes.iter().rfind(|keyframe| well_inside.contains(&keyframe.offset));
+    if is_change {
+        played.push(Played::Change(Box::new(action.clone())));
+    } else if let Some(keyframe) = keyframe {
+        let offset = keyframe.offset;
+        played.extend([inputs(0, offset), start(&keyframe.state), inputs(offset, frames)]);
+    } else {
+        played.push(inputs(0, frames));
+    }
+    played
 }
 
 fn add_pictures(draft: &mut Draft, effect: &Effect, rendered: &[Vec<u8>]) {

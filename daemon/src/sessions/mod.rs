@@ -13,6 +13,7 @@ mod ending;
 mod execute;
 mod grants;
 mod handle;
+mod history;
 mod last_moment;
 mod message;
 mod queue;
@@ -35,8 +36,8 @@ use self::{
     actor::SessionActor,
     admission::Slot,
     arbiters::Arbiters,
-    committed::Committed,
     grants::Grants,
+    history::{History, Played, Start},
     message::{Message, Responder},
     queue::{ChangeQueue, QueuedChange},
     receipts::{KEPT_COMMITS, Receipts},
@@ -52,9 +53,11 @@ pub(crate) use self::{
     authorize::{Access, Need, not_found},
     capture::{Capture, ImageSpec, Images, MemoryRange, sound_bytes},
     change::{Change, ChangeRequest, ChangeResponse, RecordingSetup},
+    committed::{Committed, Death},
     create::{Created, SessionSpec, Source},
     ending::Ending,
     handle::Handle,
+    history::{LOOK_BACK_FRAMES, PowerOn},
     message::Status,
     reply_room::ReplyRoom,
 };
@@ -86,6 +89,8 @@ impl Sessions {
         let step_memory = StepMemory::new(limits.running_step_bytes, pool.threads);
         let receipts =
             Budget::new("receipt_bytes", limits.receipt_bytes, "bytes of receipts are kept");
+        let histories =
+            Budget::new("history_bytes", limits.history_bytes, "bytes of play are kept");
         Ok(Arc::new(Self {
             registry: Arc::default(),
             admission: Admission::new(limits),
@@ -97,6 +102,7 @@ impl Sessions {
                 longest_step,
                 step_memory,
                 receipts,
+                histories,
             }),
             in_flight: InFlight::default(),
             creating: RwLock::new(()),
@@ -121,8 +127,9 @@ impl Sessions {
         async { response?.await }
     }
 
-    pub fn budgets(&self) -> [Arc<Budget>; 2] {
-        [self.resources.step_memory.budget.clone(), self.resources.receipts.clone()]
+    pub fn budgets(&self) -> [Arc<Budget>; 3] {
+        let Resources { step_memory, receipts, histories, .. } = &*self.resources;
+        [&step_memory.budget, receipts, histories].map(Arc::clone)
     }
 
     /// Drops every actor.

@@ -23,8 +23,9 @@ struct Waiter {
 
 impl Waiter {
     /// The response is cut here, since a batch may leave it unread for as long as its other items run.
-    fn send(self, mut result: Result<ChangeResponse>) {
+    fn send(self, mut result: Result<ChangeResponse>, now: &Committed) {
         if let (Ok(response), Some(room)) = (&mut result, &self.room) {
+            response.death = now.death_in(&response.commit);
             response.commit = room.fit(&response.commit);
         }
         let _ = self.responder.send(result);
@@ -103,7 +104,7 @@ impl ChangeQueue {
                 return true;
             }
         };
-        change.caller.send(response);
+        change.caller.send(response, now);
         false
     }
 
@@ -137,12 +138,13 @@ impl ChangeQueue {
             }
         }
         for resender in change.resenders {
-            resender.send(match &result {
+            let response = match &result {
                 Ok(response) => Ok(duplicate(response.commit.clone(), now)),
                 Err(refusal) => Err(refusal.clone()),
-            });
+            };
+            resender.send(response, now);
         }
-        change.caller.send(result);
+        change.caller.send(result, now);
     }
 
     /// Stops the step with this request id, or with an empty id every step. Says whether there was any.
@@ -163,5 +165,5 @@ impl ChangeQueue {
 
 fn duplicate(commit: Arc<CommitRecord>, now: &Committed) -> ChangeResponse {
     let session = (commit.moment.revision == now.revision).then(|| now.session.clone());
-    ChangeResponse { commit, duplicate: true, session, images: None, sound: None }
+    ChangeResponse { commit, duplicate: true, session, images: None, sound: None, death: None }
 }

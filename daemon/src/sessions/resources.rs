@@ -16,6 +16,7 @@ pub(crate) struct Resources {
     pub(super) longest_step: Duration,
     pub(super) step_memory: StepMemory,
     pub(super) receipts: Arc<Budget>,
+    pub(super) histories: Arc<Budget>,
 }
 
 impl Resources {

@@ -193,15 +193,14 @@ async fn rebuild(
                 // A recording goes on under its own rules. One whose rules are unknown is sealed.
                 let _ = session.set_analysis_version(recording.record.start.analysis_version);
             }
-            committed = Committed::new(session);
-            committed.revision = snapshot.revision;
+            committed = Committed::new(session, snapshot.revision, None);
             committed.execution = snapshot.execution;
             snapshot.commits.clone()
         }
         (None, Some((archive, recording, commits))) => {
             let replay = Replay::at(archive, &loaded.game, archive.journal().end()).await?;
-            committed = Committed::new(replay.into_session());
-            committed.revision = commits.last().map_or(0, |commit| commit.moment.revision);
+            let revision = commits.last().map_or(0, |commit| commit.moment.revision);
+            committed = Committed::new(replay.into_session(), revision, None);
             committed.execution = recording.record.execution;
             commits.clone()
         }

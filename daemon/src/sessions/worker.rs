@@ -9,9 +9,10 @@ use framestep_session::{Action, Command, Origin, Start};
 use framestep_types::Input;
 
 use super::{
-    ActiveRecording, Allowance, Change, ChangeRequest, ChangeResponse, Committed, Handle,
-    Resources, StepRoom,
-    execute::{Execution, Journalling, StopRules, Uncommitted},
+    ActiveRecording, Allowance, Change, ChangeRequest, ChangeResponse, Committed, Handle, History,
+    LOOK_BACK_FRAMES, Played, Resources, StepRoom,
+    execute::{Execution, Journalling, Keeping, StopRules, Uncommitted},
+    history,
     reply_room::cut,
 };
 use crate::{
@@ -32,6 +33,8 @@ pub(super) struct Worker {
     pub recording: Option<Box<ActiveRecording>>,
     /// Not yet written.
     pub writes: Writes,
+    /// Not yet in the history.
+    pub played: Vec<Played>,
     /// A recording that `writes` seals.
     pub sealed: Option<RecordingRecord>,
     /// Why the session can take no more changes, if a failed write could not be rolled back.
@@ -53,6 +56,7 @@ impl Worker {
             committed,
             recording,
             writes: Writes::default(),
+            played: Vec::new(),
             sealed: None,
             broken: None,
             room: None,
@@ -82,6 +86,10 @@ impl Worker {
         // A read that cannot be made is refused before anything runs.
         capture.read_memory(self.committed.session.machine())?;
         let attachment = self.attachment(&change);
+        let restored = match &change {
+            Change::Restore { checkpoint, .. } => Some(checkpoint.file.clone()),
+            _ => None,
+        };
         let (mut command, started) = self.command(change)?;
         let allowance = self.admit(&command, started.as_deref())?;
         if let Command::Note(note) = &command
@@ -92,7 +100,13 @@ impl Worker {
         let record =
             started.as_ref().or(self.recording.as_ref()).map(|recording| &recording.record);
         if let Command::Step(step) = &mut command {
-            step.keyframe_at = record.map(|record| record.totals.frames_to_keyframe());
+            step.keyframe_at = match record {
+                Some(record) => Some(record.totals.frames_to_keyframe()),
+                // The history wants a start near the end of a long step.
+                None => Input::total_frames(&step.inputs)
+                    .checked_sub(LOOK_BACK_FRAMES)
+                    .filter(|&offset| offset >= LOOK_BACK_FRAMES),
+            };
         }
         let journalling = match record {
             None => Journalling::Off,
@@ -102,7 +116,8 @@ impl Worker {
         let rules =
             StopRules { asked: stop, deadline, longest: self.resources.longest_step, allowance };
         let session = self.committed.session.clone();
-        let execution = Execution::new(session, command, rules.clone(), capture.image, journalling);
+        let keeping = Keeping { journalling, start: self.committed.history.needs_start() };
+        let execution = Execution::new(session, command, rules.clone(), capture.image, keeping);
         let result = self.run(execution, scheduling, &rules).await?;
 
         let is_start = started.is_some();
@@ -115,9 +130,16 @@ impl Worker {
             line = Some(recording.append(*draft, result.execution));
         }
         let running = self.recording.as_ref().filter(|recording| recording.record.running);
+        let revision = self.committed.revision + 1;
+        let history = match restored.map(history::Start::Checkpoint) {
+            None => self.committed.history.clone(),
+            start => History::new(revision, result.session.frame(), start),
+        };
+        self.played.extend(result.played);
         self.committed = Committed {
             session: result.session,
-            revision: self.committed.revision + 1,
+            revision,
+            history,
             recording: running.map(|recording| recording.position()),
             execution: self.committed.execution + result.execution,
         };
@@ -144,6 +166,7 @@ impl Worker {
             session,
             images: Some(result.images),
             sound: result.sound,
+            death: None,
         })
     }
 
@@ -184,7 +207,8 @@ impl Worker {
     /// A file that the change's journal line will name, and that the recording does not hold yet.
     fn attachment(&self, change: &Change) -> Option<(Part, Vec<u8>)> {
         match change {
-            Change::Restore { saved, .. } => {
+            Change::Restore { checkpoint, .. } => {
+                let saved = &checkpoint.saved;
                 let part = Part::State(saved.hash);
                 (!self.recording.as_ref()?.recorder.holds(part)).then(|| (part, saved.file.clone()))
             }
@@ -206,10 +230,10 @@ impl Worker {
                 Ok((Command::Poke { at, bytes }, None))
             }
             (Change::Refuse(refusal), _) => Err(refusal),
-            (Change::Restore { saved, recorded_at }, _) => {
+            (Change::Restore { checkpoint, recorded_at }, _) => {
                 let in_this_recording = recorded_at.filter(|(id, _)| running == Some(id));
                 let from_entry = in_this_recording.map(|(_, entry)| entry);
-                Ok((Command::Restore { saved, from_entry }, None))
+                Ok((Command::Restore { saved: checkpoint.saved.clone(), from_entry }, None))
             }
             (Change::StartRecording { .. }, Some(id)) => {
                 let message = format!("the session is already recording to {id}; stop that first");
@@ -262,7 +286,14 @@ impl Worker {
             receipt: Default::default(),
             recorded_in: None,
         });
-        ChangeResponse { commit, duplicate: false, session: None, images: None, sound: None }
+        ChangeResponse {
+            commit,
+            duplicate: false,
+            session: None,
+            images: None,
+            sound: None,
+            death: None,
+        }
     }
 
     /// While the daemon runs, a session is in the store for exactly as long as it is recording.
@@ -309,6 +340,7 @@ impl Worker {
     pub async fn roll_back(&mut self, committed: Committed) {
         self.committed = committed;
         self.recording = None;
+        self.played.clear();
         self.sealed = None;
         let Some(id) = self.committed.recording_id().cloned() else { return };
         let read = self.resources.catalog.blocking(move |catalog| {

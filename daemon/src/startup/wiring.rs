@@ -3,8 +3,9 @@
 use std::{sync::Arc, time::Instant};
 
 use framestep_api::v1::{
-    checkpoint_service_server::CheckpointServiceServer, file_service_server::FileServiceServer,
-    node_service_server::NodeServiceServer, operator_service_server::OperatorServiceServer,
+    checkpoint_service_server::CheckpointServiceServer, debug_service_server::DebugServiceServer,
+    file_service_server::FileServiceServer, node_service_server::NodeServiceServer,
+    operator_service_server::OperatorServiceServer,
     recording_service_server::RecordingServiceServer, session_service_server::SessionServiceServer,
 };
 use framestep_store::Store;
@@ -22,8 +23,8 @@ use crate::{
     catalog::{BootRecord, Catalog, last_boot, record_boot},
     compute::Pool,
     service::{
-        CheckpointApi, FileApi, FrontDoor, Gate, NodeApi, OperatorApi, Readiness, RecordingApi,
-        ReplyMemory, SessionApi, Transfers,
+        CheckpointApi, DebugApi, Debuggers, FileApi, FrontDoor, Gate, NodeApi, OperatorApi,
+        Readiness, RecordingApi, Replays, ReplyMemory, SessionApi, Transfers,
     },
     sessions::Sessions,
 };
@@ -62,9 +63,22 @@ pub(super) fn build(
     let gate = Gate { ids, tokens };
     let transfers = Transfers::new(&limits, data_dir);
     let reply_memory = ReplyMemory::new(&limits);
+    let replays = Replays {
+        ids: gate.ids.clone(),
+        catalog: catalog.clone(),
+        pool: pool.clone(),
+        limits: limits.clone(),
+        transfers: transfers.clone(),
+        stopping: stopping.clone(),
+    };
+    let debuggers = Debuggers::new(replays.clone());
 
-    let mut budgets =
-        vec![reply_memory.budget.clone(), transfers.memory.clone(), catalog.symbol_budget()];
+    let mut budgets = vec![
+        reply_memory.budget.clone(),
+        transfers.memory.clone(),
+        catalog.symbol_budget(),
+        debuggers.memory.clone(),
+    ];
     budgets.extend(sessions.budgets());
 
     let routes = standard_routes(&readiness.health)
@@ -88,7 +102,8 @@ pub(super) fn build(
             catalog: catalog.clone(),
             limits: limits.clone(),
             reply_memory: reply_memory.clone(),
-            stopping: stopping.clone(),
+            debuggers: debuggers.clone(),
+            stopping,
         }))
         .add_service(CheckpointServiceServer::new(CheckpointApi {
             gate: gate.clone(),
@@ -99,11 +114,16 @@ pub(super) fn build(
         .add_service(RecordingServiceServer::new(RecordingApi {
             gate: gate.clone(),
             catalog: catalog.clone(),
-            pool,
+            replays,
             limits,
             transfers,
             reply_memory: reply_memory.clone(),
-            stopping,
+        }))
+        .add_service(DebugServiceServer::new(DebugApi {
+            gate: gate.clone(),
+            sessions: sessions.clone(),
+            debuggers,
+            reply_memory: reply_memory.clone(),
         }))
         .add_service(OperatorServiceServer::new(OperatorApi {
             gate: gate.clone(),

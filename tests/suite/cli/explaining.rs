@@ -62,7 +62,10 @@ async fn an_explanation_quotes_the_faulty_line_and_writes_its_picture() {
     assert_mentions(&text, &[&format!("src/hint.c:{}", overrun_line()), "BUG: local_overrun"]);
     let png = cli.read(json["faults"][0]["picture"].as_str().unwrap());
     assert_eq!(Picture::from_png(&png).unwrap().width(), 320);
-    assert_mentions(&cli.ok(&format!("explain {id} --frames ..100")), &["no faults in frames 0 to 100"]);
+    assert_mentions(
+        &cli.ok(&format!("explain {id} --frames ..100")),
+        &["no faults in frames 0 to 100"],
+    );
     assert_mentions(&cli.fails(2, &format!("explain {id} --source bugs.gb")), &["not a folder"]);
 }
 
@@ -93,7 +96,10 @@ async fn a_hang_stops_a_step_only_when_asked_and_a_warning_exits_0() {
     let stopped = cli.json_exits(1, &step(route("endless_loop") + " --stop-on-error"));
     assert_eq!(stopped["stop_reason"], "error");
     assert_eq!(stopped["faults"][0]["cause"]["function"], "fade_out");
-    assert_mentions(&cli.ok(&step(route("endless_loop"))), &["ran 602 frames", "runtime error: hang"]);
+    assert_mentions(
+        &cli.ok(&step(route("endless_loop"))),
+        &["ran 602 frames", "runtime error: hang"],
+    );
 
     let id = cli.json(&step(route("unset_variable") + " --stop-on-error"))["session"].take();
     let warning = cli.json(&format!("explain {}", id.as_str().unwrap()))["faults"][0].take();
@@ -140,12 +146,19 @@ async fn a_recording_made_without_symbols_can_be_given_them() {
     let symbols = "--symbols healthy.noi --symbols healthy.cdb";
 
     cli.fails(2, &format!("why {recording} lives"));
-    for source in [format!("{id} {symbols}"), format!("{recording} {symbols}"), "run.fsrec --rom healthy.gb".into()] {
+    for source in [
+        format!("{id} {symbols}"),
+        format!("{recording} {symbols}"),
+        "run.fsrec --rom healthy.gb".into(),
+    ] {
         let found = cli.json(&format!("why {source} lives"));
         assert_eq!(found["writes"][0]["at"]["function"], "hurt_player", "{source}");
     }
     let unrecorded = cli.ok("run healthy.gb");
-    assert_mentions(&cli.fails(2, &format!("why {unrecorded} lives {symbols}")), &["not recording"]);
+    assert_mentions(
+        &cli.fails(2, &format!("why {unrecorded} lives {symbols}")),
+        &["not recording"],
+    );
 }
 
 #[tokio::test]
@@ -166,7 +179,10 @@ async fn a_hit_its_instructions_and_its_disassembly_agree() {
     assert_eq!(ran[0]["text"], code[0]["text"]);
     assert_mentions(&cli.ok(&format!("{list} --limit 2 --skip 1")), &["--skip 3"]);
     assert_mentions(&cli.ok(&format!("disassemble {id} hurt_player")), &["\n> 00:"]);
-    assert_mentions(&cli.exits(1, &format!("hit {id} hurt_player --nth 2")).stdout, &["only 1 hit"]);
+    assert_mentions(
+        &cli.exits(1, &format!("hit {id} hurt_player --nth 2")).stdout,
+        &["only 1 hit"],
+    );
 }
 
 #[tokio::test]
@@ -180,7 +196,10 @@ async fn a_routine_runs_on_a_copy() {
     let called = cli.json(&format!("{call} --poke score=300"));
 
     assert_eq!(json!([called["variables"], called["memory"]]), json!([{"score": 307}, ["3301"]]));
-    assert_mentions(&cli.ok(&format!("{call} --poke-bytes score=0100")), &["returned after", "score = 8"]);
+    assert_mentions(
+        &cli.ok(&format!("{call} --poke-bytes score=0100")),
+        &["returned after", "score = 8"],
+    );
     assert_eq!(cli.json(&format!("debug {id} score"))["variables"]["score"], 0);
     assert_eq!(cli.json_exits(1, &format!("call {id} main --max-frames 1"))["returned"], false);
 }

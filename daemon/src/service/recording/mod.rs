@@ -12,33 +12,24 @@ use framestep_api::v1::{self, recording_service_server::RecordingService};
 use framestep_recording::{ArchiveError, write_csv, write_json, write_trace};
 use framestep_types::Digest;
 use tokio::io::AsyncWriteExt;
-use tokio_util::sync::CancellationToken;
 use tonic::{Request, Streaming};
 
 use super::{
-    Download, Gate, ReplyMemory, Rpc, Transfers, from_wire, respond,
+    Download, Gate, Replays, ReplyMemory, Rpc, Transfers, from_wire, respond,
     to_wire::{self, or_empty},
 };
 use crate::{
-    Caller, Limits, Refusal, RequestKey, Result,
+    Limits, Refusal, RequestKey, Result,
     catalog::{Catalog, RecordingRecord},
-    compute::Pool,
 };
 
 pub(crate) struct RecordingApi {
     pub gate: Gate,
     pub catalog: Arc<Catalog>,
-    pub pool: Arc<Pool>,
+    pub replays: Replays,
     pub limits: Arc<Limits>,
     pub transfers: Transfers,
     pub reply_memory: ReplyMemory,
-    pub stopping: CancellationToken,
-}
-
-impl RecordingApi {
-    fn readable(&self, caller: &Caller, id: &str) -> Result<Arc<RecordingRecord>> {
-        self.catalog.recording(caller.principal()?, caller.owner().ok(), &self.gate.ids.parse(id)?)
-    }
 }
 
 /// Pins what the file needs, and gives the work that writes the file.
@@ -81,7 +72,7 @@ impl RecordingService for RecordingApi {
         request: Request<v1::GetRecordingRequest>,
     ) -> Rpc<v1::GetRecordingResponse> {
         let (caller, request) = self.gate.open(request)?;
-        let record = self.readable(&caller, &request.recording_id)?;
+        let record = self.replays.readable(&caller, &request.recording_id)?;
         respond(v1::GetRecordingResponse {
             recording: Some(to_wire::recording(&self.catalog, &record)),
         })
@@ -107,7 +98,7 @@ impl RecordingService for RecordingApi {
         request: Request<v1::ListEntriesRequest>,
     ) -> Rpc<v1::ListEntriesResponse> {
         let (caller, request) = self.gate.open(request)?;
-        let record = self.readable(&caller, &request.recording_id)?;
+        let record = self.replays.readable(&caller, &request.recording_id)?;
         let page = from_wire::page(request.page_size, &request.page_token)?;
         let _place = self.transfers.place(&caller).await?;
         let listed = self
@@ -121,7 +112,7 @@ impl RecordingService for RecordingApi {
         request: Request<v1::ExportRecordingRequest>,
     ) -> Rpc<Self::ExportRecordingStream> {
         let (caller, request) = self.gate.open(request)?;
-        let record = self.readable(&caller, &request.recording_id)?;
+        let record = self.replays.readable(&caller, &request.recording_id)?;
         let place = self.transfers.place(&caller).await?;
         let write = self.catalog.blocking(move |catalog| export(catalog, &record, request)).await?;
         let head = v1::ExportRecordingResponse::default();
@@ -172,7 +163,7 @@ impl RecordingService for RecordingApi {
         request: Request<v1::KeepRecordingRequest>,
     ) -> Rpc<v1::KeepRecordingResponse> {
         let (caller, request) = self.gate.open(request)?;
-        let record = self.readable(&caller, &request.recording_id)?;
+        let record = self.replays.readable(&caller, &request.recording_id)?;
         if !request.keep && *caller.owner()? != record.meta.owner {
             let message = "only the recording's owner can let retention take it again";
             return Err(Refusal::denied(message).into());

@@ -1,34 +1,19 @@
 //! Calls that play a recording again: reviews, clips and reports.
 
-use std::time::Duration;
-
-use framestep_api::{Reason, buttons_to_wire, v1};
+use framestep_api::{buttons_to_wire, v1};
 use framestep_media::MAX_SCALE;
-use framestep_recording::{Archive, ClipPlan, Interval, ReplayError, Review, Span};
+use framestep_recording::{ClipPlan, Interval, Review, Span};
 use framestep_report::{Comparison, Options, Report};
-use framestep_session::Game;
-use futures::future::BoxFuture;
 
 use super::RecordingApi;
 use crate::{
-    Caller, Owner, Refusal, Result,
+    Caller, Result,
     limits::within,
-    service::{
-        from_wire, to_wire,
-        transfer::{Download, Place},
-    },
+    service::{from_wire, replays::OpenRecording, to_wire, transfer::Download},
     sessions::sound_bytes,
 };
 
 const MAX_CLIP_PICTURES: u32 = 3_600;
-
-/// A recording read from the store.
-struct OpenRecording {
-    archive: Archive,
-    game: Result<Game, ReplayError>,
-    /// Whose turn on the pool the work takes.
-    owner: Owner,
-}
 
 fn source(why_not_replayed: Option<String>) -> Option<v1::PictureSource> {
     Some(v1::PictureSource {
@@ -38,38 +23,6 @@ fn source(why_not_replayed: Option<String>) -> Option<v1::PictureSource> {
 }
 
 impl RecordingApi {
-    async fn open_recording(&self, caller: &Caller, id: &str) -> Result<(OpenRecording, Place)> {
-        let record = self.readable(caller, id)?;
-        let owner = caller.owner().unwrap_or(&record.meta.owner).clone();
-        let place = self.transfers.place(caller).await?;
-        let read = self.catalog.blocking(move |catalog| {
-            place.memory.grow_to(catalog.game_memory(&record))?;
-            let archive = catalog.archive(&record)?;
-            Ok((OpenRecording { game: catalog.game(&record, &archive), archive, owner }, place))
-        });
-        read.await
-    }
-
-    /// Runs `work` in slices, for no longer than a step may. Dropping the call stops it.
-    async fn bounded<T: Send + 'static>(
-        &self,
-        owner: Owner,
-        work: BoxFuture<'static, Result<T>>,
-    ) -> Result<T> {
-        let limit = self.limits.step_seconds;
-        let too_long = |_| {
-            let message = format!(
-                "the replay took over the limit of {limit} s (step_seconds); ask for a shorter interval"
-            );
-            Refusal::new(Reason::LimitExceeded, message).with_limit("step_seconds", limit)
-        };
-        let running = tokio::time::timeout(Duration::from_secs(limit), self.pool.run(&owner, work));
-        tokio::select! {
-            done = running => done.map_err(too_long)??,
-            () = self.stopping.cancelled() => Err(Refusal::shutting_down()),
-        }
-    }
-
     pub(super) async fn review(
         &self,
         caller: &Caller,
@@ -77,7 +30,7 @@ impl RecordingApi {
     ) -> Result<v1::ReviewRecordingResponse> {
         use v1::review_recording_request::Interval as Wire;
         let (OpenRecording { archive, game, owner }, _place) =
-            self.open_recording(caller, &request.recording_id).await?;
+            self.replays.open(caller, &request.recording_id).await?;
         let limits = &self.limits;
         let image = from_wire::image(request.image)?;
         within!(limits.samples, request.max_images, "pictures in a review")?;
@@ -114,7 +67,7 @@ impl RecordingApi {
                 source: source(review.why_not_replayed),
             })
         };
-        self.bounded(owner, Box::pin(work)).await
+        self.replays.bounded(owner, Box::pin(work)).await
     }
 
     pub(super) async fn clip(
@@ -123,7 +76,7 @@ impl RecordingApi {
         request: v1::ClipRecordingRequest,
     ) -> Result<Download<v1::ClipRecordingResponse>> {
         let (OpenRecording { archive, game, owner }, place) =
-            self.open_recording(caller, &request.recording_id).await?;
+            self.replays.open(caller, &request.recording_id).await?;
         let is_wav =
             from_wire::choice::<v1::ClipFormat>("format", request.format)? == v1::ClipFormat::Wav;
         let every =
@@ -149,7 +102,7 @@ impl RecordingApi {
                 plan.gif(game, every, most, scale).await?
             })
         };
-        let clip = self.bounded(owner, Box::pin(work)).await?;
+        let clip = self.replays.bounded(owner, Box::pin(work)).await?;
         let head = v1::ClipRecordingResponse {
             source: source(clip.why_not_replayed),
             frames,
@@ -164,11 +117,11 @@ impl RecordingApi {
         caller: &Caller,
         request: v1::ReportRecordingRequest,
     ) -> Result<Download<v1::ReportRecordingResponse>> {
-        let (opened, place) = self.open_recording(caller, &request.recording_id).await?;
+        let (opened, place) = self.replays.open(caller, &request.recording_id).await?;
         let format: v1::ReportFormat = from_wire::choice("format", request.format)?;
         let baseline = match request.baseline_recording_id.as_str() {
             "" => None,
-            id => Some(self.readable(caller, id)?),
+            id => Some(self.replays.readable(caller, id)?),
         };
         let written = self.catalog.blocking(move |catalog| {
             let baseline = baseline.map(|record| catalog.archive(&record)).transpose()?;

@@ -1,5 +1,7 @@
 //! Opening and closing sessions.
 
+use std::{sync::Arc, time::Instant};
+
 use framestep_api::{Reason, model_from_wire, v1};
 use framestep_gameboy::ColourMode;
 use framestep_types::Model;
@@ -11,7 +13,7 @@ use crate::{
     catalog::WhenFull,
     limits::within,
     service::{from_wire, status::MESSAGE_BYTES, to_wire},
-    sessions::{Access, Created, Ending, Need, Source},
+    sessions::{Access, Created, Ending, Need, PowerOn, Source},
 };
 
 const DEFAULT_INITIAL_FRAMES: u64 = 120;
@@ -40,6 +42,7 @@ impl SessionApi {
         &self,
         caller: &Caller,
         mut request: v1::CreateSessionRequest,
+        deadline: Option<Instant>,
     ) -> Result<v1::CreateSessionResponse> {
         let owner = caller.owner()?;
         let limits = &self.limits;
@@ -59,14 +62,20 @@ impl SessionApi {
             let loaded = catalog.load(&owner, hash, symbols, WhenFull::Refuse)?;
             let model = model.unwrap_or(loaded.game.rom.info().default_model());
             let save = (!request.save.is_empty()).then(|| request.save.into());
-            let clock_seconds = request.clock_seconds;
-            Ok((loaded, Source::PowerOn { model, save, clock_seconds, initial_frames }))
+            let v1::CreateSessionRequest { clock_seconds, ram_seed, .. } = request;
+            let settings = Arc::new(PowerOn { model, save, clock_seconds, ram_seed });
+            Ok((loaded, Source::PowerOn { settings, initial_frames }))
         });
         let Created { sessions, duplicate, initial } =
             self.sessions.create(spec, Box::pin(load)).await?;
-        let receipt = initial.map(|commit| room.fit(&commit).receipt.clone()).unwrap_or_default();
+        let receipt =
+            initial.as_ref().map(|commit| room.fit(commit).receipt.clone()).unwrap_or_default();
 
         let (handle, status) = &sessions[0];
+        let mut faults = Vec::new();
+        if let Some(death) = initial.and_then(|commit| status.committed.death_in(&commit)) {
+            self.debuggers.explain([((handle.clone(), death), &mut faults)], deadline).await;
+        }
         let game = &handle.loaded.game;
         let mut warnings = game.rom.info().warnings.clone();
         if model == Some(Model::Dmg) && game.rom.info().colour == ColourMode::CgbOnly {
@@ -84,7 +93,7 @@ impl SessionApi {
             warnings,
             events: access.events(&receipt.events),
             errors: receipt.errors.iter().map(to_wire::runtime_error).collect(),
-            faults: Vec::new(),
+            faults,
         })
     }
 
@@ -110,8 +119,8 @@ impl SessionApi {
                 .catalog
                 .blocking(move |catalog| catalog.load(&owner, rom, symbols, WhenFull::Refuse));
             let loaded = load.await?;
-            let saved = self.catalog.saved(&id, &loaded.game.rom).await?;
-            Ok((loaded, Source::Checkpoint(saved)))
+            let checkpoint = self.catalog.saved(&id, &loaded.game.rom).await?;
+            Ok((loaded, Source::Checkpoint(checkpoint)))
         };
         let Created { sessions, duplicate, .. } =
             self.sessions.create(spec, Box::pin(load)).await?;

@@ -1,6 +1,7 @@
 //! Reads of a session's committed state.
 
 use framestep_api::v1;
+use framestep_debugger::variable_to_wire;
 use framestep_monitor::MachineMemory;
 use framestep_session::{Sample, Session};
 
@@ -77,7 +78,7 @@ impl SessionApi {
         let scene = symbols.scene(&memory);
         Ok(v1::ReadVariablesResponse {
             moment: access.moment(&committed.moment()),
-            variables: capture.read_variables(machine).into_iter().map(to_wire::variable).collect(),
+            variables: capture.read_variables(machine).into_iter().map(variable_to_wire).collect(),
             scene: to_wire::or_empty(scene),
             scene_name: to_wire::or_empty(scene.and_then(|scene| symbols.scene_title(scene))),
             warnings,
@@ -111,7 +112,7 @@ pub(super) fn captured(
     match session {
         Some(session) => {
             let readings = capture.read_variables(session.machine());
-            captured.variables = readings.into_iter().map(to_wire::variable).collect();
+            captured.variables = readings.into_iter().map(variable_to_wire).collect();
             captured.memory =
                 capture.read_memory(session.machine())?.into_iter().map(Into::into).collect();
             if resent_with_several {

@@ -18,7 +18,7 @@ use tracing::Instrument;
 
 use self::change::addressed;
 use super::{
-    Gate, ReplyMemory, Rpc, from_wire, respond,
+    Debuggers, Gate, ReplyMemory, Rpc, from_wire, respond,
     status::name_oversized_request,
     to_wire::{self, or_empty},
 };
@@ -35,6 +35,7 @@ pub(crate) struct SessionApi {
     pub catalog: Arc<Catalog>,
     pub limits: Arc<Limits>,
     pub reply_memory: ReplyMemory,
+    pub debuggers: Debuggers,
     pub stopping: CancellationToken,
 }
 
@@ -46,8 +47,9 @@ impl SessionService for SessionApi {
         &self,
         request: Request<v1::CreateSessionRequest>,
     ) -> Rpc<v1::CreateSessionResponse> {
+        let deadline = from_wire::deadline(request.metadata());
         let (caller, request) = self.gate.open(request)?;
-        respond(self.boot(&caller, request).await?)
+        respond(self.boot(&caller, request, deadline).await?)
     }
 
     async fn fork_checkpoint(
@@ -117,7 +119,10 @@ impl SessionService for SessionApi {
         let (access, mut request) = self.step_request(&caller, request)?;
         request.deadline = deadline;
         let room = self.reply_memory.reserve(&caller, request.response_bytes())?;
-        respond(self.submit(access, request, &room, step::step_response).await?)
+        let (mut response, death) =
+            self.submit(access, request, &room, step::step_response).await?;
+        self.debuggers.explain(death.map(|death| (death, &mut response.faults)), deadline).await;
+        respond(response)
     }
 
     async fn restore_checkpoint(
@@ -127,7 +132,7 @@ impl SessionService for SessionApi {
         let (caller, request) = self.gate.open(request)?;
         let (access, request) = self.restore_request(&caller, request).await?;
         let room = self.reply_memory.reserve(&caller, request.response_bytes())?;
-        respond(self.submit(access, request, &room, step::restore_response).await?)
+        respond(self.submit(access, request, &room, step::restore_response).await?.0)
     }
 
     async fn batch_step(

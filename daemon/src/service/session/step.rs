@@ -13,7 +13,7 @@ use super::{SessionApi, change::addressed, look::captured, tally};
 use crate::{
     Caller, Refusal, Result, Right,
     limits::within,
-    service::{from_wire, to_wire},
+    service::{debuggers::Unexplained, from_wire, to_wire},
     sessions::{Access, Capture, Change, ChangeRequest, ChangeResponse, Need, ReplyRoom},
 };
 
@@ -38,6 +38,7 @@ impl SessionApi {
             until: condition(&target.access, &request.until)?,
             stop_at_breakpoint: request.stop_at_breakpoint,
             stop_at_crash: request.stop_at_crash,
+            stop_on_error: request.stop_on_error,
             stop_at_fail: request.tally.is_some_and(|options| options.stop_at_fail),
             tallier: filters.transpose()?.map(|filters| Box::new(Tallier::new(filters))),
             sound: sound.then(SoundSink::new),
@@ -58,8 +59,8 @@ impl SessionApi {
         let found = async {
             let id = self.gate.ids.parse(&request.checkpoint_id)?;
             let record = self.catalog.checkpoint(caller.principal()?, &id)?;
-            let saved = self.catalog.saved(&id, &target.access.handle.loaded.game.rom).await?;
-            Ok(Change::Restore { saved, recorded_at: record.recorded_at.clone() })
+            let checkpoint = self.catalog.saved(&id, &target.access.handle.loaded.game.rom).await?;
+            Ok(Change::Restore { checkpoint, recorded_at: record.recorded_at.clone() })
         };
         // The refusal is left to the actor: this may resend a restore whose checkpoint has gone since.
         let change = found.await.unwrap_or_else(Change::Refuse);
@@ -67,18 +68,23 @@ impl SessionApi {
         Ok((access, ChangeRequest { capture, ..request }))
     }
 
-    /// Queues the change at once.
+    /// Queues the change at once. With the response comes a crash that is still to be explained.
     pub(super) fn submit<T>(
         &self,
         access: Access,
         request: ChangeRequest,
         room: &Arc<ReplyRoom>,
         respond: Respond<T>,
-    ) -> impl Future<Output = Result<T>> + use<T> {
+    ) -> impl Future<Output = Result<(T, Option<Unexplained>)>> + use<T> {
         let capture = request.capture.clone();
         let request = ChangeRequest { room: Some(room.clone()), ..request };
         let response = self.sessions.submit(&access.handle, request);
-        async move { respond(&access, response.await?, &capture) }
+        async move {
+            let mut response = response.await?;
+            let death = response.death.take().filter(|_| access.sees_memory());
+            let death = death.map(|death| (access.handle.clone(), death));
+            Ok((respond(&access, response, &capture)?, death))
+        }
     }
 
     pub(super) async fn batch(
@@ -132,12 +138,22 @@ impl SessionApi {
 
         // All are under way. Waiting for the last first wakes this task once or twice, not for each.
         let mut results = Vec::with_capacity(running.len());
+        let mut deaths = Vec::with_capacity(running.len());
         for item in running.into_iter().rev() {
-            let outcome = async { item?.await }.await;
-            let outcome = outcome.unwrap_or_else(|refusal| Outcome::Failure(refusal.into()));
+            let (outcome, death) = async { item?.await }
+                .await
+                .unwrap_or_else(|refusal| (Outcome::Failure(refusal.into()), None));
             results.push(v1::BatchResult { outcome: Some(outcome) });
+            deaths.push(death);
         }
         results.reverse();
+        let mut unexplained = Vec::new();
+        for (result, death) in results.iter_mut().zip(deaths.into_iter().rev()) {
+            if let (Some(Outcome::Step(step)), Some(death)) = (&mut result.outcome, death) {
+                unexplained.push((death, &mut step.faults));
+            }
+        }
+        self.debuggers.explain(unexplained, deadline).await;
         Ok(results)
     }
 }
@@ -164,7 +180,7 @@ pub(super) fn step_response(
     response: ChangeResponse,
     capture: &Capture,
 ) -> Result<v1::StepResponse> {
-    let ChangeResponse { commit, duplicate, session, images, sound } = response;
+    let ChangeResponse { commit, duplicate, session, images, sound, .. } = response;
     let receipt = &commit.receipt;
     let sound = sound.map(|sink| {
         let samples = sink.samples().as_flattened();
