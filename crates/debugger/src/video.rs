@@ -42,14 +42,19 @@ const CHECKERS: [Rgb; 2] = [[0x4C, 0x62, 0x80], [0x5E, 0x76, 0x96]];
 type Palette = [Rgb; 4];
 
 impl Debugger {
-    pub async fn draw_video(&self, request: &v1::DrawVideoRequest) -> Result<v1::DrawVideoResponse> {
+    pub async fn draw_video(
+        &self,
+        request: &v1::DrawVideoRequest,
+    ) -> Result<v1::DrawVideoResponse> {
         let draw = match request.view() {
             v1::VideoView::Tiles => draw_tiles,
             v1::VideoView::Background => draw_background,
             v1::VideoView::Window => draw_window,
             v1::VideoView::Objects => draw_objects,
             v1::VideoView::Unspecified => {
-                return Err(DebugError::invalid("name a view: tiles, background, window or objects"));
+                return Err(DebugError::invalid(
+                    "name a view: tiles, background, window or objects",
+                ));
             }
         };
         let scale = match request.scale {
@@ -77,7 +82,8 @@ fn tile_pixels(
     let bank = u16::from(machine.colour_mode() && attributes & BANK != 0);
     (0..height).flat_map(move |y| {
         let row = if attributes & FLIP_Y == 0 { y } else { height - 1 - y };
-        let plane = |offset| machine.peek(Location { bank, address: address + 2 * row as u16 + offset });
+        let plane =
+            |offset| machine.peek(Location { bank, address: address + 2 * row as u16 + offset });
         let [low, high] = [0, 1].map(plane);
         (0..8).map(move |x| {
             let bit = if attributes & FLIP_X == 0 { 7 - x } else { x };
@@ -268,7 +274,8 @@ mod tests {
             (seed >> 24) as u8
         };
         let banks = 1 + u16::from(machine.colour_mode());
-        let mut poke = |bank, address, value| machine.poke(Location { bank, address }, value).unwrap();
+        let mut poke =
+            |bank, address, value| machine.poke(Location { bank, address }, value).unwrap();
 
         poke(0, LCDC, 0);
         for bank in 0..banks {
@@ -296,7 +303,12 @@ mod tests {
     }
 
     /// The screen from `on_screen` on is the map from `on_map` on, inside its outline.
-    fn assert_outlines(map: &Picture, on_map: (u32, u32), machine: &Machine, on_screen: (u32, u32)) {
+    fn assert_outlines(
+        map: &Picture,
+        on_map: (u32, u32),
+        machine: &Machine,
+        on_screen: (u32, u32),
+    ) {
         let screen = Picture::from_screen(machine.screen());
         let (width, height) = (160 - on_screen.0, 144 - on_screen.1);
         for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
@@ -334,7 +346,8 @@ mod tests {
             for object in objects(&machine).objects {
                 let (left, top) = object_corner(&object);
                 for (x, y) in (0..object.height.into()).flat_map(|y| (0..8).map(move |x| (x, y))) {
-                    let at = |picture: &Picture| picture.get(object.x as u32 + x, object.y as u32 + y);
+                    let at =
+                        |picture: &Picture| picture.get(object.x as u32 + x, object.y as u32 + y);
                     let drawn = sheet.get(left + x * OBJECT_ZOOM, top + LINE + y * OBJECT_ZOOM);
                     let seen = drawn.filter(|colour| !CHECKERS.contains(colour)).or(at(&bare));
                     assert_eq!(seen, at(&screen), "{object:?} at {x},{y}");
@@ -352,7 +365,8 @@ mod tests {
         let sheet = draw_tiles(&machine);
 
         let left = BANK_WIDTH + GRID_LEFT + 15 * TILE_PITCH;
-        let greys = [0, 1, 2, 3].map(|x| sheet.get(left + x, GRID_TOP + 23 * TILE_PITCH).unwrap()[0]);
+        let greys =
+            [0, 1, 2, 3].map(|x| sheet.get(left + x, GRID_TOP + 23 * TILE_PITCH).unwrap()[0]);
         assert_eq!(greys, [0xFF, 0xAA, 0x55, 0]);
         assert_eq!(draw_tiles(&noisy_machine(CONSOLES[0], 0)).width(), BANK_WIDTH);
     }

@@ -6,10 +6,11 @@ with framestep.Client.private() as client, client.run("game.gb") as game:
 
 from . import v1
 from ._batch import AsyncStepStream, Batch
-from ._blocking import Client, Session, StepStream
+from ._blocking import Client, Debugger, Session, StepStream
 from ._client import AsyncClient
 from ._config import Config
 from ._daemon import PrivateDaemon
+from ._debug import AsyncDebugger
 from ._errors import (
     FramestepError,
     InvalidError,
@@ -26,11 +27,13 @@ from ._session import AsyncSession
 
 __all__ = [
     "AsyncClient",
+    "AsyncDebugger",
     "AsyncSession",
     "AsyncStepStream",
     "Batch",
     "Client",
     "Config",
+    "Debugger",
     "Download",
     "FramestepError",
     "InvalidError",

@@ -9,17 +9,20 @@ from ._batch import AsyncStepStream
 from ._boot import BootOptions, SetupOptions
 from ._client import AsyncClient, DaemonOptions
 from ._config import Config, Overrides
+from ._debug import AsyncDebugger, AsyncQuestions
 from ._files import Rom, Source
 from ._session import AsyncSession, Handle
 from ._transport import BlockingTransport, Work, complete
 
+A_co = TypeVar("A_co", covariant=True)
+Q_co = TypeVar("Q_co", bound=AsyncQuestions, covariant=True)
 A = TypeVar("A")
 P = ParamSpec("P")
 T = TypeVar("T")
 
 
-class Blocking(Generic[A]):
-    _inner: A
+class Blocking(Generic[A_co]):
+    _inner: A_co
 
 
 def blocking(
@@ -42,7 +45,24 @@ def derived(
     return run
 
 
-class Session(Handle, Blocking[AsyncSession]):
+class Questions(Blocking[Q_co]):
+    explain = blocking(AsyncQuestions.explain)
+    find_writes = blocking(AsyncQuestions.find_writes)
+    list_instructions = blocking(AsyncQuestions.list_instructions)
+    disassemble = blocking(AsyncQuestions.disassemble)
+    find_hit = blocking(AsyncQuestions.find_hit)
+    draw_video = blocking(AsyncQuestions.draw_video)
+    call_routine = blocking(AsyncQuestions.call_routine)
+
+
+class Debugger(Questions[AsyncDebugger]):
+    """A session's questions, asked of one branch of a recording."""
+
+    def __init__(self, inner: AsyncDebugger) -> None:
+        self._inner = inner
+
+
+class Session(Handle, Questions[AsyncSession]):
     """One session. As a context manager it closes the session, unless it came from a grant.
 
     Threads that share a handle take turns. See `AsyncSession`.
@@ -164,6 +184,10 @@ class Client(Blocking[AsyncClient]):
     def step_stream(self) -> StepStream:
         """For one batch after another, without the cost of a call."""
         return StepStream(self._inner.step_stream())
+
+    def debug(self, recording: v1.Recording | str, *, branch: int | None = None) -> Debugger:
+        """Asks a recording what a session can be asked: `explain`, `find_writes` and the rest."""
+        return Debugger(self._inner.debug(recording, branch=branch))
 
     new_owner = derived(AsyncClient.new_owner)
     with_token = derived(AsyncClient.with_token)

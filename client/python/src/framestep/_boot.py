@@ -46,6 +46,8 @@ class BootOptions(SetupOptions, total=False):
     """Where the cartridge clock starts, from day 0."""
     rtc_file: FilePath | None
     """PyBoy's `.rtc` file, in place of `clock_seconds`."""
+    ram_seed: int | None
+    """Fills WRAM and HRAM from this seed, as hardware leaves them arbitrary. Unset, zeros."""
 
 
 def symbol_files(given: Symbols) -> list[SymbolFile]:
@@ -101,6 +103,7 @@ class Boot:
         save: Source | None = None,
         clock_seconds: int | None = None,
         rtc_file: FilePath | None = None,
+        ram_seed: int | None = None,
         **setup: Unpack[SetupOptions],
     ) -> None:
         self._rom = Rom.of(rom)
@@ -116,6 +119,7 @@ class Boot:
             initial_frames=initial_frames,
             save=saved.ram,
             clock_seconds=saved.clock_seconds,
+            ram_seed=ram_seed,
         )
 
     async def run(self, caller: Caller) -> v1.CreateSessionResponse:

@@ -65,8 +65,8 @@ class Caller:
         return node_of(any_id) or self.node or node_of(self.granted_session_id)
 
     def _route(self, request: Message) -> str | None:
-        routed_by = rpc_of(request).routed_by
-        return self.node_for(getattr(request, routed_by) if routed_by else "")
+        ids = (getattr(request, name) for name in rpc_of(request).routed_by)
+        return self.node_for(next(filter(None, ids), ""))
 
     def metadata(self, node: str | None) -> Metadata:
         config = self.config

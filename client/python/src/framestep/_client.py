@@ -15,20 +15,19 @@ from ._boot import BootOptions, SetupOptions
 from ._caller import Caller, Connection
 from ._config import Config, Endpoint, FilePath, Overrides, endpoint, random_key, resolve
 from ._daemon import PrivateDaemon
+from ._debug import AsyncDebugger
 from ._errors import InvalidError
 from ._files import Download, Rom, Source, opener
 from ._fleet import Listing, list_everywhere, on_every_node
 from ._lease import LeaseKeeper, renew_all
 from ._options import names_mistakes, refuse_misfits
-from ._requests import ImageFormat, checkpoint_id, image_options, recording_id
+from ._requests import ImageFormat, Span, checkpoint_id, frame_range, image_options, recording_id
 from ._results import Review
 from ._session import AsyncSession, State
 from ._transport import AsyncioTransport, Transport
 from ._words import to_wire
 
 M = TypeVar("M", bound=Message)
-Span = tuple[int | None, int | None]
-"""Both ends included. `None` is the branch's own end."""
 
 
 class DaemonOptions(TypedDict, total=False):
@@ -383,6 +382,11 @@ class AsyncClient:
         )
         return await self._caller.download(request, v1.ReportRecordingResponse, to)
 
+    def debug(self, recording: v1.Recording | str, *, branch: int | None = None) -> AsyncDebugger:
+        """Asks a recording what a session can be asked: `explain`, `find_writes` and the rest."""
+        refuse_misfits({"branch": branch}, {"branch": int})
+        return AsyncDebugger(self._caller, recording_id(recording), branch)
+
     # For an operator
 
     async def all_sessions(self) -> Listing[v1.Session]:
@@ -408,7 +412,3 @@ class AsyncClient:
             return [(node.node, await node.call(v1.GetUsageRequest(), v1.GetUsageResponse))]
 
         return await on_every_node(self._caller, ask)
-
-
-def frame_range(span: Span) -> v1.FrameRange:
-    return v1.FrameRange(from_frame=span[0], to_frame=span[1])

@@ -1,5 +1,6 @@
 """Keyword arguments into requests."""
 
+import operator
 from collections.abc import Iterable
 from typing import Literal, TypedDict, Unpack
 
@@ -9,6 +10,8 @@ from ._options import takes
 from ._words import Inputs, parse_inputs, to_wire
 
 ImageFormat = Literal["png", "rgb", "grey", "contact_sheet", "none"]
+Span = tuple[int | None, int | None]
+"""Both ends included. `None` is the branch's own end."""
 
 
 class CaptureOptions(TypedDict, total=False):
@@ -33,6 +36,8 @@ class StepOptions(CaptureOptions, total=False):
     stop_at_breakpoint: bool
     stop_at_crash: bool
     """Stop, as "cpu_locked", on the frame on which `moment.crash` becomes set."""
+    stop_on_error: bool
+    """Stop, as "error", on the first frame with a runtime error that is no mere warning."""
     sound: bool
     request_id: str
     """In place of a fresh id: to cancel this step by name, or to settle an unknown outcome."""
@@ -53,7 +58,7 @@ def capture(
     return v1.Capture(
         sample_count=int(image is not None) if samples is None else samples,
         image=image_options(image, scale, downscale),
-        variables=[variables] if isinstance(variables, str) else list(variables),
+        variables=listed(variables),
         memory=map(wire_range, [memory] if isinstance(memory, Range) else memory),
     )
 
@@ -70,6 +75,7 @@ def step_request(
     until: str = "",
     stop_at_breakpoint: bool = False,
     stop_at_crash: bool = False,
+    stop_on_error: bool = False,
     sound: bool = False,
     request_id: str = "",
     expected_revision: int | None = None,
@@ -83,6 +89,7 @@ def step_request(
         until=until,
         stop_at_breakpoint=stop_at_breakpoint,
         stop_at_crash=stop_at_crash,
+        stop_on_error=stop_on_error,
         sound=sound,
     )
 
@@ -101,3 +108,26 @@ def checkpoint_id(checkpoint: v1.Checkpoint | str) -> str:
 
 def recording_id(recording: v1.Recording | str) -> str:
     return recording if isinstance(recording, str) else recording.recording_id
+
+
+def frame_range(span: Span) -> v1.FrameRange:
+    return v1.FrameRange(from_frame=span[0], to_frame=span[1])
+
+
+def listed(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def place_text(place: str | int) -> str:
+    return place if isinstance(place, str) else f"${place:04X}"
+
+
+def number_text(number: str | int) -> str:
+    return number if isinstance(number, str) else f"{operator.index(number):d}"
+
+
+def set_content(write: v1.PokeRequest | v1.Assignment, value: int | str | bytes) -> None:
+    if isinstance(value, bytes | bytearray):
+        write.data = bytes(value)
+    else:
+        write.value = number_text(value)

@@ -163,6 +163,11 @@ class StepResult(Observation):
         return list(self.reply.events)
 
     @property
+    def faults(self) -> list[v1.Fault]:
+        """Why the game crashed or hung in this step. Each has a `sentence` and a `cause`."""
+        return list(self.reply.faults)
+
+    @property
     def sound(self) -> NDArray[np.int16]:
         """(samples, 2), left then right, at `reply.sound.sample_rate`."""
         return np.frombuffer(self.reply.sound.pcm, "<i2").astype(np.int16).reshape(-1, 2)

@@ -6,10 +6,22 @@ from typing import NamedTuple
 from google.protobuf.message import Message
 
 from ._errors import InvalidError
-from .v1 import checkpoint_pb2, file_pb2, node_pb2, operator_pb2, recording_pb2, session_pb2
+from .v1 import (
+    checkpoint_pb2,
+    debug_pb2,
+    file_pb2,
+    node_pb2,
+    operator_pb2,
+    recording_pb2,
+    session_pb2,
+)
 
+MODULES = (checkpoint_pb2, debug_pb2, file_pb2, node_pb2, operator_pb2, recording_pb2, session_pb2)
 # A lost reply to one of these leaves nothing to settle.
-HARMLESS = re.compile("Clip|Export|Get|Inspect|List|Observe|Read|Renew|Report|Review|Upload")
+HARMLESS = re.compile(
+    "Call|Clip|Disassemble|Draw|Explain|Export|Find|Get|Inspect|List|Observe|Read|Renew|Report|"
+    "Review|Upload"
+)
 ID = re.compile(r"([a-z0-9-]{1,63})\.")
 
 
@@ -17,13 +29,13 @@ class Rpc(NamedTuple):
     name: str
     path: str
     changes: bool
-    routed_by: str | None
-    """The field whose id decides which node is asked."""
+    routed_by: tuple[str, ...]
+    """The first of these fields that has an id decides which node is asked."""
 
 
 def all_rpcs() -> dict[str, Rpc]:
     rpcs = {}
-    for module in (checkpoint_pb2, file_pb2, node_pb2, operator_pb2, recording_pb2, session_pb2):
+    for module in MODULES:
         for service in module.DESCRIPTOR.services_by_name.values():
             for method in service.methods:
                 fields = method.input_type.fields_by_name
@@ -34,7 +46,7 @@ def all_rpcs() -> dict[str, Rpc]:
                     name=method.name,
                     path=f"/{service.full_name}/{method.name}",
                     changes=not HARMLESS.match(method.name),
-                    routed_by=next((name for name in ids if name in fields), None),
+                    routed_by=tuple(name for name in ids if name in fields),
                 )
     return rpcs
 

@@ -1,7 +1,6 @@
 """A handle on one console."""
 
 import json
-import operator
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Self, TypeVar, Unpack
 
@@ -10,10 +9,19 @@ from google.protobuf.message import Message
 from . import v1
 from ._caller import Caller
 from ._config import random_key
+from ._debug import AsyncQuestions
 from ._errors import FramestepError, RefusedError
 from ._memory import Range, wire_range
 from ._options import names_mistakes
-from ._requests import CaptureOptions, StepOptions, capture, restore_request, step_request
+from ._requests import (
+    CaptureOptions,
+    StepOptions,
+    capture,
+    place_text,
+    restore_request,
+    set_content,
+    step_request,
+)
 from ._results import Observation, StepResult, values
 from ._words import Inputs, to_wire
 
@@ -69,7 +77,7 @@ class Handle:
         return f"<{type(self).__name__} {self.id} at revision {self.revision}>"
 
 
-class AsyncSession(Handle):
+class AsyncSession(Handle, AsyncQuestions):
     """One session. As a context manager it closes the session, unless it came from a grant.
 
     Each change carries the revision last seen, so after a change by anyone else the next is
@@ -190,11 +198,8 @@ class AsyncSession(Handle):
 
     async def poke(self, target: str | int, value: int | str | bytes) -> v1.PokeResponse:
         """Writes a number in the type of a variable or address, or bytes from there on."""
-        request = v1.PokeRequest(target=target if isinstance(target, str) else f"${target:04X}")
-        if isinstance(value, bytes | bytearray):
-            request.data = bytes(value)
-        else:
-            request.value = value if isinstance(value, str) else f"{operator.index(value):d}"
+        request = v1.PokeRequest(target=place_text(target))
+        set_content(request, value)
         return await self.change(request, v1.PokeResponse)
 
     async def set_watches(self, watches: Iterable[v1.Watch]) -> v1.SetWatchesResponse:

@@ -61,6 +61,7 @@ class EnvOptions(TypedDict, total=False):
     save: Source | None
     clock_seconds: int | None
     rtc_file: FilePath | None
+    ram_seed: int | None
     daemon: Config | str | None
     """Unset: the one at `FRAMESTEP_ADDR`, or else a private one that a process's envs share."""
     render_mode: str | None
@@ -94,6 +95,7 @@ class Rules:
         save: Source | None = None,
         clock_seconds: int | None = None,
         rtc_file: FilePath | None = None,
+        ram_seed: int | None = None,
         daemon: Config | str | None = None,
         render_mode: str | None = None,
     ) -> None:
@@ -104,10 +106,10 @@ class Rules:
         require(idle_frames >= 0, f"idle_frames is {idle_frames}; use 0 or more")
         require(max_episode_steps is None or max_episode_steps > 0, "max_episode_steps is below 1")
         require(render_mode in (None, "rgb_array"), 'the only render_mode is "rgb_array"')
+        of_power_on = (model, initial_frames, save, clock_seconds, rtc_file, ram_seed)
         require(
-            checkpoint is None
-            or all(x is None for x in (model, initial_frames, save, clock_seconds, rtc_file)),
-            "a checkpoint has its own model, initial_frames, save and clock_seconds",
+            checkpoint is None or all(option is None for option in of_power_on),
+            "a checkpoint has its own model, initial_frames, save, clock_seconds and ram_seed",
         )
         require(
             observation in ("rgb", "grey", "gray", "memory"),
@@ -124,6 +126,7 @@ class Rules:
             "initial_frames": initial_frames,
             "save": saved.ram,
             "clock_seconds": saved.clock_seconds,
+            "ram_seed": ram_seed,
         }
         self.checkpoint = None if checkpoint is None else read_checkpoint(checkpoint)
         self.start = parse_inputs(start)

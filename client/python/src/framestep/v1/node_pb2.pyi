@@ -39,7 +39,7 @@ class GetNodeResponse(_message.Message):
     def __init__(self, name: _Optional[str] = ..., version: _Optional[str] = ..., emulation_revision: _Optional[int] = ..., analysis_version: _Optional[int] = ..., sessions: _Optional[int] = ..., waiting: _Optional[int] = ..., compute_threads: _Optional[int] = ..., draining: bool = ..., auth_required: bool = ..., limits: _Optional[_Union[Limits, _Mapping]] = ..., uptime_ms: _Optional[int] = ..., fleet: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Limits(_message.Message):
-    __slots__ = ("input_frames", "step_inputs", "step_frames", "step_seconds", "samples", "initial_frames", "rom_bytes", "symbol_file_bytes", "archive_bytes", "recording_frames", "recording_bytes", "recording_seconds", "max_recording_frames", "max_recording_bytes", "max_recording_seconds", "node_sessions", "principal_sessions", "owner_sessions", "session_checkpoints", "waiting_creates", "wait_seconds", "ttl_seconds", "max_ttl_seconds", "queued_commands", "batch_items", "reply_bytes", "clip_frames", "principal_bytes", "connections", "connection_streams", "transfers", "queued_reply_bytes", "running_step_bytes", "receipt_bytes", "symbol_memory_bytes", "transfer_bytes", "transfer_idle_seconds")
+    __slots__ = ("input_frames", "step_inputs", "step_frames", "step_seconds", "samples", "initial_frames", "rom_bytes", "symbol_file_bytes", "archive_bytes", "recording_frames", "recording_bytes", "recording_seconds", "max_recording_frames", "max_recording_bytes", "max_recording_seconds", "node_sessions", "principal_sessions", "owner_sessions", "session_checkpoints", "waiting_creates", "wait_seconds", "ttl_seconds", "max_ttl_seconds", "queued_commands", "batch_items", "reply_bytes", "clip_frames", "principal_bytes", "connections", "connection_streams", "transfers", "queued_reply_bytes", "running_step_bytes", "receipt_bytes", "symbol_memory_bytes", "transfer_bytes", "transfer_idle_seconds", "debug_frames", "debug_bytes", "history_bytes", "explain_seconds")
     INPUT_FRAMES_FIELD_NUMBER: _ClassVar[int]
     STEP_INPUTS_FIELD_NUMBER: _ClassVar[int]
     STEP_FRAMES_FIELD_NUMBER: _ClassVar[int]
@@ -77,6 +77,10 @@ class Limits(_message.Message):
     SYMBOL_MEMORY_BYTES_FIELD_NUMBER: _ClassVar[int]
     TRANSFER_BYTES_FIELD_NUMBER: _ClassVar[int]
     TRANSFER_IDLE_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    DEBUG_FRAMES_FIELD_NUMBER: _ClassVar[int]
+    DEBUG_BYTES_FIELD_NUMBER: _ClassVar[int]
+    HISTORY_BYTES_FIELD_NUMBER: _ClassVar[int]
+    EXPLAIN_SECONDS_FIELD_NUMBER: _ClassVar[int]
     input_frames: int
     step_inputs: int
     step_frames: int
@@ -114,4 +118,8 @@ class Limits(_message.Message):
     symbol_memory_bytes: int
     transfer_bytes: int
     transfer_idle_seconds: int
-    def __init__(self, input_frames: _Optional[int] = ..., step_inputs: _Optional[int] = ..., step_frames: _Optional[int] = ..., step_seconds: _Optional[int] = ..., samples: _Optional[int] = ..., initial_frames: _Optional[int] = ..., rom_bytes: _Optional[int] = ..., symbol_file_bytes: _Optional[int] = ..., archive_bytes: _Optional[int] = ..., recording_frames: _Optional[int] = ..., recording_bytes: _Optional[int] = ..., recording_seconds: _Optional[int] = ..., max_recording_frames: _Optional[int] = ..., max_recording_bytes: _Optional[int] = ..., max_recording_seconds: _Optional[int] = ..., node_sessions: _Optional[int] = ..., principal_sessions: _Optional[int] = ..., owner_sessions: _Optional[int] = ..., session_checkpoints: _Optional[int] = ..., waiting_creates: _Optional[int] = ..., wait_seconds: _Optional[int] = ..., ttl_seconds: _Optional[int] = ..., max_ttl_seconds: _Optional[int] = ..., queued_commands: _Optional[int] = ..., batch_items: _Optional[int] = ..., reply_bytes: _Optional[int] = ..., clip_frames: _Optional[int] = ..., principal_bytes: _Optional[int] = ..., connections: _Optional[int] = ..., connection_streams: _Optional[int] = ..., transfers: _Optional[int] = ..., queued_reply_bytes: _Optional[int] = ..., running_step_bytes: _Optional[int] = ..., receipt_bytes: _Optional[int] = ..., symbol_memory_bytes: _Optional[int] = ..., transfer_bytes: _Optional[int] = ..., transfer_idle_seconds: _Optional[int] = ...) -> None: ...
+    debug_frames: int
+    debug_bytes: int
+    history_bytes: int
+    explain_seconds: int
+    def __init__(self, input_frames: _Optional[int] = ..., step_inputs: _Optional[int] = ..., step_frames: _Optional[int] = ..., step_seconds: _Optional[int] = ..., samples: _Optional[int] = ..., initial_frames: _Optional[int] = ..., rom_bytes: _Optional[int] = ..., symbol_file_bytes: _Optional[int] = ..., archive_bytes: _Optional[int] = ..., recording_frames: _Optional[int] = ..., recording_bytes: _Optional[int] = ..., recording_seconds: _Optional[int] = ..., max_recording_frames: _Optional[int] = ..., max_recording_bytes: _Optional[int] = ..., max_recording_seconds: _Optional[int] = ..., node_sessions: _Optional[int] = ..., principal_sessions: _Optional[int] = ..., owner_sessions: _Optional[int] = ..., session_checkpoints: _Optional[int] = ..., waiting_creates: _Optional[int] = ..., wait_seconds: _Optional[int] = ..., ttl_seconds: _Optional[int] = ..., max_ttl_seconds: _Optional[int] = ..., queued_commands: _Optional[int] = ..., batch_items: _Optional[int] = ..., reply_bytes: _Optional[int] = ..., clip_frames: _Optional[int] = ..., principal_bytes: _Optional[int] = ..., connections: _Optional[int] = ..., connection_streams: _Optional[int] = ..., transfers: _Optional[int] = ..., queued_reply_bytes: _Optional[int] = ..., running_step_bytes: _Optional[int] = ..., receipt_bytes: _Optional[int] = ..., symbol_memory_bytes: _Optional[int] = ..., transfer_bytes: _Optional[int] = ..., transfer_idle_seconds: _Optional[int] = ..., debug_frames: _Optional[int] = ..., debug_bytes: _Optional[int] = ..., history_bytes: _Optional[int] = ..., explain_seconds: _Optional[int] = ...) -> None: ...

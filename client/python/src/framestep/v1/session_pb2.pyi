@@ -23,6 +23,16 @@ class StopReason(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     STOP_REASON_BREAKPOINT: _ClassVar[StopReason]
     STOP_REASON_TASK_DONE: _ClassVar[StopReason]
     STOP_REASON_BUDGET_SPENT: _ClassVar[StopReason]
+    STOP_REASON_ERROR: _ClassVar[StopReason]
+
+class Writer(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    WRITER_UNSPECIFIED: _ClassVar[Writer]
+    WRITER_CPU: _ClassVar[Writer]
+    WRITER_OAM_DMA: _ClassVar[Writer]
+    WRITER_VRAM_DMA: _ClassVar[Writer]
+    WRITER_POKE: _ClassVar[Writer]
+    WRITER_REBOOT: _ClassVar[Writer]
 STOP_REASON_UNSPECIFIED: StopReason
 STOP_REASON_COMPLETED: StopReason
 STOP_REASON_CONDITION_MET: StopReason
@@ -34,6 +44,13 @@ STOP_REASON_CPU_LOCKED: StopReason
 STOP_REASON_BREAKPOINT: StopReason
 STOP_REASON_TASK_DONE: StopReason
 STOP_REASON_BUDGET_SPENT: StopReason
+STOP_REASON_ERROR: StopReason
+WRITER_UNSPECIFIED: Writer
+WRITER_CPU: Writer
+WRITER_OAM_DMA: Writer
+WRITER_VRAM_DMA: Writer
+WRITER_POKE: Writer
+WRITER_REBOOT: Writer
 
 class Session(_message.Message):
     __slots__ = ("moment", "rom_sha256", "title", "model", "labels", "principal", "created_unix_ms", "ttl_ms", "expires_in_ms", "busy", "game_seconds", "execution_seconds", "recording", "symbol_files", "watches", "task", "grants")
@@ -106,7 +123,7 @@ class SessionOptions(_message.Message):
     def __init__(self, ttl_ms: _Optional[int] = ..., labels: _Optional[_Mapping[str, str]] = ..., wait_ms: _Optional[int] = ..., symbol_files: _Optional[_Iterable[_Union[_file_pb2.SymbolFile, _Mapping]]] = ..., watches: _Optional[_Iterable[_Union[_game_pb2.Watch, _Mapping]]] = ..., recording: _Optional[_Union[_recording_pb2.RecordingOptions, _Mapping]] = ..., task: _Optional[_Union[_game_pb2.Task, _Mapping]] = ...) -> None: ...
 
 class CreateSessionRequest(_message.Message):
-    __slots__ = ("request_id", "rom_sha256", "model", "initial_frames", "save", "clock_seconds", "options")
+    __slots__ = ("request_id", "rom_sha256", "model", "initial_frames", "save", "clock_seconds", "options", "ram_seed")
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     ROM_SHA256_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
@@ -114,6 +131,7 @@ class CreateSessionRequest(_message.Message):
     SAVE_FIELD_NUMBER: _ClassVar[int]
     CLOCK_SECONDS_FIELD_NUMBER: _ClassVar[int]
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    RAM_SEED_FIELD_NUMBER: _ClassVar[int]
     request_id: str
     rom_sha256: str
     model: _game_pb2.Model
@@ -121,21 +139,24 @@ class CreateSessionRequest(_message.Message):
     save: bytes
     clock_seconds: int
     options: SessionOptions
-    def __init__(self, request_id: _Optional[str] = ..., rom_sha256: _Optional[str] = ..., model: _Optional[_Union[_game_pb2.Model, str]] = ..., initial_frames: _Optional[int] = ..., save: _Optional[bytes] = ..., clock_seconds: _Optional[int] = ..., options: _Optional[_Union[SessionOptions, _Mapping]] = ...) -> None: ...
+    ram_seed: int
+    def __init__(self, request_id: _Optional[str] = ..., rom_sha256: _Optional[str] = ..., model: _Optional[_Union[_game_pb2.Model, str]] = ..., initial_frames: _Optional[int] = ..., save: _Optional[bytes] = ..., clock_seconds: _Optional[int] = ..., options: _Optional[_Union[SessionOptions, _Mapping]] = ..., ram_seed: _Optional[int] = ...) -> None: ...
 
 class CreateSessionResponse(_message.Message):
-    __slots__ = ("session", "duplicate", "warnings", "events", "errors")
+    __slots__ = ("session", "duplicate", "warnings", "events", "errors", "faults")
     SESSION_FIELD_NUMBER: _ClassVar[int]
     DUPLICATE_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
     EVENTS_FIELD_NUMBER: _ClassVar[int]
     ERRORS_FIELD_NUMBER: _ClassVar[int]
+    FAULTS_FIELD_NUMBER: _ClassVar[int]
     session: Session
     duplicate: bool
     warnings: _containers.RepeatedScalarFieldContainer[str]
     events: _containers.RepeatedCompositeFieldContainer[_game_pb2.Event]
     errors: _containers.RepeatedCompositeFieldContainer[_game_pb2.RuntimeError]
-    def __init__(self, session: _Optional[_Union[Session, _Mapping]] = ..., duplicate: bool = ..., warnings: _Optional[_Iterable[str]] = ..., events: _Optional[_Iterable[_Union[_game_pb2.Event, _Mapping]]] = ..., errors: _Optional[_Iterable[_Union[_game_pb2.RuntimeError, _Mapping]]] = ...) -> None: ...
+    faults: _containers.RepeatedCompositeFieldContainer[Fault]
+    def __init__(self, session: _Optional[_Union[Session, _Mapping]] = ..., duplicate: bool = ..., warnings: _Optional[_Iterable[str]] = ..., events: _Optional[_Iterable[_Union[_game_pb2.Event, _Mapping]]] = ..., errors: _Optional[_Iterable[_Union[_game_pb2.RuntimeError, _Mapping]]] = ..., faults: _Optional[_Iterable[_Union[Fault, _Mapping]]] = ...) -> None: ...
 
 class GetSessionRequest(_message.Message):
     __slots__ = ("session_id",)
@@ -180,7 +201,7 @@ class RenewSessionsResponse(_message.Message):
     def __init__(self, renewed: _Optional[int] = ..., shortest_ttl_ms: _Optional[int] = ...) -> None: ...
 
 class StepRequest(_message.Message):
-    __slots__ = ("session_id", "request_id", "expected_revision", "inputs", "capture", "until", "stop_at_breakpoint", "sound", "stop_at_crash", "tally")
+    __slots__ = ("session_id", "request_id", "expected_revision", "inputs", "capture", "until", "stop_at_breakpoint", "sound", "stop_at_crash", "tally", "stop_on_error")
     SESSION_ID_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     EXPECTED_REVISION_FIELD_NUMBER: _ClassVar[int]
@@ -191,6 +212,7 @@ class StepRequest(_message.Message):
     SOUND_FIELD_NUMBER: _ClassVar[int]
     STOP_AT_CRASH_FIELD_NUMBER: _ClassVar[int]
     TALLY_FIELD_NUMBER: _ClassVar[int]
+    STOP_ON_ERROR_FIELD_NUMBER: _ClassVar[int]
     session_id: str
     request_id: str
     expected_revision: int
@@ -201,10 +223,11 @@ class StepRequest(_message.Message):
     sound: bool
     stop_at_crash: bool
     tally: _game_pb2.TallyOptions
-    def __init__(self, session_id: _Optional[str] = ..., request_id: _Optional[str] = ..., expected_revision: _Optional[int] = ..., inputs: _Optional[_Iterable[_Union[_game_pb2.Input, _Mapping]]] = ..., capture: _Optional[_Union[_game_pb2.Capture, _Mapping]] = ..., until: _Optional[str] = ..., stop_at_breakpoint: bool = ..., sound: bool = ..., stop_at_crash: bool = ..., tally: _Optional[_Union[_game_pb2.TallyOptions, _Mapping]] = ...) -> None: ...
+    stop_on_error: bool
+    def __init__(self, session_id: _Optional[str] = ..., request_id: _Optional[str] = ..., expected_revision: _Optional[int] = ..., inputs: _Optional[_Iterable[_Union[_game_pb2.Input, _Mapping]]] = ..., capture: _Optional[_Union[_game_pb2.Capture, _Mapping]] = ..., until: _Optional[str] = ..., stop_at_breakpoint: bool = ..., sound: bool = ..., stop_at_crash: bool = ..., tally: _Optional[_Union[_game_pb2.TallyOptions, _Mapping]] = ..., stop_on_error: bool = ...) -> None: ...
 
 class StepResponse(_message.Message):
-    __slots__ = ("moment", "duplicate", "advanced_frames", "stop_reason", "captured", "events", "dropped_events", "errors", "pad_read", "reward", "sound", "tally")
+    __slots__ = ("moment", "duplicate", "advanced_frames", "stop_reason", "captured", "events", "dropped_events", "errors", "pad_read", "reward", "sound", "tally", "faults")
     MOMENT_FIELD_NUMBER: _ClassVar[int]
     DUPLICATE_FIELD_NUMBER: _ClassVar[int]
     ADVANCED_FRAMES_FIELD_NUMBER: _ClassVar[int]
@@ -217,6 +240,7 @@ class StepResponse(_message.Message):
     REWARD_FIELD_NUMBER: _ClassVar[int]
     SOUND_FIELD_NUMBER: _ClassVar[int]
     TALLY_FIELD_NUMBER: _ClassVar[int]
+    FAULTS_FIELD_NUMBER: _ClassVar[int]
     moment: _game_pb2.Moment
     duplicate: bool
     advanced_frames: int
@@ -229,7 +253,88 @@ class StepResponse(_message.Message):
     reward: float
     sound: Sound
     tally: _game_pb2.Tally
-    def __init__(self, moment: _Optional[_Union[_game_pb2.Moment, _Mapping]] = ..., duplicate: bool = ..., advanced_frames: _Optional[int] = ..., stop_reason: _Optional[_Union[StopReason, str]] = ..., captured: _Optional[_Union[_game_pb2.Captured, _Mapping]] = ..., events: _Optional[_Iterable[_Union[_game_pb2.Event, _Mapping]]] = ..., dropped_events: _Optional[int] = ..., errors: _Optional[_Iterable[_Union[_game_pb2.RuntimeError, _Mapping]]] = ..., pad_read: bool = ..., reward: _Optional[float] = ..., sound: _Optional[_Union[Sound, _Mapping]] = ..., tally: _Optional[_Union[_game_pb2.Tally, _Mapping]] = ...) -> None: ...
+    faults: _containers.RepeatedCompositeFieldContainer[Fault]
+    def __init__(self, moment: _Optional[_Union[_game_pb2.Moment, _Mapping]] = ..., duplicate: bool = ..., advanced_frames: _Optional[int] = ..., stop_reason: _Optional[_Union[StopReason, str]] = ..., captured: _Optional[_Union[_game_pb2.Captured, _Mapping]] = ..., events: _Optional[_Iterable[_Union[_game_pb2.Event, _Mapping]]] = ..., dropped_events: _Optional[int] = ..., errors: _Optional[_Iterable[_Union[_game_pb2.RuntimeError, _Mapping]]] = ..., pad_read: bool = ..., reward: _Optional[float] = ..., sound: _Optional[_Union[Sound, _Mapping]] = ..., tally: _Optional[_Union[_game_pb2.Tally, _Mapping]] = ..., faults: _Optional[_Iterable[_Union[Fault, _Mapping]]] = ...) -> None: ...
+
+class Place(_message.Message):
+    __slots__ = ("bank", "address", "symbol", "function", "file", "line")
+    BANK_FIELD_NUMBER: _ClassVar[int]
+    ADDRESS_FIELD_NUMBER: _ClassVar[int]
+    SYMBOL_FIELD_NUMBER: _ClassVar[int]
+    FUNCTION_FIELD_NUMBER: _ClassVar[int]
+    FILE_FIELD_NUMBER: _ClassVar[int]
+    LINE_FIELD_NUMBER: _ClassVar[int]
+    bank: int
+    address: int
+    symbol: str
+    function: str
+    file: str
+    line: int
+    def __init__(self, bank: _Optional[int] = ..., address: _Optional[int] = ..., symbol: _Optional[str] = ..., function: _Optional[str] = ..., file: _Optional[str] = ..., line: _Optional[int] = ...) -> None: ...
+
+class Instruction(_message.Message):
+    __slots__ = ("at", "code", "text", "frame", "registers")
+    AT_FIELD_NUMBER: _ClassVar[int]
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    FRAME_FIELD_NUMBER: _ClassVar[int]
+    REGISTERS_FIELD_NUMBER: _ClassVar[int]
+    at: Place
+    code: bytes
+    text: str
+    frame: int
+    registers: Registers
+    def __init__(self, at: _Optional[_Union[Place, _Mapping]] = ..., code: _Optional[bytes] = ..., text: _Optional[str] = ..., frame: _Optional[int] = ..., registers: _Optional[_Union[Registers, _Mapping]] = ...) -> None: ...
+
+class MemoryWrite(_message.Message):
+    __slots__ = ("frame", "from_json", "to_json", "at", "backtrace", "by", "target")
+    FRAME_FIELD_NUMBER: _ClassVar[int]
+    FROM_JSON_FIELD_NUMBER: _ClassVar[int]
+    TO_JSON_FIELD_NUMBER: _ClassVar[int]
+    AT_FIELD_NUMBER: _ClassVar[int]
+    BACKTRACE_FIELD_NUMBER: _ClassVar[int]
+    BY_FIELD_NUMBER: _ClassVar[int]
+    TARGET_FIELD_NUMBER: _ClassVar[int]
+    frame: int
+    from_json: str
+    to_json: str
+    at: Place
+    backtrace: _containers.RepeatedCompositeFieldContainer[Place]
+    by: Writer
+    target: Place
+    def __init__(self, frame: _Optional[int] = ..., from_json: _Optional[str] = ..., to_json: _Optional[str] = ..., at: _Optional[_Union[Place, _Mapping]] = ..., backtrace: _Optional[_Iterable[_Union[Place, _Mapping]]] = ..., by: _Optional[_Union[Writer, str]] = ..., target: _Optional[_Union[Place, _Mapping]] = ...) -> None: ...
+
+class Fault(_message.Message):
+    __slots__ = ("kind", "is_error", "frame", "at", "backtrace", "instructions", "sentence", "cause", "cause_frame", "cause_backtrace", "cause_is_certain", "runtime_error", "last_write", "picture")
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    IS_ERROR_FIELD_NUMBER: _ClassVar[int]
+    FRAME_FIELD_NUMBER: _ClassVar[int]
+    AT_FIELD_NUMBER: _ClassVar[int]
+    BACKTRACE_FIELD_NUMBER: _ClassVar[int]
+    INSTRUCTIONS_FIELD_NUMBER: _ClassVar[int]
+    SENTENCE_FIELD_NUMBER: _ClassVar[int]
+    CAUSE_FIELD_NUMBER: _ClassVar[int]
+    CAUSE_FRAME_FIELD_NUMBER: _ClassVar[int]
+    CAUSE_BACKTRACE_FIELD_NUMBER: _ClassVar[int]
+    CAUSE_IS_CERTAIN_FIELD_NUMBER: _ClassVar[int]
+    RUNTIME_ERROR_FIELD_NUMBER: _ClassVar[int]
+    LAST_WRITE_FIELD_NUMBER: _ClassVar[int]
+    PICTURE_FIELD_NUMBER: _ClassVar[int]
+    kind: str
+    is_error: bool
+    frame: int
+    at: Place
+    backtrace: _containers.RepeatedCompositeFieldContainer[Place]
+    instructions: _containers.RepeatedCompositeFieldContainer[Instruction]
+    sentence: str
+    cause: Place
+    cause_frame: int
+    cause_backtrace: _containers.RepeatedCompositeFieldContainer[Place]
+    cause_is_certain: bool
+    runtime_error: str
+    last_write: MemoryWrite
+    picture: bytes
+    def __init__(self, kind: _Optional[str] = ..., is_error: bool = ..., frame: _Optional[int] = ..., at: _Optional[_Union[Place, _Mapping]] = ..., backtrace: _Optional[_Iterable[_Union[Place, _Mapping]]] = ..., instructions: _Optional[_Iterable[_Union[Instruction, _Mapping]]] = ..., sentence: _Optional[str] = ..., cause: _Optional[_Union[Place, _Mapping]] = ..., cause_frame: _Optional[int] = ..., cause_backtrace: _Optional[_Iterable[_Union[Place, _Mapping]]] = ..., cause_is_certain: bool = ..., runtime_error: _Optional[str] = ..., last_write: _Optional[_Union[MemoryWrite, _Mapping]] = ..., picture: _Optional[bytes] = ...) -> None: ...
 
 class Sound(_message.Message):
     __slots__ = ("sample_rate", "pcm")
