@@ -24,6 +24,8 @@ pub struct Symbols {
     pub(crate) labels: Arc<Vec<Label>>,
     /// The best label of each place, as indexes into `labels`, sorted by location.
     pub(crate) places: Arc<Vec<usize>>,
+    /// The same as analysis version 1 had them, with the labels that name nothing.
+    places_in_analysis_1: Arc<Vec<usize>>,
     lines: Arc<Lines>,
     /// Sorted.
     pub(crate) constants: Arc<Vec<(String, i64)>>,
@@ -52,7 +54,8 @@ impl Symbols {
         all.labels = merge(all.labels);
         Ok(Self {
             files: summaries,
-            places: best_of_each_place(&all.labels).into(),
+            places: best_of_each_place(&all.labels, |label| !label.names_nothing()).into(),
+            places_in_analysis_1: best_of_each_place(&all.labels, |_| true).into(),
             gb_studio: GbStudio::recognise(&all),
             lines: Lines::new(all.lines, &all.labels).into(),
             labels: all.labels.into(),
@@ -98,8 +101,10 @@ impl Symbols {
 
     pub(crate) fn label_before(&self, location: Location) -> Option<&Label> {
         let location = crate::canonical(location);
-        let after = self.places.partition_point(|&i| self.labels[i].location <= location);
-        let label = &self.labels[self.places[after.checked_sub(1)?]];
+        let places =
+            if self.follows_analysis_1 { &self.places_in_analysis_1 } else { &self.places };
+        let after = places.partition_point(|&i| self.labels[i].location <= location);
+        let label = &self.labels[places[after.checked_sub(1)?]];
         let area = |at: Location| (at.bank, area_start(at.address));
         (area(label.location) == area(location)).then_some(label)
     }
@@ -206,8 +211,9 @@ fn merge(mut labels: Vec<Label>) -> Vec<Label> {
     labels
 }
 
-fn best_of_each_place(labels: &[Label]) -> Vec<usize> {
-    let mut places: Vec<_> = (0..labels.len()).filter(|&i| !labels[i].is_mapper_port()).collect();
+fn best_of_each_place(labels: &[Label], counts: fn(&Label) -> bool) -> Vec<usize> {
+    let mut places: Vec<_> =
+        (0..labels.len()).filter(|&i| !labels[i].is_mapper_port() && counts(&labels[i])).collect();
     places.sort_by_key(|&i| {
         let Label { location, name, .. } = &labels[i];
         (*location, name.contains('.'), name.starts_with("__"), name.ends_with("End"))

@@ -21,6 +21,13 @@ pub(crate) struct Label {
 }
 
 impl Label {
+    /// RGBDS 0.5 lists anonymous labels as `!0`, and GBDK has a name for each area of memory.
+    /// Neither is the name of a routine or a variable.
+    pub fn names_nothing(&self) -> bool {
+        const AREAS: [&str; 6] = ["__SRAM", "__RAM", "__RAMBANK", "__OAMRAM", "__IO", "__HRAM"];
+        self.name.starts_with('!') || self.from_c && AREAS.contains(&&*self.name)
+    }
+
     /// GBDK's `rROMB0` and the like lie in the middle of code, and must not lend it their names.
     pub fn is_mapper_port(&self) -> bool {
         self.location.address < 0x8000

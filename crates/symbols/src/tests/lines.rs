@@ -114,6 +114,14 @@ fn labels_are_found_exactly_and_in_every_bank() {
 }
 
 #[test]
+fn anonymous_labels_and_gbdks_areas_name_nothing() {
+    let symbols = parse(&["00:0038 Crash\n00:0039 !0\n", "DEF __RAMBANK 0xD000\n"]);
+    assert_eq!(symbols.describe(at(0, 0x39)).unwrap(), "Crash+$1");
+    assert_eq!(symbols.variable_at(at(1, 0xD000)), None);
+    assert_eq!(symbols.in_analysis(1).unwrap().describe(at(0, 0x39)).unwrap(), "!0");
+}
+
+#[test]
 fn a_variable_reaches_as_far_as_its_type_or_the_next_label() {
     let (sym, cdb) = (parse(&[SYM]), parse(&[&CDB.replace("C020", "CFFE")]));
     for (symbols, bank, address, name) in [
