@@ -15,6 +15,8 @@ mod names;
 mod routine;
 mod source;
 mod stretch;
+#[cfg(test)]
+mod tests;
 mod tracker;
 mod video;
 mod writes;
