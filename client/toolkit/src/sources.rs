@@ -129,7 +129,7 @@ fn read_text(path: &Path) -> Result<String> {
     let mut decoder = DecodeReaderBytesBuilder::new().strip_bom(true).build(&file[..]);
     let mut bytes = Vec::new();
     decoder.read_to_end(&mut bytes).map_err(|error| Error::file(path, &error))?;
-    Ok(String::from_utf8_lossy(&bytes).into())
+    Ok(String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// A message that names places in the game's code.

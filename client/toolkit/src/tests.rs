@@ -40,13 +40,14 @@ fn code(symbol: &str, file: &str, line: u32) -> v1::Place {
 
 #[test]
 fn a_recursion_is_shown_once() {
-    let [odd, even, main] = ["odd", "even", "main"].map(|name| code(name, "", 0));
+    let call = |(name, address)| v1::Place { address, ..code(name, "", 0) };
+    let [odd, even, main] = [("odd", 1), ("even", 2), ("main", 3)].map(call);
     let mut calls = vec![code("leaf", "a.c", 7)];
-    calls.extend([odd, even].iter().cycle().take(200).cloned());
+    calls.extend([odd.clone(), even, odd].iter().cycle().take(200).cloned());
     calls.push(main);
 
-    let expected = "00:0000 leaf (a.c:7)\nfrom 00:0000 odd\nfrom 00:0000 even\n  \
-        ... those 2 calls 99 more times\nfrom 00:0000 main";
+    let expected = "00:0000 leaf (a.c:7)\nfrom 00:0001 odd\nfrom 00:0002 even\n\
+        ... and so on, recursively\nfrom 00:0003 main";
     assert_eq!(text::backtrace(&calls, &Sources::default()), expected);
 }
 

@@ -1,14 +1,19 @@
 //! Words and phrases that every front end shows alike.
 
-use std::fmt::{Debug, Display};
+use std::{
+    collections::HashSet,
+    fmt::{Debug, Display},
+};
 
 use framestep_client::v1;
 use framestep_types::Buttons;
 
 use crate::sources::Sources;
 
-/// The most calls that may repeat in turn and still be folded as one recursion.
-const LONGEST_RECURSION: usize = 8;
+/// Fewer calls than this, all of them shown already, are not worth folding.
+const SHORTEST_FOLD: usize = 3;
+/// The CPU goes on after a warning, so less of what led up to it matters.
+const WARNING_INSTRUCTIONS: usize = 4;
 /// A line of source may be a whole table.
 const SHOWN_SOURCE_LETTERS: usize = 160;
 
@@ -119,28 +124,21 @@ pub fn quoted_place(at: &v1::Place, sources: &Sources) -> String {
 pub fn backtrace(places: &[v1::Place], sources: &Sources) -> String {
     let Some((first, mut callers)) = places.split_first() else { return String::new() };
     let mut shown = vec![quoted_place(first, sources)];
-    while !callers.is_empty() {
-        let (length, times) = recursion(callers);
-        shown.extend(callers[..length].iter().map(|caller| format!("from {}", place(caller))));
-        if times > 1 {
-            let calls =
-                if length == 1 { "that call".into() } else { format!("those {length} calls") };
-            shown.push(format!("  ... {calls} {} more times", times - 1));
+    let mut seen = HashSet::new();
+    while let Some(caller) = callers.first() {
+        let is_repeat = |call: &&v1::Place| seen.contains(&(call.bank, call.address));
+        let repeats = callers.iter().take_while(is_repeat).count();
+        if repeats >= SHORTEST_FOLD {
+            // No count is given, since a very deep backtrace comes without its middle.
+            shown.push("... and so on, recursively".into());
+            callers = &callers[repeats..];
+        } else {
+            shown.push(format!("from {}", place(caller)));
+            seen.insert((caller.bank, caller.address));
+            callers = &callers[1..];
         }
-        callers = &callers[length * times..];
     }
     lines(shown)
-}
-
-/// How many calls at the start repeat, and how often. Twice is not worth folding.
-fn recursion(calls: &[v1::Place]) -> (usize, usize) {
-    for length in 1..=LONGEST_RECURSION.min(calls.len()) {
-        let times = calls.chunks(length).take_while(|next| *next == &calls[..length]).count();
-        if times > 2 {
-            return (length, times);
-        }
-    }
-    (1, 1)
 }
 
 /// `AF 0180  BC 0013  DE 00D8  HL 014D  SP FFFE`.
@@ -245,13 +243,15 @@ pub fn fault_in_full(fault: &v1::Fault, sources: &Sources) -> String {
         let target = write.target.as_ref().map(place).unwrap_or_default();
         format!("last write to {target}, in {}", write_in_full(write, sources))
     });
+    let ran = &fault.instructions;
+    let skipped = if fault.is_error { 0 } else { ran.len().saturating_sub(WARNING_INSTRUCTIONS) };
     let elsewhere = fault.backtrace != cause;
     let body = lines([
         fault.sentence.clone(),
         section(&cause_heading(fault), &backtrace(cause, sources)),
         last_write.unwrap_or_default(),
         when(elsewhere, section("backtrace", &backtrace(&fault.backtrace, sources))),
-        section("last instructions", &lines(instructions(&fault.instructions))),
+        section("last instructions", &lines(instructions(&ran[skipped..]))),
     ]);
     lines([fault_heading(fault), indent(&body)])
 }

@@ -12,6 +12,7 @@ const LCDC: u16 = 0xFF40;
 const LCD_ON: u8 = 0x80;
 const WINDOW_MAP: u8 = 0x40;
 const BACKGROUND_MAP: u8 = 0x08;
+const OBJECTS_ON: u8 = 0x02;
 
 const FLIP_Y: u8 = 0x40;
 const FLIP_X: u8 = 0x20;
@@ -203,12 +204,15 @@ fn draw_objects(machine: &Machine) -> Picture {
     let (_, bottom) = object_corner(&Object { index: objects.len() as u8, ..objects[0] });
 
     let mut figure = Figure::new(2 * MARGIN + OBJECT_COLUMNS * OBJECT_WIDTH, bottom);
-    let visible = objects.iter().filter(|object| object.visible).count();
-    let title = format!("Objects, 8x{height}, {visible} on screen: x,y, tile, palette and flags");
+    let off = if machine.peek_mapped(LCDC) & OBJECTS_ON == 0 { ", off in LCDC" } else { "" };
+    let title = format!("Objects, 8x{height}{off}: x,y, tile, palette and flags");
     figure.label(MARGIN, MARGIN, &title, Emphasis::Title);
     for object in &objects {
         let (left, top) = object_corner(object);
-        let emphasis = if object.visible { Emphasis::Title } else { Emphasis::Faint };
+        // Not `object.visible`: many games switch objects off only for the last lines of the screen.
+        let on_screen =
+            (-7..160).contains(&object.x) && (1 - height as i16..144).contains(&object.y);
+        let emphasis = if on_screen { Emphasis::Title } else { Emphasis::Faint };
         figure.label(left, top, &format!("#{}", object.index), emphasis);
 
         let palette = match machine.colour_mode() {
@@ -225,7 +229,7 @@ fn draw_objects(machine: &Machine) -> Picture {
             format!("{}${:02X}", if has_bank { "1:" } else { "" }, object.tile),
             format!("P{palette}{}", flags.map(|(_, letter)| *letter).collect::<String>()),
         ];
-        let emphasis = if object.visible { Emphasis::Plain } else { Emphasis::Faint };
+        let emphasis = if on_screen { Emphasis::Plain } else { Emphasis::Faint };
         for (line, caption) in (1..).zip(captions) {
             figure.label(left, top + OBJECT_ZOOM * height + 2 + line * LINE, &caption, emphasis);
         }
