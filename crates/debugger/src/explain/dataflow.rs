@@ -93,7 +93,7 @@ impl Step<'_> {
         let high = middle & 6;
         let is_second = middle & 1 != 0;
         match low {
-            0 if middle == 1 => self.flow.stores = [Tag::of(Kind::StackAddress); 2],
+            0 if middle == 1 => self.flow.stores = Default::default(),
             0 => {}
             1 if is_second => {
                 let sum = self.computed(self.pair(H).merge(self.pair(high)));
@@ -320,7 +320,7 @@ impl Step<'_> {
         };
         let tag = cell.tag;
         if pointer.kind == Kind::Constant {
-            cell.is_named = true;
+            cell.is_loaded_by_name = true;
             self.flow.read_clobbered |= cell.is_clobbered;
         } else if tag.source.is_some()
             && (pointer.kind == Kind::StackAddress || self.stack.contains(&address))
@@ -331,7 +331,11 @@ impl Step<'_> {
         let is_local = pointer.kind == Kind::StackAddress && tag.unwritten == 0;
         let source =
             if tag.unwritten != 0 { tag.source.or(Some(at)) } else { (!is_local).then_some(at) };
-        let kind = if tag.kind > Kind::TableEntry { tag.kind } else { Kind::Computed };
+        let kind = match tag.kind {
+            Kind::StackAddress if is_local => tag.kind,
+            Kind::ReturnAddress => tag.kind,
+            _ => Kind::Computed,
+        };
         Tag { unwritten: tag.unwritten, kind, source, reader }
     }
 

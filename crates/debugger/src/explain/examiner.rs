@@ -9,7 +9,7 @@ use super::{
     finding::{Finding, Findings, What},
     leaps::{Context, Leaps},
     shadow::{Kind, Shadow, Tag, mapped},
-    stack::Stack,
+    stack::{LARGEST_FRAME, Stack},
     suspects::Evidence,
     wreck::{self, Approach},
 };
@@ -50,6 +50,7 @@ pub(super) struct Examiner<'a> {
     writes: usize,
     /// The push that is under way has overwritten this variable.
     clobbered: Option<Location>,
+    lowest_clobbered: u16,
 }
 
 macro_rules! context {
@@ -98,6 +99,7 @@ impl<'a> Examiner<'a> {
             is_incomplete: false,
             writes: 0,
             clobbered: None,
+            lowest_clobbered: u16::MAX,
         }
     }
 
@@ -132,17 +134,18 @@ impl<'a> Examiner<'a> {
         let Executed { at, instruction, registers, .. } = *self.tracker.last();
         let before = registers.sp;
         match instruction.opcode() {
-            0xF9 if self.dataflow.hl().kind == Kind::StackAddress => {
+            0xF9 if self.dataflow.hl().kind == Kind::StackAddress && before.abs_diff(sp) < LARGEST_FRAME => {
                 self.stack.grow(before, sp, at)
             }
-            0xF9 => self.stack.switch(sp),
+            0xF9 => self.stack.switch(sp, false),
             0x31 => {
-                self.stack.switch(sp);
+                self.stack.switch(sp, true);
                 self.leaps.forget_slots_up_to(u16::MAX);
             }
             0x3B | 0xE8 if sp < before => self.stack.grow(before, sp, at),
             0x33 | 0xE8 | 0xC1 | 0xD1 | 0xE1 | 0xF1 => {
-                self.leaps.popped(&mut self.tracker, before, sp)
+                self.leaps.popped(&mut self.tracker, before, sp);
+self.stack.shrink(&mut self.tracker, before, sp);
             }
             0xC3 | 0xC2 | 0xCA | 0xD2 | 0xDA if instruction.flow() == Flow::Jump(pc) => {
                 self.leaps.direct_jump(context!(self, view), pc, false);
@@ -265,7 +268,10 @@ impl<'a> Examiner<'a> {
         if self.leaps.suspects.any_is(Evidence::Conclusive) {
             return;
         }
-        let is_told = |known: &Finding| matches!(known.what, What::StackOverflow { out_of_ram: told, .. } if told == out_of_ram);
+        let is_told = |known: &Finding| match known.what {
+            What::StackOverflow { out_of_ram: told, .. } => told == out_of_ram,
+            what => matches!(what, What::StackUnderflow { .. }),
+        };
         if self.findings.all.iter().any(is_told) {
             return;
         }
@@ -273,12 +279,6 @@ impl<'a> Examiner<'a> {
         finding.ending = out_of_ram.then_some((ErrorKind::PushOutsideRam, None));
         let leap = (finding.cause.at, into);
         self.leaps.suspects.add(finding, evidence, leap, 0);
-    }
-
-    fn confirm_stack_overflow(&mut self) {
-        if let Some(suspect) = self.leaps.suspects.stack_overflow() {
-            suspect.evidence = Evidence::Conclusive;
-        }
     }
 
     /// Games that only push, with no call, may be filling a buffer through SP.
@@ -308,7 +308,7 @@ impl Probe for Examiner<'_> {
             self.read_before_write(tag);
         }
         if std::mem::take(&mut self.dataflow.read_clobbered) {
-            self.confirm_stack_overflow();
+            self.leaps.suspects.confirm_stack_overflow(&mut self.findings);
         }
         if opcode == DI && view.interrupts_enabled() {
             self.switches.di = Some(self.tracker.site());
@@ -357,11 +357,12 @@ impl Probe for Examiner<'_> {
         if address == INTERRUPT_ENABLE && cell.value & !value & 0x1F != 0 {
             self.switches.masked = Some(site.clone());
         }
-        cell.is_clobbered = is_push && cell.is_named;
-        cell.is_named |= matches!(instruction.opcode(), 0xE0 | 0xEA) && !is_push;
+        cell.is_clobbered = is_push && cell.is_loaded_by_name && cell.is_stored_by_name;
+        cell.is_stored_by_name |= !is_push && self.dataflow.store_pointer.kind == Kind::Constant;
         cell.written_by_handler =
             cell.written_by_handler || !is_push && self.tracker.calls.is_in_interrupt();
-        if cell.is_clobbered {
+        if cell.is_clobbered && address < self.lowest_clobbered {
+            self.lowest_clobbered = address;
             self.clobbered = Some(at);
         }
         cell.write(at, value, tag, self.tracker.frame, Some(site));
@@ -384,6 +385,12 @@ impl Probe for Examiner<'_> {
         if view.registers().pc == by.address {
             // An interrupt, which comes before the instruction that would show this.
             self.complete_last(view, by.address, sp.wrapping_add(2));
+        }
+        if let Some((finding, evidence)) = self.stack.underflow(&mut self.tracker, sp.wrapping_add(2))
+            && !self.leaps.suspects.any_is(Evidence::Unlabelled)
+        {
+            let leap = (finding.cause.at, by);
+            self.leaps.suspects.add(finding, evidence, leap, 0);
         }
         self.stack.grow(sp.wrapping_add(2), sp, by);
         let clobbered = self.clobbered.take();

@@ -47,6 +47,8 @@ pub(super) enum What {
         bytes: u16,
         calls: usize,
     },
+    /// SP has climbed above where the game set it.
+    StackUnderflow { top: u16 },
     ReadBeforeWrite {
         byte: Location,
     },
@@ -112,7 +114,7 @@ impl What {
             Self::CallIntoWrongBank { .. } | Self::BankSwitchedAway { .. } => "wrong_bank",
             Self::BadJump { .. } => "bad_jump",
             Self::RanOff => "ran_off",
-            Self::StackOverflow { .. } => "stack_overflow",
+            Self::StackOverflow { .. } | Self::StackUnderflow { .. } => "stack_overflow",
             Self::ReadBeforeWrite { .. } => "read_before_write",
             Self::Hang { .. } => ErrorKind::Hang.name(),
             Self::Runtime(kind) => kind.name(),

@@ -17,6 +17,8 @@ use crate::{
 /// So many `FF`s, or so many `nop`s that no timing trick needs them, are empty ROM.
 const EMPTY_BYTES: [(u8, u16); 2] = [(0xFF, 8), (0x00, 128)];
 
+const NEARBY_BYTES: u16 = 128;
+
 /// A live return address that something other than its routine's own arithmetic has changed.
 struct Overwrite {
     slot: u16,
@@ -182,7 +184,10 @@ impl Leaps {
             _ => (What::BadJump { to, through: Through::Pointer(None) }, scene.site.clone()),
         };
         let last_write = last_write.filter(|_| matches!(what, What::BadJump { .. }));
-        Some((Finding { last_write, ..Finding::new(what, scene, cause) }, Evidence::New))
+        // A routine may push a place of its own to come back to.
+        let is_near = to.bank == cause.at.bank && to.address.abs_diff(cause.at.address) < NEARBY_BYTES;
+        let evidence = if is_near { Evidence::New } else { Evidence::Unlabelled };
+        Some((Finding { last_write, ..Finding::new(what, scene, cause) }, evidence))
     }
 
     fn judge_overwrite(

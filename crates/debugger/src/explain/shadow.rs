@@ -53,8 +53,9 @@ pub(super) struct Cell {
     pub tag: Tag,
     pub value: u8,
     pub last_write: Option<ByteWrite>,
-    /// The game has used its address as a constant, so it is a variable.
-    pub is_named: bool,
+    /// The game has used its address as a constant. One that it both stores and loads so is a variable.
+    pub is_loaded_by_name: bool,
+    pub is_stored_by_name: bool,
     /// The stack was the last to write this variable.
     pub is_clobbered: bool,
     pub written_by_handler: bool,

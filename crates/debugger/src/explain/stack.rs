@@ -10,16 +10,20 @@ use super::{
     finding::{Finding, What},
     suspects::Evidence,
 };
-use crate::{names::Names, tracker::Tracker};
+use crate::{calls::Site, names::Names, tracker::Tracker};
 
 /// A call that is open this many times over is a recursion.
 const RECURSION: usize = 4;
 /// SP moves further than this only to another stack.
-const LARGEST_FRAME: u16 = 0x2000;
+pub(super) const LARGEST_FRAME: u16 = 0x2000;
 
 pub(super) struct Stack {
     /// The address above the stack's first byte.
     pub top: u16,
+    /// The game set `top` by a number, and did not merely restore it.
+    top_is_stated: bool,
+    /// The instruction that last took SP above the top.
+    overshoot: Option<Site>,
     /// The lowest address that has been looked up among the symbols.
     deepest: u16,
     /// For each address, the instruction that last took it for the stack.
@@ -28,12 +32,33 @@ pub(super) struct Stack {
 
 impl Stack {
     pub fn new(top: u16) -> Self {
-        Self { top, deepest: top, claims: vec![Location::default(); 0x1_0000] }
+        Self { top, top_is_stated: false, overshoot: None, deepest: top, claims: vec![Location::default(); 0x1_0000] }
     }
 
-    pub fn switch(&mut self, top: u16) {
+    pub fn switch(&mut self, top: u16, is_stated: bool) {
         self.top = top;
+        self.top_is_stated = is_stated;
+        self.overshoot = None;
         self.deepest = top;
+    }
+
+    /// The last instruction has moved SP up from `from` to `to`.
+    #[inline]
+    pub fn shrink(&mut self, tracker: &mut Tracker, from: u16, to: u16) {
+        let is_in_use = self.deepest < self.top;
+        if self.top_is_stated && is_in_use && from <= self.top && (to > self.top || to < from) {
+            self.overshoot = Some(tracker.site());
+        }
+    }
+
+    /// Popping through a table is common. Pushing above the top, from `sp`, is a fault.
+    #[inline]
+    pub fn underflow(&mut self, tracker: &mut Tracker, sp: u16) -> Option<(Finding, Evidence)> {
+        let cause = self.overshoot.take().filter(|_| sp.wrapping_sub(self.top) as i16 > 0)?;
+        self.top_is_stated = false;
+        let leaves_ram = matches!(self.top, 0xDFFF | 0xE000 | 0xFFFE..);
+        let evidence = if leaves_ram { Evidence::Conclusive } else { Evidence::Strong };
+        Some((Finding::new(What::StackUnderflow { top: self.top }, tracker.scene(), cause), evidence))
     }
 
     /// The instruction at `by` has moved SP down from `from` to `to`.

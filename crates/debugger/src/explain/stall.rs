@@ -92,7 +92,7 @@ impl Examiner<'_> {
             false => Wait::Loop { on: awaited.filter(|_| obstacle.is_some()).or(on), obstacle },
         };
         let last_write = match wait {
-            Wait::Loop { on: Some(on), obstacle: None } => self.shadow.last_write(on),
+            Wait::Loop { on: Some(on), obstacle: None } if hang.verdict != Verdict::Idle => self.shadow.last_write(on),
             _ => None,
         };
         let cause = cause.unwrap_or_else(|| scene.site.clone());

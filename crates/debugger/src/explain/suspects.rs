@@ -14,7 +14,7 @@ use crate::calls::{Call, CallStack};
 
 const MAX_SUSPECTS: usize = 16;
 /// Data that is run as code shows it within this many instructions, as a rule.
-const PROBATION_INSTRUCTIONS: u32 = 24;
+const PROBATION_INSTRUCTIONS: u32 = 256;
 /// A suspect is let go when the game has read the pad in this many frames since, or after
 /// `LONGEST_SUSPICION` frames in any case.
 const HEALTHY_FRAMES: u32 = 3;
@@ -24,7 +24,7 @@ const LONGEST_SUSPICION: u64 = 600;
 pub(super) enum Evidence {
     /// Only that the game has not made this leap before.
     New,
-    /// It lands in the middle of another function.
+    /// It lands where no symbol says that it should.
     Unlabelled,
     /// What followed was not like code.
     Odd,
@@ -53,6 +53,8 @@ pub(super) struct Suspects {
     /// Oldest first.
     open: Vec<Suspect>,
     seen: BTreeSet<Leap>,
+    /// The stack overwrote a variable, which the game has not read since.
+    unproved_overflow: Option<Finding>,
 }
 
 impl Suspect {
@@ -61,7 +63,7 @@ impl Suspect {
     }
 
     fn is_leap(&self) -> bool {
-        !matches!(self.finding.what, What::StackOverflow { .. })
+        !matches!(self.finding.what, What::StackOverflow { .. } | What::StackUnderflow { .. })
     }
 
     /// What followed it was not like code.
@@ -132,6 +134,15 @@ impl Suspects {
         self.open.iter_mut().find(|open| !open.is_leap())
     }
 
+    /// The game has read a variable that the stack overwrote.
+    pub fn confirm_stack_overflow(&mut self, findings: &mut Findings) {
+        if let Some(suspect) = self.stack_overflow() {
+            suspect.evidence = Evidence::Conclusive;
+        } else if let Some(finding) = self.unproved_overflow.take() {
+            findings.add(finding);
+        }
+    }
+
     pub fn any_is(&self, evidence: Evidence) -> bool {
         self.open.iter().any(|open| open.evidence >= evidence)
     }
@@ -173,6 +184,8 @@ impl Suspects {
             }
             if evidence >= Evidence::Strong {
                 findings.add(finding);
+            } else if let What::StackOverflow { .. } = finding.what {
+                self.unproved_overflow = Some(finding);
             }
         }
     }

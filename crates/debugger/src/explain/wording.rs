@@ -57,14 +57,19 @@ impl Words<'_> {
         }
     }
 
-    /// A library routine with no lines is named with the line that called it.
-    fn site(&self, site: &Site) -> String {
-        let has_line = |site: &Site| self.names.symbols.line_at(site.at).is_some();
-        match std::iter::successors(Some(site.clone()), Site::caller).find(has_line) {
-            Some(caller) if !has_line(site) => {
-                format!("{}, called from {},", self.code(site.at), self.code(caller.at))
-            }
-            _ => self.code(site.at),
+    /// A routine that works for others is named with the call that it had from the function of
+    /// `scene`, or if it has no lines, from the nearest that has.
+    fn site(&self, site: &Site, scene: &Site) -> String {
+        let names = self.names;
+        let function = names.function(scene.at);
+        let outwards = || std::iter::successors(Some(site.clone()), Site::caller);
+        let caller = outwards()
+            .find(|outer| function.is_some() && names.function(outer.at) == function)
+            .filter(|outer| outer.at != site.at)
+            .or_else(|| outwards().find(|outer| names.symbols.line_at(outer.at).is_some()));
+        match caller.filter(|caller| caller.at != site.at) {
+            Some(caller) => format!("{} as called from {}", self.code(site.at), self.code(caller.at)),
+            None => self.code(site.at),
         }
     }
 
@@ -79,7 +84,7 @@ impl Words<'_> {
     fn sentence(&self, finding: &Finding) -> String {
         let mut sentence = self.what(finding);
         if let Some(write) = &finding.last_write {
-            let by = write.site.as_ref().map_or("a poke".into(), |site| self.site(site));
+            let by = write.site.as_ref().map_or("a poke".into(), |site| self.site(site, site));
             let (target, value, frame) = (self.data(write.target), write.to, write.frame);
             sentence += &format!(" {target} was last set, to {value}, by {by} in frame {frame}.");
         }
@@ -96,7 +101,7 @@ impl Words<'_> {
     }
 
     fn what(&self, finding: &Finding) -> String {
-        let cause = self.site(&finding.cause);
+        let cause = self.site(&finding.cause, &finding.scene.site);
         let routine = self.function(finding.scene.site.at);
         match finding.what {
             What::ReturnAddressOverwritten { to } => {
@@ -144,7 +149,7 @@ impl Words<'_> {
                 format!("A jump in {cause} went{through} to {to}, where no routine begins.")
             }
             What::RanOff => format!(
-                "The CPU ran off the end of {routine} after {cause} as if a return or a jump were missing."
+                "No return or jump follows the code in {cause}, so the CPU ran on into what comes next."
             ),
             What::StackOverflow { into, out_of_ram, bytes, calls } => {
                 let reached = if out_of_ram {
@@ -158,6 +163,9 @@ impl Words<'_> {
                 };
                 format!("The stack grew to {bytes} bytes and ran {reached}: {why}.")
             }
+            What::StackUnderflow { top } => format!(
+                "More was taken off the stack than was put on it, last in {cause}: it climbed past its start at ${top:04X}."
+            ),
             What::ReadBeforeWrite { byte } => format!(
                 "A read in {cause} used {} before the game had written it. On a console it starts with any value.",
                 self.data(byte)
@@ -167,7 +175,7 @@ impl Words<'_> {
                 format!("An assert failed in {}.", self.code(finding.cause.at))
             }
             What::Runtime(kind) => {
-                format!("In {}, {}.", cause.trim_end_matches(','), kind.explanation())
+                format!("In {cause}, {}.", kind.explanation())
             }
         }
     }
@@ -185,7 +193,7 @@ impl Words<'_> {
     }
 
     fn hang(&self, finding: &Finding, wait: Wait, verdict: Verdict, since: u64) -> String {
-        let place = self.site(&finding.scene.site);
+        let place = self.site(&finding.scene.site, &finding.scene.site);
         let (state, obstacle) = match wait {
             Wait::Sleep(obstacle) => {
                 (format!("sleeps in {place} and no interrupt wakes it"), obstacle)
@@ -200,7 +208,7 @@ impl Words<'_> {
                 (format!("was last in {place} and goes on for another minute as it is"), None)
             }
         };
-        let cause = self.site(&finding.cause);
+        let cause = self.site(&finding.cause, &finding.cause);
         let why = match obstacle {
             Some(Obstacle::LcdOff) => format!(": {cause} turned the LCD off"),
             Some(Obstacle::InterruptsDisabled) => format!(": {cause} disabled interrupts"),

@@ -17,8 +17,9 @@ use crate::{ErrorKind, Level, traps};
 /// After how many frames without a pad read to trace a copy, and for how long at most. Scene loads
 /// and fades end before the first.
 const TRIALS: [(u32, u32); 4] = [(32, 3), (128, 8), (512, 32), (2_048, 64)];
-/// A game that waits for its own interrupt handlers gets this long before a warning.
-const PATIENCE_FRAMES: u32 = 512;
+/// What cannot be known is a warning after this many frames. Opening scenes last long.
+const IDLE_PATIENCE: u32 = 512;
+const WAITING_PATIENCE: u32 = 2_048;
 
 /// How long a game has gone without reading the pad.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -95,7 +96,8 @@ impl HangWatch {
             Verdict::Stuck => true,
             // A program that never read the pad is a test or a show, and has lost nothing.
             Verdict::Idle | Verdict::Waiting if !self.has_read_pad => false,
-            Verdict::Idle | Verdict::Waiting => self.unread_frames >= PATIENCE_FRAMES,
+            Verdict::Idle => self.unread_frames >= IDLE_PATIENCE,
+            Verdict::Waiting => self.unread_frames >= WAITING_PATIENCE,
         };
         self.reported.then_some(hang)
     }

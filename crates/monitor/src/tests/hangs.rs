@@ -19,7 +19,7 @@ fn wait_for_line(line: u8) -> Vec<u8> {
 
 /// Each error's kind, level, address and frame.
 fn errors(mut game: Game) -> Vec<(ErrorKind, Level, u16, u64)> {
-    let errors = game.run(700).errors.into_iter();
+    let errors = game.run(2_100).errors.into_iter();
     errors
         .map(|error| (error.kind, error.level, error.location.address, error.first_frame))
         .collect()
@@ -91,7 +91,7 @@ fn a_wait_that_a_chip_may_end_is_a_warning() {
     // Starts a transfer on the other console's clock, and polls for its end.
     let link = [0x3E, 0x80, 0xE0, 0x02, 0xF0, 0x02, 0x87, 0x38, 0xFB];
     let seen = errors(Game::of(&[READ_PAD, &link, RET]));
-    assert_eq!(seen, [(ErrorKind::Hang, Level::Warning, 0x159, 513)]);
+    assert_eq!(seen, [(ErrorKind::Hang, Level::Warning, 0x159, 2_049)]);
 }
 
 #[test]
