@@ -70,8 +70,10 @@ impl CallStack {
         &self.calls
     }
 
-    pub fn is_in_interrupt(&self) -> bool {
-        self.calls.iter().rev().take(DEEPEST_HANDLER).any(|call| call.is_interrupt)
+    /// The interrupt whose handler is running, as a bit of IE, or 0.
+    pub fn interrupt_bit(&self) -> u8 {
+        let handler = self.calls.iter().rev().take(DEEPEST_HANDLER).find(|call| call.is_interrupt);
+        handler.map_or(0, |call| 1 << (call.target / 8 % 8))
     }
 
     #[inline(always)]

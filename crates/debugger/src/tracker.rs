@@ -43,6 +43,15 @@ pub(crate) struct Scene {
     pub site: Site,
     /// Oldest first. The last is the one at `site`.
     pub instructions: Vec<Executed>,
+    /// How many instructions the tracker had seen.
+    count: usize,
+}
+
+impl Scene {
+    /// Puts scenes in order.
+    pub fn time(&self) -> (u64, usize) {
+        (self.site.frame, self.count)
+    }
 }
 
 impl Default for Tracker {
@@ -91,7 +100,11 @@ impl Tracker {
         let now = self.site();
         let at = instructions.last().map_or(now.at, |executed| executed.at);
         let caller = now.caller().filter(|caller| age > 0 && caller.at == at);
-        Scene { site: caller.unwrap_or_else(|| now.moved_to(at)), instructions }
+        Scene {
+            site: caller.unwrap_or_else(|| now.moved_to(at)),
+            instructions,
+            count: self.count - age,
+        }
     }
 
     /// Runs a frame, and calls `visit` before each instruction. It is also told whether anything

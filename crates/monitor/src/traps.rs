@@ -44,6 +44,8 @@ pub(crate) fn kind_of_loop(view: View, at: Location, symbols: &Symbols) -> Optio
     {
         Some(ErrorKind::Assert)
     } else {
-        is_followed_by(PANIC_TEXT, PANIC_TEXT_REACH).then_some(ErrorKind::CrashScreen)
+        let is_in_trap = (0x38..0x3B).contains(&at.address) && rst38_is_trap(view.rom_bytes());
+        (is_in_trap || is_followed_by(PANIC_TEXT, PANIC_TEXT_REACH))
+            .then_some(ErrorKind::CrashScreen)
     }
 }

@@ -311,10 +311,11 @@ impl Step<'_> {
 
     fn load(&mut self, address: u16, pointer: Tag) -> Tag {
         self.consume(pointer);
+        let (at, reader) = (mapped(self.view, address), self.executed.at);
+        self.shadow.mark_as_data(at);
         if address < 0x8000 && pointer.kind != Kind::Constant {
             return Tag { unwritten: 0, kind: Kind::TableEntry, ..pointer };
         }
-        let (at, reader) = (mapped(self.view, address), self.executed.at);
         let Some(cell) = self.shadow.cell_mut(at).filter(|_| !is_port(address)) else {
             return Tag::default();
         };

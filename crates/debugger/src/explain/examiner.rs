@@ -11,7 +11,7 @@ use super::{
     shadow::{Kind, Shadow, Tag, mapped},
     stack::{LARGEST_FRAME, Stack},
     suspects::Evidence,
-    wreck::{self, Approach},
+    wreck,
 };
 use crate::{
     calls::{CallStack, Site},
@@ -20,13 +20,18 @@ use crate::{
 };
 
 const DI: u8 = 0xF3;
+const HALT: u8 = 0x76;
+const INTERRUPT_FLAGS: u16 = 0xFF0F;
+const OAM_DMA: u16 = 0xFF46;
 const INTERRUPT_ENABLE: u16 = 0xFFFF;
 
 /// The last instructions that could keep an interrupt away.
 #[derive(Default)]
 pub(super) struct Switches {
     pub di: Option<Site>,
+    /// The last writes that cleared a bit of IE, and that changed it at all.
     pub masked: Option<Site>,
+    pub enabled: Option<Site>,
     pub lcd_off: Option<Site>,
 }
 
@@ -43,7 +48,10 @@ pub(super) struct Examiner<'a> {
     dataflow: Dataflow,
     stack: Stack,
     crash_handler: Option<u16>,
+    rst38_is_trap: bool,
     is_dmg: bool,
+    /// The last instruction had been read as data.
+    is_in_data: bool,
     nops: u32,
     is_incomplete: bool,
     /// How many bytes the instruction has written.
@@ -95,6 +103,8 @@ impl<'a> Examiner<'a> {
             stack: Stack::new(top),
             crash_handler: traps::crash_handler(names.rom),
             is_dmg: machine.model() == Model::Dmg,
+            rst38_is_trap: traps::rst38_is_trap(names.rom),
+            is_in_data: false,
             nops: 0,
             is_incomplete: false,
             writes: 0,
@@ -134,7 +144,9 @@ impl<'a> Examiner<'a> {
         let Executed { at, instruction, registers, .. } = *self.tracker.last();
         let before = registers.sp;
         match instruction.opcode() {
-            0xF9 if self.dataflow.hl().kind == Kind::StackAddress && before.abs_diff(sp) < LARGEST_FRAME => {
+            0xF9 if self.dataflow.hl().kind == Kind::StackAddress
+                && before.abs_diff(sp) < LARGEST_FRAME =>
+            {
                 self.stack.grow(before, sp, at)
             }
             0xF9 => self.stack.switch(sp, false),
@@ -145,12 +157,79 @@ impl<'a> Examiner<'a> {
             0x3B | 0xE8 if sp < before => self.stack.grow(before, sp, at),
             0x33 | 0xE8 | 0xC1 | 0xD1 | 0xE1 | 0xF1 => {
                 self.leaps.popped(&mut self.tracker, before, sp);
-self.stack.shrink(&mut self.tracker, before, sp);
+                self.stack.shrink(&mut self.tracker, before, sp);
             }
             0xC3 | 0xC2 | 0xCA | 0xD2 | 0xDA if instruction.flow() == Flow::Jump(pc) => {
                 self.leaps.direct_jump(context!(self, view), pc, false);
             }
             _ => {}
+        }
+    }
+
+    /// Looks at where an instruction comes from. `opcode` is what the CPU got from the bus.
+    #[inline]
+    fn check_fetch(&mut self, view: &View, executed: &Executed, opcode: u8) {
+        let pc = executed.at.address;
+        if opcode == DI && (view.interrupts_enabled() || self.switches.di.is_none()) {
+            self.switches.di = Some(self.tracker.site());
+        } else if opcode == HALT && !view.interrupts_enabled() {
+            self.halt_without_interrupts(view, executed);
+        }
+        self.nops = if opcode == 0 { self.nops + 1 } else { 0 };
+        let was_in_data =
+            std::mem::replace(&mut self.is_in_data, self.shadow.take_data_mark(executed.at));
+
+        if let 0x8000..0xA000 | 0xFE00..0xFF80 | 0xFFFF = pc {
+            self.crash(view, ErrorKind::StrayExecution);
+        } else if opcode != executed.instruction.opcode() {
+            self.fetch_during_dma();
+        } else if pc == 0x38 && self.rst38_is_trap || Some(pc) == self.crash_handler {
+            self.crash(view, ErrorKind::CrashScreen);
+        } else if self.is_in_data && !was_in_data {
+            self.odd_instruction(view, Evidence::Strong);
+        } else if self.nops == wreck::ODD_NOPS || wreck::is_odd(executed) {
+            self.odd_instruction(view, Evidence::Odd);
+        }
+    }
+
+    /// With an interrupt pending, the CPU reads the byte after such a HALT twice.
+    #[cold]
+    fn halt_without_interrupts(&mut self, view: &View, halt: &Executed) {
+        let is_pending =
+            view.peek_mapped(INTERRUPT_ENABLE) & view.peek_mapped(INTERRUPT_FLAGS) & 0x1F != 0;
+        let next = view.instruction_at(halt.instruction.next());
+        let leap = (halt.at, halt.at);
+        if is_pending && next.length() > 1 && self.leaps.suspects.is_new(leap) {
+            let scene = self.tracker.scene();
+            let cause = self.switches.di.clone().unwrap_or_else(|| scene.site.clone());
+            let depth = self.tracker.calls.calls().len();
+            self.leaps.suspects.add(
+                Finding::new(What::HaltBug, scene, cause),
+                Evidence::Odd,
+                leap,
+                depth,
+            );
+        }
+    }
+
+    #[cold]
+    fn fetch_during_dma(&mut self) {
+        let start = self
+            .shadow
+            .last_write(Location { bank: 0, address: OAM_DMA })
+            .and_then(|write| write.site);
+        let at = self.tracker.last().at;
+        if let Some(start) = start.filter(|start| {
+            at.address >> 13 != 5 && self.leaps.suspects.is_new((start.at, start.at))
+        }) {
+            let leap = (start.at, start.at);
+            let finding = Finding::new(What::FetchDuringDma, self.tracker.scene(), start);
+            self.leaps.suspects.add(
+                finding,
+                Evidence::Strong,
+                leap,
+                self.tracker.calls.calls().len(),
+            );
         }
     }
 
@@ -182,70 +261,10 @@ self.stack.shrink(&mut self.tracker, before, sp);
         }
     }
 
-    /// The instruction that has begun is not like code.
-    #[cold]
-    fn odd_instruction(&mut self, view: &View) -> Approach {
-        let approach = wreck::approach(&self.tracker, view, self.names);
-        let suspects = &mut self.leaps.suspects;
-        // A routine that the symbols know, and that then runs off its end, was rightly called.
-        let ran_off_label = |target| {
-            matches!(approach, Approach::RanOff { is_clear: true, .. })
-                && self.names.symbols.label_at(target).is_some()
-        };
-        if let Some(suspect) =
-            suspects.on_probation().filter(|suspect| !ran_off_label(suspect.leap.1))
-        {
-            if suspect.evidence == Evidence::New {
-                suspect.finding.cause_is_certain &=
-                    suspect.instructions <= 2 || suspect.leap.1.address >= 0x8000;
-            }
-            suspect.turn_odd();
-        } else if !suspects.any_is(Evidence::Odd)
-            && let Some(finding) = wreck::finding(&approach, &mut self.tracker, view)
-        {
-            let leap = (finding.at, self.tracker.last().at);
-            if suspects.is_new(leap) {
-                suspects.add(finding, Evidence::Odd, leap, self.tracker.calls.calls().len());
-            }
-        }
-        approach
-    }
-
-    /// The instruction that has begun is the end of the game.
-    #[cold]
-    fn crash(&mut self, view: &View, kind: ErrorKind) {
-        if std::mem::replace(&mut self.is_dead, true) {
-            return;
-        }
-        let last = *self.tracker.last();
-        let approach = self.odd_instruction(view);
-        let blamed = self.leaps.suspects.blame(Evidence::Unlabelled, last.frame);
-        let finding = blamed
-            .or_else(|| wreck::finding(&approach, &mut self.tracker, view))
-            .unwrap_or_else(|| {
-                // Games crash on purpose by a jump to a handler, or by one instruction in their own code.
-                let age = match approach {
-                    Approach::Jumped { age, .. } => age,
-                    _ => 0,
-                };
-                let scene = self.tracker.earlier_scene(age);
-                let cause = scene.site.clone();
-                let cause_is_certain = self.names.function(cause.at).is_some();
-                Finding { cause_is_certain, ..Finding::new(What::Runtime(kind), scene, cause) }
-            });
-        let later = (finding.scene.site.at != last.at).then_some(last);
-        self.findings.add(Finding {
-            frame: last.frame,
-            at: last.at,
-            ending: Some((kind, later)),
-            ..finding
-        });
-    }
-
     /// A misuse of the hardware by the instruction that is running.
     #[cold]
     fn misuse(&mut self, kind: ErrorKind) {
-        let is_wrecked = self.is_dead || self.leaps.suspects.any_is(Evidence::Conclusive);
+        let is_wrecked = self.is_dead || self.leaps.suspects.any_is(Evidence::Odd);
         if !is_wrecked && self.findings.has_room(kind.name(), self.tracker.last().at) {
             let scene = self.tracker.scene();
             let cause = scene.site.clone();
@@ -310,17 +329,7 @@ impl Probe for Examiner<'_> {
         if std::mem::take(&mut self.dataflow.read_clobbered) {
             self.leaps.suspects.confirm_stack_overflow(&mut self.findings);
         }
-        if opcode == DI && view.interrupts_enabled() {
-            self.switches.di = Some(self.tracker.site());
-        }
-        self.nops = if opcode == 0 { self.nops + 1 } else { 0 };
-        if let 0x8000..0xA000 | 0xFE00..0xFF80 | 0xFFFF = pc {
-            self.crash(view, ErrorKind::StrayExecution);
-        } else if self.crash_handler.is_some_and(|handler| pc == handler || pc == 0x38) {
-            self.crash(view, ErrorKind::CrashScreen);
-        } else if self.nops == wreck::ODD_NOPS || wreck::is_odd(&executed) {
-            self.odd_instruction(view);
-        }
+        self.check_fetch(view, &executed, opcode);
     }
 
     fn write(&mut self, view: &View, write: Write) {
@@ -357,10 +366,14 @@ impl Probe for Examiner<'_> {
         if address == INTERRUPT_ENABLE && cell.value & !value & 0x1F != 0 {
             self.switches.masked = Some(site.clone());
         }
+        if address == INTERRUPT_ENABLE && cell.value != value {
+            self.switches.enabled = Some(site.clone());
+        }
         cell.is_clobbered = is_push && cell.is_loaded_by_name && cell.is_stored_by_name;
         cell.is_stored_by_name |= !is_push && self.dataflow.store_pointer.kind == Kind::Constant;
-        cell.written_by_handler =
-            cell.written_by_handler || !is_push && self.tracker.calls.is_in_interrupt();
+        if !is_push {
+            cell.handlers |= self.tracker.calls.interrupt_bit();
+        }
         if cell.is_clobbered && address < self.lowest_clobbered {
             self.lowest_clobbered = address;
             self.clobbered = Some(at);
@@ -386,15 +399,19 @@ impl Probe for Examiner<'_> {
             // An interrupt, which comes before the instruction that would show this.
             self.complete_last(view, by.address, sp.wrapping_add(2));
         }
-        if let Some((finding, evidence)) = self.stack.underflow(&mut self.tracker, sp.wrapping_add(2))
+        if let Some((finding, evidence)) =
+            self.stack.underflow(&mut self.tracker, sp.wrapping_add(2))
             && !self.leaps.suspects.any_is(Evidence::Unlabelled)
+            && self.findings.all.iter().all(|known| known.what != finding.what)
         {
             let leap = (finding.cause.at, by);
             self.leaps.suspects.add(finding, evidence, leap, 0);
         }
         self.stack.grow(sp.wrapping_add(2), sp, by);
         let clobbered = self.clobbered.take();
-        if self.stack.is_out_of_ram(view, sp) {
+        if self.stack.is_out_of_ram(view, sp) && self.stack.top.wrapping_sub(sp) <= 2 {
+            self.misuse(ErrorKind::PushOutsideRam);
+        } else if self.stack.is_out_of_ram(view, sp) {
             self.stack_overflow(sp, mapped(view, sp), true, Evidence::Conclusive);
         } else if self.is_real_stack(view) {
             let reached = self.stack.reached_symbol(view, sp, self.names.symbols);
@@ -441,10 +458,10 @@ impl Probe for Examiner<'_> {
     fn rst38(&mut self, view: &View, _: u16) {
         if view.peek_mapped(0x38) == 0xFF {
             self.crash(view, ErrorKind::Rst38Loop);
-        } else if traps::rst38_is_trap(self.names.rom) {
+        } else if self.rst38_is_trap {
             self.crash(view, ErrorKind::CrashScreen);
-        } else if !self.is_dead && view.peek_mapped(view.registers().pc) == 0xFF {
-            self.odd_instruction(view);
+        } else if !self.is_dead {
+            self.restart_or_data(view);
         }
     }
 

@@ -14,8 +14,9 @@ const MAX_OMITTED: usize = 4_096;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum What {
+    /// With where the routine then returned to, if it got so far.
     ReturnAddressOverwritten {
-        to: Location,
+        to: Option<Location>,
     },
     /// A `ret` took what a `push` left behind.
     PushNotPopped {
@@ -40,6 +41,8 @@ pub(super) enum What {
         through: Through,
     },
     RanOff,
+    HaltBug,
+    FetchDuringDma,
     /// `into` is a variable, or with `out_of_ram` the first address that is not RAM.
     StackOverflow {
         into: Location,
@@ -48,7 +51,9 @@ pub(super) enum What {
         calls: usize,
     },
     /// SP has climbed above where the game set it.
-    StackUnderflow { top: u16 },
+    StackUnderflow {
+        top: u16,
+    },
     ReadBeforeWrite {
         byte: Location,
     },
@@ -67,6 +72,10 @@ pub(super) enum Through {
     Pointer(Option<Location>),
     /// With the variable that its index came from.
     Table(Option<Location>),
+    PastTable {
+        table: Location,
+        index: Option<Location>,
+    },
 }
 
 /// Why a game stands still.
@@ -87,6 +96,8 @@ pub(super) enum Obstacle {
     LcdOff,
     InterruptsDisabled,
     InterruptMasked,
+    /// IE holds this, and none of its interrupts comes.
+    WrongInterrupts(u8),
     InsideHandler,
 }
 
@@ -114,6 +125,8 @@ impl What {
             Self::CallIntoWrongBank { .. } | Self::BankSwitchedAway { .. } => "wrong_bank",
             Self::BadJump { .. } => "bad_jump",
             Self::RanOff => "ran_off",
+            Self::HaltBug => "halt_bug",
+            Self::FetchDuringDma => "fetch_during_dma",
             Self::StackOverflow { .. } | Self::StackUnderflow { .. } => "stack_overflow",
             Self::ReadBeforeWrite { .. } => "read_before_write",
             Self::Hang { .. } => ErrorKind::Hang.name(),

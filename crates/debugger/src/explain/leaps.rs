@@ -6,7 +6,7 @@ use framestep_types::Location;
 use super::{
     finding::{Finding, Through, What},
     shadow::{Kind, Shadow, Tag, mapped},
-    suspects::{Evidence, Leap, Suspects},
+    suspects::{Evidence, Leap, NOT_YET_RETURNED, Suspects},
 };
 use crate::{
     calls::{Call, Site, word_at},
@@ -18,6 +18,10 @@ use crate::{
 const EMPTY_BYTES: [(u8, u16); 2] = [(0xFF, 8), (0x00, 128)];
 
 const NEARBY_BYTES: u16 = 128;
+/// As far as one byte can index.
+const LONGEST_TABLE: u16 = 512;
+/// A lower number is more likely an offset than an address.
+const PAST_VECTORS: u16 = 0x68;
 
 /// A live return address that something other than its routine's own arithmetic has changed.
 struct Overwrite {
@@ -85,7 +89,14 @@ impl Leaps {
             && let Some(&Call { slot, .. }) =
                 context.tracker.calls.calls().iter().rfind(|call| holds(call.slot))
         {
-            let site = context.tracker.site();
+            let scene = context.tracker.scene();
+            let site = scene.site.clone();
+            // A copy that runs on over the stack may wreck the machine before anything returns.
+            let leap = (site.at, mapped(view, slot));
+            if !self.suspects.any_is(Evidence::Odd) && self.suspects.is_new(leap) {
+                let finding = Finding::new(NOT_YET_RETURNED, scene, site.clone());
+                self.suspects.add(finding, Evidence::Odd, leap, 0);
+            }
             self.overwrites.push(Overwrite {
                 slot,
                 address_now: word_at(view, slot),
@@ -157,7 +168,12 @@ impl Leaps {
     ) -> Option<(Finding, Evidence)> {
         if let Some(call) = innermost.filter(|call| call.return_address == to.address) {
             let what = What::BankSwitchedAway { bank: call.site.bank, to };
-            return Some((Finding::new(what, scene, self.bank_switch.clone()?), Evidence::Strong));
+            // A game that means to go on in another bank has a label there.
+            let symbols = context.names.symbols;
+            let may_be_meant =
+                !call.is_interrupt && (symbols.is_empty() || symbols.label_at(to).is_some());
+            let evidence = if may_be_meant { Evidence::Strong } else { Evidence::Conclusive };
+            return Some((Finding::new(what, scene, self.bank_switch.clone()?), evidence));
         }
         if let Some(judged) = self.judge_overwrite(context.names, &scene, to) {
             return Some(judged);
@@ -185,7 +201,8 @@ impl Leaps {
         };
         let last_write = last_write.filter(|_| matches!(what, What::BadJump { .. }));
         // A routine may push a place of its own to come back to.
-        let is_near = to.bank == cause.at.bank && to.address.abs_diff(cause.at.address) < NEARBY_BYTES;
+        let is_near =
+            to.bank == cause.at.bank && to.address.abs_diff(cause.at.address) < NEARBY_BYTES;
         let evidence = if is_near { Evidence::New } else { Evidence::Unlabelled };
         Some((Finding { last_write, ..Finding::new(what, scene, cause) }, evidence))
     }
@@ -198,10 +215,14 @@ impl Leaps {
     ) -> Option<(Finding, Evidence)> {
         let index = self.overwrites.iter().position(|known| known.address_now == to.address)?;
         let Overwrite { site, looks_meant, .. } = self.overwrites.remove(index);
+        self.suspects.withdraw_overwrite();
         let may_be_meant =
             looks_meant || to.address >= 0x100 && names.symbols.label_at(to).is_some();
         let evidence = if may_be_meant { Evidence::Strong } else { Evidence::Conclusive };
-        Some((Finding::new(What::ReturnAddressOverwritten { to }, scene.clone(), site), evidence))
+        Some((
+            Finding::new(What::ReturnAddressOverwritten { to: Some(to) }, scene.clone(), site),
+            evidence,
+        ))
     }
 
     #[inline]
@@ -223,6 +244,10 @@ impl Leaps {
                 let mut finding = bad_jump(context, scene, pointer, to);
                 let evidence = if is_meant_for_another_bank(context.names, leap) {
                     finding.what = What::CallIntoWrongBank { to };
+                    Evidence::Strong
+                } else if let Some(table) = overrun_table(context, pointer) {
+                    let through = Through::PastTable { table, index: pointer.source };
+                    finding.what = What::BadJump { to, through };
                     Evidence::Strong
                 } else {
                     evidence_of_target(context.names, finding.cause.at, to)
@@ -290,10 +315,30 @@ fn evidence_of_target(names: Names, from: Location, to: Location) -> Evidence {
     let is_foreign =
         names.symbols.label_at(to).is_none() && names.function(to) != names.function(from);
     match to.address {
-        0 => Evidence::Strong,
+        // Some games keep a `ret` there, so that a null pointer does nothing.
+        0 if names.rom[0] != 0xC9 => Evidence::Strong,
         _ if is_foreign && !names.symbols.is_empty() => Evidence::Unlabelled,
         _ => Evidence::New,
     }
+}
+
+/// The table whose address was loaded, if the entry that was then read lies under another label.
+fn overrun_table(context: &Context, pointer: Tag) -> Option<Location> {
+    let mut recent = context.tracker.recent().filter(|_| pointer.kind == Kind::TableEntry);
+    let (entry, rom_bank) = recent.find_map(|ran| {
+        Some((
+            ran.instruction.reads(&ran.registers).filter(|&address| address < 0x8000)?,
+            ran.rom_bank,
+        ))
+    })?;
+    let loads = recent.filter(|ran| ran.instruction.opcode() & 0xCF == 0x01);
+    let bases = loads.filter_map(|ran| ran.instruction.named_address());
+    let address = bases.filter(|base| (PAST_VECTORS..=entry).contains(base)).max()?;
+    let table = Location { bank: if is_banked(address) { rom_bank } else { 0 }, address };
+    let has_label =
+        |address| context.names.symbols.label_at(Location { address, ..table }).is_some();
+    let is_past_end = entry - address < LONGEST_TABLE && (address + 1..=entry).any(has_label);
+    (has_label(address) && is_past_end).then_some(table)
 }
 
 fn bad_jump(context: &Context, scene: Scene, pointer: Tag, to: Location) -> Finding {

@@ -2,6 +2,7 @@
 //!
 //! One replay follows every instruction. `docs/debugging.md` gives the rules for each kind of fault.
 
+mod crash;
 mod dataflow;
 mod examiner;
 mod finding;

@@ -58,7 +58,8 @@ pub(super) struct Cell {
     pub is_stored_by_name: bool,
     /// The stack was the last to write this variable.
     pub is_clobbered: bool,
-    pub written_by_handler: bool,
+    /// The interrupts whose handlers have written it, as bits of IE.
+    pub handlers: u8,
 }
 
 #[derive(Clone)]
@@ -74,6 +75,8 @@ pub(super) struct ByteWrite {
 /// Covers WRAM, and the page of I/O and HRAM.
 pub(super) struct Shadow {
     cells: Vec<Cell>,
+    /// A bit for each byte of ROM that has been read as data, and not run since.
+    rom_data: Vec<u8>,
 }
 
 #[inline]
@@ -95,7 +98,10 @@ pub(super) fn mapped(view: &View, address: u16) -> Location {
 impl Shadow {
     /// Only at power-on is it known that nothing has been written.
     pub fn of(view: &View, is_power_on: bool) -> Self {
-        let mut shadow = Self { cells: vec![Cell::default(); WRAM_CELLS + 0x100] };
+        let mut shadow = Self {
+            cells: vec![Cell::default(); WRAM_CELLS + 0x100],
+            rom_data: vec![0; view.rom_bytes().len() / 8],
+        };
         let banked = (1..8).flat_map(|bank| (0xD000..0xE000).map(move |address| (bank, address)));
         let fixed = (0xC000..0xD000).chain(0xFF80..=0xFFFF).map(|address| (0, address));
         for (bank, address) in fixed.chain(banked) {
@@ -116,6 +122,28 @@ impl Shadow {
     #[inline]
     pub fn cell_mut(&mut self, at: Location) -> Option<&mut Cell> {
         self.cells.get_mut(index(at)?)
+    }
+
+    /// The byte of `rom_data` and the bit in it. Null pointers read the vectors, so those have none.
+    #[inline]
+    fn data_mark(&mut self, Location { bank, address }: Location) -> Option<(&mut u8, u8)> {
+        let offset = usize::from(bank) << 14 | usize::from(address & 0x3FFF);
+        let byte =
+            self.rom_data.get_mut(offset / 8).filter(|_| (0x150..0x8000).contains(&address))?;
+        Some((byte, 1 << (offset % 8)))
+    }
+
+    #[inline]
+    pub fn mark_as_data(&mut self, at: Location) {
+        if let Some((byte, bit)) = self.data_mark(at) {
+            *byte |= bit;
+        }
+    }
+
+    #[inline]
+    pub fn take_data_mark(&mut self, at: Location) -> bool {
+        self.data_mark(at)
+            .is_some_and(|(byte, bit)| std::mem::replace(byte, *byte & !bit) & bit != 0)
     }
 
     pub fn last_write(&self, at: Location) -> Option<ByteWrite> {

@@ -32,7 +32,13 @@ pub(super) struct Stack {
 
 impl Stack {
     pub fn new(top: u16) -> Self {
-        Self { top, top_is_stated: false, overshoot: None, deepest: top, claims: vec![Location::default(); 0x1_0000] }
+        Self {
+            top,
+            top_is_stated: false,
+            overshoot: None,
+            deepest: top,
+            claims: vec![Location::default(); 0x1_0000],
+        }
     }
 
     pub fn switch(&mut self, top: u16, is_stated: bool) {
@@ -58,7 +64,10 @@ impl Stack {
         self.top_is_stated = false;
         let leaves_ram = matches!(self.top, 0xDFFF | 0xE000 | 0xFFFE..);
         let evidence = if leaves_ram { Evidence::Conclusive } else { Evidence::Strong };
-        Some((Finding::new(What::StackUnderflow { top: self.top }, tracker.scene(), cause), evidence))
+        Some((
+            Finding::new(What::StackUnderflow { top: self.top }, tracker.scene(), cause),
+            evidence,
+        ))
     }
 
     /// The instruction at `by` has moved SP down from `from` to `to`.
@@ -87,7 +96,10 @@ impl Stack {
             let variable = symbols.variable_at(at)?;
             let end = usize::from(variable.start.address) + variable.size.unwrap_or(0);
             // A game may set its stack inside a variable of its own.
-            if variable.name.to_ascii_lowercase().contains("stack") || end + 1 >= self.top.into() {
+            let is_own =
+                variable.name.to_ascii_lowercase().contains("stack") || end + 1 >= self.top.into();
+            // GBDK's names for the parts of the memory map are no variables.
+            if is_own || variable.size.is_none() && variable.name.starts_with('_') {
                 return None;
             }
             match variable.size {

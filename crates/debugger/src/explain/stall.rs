@@ -13,6 +13,9 @@ use crate::{calls::Site, tracker::Scene};
 
 /// The longest round of a loop that a trial finds.
 const LONGEST_ROUND_FRAMES: u64 = 64;
+/// After this many, the last instructions are the loop's own and not a handler's.
+const SHOWN_ROUNDS: u32 = 8;
+const INTERRUPT_ENABLE: u16 = 0xFFFF;
 const VIDEO_INTERRUPTS: u8 = 0x03;
 
 impl Examiner<'_> {
@@ -20,8 +23,13 @@ impl Examiner<'_> {
     pub fn hang(&mut self, machine: &Machine, hang: &Hang, since: u64) {
         let frame = self.tracker.frame;
         let scene = self.scene_of(machine, hang);
-        let blamed = self.leaps.suspects.blame(Evidence::Odd, since + 1);
-        let finding = if let Some(blamed) = blamed.filter(|blamed| blamed.frame + 1 >= since) {
+        // What the game outlived is no cause, and a loop that may be meant needs a sure one.
+        self.leaps.suspects.let_go(&mut self.findings, |suspect| suspect.finding.frame + 1 < since);
+        let least = match (hang.kind, hang.verdict) {
+            (ErrorKind::Hang | ErrorKind::CrashScreen, Verdict::Stuck) => Evidence::Strong,
+            _ => Evidence::Conclusive,
+        };
+        let finding = if let Some(blamed) = self.blame(least, since + 1) {
             Finding { ending: Some((hang.kind, scene.instructions.last().copied())), ..blamed }
         } else {
             let finding = match hang.kind {
@@ -60,8 +68,10 @@ impl Examiner<'_> {
             if hang.asleep || scene.is_some() {
                 break;
             }
+            let mut rounds = 0;
             tracker.trace_frame(&mut machine, self.tracker.frame, &mut |_, tracker, _| {
-                if scene.is_none() && tracker.last().at == hang.at {
+                if rounds < SHOWN_ROUNDS && tracker.last().at == hang.at {
+                    rounds += 1;
                     scene = Some(tracker.scene());
                 }
             });
@@ -70,67 +80,66 @@ impl Examiner<'_> {
     }
 
     fn stall(&self, machine: &Machine, hang: &Hang, scene: Scene, since: u64) -> Finding {
-        let is_from_handler =
-            |at: &Location| self.shadow.cell(*at).is_some_and(|cell| cell.written_by_handler);
-        let awaited = hang
-            .reads
-            .iter()
-            .copied()
-            .find(|at| matches!(at.address, 0xFF41 | 0xFF44) || is_from_handler(at));
-        let on = hang.reads.first().copied();
-        let obstacle = match hang.verdict {
-            Verdict::Idle => None,
-            _ if hang.asleep => self.obstacle_to_waking(machine),
-            // A loop that only keeps time by an interrupt is not waiting for it.
-            _ => awaited
-                .filter(|_| !hang.is_interrupted || awaited == on)
-                .and_then(|awaited| self.obstacle_to(awaited, machine, hang, &scene.site)),
+        let first_read = hang.reads.first().copied();
+        let blocked = hang.reads.iter().find_map(|&at| {
+            let (obstacle, by) = self.obstacle_to_change(at, machine, hang, &scene.site)?;
+            Some((at, obstacle, by))
+        });
+        let (wait, cause) = match blocked {
+            _ if hang.asleep => {
+                let (obstacle, by) = self
+                    .obstacle_to_waking(machine)
+                    .filter(|_| hang.verdict == Verdict::Stuck)
+                    .unzip();
+                (Wait::Sleep(obstacle), by)
+            }
+            Some((on, obstacle, by)) if hang.verdict != Verdict::Idle => {
+                (Wait::Loop { on: Some(on), obstacle: Some(obstacle) }, Some(by))
+            }
+            _ => (Wait::Loop { on: first_read, obstacle: None }, None),
         };
-        let (obstacle, cause) = obstacle.unzip();
-        let wait = match hang.asleep {
-            true => Wait::Sleep(obstacle),
-            false => Wait::Loop { on: awaited.filter(|_| obstacle.is_some()).or(on), obstacle },
-        };
-        let last_write = match wait {
-            Wait::Loop { on: Some(on), obstacle: None } if hang.verdict != Verdict::Idle => self.shadow.last_write(on),
-            _ => None,
-        };
+        let awaited = first_read.filter(|_| cause.is_none() && hang.verdict != Verdict::Idle);
         let cause = cause.unwrap_or_else(|| scene.site.clone());
-        Finding {
-            last_write,
-            ..Finding::new(What::Hang { wait, verdict: hang.verdict, since }, scene, cause)
-        }
+        let finding = Finding::new(What::Hang { wait, verdict: hang.verdict, since }, scene, cause);
+        Finding { last_write: awaited.and_then(|at| self.shadow.last_write(at)), ..finding }
+    }
+
+    fn lcd_off(&self, machine: &Machine) -> Option<(Obstacle, Site)> {
+        Some((
+            Obstacle::LcdOff,
+            self.switches.lcd_off.clone().filter(|_| !machine.view().lcd_on())?,
+        ))
     }
 
     fn obstacle_to_waking(&self, machine: &Machine) -> Option<(Obstacle, Site)> {
-        if machine.peek_mapped(0xFFFF) & VIDEO_INTERRUPTS != 0 && !machine.view().lcd_on() {
-            return Some((Obstacle::LcdOff, self.switches.lcd_off.clone()?));
-        }
-        Some((Obstacle::InterruptMasked, self.switches.masked.clone()?))
+        let enabled = machine.peek_mapped(INTERRUPT_ENABLE);
+        let lcd_off = self.lcd_off(machine).filter(|_| enabled & VIDEO_INTERRUPTS != 0);
+        lcd_off
+            .or_else(|| Some((Obstacle::WrongInterrupts(enabled), self.switches.enabled.clone()?)))
     }
 
-    fn obstacle_to(
+    /// What keeps the PPU, or the handlers that used to write `at`, from changing it.
+    fn obstacle_to_change(
         &self,
-        awaited: Location,
+        at: Location,
         machine: &Machine,
         hang: &Hang,
         site: &Site,
     ) -> Option<(Obstacle, Site)> {
-        let is_line = awaited.address >> 7 == 0xFF00 >> 7;
-        if is_line {
-            return self
-                .switches
-                .lcd_off
-                .clone()
-                .filter(|_| !machine.view().lcd_on())
-                .map(|by| (Obstacle::LcdOff, by));
+        if let 0xFF41 | 0xFF44 = at.address {
+            return self.lcd_off(machine);
         }
-        if hang.is_interruptible {
-            return self.obstacle_to_waking(machine);
+        let handlers =
+            self.shadow.cell(at).map(|cell| cell.handlers).filter(|&handlers| handlers != 0)?;
+        let enabled = handlers & machine.peek_mapped(INTERRUPT_ENABLE);
+        if !hang.is_interruptible && site.calls().any(|call| call.is_interrupt) {
+            Some((Obstacle::InsideHandler, site.caller().unwrap_or_else(|| site.clone())))
+        } else if !hang.is_interruptible {
+            Some((Obstacle::InterruptsDisabled, self.switches.di.clone()?))
+        } else if enabled == 0 {
+            Some((Obstacle::InterruptMasked, self.switches.masked.clone()?))
+        } else {
+            self.lcd_off(machine).filter(|_| enabled & !VIDEO_INTERRUPTS == 0)
         }
-        if site.calls().any(|call| call.is_interrupt) {
-            return Some((Obstacle::InsideHandler, site.caller().unwrap_or_else(|| site.clone())));
-        }
-        Some((Obstacle::InterruptsDisabled, self.switches.di.clone()?))
     }
 }

@@ -4,7 +4,7 @@
 //! each such leap is only a suspect. It is cleared when the code that it reached behaves like code,
 //! and blamed when the CPU dies first.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use framestep_monitor::Level;
 use framestep_types::Location;
@@ -19,6 +19,7 @@ const PROBATION_INSTRUCTIONS: u32 = 256;
 /// `LONGEST_SUSPICION` frames in any case.
 const HEALTHY_FRAMES: u32 = 3;
 const LONGEST_SUSPICION: u64 = 600;
+const TRUSTED_SURVIVALS: u32 = 3;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Evidence {
@@ -33,6 +34,8 @@ pub(super) enum Evidence {
     /// No game means it.
     Conclusive,
 }
+
+pub(super) const NOT_YET_RETURNED: What = What::ReturnAddressOverwritten { to: None };
 
 /// From an instruction to the next that ran.
 pub(super) type Leap = (Location, Location);
@@ -53,6 +56,7 @@ pub(super) struct Suspects {
     /// Oldest first.
     open: Vec<Suspect>,
     seen: BTreeSet<Leap>,
+    survivals: BTreeMap<Leap, u32>,
     /// The stack overwrote a variable, which the game has not read since.
     unproved_overflow: Option<Finding>,
 }
@@ -62,8 +66,8 @@ impl Suspect {
         calls.calls().iter().skip(self.depth).any(|call| call.is_interrupt)
     }
 
-    fn is_leap(&self) -> bool {
-        !matches!(self.finding.what, What::StackOverflow { .. } | What::StackUnderflow { .. })
+    fn is_of_stack(&self) -> bool {
+        matches!(self.finding.what, What::StackOverflow { .. } | What::StackUnderflow { .. })
     }
 
     /// What followed it was not like code.
@@ -100,6 +104,11 @@ impl Suspects {
         });
     }
 
+    /// A routine has now returned through the address that was overwritten.
+    pub fn withdraw_overwrite(&mut self) {
+        self.open.retain(|open| open.finding.what != NOT_YET_RETURNED);
+    }
+
     /// No longer looks at this leap.
     pub fn clear(&mut self, leap: Leap) {
         self.seen.insert(leap);
@@ -124,14 +133,17 @@ impl Suspects {
 
     /// The leap that the CPU has just made.
     pub fn on_probation(&mut self) -> Option<&mut Suspect> {
-        let latest = self.open.iter_mut().rfind(|open| open.is_leap());
+        let latest = self
+            .open
+            .iter_mut()
+            .rfind(|open| !open.is_of_stack() && open.finding.what != NOT_YET_RETURNED);
         latest.filter(|latest| {
             latest.instructions <= PROBATION_INSTRUCTIONS || latest.evidence > Evidence::New
         })
     }
 
     pub fn stack_overflow(&mut self) -> Option<&mut Suspect> {
-        self.open.iter_mut().find(|open| !open.is_leap())
+        self.open.iter_mut().find(|open| open.is_of_stack())
     }
 
     /// The game has read a variable that the stack overwrote.
@@ -174,18 +186,26 @@ impl Suspects {
         findings: &mut Findings,
         mut is_over: impl FnMut(&mut Suspect) -> bool,
     ) {
+        let mut wrecked_in = None;
         for Suspect { mut finding, evidence, leap, .. } in self.open.extract_if(.., &mut is_over) {
-            let may_crash_later = evidence >= Evidence::Odd && finding.what != What::RanOff;
-            if may_crash_later && evidence != Evidence::Strong {
-                self.seen.remove(&leap);
-            }
-            if evidence == Evidence::Strong {
-                finding.level = Level::Warning;
-            }
-            if evidence >= Evidence::Strong {
+            if evidence == Evidence::Odd {
+                // What harmed nothing this time may crash the next, but not if it keeps doing no harm.
+                let survivals = self.survivals.entry(leap).or_default();
+                *survivals += 1;
+                if *survivals < TRUSTED_SURVIVALS {
+                    self.seen.remove(&leap);
+                }
+                if let What::StackOverflow { .. } = finding.what {
+                    self.unproved_overflow = Some(finding);
+                }
+            } else if evidence > Evidence::Odd && wrecked_in != Some(finding.frame) {
+                if evidence == Evidence::Strong {
+                    finding.level = Level::Warning;
+                } else {
+                    wrecked_in = Some(finding.frame);
+                    self.seen.remove(&leap);
+                }
                 findings.add(finding);
-            } else if let What::StackOverflow { .. } = finding.what {
-                self.unproved_overflow = Some(finding);
             }
         }
     }

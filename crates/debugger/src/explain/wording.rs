@@ -68,9 +68,17 @@ impl Words<'_> {
             .filter(|outer| outer.at != site.at)
             .or_else(|| outwards().find(|outer| names.symbols.line_at(outer.at).is_some()));
         match caller.filter(|caller| caller.at != site.at) {
-            Some(caller) => format!("{} as called from {}", self.code(site.at), self.code(caller.at)),
+            Some(caller) => {
+                format!("{} as called from {}", self.code(site.at), self.code(caller.at))
+            }
             None => self.code(site.at),
         }
+    }
+
+    /// What writes may be a copy routine, so unless it has a line, its caller is named too.
+    fn writer(&self, site: &Site) -> String {
+        let has_line = self.names.symbols.line_at(site.at).is_some();
+        self.site(site, site.caller().filter(|_| !has_line).as_ref().unwrap_or(site))
     }
 
     fn function(&self, at: Location) -> String {
@@ -84,7 +92,7 @@ impl Words<'_> {
     fn sentence(&self, finding: &Finding) -> String {
         let mut sentence = self.what(finding);
         if let Some(write) = &finding.last_write {
-            let by = write.site.as_ref().map_or("a poke".into(), |site| self.site(site, site));
+            let by = write.site.as_ref().map_or("a poke".into(), |site| self.writer(site));
             let (target, value, frame) = (self.data(write.target), write.to, write.frame);
             sentence += &format!(" {target} was last set, to {value}, by {by} in frame {frame}.");
         }
@@ -101,10 +109,33 @@ impl Words<'_> {
     }
 
     fn what(&self, finding: &Finding) -> String {
-        let cause = self.site(&finding.cause, &finding.scene.site);
+        let cause = match finding.what {
+            What::ReturnAddressOverwritten { to: None } | What::FetchDuringDma => {
+                self.writer(&finding.cause)
+            }
+            _ => self.site(&finding.cause, &finding.scene.site),
+        };
         let routine = self.function(finding.scene.site.at);
         match finding.what {
-            What::ReturnAddressOverwritten { to } => {
+            What::ReturnAddressOverwritten { to: None } => {
+                format!("A write in {cause} overwrote a return address on the stack.")
+            }
+            What::HaltBug => format!(
+                "Interrupts were off since {cause}, and one was pending at the HALT in {routine}, so the CPU read the next byte twice."
+            ),
+            What::FetchDuringDma => format!(
+                "A write in {cause} started an OAM DMA while the CPU ran outside HRAM, so it fetched the wrong bytes."
+            ),
+            What::BadJump { to, through: Through::PastTable { table, index } } => {
+                let picked = index
+                    .map(|index| format!(" that {} picks", self.data(index)))
+                    .unwrap_or_default();
+                let table = self.names.symbols.label_at(table).unwrap_or_default();
+                format!(
+                    "A jump in {cause} went to {to} through an entry{picked} past the end of {table}."
+                )
+            }
+            What::ReturnAddressOverwritten { to: Some(to) } => {
                 format!(
                     "A write in {cause} overwrote the return address of {routine}, which returned to {to}."
                 )
@@ -141,7 +172,9 @@ impl Words<'_> {
                     Through::Pointer(Some(pointer)) => {
                         format!(" through the pointer in {}", self.data(pointer))
                     }
-                    Through::Table(None) => " through a bad table entry".into(),
+                    Through::Table(None) | Through::PastTable { .. } => {
+                        " through a bad table entry".into()
+                    }
                     Through::Table(Some(index)) => {
                         format!(" through the table entry that {} picks", self.data(index))
                     }
@@ -182,8 +215,11 @@ impl Words<'_> {
 
     /// What lies at that address in other banks.
     fn rivals(&self, to: Location) -> String {
-        let rivals =
-            self.names.symbols.code_labels_at(to.address).filter(|&(bank, _)| bank != to.bank);
+        let rivals = self
+            .names
+            .symbols
+            .code_labels_at(to.address)
+            .filter(|&(bank, name)| bank != to.bank && !name.contains('.'));
         let rivals: Vec<_> =
             rivals.take(4).map(|(bank, name)| format!("{name} is in bank {bank}")).collect();
         match rivals.len() {
@@ -213,6 +249,9 @@ impl Words<'_> {
             Some(Obstacle::LcdOff) => format!(": {cause} turned the LCD off"),
             Some(Obstacle::InterruptsDisabled) => format!(": {cause} disabled interrupts"),
             Some(Obstacle::InterruptMasked) => format!(": {cause} cleared its interrupt in IE"),
+            Some(Obstacle::WrongInterrupts(enabled)) => {
+                format!(": {cause} set IE to ${enabled:02X}")
+            }
             Some(Obstacle::InsideHandler) => {
                 format!(": {cause} runs inside an interrupt handler, so no other can come")
             }

@@ -1,36 +1,16 @@
 //! The bugs that are planted in the demo, each of which must be traced to its own line.
 
-use std::sync::Arc;
-
-use framestep_api::v1;
 use framestep_demo::{
     BUGS,
     bugs::{Case, INNOCENT, PLANTED},
 };
-use framestep_gameboy::{Boot, Machine, Rom};
-use framestep_session::{Action, Game, complete};
-use framestep_symbols::{SymbolFile, Symbols};
-use framestep_types::{Input, Model};
 
-use crate::{DEFAULT_MAX_FRAMES, Debugger, Source, Stretch};
+use super::*;
 
 const MODELS: [Model; 2] = [Model::Cgb, Model::Dmg];
-/// The debugger names another cause for these.
-const NOT_YET_EXPLAINED: [&str; 2] = ["push_without_pop", "pop_leak"];
 
 fn explain(case: &Case, model: Model) -> Vec<v1::Fault> {
-    let files = [BUGS.noi, BUGS.cdb]
-        .map(|bytes| SymbolFile { name: BUGS.name.into(), bytes: bytes.into() });
-    let rom = Arc::new(Rom::new(BUGS.rom.into()).unwrap());
-    let game = Game { rom: rom.clone(), symbols: Arc::new(Symbols::parse(&files).unwrap()) };
-    let boot = move || Ok(Machine::new(rom.clone(), Boot::fresh(model)).unwrap());
-    let mut stretch = Stretch::new(0, Arc::new(boot));
-    let inputs = Input::parse_list(&format!("none:120 {}", case.route())).unwrap();
-    stretch.push(&Action::Step { inputs });
-    let source = Source::Stretches(vec![stretch]);
-    let debugger = Debugger { game, source, max_frames: DEFAULT_MAX_FRAMES, parallel: false };
-    let request = v1::ExplainRequest { omit_pictures: true, ..Default::default() };
-    complete(debugger.explain(&request)).unwrap().faults
+    faults(&demo(BUGS, model, &case.route()))
 }
 
 /// What the explanation of a planted bug gets wrong.
@@ -62,7 +42,7 @@ fn check(case: &Case, faults: &[v1::Fault]) -> Result<(), String> {
 #[test]
 fn every_planted_bug_is_traced_to_its_function_and_line() {
     let mut mistakes = Vec::new();
-    for case in PLANTED.iter().filter(|case| !NOT_YET_EXPLAINED.contains(&case.name)) {
+    for case in PLANTED {
         for model in MODELS {
             if let Err(mistake) = check(case, &explain(case, model)) {
                 mistakes.push(format!("{} on {model}: {mistake}", case.name));
@@ -81,5 +61,30 @@ fn innocent_play_gives_no_error_and_no_read_before_write() {
                 assert!(may_be_a_hang, "{} on {model}: {}", case.name, fault.sentence);
             }
         }
+    }
+}
+
+#[test]
+fn without_symbols_the_same_instructions_are_named() {
+    // Only symbols say where a function ends. Our assert has other words than GBDK's, and a stack
+    // that runs over variables which are not in use shows later.
+    let needs_symbols = |case: &&Case| matches!(case.kind, "ran_off" | "assert" | "stack_overflow");
+    for case in PLANTED.iter().filter(|case| !needs_symbols(case)) {
+        let cause = |faults: Vec<v1::Fault>| {
+            let v1::Place { bank, address, .. } = faults[0].cause.clone().unwrap();
+            (faults[0].kind.clone(), bank, address)
+        };
+        let bare = debugger(BUGS.rom, &[], Model::Cgb, &[&[step("none:120"), step(&case.route())]]);
+        assert_eq!(cause(faults(&bare)), cause(explain(case, Model::Cgb)), "{}", case.name);
+    }
+}
+
+#[test]
+fn the_healthy_game_has_no_fault() {
+    for model in MODELS {
+        assert_eq!(
+            faults(&demo(framestep_demo::HEALTHY, model, framestep_demo::WINNING_ROUTE)),
+            []
+        );
     }
 }

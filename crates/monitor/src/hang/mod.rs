@@ -40,9 +40,8 @@ pub struct Hang {
     pub at: Location,
     /// It sleeps in a HALT or STOP, and runs nothing.
     pub asleep: bool,
-    /// IME is on in some of the loop, and a handler did run.
+    /// IME is on in some of the loop.
     pub is_interruptible: bool,
-    pub is_interrupted: bool,
     /// The bytes that the loop reads, those that it reads itself before those of its callees.
     pub reads: Vec<Location>,
 }
@@ -181,7 +180,6 @@ fn asleep(machine: &Machine) -> Option<Hang> {
         at,
         asleep: true,
         is_interruptible: machine.interrupts_enabled(),
-        is_interrupted: false,
         reads: Vec::new(),
     })
 }
@@ -228,7 +226,6 @@ fn looping(trial: &Trial, symbols: &Symbols, has_read_pad: bool) -> Option<Hang>
         at,
         asleep: false,
         is_interruptible: trial.interruptible,
-        is_interrupted: !trial.handler_code.is_empty(),
         reads: trial.reads(),
     })
 }
