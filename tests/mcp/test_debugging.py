@@ -112,7 +112,7 @@ def test_code_shows_a_hit_what_ran_and_the_disassembly(hurt: Agent) -> None:
 
 def test_a_routine_is_called_on_a_copy(hurt: Agent) -> None:
     before = hurt("emulator_status")["stateDigest"]
-    arguments = {"routine": "add_score", "registers": {"a": 7}, "variableNames": ["score"]}
+    arguments = {"routine": "add_score", "registers": {"a": 7.0}, "variableNames": ["score"]}
 
     assert hurt("emulator_call", set={"score": "$100"}, **arguments)["variables"] == {"score": 263}
     assert hurt("emulator_call", setBytes={"score": "0100"}, **arguments)["variables"]["score"] == 8

@@ -134,7 +134,7 @@ pub fn fault_in_full(found: &v1::Fault, sources: &Sources) -> Value {
     let last_write = found.last_write.as_ref().map(|last| {
         join(json!({"target": last.target.as_ref().map(text::place)}), write(last, sources))
     });
-    let differs = found.cause_backtrace != found.backtrace;
+    let differs = !text::are_same_calls(&found.cause_backtrace, &found.backtrace);
     let more = json!({
         "at": found.at.as_ref().map(json::place),
         "causeBacktrace": differs.then(|| backtrace(&found.cause_backtrace)),

@@ -245,15 +245,28 @@ pub fn fault_in_full(fault: &v1::Fault, sources: &Sources) -> String {
     });
     let ran = &fault.instructions;
     let skipped = if fault.is_error { 0 } else { ran.len().saturating_sub(WARNING_INSTRUCTIONS) };
-    let elsewhere = fault.backtrace != cause;
     let body = lines([
         fault.sentence.clone(),
         section(&cause_heading(fault), &backtrace(cause, sources)),
         last_write.unwrap_or_default(),
-        when(elsewhere, section("backtrace", &backtrace(&fault.backtrace, sources))),
+        when(
+            !are_same_calls(cause, &fault.backtrace),
+            section("backtrace", &backtrace(&fault.backtrace, sources)),
+        ),
         section("last instructions", &lines(instructions(&ran[skipped..]))),
     ]);
     lines([fault_heading(fault), indent(&body)])
+}
+
+/// Whether two backtraces differ at most within their first line of source.
+pub fn are_same_calls(one: &[v1::Place], other: &[v1::Place]) -> bool {
+    let (Some((first, callers)), Some((other_first, other_callers))) =
+        (one.split_first(), other.split_first())
+    else {
+        return one == other;
+    };
+    let same_line = first.line > 0 && file_and_line(first) == file_and_line(other_first);
+    (first == other_first || same_line) && callers == other_callers
 }
 
 /// `frames 0 to 600`, and what lies before them if that was not looked at.

@@ -139,6 +139,26 @@ async fn why_lists_writes_newest_first() {
 }
 
 #[tokio::test]
+async fn each_branch_has_its_own_faults() {
+    let daemon = TestDaemon::alone().await;
+    let cli = hunter_of(&daemon);
+    let id = cli.ok("run bugs.gb --record");
+    let checkpoint = cli.ok(&format!("checkpoint save {id}"));
+    cli.exits(1, &format!("step {id} {}", demo::bugs::LOCAL_OVERRUN.route()));
+    cli.ok(&format!("checkpoint restore {id} {checkpoint}"));
+    let recording = cli.json(&format!("step {id} none:60"))["recording"].take();
+    cli.ok(&format!("recording export {} --out run.fsrec --with-rom", recording.as_str().unwrap()));
+
+    for source in [&id, "run.fsrec"] {
+        assert_eq!(cli.ok(&format!("explain {source}")), "no faults in frames 0 to 180");
+        assert_mentions(
+            &cli.exits(1, &format!("explain {source} --branch 0")).stdout,
+            &["show_hint"],
+        );
+    }
+}
+
+#[tokio::test]
 async fn a_recording_made_without_symbols_can_be_given_them() {
     let daemon = TestDaemon::alone().await;
     let cli = user_of(&daemon);

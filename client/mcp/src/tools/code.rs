@@ -124,9 +124,10 @@ impl Code {
 
 /// A number, or text such as "$FF" or a symbol.
 #[derive(Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "a whole number, or text such as \"$FF\"")]
+#[serde(untagged, expecting = "give a whole number, or text such as \"$FF\"")]
 enum Operand {
-    Number(i64),
+    // Some clients send 12 as 12.0.
+    Number(#[schemars(with = "i64")] f64),
     Text(String),
 }
 
