@@ -118,6 +118,28 @@ async fn the_version_1_checkpoint_imports_and_forks_to_its_moment() {
     );
 }
 
+#[test]
+fn an_archive_with_states_of_version_2_verifies_from_its_ram_seed() {
+    let archive = Archive::open(sample("v2/seeded.fsrec")).unwrap();
+    assert_whole(&archive);
+    assert_eq!(archive.ram_seed().unwrap(), Some(7));
+}
+
+#[tokio::test]
+async fn the_version_2_checkpoint_reboots_into_its_ram_seed() {
+    let daemon = TestDaemon::start().await;
+    let owner = daemon.new_owner();
+    let session = owner.run(demo::ROM).await.unwrap();
+    let checkpoint = owner.import_checkpoint(&*sample("v2/seeded.fsstate")).await.unwrap();
+    session.restore(&checkpoint.checkpoint_id).await.unwrap();
+
+    let rebooted = session.reboot().await.unwrap();
+
+    let recorded = lines_of(&Archive::open(sample("v2/seeded.fsrec")).unwrap());
+    let reboot = recorded.iter().find(|line| line.entry.action.name() == "reboot").unwrap();
+    assert_eq!(rebooted.moment().state_digest, reboot.entry.digests.state.to_string());
+}
+
 async fn assert_store_is_whole(version: &str, fill: impl FnOnce(&Path)) {
     let mut daemon = TestDaemon::restartable("").await;
     daemon.kill();

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use framestep_gameboy::{EMULATION_REVISION, Rom};
 use framestep_media::Picture;
-use framestep_session::{Action, Game, State};
+use framestep_session::{Game, State};
 use framestep_symbols::{SymbolFile, Symbols};
 use framestep_types::{ContentHash, Digest, Model, Screen};
 use serde::{Deserialize, Serialize};
@@ -95,23 +95,6 @@ impl Archive {
     pub fn ram_seed(&self) -> Result<Option<u64>, ArchiveError> {
         let Some((_, first)) = self.journal.line(0)?.kept_states().next() else { return Ok(None) };
         Ok(self.state(first)?.machine.ram_seed())
-    }
-
-    /// A seed comes with the start or with a restore from outside. Other states only inherit it.
-    pub(crate) fn has_seeded_state(&self) -> Result<bool, ArchiveError> {
-        let mut roots = BTreeSet::new();
-        for line in self.journal.read_in(self.journal.entries(), Detail::Outline) {
-            let (_, line) = line?;
-            if let Action::Start(_) | Action::Restore { from_entry: None, .. } = line.entry.action {
-                roots.extend(line.kept_states().map(|(_, hash)| Part::State(hash)));
-            }
-        }
-        for root in roots {
-            if State::format_version(&self.read(root)?) > Some(1) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
     }
 
     pub fn picture(&self, digest: Digest) -> Result<Screen, ArchiveError> {

@@ -37,7 +37,6 @@ pub use totals::Totals;
 pub use verify::{Intervention, TaskResult, Verdict, Verification, verify};
 pub use zip_file::MAX_ARCHIVE_BYTES;
 
-/// The newest. An archive is written in the oldest version that can hold it.
-pub const FORMAT_VERSION: u64 = 2;
+pub const FORMAT_VERSION: u64 = 1;
 /// The longest step that a journal can hold.
 pub const MAX_STEP_FRAMES: u64 = 1_000_000;

@@ -41,15 +41,15 @@ pub(crate) struct Manifest {
 }
 
 impl Manifest {
-    pub fn of(archive: &Archive) -> Result<Self, ArchiveError> {
+    pub fn of(archive: &Archive) -> Self {
         let (totals, label) = (archive.journal().totals(), archive.label.clone());
-        Ok(Self {
+        Self {
             format: FORMAT.into(),
-            version: if archive.has_seeded_state()? { 2 } else { 1 },
+            version: FORMAT_VERSION,
             label,
             entries: totals.entries,
             head: totals.head,
-        })
+        }
     }
 
     /// The format and version are judged first, since the rest may differ in another version.
@@ -180,7 +180,7 @@ impl Archive {
     ) -> Result<(), ArchiveError> {
         let deflated = SimpleFileOptions::default().compression_method(CompressionMethod::Deflated);
         zip.start_file(MANIFEST, deflated).map_err(io::Error::from)?;
-        serde_json::to_writer_pretty(&mut zip, &Manifest::of(self)?).map_err(io::Error::from)?;
+        serde_json::to_writer_pretty(&mut zip, &Manifest::of(self)).map_err(io::Error::from)?;
         zip.start_file(JOURNAL, deflated).map_err(io::Error::from)?;
         for text in self.journal().read_texts(self.journal().entries()) {
             writeln!(zip, "{}", text?.1)?;

@@ -56,11 +56,6 @@ impl State {
             .concat()
     }
 
-    /// The format version that a file's header states.
-    pub fn format_version(file: &[u8]) -> Option<u32> {
-        file.strip_prefix(MAGIC)?.first_chunk().copied().map(u32::from_le_bytes)
-    }
-
     pub fn decode(file: &[u8]) -> Result<Self, StateError> {
         if !file.starts_with(MAGIC) {
             return Err(StateError::Foreign);

@@ -145,3 +145,30 @@ fn a_damaged_or_foreign_state_is_named() {
     let other = Arc::new(Rom::new(SLOW.rom.into()).unwrap());
     assert!(matches!(Saved::load(file, &other), Err(CommandError::OtherRom { .. })));
 }
+
+#[test]
+fn a_step_stops_on_each_frame_with_an_error_only_if_asked() {
+    // Turns the LCD off in the middle of the picture, and on again, after every third VBlank.
+    #[rustfmt::skip]
+    let code = [
+        0x3E, 0x01, 0xE0, 0xFF, 0x06, 0x03,             // wake on VBlank; ld b,3
+        0xAF, 0xE0, 0x0F, 0x76, 0x00, 0x05, 0x20, 0xF8, // halt b times
+        0xF0, 0x44, 0xFE, 0x20, 0x20, 0xFA,             // wait for line 32
+        0xAF, 0xE0, 0x40, 0x3E, 0x91, 0xE0, 0x40, 0x18, 0xE3,
+    ];
+    let mut image = vec![0; 0x8000];
+    image[0x100..][..code.len()].copy_from_slice(&code);
+    let game = Game { rom: Arc::new(Rom::new(image).unwrap()), symbols: Arc::default() };
+    let start = Session::boot(&game, Boot::fresh(Model::Dmg), Vec::new()).unwrap();
+    let stopping = || Step { stop_on_error: true, ..step("none:20") };
+
+    let first = play(&start, stopping());
+    let second = play(&first.session, stopping());
+
+    for stopped in [&first, &second] {
+        assert_eq!(stopped.receipt.stop, StopReason::Error);
+        assert_eq!(stopped.receipt.errors[0].first_frame, stopped.session.frame());
+    }
+    assert_eq!(first.entry, play(&start, Step::of(first.entry.action.inputs().into())).entry);
+    assert_eq!(play(&start, step("none:20")).receipt.stop, StopReason::Completed);
+}

@@ -5,6 +5,7 @@ mod cpu;
 mod determinism;
 mod inspection;
 mod probes;
+mod seeds;
 mod sound;
 mod video;
 

@@ -2,6 +2,7 @@
 
 mod looking_back;
 mod reading;
+mod seeds;
 mod verifying;
 mod writing;
 
@@ -44,7 +45,12 @@ struct Stored {
 
 impl Recording {
     fn new(model: Model) -> Self {
-        let session = Session::boot(&game(), Boot::fresh(model), Vec::new()).unwrap();
+        Self::seeded(model, None)
+    }
+
+    fn seeded(model: Model, ram_seed: Option<u64>) -> Self {
+        let session =
+            Session::boot_seeded(&game(), Boot::fresh(model), ram_seed, Vec::new()).unwrap();
         let mut recording =
             Self { session, recorder: Recorder::default(), stored: Stored::default() };
         let start = Start {
