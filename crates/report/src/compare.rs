@@ -11,6 +11,7 @@ use crate::{
     Options, Playtest, Report, ReportError, Run,
     activity::per_minute,
     counters::CounterKind,
+    crashes::is_hang,
     frames::{FrameStats, MINUTE_SECONDS},
     profile::Function,
     sections::Section,
@@ -199,8 +200,14 @@ fn metrics(both: [&Report; 2]) -> Vec<Metric> {
         .map(|report| report.errors_of(Level::Error).fold(0.0, |sum, it| sum + it.count as f64));
     metrics.push(Metric::new("errors", errors, Grading::Count));
     // Warnings recur for as long as a healthy game runs, so they are counted by place.
-    let warnings = both.map(|report| report.errors_of(Level::Warning).count() as f64);
+    let warnings = both
+        .map(|report| report.errors_of(Level::Warning).filter(|it| !is_hang(it)).count() as f64);
     metrics.push(Metric::new("warnings", warnings, Grading::Count));
+    metrics.push(Metric::new("crashes", both.map(|it| it.crashes as f64), Grading::Count));
+    metrics.push(Metric::new("hangs", both.map(|it| it.hangs as f64), Grading::Count));
+    // A game's own ending may be one.
+    let possible_hangs = both.map(|report| report.possible_hangs as f64);
+    metrics.push(Metric::new("possible_hangs", possible_hangs, Grading::Neutral));
     let enough = both.iter().all(|report| report.seconds >= MINUTE_SECONDS);
     for before in both[0].counters.iter().filter(|counter| counter.kind != CounterKind::PerFrame) {
         let Some(after) = both[1].counter(&before.name) else { continue };

@@ -1,11 +1,16 @@
-//! One crash is one error, in recordings of analysis version 1 too.
+//! Crashes and hangs. One crash is one error, in recordings of analysis version 1 too.
 
 use framestep_monitor::{ErrorKind, Observations, RuntimeError};
 use framestep_session::Action;
 
-/// The game plays no more after one of these.
-pub(crate) fn is_fatal(error: &RuntimeError) -> bool {
-    matches!(error.kind, ErrorKind::Rst38Loop | ErrorKind::UndefinedOpcode)
+/// Proved or not: its level says which.
+pub(crate) fn is_hang(error: &RuntimeError) -> bool {
+    error.kind == ErrorKind::Hang
+}
+
+/// The game plays no more after one of these. A failed assert and a crash screen are among them.
+pub(crate) fn is_crash(error: &RuntimeError) -> bool {
+    error.kind.is_fatal() && !is_hang(error)
 }
 
 /// Version 1 counted a crash on every frame, and with it every stray push of its loop.
@@ -22,7 +27,7 @@ impl CrashFilter {
         }
         observed.errors.retain_mut(|error| {
             let is_new = !self.has_crashed;
-            if is_fatal(error) {
+            if matches!(error.kind, ErrorKind::Rst38Loop | ErrorKind::UndefinedOpcode) {
                 self.has_crashed = true;
                 error.count = 1;
             }

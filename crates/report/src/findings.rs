@@ -2,13 +2,13 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use framestep_monitor::{ErrorKind, EventKind, Level};
+use framestep_monitor::{ErrorKind, EventKind, Level, RuntimeError};
 
 use crate::{
     Finding, Report, Severity,
     activity::EventSummary,
     counters::{Counter, CounterKind, LINE_OBJECTS, STACK, VRAM},
-    crashes::is_fatal,
+    crashes::is_hang,
     frames::MINUTE_SECONDS,
     render::count,
     sections::Section,
@@ -16,8 +16,8 @@ use crate::{
 
 /// Of one code, so that a thousand sections do not bury the rest.
 const MAX_ALIKE: usize = 5;
-/// A picture that stands for this long, three seconds, is a hang and not just loading.
-const HANG_FRAMES: u64 = 180;
+/// A picture that stands for this long, three seconds, is more than loading.
+const LONG_STALL_FRAMES: u64 = 180;
 
 /// What a rule found: a title, and the place to look at. A rule gives the gravest first.
 type Found = (String, String);
@@ -27,17 +27,19 @@ pub(crate) fn findings(report: &Report) -> Vec<Finding> {
     use Severity::{Error, Info, Warning};
     let warning_if = |is_grave| if is_grave { Warning } else { Info };
     let pace = warning_if(report.has_slowdown());
-    let hang = warning_if(has_hang(report));
+    let long_stall = warning_if(has_long_stall(report));
     let stray_access =
         warning_if(report.errors.iter().any(|it| it.kind == ErrorKind::CartridgeRamDisabled));
     let mut findings = [
         coded(Error, "runtime_errors", runtime(report, Level::Error)),
+        coded(Error, "hangs", hangs(report, Level::Error)),
+        coded(Warning, "possible_hangs", hangs(report, Level::Warning)),
         coded(pace, "dropped_frames", dropped_frames(report)),
         coded(pace, "slow_function", slow_function(report)),
         coded(pace, "slow_section", slow_section(report)),
         coded(Warning, "below_target", below_target(report)),
         coded(pace, "frame_tail", frame_tail(report)),
-        coded(hang, "stalls", stalls(report)),
+        coded(long_stall, "stalls", stalls(report)),
         coded(pace, "spike_cause", spike_cause(report)),
         coded(pace, "spike_vram_upload", spike_vram_upload(report)),
         coded(Warning, "stack_growth", growth(report, |name| name == STACK)),
@@ -54,11 +56,11 @@ pub(crate) fn findings(report: &Report) -> Vec<Finding> {
     findings
 }
 
-/// A crash stops the picture too, and is reported as itself.
-fn has_hang(report: &Report) -> bool {
-    report.stalls.iter().filter(|stall| stall.frames >= HANG_FRAMES).any(|stall| {
+/// A crash or a hang stops the picture too, and is reported as itself.
+fn has_long_stall(report: &Report) -> bool {
+    report.stalls.iter().filter(|stall| stall.frames >= LONG_STALL_FRAMES).any(|stall| {
         let frames = stall.frame.saturating_sub(1)..stall.frame + stall.frames;
-        !report.errors.iter().any(|error| is_fatal(error) && frames.contains(&error.first_frame))
+        !report.errors.iter().any(|it| it.kind.is_fatal() && frames.contains(&it.first_frame))
     })
 }
 
@@ -71,12 +73,31 @@ fn coded(
     found.into_iter().take(MAX_ALIKE).map(finding).collect()
 }
 
+/// Hangs have findings of their own.
 fn runtime(report: &Report, level: Level) -> Option<Found> {
-    let first = report.errors_of(level).next()?;
-    let number = count(report.errors_of(level).count(), &format!("runtime {level}"));
-    let title = format!("{number}; the first: {}", first.kind.explanation());
-    let symbol = first.symbol.as_ref().map_or(String::new(), |symbol| format!("{symbol} at "));
-    Some((title, format!("{symbol}{}, {}", first.location, report.place(first.first_frame))))
+    let errors: Vec<_> = report.errors_of(level).filter(|error| !is_hang(error)).collect();
+    let first = errors.first()?;
+    let number = count(errors.len(), &format!("runtime {level}"));
+    Some((format!("{number}; the first: {}", first.kind.explanation()), whereabouts(report, first)))
+}
+
+fn hangs(report: &Report, level: Level) -> Option<Found> {
+    let first = report.errors_of(level).find(|error| is_hang(error))?;
+    let title = match level {
+        Level::Error => {
+            format!("{}: the game could no longer respond", count(report.hangs, "hang"))
+        }
+        Level::Warning => format!(
+            "{}: the game stopped reading the pad, which may be meant",
+            count(report.possible_hangs, "possible hang")
+        ),
+    };
+    Some((title, whereabouts(report, first)))
+}
+
+fn whereabouts(report: &Report, error: &RuntimeError) -> String {
+    let symbol = error.symbol.as_ref().map_or(String::new(), |symbol| format!("{symbol} at "));
+    format!("{symbol}{}, {}", error.location, report.place(error.first_frame))
 }
 
 fn dropped_frames(report: &Report) -> Option<Found> {

@@ -81,6 +81,12 @@ pub struct Report {
     pub events: Vec<EventSummary>,
     pub input: InputSummary,
     pub errors: Vec<RuntimeError>,
+    /// Of the errors: how often the game crashed, failed an assert or showed its crash screen.
+    pub crashes: u64,
+    /// Of the errors: how often it was proved to hang.
+    pub hangs: u64,
+    /// Of the warnings: how often it stopped answering where that may be meant.
+    pub possible_hangs: u64,
     pub dropped_items: u64,
     #[serde(skip)]
     pub(crate) game_frames: Vec<GameFrame>,

@@ -67,7 +67,10 @@ fn badge(verdict: Verdict) -> Cell {
 }
 
 fn figure(metric: &Metric, value: f64) -> String {
-    let is_count = matches!(metric.name.as_str(), "dropped" | "errors" | "warnings");
+    let is_count = matches!(
+        metric.name.as_str(),
+        "dropped" | "errors" | "warnings" | "crashes" | "hangs" | "possible_hangs"
+    );
     format!("{value:.*}", if is_count { 0 } else { 1 })
 }
 

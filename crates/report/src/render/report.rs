@@ -105,6 +105,8 @@ fn tiles(report: &Report) -> Block<'_> {
             label: "1% low",
         },
         none_is_good(errors as u64, Tone::Bad, "runtime errors"),
+        none_is_good(report.crashes, Tone::Bad, "crashes"),
+        none_is_good(report.hangs, Tone::Bad, "hangs"),
     ])
 }
 

@@ -44,6 +44,16 @@ fn any_move_of_a_count_is_graded() {
 }
 
 #[test]
+fn a_new_hang_is_a_regression_unless_it_is_only_a_warning() {
+    let hung = || steady().with_error(ErrorKind::Hang);
+    assert_eq!(verdict("hangs", steady(), hung()), Regressed);
+    assert!(compare(steady().with_error(ErrorKind::LcdOffOutsideVblank), hung()).regressed());
+    assert_eq!(compare(hung(), hung()).verdict, Unchanged);
+    assert_eq!(compare(steady(), steady().with_possible_hang()).verdict, Unchanged);
+    assert_eq!(verdict("possible_hangs", steady(), steady().with_possible_hang()), Changed);
+}
+
+#[test]
 fn slopes_need_a_minute_and_a_stack_that_stops_shrinking_has_not_regressed() {
     let stack = |frames, slope: i64| {
         playtest(&[(frames, 4.0)])

@@ -49,6 +49,24 @@ fn what_healthy_games_do_too_is_no_warning() {
 }
 
 #[test]
+fn hangs() {
+    let proved = || steady().with_error(ErrorKind::Hang);
+    let possible = || steady().with_possible_hang();
+    let says = "1 hang: the game could no longer respond @ Boss at 01:4A20, frame 9";
+    check("hangs", proved(), says, possible());
+    let says = "1 possible hang: the game stopped reading the pad, which may be meant @ Boss at 01:4A20, frame 9";
+    check("possible_hangs", possible(), says, proved());
+}
+
+#[test]
+fn asserts_and_crash_screens_count_as_crashes_and_hangs_do_not() {
+    use ErrorKind::*;
+    let kinds = [Assert, CrashScreen, Rst38Loop, Hang, LcdOffOutsideVblank];
+    let report = kinds.into_iter().fold(steady(), Playtest::with_error).report();
+    assert_eq!((report.crashes, report.hangs, report.possible_hangs), (3, 1, 0));
+}
+
+#[test]
 fn runtime_errors() {
     let says =
         "1 runtime error; the first: an undefined opcode locked the CPU @ Boss at 01:4A20, frame 9";

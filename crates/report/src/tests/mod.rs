@@ -101,6 +101,12 @@ impl Playtest {
         self
     }
 
+    fn with_possible_hang(self) -> Self {
+        let mut test = self.with_error(ErrorKind::Hang);
+        test.errors.last_mut().unwrap().level = framestep_monitor::Level::Warning;
+        test
+    }
+
     fn report(self) -> Report {
         Report::of_playtest(self, &Options::default()).unwrap()
     }
