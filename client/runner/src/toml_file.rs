@@ -14,7 +14,8 @@ const INVISIBLE: [(char, &str); 6] = [
 
 /// A mistake is its byte offset and a message.
 pub(crate) fn parse<T: DeserializeOwned>(text: &str) -> Result<T, (usize, String)> {
-    if let Err(error) = text.parse::<toml::Table>() {
+    // A `toml::Table` would refuse a seed of 64 bits.
+    if let Err(error) = toml::de::DeTable::parse(text) {
         let offset = text.floor_char_boundary(error.span().map_or(0, |span| span.start));
         return Err(syntax_mistake(text, offset, error.message().trim()));
     }
@@ -69,7 +70,8 @@ fn reworded(message: &str, written: &str) -> String {
     }
     let Some((_, expected)) = message.rsplit_once(", expected ") else { return message.into() };
     let (wanted, takes_no_quotes) = match expected {
-        "u8" | "u16" | "u32" | "u64" | "usize" => ("a whole number, 0 or more", true),
+        "u8" => ("a whole number, 0 to 255", true),
+        "u16" | "u32" | "u64" | "usize" => ("a whole number, 0 or more", true),
         "i8" | "i16" | "i32" | "i64" => ("a whole number", true),
         "f32" | "f64" => ("a number", true),
         _ if expected.starts_with("a nonzero") => ("a whole number, 1 or more", true),

@@ -19,10 +19,10 @@ function figure(caption, { frame, picture }) {
   return make("figure", {}, image, make("figcaption", {}, `${caption} · frame ${frame}`));
 }
 
-function failureCard({ message, facts, picture }) {
+function failureCard({ message, facts, explanation, picture }) {
   const rows = facts.flatMap(([name, value]) => [make("dt", {}, name), make("dd.mono", {}, value)]);
   const diff = picture && make("img", { src: picture, alt: "Expected, actual, and the pixels that differ" });
-  return make("section.panel.failure", {}, make("h3.bad", {}, message), make("dl", {}, rows), diff);
+  return make("section.panel.failure", {}, make("h3.bad", {}, message), make("dl", {}, rows), explanation ? make("pre", {}, explanation) : null, diff);
 }
 
 function command(frame) {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use framestep_gameboy::{Machine, SoundSink};
-use framestep_monitor::{Evaluator, Level, Observations, RuntimeError, Source, Tallier};
+use framestep_monitor::{ErrorKind, Evaluator, Level, Observations, RuntimeError, Source, Tallier};
 use framestep_symbols::Expression;
 use framestep_types::{Buttons, Input, Screen, sample_offsets};
 
@@ -34,7 +34,8 @@ pub struct Step {
     pub stop_at_breakpoint: bool,
     /// Stop, as on a locked CPU, on the frame on which the game begins to loop on `rst $38`.
     pub stop_at_crash: bool,
-    /// Stop, as on a condition that is met, on the frame on which the tally gets a `@fail`.
+    /// Stop, as on a condition that is met, on the frame on which the tally gets a `@fail`. Also
+    /// stop, as on an error, at a proved hang, a failed assert or a crash screen.
     pub stop_at_fail: bool,
     /// Stop on the first frame with a runtime error that is no mere warning. A locked CPU and a
     /// condition that is met on that frame keep their own reasons.
@@ -108,6 +109,7 @@ pub(crate) async fn run(
     let (inputs, total) = (step.inputs.clone(), Input::total_frames(&step.inputs));
     let mut stop =
         (before.is_some() && session.machine.locked().is_some()).then_some(StopReason::CpuLocked);
+    let judges_errors = step.stop_on_error || step.stop_at_fail;
     let mut run = Run {
         sound_twin: step.sound.is_some().then(|| session.machine.clone()),
         event_cap: EventCap::new(session.monitor.analysis_version()),
@@ -133,8 +135,7 @@ pub(crate) async fn run(
         if stop.is_some() {
             break;
         }
-        let earlier_errors =
-            run.step.stop_on_error.then(|| std::mem::take(&mut run.observed.errors));
+        let earlier_errors = judges_errors.then(|| std::mem::take(&mut run.observed.errors));
         run.frame(buttons, run.played + 1 == total);
         if let Some(earlier) = earlier_errors {
             run.take_in_errors(earlier);
@@ -229,7 +230,11 @@ impl Run<'_> {
     /// Judges the frame's errors before they are merged, so that no cap on the list can hide one.
     fn take_in_errors(&mut self, earlier: Vec<RuntimeError>) {
         let errors = std::mem::replace(&mut self.observed.errors, earlier);
-        self.hit_error = errors.iter().any(|error| error.level == Level::Error);
+        let is_failure =
+            |kind| matches!(kind, ErrorKind::Hang | ErrorKind::Assert | ErrorKind::CrashScreen);
+        self.hit_error = errors.iter().any(|error| {
+            error.level == Level::Error && (self.step.stop_on_error || is_failure(error.kind))
+        });
         self.observed.append(Observations { errors, ..Observations::default() });
     }
 

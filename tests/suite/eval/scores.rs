@@ -67,6 +67,7 @@ fn an_archive_that_was_made_under_other_settings_gives_no_score() {
         (format!("symbols = ['healthy.noi', 'healthy.cdb', 'more.sym']\n{file}"), "symbol files"),
         (start("initial_frames = 121"), "another start"),
         (start("model = 'dmg'"), "another start"),
+        (start("ram_seed = 0"), "another start"),
         (start("save = 'lucky.sav'"), "another start"),
     ];
     for (index, (other, doubt)) in others.iter().enumerate() {
@@ -77,6 +78,17 @@ fn an_archive_that_was_made_under_other_settings_gives_no_score() {
 
         assert_mentions(&doubt_about(&cli, archive), &[doubt]);
     }
+}
+
+#[test]
+fn a_start_with_a_ram_seed_verifies_and_stands_for_no_other_seed() {
+    let settings = |seed| format!("{TASK}\n[[start]]\nname = 'boot'\nram_seed = {seed}");
+    let cli = evaluation(Cli::new(), &settings(7), &[("walker", WALK)]);
+    assert_every_row_replays(&cli, &cli.json(EVAL));
+    assert_eq!(cli.json(&format!("verify {RUN}/run.fsrec"))["ram_seed"], 7);
+
+    let cli = evaluation(cli, &settings(8), &[("walker", WALK)]);
+    assert_mentions(&cli.exits(2, EVAL).stderr, &[RUN]);
 }
 
 #[test]

@@ -187,6 +187,18 @@ fn dropped_frames_can_be_budgeted_by_section_but_not_by_one_that_never_came() {
 }
 
 #[test]
+fn a_ram_seed_holds_through_a_set_up_and_a_reboot() {
+    let cli = with_tiny(Cli::new(), tiny::ticker());
+    let is_seeded = "expect = { '$FF80' = 0x20 }";
+    let head = format!("{TINY}\nram_seed = {}", u64::MAX);
+    cli.write("seeded.setup.toml", text(&head, &[is_seeded, "poke = { '$FF80' = 1 }"]));
+    write(&cli, "seeded", "setup = 'seeded.setup.toml'", &["reboot = true", is_seeded]);
+    write(&cli, "plain", TINY, &["expect = { '$FF80' = 0 }"]);
+
+    assert_eq!(cli.json("test")["passed"], 2);
+}
+
+#[test]
 fn a_save_and_a_clock_are_inputs_that_survive_a_reboot_and_are_never_written() {
     let (cli, save) = (with_tiny(Cli::new(), tiny::clock()), vec![41; tiny::SAVE_BYTES]);
     cli.write("tiny.sav", &save);

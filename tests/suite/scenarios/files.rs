@@ -41,6 +41,14 @@ fn every_mistake_is_reported_at_its_line_before_anything_runs() {
         ("screenshot = 'a', masks = [[0, 0, 160, 144]]", "any picture would pass"),
         ("advance_clock = 60", "no clock"),
         ("reboot = false", "reboot = true"),
+        ("call = 'add_scroe'", "did you mean add_score"),
+        ("call = 'add_score', given = { cpu.a = 256 }", "does not fit in cpu.a"),
+        ("call = 'add_score', given = { cpu.pc = 0 }", "leave cpu.pc out"),
+        ("call = 'add_score', given = { cpu.hl = 'scroe' }", "did you mean score"),
+        ("call = 'add_score', returns = { cpu.a = '1' }", "without quotes"),
+        ("call = 'add_score', stack = [256]", "0 to 255"),
+        ("call = 'add_score', within = 3601", "1 to 3600"),
+        ("play = 'a:1', max_cycles = 9", "`max_cycles` goes with `call`"),
     ];
     let heads = [
         ("rom = 'missing.gb'", "missing.gb"),
@@ -55,6 +63,10 @@ fn every_mistake_is_reported_at_its_line_before_anything_runs() {
         ("budget.droped_frames = 0\nrom = 'healthy.gb'", "did you mean `dropped_frames`?"),
         ("setup = 'missing.toml'", "missing.toml"),
         ("rom = 'healthy.gb'\nsetup = 'good.scenario.toml'", "the set-up decides this"),
+        ("ram_seed = 1\nsetup = 'good.scenario.toml'", "the set-up decides this"),
+        ("ram_seed = 1\nrom = 'healthy.gb'\nstate = 'a.fsstate'", "holds its own RAM"),
+        ("ram_seed = -1\nrom = 'healthy.gb'", "a whole number"),
+        ("source = 'nowhere'\nrom = 'healthy.gb'", "nowhere"),
         ("name = 'no game'", "needs `rom`"),
     ];
     let in_steps = steps.map(|(step, message)| (text(DEMO, &["play = 'a:1'", step]), 4, message));

@@ -3,9 +3,11 @@
 mod checks;
 mod daemons;
 mod demo_suite;
+mod explanations;
 mod files;
 mod floods;
 mod reports;
+mod routines;
 
 use std::{fs, path::Path};
 

@@ -113,7 +113,8 @@ impl Cli {
     pub fn exits(&self, exit: i32, line: &str) -> Ran {
         let ran = Ran::from(self.command(line).output().unwrap());
         assert_eq!(ran.exit, exit, "framestep {line}\n{}{}", ran.stdout, ran.stderr);
-        for leak in ["panicked", "backtrace", "status: ", "code: ", "MetadataMap", "os error"] {
+        for leak in ["panicked", "stack backtrace", "status: ", "code: ", "MetadataMap", "os error"]
+        {
             assert!(!ran.stderr.contains(leak), "framestep {line}\n{}", ran.stderr);
         }
         ran

@@ -27,7 +27,7 @@ pub struct Test {
     /// Scenario files, or folders to search for *.scenario.toml [default: this folder]
     paths: Vec<PathBuf>,
     /// Write a first scenario for this ROM into the folder given [default: scenarios]
-    #[arg(long, value_name = "ROM", conflicts_with_all = ["rom", "filter", "shard", "list", "junit"])]
+    #[arg(long, value_name = "ROM", conflicts_with_all = ["rom", "filter", "shard", "list", "junit", "source"])]
     init: Option<PathBuf>,
     /// Write the goldens and baselines that are missing or differ
     #[arg(long)]
@@ -47,6 +47,9 @@ pub struct Test {
     /// With --rom or --init: its symbol files [default: those beside it]
     #[arg(long, value_name = "FILE")]
     symbols: Vec<PathBuf>,
+    /// The folder of the game's source, in place of the one that the files name
+    #[arg(long, value_name = "DIR")]
+    source: Option<PathBuf>,
     /// Check the files and list the scenarios; run nothing
     #[arg(long)]
     list: bool,
@@ -128,6 +131,7 @@ impl Test {
             model,
             shard,
             build,
+            source: self.source.clone(),
             update,
         };
         let suite = match Suite::plan(&selection) {

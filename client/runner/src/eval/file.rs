@@ -60,6 +60,7 @@ pub struct Start {
     pub initial_frames: Option<u32>,
     pub save: Option<Spanned<PathBuf>>,
     pub rtc: Option<Time>,
+    pub ram_seed: Option<u64>,
     pub checkpoint: Option<Spanned<PathBuf>>,
 }
 

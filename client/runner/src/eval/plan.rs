@@ -141,9 +141,13 @@ impl Run<'_> {
     fn fingerprint_with(&self, default_save: Option<&[u8]>) -> ContentHash {
         let Task { rules, buttons, rom, symbols, .. } = self.task;
         let origin = match &self.start.origin {
-            Origin::Boot(PowerOn { model, initial_frames, save, clock_seconds, .. }) => {
+            Origin::Boot(PowerOn { model, initial_frames, save, clock_seconds, ram_seed }) => {
                 let save = save.as_deref().or(default_save).map(ContentHash::of);
-                json!([model, initial_frames, save, clock_seconds])
+                // Runs with no seed keep the fingerprint that release 0.1.0 gave them.
+                match ram_seed {
+                    None => json!([model, initial_frames, save, clock_seconds]),
+                    Some(seed) => json!([model, initial_frames, save, clock_seconds, seed]),
+                }
             }
             Origin::Checkpoint(file) => json!(ContentHash::of(file)),
         };
@@ -317,17 +321,19 @@ impl Source<'_> {
     }
 
     fn start(&self, start: &file::Start) -> Result<Start> {
-        let file::Start { name, model, initial_frames, save, rtc, checkpoint } = start;
-        let sets_power_on =
-            model.is_some() || initial_frames.is_some() || save.is_some() || rtc.is_some();
+        let file::Start { name, model, initial_frames, save, rtc, ram_seed, checkpoint } = start;
+        let sets_power_on = model.is_some()
+            || initial_frames.is_some()
+            || save.is_some()
+            || rtc.is_some()
+            || ram_seed.is_some();
         let read_checkpoint = |path: &Path| read_limited(path, "a checkpoint", MAX_STATE_BYTES);
         let read_save = |path: &Path| {
             read_save(path, "the save is empty; leave it out to start with blank RAM")
         };
         let origin = match checkpoint {
             Some(_) if sets_power_on => {
-                let message =
-                    "a checkpoint is a whole start; leave out model, initial_frames, save and rtc";
+                let message = "a checkpoint is a whole start; leave out model, initial_frames, save, rtc and ram_seed";
                 return Err(self.fault(name.span(), message));
             }
             Some(path) => Origin::Checkpoint(self.read(path, read_checkpoint)?),
@@ -336,7 +342,7 @@ impl Source<'_> {
                 initial_frames: Some(initial_frames.unwrap_or(DEFAULT_INITIAL_FRAMES)),
                 save: save.as_ref().map(|path| self.read(path, read_save)).transpose()?,
                 clock_seconds: rtc.map(|time| time.0.as_secs()),
-                ram_seed: None,
+                ram_seed: *ram_seed,
             }),
         };
         Ok(Start { name: name.get_ref().clone(), origin })

@@ -104,12 +104,14 @@ impl Expected {
     fn has_start(&self, archive: &Archive, outline: &Outline, first: &Session) -> bool {
         let start = archive.journal().start();
         let has_first_state = match &self.origin {
-            Origin::Boot(PowerOn { model, save, clock_seconds, .. }) => {
+            Origin::Boot(PowerOn { model, save, clock_seconds, ram_seed, .. }) => {
                 let save = save.as_deref().map(ContentHash::of);
                 let origin =
                     framestep_session::Origin::PowerOn { save, clock_seconds: *clock_seconds };
                 let model = model.unwrap_or(first.machine().rom().info().default_model());
-                start.origin == origin && start.model == model
+                start.origin == origin
+                    && start.model == model
+                    && first.machine().ram_seed() == *ram_seed
             }
             Origin::Checkpoint(file) => State::decode(file)
                 .is_ok_and(|wanted| first.checkpoint().differences(&wanted, false).is_empty()),

@@ -36,6 +36,7 @@ pub struct Draft {
     pub files: Vec<(&'static str, Attachment)>,
     pub symbols: Vec<Attachment>,
     pub clock_seconds: Option<u64>,
+    pub ram_seed: Option<u64>,
     /// Inline tables, as [`steps`] makes them.
     pub steps: Vec<String>,
 }
@@ -87,6 +88,7 @@ impl Draft {
             text += &format!("symbols = [{}]\n", names.join(", "));
         }
         text.extend(self.clock_seconds.map(|seconds| format!("clock = {seconds}\n")));
+        text.extend(self.ram_seed.map(|seed| format!("ram_seed = {seed}\n")));
         text += &format!("models = [\"{model}\"]\n\nsteps = [\n{steps}]\n");
 
         for done in moves {

@@ -15,7 +15,7 @@ mod suite;
 
 pub use init::{Initialised, init};
 pub use open::{OpenOptions, open};
-pub use problem::{Place, Problem};
+pub use problem::{Explanation, Place, Problem};
 pub use read::{Build, schema};
 pub use results::{CaseResult, Results, Status};
 #[allow(deprecated)]

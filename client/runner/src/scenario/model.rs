@@ -8,7 +8,7 @@ use std::{
 use framestep_client::{Rom, SymbolFile, v1, v1::event_filter::Subject};
 use framestep_media::Rect;
 use framestep_symbols::{Expression, Happening, Symbols};
-use framestep_toolkit::game::Cartridge;
+use framestep_toolkit::{game::Cartridge, sources::Sources};
 use framestep_types::{Input, Model};
 use serde_json::{Map, Value, json};
 
@@ -34,6 +34,7 @@ pub struct Scenario {
     pub identity: PathBuf,
     pub models: Vec<Model>,
     pub game: Arc<Game>,
+    pub sources: Arc<Sources>,
     pub start: Start,
     pub watches: Vec<v1::Watch>,
     /// The variables that its trace shows.
@@ -46,6 +47,7 @@ pub enum Start {
     PowerOn {
         save: Option<Vec<u8>>,
         clock_seconds: Option<u64>,
+        ram_seed: Option<u64>,
     },
     /// The bytes of a `.fsstate` file.
     State(Vec<u8>),
@@ -63,13 +65,25 @@ pub enum Action {
     Play(Vec<Input>),
     Wait { condition: Expression, inputs: Vec<Input> },
     Expect(Expression),
-    ExpectValues(Vec<(Place, String, Value)>),
+    ExpectValues(Vec<ExpectedValue>),
     ExpectEvent(ExpectedEvent),
     Screenshot(Screenshot),
     Mark(String),
     Poke(Vec<(String, String)>),
     Reboot,
     AdvanceClock(u64),
+    Call(Box<Call>),
+}
+
+/// Where it is written, a variable's name, and its value.
+pub type ExpectedValue = (Place, String, Value);
+
+/// A routine to run on a copy of the machine.
+pub struct Call {
+    /// It reads the variables of `returns`.
+    pub request: v1::CallRoutineRequest,
+    pub returns: Vec<ExpectedValue>,
+    pub max_cycles: Option<(Place, u64)>,
 }
 
 pub struct ExpectedEvent {

@@ -2,7 +2,9 @@
 
 use std::{fmt, path::Path};
 
+use framestep_client::v1;
 use serde::{Serialize, Serializer};
+use serde_json::{Map, Value};
 
 use super::with_slashes;
 
@@ -37,6 +39,28 @@ pub struct Problem {
     /// A PNG of expected, actual and their difference.
     #[serde(skip)]
     pub diff: Option<Vec<u8>>,
+    #[serde(flatten)]
+    pub explanation: Explanation,
+}
+
+/// What a replay found behind a failure. It is empty where there was nothing to find.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct Explanation {
+    /// A crash, hang or other runtime error, as in the JSON of `framestep explain`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fault: Option<Value>,
+    /// By variable: its last write as in the JSON of `framestep why`, or null if nothing wrote it.
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    pub last_writes: Map<String, Value>,
+    /// The same for people, in several lines.
+    #[serde(rename = "explanation", skip_serializing_if = "String::is_empty")]
+    pub text: String,
+    /// A fault in plain words.
+    #[serde(skip)]
+    pub sentence: String,
+    /// A fault's cause, then each call that led to it.
+    #[serde(skip)]
+    pub causes: Vec<v1::Place>,
 }
 
 fn as_map<S: Serializer>(
@@ -76,11 +100,18 @@ impl Problem {
         self
     }
 
-    /// The facts, one a line.
+    pub(super) fn explained(mut self: Box<Self>, explanation: Explanation) -> Box<Self> {
+        self.explanation = explanation;
+        self
+    }
+
+    /// The facts, one a line, and then the explanation.
     pub fn details(&self) -> String {
         let frame = self.frame.map(|frame| ("at frame", frame.to_string()));
         let line = |(name, value): &(&str, String)| format!("  {name:<10} {}\n", one_line(value));
-        self.facts.iter().chain(&frame).map(line).collect()
+        let explanation =
+            self.explanation.text.lines().map(|line| format!("  {}\n", one_line(line)));
+        self.facts.iter().chain(&frame).map(line).chain(explanation).collect()
     }
 }
 

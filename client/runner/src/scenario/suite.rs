@@ -48,6 +48,8 @@ pub struct Selection {
     pub shard: Option<Shard>,
     /// Replaces the ROM and symbols that the files name.
     pub build: Option<Build>,
+    /// Replaces the source folder that the files name.
+    pub source: Option<PathBuf>,
     /// Goldens and baselines are written, and need not exist.
     pub update: bool,
 }
@@ -83,6 +85,7 @@ impl Suite {
     /// Fails with every mistake in the files, or when there is no scenario to run.
     pub fn plan(selection: &Selection) -> Result<Self, Vec<Problem>> {
         let mut reader = Reader::new(selection.build.clone());
+        reader.source_folder = selection.source.clone();
         let (files, others) = find_files(&selection.paths);
         let scenarios: Vec<_> =
             files.iter().filter_map(|path| reader.scenario(path, &Place::default())).collect();

@@ -112,7 +112,7 @@ fn from_rom(options: &OpenOptions) -> Result<StartingPoint, Error> {
             files,
             symbols: symbols.into_iter().map(Attachment::Existing).collect(),
             clock_seconds,
-            steps: Vec::new(),
+            ..Draft::default()
         }),
         stretches: Vec::new(),
         variables: game.default_variables(),

@@ -115,7 +115,8 @@ impl Stretch {
                     let save = self.archive.read(Part::Save(hash))?;
                     draft.files.push(("save", Attachment::Copy("start.sav".into(), save)));
                 }
-                Draft { clock_seconds, steps: self.steps_until(frame)?, ..draft }
+                let ram_seed = self.archive.ram_seed()?;
+                Draft { clock_seconds, ram_seed, steps: self.steps_until(frame)?, ..draft }
             }
             (Origin::State, Some(setup)) if has_start => Draft {
                 files: vec![("setup", Attachment::Existing(setup))],

@@ -10,7 +10,7 @@ use toml::{Spanned, Value};
 type Field<T> = Option<Spanned<T>>;
 
 /// The keys that say what a step does, each with the others that may stand beside it.
-pub const ACTIONS: [(&str, &[&str]); 9] = [
+pub const ACTIONS: [(&str, &[&str]); 10] = [
     ("play", &[]),
     ("wait", &["hold", "repeat", "within"]),
     ("expect", &[]),
@@ -20,6 +20,7 @@ pub const ACTIONS: [(&str, &[&str]); 9] = [
     ("poke", &[]),
     ("reboot", &[]),
     ("advance_clock", &[]),
+    ("call", &["given", "stack", "returns", "max_cycles", "interrupts", "within"]),
 ];
 
 /// A test of a Game Boy game, run by `framestep test`. Paths start from the file's folder.
@@ -39,12 +40,18 @@ pub struct File {
     /// Symbol files, or a GB Studio project's folder for its scene names. Default: the files beside the ROM.
     #[schemars(with = "Option<Vec<String>>")]
     pub symbols: Field<Vec<Spanned<String>>>,
+    /// The folder of the game's source, so that a failure names its file and line. Default: the set-up's.
+    #[schemars(with = "Option<String>")]
+    pub source: Field<String>,
     /// A battery save to start with. It is never written.
     #[schemars(with = "Option<String>")]
     pub save: Field<String>,
     /// Where the cartridge clock starts: seconds, or a duration such as "3d 4h 5m".
     #[schemars(with = "Option<Json>", extend("type" = ["string", "integer"]))]
     pub clock: Field<Value>,
+    /// Fills RAM at power-on with arbitrary bytes from this seed, as hardware does. Default: zeros.
+    #[schemars(with = "Option<u64>")]
+    pub ram_seed: Field<u64>,
     /// A .fsstate checkpoint of this very ROM to start from.
     #[schemars(with = "Option<String>")]
     pub state: Field<String>,
@@ -83,7 +90,7 @@ pub struct Step {
     /// With `wait`: inputs to play over and over, such as "a:4 none:12".
     #[schemars(with = "Option<String>")]
     pub repeat: Field<String>,
-    /// With `wait`: the frames after which it fails. Default: 1800, half a minute.
+    /// With `wait`: the frames after which it fails. Default: 1800, half a minute. With `call`: 60, and 3600 at most.
     #[schemars(with = "Option<u32>", range(min = 1, max = 216_000))]
     pub within: Field<u32>,
     /// A condition that holds now, or a table of variables and their values. No frame runs.
@@ -119,6 +126,24 @@ pub struct Step {
     /// Moves the cartridge clock forward: seconds, or a duration such as "1d 2h".
     #[schemars(with = "Option<Json>", extend("type" = ["string", "integer"]))]
     pub advance_clock: Field<Value>,
+    /// A routine to run on a copy of the machine. The game itself does not change.
+    #[schemars(with = "Option<String>")]
+    pub call: Field<String>,
+    /// With `call`: registers and variables to set first, such as { cpu.a = 5, cpu.hl = "buffer", score = 10 }.
+    #[schemars(with = "Option<Json>", extend("type" = "object"))]
+    pub given: Field<Value>,
+    /// With `call`: the bytes of its arguments on the stack, from the lowest address.
+    #[schemars(with = "Option<Vec<u8>>", length(max = 256))]
+    pub stack: Field<Vec<u8>>,
+    /// With `call`: registers and variables as it returns, such as { cpu.a = 15, score = 15 }.
+    #[schemars(with = "Option<Json>", extend("type" = "object"))]
+    pub returns: Field<Value>,
+    /// With `call`: the most machine cycles that it may take. A `nop` takes 1.
+    #[schemars(with = "Option<u32>")]
+    pub max_cycles: Field<u32>,
+    /// With `call`: enable interrupts, for a routine that waits for one. Default: false.
+    #[schemars(with = "Option<bool>")]
+    pub interrupts: Field<bool>,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -19,6 +19,7 @@ use framestep_client::{
 
 use framestep_monitor::{MonitorConfig, Trigger, WatchSpec};
 use framestep_session::{MAX_STATE_BYTES, Saved, State};
+use framestep_toolkit::sources::Sources;
 use framestep_types::Model;
 use toml::{Spanned, Value};
 
@@ -45,10 +46,14 @@ const MAX_SHOWN: usize = 128;
 pub struct Reader {
     /// Replaces the ROM and symbols of every scenario.
     pub build: Option<Build>,
+    /// Replaces the source folder of every scenario.
+    pub source_folder: Option<PathBuf>,
     pub games: Games,
     pub mistakes: Vec<Problem>,
     /// By identity; `None` for a file with mistakes.
     read: HashMap<PathBuf, Option<Arc<Scenario>>>,
+    /// By folder; `None` for one that cannot be read.
+    sources: HashMap<PathBuf, Option<Arc<Sources>>>,
     /// The files whose set-ups are being read.
     open: Vec<PathBuf>,
 }
@@ -108,6 +113,13 @@ impl Reader {
             None => self.game(&source, &file),
         };
         let game = self.note(game)?;
+        let sources = match (self.source_folder.clone(), &file.source) {
+            (Some(folder), _) => self.sources(folder, &Place::default())?,
+            (None, Some(folder)) => {
+                self.sources(source.resolve(folder.get_ref()), &source.place(folder))?
+            }
+            (None, None) => setup.as_ref().map(|setup| setup.sources.clone()).unwrap_or_default(),
+        };
         let reader = StepReader { source: &source, game: &game };
         let start = match &setup {
             Some(setup) => Start::After(setup.clone()),
@@ -146,12 +158,28 @@ impl Reader {
             identity: identity(path),
             models,
             game: game.clone(),
+            sources,
             start,
             watches,
             shown,
             steps,
             budget,
         })
+    }
+
+    fn sources(&mut self, folder: PathBuf, named_at: &Place) -> Option<Arc<Sources>> {
+        // Tidying a path that names this folder leaves nothing of it.
+        let folder = if folder.as_os_str().is_empty() { ".".into() } else { folder };
+        if !self.sources.contains_key(&folder) {
+            let read = self.note(Sources::read(&folder).map_err(|error| named_at.problem(error)));
+            if read.as_ref().is_some_and(Sources::is_empty) {
+                self.games
+                    .warnings
+                    .push(format!("{} holds no C or assembly source", folder.display()));
+            }
+            self.sources.insert(folder.clone(), read.map(Arc::new));
+        }
+        self.sources[&folder].clone()
     }
 
     fn game(&mut self, source: &Source, file: &File) -> Checked<Arc<Game>> {
@@ -184,6 +212,7 @@ fn check_nothing_beside_setup(source: &Source, file: &File) -> Checked<()> {
     match texts
         .chain(file.symbols.iter().map(Spanned::span))
         .chain(file.clock.iter().map(Spanned::span))
+        .chain(file.ram_seed.iter().map(Spanned::span))
         .next()
     {
         Some(span) => Err(source
@@ -201,6 +230,9 @@ fn start(reader: &StepReader, file: &File) -> Checked<Start> {
                 source.problem(path, "a state holds its own save and clock; leave those out")
             );
         }
+        if let Some(seed) = &file.ram_seed {
+            return Err(source.problem(seed, "a state holds its own RAM; leave `ram_seed` out"));
+        }
         let bytes =
             read_limited(&source.resolve(path.get_ref()), "a checkpoint", MAX_STATE_BYTES as u64);
         let saved =
@@ -208,10 +240,12 @@ fn start(reader: &StepReader, file: &File) -> Checked<Start> {
         return Ok(Start::State(saved.map_err(|error| source.problem(path, error))?.file));
     }
     let clock_seconds = file.clock.as_ref().map(|clock| reader.seconds(clock)).transpose()?;
-    let Some(path) = &file.save else { return Ok(Start::PowerOn { save: None, clock_seconds }) };
-    let save = game.read_save(&source.resolve(path.get_ref()));
-    let save = save.map_err(|error| source.problem(path, error))?;
-    Ok(Start::PowerOn { save: Some(save), clock_seconds })
+    let read_save = |path: &Spanned<String>| {
+        game.read_save(&source.resolve(path.get_ref())).map_err(|error| source.problem(path, error))
+    };
+    let save = file.save.as_ref().map(read_save).transpose()?;
+    let ram_seed = file.ram_seed.as_ref().map(|seed| *seed.get_ref());
+    Ok(Start::PowerOn { save, clock_seconds, ram_seed })
 }
 
 /// The model of the state, if that is where it all starts.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use framestep_client::v1;
 use framestep_media::{Picture, Rect, diff};
 use framestep_symbols::{Expression, ExpressionError, NameError, Variable};
 use framestep_toolkit::text::list;
@@ -15,7 +16,7 @@ use super::{
 };
 use crate::scenario::{
     Place,
-    model::{Action, ExpectedEvent, Game, Screenshot, Step},
+    model::{Action, Call, ExpectedEvent, ExpectedValue, Game, Screenshot, Step},
     problem::Checked,
 };
 
@@ -23,6 +24,10 @@ const DEFAULT_WAIT_FRAMES: u32 = 1_800;
 /// A wait is one step of the daemon's, so these are that step's default limits.
 const MAX_WAIT_FRAMES: u32 = 216_000;
 const MAX_WAIT_INPUTS: usize = 1_024;
+const DEFAULT_CALL_FRAMES: u32 = 60;
+/// These two are the daemon's limits on a call.
+const MAX_CALL_FRAMES: u32 = 3_600;
+const MAX_CALL_ITEMS: usize = 256;
 const MAX_NAME_BYTES: usize = 100;
 
 pub struct StepReader<'a> {
@@ -56,6 +61,10 @@ impl StepReader<'_> {
             (self.poke(values)?, summary(values.get_ref()))
         } else if let Some(time) = &step.advance_clock {
             (Action::AdvanceClock(self.seconds(time)?), summary(time.get_ref()))
+        } else if let Some(routine) = &step.call {
+            let given =
+                step.given.as_ref().map(|given| format!(" with {}", summary(given.get_ref())));
+            (self.call(routine, step)?, format!("{routine}{}", given.unwrap_or_default()))
         } else if step.reboot.as_ref().is_some_and(|reboot| *reboot.get_ref()) {
             (Action::Reboot, String::new())
         } else {
@@ -71,7 +80,7 @@ impl StepReader<'_> {
         macro_rules! given {
             ($($key:ident)+) => { [$(written.get_ref().$key.as_ref().map(|value| (value.span().start, stringify!($key)))),+] };
         }
-        let given = given!(play wait hold repeat within expect expect_event data count screenshot masks tolerance mark poke reboot advance_clock);
+        let given = given!(play wait hold repeat within expect expect_event data count screenshot masks tolerance mark poke reboot advance_clock call given stack returns max_cycles interrupts);
         let mut given: Vec<_> = given.into_iter().flatten().collect();
         given.sort_unstable();
         let action = |&(at, key): &(usize, &str)| {
@@ -108,15 +117,17 @@ impl StepReader<'_> {
         }
     }
 
-    fn wait(&self, condition: &Spanned<String>, step: &format::Step) -> Checked<Action> {
-        let frames = match &step.within {
-            Some(within) if !(1..=MAX_WAIT_FRAMES).contains(within.get_ref()) => {
-                return Err(self
-                    .source
-                    .problem(within, format!("a wait may last 1 to {MAX_WAIT_FRAMES} frames")));
+    fn within(&self, step: &format::Step, action: &str, default: u32, most: u32) -> Checked<u32> {
+        match &step.within {
+            Some(within) if !(1..=most).contains(within.get_ref()) => {
+                Err(self.source.problem(within, format!("a {action} may last 1 to {most} frames")))
             }
-            within => within.as_ref().map_or(DEFAULT_WAIT_FRAMES, |within| *within.get_ref()),
-        };
+            within => Ok(within.as_ref().map_or(default, |within| *within.get_ref())),
+        }
+    }
+
+    fn wait(&self, condition: &Spanned<String>, step: &format::Step) -> Checked<Action> {
+        let frames = self.within(step, "wait", DEFAULT_WAIT_FRAMES, MAX_WAIT_FRAMES)?;
         let inputs = match (&step.hold, &step.repeat) {
             (Some(_), Some(repeat)) => {
                 return Err(self.source.problem(repeat, "give `hold` or `repeat`, not both"));
@@ -164,12 +175,7 @@ impl StepReader<'_> {
         let Value::String(text) = written.get_ref() else {
             let advice =
                 "write a condition such as \"lives > 0\", or a table such as { lives = 3 }";
-            let check = |(place, name, variable, value): (Place, String, Variable, &Value)| {
-                self.check_comparable(&place, &name, &variable, value)?;
-                Ok((place, name, to_json(value)))
-            };
-            let checked = self.assignments(written, advice)?.into_iter().map(check);
-            return checked.collect::<Checked<_>>().map(Action::ExpectValues);
+            return self.expected_values(written, advice).map(Action::ExpectValues);
         };
         let condition = self.condition(text, written.span())?;
         if let Some(span) = condition.frame_function() {
@@ -181,6 +187,18 @@ impl StepReader<'_> {
             return Err(place.problem(message));
         }
         Ok(Action::Expect(condition))
+    }
+
+    fn expected_values(
+        &self,
+        written: &Spanned<Value>,
+        advice: &str,
+    ) -> Checked<Vec<ExpectedValue>> {
+        let check = |(place, name, variable, value): (Place, String, Variable, &Value)| {
+            self.check_comparable(&place, &name, &variable, value)?;
+            Ok((place, name, to_json(value)))
+        };
+        self.assignments(written, advice)?.into_iter().map(check).collect()
     }
 
     fn check_comparable(
@@ -212,16 +230,90 @@ impl StepReader<'_> {
 
     fn poke(&self, written: &Spanned<Value>) -> Checked<Action> {
         let check = |(place, name, variable, value): (Place, String, Variable, &Value)| {
-            let text = match value {
-                Value::String(text) => text.clone(),
-                Value::Boolean(on) => u8::from(*on).to_string(),
-                other => other.to_string(),
-            };
-            self.game.symbols.assign(&variable, &text).map_err(|error| place.problem(error))?;
-            Ok((name, text))
+            Ok((name, self.assignable(&place, &variable, value)?))
         };
         let values = self.assignments(written, "write a table such as { lives = 9 }")?;
         values.into_iter().map(check).collect::<Checked<_>>().map(Action::Poke)
+    }
+
+    /// A value that fits its variable, as the daemon takes it.
+    fn assignable(&self, place: &Place, variable: &Variable, value: &Value) -> Checked<String> {
+        let text = match value {
+            Value::String(text) => text.clone(),
+            Value::Boolean(on) => u8::from(*on).to_string(),
+            other => other.to_string(),
+        };
+        self.game.symbols.assign(variable, &text).map_err(|error| place.problem(error))?;
+        Ok(text)
+    }
+
+    fn call(&self, routine: &Spanned<String>, step: &format::Step) -> Checked<Action> {
+        let name = routine.get_ref();
+        self.game.symbols.location(name).map_err(|error| self.source.problem(routine, error))?;
+        let mut request = v1::CallRoutineRequest {
+            routine: name.clone(),
+            interrupts: step.interrupts.as_ref().is_some_and(|on| *on.get_ref()),
+            max_frames: self.within(step, "call", DEFAULT_CALL_FRAMES, MAX_CALL_FRAMES)?,
+            ..Default::default()
+        };
+        if let Some(stack) = &step.stack {
+            self.check_call_items(stack, stack.get_ref().len(), "bytes on the stack")?;
+            request.stack = stack.get_ref().clone().into();
+        }
+        let advice = "write a table such as { cpu.a = 5, score = 10 }";
+        if let Some(given) = &step.given {
+            for (place, target, variable, value) in self.assignments(given, advice)? {
+                if let Some(register) = target.strip_prefix("cpu.") {
+                    let register = register.to_ascii_lowercase();
+                    let value = self.register_value(&place, &register, value)?;
+                    request.registers.insert(register, value.to_string());
+                } else {
+                    let value = self.assignable(&place, &variable, value)?;
+                    let content = Some(v1::assignment::Content::Value(value));
+                    request.assignments.push(v1::Assignment { target, content });
+                }
+            }
+            self.check_call_items(given, request.assignments.len(), "variables")?;
+        }
+        let mut returns = Vec::new();
+        if let Some(written) = &step.returns {
+            returns = self.expected_values(written, advice)?;
+            self.check_call_items(written, returns.len(), "variables")?;
+        }
+        request.variables = returns.iter().map(|(_, name, _)| name.clone()).collect();
+        let limit = |most: &Spanned<u32>| (self.source.place(most), u64::from(*most.get_ref()));
+        let max_cycles = step.max_cycles.as_ref().map(limit);
+        Ok(Action::Call(Box::new(Call { request, returns, max_cycles })))
+    }
+
+    fn check_call_items<T>(&self, written: &Spanned<T>, count: usize, what: &str) -> Checked<()> {
+        let message = format!("a call may have {MAX_CALL_ITEMS} {what} at most");
+        if count > MAX_CALL_ITEMS { Err(self.source.problem(written, message)) } else { Ok(()) }
+    }
+
+    /// A number, signed or not, or a symbol whose address is meant.
+    fn register_value(&self, place: &Place, register: &str, value: &Value) -> Checked<i64> {
+        if register == "pc" {
+            return Err(place.problem("`call` says where the CPU starts; leave cpu.pc out"));
+        }
+        let number = match value {
+            Value::Integer(number) => *number,
+            Value::Boolean(on) => i64::from(*on),
+            Value::String(symbol) => self
+                .game
+                .symbols
+                .location(symbol)
+                .map_err(|error| place.problem(error))?
+                .address
+                .into(),
+            _ => return Err(place.problem("give a register a number, or a symbol for its address")),
+        };
+        // A pair's name has two letters.
+        let values = 1 << (8 * register.len());
+        if !(-values / 2..values).contains(&number) {
+            return Err(place.problem(format!("{number} does not fit in cpu.{register}")));
+        }
+        Ok(number.rem_euclid(values))
     }
 
     fn assignments<'v>(

@@ -35,7 +35,12 @@ fn case(case: &CaseResult) -> TestCase {
         Status::NotRun => TestCaseStatus::skipped(),
     };
     if let Some(problem) = case.problems.first() {
-        status.set_message(&problem.message).set_description(case.explanation());
+        let mut sentences = case.problems.iter().map(|problem| &problem.explanation.sentence);
+        let message = match sentences.find(|sentence| !sentence.is_empty()) {
+            Some(sentence) => format!("{}. {sentence}", problem.message),
+            None => problem.message.clone(),
+        };
+        status.set_message(message).set_description(case.explanation());
     }
     let mut test = TestCase::new(case.title(), status);
     test.set_classname(&case.file).set_time(Duration::from_secs_f64(case.seconds));

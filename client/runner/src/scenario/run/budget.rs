@@ -3,13 +3,16 @@
 use std::{io::Cursor, path::Path};
 
 use framestep_client::{Error, Reason, Result, v1, write_atomically};
-use framestep_monitor::{ErrorKind, FrameEnd};
+use framestep_monitor::FrameEnd;
 use framestep_recording::{Archive, MAX_ARCHIVE_BYTES};
 use framestep_report::{Comparison, Metric, Options, Playtest, Report, Verdict};
 use framestep_toolkit::text::{count, level, list, when};
 
-use super::record::{CaseRecord, StepRecord};
-use crate::scenario::{Place, Problem, model::Budget, suite::Case, with_slashes};
+use super::{
+    counts::kind_of,
+    record::{CaseRecord, StepRecord},
+};
+use crate::scenario::{Explanation, Place, Problem, model::Budget, suite::Case, with_slashes};
 
 const NAMED_FUNCTIONS: usize = 3;
 const NAMED_METRICS: usize = 4;
@@ -43,13 +46,13 @@ pub fn judge(
     let mut measured =
         Measurements { archive: archive.clone(), playtest, report, comparison: None };
 
-    // A crash that has failed a step is not told a second time.
-    let is_told = played.crashed && played.runtime_errors.count == 1;
-    let error = errors(played, &played.runtime_errors, &budget.runtime_errors).filter(|_| !is_told);
+    let error =
+        errors(played, &played.runtime_errors, &budget.runtime_errors, &played.error_explanation)
+            .filter(|_| !played.has_only_crashed());
     let error_frame = error.as_ref().and_then(|error| error.frame);
     let mut over = Vec::from_iter(error);
     if let Some(limit) = &budget.runtime_warnings {
-        over.extend(errors(played, &played.runtime_warnings, limit));
+        over.extend(errors(played, &played.runtime_warnings, limit, &played.warning_explanation));
     }
     over.extend(dropped_frames(&measured, budget));
     if finished {
@@ -78,6 +81,13 @@ pub fn judge(
     if !finished && error_frame.is_some_and(|frame| frame < played.now.frame) {
         played.problems.swap(0, 1);
     }
+    // The errors on the way to a crash are of the same fault, which is told once.
+    if let [first, second, ..] = &mut played.problems[..]
+        && !first.explanation.sentence.is_empty()
+        && first.explanation.sentence == second.explanation.sentence
+    {
+        second.explanation.text.clear();
+    }
     Ok(measured)
 }
 
@@ -85,6 +95,7 @@ fn errors(
     played: &CaseRecord,
     counted: &v1::ErrorCount,
     (place, most): &(Place, u64),
+    explanation: &Explanation,
 ) -> Option<Problem> {
     let total = counted.count;
     let first = counted.first.as_ref().filter(|_| total > *most)?;
@@ -97,12 +108,12 @@ fn errors(
     let noun = format!("runtime {}", level(first));
     let problem = place.problem(format!("the game made {}", count(total, &noun)));
     let problem = problem.fact("expected", format!("at most {most}")).fact("actual", total);
-    Some(*problem.fact("first", explained(first)).at_frame(first.first_frame))
+    let problem = problem.fact("first", described(first)).at_frame(first.first_frame);
+    Some(*problem.explained(explanation.clone()))
 }
 
-fn explained(error: &v1::RuntimeError) -> String {
-    let kind = serde_json::from_value::<ErrorKind>(error.kind.as_str().into());
-    let what = kind.map_or(&*error.kind, |kind| kind.explanation());
+fn described(error: &v1::RuntimeError) -> String {
+    let what = kind_of(&error.kind).map_or(&*error.kind, |kind| kind.explanation());
     let v1::Location { bank, address, symbol } = error.location.clone().unwrap_or_default();
     format!(
         "{what} at {bank:02X}:{address:04X}{}",

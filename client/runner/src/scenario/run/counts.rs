@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use framestep_client::v1::{self, event_filter::Subject};
+use framestep_monitor::ErrorKind;
 
 const QUOTED_EVENTS: usize = 4;
 
@@ -78,4 +79,19 @@ pub fn add_errors(total: &mut v1::ErrorCount, more: Option<&v1::ErrorCount>) {
     if total.first.is_none() {
         total.first = more.first.clone();
     }
+}
+
+/// A step's warnings without its possible hangs, since a game's own ending may be one.
+pub fn budgeted_warnings(tally: &v1::Tally, listed: &[v1::RuntimeError]) -> v1::ErrorCount {
+    let is_hang = |error: &&v1::RuntimeError| kind_of(&error.kind) == Some(ErrorKind::Hang);
+    let warnings = listed.iter().filter(|error| !error.is_error);
+    let hangs: u64 = warnings.clone().filter(is_hang).map(|hang| hang.count).sum();
+    let all = tally.warnings.clone().unwrap_or_default();
+    let first = all.first.iter().chain(warnings).find(|error| !is_hang(error)).cloned();
+    v1::ErrorCount { count: all.count.saturating_sub(hangs), first }
+}
+
+/// `None` for a kind that only a later release knows.
+pub fn kind_of(name: &str) -> Option<ErrorKind> {
+    serde_json::from_value(name.into()).ok()
 }

@@ -10,12 +10,11 @@ use framestep_toolkit::{
     text::{count, list},
 };
 use framestep_web::ShownEvent;
-use serde_json::Value;
 
-use super::{counts::EventCounts, record::StepError};
+use super::{counts::EventCounts, explain::Explainer, record::StepError};
 use crate::scenario::{
-    Place,
-    model::{ExpectedEvent, filter_for},
+    Place, Problem,
+    model::{ExpectedEvent, ExpectedValue, filter_for},
 };
 
 const NAMES_AT_ONCE: usize = 256;
@@ -26,6 +25,7 @@ pub struct Checker<'a> {
     pub session: &'a Session,
     pub symbols: &'a Symbols,
     pub events: &'a EventCounts,
+    pub explainer: Explainer<'a>,
 }
 
 impl Checker<'_> {
@@ -47,7 +47,8 @@ impl Checker<'_> {
             return Ok(());
         }
         let actual = self.state_of(condition, &EventCounts::default()).await?;
-        let problem = place.problem("the condition does not hold");
+        let writes = self.explainer.last_writes(condition.variables()).await;
+        let problem = place.problem("the condition does not hold").explained(writes);
         Err(problem.fact("expected", condition).fact("actual", actual).into())
     }
 
@@ -89,24 +90,34 @@ impl Checker<'_> {
         }
     }
 
-    pub async fn values(&self, expected: &[(Place, String, Value)]) -> Result<(), StepError> {
+    pub async fn values(&self, expected: &[ExpectedValue]) -> Result<(), StepError> {
         let names: Vec<_> = expected.iter().map(|(_, name, _)| name.clone()).collect();
         let variables = self.read(&names).await?;
+        let Some((problem, wrong)) = self.mismatch(expected, &variables) else { return Ok(()) };
+        Err(problem.explained(self.explainer.last_writes(&wrong).await).into())
+    }
+
+    /// The problem with these readings, if any, and the names of those that are wrong.
+    pub fn mismatch(
+        &self,
+        expected: &[ExpectedValue],
+        variables: &[v1::Variable],
+    ) -> Option<(Box<Problem>, Vec<String>)> {
         let mut wrong = Vec::new();
-        for ((place, _, value), variable) in expected.iter().zip(&variables) {
+        for ((place, _, value), variable) in expected.iter().zip(variables) {
             let is_title = self.scene_title(variable).is_some_and(|title| value == title);
             if !is_title && !same_value(value, &embedded(&variable.value_json)) {
                 wrong.push((place, value, variable));
             }
         }
-        let Some((place, ..)) = wrong.first() else { return Ok(()) };
-        let names = list(wrong.iter().map(|(.., variable)| &variable.name));
+        let (place, ..) = wrong.first()?;
+        let names: Vec<_> = wrong.iter().map(|(.., variable)| variable.name.clone()).collect();
         let verb = if wrong.len() == 1 { "is" } else { "are" };
         let expected =
             list(wrong.iter().map(|(_, value, variable)| format!("{} = {value}", variable.name)));
         let actual = list(wrong.iter().map(|(.., variable)| self.shown(variable)));
-        let problem = place.problem(format!("{names} {verb} not as expected"));
-        Err(problem.fact("expected", expected).fact("actual", actual).into())
+        let problem = place.problem(format!("{} {verb} not as expected", list(&names)));
+        Some((problem.fact("expected", expected).fact("actual", actual), names))
     }
 
     pub fn event(&self, place: &Place, expected: &ExpectedEvent) -> Result<(), StepError> {

@@ -1,9 +1,11 @@
 //! Runs a suite's scenarios side by side, each set-up once.
 
 mod budget;
+mod call;
 mod counts;
 mod evidence;
 mod expect;
+mod explain;
 mod golden;
 mod owner;
 mod player;
@@ -173,10 +175,11 @@ impl<'a> Runner<'a> {
 
         let mut before = None;
         let origin = match &scenario.start {
-            Start::PowerOn { save, clock_seconds } => Origin::PowerOn(PowerOn {
+            Start::PowerOn { save, clock_seconds, ram_seed } => Origin::PowerOn(PowerOn {
                 model: Some(case.model),
                 save: save.clone(),
                 clock_seconds: *clock_seconds,
+                ram_seed: *ram_seed,
                 ..PowerOn::default()
             }),
             Start::State(file) => self.owner.import(&scenario.game, file).await?,
@@ -196,6 +199,11 @@ impl<'a> Runner<'a> {
         let (mut played, recording) = outcome?;
         closed?;
         self.judge(case, &mut played, &recording).await?;
+        if played.checkpoint.is_some() {
+            // Kept here, so that a run that is killed leaves no more on the daemon for it.
+            let file = self.owner.client.export_recording(&recording.recording_id, false).await;
+            played.archive = file.ok().map(Into::into);
+        }
         if !self.keep_recordings {
             self.owner.client.delete_recording(&recording.recording_id, false).await?;
         }

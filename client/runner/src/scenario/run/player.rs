@@ -15,8 +15,10 @@ use framestep_types::Input;
 use framestep_web::ShownEvent;
 
 use super::{
-    counts::add_errors,
+    call,
+    counts::{add_errors, budgeted_warnings, kind_of},
     expect::Checker,
+    explain::Explainer,
     golden,
     record::{CaseRecord, Observation, StepError, StepRecord},
 };
@@ -37,6 +39,8 @@ pub struct Player<'a> {
 
     /// The line of the last step that pressed buttons, if the game never looked at them.
     unread_inputs: Option<usize>,
+    /// The game read the pad, or was rebooted, on this frame or later. An earlier hang is over.
+    alive_at: u64,
 }
 
 impl<'a> Player<'a> {
@@ -50,10 +54,19 @@ impl<'a> Player<'a> {
         let events = setup.as_ref().map(|setup| setup.events.clone()).unwrap_or_default();
         let played = CaseRecord { setup, events, ..CaseRecord::default() };
         let record = StepRecord::default();
-        let mut player =
-            Self { session, case, filters, update, played, record, unread_inputs: None };
+        let mut player = Self {
+            session,
+            case,
+            filters,
+            update,
+            played,
+            record,
+            unread_inputs: None,
+            alive_at: 0,
+        };
         player.observe().await?;
         player.played.start = player.played.now.clone();
+        player.alive_at = player.played.start.frame;
         Ok(player)
     }
 
@@ -84,6 +97,7 @@ impl<'a> Player<'a> {
             }
             self.played.steps.push(std::mem::take(&mut self.record));
         }
+        self.explain_budget().await;
         if self.case.scenario.game.symbols.is_gb_studio() {
             // Only a game that has run can show that its globals file is of another build.
             self.played.warnings = self.session.variables(&["scene"]).await?.warnings;
@@ -98,6 +112,24 @@ impl<'a> Player<'a> {
         Ok(self.played)
     }
 
+    /// The budget is judged when the session is gone, so its questions are asked now.
+    async fn explain_budget(&mut self) {
+        let budget = &self.case.scenario.budget;
+        let first_over = |counted: &v1::ErrorCount, limit: Option<&(Place, u64)>| {
+            counted.first.clone().filter(|_| limit.is_some_and(|(_, most)| counted.count > *most))
+        };
+        if let Some(error) = first_over(&self.played.runtime_errors, Some(&budget.runtime_errors))
+            && !self.played.has_only_crashed()
+        {
+            self.played.error_explanation = self.explainer().runtime_error(&error).await;
+        }
+        if let Some(warning) =
+            first_over(&self.played.runtime_warnings, budget.runtime_warnings.as_ref())
+        {
+            self.played.warning_explanation = self.explainer().runtime_error(&warning).await;
+        }
+    }
+
     fn near_misses(&self, step: &Step) -> Vec<String> {
         let filters = step.action.filters();
         filters.iter().filter_map(|filter| self.played.events.near_miss(filter)).collect()
@@ -110,6 +142,7 @@ impl<'a> Player<'a> {
             Action::Expect(condition) => return self.checker().condition(place, condition).await,
             Action::ExpectValues(values) => return self.checker().values(values).await,
             Action::ExpectEvent(expected) => return self.checker().event(place, expected),
+            Action::Call(routine) => return call::check(&self.checker(), place, routine).await,
             Action::Screenshot(shot) => {
                 return Ok(golden::check(self.case, &mut self.played, place, shot, self.update)?);
             }
@@ -127,7 +160,7 @@ impl<'a> Player<'a> {
                     }
                 }
             }
-            Action::Reboot => drop(self.session.reboot().await?),
+            Action::Reboot => self.alive_at = self.session.reboot().await?.moment().frame,
             Action::AdvanceClock(seconds) => drop(self.session.advance_clock(*seconds).await?),
         }
         Ok(self.observe().await?)
@@ -135,7 +168,16 @@ impl<'a> Player<'a> {
 
     fn checker(&self) -> Checker<'_> {
         let symbols = &self.case.scenario.game.symbols;
-        Checker { session: self.session, symbols, events: &self.played.events }
+        Checker {
+            session: self.session,
+            symbols,
+            events: &self.played.events,
+            explainer: self.explainer(),
+        }
+    }
+
+    fn explainer(&self) -> Explainer<'_> {
+        Explainer { session: self.session, scenario: &self.case.scenario, played: &self.played }
     }
 
     async fn observe(&mut self) -> Result<()> {
@@ -178,6 +220,7 @@ impl<'a> Player<'a> {
         let problem = place.problem(format!("the wait did not end within {frames}"));
         let actual = self.checker().state_of(condition, &before).await?;
         let problem = problem.fact("expected", condition).fact("actual", actual);
+        let problem = problem.explained(self.explainer().stuck(self.alive_at).await);
         Err(problem.fact("note", note.unwrap_or_default()).into())
     }
 
@@ -207,9 +250,9 @@ impl<'a> Player<'a> {
             })?;
             self.record_reply(place, &part, &reply, tally);
             done += reply.advanced_frames;
-            if let Some(crash) = crash_at(place, reply.moment()) {
+            if let Some(crash) = crash_at(place, &reply) {
                 self.played.crashed = true;
-                return Err(crash.into());
+                return Err(crash.explained(self.explainer().ending(&reply.faults).await).into());
             }
             if let Some(fail) = &tally.fail {
                 return Err(place
@@ -229,7 +272,7 @@ impl<'a> Player<'a> {
         Ok(false)
     }
 
-    /// A crash, or the game's own `@fail`, ends any step on its frame.
+    /// A crash, a proved hang or the game's own `@fail` ends any step on its frame.
     fn request(&self, inputs: &[Input], until: Option<&Expression>) -> v1::StepRequest {
         let capture = step::final_state(&self.case.scenario.shown);
         v1::StepRequest {
@@ -250,6 +293,9 @@ impl<'a> Player<'a> {
         if inputs.iter().any(|input| !input.buttons.is_empty()) {
             self.unread_inputs = (!reply.pad_read).then_some(place.line);
         }
+        if reply.pad_read {
+            self.alive_at = self.played.now.frame;
+        }
         self.record.inputs.extend(inputs);
         let shown = reply.events.len().min(MAX_SHOWN_EVENTS - self.record.events.len());
         self.record.events.extend(reply.events[..shown].iter().map(ShownEvent::from));
@@ -257,7 +303,10 @@ impl<'a> Player<'a> {
         self.played.events.add(self.filters, tally, &reply.events);
         self.played.marks += tally.marks;
         add_errors(&mut self.played.runtime_errors, tally.errors.as_ref());
-        add_errors(&mut self.played.runtime_warnings, tally.warnings.as_ref());
+        add_errors(
+            &mut self.played.runtime_warnings,
+            Some(&budgeted_warnings(tally, &reply.errors)),
+        );
         self.record_state(reply.moment(), reply.captured());
     }
 }
@@ -267,7 +316,8 @@ const PLAY_SLICE: u64 = 3_600;
 /// More of a chatty game's step would make the trace too long to draw.
 const MAX_SHOWN_EVENTS: usize = 500;
 
-fn crash_at(place: &Place, moment: &v1::Moment) -> Option<Box<Problem>> {
+fn crash_at(place: &Place, reply: &v1::StepResponse) -> Option<Box<Problem>> {
+    let moment = reply.moment();
     let (message, location) = match (&moment.crash, &moment.lock) {
         (Some(crash), _) => {
             (format!("the game crashed: {}", ErrorKind::Rst38Loop.explanation()), &crash.location)
@@ -275,7 +325,15 @@ fn crash_at(place: &Place, moment: &v1::Moment) -> Option<Box<Problem>> {
         (None, Some(lock)) => {
             (format!("the CPU locked on undefined opcode {:02X}", lock.opcode), &lock.location)
         }
-        (None, None) => return None,
+        (None, None) => reply.errors.iter().filter(|error| error.is_error).find_map(|error| {
+            let message = match kind_of(&error.kind)? {
+                ErrorKind::Hang => "the game hung",
+                ErrorKind::Assert => "an assert failed",
+                ErrorKind::CrashScreen => "the game showed its crash screen",
+                _ => return None,
+            };
+            Some((message.into(), &error.location))
+        })?,
     };
     Some(place.problem(message).fact("where", location.as_ref().map(address).unwrap_or_default()))
 }

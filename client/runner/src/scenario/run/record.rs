@@ -9,7 +9,7 @@ use framestep_web::ShownEvent;
 use serde_json::{Map, Value};
 
 use super::counts::EventCounts;
-use crate::scenario::{Place, Problem};
+use crate::scenario::{Explanation, Place, Problem};
 
 #[derive(Clone, Default)]
 pub struct Observation {
@@ -46,18 +46,30 @@ pub struct CaseRecord {
     pub runtime_errors: v1::ErrorCount,
     pub runtime_warnings: v1::ErrorCount,
     pub marks: u64,
-    /// A step has failed on a locked CPU or a crash.
+    /// Of the first runtime error and the first warning, where they are over budget.
+    pub error_explanation: Explanation,
+    pub warning_explanation: Explanation,
+    /// A step has failed on a crash or a hang.
     pub crashed: bool,
     pub problems: Vec<Problem>,
     /// The PNG of a screenshot that differed.
     pub actual: Option<Bytes>,
     /// Of its end, when it is a set-up and passed.
     pub checkpoint: Option<String>,
+    /// That set-up's recording, which knows who wrote a variable before its end.
+    pub archive: Option<Bytes>,
     pub recording_id: String,
     pub updated: Vec<String>,
     pub warnings: Vec<String>,
     pub files: BTreeMap<&'static str, String>,
     pub open: Option<String>,
+}
+
+impl CaseRecord {
+    /// Its one runtime error has failed a step, and need not be told a second time.
+    pub fn has_only_crashed(&self) -> bool {
+        self.crashed && self.runtime_errors.count == 1
+    }
 }
 
 /// Why a step did not pass.

@@ -1,0 +1,42 @@
+//! Runs one routine on a copy of the machine, and checks what it gives back.
+
+use framestep_client::Reason;
+use framestep_toolkit::text::{count, registers};
+
+use super::{expect::Checker, record::StepError};
+use crate::scenario::{Place, model::Call};
+
+pub async fn check(checker: &Checker<'_>, place: &Place, call: &Call) -> Result<(), StepError> {
+    let routine = &call.request.routine;
+    let reply = match checker.session.call_routine(call.request.clone()).await {
+        Err(error) if error.reason() == Reason::InvalidArgument => {
+            return Err(place.problem(error).into());
+        }
+        reply => reply?,
+    };
+    if !reply.returned {
+        let error = reply.faults.iter().find(|fault| fault.is_error);
+        let frames = count(call.request.max_frames.into(), "frame");
+        let message = match error {
+            Some(_) => format!("{routine} never returned"),
+            None => format!("{routine} did not return within {frames}"),
+        };
+        let explanation = checker.explainer.fault(error.or(reply.faults.last()).cloned());
+        let state = reply.registers.map(|it| format!("{}  PC {:04X}", registers(&it), it.pc));
+        let problem = place.problem(message).fact("registers", state.unwrap_or_default());
+        return Err(problem.explained(explanation).into());
+    }
+    if let Some((problem, _)) = checker.mismatch(&call.returns, &reply.variables) {
+        return Err(problem.fact("after", routine).into());
+    }
+    match &call.max_cycles {
+        Some((place, most)) if reply.cycles > *most => {
+            let problem = place.problem(format!("{routine} took {}", count(reply.cycles, "cycle")));
+            Err(problem
+                .fact("expected", format!("at most {most}"))
+                .fact("actual", reply.cycles)
+                .into())
+        }
+        _ => Ok(()),
+    }
+}
