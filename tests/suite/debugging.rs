@@ -66,6 +66,20 @@ async fn a_step_that_crashes_names_a_cause_from_earlier_steps_once() {
 }
 
 #[tokio::test]
+async fn a_dead_game_is_not_explained_again_until_it_has_been_rebooted() {
+    let daemon = TestDaemon::start().await;
+    let session = daemon.new_owner().run(delayed_crash().initial_frames(30)).await.unwrap();
+
+    session.poke("held", 1).await.unwrap();
+    let poked = session.step("none:5").await.unwrap();
+    session.reboot().await.unwrap();
+    let rebooted = session.step("none:30").await.unwrap();
+
+    assert!(!poked.errors.is_empty() && poked.faults.is_empty());
+    assert_eq!(rebooted.faults[0].cause.as_ref().unwrap().address, CULPRIT);
+}
+
+#[tokio::test]
 async fn creates_batches_and_streams_explain_too() {
     let daemon = TestDaemon::start().await;
     let owner = daemon.new_owner();

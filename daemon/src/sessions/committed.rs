@@ -4,7 +4,7 @@ use std::{ops::RangeInclusive, sync::Arc, time::Duration};
 
 use framestep_api::Reason;
 use framestep_monitor::{Level, RuntimeError};
-use framestep_session::Session;
+use framestep_session::{Receipt, Session};
 use framestep_types::RecordingId;
 
 use super::{History, LOOK_BACK_FRAMES, Played, Start};
@@ -21,6 +21,9 @@ pub(crate) struct Committed {
     /// The time that its commands have spent running.
     pub execution: Duration,
     pub history: Arc<History>,
+    /// The revision at which the game crashed or hung, until it shows life again. A poke or a
+    /// change of watches makes a dead game report its error anew.
+    pub dead_since: Option<u64>,
 }
 
 /// A crash or a hang that is still to be explained.
@@ -38,6 +41,7 @@ impl Committed {
             revision,
             recording: None,
             execution: Duration::ZERO,
+            dead_since: None,
         }
     }
 
@@ -50,14 +54,20 @@ impl Committed {
         }
     }
 
+    /// What `dead_since` becomes with the next change.
+    pub(super) fn dead_after(&self, receipt: &Receipt, starts_afresh: bool) -> Option<u64> {
+        let still_dead = self.dead_since.filter(|_| !starts_afresh && !receipt.pad_read);
+        still_dead.or(frame_of_death(receipt).map(|_| self.revision + 1))
+    }
+
     /// Set if the game died in this step, and the history still holds it.
     pub fn death_in(&self, step: &CommitRecord) -> Option<Box<Death>> {
         let CommitRecord { moment, receipt, .. } = step;
         let began = moment.frame - receipt.advanced;
-        let is_death = |error: &&RuntimeError| {
-            error.level == Level::Error && error.kind.is_fatal() && error.first_frame > began
-        };
-        let died = receipt.errors.iter().filter(is_death).map(|error| error.first_frame).min()?;
+        let died = frame_of_death(receipt)?;
+        if self.dead_since.is_some_and(|revision| revision < moment.revision) {
+            return None;
+        }
         // The rest of a long step is not worth tracing.
         let first = died.saturating_sub(LOOK_BACK_FRAMES).max(began + 1);
         let death = || Box::new(Death { frames: first..=moment.frame, now: self.clone() });
@@ -93,4 +103,9 @@ impl Committed {
             crash: session.crash(),
         }
     }
+}
+
+fn frame_of_death(receipt: &Receipt) -> Option<u64> {
+    let is_fatal = |error: &&RuntimeError| error.level == Level::Error && error.kind.is_fatal();
+    receipt.errors.iter().filter(is_fatal).map(|error| error.first_frame).min()
 }

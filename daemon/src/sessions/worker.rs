@@ -115,6 +115,7 @@ impl Worker {
         };
         let rules =
             StopRules { asked: stop, deadline, longest: self.resources.longest_step, allowance };
+        let starts_afresh = matches!(command, Command::Restore { .. } | Command::Reboot);
         let session = self.committed.session.clone();
         let keeping = Keeping { journalling, start: self.committed.history.needs_start() };
         let execution = Execution::new(session, command, rules.clone(), capture.image, keeping);
@@ -140,6 +141,7 @@ impl Worker {
             session: result.session,
             revision,
             history,
+            dead_since: self.committed.dead_after(&result.receipt, starts_afresh),
             recording: running.map(|recording| recording.position()),
             execution: self.committed.execution + result.execution,
         };
