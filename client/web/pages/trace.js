@@ -19,10 +19,13 @@ function figure(caption, { frame, picture }) {
   return make("figure", {}, image, make("figcaption", {}, `${caption} · frame ${frame}`));
 }
 
-function failureCard({ message, facts, explanation, picture }) {
+function failureCard({ message, facts, sentence, explanation, picture }) {
   const rows = facts.flatMap(([name, value]) => [make("dt", {}, name), make("dd.mono", {}, value)]);
   const diff = picture && make("img", { src: picture, alt: "Expected, actual, and the pixels that differ" });
-  return make("section.panel.failure", {}, make("h3.bad", {}, message), make("dl", {}, rows), explanation ? make("pre", {}, explanation) : null, diff);
+  // The sentence wraps, and the columns under it scroll.
+  const lines = (explanation ?? "").split("\n").filter((line) => line.trim() && line.trim() !== sentence);
+  const why = [sentence ? make("p.sentence", {}, sentence) : null, lines.length > 0 && make("pre", { tabIndex: 0 }, lines.join("\n"))];
+  return make("section.panel.failure", {}, make("h3.bad", {}, message), make("dl", {}, rows), why, diff);
 }
 
 function command(frame) {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use framestep_gameboy::Rom;
-use framestep_monitor::{FrameEnd, Level, RuntimeError};
+use framestep_monitor::{FrameEnd, Level};
 use framestep_recording::{Archive, Branch, ReplayError};
 use framestep_session::Game;
 use framestep_types::game_seconds;
@@ -12,7 +12,7 @@ use crate::{
     Options, Playtest, Report, ReportError,
     activity::{InputSummary, events},
     counters::counters,
-    crashes::{is_crash, is_hang},
+    crashes::{crashes, hangs},
     findings::findings,
     frames::{FrameStats, GameFrame, STALL_FRAMES, display_ms, game_frames, rounded},
     profile::{Replayer, longest},
@@ -65,14 +65,10 @@ impl Report {
         };
         let mut errors = playtest.errors.clone();
         errors.sort_by_key(|error| (error.level, error.first_frame));
-        let times = |is_wanted: fn(&RuntimeError) -> bool, level| {
-            let wanted = errors.iter().filter(|error| is_wanted(error) && error.level == level);
-            wanted.map(|error| error.count).fold(0, u64::saturating_add)
-        };
         let mut report = Self {
-            crashes: times(is_crash, Level::Error),
-            hangs: times(is_hang, Level::Error),
-            possible_hangs: times(is_hang, Level::Warning),
+            crashes: crashes(&errors),
+            hangs: hangs(&errors, Level::Error),
+            possible_hangs: hangs(&errors, Level::Warning),
             findings: Vec::new(),
             notes: Vec::new(),
             run: playtest.run.clone(),

@@ -75,6 +75,7 @@ fn a_routine_that_is_wrong_slow_or_does_not_return_fails_its_step() {
         json!({"message": "add_to took 8 cycles", "expected": "at most 7"}),
     );
     assert_eq!(failed["spins"]["fault"]["at"]["function"], "spin");
+    assert_mentions(failed["spins"]["note"].as_str().unwrap(), &["interrupts = true"]);
     assert_eq!(failed["locks"]["message"], "lock never returned");
     assert_eq!(failed["locks"]["fault"]["runtime_error"], "undefined_opcode");
 }

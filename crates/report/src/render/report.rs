@@ -277,5 +277,7 @@ fn errors(page: &mut Document, report: &Report) {
             ("First frame", Cell::number(it.first_frame)),
         ]
     });
-    page.table("Runtime errors and warnings", "", rows.collect());
+    let Report { crashes, hangs, possible_hangs, .. } = report;
+    let about = format!("Crashes: {crashes}. Hangs: {hangs}. Possible hangs: {possible_hangs}.");
+    page.table("Runtime errors and warnings", &about, rows.collect());
 }

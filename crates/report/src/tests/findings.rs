@@ -61,9 +61,15 @@ fn hangs() {
 #[test]
 fn asserts_and_crash_screens_count_as_crashes_and_hangs_do_not() {
     use ErrorKind::*;
-    let kinds = [Assert, CrashScreen, Rst38Loop, Hang, LcdOffOutsideVblank];
-    let report = kinds.into_iter().fold(steady(), Playtest::with_error).report();
+    let kinds = [Assert, CrashScreen, Hang, LcdOffOutsideVblank, StrayExecution, Rst38Loop];
+    let mut test = kinds.into_iter().fold(steady(), Playtest::with_error);
+    // The last two are one crash.
+    for (error, frame) in test.errors.iter_mut().zip([100, 200, 300, 400, 500, 501]) {
+        error.first_frame = frame;
+    }
+    let report = test.report();
     assert_eq!((report.crashes, report.hangs, report.possible_hangs), (3, 1, 0));
+    assert!(report.markdown().contains("Crashes: 3. Hangs: 1."));
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! Runs one routine on a copy of the machine, and checks what it gives back.
 
 use framestep_client::Reason;
-use framestep_toolkit::text::{count, registers};
+use framestep_monitor::ErrorKind;
+use framestep_toolkit::text::{count, registers, when};
 
-use super::{expect::Checker, record::StepError};
+use super::{counts::kind_of, expect::Checker, record::StepError};
 use crate::scenario::{Place, model::Call};
 
 pub async fn check(checker: &Checker<'_>, place: &Place, call: &Call) -> Result<(), StepError> {
@@ -24,6 +25,10 @@ pub async fn check(checker: &Checker<'_>, place: &Place, call: &Call) -> Result<
         let explanation = checker.explainer.fault(error.or(reply.faults.last()).cloned());
         let state = reply.registers.map(|it| format!("{}  PC {:04X}", registers(&it), it.pc));
         let problem = place.problem(message).fact("registers", state.unwrap_or_default());
+        let may_be_waiting = !call.request.interrupts
+            && error.is_none_or(|fault| kind_of(&fault.kind) == Some(ErrorKind::Hang));
+        let note = "interrupts were off; if it waits for one, set interrupts = true";
+        let problem = problem.fact("note", when(may_be_waiting, note));
         return Err(problem.explained(explanation).into());
     }
     if let Some((problem, _)) = checker.mismatch(&call.returns, &reply.variables) {

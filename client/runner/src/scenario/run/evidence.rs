@@ -128,7 +128,7 @@ fn moment(Observation { frame, png, variables }: &Observation) -> Value {
 }
 
 fn step(step: &StepRecord) -> Value {
-    let failure = |problem: &Problem| json!({"message": problem.message, "facts": problem.facts, "explanation": problem.explanation.text, "frame": problem.frame, "picture": problem.diff.as_deref().map(data_url)});
+    let failure = |problem: &Problem| json!({"message": problem.message, "facts": problem.facts, "sentence": problem.explanation.sentence, "explanation": problem.explanation.text, "frame": problem.frame, "picture": problem.diff.as_deref().map(data_url)});
     let status = match (step.ran, step.problems.is_empty()) {
         (false, _) => "skipped",
         (true, true) => "passed",
