@@ -21,7 +21,7 @@ const LONGEST_TRAMPOLINE: u16 = 64;
 pub(crate) struct Call {
     /// The `call` or `rst`, or the instruction that an interrupt came before.
     pub site: Location,
-    pub target: u16,
+    pub target: Location,
     pub slot: u16,
     pub return_address: u16,
     pub is_interrupt: bool,
@@ -73,7 +73,7 @@ impl CallStack {
     /// The interrupt whose handler is running, as a bit of IE, or 0.
     pub fn interrupt_bit(&self) -> u8 {
         let handler = self.calls.iter().rev().take(DEEPEST_HANDLER).find(|call| call.is_interrupt);
-        handler.map_or(0, |call| 1 << (call.target / 8 % 8))
+        handler.map_or(0, |call| 1 << (call.target.address / 8 % 8))
     }
 
     #[inline(always)]
@@ -116,6 +116,7 @@ impl CallStack {
         }
         self.unwind(slot.saturating_add(1));
         let return_address = view.registers().pc;
+        let target = Location { bank: view.bank_at(target), address: target };
         self.enter(Call {
             site: view.location(),
             target,
@@ -134,7 +135,7 @@ impl CallStack {
         let (site, slot) = (view.location(), view.sp());
         self.enter(Call {
             site,
-            target: vector,
+            target: Location { bank: 0, address: vector },
             slot,
             return_address: site.address,
             is_interrupt: true,
@@ -200,7 +201,7 @@ impl CallStack {
     pub fn site_at(&mut self, at: Location, sp: u16, frame: u64) -> Site {
         let is_over = |call: &Call, displaced: bool| {
             (displaced || call.slot < sp)
-                && at.address.wrapping_sub(call.target) >= LONGEST_TRAMPOLINE
+                && at.address.wrapping_sub(call.target.address) >= LONGEST_TRAMPOLINE
         };
         let mut depth = self.calls.len();
         while depth > 0
@@ -236,16 +237,6 @@ impl Site {
     pub fn calls(&self) -> impl Iterator<Item = Call> {
         std::iter::successors(self.calls.as_deref(), |link| link.outer.as_deref())
             .map(|link| link.call)
-    }
-
-    /// Itself, then each call that led to it. An interrupt shows as its vector.
-    pub fn backtrace(&self) -> Vec<Location> {
-        let mut places = vec![self.at];
-        for call in self.calls() {
-            places.extend(call.is_interrupt.then_some(Location { bank: 0, address: call.target }));
-            places.push(call.site);
-        }
-        places
     }
 
     /// The call that led to it, unless an interrupt did.

@@ -10,7 +10,7 @@ use framestep_types::{Location, Registers};
 use crate::{DebugError, Result, calls::Site, tracker::Executed};
 
 const MAX_VARIABLES: usize = 256;
-/// A deeper backtrace keeps this many of its innermost and outermost places.
+/// A deeper backtrace keeps this many of its innermost and outermost calls.
 const BACKTRACE_ENDS: (usize, usize) = (48, 16);
 
 #[derive(Clone, Copy)]
@@ -58,13 +58,25 @@ impl<'a> Names<'a> {
         v1::Place { bank: at.bank.into(), address: at.address.into(), symbol, ..Default::default() }
     }
 
+    /// `site`, then each call that led to it. An interrupt shows as its vector, and so does a
+    /// routine that was called and then jumped on.
     pub fn backtrace(self, site: &Site) -> Vec<v1::Place> {
-        let (inner, outer) = BACKTRACE_ENDS;
-        let mut places = site.backtrace();
-        if places.len() > inner + outer {
-            places.drain(inner..places.len() - outer);
+        let mut places = vec![self.place(site.at)];
+        let mut inner = site.at;
+        let depth = site.calls().count();
+        let (innermost, outermost) = BACKTRACE_ENDS;
+        for (index, call) in site.calls().enumerate() {
+            if index < innermost || index + outermost >= depth {
+                let is_left = self.function(call.target) != self.function(inner);
+                if is_left && self.function(call.target).is_some() {
+                    let entry = self.place(call.target);
+                    places.push(v1::Place { file: String::new(), line: 0, ..entry });
+                }
+                places.push(self.place(call.site));
+            }
+            inner = call.site;
         }
-        places.into_iter().map(|at| self.place(at)).collect()
+        places
     }
 
     /// An instruction that ran some time before `site`. Its calls are known if its function is

@@ -42,6 +42,8 @@ pub(super) struct Examiner<'a> {
     pub leaps: Leaps,
     pub switches: Switches,
     pub findings: Findings,
+    /// The frame in which each open call was made, or first seen.
+    pub call_frames: Vec<u64>,
     pub pad_read: bool,
     /// The game has crashed or hung, and what the CPU does now is of no interest.
     pub is_dead: bool,
@@ -97,6 +99,7 @@ impl<'a> Examiner<'a> {
             leaps: Leaps::default(),
             switches: Switches::default(),
             findings,
+            call_frames: Vec::new(),
             pad_read: false,
             is_dead: false,
             dataflow: Dataflow::default(),
@@ -166,10 +169,11 @@ impl<'a> Examiner<'a> {
         }
     }
 
-    /// Looks at where an instruction comes from. `opcode` is what the CPU got from the bus.
+    /// Looks at where an instruction comes from. A misread one is not what memory holds.
     #[inline]
-    fn check_fetch(&mut self, view: &View, executed: &Executed, opcode: u8) {
+    fn check_fetch(&mut self, view: &View, executed: &Executed, is_misread: bool) {
         let pc = executed.at.address;
+        let opcode = executed.instruction.opcode();
         if opcode == DI && (view.interrupts_enabled() || self.switches.di.is_none()) {
             self.switches.di = Some(self.tracker.site());
         } else if opcode == HALT && !view.interrupts_enabled() {
@@ -181,7 +185,7 @@ impl<'a> Examiner<'a> {
 
         if let 0x8000..0xA000 | 0xFE00..0xFF80 | 0xFFFF = pc {
             self.crash(view, ErrorKind::StrayExecution);
-        } else if opcode != executed.instruction.opcode() {
+        } else if is_misread {
             self.fetch_during_dma();
         } else if pc == 0x38 && self.rst38_is_trap || Some(pc) == self.crash_handler {
             self.crash(view, ErrorKind::CrashScreen);
@@ -316,7 +320,8 @@ impl Probe for Examiner<'_> {
         }
         self.complete_last(view, pc, view.sp());
         self.is_incomplete = true;
-        let executed = Executed::of(view, self.tracker.frame);
+        let mut executed = Executed::of(view, self.tracker.frame);
+        let is_misread = std::mem::replace(&mut executed.instruction.bytes[0], opcode) != opcode;
         self.tracker.note(executed);
         self.leaps.suspects.count_instruction(&self.tracker.calls);
         self.writes = 0;
@@ -329,7 +334,7 @@ impl Probe for Examiner<'_> {
         if std::mem::take(&mut self.dataflow.read_clobbered) {
             self.leaps.suspects.confirm_stack_overflow(&mut self.findings);
         }
-        self.check_fetch(view, &executed, opcode);
+        self.check_fetch(view, &executed, is_misread);
     }
 
     fn write(&mut self, view: &View, write: Write) {
@@ -428,6 +433,8 @@ impl Probe for Examiner<'_> {
             self.leaps.forget_slots_up_to(sp);
             self.leaps.direct_jump(context!(self, view), target, true);
             self.tracker.calls.call(view, target, sp);
+            self.call_frames.truncate(self.tracker.calls.calls().len() - 1);
+            self.call_frames.resize(self.tracker.calls.calls().len(), self.tracker.frame);
         }
     }
 

@@ -35,7 +35,9 @@ impl Examiner<'_> {
             let finding = match hang.kind {
                 ErrorKind::Hang => self.stall(machine, hang, scene, since),
                 kind => {
-                    let cause = scene.site.caller().unwrap_or_else(|| scene.site.clone());
+                    let mut cause = scene.site.caller().unwrap_or_else(|| scene.site.clone());
+                    cause.frame =
+                        self.call_frames.get(cause.calls().count()).copied().unwrap_or(since);
                     Finding::new(What::Runtime(kind), scene, cause)
                 }
             };

@@ -48,10 +48,10 @@ struct Words<'a> {
 }
 
 impl Words<'_> {
-    /// `update_player (player.c:42)`, `Player.update+$3` or `01:4A20`.
+    /// `update_player (player.c:42)`, `Player.update+$3` or `the code at 01:4A20`.
     fn code(&self, at: Location) -> String {
         match self.names.place(at) {
-            v1::Place { symbol, .. } if symbol.is_empty() => at.to_string(),
+            v1::Place { symbol, .. } if symbol.is_empty() => format!("the code at {at}"),
             v1::Place { symbol, line: 0, .. } => symbol,
             v1::Place { function, file, line, .. } => format!("{function} ({file}:{line})"),
         }
@@ -93,14 +93,19 @@ impl Words<'_> {
         let mut sentence = self.what(finding);
         if let Some(write) = &finding.last_write {
             let by = write.site.as_ref().map_or("a poke".into(), |site| self.writer(site));
-            let (target, value, frame) = (self.data(write.target), write.to, write.frame);
-            sentence += &format!(" {target} was last set, to {value}, by {by} in frame {frame}.");
+            // One byte of a pointer says little.
+            let value = match finding.what {
+                What::BadJump { through: Through::Pointer(_), .. } => String::new(),
+                _ => format!(" to {}", write.to),
+            };
+            let target = self.data(write.target);
+            sentence += &format!(" {target} was last set{value} in frame {} by {by}.", write.frame);
         }
         if let Some((kind, _)) = finding.ending
             && !matches!(finding.what, What::Runtime(_) | What::Hang { .. })
             && kind.is_fatal()
         {
-            sentence += &format!(" Then {}, at {}.", kind.explanation(), self.code(finding.at));
+            sentence += &format!(" Then {}, in {}.", kind.explanation(), self.code(finding.at));
         }
         if !finding.cause_is_certain {
             sentence += " This cause is likely, not certain.";
@@ -182,7 +187,7 @@ impl Words<'_> {
                 format!("A jump in {cause} went{through} to {to}, where no routine begins.")
             }
             What::RanOff => format!(
-                "No return or jump follows the code in {cause}, so the CPU ran on into what comes next."
+                "A return or a jump is missing in {cause}, so the CPU ran on into what comes next."
             ),
             What::StackOverflow { into, out_of_ram, bytes, calls } => {
                 let reached = if out_of_ram {

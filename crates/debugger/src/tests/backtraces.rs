@@ -31,17 +31,17 @@ fn an_interrupt_shows_as_its_vector_over_what_it_interrupted() {
     let wait: &[&[u8]] = &[&store(0xFFFF, 1), &store(0xFF0F, 0), &[0xFB], SPIN];
     let handler: &[&[u8]] = &[&call(INNER), &[0xD9]];
     let game = tiny(&[&call(OUTER)], &[(OUTER, wait), (0x40, handler), (INNER, &[WRITE, RET])]);
-    assert_eq!(backtrace(game), ["Inner", "VBlank vector", "VBlank vector", "Outer", "Main"]);
+    assert_eq!(backtrace(game), ["Inner", "VBlank vector", "Outer", "Main"]);
 }
 
 #[test]
-fn a_jump_table_that_pops_its_return_address_is_a_jump() {
+fn a_jump_table_that_pops_its_return_address_leaves_only_its_caller() {
     // pop hl; ld a,[hl+]; ld h,[hl]; ld l,a; jp hl
     let dispatch: &[&[u8]] = &[POP_HL, &[0x2A, 0x66, 0x6F], JP_HL];
     let outer: &[&[u8]] = &[RST_08, &(INNER as u16).to_le_bytes()];
     let game =
         tiny(&[&call(OUTER), SPIN], &[(8, dispatch), (OUTER, outer), (INNER, &[WRITE, RET])]);
-    assert_eq!(backtrace(game), ["Inner", "Main"]);
+    assert_eq!(backtrace(game), ["Inner", "Outer", "Main"]);
 }
 
 #[test]
