@@ -18,7 +18,7 @@ use framestep_types::{Buttons, Input};
 enum Benchmark {
     /// Saving and forking, beside PyBoy's save_state and load_state
     Checkpoints,
-    /// The size of a recording and the cost of verifying it, beside the bare core
+    /// The size of a recording and the cost of verifying and searching it, beside the bare core
     Archives,
     /// Memory and time to verify and review a long recording, beside a short one (first game only)
     Journals,

@@ -21,6 +21,8 @@ use crate::{
 
 const SAVES: usize = 15;
 const FORKS: u32 = 1_000;
+/// No write makes this true, so `why` goes back to the start, as for a byte that was written only there.
+const WHOLE_SEARCH: &[&str] = &["$DD00", "--made-true", "$DD00 > 255"];
 const VERIFY_ROUNDS: usize = 3;
 const STEPS_AN_HOUR: usize = 9_000;
 
@@ -98,9 +100,10 @@ pub async fn archives(games: &[Game], script: &Script, hours: usize) -> Result<(
     );
 
     let (mut ratios, mut sizes) = (Vec::new(), Vec::new());
+    let mut searches = Vec::new();
     println!(
-        "{:20} {:>8} {:>10} {:>10} {:>7} {:>9}",
-        "game", "MiB", "verify s", "core s", "speed", "peak MiB"
+        "{:20} {:>8} {:>10} {:>10} {:>7} {:>9} {:>11}",
+        "game", "MiB", "verify s", "core s", "speed", "peak MiB", "why/verify"
     );
     for (game, session) in games.iter().zip(&sessions) {
         let id = session.status().await?.moment().recording_id.clone();
@@ -118,24 +121,28 @@ pub async fn archives(games: &[Game], script: &Script, hours: usize) -> Result<(
         rounds.sort_by_key(|(cost, core)| (1e6 * core.div_duration_f64(cost.cpu_time)) as u64);
         let (cost, core) = rounds[VERIFY_ROUNDS / 2];
         let verify = cost.cpu_time;
+        let why = framestep_with("why", &file, &game.path, WHOLE_SEARCH)?.success()?.cpu_time;
+        searches.push(why.div_duration_f64(verify));
         let (size, ratio) =
             (archive.len() as f64 / f64::from(1 << 20), core.div_duration_f64(verify));
         println!(
-            "{:20} {size:8.2} {:10.2} {:10.2} {:6.0}% {:9.0}",
+            "{:20} {size:8.2} {:10.2} {:10.2} {:6.0}% {:9.0} {:11.2}",
             game.name,
             verify.as_secs_f64(),
             core.as_secs_f64(),
             ratio * 100.0,
-            cost.peak_mib()
+            cost.peak_mib(),
+            why.div_duration_f64(verify)
         );
         ratios.push(ratio);
         sizes.push(size);
     }
     let largest = sizes.iter().copied().fold(0.0, f64::max);
     println!(
-        "size: median {:.2} MiB, largest {largest:.2}; speed: geometric mean {:.0}%",
+        "size: median {:.2} MiB, largest {largest:.2}; speed: geometric mean {:.0}%; why: {:.2} of verify",
         median(sizes),
-        geometric_mean(&ratios) * 100.0
+        geometric_mean(&ratios) * 100.0,
+        geometric_mean(&searches)
     );
     Ok(())
 }
@@ -178,11 +185,21 @@ impl Cost {
 
 /// Runs `verify`, `review` or `report` on an archive.
 pub fn framestep(subcommand: &str, archive: &Path, rom: &Path) -> Result<Cost, Failure> {
+    framestep_with(subcommand, archive, rom, &[])
+}
+
+fn framestep_with(
+    subcommand: &str,
+    archive: &Path,
+    rom: &Path,
+    more: &[&str],
+) -> Result<Cost, Failure> {
     let before = children_cpu_time()?;
     let mut command = Command::new(env!("CARGO_BIN_EXE_framestep"));
     let mut process = command
         .arg(subcommand)
         .arg(archive)
+        .args(more)
         .arg("--rom")
         .arg(rom)
         .stdout(Stdio::null())

@@ -25,6 +25,8 @@ pub struct Played {
     pub first_difference: Option<Difference>,
     /// Why the route was not played to its end.
     pub stopped: Option<StopReason>,
+    /// Why the game crashed or hung on the way.
+    pub faults: Vec<v1::Fault>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -93,6 +95,7 @@ impl Session {
             done += reply.advanced_frames;
             played.frames += reply.advanced_frames;
             played.moment = reply.moment().clone();
+            played.faults.extend_from_slice(&reply.faults);
             let only_paused =
                 matches!(reply.stop_reason(), StopReason::Completed | StopReason::Deadline);
             if done < total && !(only_paused && reply.advanced_frames > 0) {

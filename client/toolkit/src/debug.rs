@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use framestep_client::{
-    Client, Error, Filter, Played, Reason, Result, Session, SymbolFile, Unary, v1,
-};
+use framestep_client::{Client, Error, Filter, Reason, Result, SymbolFile, Unary, v1};
 use framestep_debugger::{DEFAULT_MAX_FRAMES, DebugError, Debugger, Source};
 use framestep_recording::{Archive, Part, ReplayError};
 use framestep_session::complete;
@@ -16,7 +14,6 @@ use crate::{
     game::Cartridge,
     review,
     sources::{HasPlaces, Sources},
-    step::has_crashed,
 };
 
 /// A run that questions are asked about.
@@ -67,18 +64,6 @@ async fn last_recording(client: &Client, session_id: &str) -> Result<Option<Stri
     let filter = Filter { session_id: Some(session_id.into()), mine: false, newest: Some(1) };
     let listing = client.on_node(node_of(session_id)).recordings(&filter).await?;
     Ok(listing.items.into_iter().next().map(|recording| recording.recording_id))
-}
-
-/// Why a route ended in a crash. It is empty if it did not, or if the daemon will not say.
-pub async fn crash_of(session: &Session, played: &Played) -> Vec<v1::Fault> {
-    if !has_crashed(&played.moment) {
-        return Vec::new();
-    }
-    let frames = v1::FrameRange { from_frame: Some(played.start_frame), to_frame: None };
-    let request =
-        v1::ExplainRequest { frames: Some(frames), omit_pictures: true, ..Default::default() };
-    let faults = session.explain(request).await.map(|reply| reply.faults).unwrap_or_default();
-    faults.into_iter().filter(|fault| fault.is_error).collect()
 }
 
 #[derive(Default)]

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use framestep_client::{Played, Route};
-use framestep_toolkit::{debug::crash_of, sources::Sources, step::has_crashed, text::list};
+use framestep_toolkit::{sources::Sources, step::has_crashed, text::list};
 use framestep_types::SessionId;
 
 use crate::prelude::*;
@@ -26,7 +26,6 @@ impl Play {
         let played =
             session.play_with_progress(&route, |so_far| bar.set_position(so_far.frames)).await?;
 
-        let faults = crash_of(&session, &played).await;
         let stop_reason = word(played.stopped.unwrap_or(v1::StopReason::Completed));
         let marks = when(played.marks > 0, format!(" and {}", count(played.marks as u64, "mark")));
         let text = lines([
@@ -41,7 +40,7 @@ impl Play {
                 format!("stopped before the end: {}", stop_reason.replace('_', " ")),
             ),
             pictures(&played),
-            text::faults(&faults, &Sources::default(), session.id()),
+            text::faults(&played.faults, &Sources::default(), session.id()),
         ]);
         let first_difference = played
             .first_difference
@@ -49,7 +48,7 @@ impl Play {
             .map(|first| fields!(first; step, frame, expected, actual));
         let counts = fields!(
             played; steps, marks, skipped_frames, compared, differing, advanced_frames: played.frames,
-            stop_reason: stop_reason, first_difference: first_difference, faults: json::each(&faults, json::fault),
+            stop_reason: stop_reason, first_difference: first_difference, faults: json::each(&played.faults, json::fault),
         );
         let json = join(json::moment(&played.moment), counts);
         let whole = played.stopped.is_none() && !has_crashed(&played.moment);

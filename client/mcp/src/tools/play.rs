@@ -3,7 +3,6 @@
 use framestep_client::{Played, Route};
 use framestep_toolkit::{
     archive::{self, Locator},
-    debug::crash_of,
     step,
 };
 use framestep_types::{Button, Buttons, Input};
@@ -209,7 +208,7 @@ impl Play {
                 "differingPictures": played.differing,
                 "firstDifference": difference,
             }))
-            .with(causes(server, &crash_of(&session, &played).await).await);
+            .with(causes(server, &played.faults).await);
         let began = played.start_frame - played.skipped_frames;
         let shifted = route.start_frame.filter(|&frame| frame != began).map(|frame| {
             format!("the route began at frame {frame}, not {began}; emulator_run with restart:true and the same initialFrames lines them up")
