@@ -156,11 +156,12 @@ impl Finding {
     }
 }
 
-/// The faults of a run. One that happens again at the same place is told once.
+/// The faults of a run. One that the game survives is told once for each place.
 #[derive(Default)]
 pub(super) struct Findings {
     pub all: Vec<Finding>,
     omitted: Vec<(&'static str, Location)>,
+    omitted_crashes: u64,
 }
 
 impl Findings {
@@ -181,17 +182,21 @@ impl Findings {
     }
 
     pub fn add(&mut self, finding: Finding) {
-        // Warnings must not crowd out a crash, nor one crash another with the same ending.
-        let crashes = || self.all.iter().filter(|known| known.is_fatal());
-        let is_new_crash = finding.is_fatal()
-            && crashes().count() < MAX_PLACES_OF_A_KIND
-            && crashes().all(|known| known.cause.at != finding.cause.at);
-        if is_new_crash || self.has_room(finding.what.kind(), finding.at) {
-            self.all.push(finding);
+        if finding.is_fatal() {
+            // Each crash is told, since the game was started again between them. The latest always is.
+            let crashes: Vec<_> =
+                (0..self.all.len()).filter(|&index| self.all[index].is_fatal()).collect();
+            if let Some(&last) = crashes.get(MAX_PLACES_OF_A_KIND - 1) {
+                self.all.remove(last);
+                self.omitted_crashes += 1;
+            }
+        } else if !self.has_room(finding.what.kind(), finding.at) {
+            return;
         }
+        self.all.push(finding);
     }
 
     pub fn omitted(&self) -> u64 {
-        self.omitted.len() as u64
+        self.omitted.len() as u64 + self.omitted_crashes
     }
 }

@@ -92,8 +92,7 @@ impl<'a> Inquiry<'a> {
             return;
         }
         let hang = self.hang_watch.examine(machine, self.names.symbols, TRIAL_FRAMES);
-        let is_long_silent =
-            self.hang_watch.has_read_pad() && self.hang_watch.unread_frames() >= SILENT_FRAMES;
+        let is_long_silent = self.hang_watch.unread_frames() >= SILENT_FRAMES;
         let is_proved = hang.as_ref().is_some_and(|hang| hang.verdict == Verdict::Stuck);
         if !is_proved
             && (hang.is_none() && !is_long_silent || reads_pad_soon(machine.clone()).await)
@@ -103,7 +102,7 @@ impl<'a> Inquiry<'a> {
         let since = self.last_pad_read();
         match hang {
             Some(hang) => self.examiner(machine).hang(machine, &hang, since),
-            None => self.examiner(machine).deaf(since),
+            None => self.examiner(machine).deaf(machine, since),
         }
     }
 

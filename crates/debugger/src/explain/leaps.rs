@@ -346,7 +346,13 @@ fn bad_jump(context: &Context, scene: Scene, pointer: Tag, to: Location) -> Find
         Kind::TableEntry => Through::Table(pointer.source),
         _ => Through::Pointer(pointer.source),
     };
-    let cause = outside_helpers(context.tracker, scene.site.clone(), pointer);
+    let mut cause = outside_helpers(context.tracker, scene.site.clone(), pointer);
+    // C keeps these names for the compiler's own routines.
+    while context.names.function(cause.at).is_some_and(|function| function.starts_with("__"))
+        && let Some(caller) = cause.caller()
+    {
+        cause = caller;
+    }
     let last_write = pointer.source.and_then(|source| context.shadow.last_write(source));
     Finding { last_write, ..Finding::new(What::BadJump { to, through }, scene, cause) }
 }

@@ -17,7 +17,7 @@ mod wreck;
 
 use std::ops::{ControlFlow, RangeInclusive};
 
-use finding::Finding;
+use finding::{Finding, What};
 use framestep_api::v1;
 use framestep_gameboy::Machine;
 use framestep_monitor::Level;
@@ -49,7 +49,7 @@ impl Debugger {
         Ok(v1::ExplainResponse { faults, searched, omitted_faults: findings.omitted() })
     }
 
-    /// The errors that showed in the frames of a step, without pictures.
+    /// The errors that showed in the frames of a step, and those that led up to its crash. They have no pictures.
     pub async fn faults_in(&self, frames: RangeInclusive<u64>) -> Result<Vec<v1::Fault>> {
         let to = self.frame(Some(*frames.end()))?;
         // A step that crashed early may have gone on for long, so the replay ends with the game.
@@ -59,12 +59,15 @@ impl Debugger {
         inquiry.examine_end(&machine);
 
         let mut findings = inquiry.finish().all;
-        // The session's own count of frames without a pad read may have begun later than this one.
-        let last_crash =
-            findings.iter().rfind(|finding| finding.is_fatal()).map(|crash| crash.frame);
+        findings.retain(|finding| finding.level == Level::Error);
+        findings.sort_by_key(|finding| finding.frame);
+        // The session may have counted to a hang from a later frame, so the last crash is the step's
+        // whenever it showed. What led up to it may be older still.
+        let crashes = findings.iter().filter(|finding| finding.is_fatal());
+        let life_began = crashes.map(|crash| crash.frame).rev().nth(1).unwrap_or(0);
         findings.retain(|finding| {
-            finding.level == Level::Error
-                && (frames.contains(&finding.frame) || Some(finding.frame) == last_crash)
+            let is_misuse = matches!(finding.what, What::Runtime(kind) if !kind.is_fatal());
+            frames.contains(&finding.frame) || finding.frame > life_began && !is_misuse
         });
         Ok(in_words(&mut findings, self.names()))
     }

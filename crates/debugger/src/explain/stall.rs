@@ -1,6 +1,6 @@
 //! Finds what keeps a game that has hung from going on.
 
-use framestep_gameboy::Machine;
+use framestep_gameboy::{Flow, Machine};
 use framestep_monitor::{ErrorKind, Hang, Level, Verdict};
 use framestep_types::Location;
 
@@ -47,9 +47,20 @@ impl Examiner<'_> {
         self.findings.add(Finding { frame, at: hang.at, ..finding });
     }
 
-    /// The game does not read the pad, and no loop was found.
-    pub fn deaf(&mut self, since: u64) {
-        let scene = self.tracker.scene();
+    /// The game does not read the pad, and its state does not recur. The outermost jump that it
+    /// makes in the next frames stands for its loop.
+    pub fn deaf(&mut self, machine: &Machine, since: u64) {
+        let (mut machine, mut tracker) = (machine.clone(), self.tracker.clone());
+        let (mut scene, mut least_depth) = (self.tracker.scene(), usize::MAX);
+        for _ in 0..SHOWN_ROUNDS {
+            tracker.trace_frame(&mut machine, self.tracker.frame, &mut |_, tracker, _| {
+                let depth = tracker.calls.calls().len();
+                if depth < least_depth && matches!(tracker.last().instruction.flow(), Flow::Jump(_))
+                {
+                    (scene, least_depth) = (tracker.scene(), depth);
+                }
+            });
+        }
         let cause = scene.site.clone();
         let what = What::Hang { wait: Wait::Busy, verdict: Verdict::Waiting, since };
         let finding = Finding::new(what, scene, cause);

@@ -49,6 +49,8 @@ pub(super) struct Suspect {
     /// Those that have run since, outside interrupts.
     pub instructions: u32,
     healthy_frames: u32,
+    /// The CPU was off its course already.
+    is_aftermath: bool,
 }
 
 #[derive(Default)]
@@ -101,6 +103,7 @@ impl Suspects {
             depth,
             instructions: 0,
             healthy_frames: 0,
+            is_aftermath: self.any_is(Evidence::Conclusive),
         });
     }
 
@@ -152,6 +155,14 @@ impl Suspects {
             suspect.evidence = Evidence::Conclusive;
         } else if let Some(finding) = self.unproved_overflow.take() {
             findings.add(finding);
+        } else {
+            let is_overflow =
+                |known: &&mut Finding| matches!(known.what, What::StackOverflow { .. });
+            findings
+                .all
+                .iter_mut()
+                .filter(is_overflow)
+                .for_each(|known| known.level = Level::Error);
         }
     }
 
@@ -186,8 +197,9 @@ impl Suspects {
         findings: &mut Findings,
         mut is_over: impl FnMut(&mut Suspect) -> bool,
     ) {
-        let mut wrecked_in = None;
-        for Suspect { mut finding, evidence, leap, .. } in self.open.extract_if(.., &mut is_over) {
+        for Suspect { mut finding, evidence, leap, is_aftermath, .. } in
+            self.open.extract_if(.., &mut is_over)
+        {
             if evidence == Evidence::Odd {
                 // What harmed nothing this time may crash the next, but not if it keeps doing no harm.
                 let survivals = self.survivals.entry(leap).or_default();
@@ -198,11 +210,10 @@ impl Suspects {
                 if let What::StackOverflow { .. } = finding.what {
                     self.unproved_overflow = Some(finding);
                 }
-            } else if evidence > Evidence::Odd && wrecked_in != Some(finding.frame) {
+            } else if evidence > Evidence::Odd && !is_aftermath {
                 if evidence == Evidence::Strong {
                     finding.level = Level::Warning;
                 } else {
-                    wrecked_in = Some(finding.frame);
                     self.seen.remove(&leap);
                 }
                 findings.add(finding);

@@ -245,9 +245,7 @@ impl Words<'_> {
             Wait::Loop { obstacle, .. } => {
                 (format!("loops in {place} and does not leave"), obstacle)
             }
-            Wait::Busy => {
-                (format!("was last in {place} and goes on for another minute as it is"), None)
-            }
+            Wait::Busy => (format!("keeps busy in {place}, and does so for another minute"), None),
         };
         let cause = self.site(&finding.cause, &finding.cause);
         let why = match obstacle {
@@ -267,6 +265,10 @@ impl Words<'_> {
             Verdict::Idle => " It has no way out, so this may be a deliberate ending.",
             Verdict::Waiting => " It may yet go on.",
         };
-        format!("The game {state}{why}. It has not read the pad since frame {since}.{doubt}")
+        let silence = match since {
+            0 => "It has never read the pad".into(),
+            _ => format!("It has not read the pad since frame {since}"),
+        };
+        format!("The game {state}{why}. {silence}.{doubt}")
     }
 }

@@ -128,4 +128,25 @@ fn a_reboot_begins_again_and_each_fault_has_its_picture() {
     assert_eq!(seen, [(4, 0x3000), (10, 0x3100)]);
     assert!(found.iter().all(|fault| fault.picture.starts_with(b"\x89PNG")));
     assert_eq!(complete(game.faults_in(7..=12)).unwrap().len(), 1);
+
+    let again = [step("none:3 a:3"), Action::Reboot, step("none:3 a:3")];
+    let of_step = complete(debugger(&rom, &[], Model::Dmg, &[&again]).faults_in(7..=12)).unwrap();
+    assert_eq!(of_step.iter().map(|fault| fault.cause_frame).collect::<Vec<_>>(), [10]);
+}
+
+#[test]
+fn a_step_that_crashes_tells_of_the_overflow_that_came_before_it() {
+    let game = demo(framestep_demo::BUGS, Model::Cgb, "select+a+b:2 none:240");
+    let of_step = complete(game.faults_in(354..=362)).unwrap();
+    assert_eq!((&*of_step[0].kind, of_step.len()), ("stack_overflow", 2));
+    assert!(of_step[0].frame < 354);
+}
+
+#[test]
+fn a_loop_that_keeps_time_and_counts_is_doubted_at_its_own_jump() {
+    // Counts frames in a word, each after a call that waits for line 0 and then line 144.
+    let wait: &[&[u8]] = &[&[0xF0, 0x44, 0xA7, 0x20, 0xFB, 0xF0, 0x44, 0xFE, 144, 0x20, 0xFA], RET];
+    let rom = tiny_rom(&[&call(INNER), &[0x13, 0x18, 0xFA]], &[(INNER, wait)]);
+    let game = debugger(&rom, &[TINY_SYMBOLS.as_bytes()], Model::Dmg, &[&[step("none:400")]]);
+    assert_eq!(causes(game), warning("hang", "Main+$4"));
 }

@@ -105,10 +105,6 @@ impl HangWatch {
         self.unread_frames
     }
 
-    pub fn has_read_pad(&self) -> bool {
-        self.has_read_pad
-    }
-
     pub fn has_reported(&self) -> bool {
         self.reported
     }
