@@ -102,7 +102,7 @@ impl CallStack {
     }
 
     #[inline(always)]
-    fn enter(&mut self, call: Call) {
+    pub fn enter(&mut self, call: Call) {
         if self.calls.len() == MAX_DEPTH {
             self.pop();
         }

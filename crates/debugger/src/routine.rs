@@ -9,6 +9,7 @@ use framestep_types::{Location, Registers};
 
 use crate::{
     DebugError, Debugger, Result,
+    calls::Call,
     debugger::count,
     explain::faults_of_routine,
     names::{Names, read_variables, registers_of},
@@ -53,19 +54,36 @@ impl Debugger {
         let mut machine = start.clone();
         let mut tracker = Tracker::default();
         let mut returned = None;
-        for frame in frame + 1..=frame + max_frames {
+        let frames = frame + 1..=frame + max_frames;
+        for frame in frames.clone() {
             tracker.trace_frame(&mut machine, frame, &mut |view, _, _| {
                 if view.location().address == RETURN_ADDRESS && view.sp() > slot {
                     returned.get_or_insert_with(|| outcome(view));
                 }
             });
-            if let Some(response) = returned {
-                return Ok(v1::CallRoutineResponse { returned: true, ..response? });
+            if returned.is_some() {
+                break;
             }
             pause().await;
         }
-        let response = outcome(&machine.view())?;
-        let faults = faults_of_routine(names, start, frame + 1..=frame + max_frames).await;
+        let response = match returned {
+            Some(response) => v1::CallRoutineResponse { returned: true, ..response? },
+            None => outcome(&machine.view())?,
+        };
+        let site = Location { bank: 0, address: RETURN_ADDRESS };
+        let call = Call {
+            site,
+            target: routine,
+            slot,
+            return_address: RETURN_ADDRESS,
+            is_interrupt: false,
+        };
+        let mut faults = faults_of_routine(names, start, call, frames).await;
+        for fault in &mut faults {
+            for backtrace in [&mut fault.backtrace, &mut fault.cause_backtrace] {
+                backtrace.pop_if(|outermost| outermost.address == u32::from(RETURN_ADDRESS));
+            }
+        }
         Ok(v1::CallRoutineResponse { faults, ..response })
     }
 }

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fmt};
 
 use framestep_types::Location;
 
-use crate::{NameError, canonical, formats::Label};
+use crate::{NameError, canonical};
 
 const BANK_BYTES: u32 = 0x4000;
 /// SDCC marks where a function's last step starts, not where it ends. The optimiser can make that
@@ -94,15 +94,14 @@ pub(crate) struct Lines {
 }
 
 impl Lines {
-    pub fn new(records: LineRecords, labels: &[Label]) -> Self {
+    pub fn new(records: LineRecords, labels: impl Iterator<Item = Location>) -> Self {
         let LineRecords { files, mut c, mut assembly, mut functions } = records;
         if files.is_empty() {
             return Self::default();
         }
         let mut files: Vec<_> = files.into_iter().collect();
         files.sort_by_key(|&(_, index)| index);
-        let in_code = labels.iter().filter(|label| !label.is_mapper_port());
-        let mut labels: Vec<_> = in_code.filter_map(|label| rom_offset(label.location)).collect();
+        let mut labels: Vec<_> = labels.filter_map(rom_offset).collect();
         labels.sort_unstable();
         functions.sort_unstable();
         for records in [&mut c, &mut assembly] {

@@ -52,12 +52,13 @@ impl Symbols {
         all.globals.dedup();
         all.scene_titles.sort();
         all.labels = merge(all.labels);
+        let in_code = all.labels.iter().filter(|label| !label.is_mapper_port());
         Ok(Self {
             files: summaries,
             places: best_of_each_place(&all.labels, |label| !label.names_nothing()).into(),
             places_in_analysis_1: best_of_each_place(&all.labels, |_| true).into(),
             gb_studio: GbStudio::recognise(&all),
-            lines: Lines::new(all.lines, &all.labels).into(),
+            lines: Lines::new(all.lines, in_code.map(|label| label.location)).into(),
             labels: all.labels.into(),
             constants: all.constants.into(),
             globals: all.globals.into(),

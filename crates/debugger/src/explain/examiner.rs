@@ -47,6 +47,8 @@ pub(super) struct Examiner<'a> {
     pub pad_read: bool,
     /// The game has crashed or hung, and what the CPU does now is of no interest.
     pub is_dead: bool,
+    /// Nor is it once it has reached this address.
+    pub end: Option<u16>,
     dataflow: Dataflow,
     stack: Stack,
     crash_handler: Option<u16>,
@@ -102,6 +104,7 @@ impl<'a> Examiner<'a> {
             call_frames: Vec::new(),
             pad_read: false,
             is_dead: false,
+            end: None,
             dataflow: Dataflow::default(),
             stack: Stack::new(top),
             crash_handler: traps::crash_handler(names.rom),
@@ -315,6 +318,7 @@ impl<'a> Examiner<'a> {
 
 impl Probe for Examiner<'_> {
     fn instruction(&mut self, view: &View, pc: u16, opcode: u8) {
+        self.is_dead |= self.end == Some(pc);
         if self.is_dead {
             return;
         }
@@ -430,6 +434,7 @@ impl Probe for Examiner<'_> {
 
     fn call(&mut self, view: &View, target: u16, sp: u16) {
         if !self.is_dead {
+            self.stack.has_had_call = true;
             self.leaps.forget_slots_up_to(sp);
             self.leaps.direct_jump(context!(self, view), target, true);
             self.tracker.calls.call(view, target, sp);

@@ -10,7 +10,11 @@ use super::{
     examiner::Examiner,
     finding::{Findings, What},
 };
-use crate::{calls::CallStack, names::Names, stretch::Watcher};
+use crate::{
+    calls::{Call, CallStack},
+    names::Names,
+    stretch::Watcher,
+};
 
 /// A game that has stopped reading the pad when its run ends is played on for this long: a minute.
 const LOOK_AHEAD_FRAMES: u32 = 3_600;
@@ -50,6 +54,14 @@ impl<'a> Inquiry<'a> {
 
     pub fn ending_with_game(self, ends_from: u64) -> Self {
         Self { ends_from, ..self }
+    }
+
+    /// For a routine that runs alone on `machine`, up to its return from `call`.
+    pub fn of_routine(names: Names<'a>, machine: &Machine, call: Call) -> Self {
+        let mut inquiry = Self::new(names, 0).ending_with_game(0);
+        inquiry.calls.enter(call);
+        inquiry.examiner(machine).end = Some(call.return_address);
+        inquiry
     }
 
     fn examiner(&mut self, machine: &Machine) -> &mut Examiner<'a> {

@@ -24,7 +24,9 @@ use framestep_monitor::Level;
 use framestep_session::pause;
 use inquiry::Inquiry;
 
-use crate::{Debugger, Result, debugger::BACKTRACE_FRAMES, names::Names, stretch::Watcher};
+use crate::{
+    Debugger, Result, calls::Call, debugger::BACKTRACE_FRAMES, names::Names, stretch::Watcher,
+};
 
 /// How long before the frames that were asked for a cause is looked for: a minute.
 const CAUSE_FRAMES: u64 = 3_600;
@@ -90,13 +92,14 @@ impl Debugger {
     }
 }
 
-/// Why a routine that runs alone on `machine` does not return.
+/// What goes wrong in a routine that runs alone on `machine`, up to its return from `call`.
 pub(crate) async fn faults_of_routine(
     names: Names<'_>,
     mut machine: Machine,
+    call: Call,
     frames: RangeInclusive<u64>,
 ) -> Vec<v1::Fault> {
-    let mut inquiry = Inquiry::new(names, 0).ending_with_game(0);
+    let mut inquiry = Inquiry::of_routine(names, &machine, call);
     for frame in frames {
         if inquiry.run_frame(&mut machine, frame).is_break() {
             break;

@@ -22,6 +22,8 @@ pub(super) struct Stack {
     pub top: u16,
     /// The game set `top` by a number, and did not merely restore it.
     top_is_stated: bool,
+    /// A table that is popped through has interrupts, but no calls.
+    pub has_had_call: bool,
     /// The instruction that last took SP above the top.
     overshoot: Option<Site>,
     /// The lowest address that has been looked up among the symbols.
@@ -35,6 +37,7 @@ impl Stack {
         Self {
             top,
             top_is_stated: false,
+            has_had_call: false,
             overshoot: None,
             deepest: top,
             claims: vec![Location::default(); 0x1_0000],
@@ -44,6 +47,7 @@ impl Stack {
     pub fn switch(&mut self, top: u16, is_stated: bool) {
         self.top = top;
         self.top_is_stated = is_stated;
+        self.has_had_call = false;
         self.overshoot = None;
         self.deepest = top;
     }
@@ -51,8 +55,11 @@ impl Stack {
     /// The last instruction has moved SP up from `from` to `to`.
     #[inline]
     pub fn shrink(&mut self, tracker: &mut Tracker, from: u16, to: u16) {
-        let is_in_use = self.deepest < self.top;
-        if self.top_is_stated && is_in_use && from <= self.top && (to > self.top || to < from) {
+        if self.top_is_stated
+            && self.has_had_call
+            && from <= self.top
+            && (to > self.top || to < from)
+        {
             self.overshoot = Some(tracker.site());
         }
     }

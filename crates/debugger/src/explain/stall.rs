@@ -14,7 +14,7 @@ use crate::{calls::Site, tracker::Scene};
 /// The longest round of a loop that a trial finds.
 const LONGEST_ROUND_FRAMES: u64 = 64;
 /// After this many, the last instructions are the loop's own and not a handler's.
-const SHOWN_ROUNDS: u32 = 8;
+const SHOWN_ROUNDS: u32 = 16;
 const INTERRUPT_ENABLE: u16 = 0xFFFF;
 const VIDEO_INTERRUPTS: u8 = 0x03;
 

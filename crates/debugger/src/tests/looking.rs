@@ -132,6 +132,21 @@ fn a_routine_that_never_returns_is_explained() {
 }
 
 #[test]
+fn a_routine_that_spoils_its_return_address_or_misuses_the_hardware_is_explained() {
+    let game = demo(framestep_demo::BUGS, Model::Cgb, "none:1");
+    let request = v1::CallRoutineRequest { routine: "clear_trail".into(), ..Default::default() };
+    let called = complete(game.call_routine(&request)).unwrap();
+    assert_eq!((called.returned, &*called.faults[0].kind), (false, "return_address_overwritten"));
+    assert_eq!(functions(&called.faults[0].backtrace), ["clear_trail"]);
+
+    let request = v1::CallRoutineRequest { routine: "Inner".into(), ..request };
+    let called =
+        complete(tiny(&[SPIN], &[(INNER, &[&store(0xA000, 1), RET])]).call_routine(&request))
+            .unwrap();
+    assert_eq!((called.returned, &*called.faults[0].kind), (true, "cartridge_ram_disabled"));
+}
+
+#[test]
 fn a_question_that_cannot_be_answered_says_why() {
     let game = Debugger { max_frames: 100, ..demo(HEALTHY, Model::Dmg, WINNING_ROUTE) };
     let hit = |request| complete(game.find_hit(&request)).unwrap_err();

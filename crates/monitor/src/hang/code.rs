@@ -6,7 +6,7 @@ use framestep_gameboy::{Flow, Instruction};
 use framestep_symbols::Symbols;
 use framestep_types::Location;
 
-use super::{INTERRUPT_ENABLE, JOYPAD, trial::Trial};
+use super::trial::{INTERRUPT_ENABLE, JOYPAD, Trial};
 
 /// A side path of a loop that has not come back after this many instructions leaves it.
 const LONGEST_DETOUR: usize = 48;

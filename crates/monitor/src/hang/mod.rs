@@ -10,7 +10,7 @@ use framestep_gameboy::{Flow, Instruction, Machine};
 use framestep_symbols::Symbols;
 use framestep_types::Location;
 use serde::{Deserialize, Serialize};
-use trial::Trial;
+use trial::{INTERRUPT_ENABLE, JOYPAD, Trial};
 
 use crate::{ErrorKind, Level, traps};
 
@@ -143,10 +143,8 @@ impl Hang {
     }
 }
 
-const JOYPAD: u16 = 0xFF00;
 const SERIAL_CONTROL: u16 = 0xFF02;
 const TIMER_CONTROL: u16 = 0xFF07;
-const INTERRUPT_ENABLE: u16 = 0xFFFF;
 const HALT: u8 = 0x76;
 
 fn asleep(machine: &Machine) -> Option<Hang> {

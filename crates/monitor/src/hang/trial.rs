@@ -12,6 +12,8 @@ const MAX_PLACES: usize = 4_096;
 /// A longer loop can miss the line that it polls for, and meet it frames later.
 const TIGHT_LOOP_INSTRUCTIONS: usize = 16;
 
+pub(super) const JOYPAD: u16 = 0xFF00;
+pub(super) const INTERRUPT_ENABLE: u16 = 0xFFFF;
 const STAT: u16 = 0xFF41;
 const LY: u16 = 0xFF44;
 const INTERRUPT_FLAGS: u16 = 0xFF0F;

@@ -15,10 +15,11 @@ pub async fn check(checker: &Checker<'_>, place: &Place, call: &Call) -> Result<
         }
         reply => reply?,
     };
-    if !reply.returned {
-        let error = reply.faults.iter().find(|fault| fault.is_error);
+    let error = reply.faults.iter().find(|fault| fault.is_error);
+    if !reply.returned || error.is_some() {
         let frames = count(call.request.max_frames.into(), "frame");
         let message = match error {
+            Some(_) if reply.returned => format!("{routine} returned, but made an error"),
             Some(_) => format!("{routine} never returned"),
             None => format!("{routine} did not return within {frames}"),
         };
