@@ -1,7 +1,7 @@
 //! The heavy probe: it follows every instruction, and notes each fault with what set it off.
 
 use framestep_gameboy::{Flow, Lock, Machine, Probe, View, Write};
-use framestep_monitor::{ErrorKind, Level, traps};
+use framestep_monitor::{ErrorKind, traps};
 use framestep_types::{Location, Model};
 
 use super::{
@@ -11,7 +11,6 @@ use super::{
     shadow::{Kind, Shadow, Tag, mapped},
     stack::{LARGEST_FRAME, Stack},
     suspects::Evidence,
-    wreck,
 };
 use crate::{
     calls::{CallStack, Site},
@@ -19,11 +18,7 @@ use crate::{
     tracker::{Executed, Tracker},
 };
 
-const DI: u8 = 0xF3;
-const HALT: u8 = 0x76;
-const INTERRUPT_FLAGS: u16 = 0xFF0F;
-const OAM_DMA: u16 = 0xFF46;
-const INTERRUPT_ENABLE: u16 = 0xFFFF;
+pub(super) const INTERRUPT_ENABLE: u16 = 0xFFFF;
 
 /// The last instructions that could keep an interrupt away.
 #[derive(Default)]
@@ -49,14 +44,14 @@ pub(super) struct Examiner<'a> {
     pub is_dead: bool,
     /// Nor is it once it has reached this address.
     pub end: Option<u16>,
-    dataflow: Dataflow,
+    pub dataflow: Dataflow,
     stack: Stack,
-    crash_handler: Option<u16>,
-    rst38_is_trap: bool,
+    pub crash_handler: Option<u16>,
+    pub rst38_is_trap: bool,
     is_dmg: bool,
     /// The last instruction had been read as data.
-    is_in_data: bool,
-    nops: u32,
+    pub is_in_data: bool,
+    pub nops: u32,
     is_incomplete: bool,
     /// How many bytes the instruction has written.
     writes: usize,
@@ -169,118 +164,6 @@ impl<'a> Examiner<'a> {
                 self.leaps.direct_jump(context!(self, view), pc, false);
             }
             _ => {}
-        }
-    }
-
-    /// Looks at where an instruction comes from. A misread one is not what memory holds.
-    #[inline]
-    fn check_fetch(&mut self, view: &View, executed: &Executed, is_misread: bool) {
-        let pc = executed.at.address;
-        let opcode = executed.instruction.opcode();
-        if opcode == DI && (view.interrupts_enabled() || self.switches.di.is_none()) {
-            self.switches.di = Some(self.tracker.site());
-        } else if opcode == HALT && !view.interrupts_enabled() {
-            self.halt_without_interrupts(view, executed);
-        }
-        self.nops = if opcode == 0 { self.nops + 1 } else { 0 };
-        let was_in_data =
-            std::mem::replace(&mut self.is_in_data, self.shadow.take_data_mark(executed.at));
-
-        if let 0x8000..0xA000 | 0xFE00..0xFF80 | 0xFFFF = pc {
-            self.crash(view, ErrorKind::StrayExecution);
-        } else if is_misread {
-            self.fetch_during_dma();
-        } else if pc == 0x38 && self.rst38_is_trap || Some(pc) == self.crash_handler {
-            self.crash(view, ErrorKind::CrashScreen);
-        } else if self.is_in_data && !was_in_data {
-            self.odd_instruction(view, Evidence::Strong);
-        } else if self.nops == wreck::ODD_NOPS || wreck::is_odd(executed) {
-            self.odd_instruction(view, Evidence::Odd);
-        }
-    }
-
-    /// With an interrupt pending, the CPU reads the byte after such a HALT twice.
-    #[cold]
-    fn halt_without_interrupts(&mut self, view: &View, halt: &Executed) {
-        let is_pending =
-            view.peek_mapped(INTERRUPT_ENABLE) & view.peek_mapped(INTERRUPT_FLAGS) & 0x1F != 0;
-        let next = view.instruction_at(halt.instruction.next());
-        let leap = (halt.at, halt.at);
-        if is_pending && next.length() > 1 && self.leaps.suspects.is_new(leap) {
-            let scene = self.tracker.scene();
-            let cause = self.switches.di.clone().unwrap_or_else(|| scene.site.clone());
-            let depth = self.tracker.calls.calls().len();
-            self.leaps.suspects.add(
-                Finding::new(What::HaltBug, scene, cause),
-                Evidence::Odd,
-                leap,
-                depth,
-            );
-        }
-    }
-
-    #[cold]
-    fn fetch_during_dma(&mut self) {
-        let start = self
-            .shadow
-            .last_write(Location { bank: 0, address: OAM_DMA })
-            .and_then(|write| write.site);
-        let at = self.tracker.last().at;
-        if let Some(start) = start.filter(|start| {
-            at.address >> 13 != 5 && self.leaps.suspects.is_new((start.at, start.at))
-        }) {
-            let leap = (start.at, start.at);
-            let finding = Finding::new(What::FetchDuringDma, self.tracker.scene(), start);
-            self.leaps.suspects.add(
-                finding,
-                Evidence::Strong,
-                leap,
-                self.tracker.calls.calls().len(),
-            );
-        }
-    }
-
-    #[cold]
-    fn read_before_write(&mut self, tag: Tag) {
-        let Some(byte) = tag.source else { return };
-        self.dataflow.forgive(&mut self.shadow, byte);
-        let what = What::ReadBeforeWrite { byte };
-        let variable = |at| {
-            self.names
-                .symbols
-                .variable_at(at)
-                .filter(|known| known.size.is_some())
-                .map_or(at, |known| known.start)
-        };
-        let is_told = |known: &Finding| match known.what {
-            What::ReadBeforeWrite { byte: other } => {
-                variable(other) == variable(byte) || known.cause.at == tag.reader
-            }
-            _ => false,
-        };
-        if !self.findings.all.iter().any(is_told)
-            && self.findings.has_room(what.kind(), self.tracker.last().at)
-        {
-            let scene = self.tracker.scene();
-            let cause = self.names.site_near(&scene.site, tag.reader);
-            self.findings
-                .add(Finding { level: Level::Warning, ..Finding::new(what, scene, cause) });
-        }
-    }
-
-    /// A misuse of the hardware by the instruction that is running.
-    #[cold]
-    fn misuse(&mut self, kind: ErrorKind) {
-        let is_wrecked = self.is_dead || self.leaps.suspects.any_is(Evidence::Odd);
-        if !is_wrecked && self.findings.has_room(kind.name(), self.tracker.last().at) {
-            let scene = self.tracker.scene();
-            let cause = scene.site.clone();
-            let finding = Finding::new(What::Runtime(kind), scene, cause);
-            self.findings.add(Finding {
-                level: kind.level(),
-                ending: Some((kind, None)),
-                ..finding
-            });
         }
     }
 

@@ -5,9 +5,11 @@
 mod crash;
 mod dataflow;
 mod examiner;
+mod fetch;
 mod finding;
 mod inquiry;
 mod leaps;
+mod misuse;
 mod shadow;
 mod stack;
 mod stall;

@@ -5,7 +5,7 @@ use framestep_monitor::{ErrorKind, Hang, Level, Verdict};
 use framestep_types::Location;
 
 use super::{
-    examiner::Examiner,
+    examiner::{Examiner, INTERRUPT_ENABLE},
     finding::{Finding, Obstacle, Wait, What},
     suspects::Evidence,
 };
@@ -15,7 +15,6 @@ use crate::{calls::Site, tracker::Scene};
 const LONGEST_ROUND_FRAMES: u64 = 64;
 /// After this many, the last instructions are the loop's own and not a handler's.
 const SHOWN_ROUNDS: u32 = 16;
-const INTERRUPT_ENABLE: u16 = 0xFFFF;
 const VIDEO_INTERRUPTS: u8 = 0x03;
 
 impl Examiner<'_> {
