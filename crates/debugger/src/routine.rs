@@ -1,7 +1,7 @@
 //! Runs one routine on a copy of a machine.
 
 use framestep_api::{region_from_wire, v1};
-use framestep_gameboy::{Machine, View};
+use framestep_gameboy::{Machine, Probe, View};
 use framestep_monitor::{MachineMemory, read_range};
 use framestep_session::pause;
 use framestep_symbols::{Assignment, Variable};
@@ -9,12 +9,11 @@ use framestep_types::{Location, Registers};
 
 use crate::{
     DebugError, Debugger, Result,
-    calls::Call,
+    calls::{Call, word_at},
     debugger::count,
     explain::faults_of_routine,
     names::{Names, read_variables, registers_of},
     stretch::poke,
-    tracker::Tracker,
 };
 
 /// No code lies here, and no buffer overrun is likely to leave this address.
@@ -24,6 +23,25 @@ const MAX_STACK_BYTES: usize = 256;
 const MAX_READ_BYTES: u64 = 1 << 20;
 /// GBDK's own note of the mapped bank, which its banked calls and interrupts restore.
 const BANK_VARIABLE: &str = "_current_bank";
+
+/// Takes the outcome within the returning instruction, since an interrupt may come before the next.
+struct Exit<'a> {
+    slot: u16,
+    outcome: &'a (dyn Fn(&View) -> Result<v1::CallRoutineResponse> + Sync),
+    returned: Option<Result<v1::CallRoutineResponse>>,
+}
+
+impl Probe for Exit<'_> {
+    fn ret(&mut self, view: &View, sp: u16) {
+        self.computed_jump(view, word_at(view, sp.wrapping_sub(2)));
+    }
+
+    fn computed_jump(&mut self, view: &View, target: u16) {
+        if target == RETURN_ADDRESS && view.sp() > self.slot && self.returned.is_none() {
+            self.returned = Some((self.outcome)(view));
+        }
+    }
+}
 
 impl Debugger {
     pub async fn call_routine(
@@ -52,21 +70,16 @@ impl Debugger {
         outcome(&start.view())?;
 
         let mut machine = start.clone();
-        let mut tracker = Tracker::default();
-        let mut returned = None;
+        let mut exit = Exit { slot, outcome: &outcome, returned: None };
         let frames = frame + 1..=frame + max_frames;
-        for frame in frames.clone() {
-            tracker.trace_frame(&mut machine, frame, &mut |view, _, _| {
-                if view.location().address == RETURN_ADDRESS && view.sp() > slot {
-                    returned.get_or_insert_with(|| outcome(view));
-                }
-            });
-            if returned.is_some() {
+        for _ in frames.clone() {
+            machine.run_traced_frame(false, &mut exit);
+            if exit.returned.is_some() {
                 break;
             }
             pause().await;
         }
-        let response = match returned {
+        let response = match exit.returned {
             Some(response) => v1::CallRoutineResponse { returned: true, ..response? },
             None => outcome(&machine.view())?,
         };

@@ -7,7 +7,7 @@ use framestep_gameboy::{Machine, View, Write};
 use framestep_monitor::MachineMemory;
 use framestep_session::{Action, complete, pause};
 use framestep_symbols::{Memory, Variable, canonical};
-use framestep_types::{Location, Registers};
+use framestep_types::{DOTS_PER_FRAME, Location, Registers};
 use rayon::prelude::*;
 use serde_json::Value as Json;
 
@@ -24,6 +24,7 @@ use crate::{
 const MAX_VARIABLE_BYTES: usize = 256;
 /// Stores of one number's bytes come no further apart than this: 24 machine cycles.
 const SAME_WRITE_DOTS: u64 = 96;
+const SAME_WRITE_BYTES: u16 = 16;
 const OAM_DMA: u16 = 0xFF46;
 const VRAM_DMA: u16 = 0xFF55;
 
@@ -228,7 +229,12 @@ impl Search<'_> {
     fn continues(&self, open: &Open, view: View, site: Option<&Site>, offset: usize) -> bool {
         let (Some(first), Some(site)) = (&open.found.site, site) else { return false };
         let is_same_statement = match self.query.variable.is_number() {
-            true => view.cycles() - open.last_dot <= SAME_WRITE_DOTS,
+            true => {
+                // An interrupt may come between them.
+                let is_next = site.at.address.wrapping_sub(first.at.address) <= SAME_WRITE_BYTES;
+                view.cycles() - open.last_dot
+                    <= if is_next { DOTS_PER_FRAME / 2 } else { SAME_WRITE_DOTS }
+            }
             false => site.at == first.at && site.frame == first.frame,
         };
         is_same_statement

@@ -4,10 +4,9 @@ use framestep_gameboy::View;
 use framestep_symbols::Symbols;
 use framestep_types::Location;
 
-use crate::ErrorKind;
-
 const DI: u8 = 0xF3;
 const JP: u8 = 0xC3;
+const JUMP_TO_SELF: [u8; 2] = [0x18, 0xFE];
 /// SDCC puts a function's strings right after its code, here after the endless loop.
 const ASSERT_TEXT: &[u8] = b"Assert(";
 const ASSERT_TEXT_REACH: u16 = 24;
@@ -30,22 +29,32 @@ pub fn rst38_is_trap(rom: &[u8]) -> bool {
         || crash_handler(rom).is_some()
 }
 
-/// What it means that the game loops for ever at `at`, if more than a hang.
-pub(crate) fn kind_of_loop(view: View, at: Location, symbols: &Symbols) -> Option<ErrorKind> {
-    let is_followed_by = |text: &[u8], reach: u16| {
-        let addresses = at.address..at.address.saturating_add(reach);
-        let bytes: Vec<_> =
-            addresses.map(|address| view.peek(Location { address, ..at })).collect();
-        bytes.windows(text.len()).any(|window| window == text)
+/// Whether the CPU stands in the endless loop with which GBDK's `assert` ends.
+#[inline]
+pub(crate) fn is_at_failed_assert(view: View, symbols: &Symbols) -> bool {
+    let at = view.location();
+    let is_in_assert = || {
+        let function = symbols.code_at(at, view.rom_bytes()).map(|place| place.function());
+        matches!(function, Some("__assert" | "___assert"))
+            || is_followed_by(view, at, ASSERT_TEXT, ASSERT_TEXT_REACH)
     };
-    let function = symbols.code_at(at, view.rom_bytes()).map(|place| place.function());
-    if matches!(function, Some("__assert" | "___assert"))
-        || is_followed_by(ASSERT_TEXT, ASSERT_TEXT_REACH)
-    {
-        Some(ErrorKind::Assert)
-    } else {
-        let is_in_trap = (0x38..0x3B).contains(&at.address) && rst38_is_trap(view.rom_bytes());
-        (is_in_trap || is_followed_by(PANIC_TEXT, PANIC_TEXT_REACH))
-            .then_some(ErrorKind::CrashScreen)
-    }
+    let [jr, back] = JUMP_TO_SELF;
+    view.peek_mapped(at.address) == jr
+        && view.peek_mapped(at.address.wrapping_add(1)) == back
+        && is_in_assert()
+}
+
+/// Whether an endless loop at `at` is that of a crash handler.
+pub(crate) fn is_crash_screen(view: View, at: Location) -> bool {
+    (0x38..0x3B).contains(&at.address) && rst38_is_trap(view.rom_bytes())
+        || is_followed_by(view, at, PANIC_TEXT, PANIC_TEXT_REACH)
+}
+
+fn is_followed_by(view: View, at: Location, text: &[u8], reach: u16) -> bool {
+    let holds_text = |start: u16| {
+        (0..).zip(text).all(|(offset, &letter)| {
+            view.peek(Location { address: start.wrapping_add(offset), ..at }) == letter
+        })
+    };
+    (at.address..at.address.saturating_add(reach)).any(holds_text)
 }

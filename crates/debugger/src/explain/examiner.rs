@@ -18,11 +18,13 @@ use crate::{
     tracker::{Executed, Tracker},
 };
 
+const RETI: u8 = 0xD9;
 pub(super) const INTERRUPT_ENABLE: u16 = 0xFFFF;
 
 /// The last instructions that could keep an interrupt away.
 #[derive(Default)]
 pub(super) struct Switches {
+    /// A `di`, or a handler's `ret`.
     pub di: Option<Site>,
     /// The last writes that cleared a bit of IE, and that changed it at all.
     pub masked: Option<Site>,
@@ -189,14 +191,6 @@ impl<'a> Examiner<'a> {
         let leap = (finding.cause.at, into);
         self.leaps.suspects.add(finding, evidence, leap, 0);
     }
-
-    /// Games that only push, with no call, may be filling a buffer through SP.
-    fn is_real_stack(&self, view: &View) -> bool {
-        let is_push = self.tracker.last().instruction.opcode() & 0xCF == 0xC5
-            && view.location() == self.tracker.last().at;
-        let innermost = self.tracker.calls.calls().last();
-        !is_push || innermost.is_some_and(|call| (view.sp()..self.stack.top).contains(&call.slot))
-    }
 }
 
 impl Probe for Examiner<'_> {
@@ -254,6 +248,9 @@ impl Probe for Examiner<'_> {
         if held_return_address && cell.value == value && address >= view.sp() {
             tag.kind = Kind::ReturnAddress;
         }
+        let is_named_store = !is_push && self.dataflow.store_pointer.kind == Kind::Constant;
+        let meets_stack =
+            is_named_store && cell.is_stored_by_name && self.stack.holds_deep(view.sp(), address);
         let site = self.tracker.site();
         if address == INTERRUPT_ENABLE && cell.value & !value & 0x1F != 0 {
             self.switches.masked = Some(site.clone());
@@ -262,7 +259,7 @@ impl Probe for Examiner<'_> {
             self.switches.enabled = Some(site.clone());
         }
         cell.is_clobbered = is_push && cell.is_loaded_by_name && cell.is_stored_by_name;
-        cell.is_stored_by_name |= !is_push && self.dataflow.store_pointer.kind == Kind::Constant;
+        cell.is_stored_by_name |= is_named_store;
         if !is_push {
             cell.handlers |= self.tracker.calls.interrupt_bit();
         }
@@ -271,6 +268,9 @@ impl Probe for Examiner<'_> {
             self.clobbered = Some(at);
         }
         cell.write(at, value, tag, self.tracker.frame, Some(site));
+        if meets_stack {
+            self.stack_overflow(view.sp(), at, false, Evidence::Conclusive);
+        }
         if !is_push {
             let changes_return_address = held_return_address && tag.kind != Kind::ReturnAddress;
             self.leaps.store(
@@ -305,7 +305,7 @@ impl Probe for Examiner<'_> {
             self.misuse(ErrorKind::PushOutsideRam);
         } else if self.stack.is_out_of_ram(view, sp) {
             self.stack_overflow(sp, mapped(view, sp), true, Evidence::Conclusive);
-        } else if self.is_real_stack(view) {
+        } else if self.stack.has_had_call {
             let reached = self.stack.reached_symbol(view, sp, self.names.symbols);
             if let Some((into, evidence)) = reached.or(clobbered.map(|at| (at, Evidence::Odd))) {
                 self.stack_overflow(sp, into, false, evidence);
@@ -334,6 +334,13 @@ impl Probe for Examiner<'_> {
 
     fn ret(&mut self, view: &View, sp: u16) {
         if !self.is_dead {
+            let mut ending =
+                self.tracker.calls.calls().iter().rev().take_while(|call| call.slot < sp);
+            let ends_interrupt = ending.any(|call| call.is_interrupt);
+            if ends_interrupt && !view.interrupts_enabled() {
+                let is_reti = self.tracker.last().instruction.opcode() == RETI;
+                self.switches.di = (!is_reti).then(|| self.tracker.site());
+            }
             self.leaps.ret(context!(self, view), sp);
         }
     }

@@ -7,7 +7,7 @@ use framestep_monitor::{HangWatch, Level, Verdict};
 use framestep_session::{Action, pause};
 
 use super::{
-    examiner::Examiner,
+    examiner::{Examiner, INTERRUPT_ENABLE},
     finding::{Findings, What},
 };
 use crate::{
@@ -92,7 +92,7 @@ impl<'a> Inquiry<'a> {
     pub fn examine_end(&mut self, machine: &Machine) {
         let since = self.last_pad_read();
         if self.is_silent()
-            && let Some(hang) = self.hang_watch.examine(machine, self.names.symbols, TRIAL_FRAMES)
+            && let Some(hang) = self.hang_watch.examine(machine, TRIAL_FRAMES)
         {
             self.examiner(machine).hang(machine, &hang, since);
         }
@@ -103,8 +103,9 @@ impl<'a> Inquiry<'a> {
         if !self.is_silent() {
             return;
         }
-        let hang = self.hang_watch.examine(machine, self.names.symbols, TRIAL_FRAMES);
-        let is_long_silent = self.hang_watch.unread_frames() >= SILENT_FRAMES;
+        let hang = self.hang_watch.examine(machine, TRIAL_FRAMES);
+        let wakes_on_button = machine.halted() || machine.peek_mapped(INTERRUPT_ENABLE) & 0x10 != 0;
+        let is_long_silent = self.hang_watch.unread_frames() >= SILENT_FRAMES && !wakes_on_button;
         let is_proved = hang.as_ref().is_some_and(|hang| hang.verdict == Verdict::Stuck);
         if !is_proved
             && (hang.is_none() && !is_long_silent || reads_pad_soon(machine.clone()).await)

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// So many `FF`s, or so many `nop`s that no timing trick needs them, are empty ROM.
-const EMPTY_BYTES: [(u8, u16); 2] = [(0xFF, 8), (0x00, 128)];
+const EMPTY_BYTES: [(u8, u16); 2] = [(0xFF, 8), (0x00, 1_024)];
 
 const NEARBY_BYTES: u16 = 128;
 /// As far as one byte can index.
@@ -346,7 +346,7 @@ fn bad_jump(context: &Context, scene: Scene, pointer: Tag, to: Location) -> Find
         Kind::TableEntry => Through::Table(pointer.source),
         _ => Through::Pointer(pointer.source),
     };
-    let mut cause = outside_helpers(context.tracker, scene.site.clone(), pointer);
+    let mut cause = outside_helpers(context, scene.site.clone(), pointer);
     // C keeps these names for the compiler's own routines.
     while context.names.function(cause.at).is_some_and(|function| function.starts_with("__"))
         && let Some(caller) = cause.caller()
@@ -358,19 +358,29 @@ fn bad_jump(context: &Context, scene: Scene, pointer: Tag, to: Location) -> Find
 }
 
 /// A routine that jumps wherever it is told is not at fault, so this gives the call that told it.
-/// Such a routine names neither a table nor the pointer.
-fn outside_helpers(tracker: &Tracker, mut site: Site, pointer: Tag) -> Site {
-    for executed in tracker.recent() {
+/// Such a routine is not in C, and names neither a table nor the pointer. One that has another jump
+/// for it is a trampoline only if it maps a bank.
+fn outside_helpers(context: &Context, mut site: Site, pointer: Tag) -> Site {
+    let mut may_be_helper = true;
+    for executed in context.tracker.recent() {
         let instruction = executed.instruction;
         if let Some(caller) = site.caller().filter(|caller| caller.at == executed.at) {
+            let is_c = context
+                .names
+                .symbols
+                .line_at(site.at)
+                .is_some_and(|line| line.file.ends_with(".c"));
+            if is_c || !std::mem::take(&mut may_be_helper) {
+                break;
+            }
             site = caller;
             continue;
         }
         let named = instruction.named_address();
-        let names_table = instruction.opcode() & 0xCF == 0x01
-            && named.is_some_and(|address| {
-                address >= 0x100 && !matches!(address, 0x2000 | 0x2100 | 0x3000)
-            });
+        let names_mapper = matches!(named, Some(0x2000 | 0x2100 | 0x3000));
+        may_be_helper |= names_mapper;
+        let names_table =
+            instruction.opcode() & 0xCF == 0x01 && named >= Some(0x100) && !names_mapper;
         let loads_pointer =
             pointer.source.is_some() && executed.at == pointer.reader && named.is_some();
         let is_at_work =

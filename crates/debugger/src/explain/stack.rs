@@ -14,6 +14,7 @@ use crate::{calls::Site, names::Names, tracker::Tracker};
 
 /// A call that is open this many times over is a recursion.
 const RECURSION: usize = 4;
+const SHALLOW_BYTES: u16 = 16;
 /// SP moves further than this only to another stack.
 pub(super) const LARGEST_FRAME: u16 = 0x2000;
 
@@ -22,7 +23,7 @@ pub(super) struct Stack {
     pub top: u16,
     /// The game set `top` by a number, and did not merely restore it.
     top_is_stated: bool,
-    /// A table that is popped through has interrupts, but no calls.
+    /// A table that is popped through, or a buffer that is filled by pushes, has no calls.
     pub has_had_call: bool,
     /// The instruction that last took SP above the top.
     overshoot: Option<Site>,
@@ -37,7 +38,7 @@ impl Stack {
         Self {
             top,
             top_is_stated: false,
-            has_had_call: false,
+            has_had_call: true,
             overshoot: None,
             deepest: top,
             claims: vec![Location::default(); 0x1_0000],
@@ -114,6 +115,12 @@ impl Stack {
                 None => (variable.start.address == address).then_some((at, Evidence::Strong)),
             }
         })
+    }
+
+    /// Whether the stack has grown over `address`. A game may patch its first few bytes on purpose.
+    #[inline]
+    pub fn holds_deep(&self, sp: u16, address: u16) -> bool {
+        self.has_had_call && (sp..self.top.saturating_sub(SHALLOW_BYTES)).contains(&address)
     }
 
     /// Whether a push that leaves SP at `sp` is lost. Pushing to VRAM is a way to fill it.

@@ -111,9 +111,19 @@ impl Examiner<'_> {
             _ => (Wait::Loop { on: first_read, obstacle: None }, None),
         };
         let awaited = first_read.filter(|_| cause.is_none() && hang.verdict != Verdict::Idle);
-        let cause = cause.unwrap_or_else(|| scene.site.clone());
+        let cause = self.in_own_code(cause.unwrap_or_else(|| scene.site.clone()));
         let finding = Finding::new(What::Hang { wait, verdict: hang.verdict, since }, scene, cause);
         Finding { last_write: awaited.and_then(|at| self.shadow.last_write(at)), ..finding }
+    }
+
+    fn has_line(&self, site: &Site) -> bool {
+        self.names.symbols.line_at(site.at).is_some()
+    }
+
+    /// A library routine with no lines, such as `set_interrupts`, did as it was told.
+    fn in_own_code(&self, site: Site) -> Site {
+        let mut outwards = std::iter::successors(Some(site.clone()), Site::caller);
+        outwards.find(|outer| self.has_line(outer)).unwrap_or(site)
     }
 
     fn lcd_off(&self, machine: &Machine) -> Option<(Obstacle, Site)> {
@@ -145,7 +155,10 @@ impl Examiner<'_> {
             self.shadow.cell(at).map(|cell| cell.handlers).filter(|&handlers| handlers != 0)?;
         let enabled = handlers & machine.peek_mapped(INTERRUPT_ENABLE);
         if !hang.is_interruptible && site.calls().any(|call| call.is_interrupt) {
-            Some((Obstacle::InsideHandler, site.caller().unwrap_or_else(|| site.clone())))
+            Some((
+                Obstacle::InsideHandler,
+                site.caller().filter(|_| !self.has_line(site)).unwrap_or_else(|| site.clone()),
+            ))
         } else if !hang.is_interruptible {
             Some((Obstacle::InterruptsDisabled, self.switches.di.clone()?))
         } else if enabled == 0 {

@@ -93,11 +93,16 @@ impl Words<'_> {
         let mut sentence = self.what(finding);
         if let Some(write) = &finding.last_write {
             let by = write.site.as_ref().map_or("a poke".into(), |site| self.writer(site));
-            // One byte of a pointer says little.
-            let value = match finding.what {
-                What::BadJump { through: Through::Pointer(_), .. } => String::new(),
-                _ => format!(" to {}", write.to),
-            };
+            // One byte of a pointer or a wider number says little.
+            let size =
+                self.names.symbols.variable_at(write.target).and_then(|variable| variable.size);
+            let is_wide = size.is_some_and(|size| size > 1)
+                || matches!(
+                    finding.what,
+                    What::BadJump { through: Through::Pointer(_), .. }
+                        | What::CallIntoWrongBank { .. }
+                );
+            let value = if is_wide { String::new() } else { format!(" to {}", write.to) };
             let target = self.data(write.target);
             sentence += &format!(" {target} was last set{value} in frame {} by {by}.", write.frame);
         }
@@ -250,7 +255,7 @@ impl Words<'_> {
         let cause = self.site(&finding.cause, &finding.cause);
         let why = match obstacle {
             Some(Obstacle::LcdOff) => format!(": {cause} turned the LCD off"),
-            Some(Obstacle::InterruptsDisabled) => format!(": {cause} disabled interrupts"),
+            Some(Obstacle::InterruptsDisabled) => format!(": {cause} left interrupts disabled"),
             Some(Obstacle::InterruptMasked) => format!(": {cause} cleared its interrupt in IE"),
             Some(Obstacle::WrongInterrupts(enabled)) => {
                 format!(": {cause} set IE to ${enabled:02X}")

@@ -70,6 +70,35 @@ fn what_healthy_games_do_to_the_stack_is_no_fault() {
 }
 
 #[test]
+fn clearing_ram_by_pushes_and_a_jump_into_a_delay_are_no_faults() {
+    // ld sp,wOther+2; ld b,9; then push de; dec b; jr nz; and ld sp,$FFFE
+    let clears: &[&[u8]] =
+        &[&[0x31, 0x12, 0xC0, 0x06, 9, 0xD5, 0x05, 0x20, 0xFC, 0x31, 0xFE, 0xFF], PLAY];
+    assert_eq!(causes(tiny(&[&call(OUTER)], &[(OUTER, clears)])), []);
+    let delay: &[&[u8]] = &[&[0; 200], RET];
+    let outer: &[&[u8]] = &[&[0x21, 0x00, 0x04], JP_HL];
+    assert_eq!(causes(tiny(&[&call(OUTER), PLAY], &[(OUTER, outer), (0x400, delay)])), []);
+}
+
+#[test]
+fn a_handler_that_ends_in_ret_is_blamed_for_the_wait_that_follows() {
+    // Twice: clears the flag, and waits for the handler to set it.
+    let wait = [&store(0xC000, 0)[..], LOAD_VALUE, &[0xA7, 0x28, 0xFA]].concat();
+    let main: &[&[u8]] =
+        &[&[0xF3], &store(0xFFFF, 1), &store(0xFF0F, 0), &[0xFB], &wait, &wait, PLAY];
+    let handler: &[&[u8]] = &[&store(0xC000, 1), RET];
+    let game = tiny(main, &[(0x40, &[&[0xC3, INNER as u8, 2]]), (INNER, handler)]);
+    assert_eq!(causes(game), error("hang", "Inner+$5"));
+}
+
+#[test]
+fn an_assert_is_found_although_a_handler_goes_on_reading_the_pad() {
+    let main: &[&[u8]] = &[&store(0xFFFF, 1), &[0xFB], &call(INNER)];
+    let others = [(0x40, &[READ_PAD, &[0xD9]][..]), (INNER, &[SPIN, RET, b"Assert(%s) failed"])];
+    assert_eq!(causes(tiny(main, &others)), error("assert", "Main+$6"));
+}
+
+#[test]
 fn one_pop_too_many_is_named() {
     let outer: &[&[u8]] = &[&[0x01, 0x00, 0x30, 0xC5], &call(INNER), RET];
     let game = tiny(&[&call(OUTER), PLAY], &[(OUTER, outer), (INNER, &[&[0x00, 0xC1], RET])]);

@@ -118,6 +118,20 @@ fn a_routine_gives_back_its_registers_memory_and_cycles() {
 }
 
 #[test]
+fn an_interrupt_that_follows_a_routine_is_not_part_of_it() {
+    let handler: &[&[u8]] = &[&store(0xC000, 1), &[0xD9]];
+    let others = [(0x40, handler), (INNER, &[&[0xFB], RET])];
+    let request = v1::CallRoutineRequest {
+        routine: "Inner".into(),
+        variables: vec!["wValue".into()],
+        ..Default::default()
+    };
+    let called =
+        complete(tiny(&[&store(0xFFFF, 1), SPIN], &others).call_routine(&request)).unwrap();
+    assert_eq!((called.cycles, &*called.variables[0].value_json), (1 + 4, "0"));
+}
+
+#[test]
 fn a_routine_that_never_returns_is_explained() {
     let waits: &[&[u8]] = &[&[0xFA, 0x00, 0xC0, 0xA7, 0x28, 0xFA], RET];
     let request =

@@ -3,16 +3,19 @@
 //! Play only counts frames. At a few counts a copy is traced for some frames, to see whether it
 //! comes back to the state that it began in. `docs/debugging.md` gives the rules.
 
-mod code;
+mod exits;
+mod handlers;
+mod partial_cpu;
 mod trial;
 
-use framestep_gameboy::{Flow, Instruction, Machine};
+use framestep_gameboy::{Flow, Machine};
 use framestep_symbols::Symbols;
 use framestep_types::Location;
+use handlers::Handlers;
 use serde::{Deserialize, Serialize};
 use trial::{INTERRUPT_ENABLE, JOYPAD, Trial};
 
-use crate::{ErrorKind, Level, traps};
+use crate::{ErrorKind, Level, observations::is_default, traps};
 
 /// After how many frames without a pad read to trace a copy, and for how long at most. Scene loads
 /// and fades end before the first.
@@ -28,6 +31,8 @@ pub struct HangWatch {
     unread_frames: u32,
     has_read_pad: bool,
     reported: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    has_failed_assert: bool,
 }
 
 /// A game that goes round and round.
@@ -66,31 +71,42 @@ impl HangWatch {
         symbols: &Symbols,
     ) -> Option<Hang> {
         self.count_frame(pad_read);
+        // A handler may go on reading the pad after an assert has failed.
+        if !self.has_failed_assert && traps::is_at_failed_assert(machine.view(), symbols) {
+            self.has_failed_assert = true;
+            self.reported = true;
+            return Some(failed_assert(machine));
+        }
         if pad_read || self.reported || !self.unread_frames.is_multiple_of(TRIALS[0].0) {
             return None;
         }
-        self.try_if_due(machine, symbols)
+        self.try_if_due(machine)
     }
 
     /// The same, without looking for a hang.
     #[inline]
     pub fn count_frame(&mut self, pad_read: bool) {
         if pad_read {
-            *self = Self { has_read_pad: true, ..Self::default() };
+            *self = Self {
+                unread_frames: 0,
+                has_read_pad: true,
+                reported: self.has_failed_assert,
+                ..*self
+            };
         } else {
             self.unread_frames = self.unread_frames.saturating_add(1);
         }
     }
 
     #[cold]
-    fn try_if_due(&mut self, machine: &Machine, symbols: &Symbols) -> Option<Hang> {
+    fn try_if_due(&mut self, machine: &Machine) -> Option<Hang> {
         let (period, longest) = TRIALS[TRIALS.len() - 1];
         let frames = match TRIALS.iter().find(|(due, _)| *due == self.unread_frames) {
             Some(&(_, frames)) => frames,
             None if self.unread_frames.is_multiple_of(period) => longest,
             None => return None,
         };
-        let hang = self.examine(machine, symbols, frames)?;
+        let hang = self.examine(machine, frames)?;
         self.reported = match hang.verdict {
             Verdict::Stuck => true,
             // A program that never read the pad is a test or a show, and has lost nothing.
@@ -120,7 +136,7 @@ impl HangWatch {
     }
 
     /// Traces a copy for up to `frames` frames. `None` if the game moves on or can be woken.
-    pub fn examine(&self, machine: &Machine, symbols: &Symbols, frames: u32) -> Option<Hang> {
+    pub fn examine(&self, machine: &Machine, frames: u32) -> Option<Hang> {
         if machine.locked().is_some() {
             return None;
         }
@@ -128,10 +144,10 @@ impl HangWatch {
         let mut hang = if trial.ran_nothing() {
             asleep(machine)?
         } else {
-            looping(&trial, symbols, self.has_read_pad)?
+            looping(&trial, self.has_read_pad)?
         };
-        if let Some(kind) = traps::kind_of_loop(machine.view(), hang.at, symbols) {
-            (hang.kind, hang.verdict) = (kind, Verdict::Stuck);
+        if traps::is_crash_screen(machine.view(), hang.at) {
+            (hang.kind, hang.verdict) = (ErrorKind::CrashScreen, Verdict::Stuck);
         }
         Some(hang)
     }
@@ -146,6 +162,17 @@ impl Hang {
 const SERIAL_CONTROL: u16 = 0xFF02;
 const TIMER_CONTROL: u16 = 0xFF07;
 const HALT: u8 = 0x76;
+
+fn failed_assert(machine: &Machine) -> Hang {
+    Hang {
+        kind: ErrorKind::Assert,
+        verdict: Verdict::Stuck,
+        at: machine.view().location(),
+        asleep: false,
+        is_interruptible: machine.interrupts_enabled(),
+        reads: Vec::new(),
+    }
+}
 
 fn asleep(machine: &Machine) -> Option<Hang> {
     let peek = |address| machine.peek_mapped(address);
@@ -162,7 +189,7 @@ fn asleep(machine: &Machine) -> Option<Hang> {
     let address = pc.wrapping_sub(if is_halt { 1 } else { 2 });
     let verdict = if is_halt && may_wake {
         Verdict::Waiting
-    } else if nothing_follows(machine, address, pc) {
+    } else if exits::nothing_follows(machine, address) {
         Verdict::Idle
     } else {
         Verdict::Stuck
@@ -178,41 +205,35 @@ fn asleep(machine: &Machine) -> Option<Hang> {
     })
 }
 
-/// Whether only `nop`s, empty ROM or a jump straight back come after the HALT at `halt`.
-fn nothing_follows(machine: &Machine, halt: u16, pc: u16) -> bool {
-    let from_pc = (0..4).map(|offset| machine.view().instruction_at(pc.wrapping_add(offset)));
-    let leads_nowhere = |next: Instruction| match next.flow() {
-        Flow::Jump(target) => {
-            !next.is_conditional() && (halt.saturating_sub(4)..=next.address).contains(&target)
-        }
-        _ => next.opcode() == 0xFF,
-    };
-    from_pc.into_iter().find(|next| next.opcode() != 0).is_none_or(leads_nowhere)
-}
-
-fn looping(trial: &Trial, symbols: &Symbols, has_read_pad: bool) -> Option<Hang> {
+fn looping(trial: &Trial, has_read_pad: bool) -> Option<Hang> {
     let machine = trial.start;
-    if machine.peek_mapped(INTERRUPT_ENABLE) & 0x10 != 0 && (trial.halted || trial.interruptible) {
-        return None;
-    }
-    let exit = code::exit_of_loop(trial);
+    let exit = exits::exit_of_loop(trial);
     let (closing_jump, _) = trial
         .outermost_code()
         .filter(|(_, instruction)| matches!(instruction.flow(), Flow::Jump(_) | Flow::ComputedJump))
         .last()
         .or_else(|| trial.outermost_code().last())?;
-    let mut inputs: Vec<_> = trial.inputs().collect();
-    // With no way out, the game may yet live in its handlers and only rest here.
-    inputs.extend(exit.is_none().then_some(Location { bank: 0, address: JOYPAD }));
-
-    let does_work = trial.outermost_code().count() > 2 && !trial.keeps_time();
-    let verdict = if exit.is_none() && !(does_work && has_read_pad) {
+    // A loop that reads no memory is beyond the reach of any handler.
+    let is_out_of_reach = exit.is_some() && trial.inputs().next().is_none();
+    let is_closed = |handlers: Handlers| {
+        // With no way out, the game may yet live in its handlers and only rest here.
+        (exit.is_some() || !handlers.may_read_pad)
+            && !trial.inputs().any(|input| handlers.may_change(input))
+    };
+    let verdict = if exit.is_none() && !(has_read_pad && trial.sweeps_memory()) {
         Verdict::Idle
-    } else if trial.depends_on_timing() || code::handlers_may_touch(trial, &inputs, symbols) {
+    } else if trial.depends_on_timing()
+        || !(is_out_of_reach || Handlers::of(trial).is_some_and(is_closed))
+    {
         Verdict::Waiting
     } else {
         Verdict::Stuck
     };
+    let hears_buttons =
+        machine.peek_mapped(INTERRUPT_ENABLE) & 0x10 != 0 && (trial.halted || trial.interruptible);
+    if hears_buttons && verdict != Verdict::Stuck {
+        return None;
+    }
     let at = exit.unwrap_or(closing_jump);
     Some(Hang {
         kind: ErrorKind::Hang,

@@ -11,12 +11,13 @@ const SHORTEST_ROUND_DOTS: u64 = 2 * DOTS_PER_FRAME;
 const MAX_PLACES: usize = 4_096;
 /// A longer loop can miss the line that it polls for, and meet it frames later.
 const TIGHT_LOOP_INSTRUCTIONS: usize = 16;
+const SHORTEST_SWEEP: usize = 64;
 
 pub(super) const JOYPAD: u16 = 0xFF00;
 pub(super) const INTERRUPT_ENABLE: u16 = 0xFFFF;
 const STAT: u16 = 0xFF41;
 const LY: u16 = 0xFF44;
-const INTERRUPT_FLAGS: u16 = 0xFF0F;
+pub(super) const LCD_CONTROL: u16 = 0xFF40;
 
 /// The main thread is whatever runs outside the interrupts that begin during the trial.
 pub(super) struct Trial<'a> {
@@ -24,7 +25,7 @@ pub(super) struct Trial<'a> {
     registers: Registers,
     /// Each instruction of the main thread, with the highest SP at which it ran.
     pub code: BTreeMap<Location, (Instruction, u16)>,
-    pub handler_code: BTreeMap<Location, Instruction>,
+    was_interrupted: bool,
     data: BTreeMap<Location, Uses>,
     /// The byte that spoilt the last comparison, which is likely to spoil the next.
     last_difference: Option<Location>,
@@ -59,7 +60,7 @@ impl<'a> Trial<'a> {
             start,
             registers: start.registers(),
             code: BTreeMap::new(),
-            handler_code: BTreeMap::new(),
+            was_interrupted: false,
             data: BTreeMap::new(),
             last_difference: None,
             interrupt_slot: None,
@@ -80,7 +81,7 @@ impl<'a> Trial<'a> {
     }
 
     pub fn ran_nothing(&self) -> bool {
-        self.code.is_empty() && self.handler_code.is_empty()
+        self.code.is_empty() && !self.was_interrupted
     }
 
     fn is_outermost(&self, sp: u16) -> bool {
@@ -100,18 +101,32 @@ impl<'a> Trial<'a> {
         read.into_iter().map(|(_, at)| at).collect()
     }
 
-    /// What the main thread reads, less the flags that it and a handler pass back and forth.
-    pub fn inputs(&self) -> impl Iterator<Item = Location> {
-        let is_input = |at: &Location| {
-            let Uses { written, written_by_handler, .. } = self.data[at];
-            let is_shared_flag = written && written_by_handler;
-            !is_shared_flag && !is_volatile(at.address)
+    /// The memory that the main thread reads. A loop that polls the PPU depends on LCDC too.
+    pub fn inputs(&self) -> impl Iterator<Item = u16> {
+        let input = |at: Location| match at.address {
+            STAT | LY => Some(LCD_CONTROL),
+            address => (!is_volatile(address)).then_some(address),
         };
-        self.reads().into_iter().filter(is_input)
+        self.reads().into_iter().filter_map(input)
     }
 
-    pub fn handler_wrote(&self, at: Location) -> bool {
-        self.data.get(&at).is_some_and(|uses| uses.written_by_handler)
+    fn uses(&self, address: u16) -> Uses {
+        self.data
+            .get(&Location { bank: self.start.bank_at(address), address })
+            .copied()
+            .unwrap_or_default()
+    }
+
+    pub fn main_wrote(&self, address: u16) -> bool {
+        self.uses(address).written
+    }
+
+    pub fn handler_wrote(&self, address: u16) -> bool {
+        self.uses(address).written_by_handler
+    }
+
+    pub fn has_calls(&self) -> bool {
+        self.highest_call_slot.is_some()
     }
 
     /// Locals, and what pushes leave below them.
@@ -120,17 +135,15 @@ impl<'a> Trial<'a> {
             .contains(&at.address)
     }
 
-    fn polls(&self, address: u16) -> Option<u16> {
-        self.data.get(&Location { bank: 0, address })?.read_at
-    }
-
-    /// Whether it waits for frames, as a game that is alive does.
-    pub fn keeps_time(&self) -> bool {
-        let shares_flag =
-            self.data.values().any(|uses| uses.read_at.is_some() && uses.written_by_handler);
-        self.halted
-            || shares_flag
-            || [STAT, LY, INTERRUPT_FLAGS].into_iter().any(|port| self.polls(port).is_some())
+    /// Whether it runs through an array without a branch and without waiting, as a `for` does
+    /// whose test the compiler has found to be always true. No ending does that.
+    pub fn sweeps_memory(&self) -> bool {
+        let is_used = |(at, uses): &(&Location, &Uses)| {
+            (uses.written || uses.read_at.is_some()) && at.address < 0xFF00 && !self.is_stack(**at)
+        };
+        !self.halted
+            && self.code.values().all(|(instruction, _)| !instruction.is_conditional())
+            && self.data.iter().filter(is_used).count() >= SHORTEST_SWEEP
     }
 
     /// Whether it reads hardware that may answer otherwise another time.
@@ -181,7 +194,7 @@ impl<'a> Trial<'a> {
 }
 
 /// A register that changes with no write to it.
-fn is_volatile(address: u16) -> bool {
+pub(super) fn is_volatile(address: u16) -> bool {
     let is_plain =
         matches!(address, 0xFF06 | 0xFF07 | 0xFF40 | 0xFF42 | 0xFF43 | 0xFF45..=0xFF4F | 0xFF70);
     (0xFF00..0xFF80).contains(&address) && !is_plain
@@ -195,7 +208,6 @@ impl Probe for Trial<'_> {
         let registers = view.registers();
         self.lowest_sp = self.lowest_sp.min(registers.sp);
         if self.interrupt_slot.is_some() {
-            self.handler_code.entry(view.location()).or_insert_with(|| view.instruction_at(pc));
             return;
         }
         self.compare_with_start(view, registers);
@@ -225,6 +237,7 @@ impl Probe for Trial<'_> {
             self.compare_with_start(view, registers);
             self.interrupt_slot = Some(view.sp());
             self.interruptible = true;
+            self.was_interrupted = true;
         }
     }
 

@@ -52,16 +52,57 @@ fn a_wait_for_what_cannot_come_is_a_hang() {
 }
 
 #[test]
-fn a_busy_loop_with_no_way_out_is_a_hang_only_in_a_game_that_once_listened() {
-    assert_eq!(levels(Game::of(&[READ_PAD, &forever(&[COUNT])])), [Level::Error]);
-    assert_eq!(levels(Game::of(&[&forever(&[COUNT])])), []);
+fn an_endless_sweep_is_a_hang_only_in_a_game_that_once_listened() {
+    // ld h,$C0; then ld [hl],a; inc l
+    let sweep = [&[0x26, 0xC0][..], &forever(&[&[0x77, 0x2C]])].concat();
+    assert_eq!(levels(Game::of(&[READ_PAD, &sweep])), [Level::Error]);
+    assert_eq!(levels(Game::of(&[&sweep])), []);
+}
+
+#[test]
+fn a_wait_that_a_handler_ends_late_is_no_error_however_it_writes_the_flag() {
+    // Each runs when the count of frames wraps.
+    let ways: [&[u8]; 4] = [
+        &[0x21, 0xFF, 0xBF, 0x23, 0x34], // ld hl,$BFFF; inc hl; inc [hl]
+        &[0x21, 0x10, 0xC1, 0x2A, 0x66, 0x6F, 0x34], // through the pointer at C110
+        &[0x3E, 5, 0xE0, 0xFF, 0xE0, 0x07], // enables the timer, whose handler does it
+        &[0x21, 0x00, 0x04, 0xE9],       // jp hl
+    ];
+    let sets_flag: &[u8] = &[0x3E, 1, 0xEA, 0x00, 0xC0, 0xE1, 0xF1, 0xD9];
+    for way in ways {
+        let handler =
+            [&COUNT_FRAMES[..6], &[0x20, way.len() as u8], way, &COUNT_FRAMES[6..]].concat();
+        let timer = [0xF5, 0xE5, 0xC3, 0x00, 0x04];
+        let others = [VBLANK_TO_0300, (0x300, &handler), (0x50, &timer), (0x400, sets_flag)];
+        let pointer = [0x3E, 0xC0, 0xEA, 0x11, 0xC1];
+        let title = forever(&[READ_PAD]);
+        let mut game = Game::with(&[&pointer, ENABLE_VBLANK, WAIT_FOR_FLAG, &title], &others);
+        let seen = game.run(300);
+        assert!(seen.pad_read && seen.errors.is_empty(), "{way:02X?}: {:?}", seen.errors);
+    }
 }
 
 #[test]
 fn an_ending_is_never_an_error() {
-    for ending in [SPIN, &forever(&[HALT]), &forever(&[&wait_for_line(144), COUNT])] {
+    // ld a,[$C000]; and a; jr z to the start; inc b
+    let unless_done = [HALT, &[0xFA, 0x00, 0xC0, 0xA7, 0x28, 0xF8, 0x04]].concat();
+    let masks = [0xAF, 0xE0, 0xFF, 0xE0, 0x0F];
+    let bodies: [&[&[u8]]; 7] = [
+        &[],
+        &[&[0, 0]],
+        &[COUNT],
+        &[&work(100)],
+        &[HALT],
+        &[&masks, HALT],
+        &[&wait_for_line(144), COUNT],
+    ];
+    assert_eq!(
+        levels(Game::of(&[READ_PAD, ENABLE_VBLANK, &forever(&[&unless_done])])),
+        [Level::Warning]
+    );
+    for ending in bodies.map(forever) {
         for interrupts in [ENABLE_VBLANK, DI] {
-            let levels = levels(Game::of(&[READ_PAD, interrupts, ending]));
+            let levels = levels(Game::of(&[READ_PAD, interrupts, &ending]));
             assert!(!levels.contains(&Level::Error), "{ending:02X?}");
         }
     }
@@ -97,7 +138,7 @@ fn a_wait_that_a_chip_may_end_is_a_warning() {
 #[test]
 fn asserts_and_crash_handlers_are_known_without_symbols() {
     let assert = Game::of(&[SPIN, RET, b"Assert(%s) failed"]);
-    assert_eq!(errors(assert), [(ErrorKind::Assert, Level::Error, 0x150, 32)]);
+    assert_eq!(errors(assert), [(ErrorKind::Assert, Level::Error, 0x150, 1)]);
 
     let handler =
         [(0, &[0, 0, 0xFF][..]), (0x38, &[0xF3, 0xC3, 0x00, 0x03]), (0x300, WAIT_FOR_FLAG)];
