@@ -130,7 +130,9 @@ async fn why_lists_writes_newest_first() {
     let writes = cli.json(&format!("why {id} lives --changed --limit 2"))["writes"].take();
     assert_eq!(json!([writes[0]["by"], writes[0]["from"], writes[0]["to"]]), json!(["poke", 2, 9]));
     assert_eq!(writes[1]["at"]["function"], "hurt_player");
-    assert_eq!(writes[1]["backtrace"][1]["function"], "play_frame");
+    // `update_player` jumps to it as its last act.
+    assert_eq!(writes[1]["backtrace"][1]["function"], "update_player");
+    assert_eq!(writes[1]["backtrace"][2]["function"], "play_frame");
 
     let made_true = cli.ok(&format!("why {id} lives --made-true 'lives == 2'"));
     assert_mentions(&made_true, &["lives is 9", "3 -> 2", "hurt_player", "1 write that made"]);

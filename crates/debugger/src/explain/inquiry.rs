@@ -20,7 +20,6 @@ use crate::{
 const LOOK_AHEAD_FRAMES: u32 = 3_600;
 /// One that is not seen to loop must have been silent for this long already: five seconds.
 const SILENT_FRAMES: u32 = 300;
-const TRIAL_FRAMES: u32 = 64;
 
 pub(super) struct Inquiry<'a> {
     names: Names<'a>,
@@ -92,7 +91,7 @@ impl<'a> Inquiry<'a> {
     pub fn examine_end(&mut self, machine: &Machine) {
         let since = self.last_pad_read();
         if self.is_silent()
-            && let Some(hang) = self.hang_watch.examine(machine, TRIAL_FRAMES)
+            && let Some(hang) = self.hang_watch.examine(machine)
         {
             self.examiner(machine).hang(machine, &hang, since);
         }
@@ -103,7 +102,7 @@ impl<'a> Inquiry<'a> {
         if !self.is_silent() {
             return;
         }
-        let hang = self.hang_watch.examine(machine, TRIAL_FRAMES);
+        let hang = self.hang_watch.examine(machine);
         let wakes_on_button = machine.halted() || machine.peek_mapped(INTERRUPT_ENABLE) & 0x10 != 0;
         let is_long_silent = self.hang_watch.unread_frames() >= SILENT_FRAMES && !wakes_on_button;
         let is_proved = hang.as_ref().is_some_and(|hang| hang.verdict == Verdict::Stuck);

@@ -13,13 +13,15 @@ use framestep_symbols::Symbols;
 use framestep_types::Location;
 use handlers::Handlers;
 use serde::{Deserialize, Serialize};
-use trial::{INTERRUPT_ENABLE, JOYPAD, Trial};
+use trial::{INTERRUPT_ENABLE, JOYPAD, Length, Trial};
 
 use crate::{ErrorKind, Level, observations::is_default, traps};
 
 /// After how many frames without a pad read to trace a copy, and for how long at most. Scene loads
 /// and fades end before the first.
-const TRIALS: [(u32, u32); 4] = [(32, 3), (128, 8), (512, 32), (2_048, 64)];
+const TRIALS: [(u32, u32); 4] = [(32, 3), (128, 6), (512, 12), (2_048, 64)];
+const SHORTEST_TRIAL: u32 = TRIALS[0].1;
+const LONGEST_TRIAL: u32 = TRIALS[3].1;
 /// What cannot be known is a warning after this many frames. Opening scenes last long.
 const IDLE_PATIENCE: u32 = 512;
 const WAITING_PATIENCE: u32 = 2_048;
@@ -106,7 +108,7 @@ impl HangWatch {
             None if self.unread_frames.is_multiple_of(period) => longest,
             None => return None,
         };
-        let hang = self.examine(machine, frames)?;
+        let hang = self.trace(machine, Length { waiting: SHORTEST_TRIAL, computing: frames })?;
         self.reported = match hang.verdict {
             Verdict::Stuck => true,
             // A program that never read the pad is a test or a show, and has lost nothing.
@@ -135,12 +137,16 @@ impl HangWatch {
         *self = Self { has_read_pad: self.has_read_pad, ..Self::default() };
     }
 
-    /// Traces a copy for up to `frames` frames. `None` if the game moves on or can be woken.
-    pub fn examine(&self, machine: &Machine, frames: u32) -> Option<Hang> {
+    /// Traces a copy for as long as any trial lasts. `None` if the game moves on or can be woken.
+    pub fn examine(&self, machine: &Machine) -> Option<Hang> {
+        self.trace(machine, Length { waiting: LONGEST_TRIAL, computing: LONGEST_TRIAL })
+    }
+
+    fn trace(&self, machine: &Machine, length: Length) -> Option<Hang> {
         if machine.locked().is_some() {
             return None;
         }
-        let trial = Trial::run(machine, frames)?;
+        let trial = Trial::run(machine, length)?;
         let mut hang = if trial.ran_nothing() {
             asleep(machine)?
         } else {

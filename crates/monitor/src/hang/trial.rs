@@ -19,6 +19,14 @@ const STAT: u16 = 0xFF41;
 const LY: u16 = 0xFF44;
 pub(super) const LCD_CONTROL: u16 = 0xFF40;
 
+/// The most frames to trace. A loop that waits for frames comes round at once or takes far too long,
+/// while one that only computes may have a counter to run through.
+#[derive(Clone, Copy)]
+pub(super) struct Length {
+    pub waiting: u32,
+    pub computing: u32,
+}
+
 /// The main thread is whatever runs outside the interrupts that begin during the trial.
 pub(super) struct Trial<'a> {
     pub start: &'a Machine,
@@ -26,6 +34,9 @@ pub(super) struct Trial<'a> {
     /// Each instruction of the main thread, with the highest SP at which it ran.
     pub code: BTreeMap<Location, (Instruction, u16)>,
     was_interrupted: bool,
+    /// By the low byte of PC: the last instruction there, with its SP and what it read. Loops repeat
+    /// these, and need not note them again.
+    recent: [Option<Noted>; 256],
     data: BTreeMap<Location, Uses>,
     /// The byte that spoilt the last comparison, which is likely to spoil the next.
     last_difference: Option<Location>,
@@ -44,6 +55,14 @@ enum Outcome {
     MovesOn,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Noted {
+    at: Location,
+    instruction: Instruction,
+    sp: u16,
+    read: Option<Location>,
+}
+
 #[derive(Clone, Copy, Default)]
 struct Uses {
     /// The highest SP at which the main thread read it.
@@ -55,12 +74,13 @@ struct Uses {
 impl<'a> Trial<'a> {
     /// `None` unless the main thread slept throughout, or came round with nothing changed that it
     /// reads or writes.
-    pub fn run(start: &'a Machine, frames: u32) -> Option<Self> {
+    pub fn run(start: &'a Machine, length: Length) -> Option<Self> {
         let mut trial = Self {
             start,
             registers: start.registers(),
             code: BTreeMap::new(),
             was_interrupted: false,
+            recent: [None; 256],
             data: BTreeMap::new(),
             last_difference: None,
             interrupt_slot: None,
@@ -71,13 +91,23 @@ impl<'a> Trial<'a> {
             outcome: None,
         };
         let mut machine = start.clone();
-        for _ in 0..frames {
+        for frames in 1..=length.computing {
             machine.run_traced_frame(false, &mut trial);
             if let Some(outcome) = trial.outcome {
                 return (outcome == Outcome::Recurred).then_some(trial);
             }
+            if frames >= length.waiting && trial.waits_for_frames() {
+                break;
+            }
         }
         (trial.ran_nothing() && machine.halted()).then_some(trial)
+    }
+
+    fn waits_for_frames(&self) -> bool {
+        let is_clock = |(at, uses): (&Location, &Uses)| {
+            uses.read_at.is_some() && (uses.written_by_handler || is_volatile(at.address))
+        };
+        self.halted || self.ran_nothing() || self.data.iter().any(is_clock)
     }
 
     pub fn ran_nothing(&self) -> bool {
@@ -210,12 +240,23 @@ impl Probe for Trial<'_> {
         if self.interrupt_slot.is_some() {
             return;
         }
-        self.compare_with_start(view, registers);
+        if pc == self.registers.pc {
+            self.compare_with_start(view, registers);
+        }
         self.interruptible |= view.interrupts_enabled();
-        let known = self.code.entry(view.location());
-        let (instruction, sp) = known.or_insert_with(|| (view.instruction_at(pc), 0));
+        let at = view.location();
+        let recent = &mut self.recent[usize::from(pc as u8)];
+        let known = recent.filter(|noted| noted.at == at && pc < 0x8000);
+        let instruction = known.map_or_else(|| view.instruction_at(pc), |noted| noted.instruction);
+        let read = instruction.reads(&registers).filter(|&address| address >= 0x8000);
+        let read = read.map(|address| Location { bank: view.bank_at(address), address });
+        let noted = Noted { at, instruction, sp: registers.sp, read };
+        if recent.replace(noted) == Some(noted) {
+            return;
+        }
+        let (_, sp) = self.code.entry(at).or_insert((instruction, 0));
         *sp = registers.sp.max(*sp);
-        if let Some(address @ 0x8000..) = instruction.reads(&registers) {
+        if let Some(Location { address, .. }) = read {
             let uses = self.note(view, address);
             uses.read_at = uses.read_at.max(Some(registers.sp));
         }
