@@ -82,11 +82,11 @@ impl PartialCpu {
                 0x00 | 0x76 | 0xF3 | 0xFB => {}
                 0x08 | 0x10 | 0x31 => return None,
                 ..0x40 => self.execute_first_quarter(instruction, middle, low, bus)?,
-                ..0x80 => {
+                0x40..0x80 => {
                     let value = self.get(low, bus);
                     self.set(middle, value, bus)?;
                 }
-                ..0xC0 => {
+                0x80..0xC0 => {
                     let value = self.get(low, bus);
                     self.arithmetic(middle, value, low == A);
                 }
