@@ -92,7 +92,8 @@ def test_a_ram_seed_boots_afresh(workspace: Workspace, agent: Agent) -> None:
 def test_why_names_the_line_that_wrote_a_variable(hurt: Agent) -> None:
     (write,) = hurt("emulator_why", variable="lives", madeTrue="lives < 3", limit=1)["writes"]
     assert (write["from"], write["to"], write["at"]["code"]) == (3, 2, "lives--;")
-    assert "play_frame" in write["backtrace"][1]
+    assert "update_player" in write["backtrace"][1]
+    assert "play_frame" in write["backtrace"][2]
     assert hurt.refused("emulator_why", variable="livse")["reason"] == "invalid_expression"
 
 
