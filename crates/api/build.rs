@@ -1,8 +1,18 @@
 use std::{env, error::Error, fs, path::PathBuf};
 
 const PROTO_ROOT: &str = "../../proto";
-const FILES: [&str; 9] =
-    ["access", "checkpoint", "debug", "file", "game", "node", "operator", "recording", "session"];
+const FILES: [&str; 10] = [
+    "access",
+    "checkpoint",
+    "debug",
+    "exploration",
+    "file",
+    "game",
+    "node",
+    "operator",
+    "recording",
+    "session",
+];
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo:rerun-if-changed={PROTO_ROOT}");

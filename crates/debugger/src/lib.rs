@@ -5,6 +5,7 @@
 
 mod calls;
 mod condition;
+mod coverage;
 mod debugger;
 mod error;
 mod explain;
@@ -21,8 +22,9 @@ mod tracker;
 mod video;
 mod writes;
 
+pub use coverage::{coverage_to_wire, footprints_for};
 pub use debugger::{DEFAULT_MAX_FRAMES, Debugger};
 pub use error::{DebugError, Result};
-pub use names::variable_to_wire;
+pub use names::{place_to_wire, variable_to_wire};
 pub use source::Source;
 pub use stretch::{Load, Stretch};

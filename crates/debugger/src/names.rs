@@ -180,6 +180,10 @@ pub(crate) fn read_variables(
     variables.iter().zip(asked).map(read).collect()
 }
 
+pub fn place_to_wire(game: &Game, at: Location) -> v1::Place {
+    Names::of(game).place(at)
+}
+
 pub fn variable_to_wire(reading: Reading) -> v1::Variable {
     let Location { bank, address } = reading.location;
     let location =

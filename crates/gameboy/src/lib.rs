@@ -8,6 +8,7 @@ mod board;
 mod cartridge;
 mod cpu;
 mod digest;
+mod footprints;
 mod inspect;
 mod instruction;
 mod interpreter;
@@ -28,6 +29,7 @@ mod wram;
 
 pub use board::SaveError;
 pub use digest::{STATE_PARTS, StateDigests};
+pub use footprints::{Footprint, Footprints, Use};
 pub use inspect::PokeError;
 pub use instruction::{Flow, Instruction};
 pub use machine::{Boot, MAX_FRAME_DOTS, Machine, NoClock};

@@ -5,8 +5,8 @@ use std::{fmt, sync::Arc};
 use framestep_types::{Buttons, DOTS_PER_FRAME, Location, Model, Region, Registers, Screen};
 
 use crate::{
-    Lock, NoProbe, PokeError, Probe, Rom, SaveError, Snapshot, SnapshotError, SoundSink,
-    StateDigests, View,
+    Footprints, Lock, NoProbe, PokeError, Probe, Rom, SaveError, Snapshot, SnapshotError,
+    SoundSink, StateDigests, View,
     board::Board,
     cpu::{Activity, Cpu},
     joypad::Joypad,
@@ -106,11 +106,26 @@ impl Machine {
     /// this crate, so it is fast in callers' debug builds too.
     #[inline(never)]
     pub fn run_frame_with_rare_hooks(&mut self, draw: bool, listener: &mut dyn Probe) {
-        self.run_frame(draw, &mut RareHooks { listener, pad_was_read: false });
+        self.run_frame(draw, &mut RareHooks { listener, pad_was_read: false, inline: NoProbe });
+    }
+
+    /// The same, a little slower, adding to `footprints` what the frame used of the ROM.
+    #[inline(never)]
+    pub fn run_covered_frame(
+        &mut self,
+        draw: bool,
+        listener: &mut dyn Probe,
+        footprints: &mut Footprints,
+    ) {
+        // Inside the probe, the set is one pointer nearer to every instruction.
+        let inline = std::mem::take(footprints);
+        let mut probe = RareHooks { listener, pad_was_read: false, inline };
+        self.run_frame(draw, &mut probe);
+        *footprints = probe.inline;
     }
 
     /// `run_frame` several times slower, telling of all but `vblank`, `lcd_on`, `vram_dma`, `jump`,
-    /// `countdown` and the `examine` hooks. It too is compiled in this crate.
+    /// `rom_read`, `countdown` and the `examine` hooks. It too is compiled in this crate.
     #[inline(never)]
     pub fn run_traced_frame(&mut self, draw: bool, listener: &mut dyn Probe) {
         self.run_frame(draw, &mut TracingHooks { listener });

@@ -35,6 +35,10 @@ pub trait Probe {
     #[inline(always)]
     fn instruction(&mut self, view: &View, pc: u16, opcode: u8) {}
 
+    /// An instruction reads ROM as data, while no OAM DMA may hold the bus.
+    #[inline(always)]
+    fn rom_read(&mut self, view: &View, address: u16) {}
+
     /// After each write by the CPU.
     #[inline(always)]
     fn write(&mut self, view: &View, write: Write) {}
@@ -146,9 +150,11 @@ pub struct NoProbe;
 impl Probe for NoProbe {}
 
 /// Passes on the hooks that games seldom reach, so one compiled CPU serves every such listener.
-pub(crate) struct RareHooks<'a> {
+/// `inline` gets the two hooks that coverage needs.
+pub(crate) struct RareHooks<'a, P> {
     pub listener: &'a mut dyn Probe,
     pub pad_was_read: bool,
+    pub inline: P,
 }
 
 macro_rules! pass_on {
@@ -160,7 +166,17 @@ macro_rules! pass_on {
     )*};
 }
 
-impl Probe for RareHooks<'_> {
+impl<P: Probe> Probe for RareHooks<'_, P> {
+    #[inline(always)]
+    fn instruction(&mut self, view: &View, pc: u16, opcode: u8) {
+        self.inline.instruction(view, pc, opcode);
+    }
+
+    #[inline(always)]
+    fn rom_read(&mut self, view: &View, address: u16) {
+        self.inline.rom_read(view, address);
+    }
+
     #[inline(always)]
     fn pad_read(&mut self, view: &View) {
         if !std::mem::replace(&mut self.pad_was_read, true) {

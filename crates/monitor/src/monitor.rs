@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use framestep_gameboy::Machine;
+use framestep_gameboy::{Footprints, Machine};
 use framestep_symbols::{Happenings, Symbols};
 use serde_json::{Map, Value as Json};
 
@@ -127,6 +127,31 @@ impl Monitor {
         out: &mut Observations,
         tallier: Option<&mut Tallier>,
     ) -> bool {
+        self.run(machine, frame, draw, conditions, out, Extras { tallier, footprints: None })
+    }
+
+    /// Does what [`Self::run_frame`] does, and notes what the frame used of the ROM.
+    pub fn run_covered_frame(
+        &mut self,
+        machine: &mut Machine,
+        frame: u64,
+        draw: bool,
+        conditions: &mut [Evaluator],
+        out: &mut Observations,
+        footprints: Option<&mut Footprints>,
+    ) -> bool {
+        self.run(machine, frame, draw, conditions, out, Extras { tallier: None, footprints })
+    }
+
+    fn run(
+        &mut self,
+        machine: &mut Machine,
+        frame: u64,
+        draw: bool,
+        conditions: &mut [Evaluator],
+        out: &mut Observations,
+        Extras { tallier, footprints }: Extras,
+    ) -> bool {
         let plan = &*self.plan;
         let needs_screen = conditions.iter().any(|condition| condition.expression().needs_screen());
         let mut seen = Frame::enter(
@@ -144,7 +169,7 @@ impl Monitor {
         seen.log.tallier = tallier;
         let before = plan.watches_anything.then(|| plan.prepare(&mut seen, machine));
 
-        seen.run(machine, draw || needs_screen);
+        seen.run(machine, draw || needs_screen, footprints);
 
         seen.leave(&mut self.state);
         let counter_moved =
@@ -192,6 +217,12 @@ impl Monitor {
         out.pad_read |= seen.pad_read;
         draw || needs_screen
     }
+}
+
+/// What a frame adds to besides its observations.
+struct Extras<'a> {
+    tallier: Option<&'a mut Tallier>,
+    footprints: Option<&'a mut Footprints>,
 }
 
 /// The watched variables as a frame begins. A poke between frames is thus no change.

@@ -201,6 +201,12 @@ impl ErrorKind {
         matches!(self, UndefinedOpcode | StrayExecution | Rst38Loop | Hang | Assert | CrashScreen)
     }
 
+    /// The CPU has left the game's code, so what it ran on the way may be any bytes.
+    pub fn is_runaway(self) -> bool {
+        use ErrorKind::*;
+        matches!(self, UndefinedOpcode | StrayExecution | Rst38Loop | CrashScreen)
+    }
+
     /// The highest that it has. [`RuntimeError::level`] is that of one occurrence.
     pub fn level(self) -> Level {
         match self {

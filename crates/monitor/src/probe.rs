@@ -2,7 +2,7 @@
 
 use std::hint::cold_path;
 
-use framestep_gameboy::{Lock, Machine, Probe, View, Write};
+use framestep_gameboy::{Footprints, Lock, Machine, NoProbe, Probe, View, Write};
 use framestep_types::{Location, Region};
 
 use crate::{ErrorKind, frame::Frame, pace::Pace, stack::Stack, traps};
@@ -10,11 +10,19 @@ use crate::{ErrorKind, frame::Frame, pace::Pace, stack::Stack, traps};
 impl Frame<'_> {
     /// Runs the frame under the cheapest probe that sees all that was asked for.
     #[inline(always)]
-    pub fn run(&mut self, machine: &mut Machine, draw: bool) {
-        if !self.executed.is_empty() || self.calls.is_some() {
-            self.run_traced(machine, draw);
-        } else if self.playtest {
-            Timed::new(self).run(machine, draw);
+    pub fn run(&mut self, machine: &mut Machine, draw: bool, footprints: Option<&mut Footprints>) {
+        let is_traced = !self.executed.is_empty() || self.calls.is_some();
+        if is_traced || self.playtest {
+            // Covering a copy spares the heavier probes a second compilation.
+            if let Some(footprints) = footprints {
+                machine.clone().run_covered_frame(false, &mut NoProbe, footprints);
+            }
+            match is_traced {
+                true => self.run_traced(machine, draw),
+                false => Timed::new(self).run(machine, draw),
+            }
+        } else if let Some(footprints) = footprints {
+            machine.run_covered_frame(draw, &mut Timed::new(self), footprints);
         } else {
             Timed::new(self).run_lightly(machine, draw);
         }

@@ -58,7 +58,7 @@ impl Profiler {
             Frame::enter(0, Analysis::default(), machine, &mut self.state, &self.symbols, &[]);
         self.tree.charged_dots = 0;
         frame.calls = Some(&mut self.tree);
-        frame.run(machine, false);
+        frame.run(machine, false, None);
         frame.leave(&mut self.state);
         let busy_dots = frame.pace.busy_dots(machine.cycles());
         self.tree.charge(busy_dots);

@@ -8,6 +8,7 @@ mod error;
 mod event_cap;
 mod memory;
 mod receipt;
+mod scout;
 mod session;
 mod state;
 mod step;
@@ -22,6 +23,7 @@ pub use error::{CommandError, MAX_STATE_BYTES, STATE_FORMAT_VERSION, StateError}
 pub use event_cap::{EventCap, MAX_STEP_EVENT_BYTES, MAX_STEP_EVENTS, event_bytes};
 pub use memory::{error_memory, event_memory};
 pub use receipt::{Receipt, Sample, StopReason};
+pub use scout::Scout;
 pub use session::{Game, Session};
 pub use state::{Saved, State};
 pub use step::{KEYFRAME_PERIOD, Keyframe, Progress, Step, Stepped};

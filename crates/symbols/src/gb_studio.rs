@@ -10,6 +10,7 @@ use crate::{
     layout::{Encoding, Layout, Scalar},
     memory::{offset, peek_word},
     scenes::Scenes,
+    scripts::Scripts,
 };
 
 /// Script memory holds `VM_HEAP_SIZE` variables, this many unless a project raises it.
@@ -36,6 +37,7 @@ struct Actors {
 #[derive(Debug, Clone)]
 pub(crate) struct GbStudio {
     pub scenes: Arc<Scenes>,
+    pub scripts: Arc<Scripts>,
     script_memory: Location,
     /// How many variables may be named.
     slots: u16,
@@ -77,6 +79,7 @@ impl GbStudio {
         let scenes = Arc::new(Scenes { pointer, names: scene_names(all), titles });
         Some(Self {
             scenes,
+            scripts: Arc::new(Scripts::recognise(all)),
             script_memory,
             slots: variable_slots(all, script_memory),
             first_script: find("_first_ctx"),

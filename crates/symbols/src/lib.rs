@@ -15,6 +15,7 @@ mod memory;
 mod names;
 mod places;
 mod scenes;
+mod scripts;
 mod table;
 #[cfg(test)]
 mod tests;

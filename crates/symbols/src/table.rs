@@ -168,6 +168,22 @@ impl Symbols {
         self.gb_studio.as_ref()?.scenes.title(scene)
     }
 
+    /// The symbols of all of GB Studio's scenes.
+    pub fn scenes(&self) -> impl Iterator<Item = &str> {
+        self.gb_studio.iter().flat_map(|engine| engine.scenes.names.values()).map(|name| &**name)
+    }
+
+    /// The symbols of all of GB Studio's scripts, in order, each with where it starts.
+    pub fn scripts(&self) -> impl Iterator<Item = (&str, Location)> {
+        let scripts = self.gb_studio.iter().flat_map(|engine| engine.scripts.starts.iter());
+        scripts.map(|(name, at)| (name.as_str(), *at))
+    }
+
+    /// The addresses of the routine that reads GB Studio's scripts. Empty in any other game.
+    pub fn script_engine(&self) -> std::ops::Range<u16> {
+        self.gb_studio.as_ref().map_or(0..0, |engine| engine.scripts.engine.clone())
+    }
+
     /// How many of GB Studio's scripts are running.
     pub fn running_scripts(&self, memory: &impl Memory) -> Option<u32> {
         self.gb_studio.as_ref()?.running_scripts(memory)

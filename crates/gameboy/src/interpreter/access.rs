@@ -354,6 +354,7 @@ impl<'a, 'b, P: Probe> Core<'a, 'b, P> {
         let value = if let Some(offset) = self.plain_wram(address, 0) {
             self.board.wram.low[offset]
         } else if let Some(&byte) = self.bank_for(address).get(usize::from(address)) {
+            tell!(self.rom_read(address));
             byte
         } else {
             self.call_out(|context, board| context.read(board, address, glitch, fetched))

@@ -1,0 +1,72 @@
+//! A copy of a session that plays ahead to see what is there.
+
+use framestep_gameboy::{Footprints, Machine};
+use framestep_monitor::{Evaluator, Monitor, MonitorConfig, Observations, PlaytestConfig};
+use framestep_symbols::Expression;
+use framestep_types::Buttons;
+
+use crate::Session;
+
+/// It sees what a session would, but draws nothing unasked and keeps no digests or journal. So it
+/// never becomes a session again: what it finds is proved by playing the same buttons on one.
+#[derive(Clone)]
+pub struct Scout {
+    machine: Machine,
+    monitor: Monitor,
+    conditions: Vec<Evaluator>,
+    frame: u64,
+}
+
+impl Session {
+    /// A scout that judges `conditions` from here on. It has no watches and no task.
+    pub fn scout(&self, conditions: &[Expression]) -> Scout {
+        let begin = |condition: &Expression| Evaluator::begin(condition.clone(), &self.machine);
+        let mut scout = Scout {
+            machine: self.machine.clone(),
+            monitor: self.monitor.clone(),
+            conditions: conditions.iter().map(begin).collect(),
+            frame: self.frame,
+        };
+        scout.set_playtest(false);
+        scout
+    }
+}
+
+impl Scout {
+    pub fn machine(&self) -> &Machine {
+        &self.machine
+    }
+
+    pub fn frame(&self) -> u64 {
+        self.frame
+    }
+
+    pub fn conditions(&self) -> &[Evaluator] {
+        &self.conditions
+    }
+
+    /// Whether to time frames and see every runtime error, as a recording does.
+    pub fn set_playtest(&mut self, on: bool) {
+        let playtest = on.then(PlaytestConfig::default);
+        let config = MonitorConfig { watches: Vec::new(), playtest };
+        let state = self.monitor.state();
+        self.monitor = Monitor::new(self.monitor.symbols().clone(), &config)
+            .expect("the default playtest names nothing");
+        self.monitor.set_state(state).expect("a monitor's own state is within its bounds");
+    }
+
+    /// Plays one frame, and gives what was seen in it.
+    pub fn play(
+        &mut self,
+        buttons: Buttons,
+        draw: bool,
+        footprints: Option<&mut Footprints>,
+    ) -> Observations {
+        let Self { machine, monitor, conditions, frame } = self;
+        let mut seen = Observations::default();
+        *frame += 1;
+        machine.set_buttons(buttons);
+        monitor.run_covered_frame(machine, *frame, draw, conditions, &mut seen, footprints);
+        seen
+    }
+}
