@@ -40,4 +40,6 @@ questions! {
     draw_video: v1::DrawVideoRequest => v1::DrawVideoResponse;
     /// Runs one routine on a copy of the machine.
     call_routine: v1::CallRoutineRequest => v1::CallRoutineResponse;
+    /// Which instructions ran, and which of GB Studio's scenes and scripts.
+    measure_coverage: v1::MeasureCoverageRequest => v1::MeasureCoverageResponse;
 }

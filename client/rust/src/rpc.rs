@@ -165,6 +165,7 @@ questions! {
     "FindHit" FindHitRequest => FindHitResponse;
     "DrawVideo" DrawVideoRequest => DrawVideoResponse;
     "CallRoutine" CallRoutineRequest => CallRoutineResponse;
+    "MeasureCoverage" MeasureCoverageRequest => MeasureCoverageResponse;
 }
 
 macro_rules! downloads {

@@ -209,4 +209,5 @@ questions! {
     FindHitRequest: find_hit;
     DrawVideoRequest: draw_video;
     CallRoutineRequest: call_routine;
+    MeasureCoverageRequest: measure_coverage;
 }

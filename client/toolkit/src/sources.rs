@@ -177,4 +177,5 @@ has_places! {
     FindHitResponse: hit;
     DrawVideoResponse: ;
     CallRoutineResponse: faults;
+    MeasureCoverageResponse: ;
 }

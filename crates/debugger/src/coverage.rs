@@ -35,19 +35,26 @@ impl Debugger {
         request: &v1::MeasureCoverageRequest,
     ) -> Result<v1::MeasureCoverageResponse> {
         let monitor = Monitor::new(self.game.symbols.clone(), &MonitorConfig::default());
-        let asked = self.frames(request.frames.unwrap_or_default())?;
+        let (first, last) = self.source.frames()?.into_inner();
+        let range = request.frames.unwrap_or_default();
+        let from = range.from_frame.unwrap_or(first);
+        let to = range.to_frame.unwrap_or(last.min(from.saturating_add(self.max_frames)));
+        let asked = self.frames(v1::FrameRange { from_frame: Some(from), to_frame: Some(to) })?;
         let mut surveyor = Surveyor {
             monitor: monitor.map_err(DebugError::invalid)?,
             footprints: footprints_for(&self.game),
             scenes: BTreeSet::new(),
-            has_crashed: false,
-            from_frame: *asked.start(),
+            starts_crashed: request.starts_crashed,
+            has_crashed: request.starts_crashed,
+            from_frame: from,
         };
         let (_, played) = self.play(asked.clone(), &mut surveyor).await?;
-        let from_power_on = played.from_power_on && played.from_frame == *asked.start();
+        let from_power_on = played.from_power_on && played.from_frame == from;
         Ok(v1::MeasureCoverageResponse {
             coverage: Some(coverage_to_wire(&self.game, &surveyor.footprints, surveyor.scenes)),
             searched: Some(self.searched(asked, from_power_on)?),
+            has_later_frames: to < last,
+            ends_crashed: surveyor.has_crashed,
         })
     }
 }
@@ -56,6 +63,7 @@ struct Surveyor {
     monitor: Monitor,
     footprints: Footprints,
     scenes: BTreeSet<String>,
+    starts_crashed: bool,
     has_crashed: bool,
     from_frame: u64,
 }
@@ -78,9 +86,10 @@ impl Watcher for Surveyor {
         ControlFlow::Continue(())
     }
 
-    fn changed(&mut self, machine: &Machine, _: u64, action: &Action) {
+    fn changed(&mut self, machine: &Machine, frame: u64, action: &Action) {
         if matches!(action, Action::Reboot) {
-            self.has_crashed = false;
+            // A reboot before the first frame ends only a crash that this replay has seen.
+            self.has_crashed = self.starts_crashed && frame < self.from_frame;
             self.monitor.rebase(machine);
         }
     }

@@ -1,7 +1,7 @@
 //! Runs one routine on a copy of a machine.
 
 use framestep_api::{region_from_wire, v1};
-use framestep_gameboy::{Machine, Probe, View};
+use framestep_gameboy::{Footprints, Machine, Probe, View};
 use framestep_monitor::{MachineMemory, read_range};
 use framestep_session::pause;
 use framestep_symbols::{Assignment, Variable};
@@ -10,6 +10,7 @@ use framestep_types::{Location, Registers};
 use crate::{
     DebugError, Debugger, Result,
     calls::{Call, word_at},
+    coverage::{coverage_to_wire, footprints_for},
     debugger::count,
     explain::faults_of_routine,
     names::{Names, read_variables, registers_of},
@@ -29,9 +30,16 @@ struct Exit<'a> {
     slot: u16,
     outcome: &'a (dyn Fn(&View) -> Result<v1::CallRoutineResponse> + Sync),
     returned: Option<Result<v1::CallRoutineResponse>>,
+    footprints: Option<Footprints>,
 }
 
 impl Probe for Exit<'_> {
+    fn instruction(&mut self, view: &View, pc: u16, opcode: u8) {
+        if let (Some(footprints), None) = (&mut self.footprints, &self.returned) {
+            footprints.instruction(view, pc, opcode);
+        }
+    }
+
     fn ret(&mut self, view: &View, sp: u16) {
         self.computed_jump(view, word_at(view, sp.wrapping_sub(2)));
     }
@@ -70,7 +78,8 @@ impl Debugger {
         outcome(&start.view())?;
 
         let mut machine = start.clone();
-        let mut exit = Exit { slot, outcome: &outcome, returned: None };
+        let footprints = request.measure_coverage.then(|| footprints_for(&self.game));
+        let mut exit = Exit { slot, outcome: &outcome, returned: None, footprints };
         let frames = frame + 1..=frame + max_frames;
         for _ in frames.clone() {
             machine.run_traced_frame(false, &mut exit);
@@ -79,6 +88,7 @@ impl Debugger {
             }
             pause().await;
         }
+        let footprints = exit.footprints;
         let response = match exit.returned {
             Some(response) => v1::CallRoutineResponse { returned: true, ..response? },
             None => outcome(&machine.view())?,
@@ -97,7 +107,11 @@ impl Debugger {
                 backtrace.pop_if(|outermost| outermost.address == u32::from(RETURN_ADDRESS));
             }
         }
-        Ok(v1::CallRoutineResponse { faults, ..response })
+        let is_sound = response.returned && faults.iter().all(|fault| !fault.is_error);
+        let coverage = footprints
+            .filter(|_| is_sound)
+            .map(|footprints| coverage_to_wire(&self.game, &footprints, Default::default()));
+        Ok(v1::CallRoutineResponse { faults, coverage, ..response })
     }
 }
 

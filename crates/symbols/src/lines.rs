@@ -150,6 +150,16 @@ impl Lines {
         }
     }
 
+    pub fn starts(&self) -> impl Iterator<Item = (Location, SourceLine<'_>)> {
+        let records = self.c.iter().chain(&self.assembly);
+        records.map(|record| (rom_location(record.offset), self.source_line(record)))
+    }
+
+    pub fn is_function(&self, at: Location) -> bool {
+        let starts_at = |offset| self.function_before(offset).is_some_and(|it| it.0 == offset);
+        rom_offset(at).is_some_and(starts_at)
+    }
+
     fn function_before(&self, offset: u32) -> Option<(u32, Option<u32>)> {
         let before = self.functions.partition_point(|&(start, _)| start <= offset);
         self.functions[..before].last().copied()

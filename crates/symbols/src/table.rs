@@ -26,7 +26,7 @@ pub struct Symbols {
     pub(crate) places: Arc<Vec<usize>>,
     /// The same as analysis version 1 had them, with the labels that name nothing.
     places_in_analysis_1: Arc<Vec<usize>>,
-    lines: Arc<Lines>,
+    pub(crate) lines: Arc<Lines>,
     /// Sorted.
     pub(crate) constants: Arc<Vec<(String, i64)>>,
     /// GB Studio's variable names with their indexes, sorted by index.
@@ -98,6 +98,11 @@ impl Symbols {
     /// compiler inlined has no records, and counts as part of the line before it.
     pub fn line_at(&self, at: Location) -> Option<SourceLine<'_>> {
         self.lines.line_at(at)
+    }
+
+    /// Each place where the code of a line starts. Several lines may share one.
+    pub fn line_starts(&self) -> impl Iterator<Item = (Location, SourceLine<'_>)> {
+        self.lines.starts()
     }
 
     pub(crate) fn label_before(&self, location: Location) -> Option<&Label> {

@@ -84,4 +84,5 @@ debug_service! {
     find_hit: v1::FindHitRequest => v1::FindHitResponse;
     draw_video: v1::DrawVideoRequest => v1::DrawVideoResponse;
     call_routine: v1::CallRoutineRequest => v1::CallRoutineResponse;
+    measure_coverage: v1::MeasureCoverageRequest => v1::MeasureCoverageResponse;
 }
