@@ -1,6 +1,7 @@
 //! Radish Run, Framestep's demo game. This crate's README lists its variables, sections and events.
 
 pub mod bugs;
+pub mod secrets;
 #[cfg(test)]
 mod tests;
 
@@ -46,6 +47,9 @@ pub const BUGS: Build = build!("bugs");
 /// [`BUGS`] with [`bugs::LOCAL_OVERRUN`] mended.
 pub const BUGS_FIXED: Build =
     Build { name: "bugs-fixed", rom: include_bytes!("../builds/bugs-fixed.gb"), ..BUGS };
+
+/// The game with a pause screen, a menu and more to do, in which the bugs of [`secrets`] are hidden.
+pub const SECRETS: Build = build!("secrets");
 
 /// The healthy build's ROM.
 pub const ROM: &[u8] = HEALTHY.rom;

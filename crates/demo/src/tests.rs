@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use framestep_gameboy::{Boot, Machine, Rom, SoundSink};
+use framestep_gameboy::{Boot, Footprints, Machine, NoProbe, Rom, SoundSink, Use};
 use framestep_monitor::{
     FrameEnd, Monitor, MonitorConfig, Observations, PlaytestConfig, Profiler, objects,
 };
@@ -37,7 +37,7 @@ impl Game {
             monitor,
             seen: Observations::default(),
             screens: Vec::new(),
-            may_crash: build == BUGS,
+            may_crash: [BUGS, SECRETS].contains(&build),
         }
         .play("none:120")
     }
@@ -240,4 +240,68 @@ fn every_marked_line_is_in_its_faulty_function() {
             assert_eq!(symbols.line_at(at).unwrap().to_string(), place);
         }
     }
+}
+
+#[test]
+fn the_secrets_build_plays_well_past_its_secrets() {
+    let menus = "start:2 none:2 start:2 b:2 start:2 select:2 down:2 a:2 down:2 a:2 b:2 \
+        right:24 up:2 none:2 start:2 none:2";
+    for model in MODELS {
+        let winner = Game::new(SECRETS, model).play(WINNING_ROUTE);
+        assert_eq!(winner.word("score"), 350);
+        let loser = Game::new(SECRETS, model).play(menus).play("right:600");
+        assert_eq!(loser.byte("scene"), GAME_OVER);
+        for game in [winner, loser] {
+            assert_eq!((game.dropped_frames(), game.seen.errors), (vec![], vec![]));
+        }
+    }
+}
+
+#[test]
+fn a_secret_crash_or_hang_stops_the_game_and_no_other_secret_does() {
+    for secret in secrets::PLANTED {
+        let game = Game::new(SECRETS, Model::Dmg).play(&secret.route()).play("none:10");
+        let before = game.word("game_frame");
+        let game = game.play("none:8");
+        let goes_on = (4..=8).contains(&game.word("game_frame").wrapping_sub(before));
+        assert_eq!(goes_on, !secret.stops_the_game(), "{}", secret.name);
+        assert!(!goes_on || game.seen.errors.is_empty(), "{}", secret.name);
+    }
+}
+
+#[test]
+fn the_secrets_that_are_no_crash_show_as_their_kinds_say() {
+    let after = |secret: secrets::Secret| Game::new(SECRETS, Model::Cgb).play(&secret.route());
+    assert_eq!(after(secrets::LAST_LIFE_SOLD).story().pop().unwrap(), "fail playing with no lives");
+    assert_eq!(after(secrets::SIXTH_LIFE).byte("lives"), 6);
+    assert!(after(secrets::WINDY_PLANKS).dropped_frames().len() >= 10);
+
+    let place = |game: &Game| ["player_x", "player_y", "mode"].map(|name| game.byte(name));
+    let mut game = after(secrets::STUCK_IN_TREE);
+    let stuck = place(&game);
+    for bits in 0..=255 {
+        game = game.play(&format!("{}:1 none:1", Buttons::from_bits(bits)));
+        assert_eq!((place(&game), game.byte("scene")), (stuck, PLAY));
+    }
+}
+
+#[test]
+fn the_cheat_code_runs_no_new_code_on_the_way() {
+    let mut game = Game::new(SECRETS, Model::Cgb).play("start:2 none:2 start:2");
+    let mut footprints = Footprints::new(&Rom::new(SECRETS.rom.into()).unwrap(), 0..0);
+    let mut instructions_after = |game: &mut Game, route: &str| {
+        for input in Input::parse_list(route).unwrap() {
+            game.machine.set_buttons(input.buttons);
+            for _ in 0..input.frames {
+                game.machine.run_covered_frame(false, &mut NoProbe, &mut footprints);
+            }
+        }
+        footprints.count(Use::Code)
+    };
+    let known = instructions_after(&mut game, "up:2 b:2 none:300");
+    let eleven = "up:2 none:2 up:2 down:2 none:2 down:2 left:2 right:2 left:2 right:2 b:2 a:2 \
+        select:2 none:2";
+    assert_eq!(instructions_after(&mut game, eleven), known);
+    assert_eq!(game.byte("cheat_presses"), 11);
+    assert_eq!(game.play("b:2 none:2").byte("cheat_presses"), 0);
 }

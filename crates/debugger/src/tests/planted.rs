@@ -1,8 +1,9 @@
 //! The bugs that are planted in the demo, each of which must be traced to its own line.
 
 use framestep_demo::{
-    BUGS,
+    BUGS, SECRETS,
     bugs::{Case, INNOCENT, PLANTED},
+    secrets,
 };
 
 use super::*;
@@ -50,6 +51,17 @@ fn every_planted_bug_is_traced_to_its_function_and_line() {
         }
     }
     assert!(mistakes.is_empty(), "\n{}", mistakes.join("\n"));
+}
+
+#[test]
+fn every_secret_crash_is_one_error_that_is_traced_to_its_function() {
+    for secret in secrets::PLANTED.iter().filter(|secret| secret.stops_the_game()) {
+        let faults = faults(&demo(SECRETS, Model::Cgb, &format!("{} none:200", secret.route())));
+        let [fault] = &faults[..] else { panic!("{}: {faults:?}", secret.name) };
+        assert_eq!((&*fault.kind, fault.is_error), (secret.kind, true), "{}", secret.name);
+        let mut blamed = fault.cause.iter().chain(fault.cause_backtrace.get(1));
+        assert!(blamed.any(|place| place.function == secret.function), "{}", fault.sentence);
+    }
 }
 
 #[test]
