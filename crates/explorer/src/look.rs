@@ -1,0 +1,126 @@
+//! Where the player is, as far as the screen tells.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use framestep_gameboy::Machine;
+use framestep_monitor::{MachineMemory, tile_map};
+use framestep_symbols::{Symbols, Variable};
+use framestep_types::Region;
+
+pub(crate) const SKETCH_BYTES: usize = 512;
+/// Positions this close are one place.
+const PLACE_PIXELS: i64 = 16;
+/// Two sketches are of one screen if they share this many hundredths of their tiles.
+const SAME_SCREEN_PERCENT: u32 = 30;
+
+pub(crate) fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// How much of each drawing of a tile is on the screen, wherever it is.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Sketch(pub [u8; SKETCH_BYTES]);
+
+impl Sketch {
+    pub fn resembles(&self, other: &Self) -> bool {
+        let pairs = || self.0.iter().zip(&other.0);
+        let shared: u32 = pairs().map(|(&a, &b)| u32::from(a.min(b))).sum();
+        let either: u32 = pairs().map(|(&a, &b)| u32::from(a.max(b))).sum();
+        100 * shared >= SAME_SCREEN_PERCENT * either
+    }
+}
+
+pub(crate) struct Look {
+    pub sketch: Sketch,
+    pub position: (i64, i64),
+    /// Two looks with the same key show the same tiles, with the player in the same place.
+    pub key: u64,
+}
+
+/// Takes looks at one game.
+pub(crate) struct Eye {
+    player: Option<[Variable; 2]>,
+}
+
+impl Eye {
+    pub fn new(symbols: &Symbols) -> Self {
+        let [x, y] = ["player.x", "player.y"].map(|name| symbols.variable(name).ok());
+        Self { player: x.zip(y).filter(|_| symbols.is_gb_studio()).map(Into::into) }
+    }
+
+    pub fn look(&self, machine: &Machine) -> Look {
+        let map = tile_map(machine);
+        let vram = machine.read_region(Region::Vram, 0, machine.region_len(Region::Vram));
+        let vram = vram.unwrap_or_default();
+        let (drawings, _) = vram.as_chunks::<16>();
+        let mut counts = [0u16; SKETCH_BYTES];
+        let mut key = 0u64;
+        for (row, tiles) in map.tiles.iter().enumerate() {
+            for (column, &tile) in tiles.iter().enumerate() {
+                let bank = map.attributes.as_ref().map_or(0, |all| all[row][column] >> 3 & 1);
+                let is_high = map.tile_data == 0x9000 && tile < 128;
+                let index =
+                    512 * usize::from(bank) + 256 * usize::from(is_high) + usize::from(tile);
+                counts[mix(u128::from_le_bytes(drawings[index])) % SKETCH_BYTES] += 1;
+                key = key.wrapping_mul(31).wrapping_add(index as u64);
+            }
+        }
+        let (x, y) = self.player(machine).unwrap_or_else(|| {
+            // Most games give the player their first object.
+            let mut objects = machine.view().oam().chunks(4).map(|object| (object[1], object[0]));
+            let is_shown = |&(x, y): &(u8, u8)| (1..168).contains(&x) && (1..160).contains(&y);
+            let (x, y) = objects.find(is_shown).unwrap_or_default();
+            (x.wrapping_add(map.scroll_x).into(), y.wrapping_add(map.scroll_y).into())
+        });
+        let position = (x / PLACE_PIXELS, y / PLACE_PIXELS);
+        // By its root, an empty sky counts for more than a letter, but not for all.
+        let sketch = Sketch(counts.map(|count| f32::from(count).sqrt() as u8));
+        Look { sketch, position, key: hash((key, position)) }
+    }
+
+    fn player(&self, machine: &Machine) -> Option<(i64, i64)> {
+        let read = |variable: &Variable| variable.value(&MachineMemory::of(machine));
+        let [x, y] = self.player.as_ref()?;
+        Some((read(x)?.as_i64(), read(y)?.as_i64()))
+    }
+}
+
+/// A quicker hash, since every tile on the screen takes one.
+fn mix(drawing: u128) -> usize {
+    const ODD: u64 = 0x9E37_79B9_7F4A_7C15;
+    let low = (drawing as u64).wrapping_mul(ODD).rotate_left(29);
+    ((low ^ (drawing >> 64) as u64).wrapping_mul(ODD) >> 48) as usize
+}
+
+/// The looks that some play has kept to.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Confines(pub Vec<u64>);
+
+impl Confines {
+    /// Enough for a pit to jump about in, and a pause menu.
+    const MOST: usize = 24;
+
+    /// Those of play that has got away already.
+    pub fn unbounded() -> Self {
+        Self(vec![0; Self::MOST + 1])
+    }
+
+    /// Gives whether the look is new. Once the play is not confined, all are.
+    pub fn add(&mut self, look: &Look) -> bool {
+        let is_new = !self.holds() || !self.0.contains(&look.key);
+        if is_new && self.holds() {
+            self.0.push(look.key);
+        }
+        is_new
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.0.iter().any(|key| other.0.contains(key))
+    }
+
+    pub fn holds(&self) -> bool {
+        self.0.len() <= Self::MOST
+    }
+}

@@ -1,0 +1,115 @@
+//! Which values each byte of RAM has had, and which bytes only keep time or draw lots.
+
+use framestep_gameboy::Machine;
+use framestep_types::Region;
+
+/// Games that have more keep pictures or saves in the rest.
+const CARTRIDGE_BYTES: usize = 0x2000;
+const OAM_DMA: u16 = 0xFF46;
+const OAM_BYTES: usize = 160;
+/// How far either side of SP memory is taken to be the stack.
+const STACK_BELOW: usize = 96;
+const STACK_ABOVE: usize = 16;
+/// A byte with more values is a timer, a random number or a position, and places cover those.
+const MAX_VALUES: u32 = 96;
+/// A byte that changes between more than one look in this many is restless.
+const CALM_LOOKS: u64 = 3;
+/// Before this many changes, nothing is known of a byte's habits.
+const FEW_CHANGES: u32 = 24;
+
+/// A byte of RAM, by its index in [`Ram`], and a value.
+pub(crate) type Reading = (u32, u8);
+
+/// WRAM, HRAM and the start of cartridge RAM, in a row.
+pub(crate) struct Ram(Vec<u8>);
+
+impl Ram {
+    pub fn of(machine: &Machine) -> Self {
+        let read = |region, most: usize| {
+            machine.read_region(region, 0, machine.region_len(region).min(most)).unwrap_or_default()
+        };
+        let mut bytes = read(Region::Wram, usize::MAX);
+        bytes.extend(read(Region::Hram, usize::MAX));
+        bytes.extend(read(Region::CartridgeRam, CARTRIDGE_BYTES));
+        Self(bytes)
+    }
+
+    /// Moves on to the machine as it is now, and gives the bytes that differ. The stack and the
+    /// copy of OAM are no variables.
+    pub fn changes(&mut self, machine: &Machine) -> Vec<Reading> {
+        const BLOCK: usize = 32;
+        let before = std::mem::replace(self, Self::of(machine));
+        let offset = |address: u16| usize::from(address.wrapping_sub(0xC000));
+        let sp = offset(machine.registers().sp);
+        let objects = offset(u16::from(machine.peek_mapped(OAM_DMA)) << 8);
+        let is_variable = |index: usize| {
+            index >= 0x2000
+                || !(objects..objects + OAM_BYTES).contains(&index)
+                    && !(sp.saturating_sub(STACK_BELOW)..sp + STACK_ABOVE).contains(&index)
+        };
+        let mut changes = Vec::new();
+        let blocks = self.0.as_chunks::<BLOCK>().0.iter().zip(before.0.as_chunks::<BLOCK>().0);
+        for (block, (now, then)) in blocks.enumerate().filter(|(_, (now, then))| now != then) {
+            for byte in (0..BLOCK).filter(|&byte| now[byte] != then[byte]) {
+                let index = block * BLOCK + byte;
+                changes.extend(is_variable(index).then_some((index as u32, now[byte])));
+            }
+        }
+        changes
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Byte {
+    values: [u64; 4],
+    changes: u32,
+}
+
+impl Byte {
+    fn count(&self) -> u32 {
+        self.values.iter().map(|bits| bits.count_ones()).sum()
+    }
+
+    fn has_had(&self, value: u8) -> bool {
+        self.values[usize::from(value / 64)] >> (value % 64) & 1 != 0
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Variables {
+    bytes: Vec<Byte>,
+    looks: u64,
+}
+
+impl Variables {
+    pub fn new(start: &Ram) -> Self {
+        let mut variables = Self { bytes: vec![Byte::default(); start.0.len()], looks: 0 };
+        (0..).zip(&start.0).for_each(|(index, &value)| variables.insert((index, value)));
+        variables
+    }
+
+    /// What it would be worth to see this: nothing if it is known, or if the byte is restless.
+    /// The fewer values a byte has had and the more seldom it changes, the more each one means.
+    pub fn worth(&self, (index, value): Reading) -> f32 {
+        let byte = &self.bytes[index as usize];
+        let changes = u64::from(byte.changes.saturating_sub(FEW_CHANGES));
+        if byte.has_had(value) || changes * CALM_LOOKS > self.looks || byte.count() > MAX_VALUES {
+            return 0.0;
+        }
+        let calm = 1.0 - (changes * CALM_LOOKS) as f32 / (self.looks + 1) as f32;
+        calm * calm / (4 + byte.count()) as f32
+    }
+
+    pub fn insert(&mut self, (index, value): Reading) {
+        self.bytes[index as usize].values[usize::from(value / 64)] |= 1 << (value % 64);
+    }
+
+    /// Takes in how some looks differed, each from the one before.
+    pub fn note_changes(&mut self, looks: u64, changed: &[u32]) {
+        self.looks += looks;
+        for &index in changed {
+            let byte = &mut self.bytes[index as usize];
+            byte.changes = byte.changes.saturating_add(1);
+        }
+    }
+}
