@@ -49,6 +49,11 @@ macro_rules! with_every_limit {
             debug_bytes = 128 << 20,
             history_bytes = 256 << 20,
             explain_seconds = 10,
+            node_explorations = 8,
+            principal_explorations = 8,
+            owner_explorations = 4,
+            exploration_frames = 10_000_000_000,
+            exploration_seconds = 86_400,
         }
     };
 }
@@ -89,6 +94,7 @@ impl Limits {
                 "rom_bytes" => framestep_gameboy::MAX_ROM_BYTES as u64,
                 "step_frames" => framestep_recording::MAX_STEP_FRAMES,
                 "reply_bytes" => u32::MAX.into(),
+                "exploration_frames" => HIGHEST,
                 _ if name.ends_with("_bytes") => HIGHEST,
                 _ => u32::MAX.into(),
             };

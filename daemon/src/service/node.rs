@@ -32,6 +32,7 @@ impl NodeService for NodeApi {
             auth_required: self.gate.tokens.required(),
             limits: Some(v1::Limits::from(&*self.limits)),
             uptime_ms: self.started.elapsed().as_millis() as u64,
+            explorations: 0,
             fleet: self.fleet.iter().map(ToString::to_string).collect(),
         })
     }

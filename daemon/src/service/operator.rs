@@ -73,6 +73,7 @@ impl OperatorService for OperatorApi {
         respond(v1::DrainResponse {
             draining: self.sessions.admission.is_shut(),
             sessions: self.sessions.admission.sessions(),
+            explorations: 0,
         })
     }
 
@@ -90,6 +91,7 @@ impl OperatorService for OperatorApi {
             checkpoints: usage.checkpoints,
             files: usage.files,
             stored_bytes: usage.bytes,
+            explorations: 0,
         });
         let disk = self.catalog.stats();
         respond(v1::GetUsageResponse {

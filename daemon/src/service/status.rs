@@ -28,7 +28,7 @@ fn code(reason: Reason) -> Code {
         Unauthenticated | OwnerKeyMissing | InvalidGrant => Code::Unauthenticated,
         PermissionDenied => Code::PermissionDenied,
         SessionNotFound | SessionClosed | SessionExpired | SessionLost | FileNotFound
-        | CheckpointNotFound | RecordingNotFound => Code::NotFound,
+        | CheckpointNotFound | RecordingNotFound | ExplorationNotFound => Code::NotFound,
         StaleRevision => Code::Aborted,
         WrongNode | CheckpointMismatch | AlreadyRecording | NotRecording | RecordingFull
         | NotOnCartridge | TaskOver | CannotReplay => Code::FailedPrecondition,

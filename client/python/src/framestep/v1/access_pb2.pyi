@@ -60,6 +60,7 @@ class Reason(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     REASON_DRAINING: _ClassVar[Reason]
     REASON_SHUTTING_DOWN: _ClassVar[Reason]
     REASON_DATA_DAMAGED: _ClassVar[Reason]
+    REASON_EXPLORATION_NOT_FOUND: _ClassVar[Reason]
 ACCESS_UNSPECIFIED: Access
 ACCESS_OPEN: Access
 ACCESS_PRINCIPAL: Access
@@ -107,6 +108,7 @@ REASON_DISK_FULL: Reason
 REASON_DRAINING: Reason
 REASON_SHUTTING_DOWN: Reason
 REASON_DATA_DAMAGED: Reason
+REASON_EXPLORATION_NOT_FOUND: Reason
 ACCESS_FIELD_NUMBER: _ClassVar[int]
 access: _descriptor.FieldDescriptor
 GRANT_FIELD_NUMBER: _ClassVar[int]

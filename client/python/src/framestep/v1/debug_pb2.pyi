@@ -277,3 +277,37 @@ class CallRoutineResponse(_message.Message):
     memory: _containers.RepeatedScalarFieldContainer[bytes]
     faults: _containers.RepeatedCompositeFieldContainer[_session_pb2.Fault]
     def __init__(self, returned: bool = ..., registers: _Optional[_Union[_session_pb2.Registers, _Mapping]] = ..., cycles: _Optional[int] = ..., variables: _Optional[_Iterable[_Union[_game_pb2.Variable, _Mapping]]] = ..., memory: _Optional[_Iterable[bytes]] = ..., faults: _Optional[_Iterable[_Union[_session_pb2.Fault, _Mapping]]] = ...) -> None: ...
+
+class Coverage(_message.Message):
+    __slots__ = ("rom_sha256", "instructions", "executed", "scenes", "scripts")
+    ROM_SHA256_FIELD_NUMBER: _ClassVar[int]
+    INSTRUCTIONS_FIELD_NUMBER: _ClassVar[int]
+    EXECUTED_FIELD_NUMBER: _ClassVar[int]
+    SCENES_FIELD_NUMBER: _ClassVar[int]
+    SCRIPTS_FIELD_NUMBER: _ClassVar[int]
+    rom_sha256: str
+    instructions: int
+    executed: bytes
+    scenes: _containers.RepeatedScalarFieldContainer[str]
+    scripts: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, rom_sha256: _Optional[str] = ..., instructions: _Optional[int] = ..., executed: _Optional[bytes] = ..., scenes: _Optional[_Iterable[str]] = ..., scripts: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class MeasureCoverageRequest(_message.Message):
+    __slots__ = ("session_id", "recording_id", "branch", "frames")
+    SESSION_ID_FIELD_NUMBER: _ClassVar[int]
+    RECORDING_ID_FIELD_NUMBER: _ClassVar[int]
+    BRANCH_FIELD_NUMBER: _ClassVar[int]
+    FRAMES_FIELD_NUMBER: _ClassVar[int]
+    session_id: str
+    recording_id: str
+    branch: int
+    frames: _recording_pb2.FrameRange
+    def __init__(self, session_id: _Optional[str] = ..., recording_id: _Optional[str] = ..., branch: _Optional[int] = ..., frames: _Optional[_Union[_recording_pb2.FrameRange, _Mapping]] = ...) -> None: ...
+
+class MeasureCoverageResponse(_message.Message):
+    __slots__ = ("coverage", "searched")
+    COVERAGE_FIELD_NUMBER: _ClassVar[int]
+    SEARCHED_FIELD_NUMBER: _ClassVar[int]
+    coverage: Coverage
+    searched: Searched
+    def __init__(self, coverage: _Optional[_Union[Coverage, _Mapping]] = ..., searched: _Optional[_Union[Searched, _Mapping]] = ...) -> None: ...

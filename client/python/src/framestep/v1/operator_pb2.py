@@ -16,7 +16,7 @@ from framestep.v1 import access_pb2 as framestep_dot_v1_dot_access__pb2
 from framestep.v1 import session_pb2 as framestep_dot_v1_dot_session__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x66ramestep/v1/operator.proto\x12\x0c\x66ramestep.v1\x1a\x19\x66ramestep/v1/access.proto\x1a\x1a\x66ramestep/v1/session.proto\"?\n\x16ListAllSessionsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"[\n\x17ListAllSessionsResponse\x12\'\n\x08sessions\x18\x01 \x03(\x0b\x32\x15.framestep.v1.Session\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"7\n\x11\x46orceCloseRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"B\n\x12\x46orceCloseResponse\x12\x16\n\x0e\x61lready_closed\x18\x01 \x01(\x08\x12\x14\n\x0crecording_id\x18\x02 \x01(\t\"\x1c\n\x0c\x44rainRequest\x12\x0c\n\x04undo\x18\x01 \x01(\x08\"3\n\rDrainResponse\x12\x10\n\x08\x64raining\x18\x01 \x01(\x08\x12\x10\n\x08sessions\x18\x02 \x01(\x04\"\x11\n\x0fGetUsageRequest\"z\n\x05Usage\x12\x11\n\tprincipal\x18\x01 \x01(\t\x12\x10\n\x08sessions\x18\x02 \x01(\x04\x12\x12\n\nrecordings\x18\x03 \x01(\x04\x12\x13\n\x0b\x63heckpoints\x18\x04 \x01(\x04\x12\r\n\x05\x66iles\x18\x05 \x01(\x04\x12\x14\n\x0cstored_bytes\x18\x06 \x01(\x04\"h\n\x10GetUsageResponse\x12\'\n\nprincipals\x18\x01 \x03(\x0b\x32\x13.framestep.v1.Usage\x12\x12\n\ndisk_bytes\x18\x02 \x01(\x04\x12\x17\n\x0f\x66ree_disk_bytes\x18\x03 \x01(\x04\x32\xe7\x02\n\x0fOperatorService\x12\x64\n\x0fListAllSessions\x12$.framestep.v1.ListAllSessionsRequest\x1a%.framestep.v1.ListAllSessionsResponse\"\x04\xc0\xf8\x1b\x04\x12U\n\nForceClose\x12\x1f.framestep.v1.ForceCloseRequest\x1a .framestep.v1.ForceCloseResponse\"\x04\xc0\xf8\x1b\x04\x12\x46\n\x05\x44rain\x12\x1a.framestep.v1.DrainRequest\x1a\x1b.framestep.v1.DrainResponse\"\x04\xc0\xf8\x1b\x04\x12O\n\x08GetUsage\x12\x1d.framestep.v1.GetUsageRequest\x1a\x1e.framestep.v1.GetUsageResponse\"\x04\xc0\xf8\x1b\x04\x42q\n\x10\x64\x65v.framestep.v1B\rOperatorProtoP\x01Z\x18\x66ramestep/v1;framestepv1\xa2\x02\x03\x46ST\xaa\x02\x0c\x46ramestep.V1\xca\x02\x0c\x46ramestep\\V1\xea\x02\rFramestep::V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x66ramestep/v1/operator.proto\x12\x0c\x66ramestep.v1\x1a\x19\x66ramestep/v1/access.proto\x1a\x1a\x66ramestep/v1/session.proto\"?\n\x16ListAllSessionsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"[\n\x17ListAllSessionsResponse\x12\'\n\x08sessions\x18\x01 \x03(\x0b\x32\x15.framestep.v1.Session\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"7\n\x11\x46orceCloseRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"B\n\x12\x46orceCloseResponse\x12\x16\n\x0e\x61lready_closed\x18\x01 \x01(\x08\x12\x14\n\x0crecording_id\x18\x02 \x01(\t\"\x1c\n\x0c\x44rainRequest\x12\x0c\n\x04undo\x18\x01 \x01(\x08\"I\n\rDrainResponse\x12\x10\n\x08\x64raining\x18\x01 \x01(\x08\x12\x10\n\x08sessions\x18\x02 \x01(\x04\x12\x14\n\x0c\x65xplorations\x18\x03 \x01(\x04\"\x11\n\x0fGetUsageRequest\"\x90\x01\n\x05Usage\x12\x11\n\tprincipal\x18\x01 \x01(\t\x12\x10\n\x08sessions\x18\x02 \x01(\x04\x12\x12\n\nrecordings\x18\x03 \x01(\x04\x12\x13\n\x0b\x63heckpoints\x18\x04 \x01(\x04\x12\r\n\x05\x66iles\x18\x05 \x01(\x04\x12\x14\n\x0cstored_bytes\x18\x06 \x01(\x04\x12\x14\n\x0c\x65xplorations\x18\x07 \x01(\x04\"h\n\x10GetUsageResponse\x12\'\n\nprincipals\x18\x01 \x03(\x0b\x32\x13.framestep.v1.Usage\x12\x12\n\ndisk_bytes\x18\x02 \x01(\x04\x12\x17\n\x0f\x66ree_disk_bytes\x18\x03 \x01(\x04\x32\xe7\x02\n\x0fOperatorService\x12\x64\n\x0fListAllSessions\x12$.framestep.v1.ListAllSessionsRequest\x1a%.framestep.v1.ListAllSessionsResponse\"\x04\xc0\xf8\x1b\x04\x12U\n\nForceClose\x12\x1f.framestep.v1.ForceCloseRequest\x1a .framestep.v1.ForceCloseResponse\"\x04\xc0\xf8\x1b\x04\x12\x46\n\x05\x44rain\x12\x1a.framestep.v1.DrainRequest\x1a\x1b.framestep.v1.DrainResponse\"\x04\xc0\xf8\x1b\x04\x12O\n\x08GetUsage\x12\x1d.framestep.v1.GetUsageRequest\x1a\x1e.framestep.v1.GetUsageResponse\"\x04\xc0\xf8\x1b\x04\x42q\n\x10\x64\x65v.framestep.v1B\rOperatorProtoP\x01Z\x18\x66ramestep/v1;framestepv1\xa2\x02\x03\x46ST\xaa\x02\x0c\x46ramestep.V1\xca\x02\x0c\x46ramestep\\V1\xea\x02\rFramestep::V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -43,13 +43,13 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_DRAINREQUEST']._serialized_start=383
   _globals['_DRAINREQUEST']._serialized_end=411
   _globals['_DRAINRESPONSE']._serialized_start=413
-  _globals['_DRAINRESPONSE']._serialized_end=464
-  _globals['_GETUSAGEREQUEST']._serialized_start=466
-  _globals['_GETUSAGEREQUEST']._serialized_end=483
-  _globals['_USAGE']._serialized_start=485
-  _globals['_USAGE']._serialized_end=607
-  _globals['_GETUSAGERESPONSE']._serialized_start=609
-  _globals['_GETUSAGERESPONSE']._serialized_end=713
-  _globals['_OPERATORSERVICE']._serialized_start=716
-  _globals['_OPERATORSERVICE']._serialized_end=1075
+  _globals['_DRAINRESPONSE']._serialized_end=486
+  _globals['_GETUSAGEREQUEST']._serialized_start=488
+  _globals['_GETUSAGEREQUEST']._serialized_end=505
+  _globals['_USAGE']._serialized_start=508
+  _globals['_USAGE']._serialized_end=652
+  _globals['_GETUSAGERESPONSE']._serialized_start=654
+  _globals['_GETUSAGERESPONSE']._serialized_end=758
+  _globals['_OPERATORSERVICE']._serialized_start=761
+  _globals['_OPERATORSERVICE']._serialized_end=1120
 # @@protoc_insertion_point(module_scope)

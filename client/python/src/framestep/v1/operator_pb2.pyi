@@ -46,32 +46,36 @@ class DrainRequest(_message.Message):
     def __init__(self, undo: bool = ...) -> None: ...
 
 class DrainResponse(_message.Message):
-    __slots__ = ("draining", "sessions")
+    __slots__ = ("draining", "sessions", "explorations")
     DRAINING_FIELD_NUMBER: _ClassVar[int]
     SESSIONS_FIELD_NUMBER: _ClassVar[int]
+    EXPLORATIONS_FIELD_NUMBER: _ClassVar[int]
     draining: bool
     sessions: int
-    def __init__(self, draining: bool = ..., sessions: _Optional[int] = ...) -> None: ...
+    explorations: int
+    def __init__(self, draining: bool = ..., sessions: _Optional[int] = ..., explorations: _Optional[int] = ...) -> None: ...
 
 class GetUsageRequest(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...
 
 class Usage(_message.Message):
-    __slots__ = ("principal", "sessions", "recordings", "checkpoints", "files", "stored_bytes")
+    __slots__ = ("principal", "sessions", "recordings", "checkpoints", "files", "stored_bytes", "explorations")
     PRINCIPAL_FIELD_NUMBER: _ClassVar[int]
     SESSIONS_FIELD_NUMBER: _ClassVar[int]
     RECORDINGS_FIELD_NUMBER: _ClassVar[int]
     CHECKPOINTS_FIELD_NUMBER: _ClassVar[int]
     FILES_FIELD_NUMBER: _ClassVar[int]
     STORED_BYTES_FIELD_NUMBER: _ClassVar[int]
+    EXPLORATIONS_FIELD_NUMBER: _ClassVar[int]
     principal: str
     sessions: int
     recordings: int
     checkpoints: int
     files: int
     stored_bytes: int
-    def __init__(self, principal: _Optional[str] = ..., sessions: _Optional[int] = ..., recordings: _Optional[int] = ..., checkpoints: _Optional[int] = ..., files: _Optional[int] = ..., stored_bytes: _Optional[int] = ...) -> None: ...
+    explorations: int
+    def __init__(self, principal: _Optional[str] = ..., sessions: _Optional[int] = ..., recordings: _Optional[int] = ..., checkpoints: _Optional[int] = ..., files: _Optional[int] = ..., stored_bytes: _Optional[int] = ..., explorations: _Optional[int] = ...) -> None: ...
 
 class GetUsageResponse(_message.Message):
     __slots__ = ("principals", "disk_bytes", "free_disk_bytes")
