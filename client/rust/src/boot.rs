@@ -21,7 +21,7 @@ pub struct Setup {
 }
 
 impl Setup {
-    fn wire_options(&self, more: &[SymbolFile]) -> Option<v1::SessionOptions> {
+    pub(crate) fn wire_options(&self, more: &[SymbolFile]) -> Option<v1::SessionOptions> {
         let name = |file: &SymbolFile| v1::SymbolFile {
             sha256: file.sha256().to_string(),
             name: file.name().into(),
@@ -31,7 +31,7 @@ impl Setup {
         Some(options)
     }
 
-    fn request_id(&self) -> String {
+    pub(crate) fn request_id(&self) -> String {
         if self.request_id.is_empty() { random_key() } else { self.request_id.clone() }
     }
 }
@@ -39,13 +39,13 @@ impl Setup {
 /// How to start a ROM. A file that could not be read is reported by [`Client::run`].
 #[derive(Debug, Clone)]
 pub struct Boot {
-    rom: Result<Rom>,
+    pub(crate) rom: Result<Rom>,
     /// Without the hash, id and options.
-    request: v1::CreateSessionRequest,
-    setup: Setup,
+    pub(crate) request: v1::CreateSessionRequest,
+    pub(crate) setup: Setup,
     /// Found beside the ROM. Nobody asked for these, so one that is unreadable is only a warning.
-    found: Vec<SymbolFile>,
-    warnings: Vec<String>,
+    pub(crate) found: Vec<SymbolFile>,
+    pub(crate) warnings: Vec<String>,
 }
 
 impl From<Result<Rom>> for Boot {
@@ -177,7 +177,7 @@ impl Boot {
     }
 }
 
-fn millis(duration: Duration) -> u64 {
+pub(crate) fn millis(duration: Duration) -> u64 {
     duration.as_millis().try_into().unwrap_or(u64::MAX)
 }
 
@@ -221,14 +221,19 @@ impl Client {
         let request = v1::CreateSessionRequest { options, ..boot.request.clone() };
         match self.call(request.clone()).await {
             Err(error) if error.reason() == Reason::FileNotFound => {
-                self.upload_rom(rom).await?;
-                for file in boot.setup.symbols.iter().chain(&boot.found) {
-                    self.upload_symbols(file).await?;
-                }
+                self.upload_game(rom, boot).await?;
                 self.call(request).await
             }
             reply => reply,
         }
+    }
+
+    pub(crate) async fn upload_game(&self, rom: &Rom, boot: &Boot) -> Result<()> {
+        self.upload_rom(rom).await?;
+        for file in boot.setup.symbols.iter().chain(&boot.found) {
+            self.upload_symbols(file).await?;
+        }
+        Ok(())
     }
 
     /// Makes `count` sessions from a checkpoint, on its node, all or none.

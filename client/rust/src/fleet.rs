@@ -10,7 +10,7 @@ use crate::{Client, Error, Result, Unary};
 /// How many nodes are compared for one placement.
 const CANDIDATES: usize = 3;
 /// One node that is down must not hold up an answer about the others.
-const NODE_PATIENCE: Duration = Duration::from_secs(2);
+pub(crate) const NODE_PATIENCE: Duration = Duration::from_secs(2);
 const PAGE_SIZE: usize = 1_000;
 
 /// What the nodes that answered hold, and which did not answer.
@@ -198,7 +198,7 @@ impl Client {
 }
 
 /// A daemon that is addressed directly, though part of a fleet, answers WRONG_NODE for the others.
-fn is_absence(error: &Error) -> bool {
+pub(crate) fn is_absence(error: &Error) -> bool {
     use Reason::{ShuttingDown, WrongNode};
     matches!(error, Error::Unreachable(_)) || matches!(error.reason(), ShuttingDown | WrongNode)
 }

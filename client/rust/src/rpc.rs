@@ -86,6 +86,8 @@ unary! {
     "Recording" "ListRecordings" ListRecordingsRequest => ListRecordingsResponse;
     "Recording" "ListEntries" ListEntriesRequest => ListEntriesResponse, by recording_id;
     "Recording" "ReviewRecording" ReviewRecordingRequest => ReviewRecordingResponse, by recording_id;
+    "Exploration" "GetExploration" GetExplorationRequest => GetExplorationResponse, by exploration_id;
+    "Exploration" "ListExplorations" ListExplorationsRequest => ListExplorationsResponse;
     "Operator" "ListAllSessions" ListAllSessionsRequest => ListAllSessionsResponse;
     "Operator" "GetUsage" GetUsageRequest => GetUsageResponse;
 }
@@ -100,6 +102,8 @@ unary! {
     "Checkpoint" "DeleteCheckpoint" DeleteCheckpointRequest => DeleteCheckpointResponse, by checkpoint_id;
     "Recording" "DeleteRecording" DeleteRecordingRequest => DeleteRecordingResponse, by recording_id;
     "Recording" "KeepRecording" KeepRecordingRequest => KeepRecordingResponse, by recording_id;
+    "Exploration" "StopExploration" StopExplorationRequest => StopExplorationResponse, by exploration_id;
+    "Exploration" "DeleteExploration" DeleteExplorationRequest => DeleteExplorationResponse, by exploration_id;
     "Operator" "ForceClose" ForceCloseRequest => ForceCloseResponse, by session_id;
     "Operator" "Drain" DrainRequest => DrainResponse;
 }
@@ -112,6 +116,22 @@ rpc!("Session", "ForkCheckpoint", ForkCheckpointRequest, ForkCheckpointResponse,
     fn identity(&self) -> (&str, Option<u64>) { (&self.request_id, None) });
 impl Unary for ForkCheckpointRequest {}
 
+rpc!("Exploration", "StartExploration", StartExplorationRequest, StartExplorationResponse, true, []
+    fn identity(&self) -> (&str, Option<u64>) { (&self.request_id, None) });
+impl Unary for StartExplorationRequest {}
+
+rpc!("Exploration", "ForkExploration", ForkExplorationRequest, ForkExplorationResponse, true, [exploration_id]
+    fn identity(&self) -> (&str, Option<u64>) { (&self.request_id, None) });
+impl Unary for ForkExplorationRequest {}
+
+rpc!(
+    "Exploration",
+    "MergeDiscoveries",
+    MergeDiscoveriesRequest,
+    MergeDiscoveriesResponse,
+    false,
+    []
+);
 rpc!("Session", "StepStream", StepStreamRequest, StepStreamResponse, true, []);
 // Uploading the same bytes again is harmless, so there is no outcome to settle.
 rpc!("File", "UploadFile", UploadFileRequest, UploadFileResponse, false, []);
@@ -181,6 +201,7 @@ macro_rules! downloads {
 
 downloads! {
     "Checkpoint" "ExportCheckpoint" ExportCheckpointRequest => ExportCheckpointResponse, by checkpoint_id;
+    "Exploration" "GetDiscoveries" GetDiscoveriesRequest => GetDiscoveriesResponse, by exploration_id;
     "Recording" "ExportRecording" ExportRecordingRequest => ExportRecordingResponse, by recording_id;
     "Recording" "ClipRecording" ClipRecordingRequest => ClipRecordingResponse, by recording_id;
     "Recording" "ReportRecording" ReportRecordingRequest => ReportRecordingResponse, by recording_id;

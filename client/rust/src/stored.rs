@@ -127,7 +127,7 @@ impl Client {
     }
 
     /// After a lost reply, `gone` means that the earlier attempt worked.
-    async fn delete(&self, request: impl Unary, gone: Reason) -> Result<()> {
+    pub(crate) async fn delete(&self, request: impl Unary, gone: Reason) -> Result<()> {
         let mut retry = self.retry(&request);
         match self.resend(&mut retry, || self.call_once(&request)).await {
             Err(error) if error.reason() == gone && retry.in_doubt() => Ok(()),
