@@ -1,14 +1,15 @@
 //! This node's ids, new secrets, and the wall clock.
 
 use std::{
-    fmt::Debug,
+    fmt::{self, Debug},
     str::FromStr,
     sync::atomic::{AtomicU64, Ordering::Relaxed},
     time::{SystemTime, UNIX_EPOCH},
 };
 
 use framestep_api::Reason;
-use framestep_types::{NodeName, ParseError};
+use framestep_types::{NodeName, ParseError, SessionId};
+use serde::{Deserialize, Serialize};
 
 use crate::{Refusal, Result};
 
@@ -29,6 +30,33 @@ pub(crate) fn secret() -> String {
 
 pub(crate) fn unix_us() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_micros() as u64)
+}
+
+/// Of the same form as every other id.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct ExplorationId(SessionId);
+
+impl ExplorationId {
+    pub fn as_str(&self) -> &str {
+        self.0.as_str()
+    }
+}
+
+impl FromStr for ExplorationId {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        text.parse().map(Self).map_err(|_| {
+            ParseError(format!("{text:?} is not an exploration id; ids look like local.7k3f9x2abq"))
+        })
+    }
+}
+
+impl fmt::Display for ExplorationId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
 }
 
 /// Makes ids that end in the number of this boot. That tells a session lost in a crash from one that

@@ -1,11 +1,12 @@
-//! The Framestep daemon. Each layer uses only those after it: `startup`, `service`, `sessions`,
-//! `catalog`, `compute`, and then the plain values. `docs/architecture.md` has the map.
+//! The Framestep daemon. Each layer uses only those after it: `startup`, `service`, `sessions`
+//! and `jobs`, `catalog`, `compute`, and then the plain values. `docs/architecture.md` has the map.
 
 mod access;
 mod budget;
 mod catalog;
 mod compute;
 mod ids;
+mod jobs;
 mod limits;
 mod metrics;
 mod refusal;
@@ -25,6 +26,6 @@ use self::{
         Bearer, Caller, Grant, InFlight, Owner, OwnersRequest, Principal, RequestKey, Right, Tokens,
     },
     budget::{Budget, Charge},
-    ids::Ids,
+    ids::{ExplorationId, Ids},
     refusal::{Refusal, Result},
 };

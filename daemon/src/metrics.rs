@@ -20,6 +20,8 @@ struct Instruments {
     frames: Counter<u64>,
     refusals: Counter<u64>,
     sessions_ended: Counter<u64>,
+    explored_frames: Counter<u64>,
+    explorations_ended: Counter<u64>,
     step_duration: Histogram<f64>,
     queue_wait: Histogram<f64>,
 }
@@ -46,6 +48,11 @@ static INSTRUMENTS: LazyLock<Instruments> = LazyLock::new(|| {
         sessions_ended: counter(
             "framestep_sessions_ended",
             "Sessions that were closed, expired or were lost",
+        ),
+        explored_frames: counter("framestep_explored_frames", "Frames run by explorations"),
+        explorations_ended: counter(
+            "framestep_explorations_ended",
+            "Explorations that were done or failed",
         ),
         step_duration: histogram(
             "framestep_step_duration",
@@ -83,11 +90,28 @@ pub(crate) fn session_ended(fate: &'static str) {
     count_ended(fate, 1);
 }
 
+pub(crate) fn explored(frames: u64) {
+    INSTRUMENTS.explored_frames.add(frames, &[]);
+}
+
+fn count_ended_explorations(has_failed: bool, count: u64) {
+    let state = if has_failed { "failed" } else { "done" };
+    INSTRUMENTS.explorations_ended.add(count, &[KeyValue::new("state", state)]);
+}
+
+pub(crate) fn exploration_ended(has_failed: bool) {
+    count_ended_explorations(has_failed, 1);
+}
+
 /// A series has to be there at zero for an alert to see its first rise.
 pub(crate) fn start_at_zero(fates: &[&'static str]) {
     INSTRUMENTS.frames.add(0, &[]);
     for reason in (0..).map_while(|number| Reason::try_from(number).ok()) {
         count_refusals(reason, 0);
+    }
+    explored(0);
+    for has_failed in [false, true] {
+        count_ended_explorations(has_failed, 0);
     }
     for fate in fates {
         count_ended(fate, 0);

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use framestep_api::Reason;
 use framestep_gameboy::Rom;
-use framestep_session::{Saved, State};
+use framestep_session::{Saved, State, SymbolSource};
 use framestep_store::{Pending, Table};
 use framestep_types::CheckpointId;
 use futures::future::BoxFuture;
 
 use super::{
-    Catalog, CheckpointRecord, Metadata, Page, Remover, Writes,
+    Asker, Catalog, CheckpointRecord, LoadedGame, Metadata, Page, WhenFull, Writes,
     format::{CheckpointV1, Stored, keys},
 };
 use crate::{Owner, Principal, Refusal, RequestKey, Result};
@@ -46,6 +46,12 @@ pub(crate) struct LoadedCheckpoint {
     pub saved: Arc<Saved>,
     /// What a session keeps to play from it again, at a fraction of the machine's size.
     pub file: Arc<[u8]>,
+}
+
+impl LoadedCheckpoint {
+    pub fn new(saved: Saved) -> Self {
+        Self { file: saved.file[..].into(), saved: Arc::new(saved) }
+    }
 }
 
 impl Catalog {
@@ -126,11 +132,11 @@ impl Catalog {
         Ok(record)
     }
 
-    pub fn delete_checkpoint(&self, remover: Remover<'_>, id: &CheckpointId) -> Result<Pending> {
+    pub fn delete_checkpoint(&self, asker: Asker<'_>, id: &CheckpointId) -> Result<Pending> {
         let mut index = self.index.lock();
         let record =
             index.checkpoints.get(id.as_str()).ok_or_else(|| self.unknown_checkpoint(id))?;
-        remover.may_delete(&record.meta, || self.unknown_checkpoint(id))?;
+        asker.may_delete(&record.meta, || self.unknown_checkpoint(id))?;
         let mut writes = Writes::default();
         index.remove_checkpoint(id, &mut writes);
         Ok(self.write(writes))
@@ -147,6 +153,23 @@ impl Catalog {
         }
     }
 
+    /// A checkpoint with its game. With no `symbols` it keeps its own.
+    pub async fn load_checkpoint(
+        self: &Arc<Self>,
+        owner: &Owner,
+        id: &CheckpointId,
+        symbols: Vec<SymbolSource>,
+    ) -> Result<(LoadedGame, Arc<LoadedCheckpoint>)> {
+        let record = self.checkpoint(&owner.principal, id)?;
+        let owner = owner.clone();
+        let symbols = if symbols.is_empty() { record.symbols.clone() } else { symbols };
+        let load = self
+            .blocking(move |catalog| catalog.load(&owner, record.rom, symbols, WhenFull::Refuse));
+        let loaded = load.await?;
+        let checkpoint = self.saved(id, &loaded.game.rom).await?;
+        Ok((loaded, checkpoint))
+    }
+
     /// The checkpoint as a machine of `rom`. After the first time this costs nothing.
     pub async fn saved(
         self: &Arc<Self>,
@@ -159,10 +182,8 @@ impl Catalog {
         let id = id.clone();
         let rom = rom.clone();
         self.blocking(move |catalog| {
-            let load = || {
-                let saved = Arc::new(Saved::load(catalog.checkpoint_file(&id)?, &rom)?);
-                Ok(LoadedCheckpoint { file: saved.file[..].into(), saved })
-            };
+            let load =
+                || Ok(LoadedCheckpoint::new(Saved::load(catalog.checkpoint_file(&id)?, &rom)?));
             catalog.saved.get_or_make(id.clone(), load)
         })
         .await

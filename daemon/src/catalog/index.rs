@@ -10,10 +10,10 @@ use framestep_store::{Store, StoreError, Table};
 use framestep_types::{CheckpointId, ContentHash, RecordingId, SessionId};
 
 use super::{
-    CheckpointRecord, FileRecord, Metadata, RecordSet, RecordingRecord, Writes,
-    format::{CheckpointV1, FileV1, RecordingV1, Stored, in_record, keys, readable},
+    CheckpointRecord, ExplorationRecord, FileRecord, Metadata, RecordSet, RecordingRecord, Writes,
+    format::{CheckpointV1, ExplorationV2, FileV1, RecordingV1, Stored, in_record, keys, readable},
 };
-use crate::Principal;
+use crate::{ExplorationId, Principal};
 
 /// However small an object is, it has a record on disk and in memory.
 const LEAST_OBJECT_BYTES: u64 = 1 << 10;
@@ -23,6 +23,7 @@ pub(crate) struct Usage {
     pub files: u64,
     pub checkpoints: u64,
     pub recordings: u64,
+    pub explorations: u64,
     pub bytes: u64,
 }
 
@@ -40,6 +41,7 @@ pub(super) struct Index {
     pub files: HashMap<(Principal, ContentHash), FileEntry>,
     pub checkpoints: RecordSet<CheckpointRecord>,
     pub recordings: RecordSet<RecordingRecord>,
+    pub explorations: RecordSet<ExplorationRecord>,
     /// Recordings exempt from retention, by their key in the store.
     pub kept: HashSet<Vec<u8>>,
     pub checkpoints_of_session: HashMap<SessionId, u64>,
@@ -63,6 +65,7 @@ impl Index {
                     keys::FILE => drop(index.add_file(FileV1::decode(&value)?)),
                     keys::CHECKPOINT => index.add_checkpoint(CheckpointV1::decode(&value)?),
                     keys::RECORDING => index.put_recording(RecordingV1::decode(&value)?),
+                    keys::EXPLORATION => index.put_exploration(ExplorationV2::decode(&value)?),
                     keys::KEPT => drop(index.kept.insert(key.clone())),
                     keys::IMPORTING => unfinished.delete_recording(&RecordingId::decode(&value)?),
                     _ => {}
@@ -92,6 +95,12 @@ impl Index {
         let usage = self.refund(&record.meta);
         usage.recordings -= 1;
         usage.bytes -= record.receipt_bytes;
+    }
+
+    fn refund_exploration(&mut self, record: &ExplorationRecord) {
+        let usage = self.refund(&record.meta);
+        usage.explorations -= 1;
+        usage.bytes -= record.result_bytes;
     }
 
     pub fn add_file(&mut self, FileRecord { hash, meta }: FileRecord) -> Pin {
@@ -145,5 +154,23 @@ impl Index {
         self.refund_recording(&record);
         self.kept.remove(&keys::kept(id));
         writes.delete_recording(id);
+    }
+
+    pub fn put_exploration(&mut self, record: ExplorationRecord) {
+        let usage = self.charge(&record.meta);
+        usage.explorations += 1;
+        usage.bytes += record.result_bytes;
+        if let Some(replaced) = self.explorations.put(Arc::new(record)) {
+            self.refund_exploration(&replaced);
+        }
+    }
+
+    pub fn remove_exploration(&mut self, id: &ExplorationId, writes: &mut Writes) {
+        let Some(record) = self.explorations.remove(id.as_str()) else { return };
+        self.refund_exploration(&record);
+        writes.0.delete(Table::Objects, keys::exploration(id));
+        for part in [keys::PLAN, keys::STATE, keys::RESULTS] {
+            writes.0.delete(Table::Blobs, keys::exploration_part(id, part));
+        }
     }
 }

@@ -1,16 +1,18 @@
-//! What is stored: files, checkpoints, recordings and durable sessions. The bytes are in the store.
-//! The records that describe them are kept in memory too, for listing, quotas and retention.
+//! What is stored: files, checkpoints, recordings, explorations and durable sessions. The bytes are
+//! in the store. Their records are kept in memory too, for listing, quotas and retention.
 
 mod blocking;
 mod boot;
 mod cache;
 mod checkpoints;
 mod damage;
+mod explorations;
 mod files;
 mod format;
 mod group_commit;
 mod import;
 mod index;
+mod job_records;
 mod journal;
 mod page;
 mod record_set;
@@ -35,11 +37,13 @@ pub(crate) use self::{
     blocking::run as blocking,
     boot::{last_boot, record_boot},
     checkpoints::{LoadedCheckpoint, NewCheckpoint},
+    explorations::ExplorationStart,
     files::LoadedGame,
     group_commit::GroupCommit,
     index::Usage,
+    job_records::{ExplorationRecord, JobState, JobStatus},
     page::Page,
-    records::{BootRecord, CheckpointRecord, Metadata, RecordingLimits, RecordingRecord, Remover},
+    records::{Asker, BootRecord, CheckpointRecord, Metadata, RecordingLimits, RecordingRecord},
     session_records::{
         CommitRecord, Fate, Identity, JournalPosition, Moment, SessionRecord, Snapshot, Tombstone,
     },
@@ -137,7 +141,7 @@ impl Catalog {
         }
         let message = format!(
             "{principal:?} stores {used} of the {quota} bytes that it may (principal_bytes), so this does not fit; \
-             delete recordings or checkpoints"
+             delete recordings, checkpoints or explorations"
         );
         Err(Refusal::new(Reason::QuotaExceeded, message).with_limit("principal_bytes", quota))
     }

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use super::{CheckpointRecord, Metadata, Page, RecordingRecord};
+use super::{CheckpointRecord, ExplorationRecord, Metadata, Page, RecordingRecord};
 use crate::{Owner, OwnersRequest, Principal, RequestKey, Result};
 
 pub(super) trait Record {
@@ -13,25 +13,21 @@ pub(super) trait Record {
     fn meta(&self) -> &Metadata;
 }
 
-impl Record for CheckpointRecord {
-    fn id(&self) -> &str {
-        self.id.as_str()
-    }
+macro_rules! records {
+    ($($type:ty),*) => {$(
+        impl Record for $type {
+            fn id(&self) -> &str {
+                self.id.as_str()
+            }
 
-    fn meta(&self) -> &Metadata {
-        &self.meta
-    }
+            fn meta(&self) -> &Metadata {
+                &self.meta
+            }
+        }
+    )*};
 }
 
-impl Record for RecordingRecord {
-    fn id(&self) -> &str {
-        self.id.as_str()
-    }
-
-    fn meta(&self) -> &Metadata {
-        &self.meta
-    }
-}
+records!(CheckpointRecord, RecordingRecord, ExplorationRecord);
 
 pub(super) struct RecordSet<T> {
     by_id: HashMap<String, Arc<T>>,

@@ -6,7 +6,7 @@ use framestep_api::Reason;
 use framestep_store::{Pending, Table};
 use framestep_types::RecordingId;
 
-use super::{Catalog, Page, RecordingRecord, Remover, Writes, format::keys};
+use super::{Asker, Catalog, Page, RecordingRecord, Writes, format::keys};
 use crate::{Owner, Principal, Refusal, Result};
 
 impl Catalog {
@@ -74,19 +74,19 @@ impl Catalog {
         Ok(self.write(writes))
     }
 
-    pub fn delete_recording(&self, remover: Remover<'_>, id: &RecordingId) -> Result<Pending> {
+    pub fn delete_recording(&self, asker: Asker<'_>, id: &RecordingId) -> Result<Pending> {
         let mut writes = Writes::default();
         let mut index = self.index.lock();
-        let visible = |record: &&Arc<RecordingRecord>| match remover {
-            Remover::Owner(owner) => record.readable_by(&owner.principal, Some(owner)),
-            Remover::Operator => true,
+        let visible = |record: &&Arc<RecordingRecord>| match asker {
+            Asker::Owner(owner) => record.readable_by(&owner.principal, Some(owner)),
+            Asker::Operator => true,
         };
         let record = index
             .recordings
             .get(id.as_str())
             .filter(visible)
             .ok_or_else(|| self.unknown_recording(id))?;
-        remover.may_delete(&record.meta, || self.unknown_recording(id))?;
+        asker.may_delete(&record.meta, || self.unknown_recording(id))?;
         if record.running {
             let message = format!("recording {id} is still running; stop it first");
             return Err(Refusal::new(Reason::AlreadyRecording, message));

@@ -89,14 +89,14 @@ impl RecordingRecord {
     }
 }
 
-/// Who asks to delete something.
+/// Who asks to delete something, or after an exploration.
 #[derive(Clone, Copy)]
-pub(crate) enum Remover<'a> {
+pub(crate) enum Asker<'a> {
     Owner(&'a Owner),
     Operator,
 }
 
-impl Remover<'_> {
+impl Asker<'_> {
     /// `unknown` is the answer for what the caller may not even see.
     pub(super) fn may_delete(
         self,

@@ -32,16 +32,23 @@ fn remove_older_than(index: &mut Index, cutoff_us: u64, writes: &mut Writes) {
     let recordings = index.recordings.matching(|record| {
         is_old(&record.meta) && !record.running && !index.kept.contains(&keys::kept(&record.id))
     });
+    let explorations = index
+        .explorations
+        .matching(|record| is_old(&record.meta) && !record.status.state.is_running());
     for record in &checkpoints {
         index.remove_checkpoint(&record.id, writes);
     }
     for record in &recordings {
         index.remove_recording(&record.id, writes);
     }
-    if checkpoints.len() + recordings.len() > 0 {
+    for record in &explorations {
+        index.remove_exploration(&record.id, writes);
+    }
+    if checkpoints.len() + recordings.len() + explorations.len() > 0 {
         tracing::info!(
             checkpoints = checkpoints.len(),
             recordings = recordings.len(),
+            explorations = explorations.len(),
             "retention deleted"
         );
     }
@@ -59,6 +66,9 @@ fn remove_unused_files(index: &mut Index, unused_for: Duration, writes: &mut Wri
     }
     for record in index.recordings.iter() {
         note_needs(&record.meta, record.start.rom, &record.start.symbols);
+    }
+    for record in index.explorations.iter() {
+        note_needs(&record.meta, record.rom, &record.symbols);
     }
     let mut unused = Vec::new();
     for (key, file) in &mut index.files {

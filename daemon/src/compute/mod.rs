@@ -1,6 +1,10 @@
-//! The threads that run long work, and their fairness. They know nothing of what they run.
+//! The threads that run actors and long work, and their fairness. They know nothing of what they run.
 
+mod arbiters;
 mod pool;
 mod queue;
 
-pub(crate) use pool::{Pool, Scheduling};
+pub(crate) use self::{
+    arbiters::Arbiters,
+    pool::{Pool, Scheduling, catch_panic},
+};

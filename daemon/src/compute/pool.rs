@@ -169,7 +169,7 @@ fn run_for<T>(
     mut work: Pin<&mut (dyn Future<Output = T> + Send)>,
 ) -> Option<Result<T, Panicked>> {
     let end = Instant::now() + budget;
-    let slice = AssertUnwindSafe(|| {
+    let slice = catch_panic(|| {
         loop {
             match work.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
                 Poll::Ready(output) => return Some(output),
@@ -178,12 +178,16 @@ fn run_for<T>(
             }
         }
     });
+    slice.transpose()
+}
+
+pub(crate) fn catch_panic<T>(work: impl FnOnce() -> T) -> Result<T, Panicked> {
     let describe = |panic: Box<dyn std::any::Any + Send>| {
         let formatted = panic.downcast_ref::<String>().map(String::as_str);
         let text = formatted.or(panic.downcast_ref::<&str>().copied());
         Panicked(text.unwrap_or("no message").into())
     };
-    catch_unwind(slice).map_err(describe).transpose()
+    catch_unwind(AssertUnwindSafe(work)).map_err(describe)
 }
 
 fn serve(shared: &Shared) {

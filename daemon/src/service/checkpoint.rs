@@ -130,9 +130,9 @@ impl CheckpointService for CheckpointApi {
     ) -> Rpc<v1::DeleteCheckpointResponse> {
         let (caller, request) = self.gate.open(request)?;
         let id = &request.checkpoint_id;
-        let remover = from_wire::remover(&caller, request.as_operator, "delete_checkpoint", id)?;
+        let asker = from_wire::asker(&caller, request.as_operator, "delete_checkpoint", id)?;
         let id = self.gate.ids.parse(id)?;
-        self.catalog.delete_checkpoint(remover, &id)?.await.map_err(Refusal::unknown_outcome)?;
+        self.catalog.delete_checkpoint(asker, &id)?.await.map_err(Refusal::unknown_outcome)?;
         respond(v1::DeleteCheckpointResponse {})
     }
 }

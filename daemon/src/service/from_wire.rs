@@ -13,7 +13,7 @@ use tonic::metadata::MetadataMap;
 
 use crate::{
     Caller, Limits, Owner, Refusal, RequestKey, Result, Right,
-    catalog::{Metadata, Page, RecordingLimits, Remover},
+    catalog::{Asker, Metadata, Page, RecordingLimits},
     limits::{check, within},
     sessions::{Capture, ImageSpec, MemoryRange, RecordingSetup, SessionSpec},
 };
@@ -184,16 +184,16 @@ pub(super) fn right(number: i32) -> Result<Right> {
     }
 }
 
-pub(super) fn remover<'a>(
+pub(super) fn asker<'a>(
     caller: &'a Caller,
     as_operator: bool,
     action: &str,
     id: &str,
-) -> Result<Remover<'a>> {
+) -> Result<Asker<'a>> {
     if as_operator {
-        caller.operator(action, id).map(|_| Remover::Operator)
+        caller.operator(action, id).map(|_| Asker::Operator)
     } else {
-        caller.owner().map(Remover::Owner)
+        caller.owner().map(Asker::Owner)
     }
 }
 
@@ -252,6 +252,30 @@ fn task(task: v1::Task) -> Result<TaskSpec> {
     })
 }
 
+/// A resend may wait for less than the original did.
+pub(super) fn without_wait(options: &mut Option<v1::SessionOptions>) -> v1::SessionOptions {
+    let given = options.clone().unwrap_or_default();
+    *options = Some(v1::SessionOptions { wait_ms: 0, ..given.clone() });
+    given
+}
+
+/// 0 stands for the node's default.
+pub(super) fn ttl(limits: &Limits, ttl_ms: u64) -> Result<Duration> {
+    within!(limits.max_ttl_seconds, ttl_ms.div_ceil(1000), "seconds of lease")?;
+    Ok(Duration::from_millis(if ttl_ms == 0 { limits.ttl_seconds * 1000 } else { ttl_ms }))
+}
+
+pub(super) fn symbol_sources(files: Vec<v1::SymbolFile>) -> Result<Vec<SymbolSource>> {
+    check("symbol_files", MAX_SYMBOL_FILES, files.len() as u64, "symbol files")?;
+    let source = |file: v1::SymbolFile| {
+        Ok(SymbolSource {
+            name: text("a file name", file.name, MAX_NAME_BYTES)?,
+            sha256: hash(&file.sha256)?,
+        })
+    };
+    files.into_iter().map(source).collect()
+}
+
 /// The spec, and the symbol files that the options name.
 pub(super) fn session_spec(
     limits: &Limits,
@@ -260,35 +284,24 @@ pub(super) fn session_spec(
     count: u64,
     options: v1::SessionOptions,
 ) -> Result<(SessionSpec, Vec<SymbolSource>)> {
-    within!(limits.max_ttl_seconds, options.ttl_ms.div_ceil(1000), "seconds of lease")?;
     within!(limits.wait_seconds, options.wait_ms.div_ceil(1000), "seconds of waiting for room")?;
     check("labels", MAX_LABELS, options.labels.len() as u64, "labels")?;
-    check("symbol_files", MAX_SYMBOL_FILES, options.symbol_files.len() as u64, "symbol files")?;
     let label = |(key, value)| {
         Ok((name("label's key", key)?, text("a label's value", value, MAX_NAME_BYTES)?))
-    };
-    let source = |file: v1::SymbolFile| {
-        Ok(SymbolSource {
-            name: text("a file name", file.name, MAX_NAME_BYTES)?,
-            sha256: hash(&file.sha256)?,
-        })
     };
     let spec = SessionSpec {
         owner: owner.clone(),
         request,
         count,
         wait: Duration::from_millis(options.wait_ms),
-        ttl: Duration::from_millis(if options.ttl_ms == 0 {
-            limits.ttl_seconds * 1000
-        } else {
-            options.ttl_ms
-        }),
+        ttl: ttl(limits, options.ttl_ms)?,
         labels: options.labels.into_iter().map(label).collect::<Result<_>>()?,
         watches: watches(options.watches)?,
         recording: options.recording.map(|options| recording_setup(limits, options)).transpose()?,
+        route: Vec::new(),
         task: options.task.map(task).transpose()?,
     };
-    Ok((spec, options.symbol_files.into_iter().map(source).collect::<Result<_>>()?))
+    Ok((spec, symbol_sources(options.symbol_files)?))
 }
 
 pub(super) fn span(range: &v1::FrameRange) -> Span {

@@ -4,6 +4,7 @@
 mod checkpoint;
 mod debug;
 mod debuggers;
+mod exploration;
 mod file;
 mod from_wire;
 mod front_door;
@@ -20,9 +21,20 @@ mod to_wire;
 mod transfer;
 
 pub(crate) use self::{
-    checkpoint::CheckpointApi, debug::DebugApi, debuggers::Debuggers, file::FileApi,
-    front_door::FrontDoor, gate::Gate, node::NodeApi, operator::OperatorApi, readiness::Readiness,
-    recording::RecordingApi, replays::Replays, reply_memory::ReplyMemory, session::SessionApi,
+    checkpoint::CheckpointApi,
+    debug::DebugApi,
+    debuggers::Debuggers,
+    exploration::{ExplorationApi, resume_explorations},
+    file::FileApi,
+    front_door::FrontDoor,
+    gate::Gate,
+    node::NodeApi,
+    operator::OperatorApi,
+    readiness::Readiness,
+    recording::RecordingApi,
+    replays::Replays,
+    reply_memory::ReplyMemory,
+    session::SessionApi,
     transfer::Transfers,
 };
 use self::{

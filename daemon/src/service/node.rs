@@ -5,11 +5,12 @@ use framestep_types::NodeName;
 use tonic::Request;
 
 use super::{Gate, Rpc, respond};
-use crate::{Limits, sessions::Admission};
+use crate::{Limits, jobs::Jobs, sessions::Admission};
 
 pub(crate) struct NodeApi {
     pub gate: Gate,
     pub admission: Arc<Admission>,
+    pub jobs: Arc<Jobs>,
     pub limits: Arc<Limits>,
     pub fleet: Vec<NodeName>,
     pub compute_threads: usize,
@@ -32,7 +33,7 @@ impl NodeService for NodeApi {
             auth_required: self.gate.tokens.required(),
             limits: Some(v1::Limits::from(&*self.limits)),
             uptime_ms: self.started.elapsed().as_millis() as u64,
-            explorations: 0,
+            explorations: self.jobs.running(),
             fleet: self.fleet.iter().map(ToString::to_string).collect(),
         })
     }

@@ -10,12 +10,14 @@ use super::{
 };
 use crate::{
     catalog::Catalog,
+    jobs::Jobs,
     sessions::{Ending, Sessions, not_found},
 };
 
 pub(crate) struct OperatorApi {
     pub gate: Gate,
     pub sessions: Arc<Sessions>,
+    pub jobs: Arc<Jobs>,
     pub catalog: Arc<Catalog>,
     pub readiness: Readiness,
 }
@@ -73,7 +75,7 @@ impl OperatorService for OperatorApi {
         respond(v1::DrainResponse {
             draining: self.sessions.admission.is_shut(),
             sessions: self.sessions.admission.sessions(),
-            explorations: 0,
+            explorations: self.jobs.running(),
         })
     }
 
@@ -91,7 +93,7 @@ impl OperatorService for OperatorApi {
             checkpoints: usage.checkpoints,
             files: usage.files,
             stored_bytes: usage.bytes,
-            explorations: 0,
+            explorations: usage.explorations,
         });
         let disk = self.catalog.stats();
         respond(v1::GetUsageResponse {

@@ -23,8 +23,10 @@ impl Readiness {
     }
 
     pub async fn drain(&self) {
-        let message =
-            format!("node {} is draining and takes no new sessions; use another", self.node);
+        let message = format!(
+            "node {} is draining and takes no new sessions or explorations; use another",
+            self.node
+        );
         self.set(Some(Refusal::new(Reason::Draining, message)), ServingStatus::NotServing).await;
     }
 

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use framestep_api::{buttons_to_wire, v1};
 use framestep_gameboy::{ColourMode, Rom, RomInfo};
 use framestep_monitor::{Crash, Event, EventKind, Level, RuntimeError, Source, Trigger, WatchSpec};
-use framestep_session::{Outcome, Sample, StopReason, SymbolSource, TaskProgress, TaskSpec};
+use framestep_session::{Game, Outcome, Sample, StopReason, SymbolSource, TaskProgress, TaskSpec};
 use framestep_symbols::Symbols;
-use framestep_types::{Buttons, Location, RecordingId};
+use framestep_types::{Buttons, Location, Model, RecordingId};
 use futures::future::join_all;
 
 use crate::{
@@ -27,6 +27,18 @@ macro_rules! convert_limits {
     };
 }
 with_every_limit!(convert_limits);
+
+/// About the ROM and the symbol files.
+pub(super) fn warnings(game: &Game, model: Model) -> Vec<String> {
+    let mut warnings = game.rom.info().warnings.clone();
+    if model == Model::Dmg && game.rom.info().colour == ColourMode::CgbOnly {
+        warnings.push("the cartridge is for Game Boy Color only, and may not play on a DMG".into());
+    }
+    for file in game.symbols.files() {
+        warnings.extend(file.warnings.iter().map(|warning| format!("{}: {warning}", file.name)));
+    }
+    warnings
+}
 
 pub(super) fn or_empty(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()

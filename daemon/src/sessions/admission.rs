@@ -138,6 +138,11 @@ impl Admission {
         counts.shut = refusal;
     }
 
+    /// For other new work, which a node takes only while it takes sessions.
+    pub fn check_open(&self) -> Result<()> {
+        self.counts.lock().shut.clone().map_or(Ok(()), Err)
+    }
+
     pub fn is_shut(&self) -> bool {
         self.counts.lock().shut.is_some()
     }

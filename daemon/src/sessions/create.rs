@@ -2,8 +2,9 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
+use framestep_api::Reason;
 use framestep_monitor::WatchSpec;
-use framestep_session::{Command, Origin, Session, Step, TaskSpec};
+use framestep_session::{Command, Game, Origin, Session, Step, StopReason, TaskSpec};
 use framestep_types::{Buttons, ContentHash, Input};
 use futures::future::{BoxFuture, try_join_all};
 use tracing::Instrument;
@@ -24,6 +25,17 @@ pub(crate) enum Source {
     Checkpoint(Arc<LoadedCheckpoint>),
 }
 
+impl Source {
+    pub fn first_session(&self, game: &Game, watches: Vec<WatchSpec>) -> Result<Session> {
+        Ok(match self {
+            Self::PowerOn { settings, .. } => settings.boot(game, watches)?,
+            Self::Checkpoint(checkpoint) => {
+                Session::fork(&checkpoint.saved, &game.symbols, watches)?
+            }
+        })
+    }
+}
+
 /// Everything else about new sessions.
 pub(crate) struct SessionSpec {
     pub owner: Owner,
@@ -34,6 +46,8 @@ pub(crate) struct SessionSpec {
     pub labels: BTreeMap<String, String>,
     pub watches: Vec<WatchSpec>,
     pub recording: Option<RecordingSetup>,
+    /// Played from the source, before the task begins.
+    pub route: Vec<Input>,
     pub task: Option<TaskSpec>,
 }
 
@@ -103,6 +117,15 @@ impl Sessions {
         for change in first_changes(source, spec) {
             commits.push(worker.apply(ChangeRequest::new(change)).await?.commit);
         }
+        let is_cut = |commit: &Arc<CommitRecord>| {
+            matches!(commit.receipt.stop, StopReason::Limit | StopReason::Deadline)
+                && commit.receipt.advanced < Input::total_frames(&spec.route)
+        };
+        if commits.iter().any(is_cut) {
+            let message = "the route was cut short by the recording's limits or by step_seconds, \
+                           so no session was made";
+            return Err(Refusal::new(Reason::LimitExceeded, message));
+        }
         Ok((worker, commits))
     }
 
@@ -134,20 +157,15 @@ impl Sessions {
 }
 
 fn first_state(loaded: &LoadedGame, source: &Source, spec: &SessionSpec) -> Result<Committed> {
-    let watches = spec.watches.clone();
-    let (session, start) = match source {
-        Source::PowerOn { settings, .. } => {
-            (settings.boot(&loaded.game, watches)?, Start::PowerOn(settings.clone()))
-        }
-        Source::Checkpoint(checkpoint) => (
-            Session::fork(&checkpoint.saved, &loaded.game.symbols, watches)?,
-            Start::Checkpoint(checkpoint.file.clone()),
-        ),
+    let session = source.first_session(&loaded.game, spec.watches.clone())?;
+    let start = match source {
+        Source::PowerOn { settings, .. } => Start::PowerOn(settings.clone()),
+        Source::Checkpoint(checkpoint) => Start::Checkpoint(checkpoint.file.clone()),
     };
     Ok(Committed::new(session, 0, Some(start)))
 }
 
-/// The recording starts first, so that it holds the initial frames and the task.
+/// The recording starts first, so that it holds the initial frames, the route and the task.
 fn first_changes(source: &Source, spec: &SessionSpec) -> Vec<Change> {
     let mut changes = Vec::new();
     if let Some(setup) = spec.recording.clone().map(Box::new) {
@@ -166,6 +184,9 @@ fn first_changes(source: &Source, spec: &SessionSpec) -> Vec<Change> {
     if let &Source::PowerOn { initial_frames: frames @ 1.., .. } = source {
         let idle = Step::of(vec![Input { buttons: Buttons::NONE, frames }]);
         changes.push(Change::Run(Command::Step(Box::new(idle))));
+    }
+    if !spec.route.is_empty() {
+        changes.push(Change::Run(Command::Step(Box::new(Step::of(spec.route.clone())))));
     }
     if let Some(task) = &spec.task {
         changes.push(Change::Run(Command::BeginTask(task.clone())));

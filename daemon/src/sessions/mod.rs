@@ -2,7 +2,6 @@
 
 mod actor;
 mod admission;
-mod arbiters;
 mod authorize;
 mod capture;
 mod change;
@@ -35,7 +34,6 @@ use tokio_util::sync::CancellationToken;
 use self::{
     actor::SessionActor,
     admission::Slot,
-    arbiters::Arbiters,
     grants::Grants,
     history::{History, Played, Start},
     message::{Message, Responder},
@@ -61,7 +59,11 @@ pub(crate) use self::{
     message::Status,
     reply_room::ReplyRoom,
 };
-use crate::{Budget, Ids, InFlight, Limits, Refusal, Result, catalog::Catalog, compute::Pool};
+use crate::{
+    Budget, Ids, InFlight, Limits, Refusal, Result,
+    catalog::Catalog,
+    compute::{Arbiters, Pool},
+};
 
 pub(crate) struct Sessions {
     pub registry: Arc<Registry>,
@@ -94,7 +96,7 @@ impl Sessions {
         Ok(Arc::new(Self {
             registry: Arc::default(),
             admission: Admission::new(limits),
-            arbiters: Arbiters::start(pool.threads)?,
+            arbiters: Arbiters::start("actors", pool.threads)?,
             resources: Arc::new(Resources {
                 ids,
                 catalog,

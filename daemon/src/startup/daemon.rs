@@ -13,7 +13,10 @@ use super::{
     telemetry, tokens,
     wiring::{self, Parts},
 };
-use crate::catalog::{Catalog, blocking};
+use crate::{
+    catalog::{Catalog, blocking},
+    service::resume_explorations,
+};
 
 /// How long replies that are on their way get, once every session is stored.
 const LAST_REPLIES: Duration = Duration::from_secs(2);
@@ -48,8 +51,9 @@ impl Daemon {
         });
         let panicked = |error| StartError::Environment(format!("cannot open the store: {error}"));
         let (parts, front_door) = built.await.map_err(panicked)??;
-        gauges::register(&parts.sessions.admission, &parts.catalog, &parts.budgets);
+        gauges::register(&parts.sessions.admission, &parts.jobs, &parts.catalog, &parts.budgets);
         let resumed = parts.sessions.resume_all().await?;
+        let explorations = resume_explorations(&parts.jobs, &parts.catalog).await?;
         parts.readiness.open().await;
 
         let mut background = JoinSet::new();
@@ -68,7 +72,7 @@ impl Daemon {
                 connections(listeners, config.limits.connections),
                 async { drop(stopped.await) },
             );
-        tracing::info!(node = config.node.as_str(), data_dir = %config.data_dir()?.display(), resumed, auth = tokens.required(), "started");
+        tracing::info!(node = config.node.as_str(), data_dir = %config.data_dir()?.display(), resumed, explorations, auth = tokens.required(), "started");
         Ok(Self { parts, addresses, stop_serving, serving: tokio::spawn(server), background })
     }
 
@@ -77,12 +81,12 @@ impl Daemon {
         &self.addresses
     }
 
-    /// Ends running steps with a normal reply, stores every session and closes the store.
+    /// Ends running steps with a normal reply, stores every session and job, and closes the store.
     pub async fn stop(self) -> Result<(), StartError> {
-        let Parts { sessions, readiness, .. } = &self.parts;
+        let Parts { sessions, jobs, readiness, .. } = &self.parts;
         tracing::info!(sessions = sessions.admission.sessions(), "stopping");
         readiness.begin_stopping().await;
-        let unstored = sessions.suspend_all().await;
+        let (unstored, ()) = tokio::join!(sessions.suspend_all(), jobs.suspend_all());
         self.close(LAST_REPLIES).await?;
         match unstored {
             0 => Ok(()),
@@ -105,6 +109,7 @@ impl Daemon {
             serving.abort();
         }
         parts.sessions.stop();
+        parts.jobs.shut_down();
         let closed = blocking(move || parts.catalog.close()).await;
         Ok(closed.map_err(|error| StartError::Environment(error.to_string()))??)
     }

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use crate::{
     Budget,
     catalog::{Catalog, Fate},
+    jobs::Jobs,
     metrics::{self, Observed},
     sessions::Admission,
 };
 
 pub(super) fn register(
     admission: &Arc<Admission>,
+    jobs: &Arc<Jobs>,
     catalog: &Arc<Catalog>,
     budgets: &[Arc<Budget>],
 ) {
@@ -26,6 +28,9 @@ pub(super) fn register(
     observed.gauge("framestep_draining", "1 while the node takes no new sessions", |admission| {
         admission.is_shut().into()
     });
+
+    let about = "Running explorations";
+    Observed(jobs).gauge("framestep_explorations", about, |jobs| jobs.running() as f64);
 
     let about = "Memory that counts against each limit";
     let held = budgets.iter().map(|budget| (budget.name(), budget));

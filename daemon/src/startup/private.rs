@@ -45,6 +45,9 @@ impl PrivateDaemon {
             normal_priority: true,
             ..Config::default()
         };
+        // Its user decides how long to explore, and has nobody to share with.
+        config.limits.exploration_frames = 1 << 50;
+        config.limits.exploration_seconds = u32::MAX.into();
         if scratch.is_some() {
             // It is never opened again, so it needs no room to open on a full disk.
             config.store.ballast_bytes = 0;

@@ -4,8 +4,8 @@ use std::{sync::Arc, time::Instant};
 
 use framestep_api::v1::{
     checkpoint_service_server::CheckpointServiceServer, debug_service_server::DebugServiceServer,
-    file_service_server::FileServiceServer, node_service_server::NodeServiceServer,
-    operator_service_server::OperatorServiceServer,
+    exploration_service_server::ExplorationServiceServer, file_service_server::FileServiceServer,
+    node_service_server::NodeServiceServer, operator_service_server::OperatorServiceServer,
     recording_service_server::RecordingServiceServer, session_service_server::SessionServiceServer,
 };
 use framestep_store::Store;
@@ -22,9 +22,10 @@ use crate::{
     Budget, Ids, Tokens,
     catalog::{BootRecord, Catalog, last_boot, record_boot},
     compute::Pool,
+    jobs::Jobs,
     service::{
-        CheckpointApi, DebugApi, Debuggers, FileApi, FrontDoor, Gate, NodeApi, OperatorApi,
-        Readiness, RecordingApi, Replays, ReplyMemory, SessionApi, Transfers,
+        CheckpointApi, DebugApi, Debuggers, ExplorationApi, FileApi, FrontDoor, Gate, NodeApi,
+        OperatorApi, Readiness, RecordingApi, Replays, ReplyMemory, SessionApi, Transfers,
     },
     sessions::Sessions,
 };
@@ -33,6 +34,7 @@ use crate::{
 pub(super) struct Parts {
     pub catalog: Arc<Catalog>,
     pub sessions: Arc<Sessions>,
+    pub jobs: Arc<Jobs>,
     pub readiness: Readiness,
     /// Those of memory.
     pub budgets: Vec<Arc<Budget>>,
@@ -54,6 +56,8 @@ pub(super) fn build(
     let sessions =
         Sessions::start(ids.clone(), catalog.clone(), pool.clone(), &limits, stopping.clone());
     let sessions = sessions.map_err(no_threads)?;
+    let jobs = Jobs::new(catalog.clone(), pool.clone(), &limits, stopping.clone());
+    let jobs = jobs.map_err(no_threads)?;
     let readiness = Readiness {
         node: config.node.clone(),
         admission: sessions.admission.clone(),
@@ -85,6 +89,7 @@ pub(super) fn build(
         .add_service(NodeServiceServer::new(NodeApi {
             gate: gate.clone(),
             admission: sessions.admission.clone(),
+            jobs: jobs.clone(),
             limits: limits.clone(),
             fleet: config.fleet.clone(),
             compute_threads: pool.threads,
@@ -111,6 +116,14 @@ pub(super) fn build(
             catalog: catalog.clone(),
             transfers: transfers.clone(),
         }))
+        .add_service(ExplorationServiceServer::new(ExplorationApi {
+            gate: gate.clone(),
+            jobs: jobs.clone(),
+            sessions: sessions.clone(),
+            catalog: catalog.clone(),
+            limits: limits.clone(),
+            transfers: transfers.clone(),
+        }))
         .add_service(RecordingServiceServer::new(RecordingApi {
             gate: gate.clone(),
             catalog: catalog.clone(),
@@ -128,11 +141,12 @@ pub(super) fn build(
         .add_service(OperatorServiceServer::new(OperatorApi {
             gate: gate.clone(),
             sessions: sessions.clone(),
+            jobs: jobs.clone(),
             catalog: catalog.clone(),
             readiness: readiness.clone(),
         }));
     let front_door = FrontDoor { routes: routes.prepare(), gate, reply_memory };
-    Ok((Parts { catalog, sessions, readiness, budgets }, front_door))
+    Ok((Parts { catalog, sessions, jobs, readiness, budgets }, front_door))
 }
 
 /// gRPC's own services: health checks and reflection.

@@ -1,6 +1,8 @@
 use framestep_recording::Part;
 use framestep_types::{CheckpointId, ContentHash, RecordingId, SessionId};
 
+use crate::ExplorationId;
+
 // In `Table::Meta`.
 pub const BOOT: &[u8] = b"boot";
 pub const TOMBSTONES: &[u8] = b"tombstones";
@@ -12,6 +14,12 @@ pub const CHECKPOINT: &[u8] = b"c";
 pub const RECORDING: &[u8] = b"r";
 pub const KEPT: &[u8] = b"k";
 pub const IMPORTING: &[u8] = b"i";
+pub const EXPLORATION: &[u8] = b"x";
+
+// The last byte of an exploration's keys in `Table::Blobs`.
+pub const PLAN: &[u8] = b"p";
+pub const STATE: &[u8] = b"s";
+pub const RESULTS: &[u8] = b"d";
 
 // The last byte of a key in `Table::Sessions`.
 pub const SESSION: &[u8] = b"s";
@@ -45,6 +53,14 @@ pub fn kept(id: &RecordingId) -> Vec<u8> {
 /// While this key exists, what is stored under the id is incomplete.
 pub fn importing(id: &RecordingId) -> Vec<u8> {
     around(IMPORTING, id.as_str(), &[])
+}
+
+pub fn exploration(id: &ExplorationId) -> Vec<u8> {
+    exploration_part(id, &[])
+}
+
+pub fn exploration_part(id: &ExplorationId, part: &[u8]) -> Vec<u8> {
+    around(EXPLORATION, id.as_str(), part)
 }
 
 /// How the keys of all a recording's lines and parts begin.

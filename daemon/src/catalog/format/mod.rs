@@ -6,9 +6,11 @@ mod stored;
 mod tests;
 mod unreadable;
 mod v1;
+mod v2;
 
 pub(super) use self::{
     stored::Stored,
     unreadable::{in_record, readable},
     v1::{BootV1, CheckpointV1, FileV1, GrantV1, RecordingV1, SessionV1, TombstoneV1, TrailerV1},
+    v2::ExplorationV2,
 };

@@ -152,9 +152,9 @@ impl RecordingService for RecordingApi {
     ) -> Rpc<v1::DeleteRecordingResponse> {
         let (caller, request) = self.gate.open(request)?;
         let id = &request.recording_id;
-        let remover = from_wire::remover(&caller, request.as_operator, "delete_recording", id)?;
+        let asker = from_wire::asker(&caller, request.as_operator, "delete_recording", id)?;
         let id = self.gate.ids.parse(id)?;
-        self.catalog.delete_recording(remover, &id)?.await.map_err(Refusal::unknown_outcome)?;
+        self.catalog.delete_recording(asker, &id)?.await.map_err(Refusal::unknown_outcome)?;
         respond(v1::DeleteRecordingResponse {})
     }
 

@@ -3,8 +3,6 @@
 use std::{sync::Arc, time::Instant};
 
 use framestep_api::{Reason, model_from_wire, v1};
-use framestep_gameboy::ColourMode;
-use framestep_types::Model;
 use prost::Message;
 
 use super::SessionApi;
@@ -17,13 +15,6 @@ use crate::{
 };
 
 const DEFAULT_INITIAL_FRAMES: u64 = 120;
-
-/// A resend may wait for less than the original did.
-fn without_wait(options: &mut Option<v1::SessionOptions>) -> v1::SessionOptions {
-    let given = options.clone().unwrap_or_default();
-    *options = Some(v1::SessionOptions { wait_ms: 0, ..given.clone() });
-    given
-}
 
 /// Leaves out of all but the first session what they share, which brings 4,096 well under the limit.
 fn abridge(response: &mut v1::ForkCheckpointResponse) {
@@ -46,7 +37,7 @@ impl SessionApi {
     ) -> Result<v1::CreateSessionResponse> {
         let owner = caller.owner()?;
         let limits = &self.limits;
-        let options = without_wait(&mut request.options);
+        let options = from_wire::without_wait(&mut request.options);
         let key = from_wire::request_key(std::mem::take(&mut request.request_id), &request)?;
         let (spec, symbols) = from_wire::session_spec(limits, owner, key, 1, options)?;
         let hash = from_wire::hash(&request.rom_sha256)?;
@@ -76,16 +67,8 @@ impl SessionApi {
         if let Some(death) = initial.and_then(|commit| status.committed.death_in(&commit)) {
             self.debuggers.explain([((handle.clone(), death), &mut faults)], deadline).await;
         }
-        let game = &handle.loaded.game;
-        let mut warnings = game.rom.info().warnings.clone();
-        if model == Some(Model::Dmg) && game.rom.info().colour == ColourMode::CgbOnly {
-            warnings
-                .push("the cartridge is for Game Boy Color only, and may not play on a DMG".into());
-        }
-        for file in game.symbols.files() {
-            warnings
-                .extend(file.warnings.iter().map(|warning| format!("{}: {warning}", file.name)));
-        }
+        let model = status.committed.session.machine().model();
+        let warnings = to_wire::warnings(&handle.loaded.game, model);
         let access = Access::of_owner(handle.clone());
         Ok(v1::CreateSessionResponse {
             session: Some(access.session(&self.catalog, status)),
@@ -106,20 +89,12 @@ impl SessionApi {
         let limits = &self.limits;
         let count = request.count.max(1);
         within!(limits.batch_items, count, "sessions in one fork")?;
-        let options = without_wait(&mut request.options);
+        let options = from_wire::without_wait(&mut request.options);
         let key = from_wire::request_key(std::mem::take(&mut request.request_id), &request)?;
         let (spec, symbols) = from_wire::session_spec(limits, owner, key, count.into(), options)?;
         let load = async {
             let id = self.gate.ids.parse(&request.checkpoint_id)?;
-            let record = self.catalog.checkpoint(&owner.principal, &id)?;
-            let owner = owner.clone();
-            let rom = record.rom;
-            let symbols = if symbols.is_empty() { record.symbols.clone() } else { symbols };
-            let load = self
-                .catalog
-                .blocking(move |catalog| catalog.load(&owner, rom, symbols, WhenFull::Refuse));
-            let loaded = load.await?;
-            let checkpoint = self.catalog.saved(&id, &loaded.game.rom).await?;
+            let (loaded, checkpoint) = self.catalog.load_checkpoint(owner, &id, symbols).await?;
             Ok((loaded, Source::Checkpoint(checkpoint)))
         };
         let Created { sessions, duplicate, .. } =

@@ -1,4 +1,4 @@
-//! The threads on which session actors live.
+//! The threads on which actors live.
 
 use std::{
     io,
@@ -10,7 +10,7 @@ use std::{
 
 use actix::{Arbiter, ArbiterHandle, System};
 
-pub(super) struct Arbiters {
+pub(crate) struct Arbiters {
     system: System,
     handles: Vec<ArbiterHandle>,
     turn: AtomicUsize,
@@ -18,9 +18,9 @@ pub(super) struct Arbiters {
 
 impl Arbiters {
     /// actix cannot be started from a tokio worker, so its system gets a thread of its own.
-    pub fn start(count: usize) -> io::Result<Self> {
+    pub fn start(name: &str, count: usize) -> io::Result<Self> {
         let (sender, started) = mpsc::channel();
-        std::thread::Builder::new().name("actors".into()).spawn(move || {
+        std::thread::Builder::new().name(name.into()).spawn(move || {
             let runner = System::new();
             let others: Vec<_> = (1..count).map(|_| Arbiter::new()).collect();
             let system = System::current();
