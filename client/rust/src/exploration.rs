@@ -60,7 +60,7 @@ impl Share {
                 (seen.away, seen.lost) = (None, None);
                 return Ok(Some(reply));
             }
-            Err(error) if error.reason() == not_found() => seen.lost = Some(error),
+            Err(error) if error.reason() == Reason::ExplorationNotFound => seen.lost = Some(error),
             Err(error) if is_absence(&error) || matches!(error, Error::OutcomeUnknown(_)) => {
                 if seen.away.get_or_insert(asked).elapsed() >= patience {
                     seen.lost = Some(error);
@@ -238,7 +238,7 @@ impl Exploration {
     pub async fn delete(&self) -> Result<()> {
         let delete = |client: Client, exploration_id| async move {
             let request = v1::DeleteExplorationRequest { exploration_id, ..Default::default() };
-            client.delete(request, not_found()).await
+            client.delete(request, Reason::ExplorationNotFound).await
         };
         self.ask(self.client.patience(), delete).await.map(drop)
     }
@@ -299,10 +299,6 @@ fn add(mut whole: v1::Exploration, share: v1::Exploration) -> v1::Exploration {
     sum.goals_reached = sum.goals_reached.max(more.goals_reached);
     sum.best = sum.best.into_iter().chain(more.best).reduce(f64::max);
     whole
-}
-
-fn not_found() -> Reason {
-    Reason::from_name("EXPLORATION_NOT_FOUND").unwrap_or(Reason::SessionNotFound)
 }
 
 fn decode(bytes: Vec<u8>) -> Result<v1::Discoveries> {

@@ -2,8 +2,12 @@
 
 use std::{
     fs,
+    io::Read,
     path::{Path, PathBuf},
 };
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use framestep_client::{Error, Result, read_limited};
 
 /// Where runs on a private daemon leave what should outlive it.
 pub const STATE_FOLDER: &str = ".framestep";
@@ -26,4 +30,13 @@ pub fn files_under(folder: &Path, skipped: fn(&str) -> bool) -> Vec<PathBuf> {
         }
     }
     files
+}
+
+/// A text file of up to `limit` bytes, whatever its BOM and line ends. `what` names its kind.
+pub(crate) fn read_text(path: &Path, what: &str, limit: u64) -> Result<String> {
+    let file = read_limited(path, what, limit)?;
+    let mut decoder = DecodeReaderBytesBuilder::new().strip_bom(true).build(&file[..]);
+    let mut bytes = Vec::new();
+    decoder.read_to_end(&mut bytes).map_err(|error| Error::file(path, &error))?;
+    Ok(String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace('\r', "\n"))
 }

@@ -4,6 +4,7 @@
 pub mod archive;
 pub mod debug;
 pub mod error;
+pub mod explore;
 pub mod files;
 pub mod game;
 pub mod json;

@@ -2,16 +2,15 @@
 
 use std::{
     collections::HashMap,
-    io::{self, Read},
+    io,
     path::{Path, PathBuf},
 };
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use framestep_client::{Error, Reason, Result, read_limited, v1};
+use framestep_client::{Error, Reason, Result, v1};
 use framestep_symbols::LabelLines;
 use walkdir::WalkDir;
 
-use crate::files::extension;
+use crate::files::{self, extension};
 
 const ASSEMBLY: [&str; 7] = ["asm", "s", "inc", "z80", "sm83", "gbz80", "rgbasm"];
 const C: [&str; 2] = ["c", "h"];
@@ -125,11 +124,7 @@ fn name_of(path: &str) -> String {
 }
 
 fn read_text(path: &Path) -> Result<String> {
-    let file = read_limited(path, "a source file", MAX_FILE_BYTES)?;
-    let mut decoder = DecodeReaderBytesBuilder::new().strip_bom(true).build(&file[..]);
-    let mut bytes = Vec::new();
-    decoder.read_to_end(&mut bytes).map_err(|error| Error::file(path, &error))?;
-    Ok(String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace('\r', "\n"))
+    files::read_text(path, "a source file", MAX_FILE_BYTES)
 }
 
 /// A message that names places in the game's code.
@@ -170,6 +165,8 @@ has_places! {
     MemoryWrite: at, backtrace;
     Fault: at, backtrace, instructions, cause, cause_backtrace, last_write;
     Hit: at, backtrace, instructions;
+    Discovery: fault, cause;
+    Discoveries: faults, suspicions, slowdowns;
     ExplainResponse: faults;
     FindWritesResponse: writes;
     ListInstructionsResponse: instructions;
