@@ -226,7 +226,7 @@ def test_every_rpc_has_a_method() -> None:
     assert [name for name in RPCS if not re.search(rf'v1\.{name}\(|"{name}"', source)] == []
 
 
-@pytest.mark.parametrize("name", ["Client", "Debugger", "Session", "StepStream"])
+@pytest.mark.parametrize("name", ["Client", "Debugger", "Exploration", "Session", "StepStream"])
 def test_blocking_classes_mirror_the_asyncio_ones(name: str) -> None:
     def methods(kind: type) -> dict[str, list[str]]:
         members = inspect.getmembers(kind, callable)

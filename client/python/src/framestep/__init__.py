@@ -6,7 +6,7 @@ with framestep.Client.private() as client, client.run("game.gb") as game:
 
 from . import v1
 from ._batch import AsyncStepStream, Batch
-from ._blocking import Client, Debugger, Session, StepStream
+from ._blocking import Client, Debugger, Exploration, Session, StepStream
 from ._client import AsyncClient
 from ._config import Config
 from ._daemon import PrivateDaemon
@@ -19,6 +19,7 @@ from ._errors import (
     RefusedError,
     UnreachableError,
 )
+from ._exploration import AsyncExploration, route_to
 from ._files import Download, Rom, SymbolFile
 from ._fleet import Listing
 from ._memory import Memory, region
@@ -28,6 +29,7 @@ from ._session import AsyncSession
 __all__ = [
     "AsyncClient",
     "AsyncDebugger",
+    "AsyncExploration",
     "AsyncSession",
     "AsyncStepStream",
     "Batch",
@@ -35,6 +37,7 @@ __all__ = [
     "Config",
     "Debugger",
     "Download",
+    "Exploration",
     "FramestepError",
     "InvalidError",
     "Listing",
@@ -53,5 +56,6 @@ __all__ = [
     "SymbolFile",
     "UnreachableError",
     "region",
+    "route_to",
     "v1",
 ]

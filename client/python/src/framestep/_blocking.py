@@ -10,6 +10,8 @@ from ._boot import BootOptions, SetupOptions
 from ._client import AsyncClient, DaemonOptions
 from ._config import Config, Overrides
 from ._debug import AsyncDebugger, AsyncQuestions
+from ._exploration import AsyncExploration, Shares
+from ._explore import ExploreOptions
 from ._files import Rom, Source
 from ._session import AsyncSession, Handle
 from ._transport import BlockingTransport, Work, complete
@@ -131,6 +133,33 @@ class StepStream(Blocking[AsyncStepStream]):
     close = blocking(AsyncStepStream.close)
 
 
+class Exploration(Shares, Blocking[AsyncExploration]):
+    """A search for a game's faults. As a context manager it deletes the exploration.
+
+    See `AsyncExploration`.
+    """
+
+    def __init__(self, inner: AsyncExploration) -> None:
+        self._inner = inner
+        self._shares, self.warnings, self.lost = inner._shares, inner.warnings, inner.lost
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, cause: BaseException | None, trace: object) -> None:
+        complete(self._inner.__aexit__(kind, cause, trace))
+
+    def fork(self, at: v1.Discovery | v1.Scene | str, **options: Unpack[SetupOptions]) -> Session:
+        """A new session at a discovery, at a scene, or at the end of inputs from the start."""
+        return Session(complete(self._inner.fork(at, **options)))
+
+    status = blocking(AsyncExploration.status)
+    wait = blocking(AsyncExploration.wait)
+    stop = blocking(AsyncExploration.stop)
+    discoveries = blocking(AsyncExploration.discoveries)
+    delete = blocking(AsyncExploration.delete)
+
+
 class NeverSuspending(AsyncClient):
     _transport = BlockingTransport
 
@@ -189,6 +218,19 @@ class Client(Blocking[AsyncClient]):
         """Asks a recording what a session can be asked: `explain`, `find_writes` and the rest."""
         return Debugger(self._inner.debug(recording, branch=branch))
 
+    def explore(
+        self, rom: Rom | Source | None = None, **options: Unpack[ExploreOptions]
+    ) -> Exploration:
+        """Starts playing a game unaided, on every node that takes work. It does not wait.
+
+        From a `checkpoint` with no ROM, it runs on the checkpoint's node alone.
+        """
+        return Exploration(complete(self._inner.explore(rom, **options)))
+
+    def exploration(self, exploration: v1.Exploration | str) -> Exploration:
+        """A handle on an exploration that exists, or on one share of it."""
+        return Exploration(complete(self._inner.exploration(exploration)))
+
     new_owner = derived(AsyncClient.new_owner)
     with_token = derived(AsyncClient.with_token)
     with_grant = derived(AsyncClient.with_grant)
@@ -222,6 +264,8 @@ class Client(Blocking[AsyncClient]):
     review = blocking(AsyncClient.review)
     clip = blocking(AsyncClient.clip)
     report = blocking(AsyncClient.report)
+    explorations = blocking(AsyncClient.explorations)
+    merge_discoveries = blocking(AsyncClient.merge_discoveries)
     all_sessions = blocking(AsyncClient.all_sessions)
     force_close = blocking(AsyncClient.force_close)
     drain = blocking(AsyncClient.drain)

@@ -2,19 +2,22 @@
 
 import io
 import math
-from collections.abc import Iterable, Mapping
-from typing import Literal, TypedDict, Unpack
+from collections.abc import Callable, Iterable, Mapping
+from typing import Literal, TypedDict, TypeVar, Unpack
+
+from google.protobuf.message import Message
 
 from . import v1
 from ._caller import Caller
 from ._config import FilePath, random_key
 from ._errors import RefusedError
 from ._files import Rom, Source, SymbolFile, left_out
-from ._fleet import place, reserved
+from ._fleet import is_full, place, reserved
 from ._options import takes
 from ._saves import SavedGame
 from ._words import to_wire
 
+M = TypeVar("M", bound=Message)
 Symbols = SymbolFile | Source | Iterable[SymbolFile | Source]
 Model = Literal["dmg", "cgb"]
 
@@ -35,11 +38,9 @@ class SetupOptions(TypedDict, total=False):
     request_id: str
 
 
-class BootOptions(SetupOptions, total=False):
+class PowerOnOptions(TypedDict, total=False):
     model: Model | None
     """Unset, it follows the cartridge."""
-    initial_frames: int | None
-    """Run with nothing held. Unset, 120."""
     save: Source | None
     """A `.sav` file."""
     clock_seconds: int | None
@@ -48,6 +49,11 @@ class BootOptions(SetupOptions, total=False):
     """PyBoy's `.rtc` file, in place of `clock_seconds`."""
     ram_seed: int | None
     """Fills WRAM and HRAM from this seed, as hardware leaves them arbitrary. Unset, zeros."""
+
+
+class BootOptions(SetupOptions, PowerOnOptions, total=False):
+    initial_frames: int | None
+    """Run with nothing held. Unset, 120."""
 
 
 def symbol_files(given: Symbols) -> list[SymbolFile]:
@@ -111,7 +117,7 @@ class Boot:
         # Nobody asked for these, so one that is unreadable is only a warning.
         self._found = list(self._rom.symbols)
         saved = SavedGame(save, clock_seconds, rtc_file)
-        self._warnings = self._rom.warnings + saved.warnings
+        self.warnings = self._rom.warnings + saved.warnings
         self._request = v1.CreateSessionRequest(
             request_id=self._setup.request_id,
             rom_sha256=self._rom.sha256,
@@ -122,33 +128,47 @@ class Boot:
             ram_seed=ram_seed,
         )
 
+    def request(self) -> v1.CreateSessionRequest:
+        self._request.options.CopyFrom(self._setup.options(self._found))
+        return self._request
+
     async def run(self, caller: Caller) -> v1.CreateSessionResponse:
         tried: list[str] = []
         while True:
             node, has_alternatives = await place(caller, tried)
             try:
                 with reserved(caller, node) as there:
-                    created = await self._create(there)
+                    created = await self.call(there, self.request, v1.CreateSessionResponse)
             except RefusedError as refusal:
-                if has_alternatives and refusal.reason in ("NO_ROOM", "DRAINING", "DISK_FULL"):
-                    tried.append(node)
-                elif not (refusal.reason == "INVALID_SYMBOLS" and self._leave_out(refusal)):
+                if not (has_alternatives and is_full(refusal)):
                     raise
+                tried.append(node)
             else:
-                created.warnings.extend(self._warnings)
+                created.warnings.extend(self.warnings)
                 return created
 
-    async def _create(self, node: Caller) -> v1.CreateSessionResponse:
-        self._request.options.CopyFrom(self._setup.options(self._found))
+    async def call(self, node: Caller, request: Callable[[], Message], reply: type[M]) -> M:
+        """Sends a request that names this game. It is built anew when a symbol file is dropped."""
+        while True:
+            try:
+                return await self._call_or_upload(node, request(), reply)
+            except RefusedError as refusal:
+                if not (refusal.reason == "INVALID_SYMBOLS" and self._leave_out(refusal)):
+                    raise
+
+    async def _call_or_upload(self, node: Caller, request: Message, reply: type[M]) -> M:
         try:
-            return await node.call(self._request, v1.CreateSessionResponse)
+            return await node.call(request, reply)
         except RefusedError as refusal:
             if refusal.reason != "FILE_NOT_FOUND":
                 raise
+        await self.upload(node)
+        return await node.call(request, reply)
+
+    async def upload(self, node: Caller) -> None:
         await upload_rom(node, self._rom)
         for file in (*self._setup.symbols, *self._found):
             await upload_file(node, v1.FILE_KIND_SYMBOLS, file.data)
-        return await node.call(self._request, v1.CreateSessionResponse)
 
     def _leave_out(self, refusal: RefusedError) -> bool:
         """Drops the found file that is blamed, or all of them. False when none can be to blame."""
@@ -156,7 +176,7 @@ class Boot:
             return False
         rest = [file for file in self._found if file.name not in str(refusal)]
         self._found = rest if len(rest) < len(self._found) else []
-        self._warnings.append(left_out(refusal))
+        self.warnings.append(left_out(refusal))
         return True
 
 

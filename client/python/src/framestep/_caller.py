@@ -144,8 +144,16 @@ class Caller:
 
         return reply.FromString(await self._settle(head, attempt))
 
-    async def download(self, request: Message, reply: type[M], to: FilePath | None) -> Download[M]:
-        payload = request.SerializeToString()
+    async def download(
+        self, request: Any, reply: type[M], to: FilePath | None, body: bytes | None = None
+    ) -> Download[M]:
+        """With a `body`, that goes up first, in chunks of the request's type."""
+
+        def payload() -> bytes | Iterator[bytes]:
+            if body is None:
+                return bytes(request.SerializeToString())
+            chunks = (body[at : at + CHUNK_BYTES] for at in range(0, len(body), CHUNK_BYTES))
+            return (type(request)(chunk=chunk).SerializeToString() for chunk in chunks)
 
         async def attempt(call: Call) -> Download[M]:
             heads: list[M] = []
@@ -158,7 +166,7 @@ class Caller:
                     heads.append(message)
 
             with open_sink(to) as sink:
-                await self.transport.download(call, payload, take)
+                await self.transport.download(call, payload(), take)
                 return Download(heads[0] if heads else reply(), to, sink)
 
         return await self._settle(request, attempt)

@@ -17,6 +17,8 @@ from ._config import Config, Endpoint, FilePath, Overrides, endpoint, random_key
 from ._daemon import PrivateDaemon
 from ._debug import AsyncDebugger
 from ._errors import InvalidError
+from ._exploration import AsyncExploration, attach, merge
+from ._explore import Explore, ExploreOptions
 from ._files import Download, Rom, Source, opener
 from ._fleet import Listing, list_everywhere, on_every_node
 from ._lease import LeaseKeeper, renew_all
@@ -135,10 +137,7 @@ class AsyncClient:
         return await self._caller.get_node()
 
     async def nodes(self) -> Listing[v1.GetNodeResponse]:
-        async def ask(node: Caller) -> list[v1.GetNodeResponse]:
-            return [await node.get_node()]
-
-        return await on_every_node(self._caller, ask)
+        return await _fleet.nodes(self._caller)
 
     async def limits(self) -> v1.Limits:
         return await self._caller.limits()
@@ -149,8 +148,7 @@ class AsyncClient:
     # Sessions
 
     def _handle(self, created: v1.CreateSessionResponse) -> AsyncSession:
-        if self.config.keep_alive:
-            self._leases.keep(self.config, created.session.ttl_ms)
+        self._leases.keep(self.config, created.session.ttl_ms)
         return AsyncSession(self._caller, State(self._caller, created))
 
     async def run(self, rom: Rom | Source, **options: Unpack[BootOptions]) -> AsyncSession:
@@ -386,6 +384,34 @@ class AsyncClient:
         """Asks a recording what a session can be asked: `explain`, `find_writes` and the rest."""
         refuse_misfits({"branch": branch}, {"branch": int})
         return AsyncDebugger(self._caller, recording_id(recording), branch)
+
+    # Explorations
+
+    async def explore(
+        self, rom: Rom | Source | None = None, **options: Unpack[ExploreOptions]
+    ) -> AsyncExploration:
+        """Starts playing a game unaided, on every node that takes work. It does not wait.
+
+        From a `checkpoint` with no ROM, it runs on the checkpoint's node alone.
+        """
+        explore = await self._caller.transport.offload(partial(Explore, rom, **options))
+        return await explore.start(self._caller, self._leases)
+
+    async def exploration(self, exploration: v1.Exploration | str) -> AsyncExploration:
+        """A handle on an exploration that exists, or on one share of it."""
+        name = exploration if isinstance(exploration, str) else exploration.exploration_id
+        return await attach(self._caller, self._leases, name)
+
+    async def explorations(self) -> Listing[v1.Exploration]:
+        """This owner's, from every node, newest first. Each share is listed by itself."""
+        request, reply = v1.ListExplorationsRequest(), v1.ListExplorationsResponse
+        return await list_everywhere(
+            self._caller, request, reply, "explorations", newest_first=True
+        )
+
+    async def merge_discoveries(self, found: Iterable[v1.Discoveries]) -> v1.Discoveries:
+        """Makes one of what several explorations found from the same start."""
+        return await merge(await self._placed(), found)
 
     # For an operator
 

@@ -105,6 +105,18 @@ async def on_every_node(caller: Caller, ask: Callable[[Caller], Awaitable[list[T
     return listing
 
 
+async def nodes(caller: Caller) -> Listing[v1.GetNodeResponse]:
+    async def ask(node: Caller) -> list[v1.GetNodeResponse]:
+        return [await node.get_node()]
+
+    return await on_every_node(caller, ask)
+
+
+def is_full(error: FramestepError) -> bool:
+    """The node takes no new work now, though another may."""
+    return error.reason in ("NO_ROOM", "DRAINING", "DISK_FULL")
+
+
 def is_absence(error: FramestepError) -> bool:
     """A daemon that is addressed directly answers WRONG_NODE for the rest of its fleet."""
     return isinstance(error, UnreachableError) or error.reason in ("SHUTTING_DOWN", "WRONG_NODE")

@@ -9,6 +9,7 @@ from ._errors import InvalidError
 from .v1 import (
     checkpoint_pb2,
     debug_pb2,
+    exploration_pb2,
     file_pb2,
     node_pb2,
     operator_pb2,
@@ -16,12 +17,22 @@ from .v1 import (
     session_pb2,
 )
 
-MODULES = (checkpoint_pb2, debug_pb2, file_pb2, node_pb2, operator_pb2, recording_pb2, session_pb2)
+MODULES = (
+    checkpoint_pb2,
+    debug_pb2,
+    exploration_pb2,
+    file_pb2,
+    node_pb2,
+    operator_pb2,
+    recording_pb2,
+    session_pb2,
+)
 # A lost reply to one of these leaves nothing to settle.
 HARMLESS = re.compile(
-    "Call|Clip|Disassemble|Draw|Explain|Export|Find|Get|Inspect|List|Observe|Read|Renew|Report|"
-    "Review|Upload"
+    "Call|Clip|Disassemble|Draw|Explain|Export|Find|Get|Inspect|List|Merge|Observe|Read|Renew|"
+    "Report|Review|Upload"
 )
+ID_FIELDS = ("session_id", "checkpoint_id", "recording_id", "exploration_id")
 ID = re.compile(r"([a-z0-9-]{1,63})\.")
 
 
@@ -41,7 +52,7 @@ def all_rpcs() -> dict[str, Rpc]:
                 fields = method.input_type.fields_by_name
                 # In a listing, the session is only a filter.
                 is_listing = method.name in ("ListCheckpoints", "ListRecordings")
-                ids = () if is_listing else ("session_id", "checkpoint_id", "recording_id")
+                ids = () if is_listing else ID_FIELDS
                 rpcs[method.input_type.name] = Rpc(
                     name=method.name,
                     path=f"/{service.full_name}/{method.name}",

@@ -21,6 +21,8 @@ from ._config import Endpoint
 
 T = TypeVar("T")
 Work = Coroutine[Any, Any, T]
+Payload = bytes | Iterator[bytes]
+"""One message, or a stream of them."""
 Metadata = tuple[tuple[str, str], ...]
 
 AT_ONCE = 32
@@ -78,11 +80,18 @@ class Transport(Protocol):
             return self._grpc.secure_channel(target, credentials, channel_options(self._endpoint))
         return self._grpc.insecure_channel(target, channel_options(self._endpoint))
 
+    def _downloader(self, call: Call, request: Payload) -> Any:
+        if isinstance(request, bytes):
+            return self._channel.unary_stream(call.path)
+        return self._channel.stream_stream(call.path)
+
     async def unary(self, call: Call, request: bytes) -> bytes: ...
 
     async def upload(self, call: Call, requests: Iterator[bytes]) -> bytes: ...
 
-    async def download(self, call: Call, request: bytes, take: Callable[[bytes], None]) -> None: ...
+    async def download(
+        self, call: Call, request: Payload, take: Callable[[bytes], None]
+    ) -> None: ...
 
     def duplex(self, path: str, metadata: Metadata) -> Duplex: ...
 
@@ -119,8 +128,8 @@ class BlockingTransport(Transport):
         send = self._channel.stream_unary(call.path)
         return cast(bytes, send(requests, call.timeout, call.metadata))
 
-    async def download(self, call: Call, request: bytes, take: Callable[[bytes], None]) -> None:
-        replies = self._channel.unary_stream(call.path)(request, call.timeout, call.metadata)
+    async def download(self, call: Call, request: Payload, take: Callable[[bytes], None]) -> None:
+        replies = self._downloader(call, request)(request, call.timeout, call.metadata)
         try:
             for reply in replies:
                 take(reply)
@@ -188,8 +197,8 @@ class AsyncioTransport(Transport):
         send = self._channel.stream_unary(call.path)
         return cast(bytes, await send(requests, timeout=call.timeout, metadata=call.metadata))
 
-    async def download(self, call: Call, request: bytes, take: Callable[[bytes], None]) -> None:
-        send = self._channel.unary_stream(call.path)
+    async def download(self, call: Call, request: Payload, take: Callable[[bytes], None]) -> None:
+        send = self._downloader(call, request)
         replies = send(request, timeout=call.timeout, metadata=call.metadata)
         try:
             async for reply in replies:

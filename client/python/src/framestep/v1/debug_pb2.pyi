@@ -228,7 +228,7 @@ class Assignment(_message.Message):
     def __init__(self, target: _Optional[str] = ..., value: _Optional[str] = ..., data: _Optional[bytes] = ...) -> None: ...
 
 class CallRoutineRequest(_message.Message):
-    __slots__ = ("session_id", "recording_id", "branch", "routine", "frame", "registers", "assignments", "stack", "interrupts", "max_frames", "variables", "memory")
+    __slots__ = ("session_id", "recording_id", "branch", "routine", "frame", "registers", "assignments", "stack", "interrupts", "max_frames", "variables", "memory", "measure_coverage")
     class RegistersEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -248,6 +248,7 @@ class CallRoutineRequest(_message.Message):
     MAX_FRAMES_FIELD_NUMBER: _ClassVar[int]
     VARIABLES_FIELD_NUMBER: _ClassVar[int]
     MEMORY_FIELD_NUMBER: _ClassVar[int]
+    MEASURE_COVERAGE_FIELD_NUMBER: _ClassVar[int]
     session_id: str
     recording_id: str
     branch: int
@@ -260,23 +261,26 @@ class CallRoutineRequest(_message.Message):
     max_frames: int
     variables: _containers.RepeatedScalarFieldContainer[str]
     memory: _containers.RepeatedCompositeFieldContainer[_game_pb2.MemoryRange]
-    def __init__(self, session_id: _Optional[str] = ..., recording_id: _Optional[str] = ..., branch: _Optional[int] = ..., routine: _Optional[str] = ..., frame: _Optional[int] = ..., registers: _Optional[_Mapping[str, str]] = ..., assignments: _Optional[_Iterable[_Union[Assignment, _Mapping]]] = ..., stack: _Optional[bytes] = ..., interrupts: bool = ..., max_frames: _Optional[int] = ..., variables: _Optional[_Iterable[str]] = ..., memory: _Optional[_Iterable[_Union[_game_pb2.MemoryRange, _Mapping]]] = ...) -> None: ...
+    measure_coverage: bool
+    def __init__(self, session_id: _Optional[str] = ..., recording_id: _Optional[str] = ..., branch: _Optional[int] = ..., routine: _Optional[str] = ..., frame: _Optional[int] = ..., registers: _Optional[_Mapping[str, str]] = ..., assignments: _Optional[_Iterable[_Union[Assignment, _Mapping]]] = ..., stack: _Optional[bytes] = ..., interrupts: bool = ..., max_frames: _Optional[int] = ..., variables: _Optional[_Iterable[str]] = ..., memory: _Optional[_Iterable[_Union[_game_pb2.MemoryRange, _Mapping]]] = ..., measure_coverage: bool = ...) -> None: ...
 
 class CallRoutineResponse(_message.Message):
-    __slots__ = ("returned", "registers", "cycles", "variables", "memory", "faults")
+    __slots__ = ("returned", "registers", "cycles", "variables", "memory", "faults", "coverage")
     RETURNED_FIELD_NUMBER: _ClassVar[int]
     REGISTERS_FIELD_NUMBER: _ClassVar[int]
     CYCLES_FIELD_NUMBER: _ClassVar[int]
     VARIABLES_FIELD_NUMBER: _ClassVar[int]
     MEMORY_FIELD_NUMBER: _ClassVar[int]
     FAULTS_FIELD_NUMBER: _ClassVar[int]
+    COVERAGE_FIELD_NUMBER: _ClassVar[int]
     returned: bool
     registers: _session_pb2.Registers
     cycles: int
     variables: _containers.RepeatedCompositeFieldContainer[_game_pb2.Variable]
     memory: _containers.RepeatedScalarFieldContainer[bytes]
     faults: _containers.RepeatedCompositeFieldContainer[_session_pb2.Fault]
-    def __init__(self, returned: bool = ..., registers: _Optional[_Union[_session_pb2.Registers, _Mapping]] = ..., cycles: _Optional[int] = ..., variables: _Optional[_Iterable[_Union[_game_pb2.Variable, _Mapping]]] = ..., memory: _Optional[_Iterable[bytes]] = ..., faults: _Optional[_Iterable[_Union[_session_pb2.Fault, _Mapping]]] = ...) -> None: ...
+    coverage: Coverage
+    def __init__(self, returned: bool = ..., registers: _Optional[_Union[_session_pb2.Registers, _Mapping]] = ..., cycles: _Optional[int] = ..., variables: _Optional[_Iterable[_Union[_game_pb2.Variable, _Mapping]]] = ..., memory: _Optional[_Iterable[bytes]] = ..., faults: _Optional[_Iterable[_Union[_session_pb2.Fault, _Mapping]]] = ..., coverage: _Optional[_Union[Coverage, _Mapping]] = ...) -> None: ...
 
 class Coverage(_message.Message):
     __slots__ = ("rom_sha256", "instructions", "executed", "scenes", "scripts")
@@ -293,21 +297,27 @@ class Coverage(_message.Message):
     def __init__(self, rom_sha256: _Optional[str] = ..., instructions: _Optional[int] = ..., executed: _Optional[bytes] = ..., scenes: _Optional[_Iterable[str]] = ..., scripts: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class MeasureCoverageRequest(_message.Message):
-    __slots__ = ("session_id", "recording_id", "branch", "frames")
+    __slots__ = ("session_id", "recording_id", "branch", "frames", "starts_crashed")
     SESSION_ID_FIELD_NUMBER: _ClassVar[int]
     RECORDING_ID_FIELD_NUMBER: _ClassVar[int]
     BRANCH_FIELD_NUMBER: _ClassVar[int]
     FRAMES_FIELD_NUMBER: _ClassVar[int]
+    STARTS_CRASHED_FIELD_NUMBER: _ClassVar[int]
     session_id: str
     recording_id: str
     branch: int
     frames: _recording_pb2.FrameRange
-    def __init__(self, session_id: _Optional[str] = ..., recording_id: _Optional[str] = ..., branch: _Optional[int] = ..., frames: _Optional[_Union[_recording_pb2.FrameRange, _Mapping]] = ...) -> None: ...
+    starts_crashed: bool
+    def __init__(self, session_id: _Optional[str] = ..., recording_id: _Optional[str] = ..., branch: _Optional[int] = ..., frames: _Optional[_Union[_recording_pb2.FrameRange, _Mapping]] = ..., starts_crashed: bool = ...) -> None: ...
 
 class MeasureCoverageResponse(_message.Message):
-    __slots__ = ("coverage", "searched")
+    __slots__ = ("coverage", "searched", "has_later_frames", "ends_crashed")
     COVERAGE_FIELD_NUMBER: _ClassVar[int]
     SEARCHED_FIELD_NUMBER: _ClassVar[int]
+    HAS_LATER_FRAMES_FIELD_NUMBER: _ClassVar[int]
+    ENDS_CRASHED_FIELD_NUMBER: _ClassVar[int]
     coverage: Coverage
     searched: Searched
-    def __init__(self, coverage: _Optional[_Union[Coverage, _Mapping]] = ..., searched: _Optional[_Union[Searched, _Mapping]] = ...) -> None: ...
+    has_later_frames: bool
+    ends_crashed: bool
+    def __init__(self, coverage: _Optional[_Union[Coverage, _Mapping]] = ..., searched: _Optional[_Union[Searched, _Mapping]] = ..., has_later_frames: bool = ..., ends_crashed: bool = ...) -> None: ...
