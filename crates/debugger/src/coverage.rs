@@ -7,7 +7,7 @@ use framestep_gameboy::{Footprints, Machine, Use};
 use framestep_monitor::{Level, MachineMemory, Monitor, MonitorConfig, Observations};
 use framestep_session::{Action, Game};
 
-use crate::{DebugError, Debugger, Result, stretch::Watcher};
+use crate::{DebugError, Debugger, Result, outline::outline, stretch::Watcher};
 
 /// An empty set that tells a GB Studio game's scripts from its other data.
 pub fn footprints_for(game: &Game) -> Footprints {
@@ -50,11 +50,13 @@ impl Debugger {
         };
         let (_, played) = self.play(asked.clone(), &mut surveyor).await?;
         let from_power_on = played.from_power_on && played.from_frame == from;
+        let outline = if request.with_outline { Some(outline(&self.game).await) } else { None };
         Ok(v1::MeasureCoverageResponse {
             coverage: Some(coverage_to_wire(&self.game, &surveyor.footprints, surveyor.scenes)),
             searched: Some(self.searched(asked, from_power_on)?),
             has_later_frames: to < last,
             ends_crashed: surveyor.has_crashed,
+            outline,
         })
     }
 }
