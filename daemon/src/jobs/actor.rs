@@ -232,8 +232,7 @@ impl<W: Work> JobActor<W> {
             }
             Err(panicked) => {
                 actor.record.status.message = panicked.to_string();
-                actor.enter(JobState::Failed);
-                actor.save(context, |_, _| {});
+                actor.end(JobState::Failed, context);
                 then(actor, None, context);
             }
         }));
