@@ -90,6 +90,9 @@ from .debug_pb2 import Assignment as Assignment
 from .debug_pb2 import CallRoutineRequest as CallRoutineRequest
 from .debug_pb2 import CallRoutineResponse as CallRoutineResponse
 from .debug_pb2 import Coverage as Coverage
+from .debug_pb2 import Outline as Outline
+from .debug_pb2 import OutlineLabel as OutlineLabel
+from .debug_pb2 import OutlineLine as OutlineLine
 from .debug_pb2 import MeasureCoverageRequest as MeasureCoverageRequest
 from .debug_pb2 import MeasureCoverageResponse as MeasureCoverageResponse
 from .exploration_pb2 import ExplorationState as ExplorationState

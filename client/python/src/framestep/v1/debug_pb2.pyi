@@ -296,28 +296,84 @@ class Coverage(_message.Message):
     scripts: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, rom_sha256: _Optional[str] = ..., instructions: _Optional[int] = ..., executed: _Optional[bytes] = ..., scenes: _Optional[_Iterable[str]] = ..., scripts: _Optional[_Iterable[str]] = ...) -> None: ...
 
+class Outline(_message.Message):
+    __slots__ = ("title", "labels", "lines", "scenes", "scripts", "scene_titles")
+    class SceneTitlesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    TITLE_FIELD_NUMBER: _ClassVar[int]
+    LABELS_FIELD_NUMBER: _ClassVar[int]
+    LINES_FIELD_NUMBER: _ClassVar[int]
+    SCENES_FIELD_NUMBER: _ClassVar[int]
+    SCRIPTS_FIELD_NUMBER: _ClassVar[int]
+    SCENE_TITLES_FIELD_NUMBER: _ClassVar[int]
+    title: str
+    labels: _containers.RepeatedCompositeFieldContainer[OutlineLabel]
+    lines: _containers.RepeatedCompositeFieldContainer[OutlineLine]
+    scenes: _containers.RepeatedScalarFieldContainer[str]
+    scripts: _containers.RepeatedScalarFieldContainer[str]
+    scene_titles: _containers.ScalarMap[str, str]
+    def __init__(self, title: _Optional[str] = ..., labels: _Optional[_Iterable[_Union[OutlineLabel, _Mapping]]] = ..., lines: _Optional[_Iterable[_Union[OutlineLine, _Mapping]]] = ..., scenes: _Optional[_Iterable[str]] = ..., scripts: _Optional[_Iterable[str]] = ..., scene_titles: _Optional[_Mapping[str, str]] = ...) -> None: ...
+
+class OutlineLabel(_message.Message):
+    __slots__ = ("name", "offset", "instructions", "locals")
+    class LocalsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    OFFSET_FIELD_NUMBER: _ClassVar[int]
+    INSTRUCTIONS_FIELD_NUMBER: _ClassVar[int]
+    LOCALS_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    offset: int
+    instructions: _containers.RepeatedScalarFieldContainer[int]
+    locals: _containers.ScalarMap[str, int]
+    def __init__(self, name: _Optional[str] = ..., offset: _Optional[int] = ..., instructions: _Optional[_Iterable[int]] = ..., locals: _Optional[_Mapping[str, int]] = ...) -> None: ...
+
+class OutlineLine(_message.Message):
+    __slots__ = ("file", "line", "offset")
+    FILE_FIELD_NUMBER: _ClassVar[int]
+    LINE_FIELD_NUMBER: _ClassVar[int]
+    OFFSET_FIELD_NUMBER: _ClassVar[int]
+    file: str
+    line: int
+    offset: int
+    def __init__(self, file: _Optional[str] = ..., line: _Optional[int] = ..., offset: _Optional[int] = ...) -> None: ...
+
 class MeasureCoverageRequest(_message.Message):
-    __slots__ = ("session_id", "recording_id", "branch", "frames", "starts_crashed")
+    __slots__ = ("session_id", "recording_id", "branch", "frames", "starts_crashed", "with_outline")
     SESSION_ID_FIELD_NUMBER: _ClassVar[int]
     RECORDING_ID_FIELD_NUMBER: _ClassVar[int]
     BRANCH_FIELD_NUMBER: _ClassVar[int]
     FRAMES_FIELD_NUMBER: _ClassVar[int]
     STARTS_CRASHED_FIELD_NUMBER: _ClassVar[int]
+    WITH_OUTLINE_FIELD_NUMBER: _ClassVar[int]
     session_id: str
     recording_id: str
     branch: int
     frames: _recording_pb2.FrameRange
     starts_crashed: bool
-    def __init__(self, session_id: _Optional[str] = ..., recording_id: _Optional[str] = ..., branch: _Optional[int] = ..., frames: _Optional[_Union[_recording_pb2.FrameRange, _Mapping]] = ..., starts_crashed: bool = ...) -> None: ...
+    with_outline: bool
+    def __init__(self, session_id: _Optional[str] = ..., recording_id: _Optional[str] = ..., branch: _Optional[int] = ..., frames: _Optional[_Union[_recording_pb2.FrameRange, _Mapping]] = ..., starts_crashed: bool = ..., with_outline: bool = ...) -> None: ...
 
 class MeasureCoverageResponse(_message.Message):
-    __slots__ = ("coverage", "searched", "has_later_frames", "ends_crashed")
+    __slots__ = ("coverage", "searched", "has_later_frames", "ends_crashed", "outline")
     COVERAGE_FIELD_NUMBER: _ClassVar[int]
     SEARCHED_FIELD_NUMBER: _ClassVar[int]
     HAS_LATER_FRAMES_FIELD_NUMBER: _ClassVar[int]
     ENDS_CRASHED_FIELD_NUMBER: _ClassVar[int]
+    OUTLINE_FIELD_NUMBER: _ClassVar[int]
     coverage: Coverage
     searched: Searched
     has_later_frames: bool
     ends_crashed: bool
-    def __init__(self, coverage: _Optional[_Union[Coverage, _Mapping]] = ..., searched: _Optional[_Union[Searched, _Mapping]] = ..., has_later_frames: bool = ..., ends_crashed: bool = ...) -> None: ...
+    outline: Outline
+    def __init__(self, coverage: _Optional[_Union[Coverage, _Mapping]] = ..., searched: _Optional[_Union[Searched, _Mapping]] = ..., has_later_frames: bool = ..., ends_crashed: bool = ..., outline: _Optional[_Union[Outline, _Mapping]] = ...) -> None: ...
