@@ -17,6 +17,13 @@ pub struct SubjectArgs {
     /// A .fsrec archive, or the id of a recording or a session
     #[arg(value_name = "SOURCE")]
     subject: PathBuf,
+    #[command(flatten)]
+    replay: ReplayArgs,
+}
+
+/// How a run is played again, and where its source code is.
+#[derive(clap::Args)]
+pub struct ReplayArgs {
     /// A recording's branch [default: the last]
     #[arg(long, value_name = "N")]
     branch: Option<u32>,
@@ -27,7 +34,7 @@ pub struct SubjectArgs {
     #[arg(long, value_name = "FILE")]
     symbols: Vec<PathBuf>,
     #[command(flatten)]
-    folder: SourceFolderArgs,
+    pub folder: SourceFolderArgs,
 }
 
 #[derive(clap::Args)]
@@ -50,9 +57,19 @@ impl SourceFolderArgs {
 
 impl SubjectArgs {
     pub async fn open(&self, context: &Context) -> Result<Investigation> {
-        let sources = self.folder.read()?;
+        self.replay.open(context, &self.subject, self.replay.folder.read()?).await
+    }
+}
+
+impl ReplayArgs {
+    pub async fn open(
+        &self,
+        context: &Context,
+        subject: &Path,
+        sources: Sources,
+    ) -> Result<Investigation> {
         let rom = self.rom.as_deref().map(read_cartridge).transpose()?;
-        let subject = match Locator::of_argument(self.subject.clone()) {
+        let subject = match Locator::of_argument(subject.into()) {
             Locator::File(path) => Subject::Archive(archive::read(&path)?),
             Locator::Stored(id) => Subject::of_id(context.principal()?, &id).await?,
         };

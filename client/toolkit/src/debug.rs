@@ -110,13 +110,45 @@ impl Investigation {
     }
 
     /// The request's ids and branch are filled in here. Dropping the call stops the work.
-    pub async fn ask<Q: Question>(&self, mut request: Q) -> Result<Q::Reply> {
+    pub async fn ask<Q: Question>(&self, request: Q) -> Result<Q::Reply> {
+        self.ask_branch(self.branch, request).await
+    }
+
+    /// The one that was named, or else all. `None` is the last.
+    pub(crate) async fn branches(&self) -> Result<Vec<Option<u32>>> {
+        let last = match &self.answerer {
+            _ if self.branch.is_some() => return Ok(vec![self.branch]),
+            Answerer::ThisProcess(debugger) => match &debugger.source {
+                Source::Recording { archive, .. } => archive.journal().totals().branch,
+                Source::Stretches(_) => 0,
+            },
+            Answerer::Daemon { client, session_id, recording_id } if session_id.is_empty() => {
+                client.recording(recording_id).await?.branches.saturating_sub(1)
+            }
+            Answerer::Daemon { client, session_id, .. } => {
+                client.status(session_id).await?.moment.unwrap_or_default().branch
+            }
+        };
+        Ok((0..last).map(Some).chain([None]).collect())
+    }
+
+    pub(crate) async fn ask_branch<Q: Question>(
+        &self,
+        branch: Option<u32>,
+        mut request: Q,
+    ) -> Result<Q::Reply> {
         let mut reply = match &self.answerer {
             Answerer::Daemon { client, session_id, recording_id } => {
-                request.address(session_id, recording_id, self.branch);
+                request.address(session_id, recording_id, branch);
                 client.call(request).await?
             }
-            Answerer::ThisProcess(debugger) => answer_here(debugger.clone(), request).await?,
+            Answerer::ThisProcess(debugger) => {
+                let mut debugger = debugger.clone();
+                if let Source::Recording { branch: asked, .. } = &mut debugger.source {
+                    *asked = branch;
+                }
+                answer_here(debugger, request).await?
+            }
         };
         self.sources.locate(&mut reply);
         Ok(reply)

@@ -2,6 +2,7 @@
 //! library and prints. Every failure is a [`framestep_client::Error`], whose reason says what kind it is.
 
 pub mod archive;
+pub mod coverage;
 pub mod debug;
 pub mod error;
 pub mod explore;

@@ -23,7 +23,7 @@ const MAX_ASSEMBLY_BYTES: usize = 256 << 20;
 pub struct Sources {
     /// What the paths of `by_name` are relative to.
     base: PathBuf,
-    /// By the file's name in lower case.
+    /// By [`name_of`].
     by_name: HashMap<String, Vec<String>>,
     labels: LabelLines,
 }
@@ -111,6 +111,13 @@ impl Sources {
         }
     }
 
+    /// The whole path and the text of a file, by the path that [`Self::locate`] gave it.
+    pub fn file(&self, path: &str) -> Option<(PathBuf, String)> {
+        self.by_name.get(&name_of(path))?.iter().find(|known| *known == path)?;
+        let whole = std::path::absolute(self.base.join(path)).ok()?;
+        read_text(&whole).ok().map(|text| (whole, text))
+    }
+
     /// The text of a place's line, without the space around it.
     pub fn line_of(&self, place: &v1::Place) -> Option<String> {
         let text = read_text(&self.base.join(self.path_of(place)?)).ok()?;
@@ -119,8 +126,10 @@ impl Sources {
     }
 }
 
+/// A `.cdb` has `_` for most punctuation: `my-game.c` is `my_game.c`.
 fn name_of(path: &str) -> String {
-    path.rsplit(['/', '\\']).next().unwrap_or_default().to_lowercase()
+    let name = path.rsplit(['/', '\\']).next().unwrap_or_default().to_lowercase();
+    name.replace(|c: char| !c.is_alphanumeric(), "_")
 }
 
 fn read_text(path: &Path) -> Result<String> {

@@ -3,6 +3,7 @@ mod call;
 mod change;
 mod checkpoint;
 mod code;
+mod coverage;
 mod demo;
 mod draw;
 mod eval;
@@ -75,6 +76,8 @@ commands! {
     Demo(demo::Demo),
     /// Run scenario files, or write a first one; needs no daemon
     Test(test::Test),
+    /// Show what ran in some runs and what never did, as lcov and a page; files need no daemon
+    Coverage(coverage::Coverage),
     /// Play a ROM or an archive by keyboard, and save that as a scenario; needs no daemon
     Open(pages::Open),
     /// Show live screens in a local page

@@ -10,12 +10,15 @@ use framestep_client::{env, write_atomically};
 use framestep_runner::scenario::{
     self, Build, Results, RunOptions, Selection, Shard, Status, Suite, TemporaryOwner,
 };
+use framestep_toolkit::coverage::Files;
 use framestep_types::Model;
 
+use super::coverage::{self, MinimumArgs};
 use crate::{
     context::{OwnDaemon, PrivateDaemon},
     interrupt::Interrupts,
     output::ci_commands,
+    pictures::check_writable,
     prelude::*,
 };
 
@@ -27,7 +30,7 @@ pub struct Test {
     /// Scenario files, or folders to search for *.scenario.toml [default: this folder]
     paths: Vec<PathBuf>,
     /// Write a first scenario for this ROM into the folder given [default: scenarios]
-    #[arg(long, value_name = "ROM", conflicts_with_all = ["rom", "filter", "shard", "list", "junit", "source"])]
+    #[arg(long, value_name = "ROM", conflicts_with_all = ["rom", "filter", "shard", "list", "junit", "source", "coverage", "min_coverage"])]
     init: Option<PathBuf>,
     /// Write the goldens and baselines that are missing or differ
     #[arg(long)]
@@ -59,6 +62,11 @@ pub struct Test {
     /// Write a JUnit XML report
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    /// Show what the scenarios ran and what they never did, and write lcov and a page under --out
+    #[arg(long)]
+    coverage: bool,
+    #[command(flatten)]
+    minimums: MinimumArgs,
     /// Where failures leave their evidence
     #[arg(long, value_name = "DIR", default_value = RESULTS_FOLDER)]
     out: PathBuf,
@@ -125,6 +133,12 @@ impl Test {
             _ => {}
         }
         let Self { model, shard, update, .. } = self;
+        let minimums = self.minimums.min_coverage.clone();
+        if shard.is_some() && !minimums.is_empty() {
+            return Err(Failure::usage(
+                "a shard runs only part of the suite; give it --coverage, and give --min-coverage to `framestep coverage` with the files of all shards",
+            ));
+        }
         let selection = Selection {
             paths: self.paths.clone(),
             filters: self.filter.clone(),
@@ -133,6 +147,7 @@ impl Test {
             build,
             source: self.source.clone(),
             update,
+            coverage: (self.coverage || !minimums.is_empty()).then_some(minimums),
         };
         let suite = match Suite::plan(&selection) {
             Ok(suite) if self.list => return Ok(list(&suite)),
@@ -142,6 +157,9 @@ impl Test {
             }
         };
 
+        if selection.coverage.is_some() {
+            check_writable(&self.out.join("coverage.html"))?;
+        }
         let mut scope = self.owner.begin(context).await?;
         let options = RunOptions {
             out: self.out.clone(),
@@ -160,7 +178,7 @@ impl Test {
 
         let exit = match (interrupted, results.count(Status::Error)) {
             (true, _) => Exit::INTERRUPTED,
-            (false, 0) => Exit::check(results.count(Status::Passed) == results.cases.len()),
+            (false, 0) => Exit::check(results.has_passed()),
             (false, _) => Exit::REFUSED,
         };
         let warnings = suite.warnings.into_iter().chain(results.warnings()).chain(leftovers);
@@ -169,7 +187,7 @@ impl Test {
 
     /// Tells whichever CI service is listening, and gives what is printed.
     fn publish(&self, results: &Results) -> Result<Output> {
-        let mut output = Output::new(results.json(), results.to_string());
+        let mut output = with_coverage(results).inspect_err(|_| note(&results.to_string()))?;
         if env::get("GITHUB_ACTIONS").as_deref() == Some("true") {
             let workspace = env::get("GITHUB_WORKSPACE").unwrap_or_else(|| ".".into());
             // The runner reads both streams, and standard output may have to be JSON.
@@ -223,6 +241,20 @@ impl Test {
         let json = json!({"scenario": scenario, "golden": golden, "symbols": made.symbols});
         Ok(Output::new(json, facts).warnings(made.warnings).warnings(leftovers))
     }
+}
+
+/// Writes each ROM's coverage, and gives the results with it.
+fn with_coverage(results: &Results) -> Result<Output> {
+    let mut json = results.json();
+    let mut paragraphs = vec![results.to_string()];
+    let mut all = Vec::new();
+    for (folder, report) in &results.coverage {
+        let files = Files::new(report, folder)?.write()?;
+        paragraphs.push(coverage::in_words(report, &files));
+        all.push(join(report.summary_json(usize::MAX), json!({"files": files})));
+    }
+    json["coverage"] = all.into();
+    Ok(Output::new(json, joined(paragraphs, "\n\n")))
 }
 
 fn list(suite: &Suite) -> Output {

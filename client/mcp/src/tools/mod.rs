@@ -1,6 +1,7 @@
 mod boot;
 mod checkpoint;
 mod code;
+mod coverage;
 mod draw;
 mod evidence;
 mod explain;
@@ -73,6 +74,7 @@ tools! {
     "emulator_play": play::Play, Owner, Steps;
     "emulator_report": evidence::Report, Owner, Changes;
     "emulator_compare": evidence::Compare, Owner, Changes;
+    "emulator_coverage": coverage::Coverage, Owner, Changes;
     "emulator_verify": evidence::Verify, Owner, Reads;
 }
 

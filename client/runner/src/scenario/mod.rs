@@ -3,6 +3,7 @@
 //! [`Suite::plan`] reads scenario files and finds every mistake that can be found without running
 //! them. [`Suite::run`] plays them on a daemon and gives [`Results`].
 
+mod coverage;
 mod draft;
 mod init;
 mod model;

@@ -8,10 +8,12 @@ use std::{
 };
 
 use framestep_client::read_limited;
+use framestep_toolkit::coverage::Minimum;
 use framestep_types::Model;
 
 use super::{
     Build, Place, Problem,
+    coverage::SuiteCoverage,
     model::{SCENARIO_SUFFIX, Scenario},
     read::{Reader, check_goldens, files_under, tidy},
     with_slashes,
@@ -52,6 +54,8 @@ pub struct Selection {
     pub source: Option<PathBuf>,
     /// Goldens and baselines are written, and need not exist.
     pub update: bool,
+    /// Set to measure coverage, with the minimums that it must reach.
+    pub coverage: Option<Vec<Minimum>>,
 }
 
 /// A scenario on one model.
@@ -78,6 +82,7 @@ impl Case {
 pub struct Suite {
     pub(super) cases: Vec<Case>,
     pub(super) update: bool,
+    pub(super) coverage: Option<SuiteCoverage>,
     pub warnings: Vec<String>,
 }
 
@@ -128,11 +133,16 @@ impl Suite {
             }
         }
         reader.mistakes.dedup();
-        if reader.mistakes.is_empty() {
-            Ok(Self { cases, update: selection.update, warnings })
-        } else {
-            Err(reader.mistakes)
+        if !reader.mistakes.is_empty() {
+            return Err(reader.mistakes);
         }
+        let coverage = selection.coverage.clone().map(|minimums| {
+            let scenarios = cases.iter().flat_map(|case| case.scenario.lineage());
+            SuiteCoverage::new(selection.coverage_folder(), minimums, scenarios)
+        });
+        let coverage =
+            coverage.transpose().map_err(|error| vec![*Place::default().problem(error)])?;
+        Ok(Self { cases, update: selection.update, coverage, warnings })
     }
 
     /// Each scenario's name, model and file, in the order in which they start.
@@ -142,6 +152,14 @@ impl Suite {
 }
 
 impl Selection {
+    /// Shards have a folder each, so that their results can be put together.
+    fn coverage_folder(&self) -> String {
+        match self.shard {
+            Some(Shard { index, count }) => format!("coverage-{index}-of-{count}"),
+            None => "coverage".into(),
+        }
+    }
+
     fn takes(&self, case: &Case) -> bool {
         let known_as =
             format!("{}\n{}", case.scenario.name, with_slashes(&case.scenario.path)).to_lowercase();

@@ -115,7 +115,7 @@ impl Document<'_> {
         templates
             .add_template("plot.html", include_str!("plot.html.j2"))
             .expect("the template is valid");
-        let page = context! { style => include_str!("page.css"), ..Value::from_serialize(self) };
+        let page = context! { style => html::STYLE, ..Value::from_serialize(self) };
         let html =
             templates.render_named_str("document.html", include_str!("document.html.j2"), page);
         html.expect("the template takes any document")

@@ -3,6 +3,9 @@
 
 use minijinja::{Environment, Value, escape_formatter};
 
+/// The look that reports share. A page is given it as `style`.
+pub const STYLE: &str = include_str!("page.css");
+
 pub fn environment() -> Environment<'static> {
     let mut templates = Environment::new();
     templates.set_trim_blocks(true);

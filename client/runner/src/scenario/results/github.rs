@@ -21,6 +21,9 @@ impl Results {
                 text += &annotation(&group[0].title(), problem, &repository);
             }
         }
+        for shortfall in self.shortfalls() {
+            text += &annotation("Coverage", &shortfall, &repository);
+        }
         text
     }
 
@@ -33,6 +36,8 @@ impl Results {
         };
         self.mistakes.iter().for_each(|mistake| block("Mistake", &mistake.to_string()));
         self.failures().iter().for_each(|group| block(&group[0].title(), &group[0].explanation()));
+        self.coverage.iter().for_each(|(_, report)| block("Coverage", &report.to_string()));
+        self.shortfalls().for_each(|shortfall| block("Too little ran", &shortfall.to_string()));
         if !self.cases.is_empty() {
             text.push_str("| | Scenario | Model | Frames |\n| --- | --- | --- | ---: |\n");
         }

@@ -11,6 +11,7 @@ impl Results {
         let mut suite = TestSuite::new("framestep");
         suite.set_time(Duration::from_secs_f64(self.seconds));
         suite.add_test_cases(self.mistakes.iter().map(mistake).chain(self.cases.iter().map(case)));
+        suite.add_test_cases(self.shortfalls().map(shortfall));
         let mut report = Report::new("framestep");
         report.set_time(Duration::from_secs_f64(self.seconds)).add_test_suite(suite);
         let xml = report.to_string().expect("XML is written to memory");
@@ -24,6 +25,14 @@ fn mistake(mistake: &Problem) -> TestCase {
     status.set_message(&mistake.message).set_description(mistake.to_string());
     let mut test = TestCase::new(format!("{}:{}", mistake.place.file, mistake.place.line), status);
     test.set_classname(&mistake.place.file);
+    test
+}
+
+fn shortfall(shortfall: Problem) -> TestCase {
+    let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+    status.set_message(&shortfall.message);
+    let mut test = TestCase::new(shortfall.message, status);
+    test.set_classname("coverage");
     test
 }
 

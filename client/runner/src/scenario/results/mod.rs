@@ -6,14 +6,15 @@ mod junit;
 use std::{
     collections::{BTreeMap, BTreeSet},
     fmt,
+    path::PathBuf,
 };
 
-use framestep_toolkit::text::count;
+use framestep_toolkit::{coverage::Report, text::count};
 use framestep_types::Model;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Problem, problem::one_line, suite::Case, with_slashes};
+use super::{Place, Problem, problem::one_line, suite::Case, with_slashes};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -52,6 +53,8 @@ pub struct Results {
     pub cases: Vec<CaseResult>,
     /// When there are any, nothing ran.
     pub mistakes: Vec<Problem>,
+    /// If it was measured: that of each ROM, with the folder for its files.
+    pub coverage: Vec<(PathBuf, Report)>,
     pub seconds: f64,
 }
 
@@ -114,6 +117,16 @@ impl Results {
         self.cases.iter().filter(|case| case.status == status).count()
     }
 
+    /// Every scenario passed, and coverage reached its minimums.
+    pub fn has_passed(&self) -> bool {
+        self.count(Status::Passed) == self.cases.len() && self.shortfalls().next().is_none()
+    }
+
+    fn shortfalls(&self) -> impl Iterator<Item = Problem> {
+        let all = self.coverage.iter().flat_map(|(_, report)| &report.shortfalls);
+        all.map(|shortfall| *Place::default().problem(shortfall))
+    }
+
     /// Each file once, though several scenarios share its set-up.
     pub fn updated(&self) -> Vec<&str> {
         let mut files: Vec<_> =
@@ -125,7 +138,8 @@ impl Results {
 
     /// Each once.
     pub fn warnings(&self) -> BTreeSet<String> {
-        self.cases.iter().flat_map(|case| case.warnings.clone()).collect()
+        let of_coverage = self.coverage.iter().flat_map(|(_, report)| &report.warnings);
+        self.cases.iter().flat_map(|case| &case.warnings).chain(of_coverage).cloned().collect()
     }
 
     /// The scenarios that went wrong, together where a set-up's failure is theirs in common.

@@ -1,15 +1,22 @@
 //! Runs one routine on a copy of the machine, and checks what it gives back.
 
-use framestep_client::Reason;
+use framestep_client::{Reason, v1};
 use framestep_monitor::ErrorKind;
 use framestep_toolkit::text::{count, registers, when};
 
 use super::{counts::kind_of, expect::Checker, record::StepError};
 use crate::scenario::{Place, model::Call};
 
-pub async fn check(checker: &Checker<'_>, place: &Place, call: &Call) -> Result<(), StepError> {
+/// Gives what the routine ran, if that is asked for.
+pub async fn check(
+    checker: &Checker<'_>,
+    place: &Place,
+    call: &Call,
+    measure_coverage: bool,
+) -> Result<Option<v1::Coverage>, StepError> {
     let routine = &call.request.routine;
-    let reply = match checker.session.call_routine(call.request.clone()).await {
+    let request = v1::CallRoutineRequest { measure_coverage, ..call.request.clone() };
+    let reply = match checker.session.call_routine(request).await {
         Err(error) if error.reason() == Reason::InvalidArgument => {
             return Err(place.problem(error).into());
         }
@@ -43,6 +50,6 @@ pub async fn check(checker: &Checker<'_>, place: &Place, call: &Call) -> Result<
                 .fact("actual", reply.cycles)
                 .into())
         }
-        _ => Ok(()),
+        _ => Ok(reply.coverage),
     }
 }

@@ -20,9 +20,14 @@ use std::{
 };
 
 use framestep_client::{Error, Reason, Result, Session, v1};
-use framestep_toolkit::game::PowerOn;
+use framestep_toolkit::{
+    coverage::measure_ran,
+    debug::{Investigation, Options, Subject},
+    game::PowerOn,
+};
 use framestep_types::Model;
 use futures::{StreamExt, stream};
+use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
 pub(super) use owner::Origin;
@@ -31,6 +36,7 @@ pub use owner::{TemporaryOwner, Visit};
 
 use super::{
     CaseResult, Place, Results, Status, Suite,
+    coverage::SuiteCoverage,
     model::{Start, stem},
     slug,
     suite::Case,
@@ -56,6 +62,7 @@ struct Runner<'a> {
     owner: &'a TemporaryOwner,
     options: &'a RunOptions,
     update: bool,
+    coverage: Option<Mutex<SuiteCoverage>>,
     /// Recordings are left on the daemon for the caller.
     keep_recordings: bool,
     folders: HashMap<(PathBuf, Model), PathBuf>,
@@ -96,7 +103,15 @@ impl Suite {
                 break;
             }
         }
-        Results { cases, mistakes: Vec::new(), seconds: began.elapsed().as_secs_f64() }
+        let is_whole =
+            cases.iter().all(|case| matches!(case.status, Status::Passed | Status::Failed));
+        let coverage = runner.coverage.as_ref().map(|it| it.lock().reports(&options.out, is_whole));
+        Results {
+            cases,
+            mistakes: Vec::new(),
+            coverage: coverage.unwrap_or_default(),
+            seconds: began.elapsed().as_secs_f64(),
+        }
     }
 
     /// Plays the first scenario, and gives a checkpoint of its end or says how it failed. The ids
@@ -138,6 +153,7 @@ impl<'a> Runner<'a> {
             owner,
             options,
             update: suite.update,
+            coverage: suite.coverage.clone().map(Mutex::new),
             keep_recordings: false,
             folders,
             filters: filters_by_file(suite),
@@ -198,6 +214,7 @@ impl<'a> Runner<'a> {
         let closed = session.close().await;
         let (mut played, recording) = outcome?;
         closed?;
+        self.measure_coverage(&mut played, &recording).await?;
         self.judge(case, &mut played, &recording).await?;
         if played.checkpoint.is_some() {
             // Kept here, so that a run that is killed leaves no more on the daemon for it.
@@ -243,8 +260,8 @@ impl<'a> Runner<'a> {
         before: Option<Arc<CaseRecord>>,
     ) -> Result<(CaseRecord, v1::Recording)> {
         let filters = &self.filters[&case.scenario.identity];
-        let mut played =
-            Player::begin(session, case, filters, before, self.update).await?.play_all().await?;
+        let player = Player::begin(session, case, filters, before, self.update).await?;
+        let mut played = player.play_all(self.coverage.is_some()).await?;
         let (outcome, reason) = match played.problems.first() {
             Some(problem) => {
                 (v1::Outcome::Failed, &problem.message[..problem.message.floor_char_boundary(256)])
@@ -256,6 +273,21 @@ impl<'a> Runner<'a> {
             played.checkpoint = Some(session.save_checkpoint("set-up").await?.checkpoint_id);
         }
         Ok((played, recording))
+    }
+
+    async fn measure_coverage(
+        &self,
+        played: &mut CaseRecord,
+        recording: &v1::Recording,
+    ) -> Result<()> {
+        let Some(coverage) = &self.coverage else { return Ok(()) };
+        let recorded =
+            Subject::Recording(self.owner.client.clone(), recording.recording_id.clone());
+        let ran = measure_ran(&Investigation::open(recorded, Options::default()).await?).await?;
+        for ran in played.routine_coverage.drain(..).chain([ran]) {
+            coverage.lock().add(&ran);
+        }
+        Ok(())
     }
 
     /// Holds the recording to the budget, and leaves the evidence of a failure.

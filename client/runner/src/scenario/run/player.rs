@@ -71,7 +71,7 @@ impl<'a> Player<'a> {
     }
 
     /// Stops at the first step that fails.
-    pub async fn play_all(mut self) -> Result<CaseRecord> {
+    pub async fn play_all(mut self, with_coverage: bool) -> Result<CaseRecord> {
         for step in &self.case.scenario.steps {
             let ran = self.played.problems.is_empty();
             self.record = StepRecord {
@@ -80,7 +80,7 @@ impl<'a> Player<'a> {
                 ran,
                 ..StepRecord::default()
             };
-            match if ran { self.play_step(step).await } else { Ok(()) } {
+            match if ran { self.play_step(step, with_coverage).await } else { Ok(()) } {
                 Ok(()) => {}
                 Err(StepError::Client(error)) => return Err(error),
                 Err(StepError::Failed(problem)) => {
@@ -135,14 +135,22 @@ impl<'a> Player<'a> {
         filters.iter().filter_map(|filter| self.played.events.near_miss(filter)).collect()
     }
 
-    async fn play_step(&mut self, Step { place, action, .. }: &Step) -> Result<(), StepError> {
+    async fn play_step(
+        &mut self,
+        Step { place, action, .. }: &Step,
+        with_coverage: bool,
+    ) -> Result<(), StepError> {
         match action {
             Action::Play(inputs) => return self.advance(place, inputs, None).await.map(drop),
             Action::Wait { condition, inputs } => return self.wait(place, condition, inputs).await,
             Action::Expect(condition) => return self.checker().condition(place, condition).await,
             Action::ExpectValues(values) => return self.checker().values(values).await,
             Action::ExpectEvent(expected) => return self.checker().event(place, expected),
-            Action::Call(routine) => return call::check(&self.checker(), place, routine).await,
+            Action::Call(routine) => {
+                let ran = call::check(&self.checker(), place, routine, with_coverage).await?;
+                self.played.routine_coverage.extend(ran);
+                return Ok(());
+            }
             Action::Screenshot(shot) => {
                 return Ok(golden::check(self.case, &mut self.played, place, shot, self.update)?);
             }

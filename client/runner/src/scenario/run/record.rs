@@ -52,6 +52,8 @@ pub struct CaseRecord {
     /// A step has failed on a crash or a hang.
     pub crashed: bool,
     pub problems: Vec<Problem>,
+    /// What its `call` steps ran, which is in no recording.
+    pub routine_coverage: Vec<v1::Coverage>,
     /// The PNG of a screenshot that differed.
     pub actual: Option<Bytes>,
     /// Of its end, when it is a set-up and passed.
