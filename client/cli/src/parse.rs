@@ -4,6 +4,7 @@ use std::{path::Path, time::Duration};
 
 use framestep_client::v1::{self, watch::Trigger};
 use framestep_toolkit::{files::extension, rtc_file};
+use framestep_types::Buttons;
 
 type Parsed<T> = Result<T, String>;
 
@@ -59,6 +60,11 @@ pub fn number(text: &str) -> Parsed<u32> {
     let hex = ["0x", "0X", "$"].iter().find_map(|prefix| text.strip_prefix(prefix));
     hex.map_or_else(|| text.parse(), |digits| u32::from_str_radix(digits, 16))
         .map_err(|_| "write a whole number, as in 160 or 0xA0".into())
+}
+
+/// Their names, with commas or `+` between them.
+pub fn buttons(text: &str) -> Parsed<Buttons> {
+    Buttons::from_names(text.split([',', '+']).map(str::trim)).map_err(|error| error.to_string())
 }
 
 pub fn label(text: &str) -> Parsed<(String, String)> {

@@ -33,6 +33,7 @@ pub struct Exploration {
     id: String,
     shares: Arc<[Share]>,
     warnings: Vec<String>,
+    as_operator: bool,
 }
 
 struct Share {
@@ -80,7 +81,8 @@ impl Exploration {
             id: status.exploration_id.clone(),
             seen: Mutex::new(Seen { status, away: None, lost: None }),
         };
-        Self { client, id, shares: shares.into_iter().map(share).collect(), warnings }
+        let shares = shares.into_iter().map(share).collect();
+        Self { client, id, shares, warnings, as_operator: false }
     }
 
     /// Its shares' ids, with commas between them. [`Client::exploration`] takes it.
@@ -226,9 +228,10 @@ impl Exploration {
     }
 
     async fn send_stop(&self, skip_shrinking: bool) -> Result<v1::Exploration> {
+        let as_operator = self.as_operator;
         let stop = move |client: Client, exploration_id| async move {
             let request =
-                v1::StopExplorationRequest { exploration_id, skip_shrinking, ..Default::default() };
+                v1::StopExplorationRequest { exploration_id, skip_shrinking, as_operator };
             Ok(client.call(request).await?.exploration)
         };
         Ok(self.saw(self.ask(self.client.patience(), stop).await?))
@@ -236,8 +239,9 @@ impl Exploration {
 
     /// Ends it at once, and has the nodes forget it.
     pub async fn delete(&self) -> Result<()> {
-        let delete = |client: Client, exploration_id| async move {
-            let request = v1::DeleteExplorationRequest { exploration_id, ..Default::default() };
+        let as_operator = self.as_operator;
+        let delete = move |client: Client, exploration_id| async move {
+            let request = v1::DeleteExplorationRequest { exploration_id, as_operator };
             client.delete(request, Reason::ExplorationNotFound).await
         };
         self.ask(self.client.patience(), delete).await.map(drop)
@@ -310,21 +314,39 @@ fn decode(bytes: Vec<u8>) -> Result<v1::Discoveries> {
 impl Client {
     /// A handle on an exploration that exists, by [`Exploration::id`] or the id of one share.
     pub async fn exploration(&self, id: &str) -> Result<Exploration> {
-        let share =
-            |id: &str| v1::Exploration { exploration_id: id.trim().into(), ..Default::default() };
-        let mut shares: Vec<_> = id.split(SEPARATOR).map(share).collect();
-        shares.dedup();
-        let exploration = Exploration::new(self.clone(), shares, Vec::new());
+        let exploration = self.exploration_handle(id);
         exploration.status().await?;
         Ok(exploration)
     }
 
+    /// For an operator: a handle that can stop or delete an exploration, whoever owns it.
+    pub fn anyones_exploration(&self, id: &str) -> Exploration {
+        Exploration { as_operator: true, ..self.exploration_handle(id) }
+    }
+
+    fn exploration_handle(&self, id: &str) -> Exploration {
+        let share =
+            |id: &str| v1::Exploration { exploration_id: id.trim().into(), ..Default::default() };
+        let mut shares: Vec<_> = id.split(SEPARATOR).map(share).collect();
+        shares.dedup();
+        Exploration::new(self.clone(), shares, Vec::new())
+    }
+
     /// This owner's explorations on every node, newest first. Each share is listed by itself.
     pub async fn explorations(&self) -> Result<Listing<v1::Exploration>> {
+        self.list_explorations(false).await
+    }
+
+    /// For an operator: the same for every owner.
+    pub async fn all_explorations(&self) -> Result<Listing<v1::Exploration>> {
+        self.list_explorations(true).await
+    }
+
+    async fn list_explorations(&self, as_operator: bool) -> Result<Listing<v1::Exploration>> {
         let request = |page_size, page_token| v1::ListExplorationsRequest {
             page_size,
             page_token,
-            ..Default::default()
+            as_operator,
         };
         let listing =
             self.list(usize::MAX, request, |page| (page.explorations, page.next_page_token));

@@ -5,8 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use framestep_client::{Client, Error, Evidence, Reason, Result, v1};
-use framestep_recording::Archive;
+use framestep_client::{Client, Error, Evidence, Reason, Result, SymbolFile, v1};
+use framestep_recording::{Archive, ArchiveError, Part};
 use framestep_types::RecordingId;
 use tempfile::{NamedTempFile, TempPath};
 
@@ -57,6 +57,14 @@ pub fn read(path: &Path) -> Result<Archive> {
         }
     };
     Err(Error::in_file(Reason::InvalidFile, path, cause))
+}
+
+pub fn symbol_files(archive: &Archive) -> Result<Vec<SymbolFile>, ArchiveError> {
+    let mut files = Vec::new();
+    for source in &archive.journal().start().symbols {
+        files.push(SymbolFile::new(&source.name, archive.read(Part::Symbols(source.sha256))?));
+    }
+    Ok(files)
 }
 
 /// Writes a stored recording's archive, with the ROM if the daemon has it.

@@ -4,6 +4,7 @@
 pub mod archive;
 pub mod coverage;
 pub mod debug;
+pub mod draft;
 pub mod error;
 pub mod explore;
 pub mod files;

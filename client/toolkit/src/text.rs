@@ -279,3 +279,8 @@ pub fn searched(searched: Option<&v1::Searched>) -> String {
     };
     format!("frames {} to {}{before}", searched.from_frame, searched.to_frame)
 }
+
+/// `start:2 right+a:12`.
+pub fn inputs(inputs: &[framestep_types::Input]) -> String {
+    joined(inputs.iter().map(ToString::to_string), " ")
+}

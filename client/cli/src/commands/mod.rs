@@ -9,6 +9,8 @@ mod draw;
 mod eval;
 mod exec;
 mod explain;
+mod exploration;
+mod explore;
 mod grant;
 mod inspect;
 mod mcp;
@@ -78,6 +80,11 @@ commands! {
     Test(test::Test),
     /// Show what ran in some runs and what never did, as lcov and a page; files need no daemon
     Coverage(coverage::Coverage),
+    /// Play a game unaided, to find its crashes and map its scenes; needs no daemon
+    Explore(explore::Explore),
+    /// List, follow, stop and delete the explorations on a daemon
+    #[command(subcommand)]
+    Exploration(exploration::Command),
     /// Play a ROM or an archive by keyboard, and save that as a scenario; needs no daemon
     Open(pages::Open),
     /// Show live screens in a local page

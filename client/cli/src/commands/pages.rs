@@ -5,10 +5,13 @@ use std::path::PathBuf;
 use framestep_client::Client;
 use framestep_runner::scenario::{self, OpenOptions};
 use framestep_toolkit::files::extension;
-use framestep_types::{Model, SessionId};
+use framestep_types::SessionId;
 use framestep_web::WatchPage;
 
-use super::test::{OwnerArgs, RESULTS_FOLDER, SCENARIO_FOLDER};
+use super::{
+    run::PowerOnArgs,
+    test::{OwnerArgs, RESULTS_FOLDER, SCENARIO_FOLDER},
+};
 use crate::{interrupt::Interrupts, prelude::*};
 
 #[derive(clap::Args)]
@@ -27,15 +30,8 @@ pub struct Open {
     /// The ROM's symbol files [default: those beside it]
     #[arg(long, value_name = "FILE")]
     symbols: Vec<PathBuf>,
-    /// dmg or cgb [default: what the cartridge asks for]
-    #[arg(long)]
-    model: Option<Model>,
-    /// Battery RAM to start with; it is never written
-    #[arg(long, value_name = "FILE.sav")]
-    save: Option<PathBuf>,
-    /// Where the cartridge clock starts: seconds, 3d4h5m, D:HH:MM:SS, or PyBoy's .rtc file
-    #[arg(long, value_name = "TIME", value_parser = parse::clock)]
-    rtc: Option<u64>,
+    #[command(flatten)]
+    power_on: PowerOnArgs,
     /// Where to save scenarios [default: beside the scenario that is opened, or scenarios]
     #[arg(long, value_name = "DIR")]
     scenarios: Option<PathBuf>,
@@ -74,7 +70,7 @@ impl Open {
             "toml" => self.file.with_file_name("."),
             _ => SCENARIO_FOLDER.into(),
         };
-        if let Some(warning) = super::run::unused_clock(self.save.as_deref(), self.rtc) {
+        if let Some(warning) = self.power_on.warning() {
             note(&format!("warning: {warning}"));
         }
         let options = OpenOptions {
@@ -83,9 +79,10 @@ impl Open {
             branch: self.branch,
             rom: self.rom,
             symbols: self.symbols,
-            model: self.model,
-            save: self.save,
-            clock_seconds: self.rtc,
+            model: self.power_on.model,
+            save: self.power_on.save,
+            clock_seconds: self.power_on.rtc,
+            ram_seed: self.power_on.ram_seed,
             folder: self.scenarios.unwrap_or(default_folder),
             out: RESULTS_FOLDER.into(),
             port: self.page.port,

@@ -15,26 +15,55 @@ use crate::prelude::*;
 pub struct Run {
     /// A ROM, or a zip that holds one
     rom: PathBuf,
-    /// dmg or cgb [default: what the cartridge asks for]
-    #[arg(long)]
-    model: Option<Model>,
     /// Frames to run first, with nothing held [default: 120]
     #[arg(long, value_name = "N")]
     initial_frames: Option<u32>,
-    /// Battery RAM to start with; a save beside the ROM is never used unasked
-    #[arg(long, value_name = "FILE.sav")]
-    save: Option<PathBuf>,
-    /// Where the cartridge clock starts: seconds, 3d4h5m, D:HH:MM:SS, or PyBoy's .rtc file
-    #[arg(long, value_name = "TIME", value_parser = parse::clock)]
-    rtc: Option<u64>,
-    /// Fill WRAM and HRAM from this seed, as hardware leaves them arbitrary [default: zeros]
-    #[arg(long, value_name = "N")]
-    ram_seed: Option<u64>,
+    #[command(flatten)]
+    power_on: PowerOnArgs,
     /// Do not use the symbol files beside the ROM
     #[arg(long, conflicts_with = "symbols")]
     no_symbols: bool,
     #[command(flatten)]
     setup: SetupArgs,
+}
+
+/// How `run`, `open` and `explore` switch a console on.
+#[derive(clap::Args)]
+pub struct PowerOnArgs {
+    /// dmg or cgb [default: what the cartridge asks for]
+    #[arg(long)]
+    pub model: Option<Model>,
+    /// Battery RAM to start with; it is never written, and a save beside the ROM is never used unasked
+    #[arg(long, value_name = "FILE.sav")]
+    pub save: Option<PathBuf>,
+    /// Where the cartridge clock starts: seconds, 3d4h5m, D:HH:MM:SS, or PyBoy's .rtc file
+    #[arg(long, value_name = "TIME", value_parser = parse::clock)]
+    pub rtc: Option<u64>,
+    /// Fill WRAM and HRAM from this seed, as hardware leaves them arbitrary [default: zeros]
+    #[arg(long, value_name = "N")]
+    pub ram_seed: Option<u64>,
+}
+
+impl PowerOnArgs {
+    pub fn read(&self) -> Result<PowerOn> {
+        let read_save = |path: &Path| {
+            let advice = "leave --save out to start with blank RAM";
+            game::read_save(path, &format!("{} is empty; {advice}", path.display()))
+        };
+        Ok(PowerOn {
+            model: self.model,
+            initial_frames: None,
+            save: self.save.as_deref().map(read_save).transpose()?,
+            clock_seconds: self.rtc,
+            ram_seed: self.ram_seed,
+        })
+    }
+
+    /// When a save is given without the clock file that lies beside it.
+    pub fn warning(&self) -> Option<String> {
+        let path = rtc_file::beside(self.save.as_ref()?).filter(|_| self.rtc.is_none())?;
+        Some(rtc_file::unused(&path, "name it with --rtc to start the clock where it stood"))
+    }
 }
 
 /// What `run` and `checkpoint fork` have in common.
@@ -81,12 +110,6 @@ impl SetupArgs {
     }
 }
 
-/// A warning when a save is given without the clock file that lies beside it.
-pub fn unused_clock(save: Option<&Path>, rtc: Option<u64>) -> Option<String> {
-    let path = rtc_file::beside(save?).filter(|_| rtc.is_none())?;
-    Some(rtc_file::unused(&path, "name it with --rtc to start the clock where it stood"))
-}
-
 impl Run {
     pub async fn run(self, context: &Context) -> Result<Output> {
         let setup = self.setup.read()?;
@@ -94,18 +117,7 @@ impl Run {
             true => Boot::new(Rom::read(&self.rom)),
             false => Boot::from_path(&self.rom),
         };
-        let read_save = |path: PathBuf| {
-            let advice = "leave --save out to start with blank RAM";
-            game::read_save(&path, &format!("{} is empty; {advice}", path.display()))
-        };
-        let unused_clock = unused_clock(self.save.as_deref(), self.rtc);
-        let power_on = PowerOn {
-            model: self.model,
-            initial_frames: self.initial_frames,
-            save: self.save.map(read_save).transpose()?,
-            clock_seconds: self.rtc,
-            ram_seed: self.ram_seed,
-        };
+        let power_on = PowerOn { initial_frames: self.initial_frames, ..self.power_on.read()? };
         let session = context.owner()?.run(power_on.apply(boot).setup(setup)).await?;
 
         let created = session.created();
@@ -129,7 +141,7 @@ impl Run {
             "warnings": created.warnings,
         });
         let output = Output::new(json::session(session.info()), session.id()).with(more);
-        let output = output.warnings(created.warnings.clone()).warnings(unused_clock);
+        let output = output.warnings(created.warnings.clone()).warnings(self.power_on.warning());
         Ok(output.exit(Exit::check(moment.lock.is_none())))
     }
 }

@@ -10,7 +10,7 @@ use framestep_web::Move;
 
 use super::{
     Build, Error, TemporaryOwner,
-    draft::{Attachment, Draft, quoted},
+    draft::{Attachment, Draft, quoted, save},
     read::Games,
     run::Origin,
 };
@@ -69,7 +69,7 @@ pub async fn init(
         ..Draft::default()
     };
     let name = format!("{} boots", build.rom.file_stem().unwrap_or_default().to_string_lossy());
-    let scenario = draft.save(folder, &name, model, &moves).map_err(Error::Input)?;
+    let scenario = save(draft, folder, &name, model, &moves).map_err(Error::Input)?;
     games
         .warnings
         .extend(is_blank.then(|| format!("the screen was still blank after {frames} frames")));

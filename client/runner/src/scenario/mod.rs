@@ -5,6 +5,7 @@
 
 mod coverage;
 mod draft;
+mod ending;
 mod init;
 mod model;
 mod open;
@@ -14,6 +15,8 @@ mod results;
 mod run;
 mod suite;
 
+pub use ending::LoadedBuild;
+use framestep_toolkit::draft::{slug, with_slashes};
 pub use init::{Initialised, init};
 pub use open::{OpenOptions, open};
 pub use problem::{Explanation, Place, Problem};
@@ -30,17 +33,4 @@ pub enum Error {
     Input(String),
     #[error(transparent)]
     Client(#[from] framestep_client::Error),
-}
-
-/// Text as part of a file name that every system takes.
-fn slug(text: &str) -> String {
-    const MAX_CHARS: usize = 56;
-    let words =
-        text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join("-").to_lowercase().chars().take(MAX_CHARS).collect()
-}
-
-/// A path as scenario files and CI services want it, on every system.
-fn with_slashes(path: &std::path::Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }

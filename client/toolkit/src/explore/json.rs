@@ -18,6 +18,7 @@ pub fn exploration(status: &v1::Exploration) -> Value {
         status; exploration: status.exploration_id, state: word(status.state()),
         progress: progress(&status.progress.unwrap_or_default()), elapsed_ms, max_frames: status.frames,
         max_time_ms: status.time_ms, rom_sha256, model: word(status.model()), ttl_ms, created_unix_ms, message,
+        principal,
     ))
 }
 

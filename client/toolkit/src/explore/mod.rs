@@ -1,5 +1,12 @@
-//! Explorations: what they found as JSON and as text, the routes that they keep, and their folder.
+//! Explorations: where one starts, what it found as JSON and as text, the routes that it keeps, and
+//! its folder.
 
+mod evidence;
+pub mod folder;
 pub mod json;
+mod map;
+mod page;
 pub mod routes;
+pub mod scenario;
+pub mod start;
 pub mod text;

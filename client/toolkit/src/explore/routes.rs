@@ -1,13 +1,18 @@
 //! The routes file, in which what one exploration learnt is kept for the next.
-//! `docs/format-routes.md` describes it.
+//! `docs/exploring.md` describes it.
 
-use std::{collections::HashMap, fmt::Write, path::Path};
+use std::{
+    collections::HashMap,
+    fmt::Write,
+    path::{Path, PathBuf},
+};
 
-use framestep_client::{Error, Reason, Result, v1};
+use framestep_client::{Error, Reason, Result, v1, write_atomically};
 use framestep_types::Input;
 
 use crate::files::read_text;
 
+pub const EXTENSION: &str = "routes";
 const MAGIC: &str = "framestep-routes";
 const VERSION: u32 = 1;
 /// In place of a leg's name, for one that goes on from the start.
@@ -76,7 +81,7 @@ impl Routes {
         if let Some(&number) = self.numbers.get(&end) {
             return Ok(number);
         }
-        let inputs = inputs.iter().map(Input::to_string).collect::<Vec<_>>().join(" ");
+        let inputs = crate::text::inputs(inputs);
         if self.legs.len() == MAX_LEGS
             || self.frames + frames > MAX_FRAMES
             || self.bytes + inputs.len() > MAX_INPUT_BYTES
@@ -101,8 +106,8 @@ impl Routes {
         Ok(())
     }
 
-    /// Refuses a file whose routes are from a start of another name.
-    pub fn read(path: &Path, start: &str) -> Result<Self> {
+    /// Given the name of a start, refuses a file whose routes are from another.
+    pub fn read(path: &Path, start: Option<&str>) -> Result<Self> {
         let text = read_text(path, "a routes file", MAX_FILE_BYTES)?;
         let mut lines = (1..).zip(text.lines()).filter_map(|(number, line)| {
             let words: Vec<_> = line.split('#').next()?.split_whitespace().collect();
@@ -116,7 +121,9 @@ impl Routes {
                         format!("it is of version {version}, and this release reads {VERSION}");
                     return refuse(Reason::NewerFormat, cause);
                 }
-                if let Some(own) = own.first().filter(|own| !own.eq_ignore_ascii_case(start)) {
+                if let Some((own, start)) = own.first().zip(start)
+                    && !own.eq_ignore_ascii_case(start)
+                {
                     let cause =
                         format!("its routes begin at {own}, and this exploration at {start}");
                     return refuse(Reason::InvalidArgument, cause);
@@ -164,11 +171,42 @@ impl Routes {
             Some(index) => format!("{:016x}", self.ends[index as usize]),
             None => START.into(),
         };
-        let mut text = format!("{MAGIC} {VERSION} {start}\n");
+        let mut text = format!("{MAGIC} {VERSION} {start}").trim_end().to_string() + "\n";
         for (number, leg) in (1..).zip(&self.legs) {
             let _ = writeln!(text, "{} {} {}", name(number), name(leg.after), leg.inputs);
         }
         text
+    }
+}
+
+/// The file that one exploration starts from, and replaces with what it learnt.
+pub struct RoutesFile {
+    pub path: PathBuf,
+    /// What it held before.
+    pub earlier: Routes,
+    start: Option<String>,
+}
+
+impl RoutesFile {
+    /// It need not exist yet.
+    pub fn open(path: PathBuf, start: Option<String>) -> Result<Self> {
+        let earlier =
+            if path.exists() { Routes::read(&path, start.as_deref())? } else { Routes::default() };
+        Ok(Self { path, earlier, start })
+    }
+
+    pub fn keep(&self, found: &v1::Discoveries) -> Result<()> {
+        let mut routes = Routes::default();
+        // One that ended before its search began may not have played all the earlier routes.
+        if found.progress.unwrap_or_default().frames == 0 {
+            routes = self.earlier.clone();
+        }
+        match routes.add_legs(&found.routes) {
+            Err(error) if error.reason() != Reason::LimitExceeded => return Err(error),
+            _ => {}
+        }
+        let text = routes.text(self.start.as_deref().unwrap_or_default());
+        write_atomically(&self.path, text.as_bytes())
     }
 }
 
@@ -179,7 +217,7 @@ mod tests {
     fn read(text: impl AsRef<[u8]>) -> Result<Routes> {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(file.path(), text).unwrap();
-        Routes::read(file.path(), "game-dmg")
+        Routes::read(file.path(), Some("game-dmg"))
     }
 
     #[test]

@@ -7,9 +7,10 @@ mod stretch;
 
 use std::{io::Cursor, sync::Arc};
 
-use framestep_client::{HasMoment, Rom, SymbolFile, v1};
-use framestep_recording::{Archive, MAX_ARCHIVE_BYTES, Part, ReplayError};
+use framestep_client::{HasMoment, Rom, v1};
+use framestep_recording::{Archive, MAX_ARCHIVE_BYTES, ReplayError};
 use framestep_toolkit::{
+    archive::symbol_files,
     files::extension,
     game::{PowerOn, cartridge},
 };
@@ -87,7 +88,7 @@ fn refuse_unless_absent(kind: &str, flags: &[(&str, bool)]) -> Result<(), Error>
 }
 
 fn from_rom(options: &OpenOptions) -> Result<StartingPoint, Error> {
-    let OpenOptions { target, symbols, clock_seconds, .. } = options.clone();
+    let OpenOptions { target, symbols, clock_seconds, ram_seed, .. } = options.clone();
     let flags = [("--branch", options.branch.is_some()), ("--rom", options.rom.is_some())];
     refuse_unless_absent("a ROM", &flags)?;
     let idle_frames = options.frame.unwrap_or(DEFAULT_IDLE_FRAMES);
@@ -106,12 +107,14 @@ fn from_rom(options: &OpenOptions) -> Result<StartingPoint, Error> {
             model: Some(model),
             save,
             clock_seconds,
+            ram_seed,
             ..PowerOn::default()
         }),
         source: Source::Rom(Draft {
             files,
             symbols: symbols.into_iter().map(Attachment::Existing).collect(),
             clock_seconds,
+            ram_seed,
             ..Draft::default()
         }),
         stretches: Vec::new(),
@@ -131,6 +134,7 @@ async fn from_scenario(
         ("--branch", options.branch.is_some()),
         ("--save", options.save.is_some()),
         ("--rtc", options.clock_seconds.is_some()),
+        ("--ram-seed", options.ram_seed.is_some()),
         ("--symbols without --rom", !options.symbols.is_empty() && options.rom.is_none()),
     ];
     refuse_unless_absent("a scenario", &flags)?;
@@ -141,11 +145,9 @@ async fn from_scenario(
         build,
         ..Selection::default()
     };
-    let suite = Suite::plan(&selection).map_err(|mistakes| {
-        input(mistakes.iter().map(ToString::to_string).collect::<String>().trim_end())
-    })?;
+    let suite = Suite::plan_one(&selection)?;
     let run_options = RunOptions { out: options.out.clone(), jobs: None, keep_traces: false };
-    let (origin, recordings) = suite.play_to_end(owner, &run_options).await?;
+    let (checkpoint, recordings) = suite.play_to_end(owner, &run_options).await?;
     let mut stretches = Vec::new();
     for recording in &recordings {
         let file = owner.client.export_recording(recording, false).await?;
@@ -155,7 +157,7 @@ async fn from_scenario(
     let scenario = &suite.cases[0].scenario;
     Ok(StartingPoint {
         game: scenario.game.clone(),
-        origin,
+        origin: Origin::Checkpoint(checkpoint),
         source: Source::Scenario(scenario.clone()),
         stretches,
         variables: scenario.shown.clone(),
@@ -172,6 +174,7 @@ async fn from_archive(
         ("--model", options.model.is_some()),
         ("--save", options.save.is_some()),
         ("--rtc", options.clock_seconds.is_some()),
+        ("--ram-seed", options.ram_seed.is_some()),
         ("--symbols", !options.symbols.is_empty()),
     ];
     refuse_unless_absent("an archive, which holds its own", &flags)?;
@@ -203,10 +206,7 @@ fn replay(options: &OpenOptions) -> Result<(Game, Stretch, Vec<u8>), Box<dyn std
         None => None,
     };
     let replayed = archive.game(given)?;
-    let mut files = Vec::new();
-    for source in &archive.journal().start().symbols {
-        files.push(SymbolFile::new(&source.name, archive.read(Part::Symbols(source.sha256))?));
-    }
+    let files = symbol_files(&archive)?;
     let game = Game {
         rom: Rom::new(replayed.rom.bytes())?,
         cartridge: replayed.rom,

@@ -17,6 +17,7 @@ pub struct OpenOptions {
     pub model: Option<Model>,
     pub save: Option<PathBuf>,
     pub clock_seconds: Option<u64>,
+    pub ram_seed: Option<u64>,
     /// Where scenarios are saved.
     pub folder: PathBuf,
     /// Where a scenario that fails leaves its evidence.

@@ -10,7 +10,7 @@ use tokio::runtime::Handle;
 use super::{home::Home, options::OpenOptions, stretch::Stretch};
 use crate::scenario::{
     RunOptions, Selection, Status, Suite, TemporaryOwner,
-    draft::{Attachment, Draft},
+    draft::{self, Attachment, Draft},
     model::{Game, Scenario},
 };
 
@@ -130,7 +130,7 @@ impl Project for Opened {
 
     fn save(&self, name: &str, frame: u64, moves: &[Move]) -> Result<SavedScenario, String> {
         let (draft, remarks) = self.draft(frame).map_err(text)?;
-        let path = draft.save(&self.options.folder, name, self.model, moves)?;
+        let path = draft::save(draft, &self.options.folder, name, self.model, moves)?;
         let mut saved = SavedScenario { path, passed: false, remarks };
         self.try_out(&mut saved);
         Ok(saved)

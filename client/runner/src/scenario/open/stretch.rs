@@ -1,8 +1,5 @@
 //! A recorded part of the way to the frame that was opened, and how a scenario would go the same way.
 
-use std::{collections::HashSet, path::Path};
-
-use framestep_client::SymbolFile;
 use framestep_recording::{Archive, Part, Position, Replay, ReplayError};
 use framestep_session::{Action, Origin, complete};
 use framestep_types::Input;
@@ -10,10 +7,9 @@ use framestep_web::{History, Move};
 
 use super::home::Home;
 use crate::scenario::{
-    draft::{self, Attachment, Draft, quoted},
+    draft::{self, Attachment, Draft, copies, quoted},
     model::Game,
     read::tidy,
-    slug,
 };
 
 /// One branch of an archive.
@@ -154,22 +150,4 @@ fn name_game(game: &Game, home: Option<Home>, remarks: &mut Vec<String>) -> Draf
         }
     };
     Draft { files: vec![("rom", rom)], symbols, ..Draft::default() }
-}
-
-/// The archive says what its files were called, so those names are made harmless and distinct.
-fn copies(files: &[SymbolFile]) -> Vec<Attachment> {
-    let mut taken = HashSet::new();
-    let copy = |(index, file): (usize, &SymbolFile)| {
-        let part =
-            |part: Option<&std::ffi::OsStr>| slug(&part.unwrap_or_default().to_string_lossy());
-        let path = Path::new(file.name());
-        let name = format!("{}.{}", part(path.file_stem()), part(path.extension()));
-        let is_usable = !name.starts_with('.')
-            && !name.ends_with(".gb")
-            && !name.starts_with("start.")
-            && taken.insert(name.clone());
-        let name = if is_usable { name } else { format!("{index}_{name}") };
-        Attachment::Copy(name, file.bytes().to_vec())
-    };
-    files.iter().enumerate().map(copy).collect()
 }

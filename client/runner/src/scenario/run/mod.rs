@@ -120,7 +120,7 @@ impl Suite {
         &self,
         owner: &TemporaryOwner,
         options: &RunOptions,
-    ) -> Result<(Origin, Vec<String>), super::Error> {
+    ) -> Result<(String, Vec<String>), super::Error> {
         let mut runner = Runner { keep_recordings: true, ..Runner::new(self, owner, options) };
         let case = &self.cases[0];
         runner.setups.entry(case.key()).or_default();
@@ -129,7 +129,7 @@ impl Suite {
         let mut recordings: Vec<_> = lineage.map(|played| played.recording_id.clone()).collect();
         recordings.reverse();
         match played.checkpoint.clone() {
-            Some(checkpoint) => Ok((Origin::Checkpoint(checkpoint), recordings)),
+            Some(checkpoint) => Ok((checkpoint, recordings)),
             None => Err(super::Error::Input(CaseResult::of(case, &played).explanation())),
         }
     }
