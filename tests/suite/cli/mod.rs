@@ -3,6 +3,7 @@
 mod bench;
 mod evidence;
 mod explaining;
+mod exploring;
 mod inside;
 mod owners;
 mod playing;

@@ -140,21 +140,31 @@ impl Explore {
         if daemon.private.is_none() {
             note(&format!("exploration {}", running.id()));
         }
-        exploration::wait_or_stop(&running, &mut interrupts).await?;
-        let exit = interrupts.received.then_some(Exit::INTERRUPTED);
+        let left_behind = |mut failure: Failure| {
+            if daemon.private.is_some() {
+                return failure;
+            }
+            let id = running.id();
+            failure.message +=
+                &format!("; `framestep exploration follow {id}` fetches what was found");
+            failure.with("exploration", id)
+        };
+        exploration::wait_or_stop(&running, &mut interrupts).await.map_err(left_behind)?;
+        let was_interrupted = interrupts.received;
         let writing = exploration::write(&running, &folder, kept.as_ref());
-        let (output, is_whole) = interrupts.unless(writing).await??;
+        let (output, is_whole) = interrupts.unless(writing).await.flatten().map_err(left_behind)?;
         if is_whole {
             let deleted = interrupts.unless(running.delete()).await?;
             warnings.extend(deleted.err().map(|error| format!("it stays on the daemon: {error}")));
         }
         let more = json!({
             "seed": self.seed.unwrap_or(0),
-            "interrupted": exit.is_some(),
+            "interrupted": was_interrupted,
             "routes_played": start.routes.legs().len(),
             "routes": kept.map(|kept| with_slashes(&kept.path)),
         });
-        Ok(exit.into_iter().fold(output.with(more).warnings(warnings), Output::exit))
+        let output = output.with(more).warnings(warnings);
+        Ok(if was_interrupted { output.exit(Exit::INTERRUPTED) } else { output })
     }
 
     /// The scenario at whose end it starts.

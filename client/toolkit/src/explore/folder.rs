@@ -19,14 +19,18 @@ use super::{
 };
 use crate::{
     archive,
+    coverage::{self, Coverage, Report},
     draft::{slug, with_slashes},
     json::join,
     sources::Sources,
-    text::lines,
+    text::{lines, when},
 };
 
 const PAGE: &str = "exploration.html";
 const JSON: &str = "exploration.json";
+const COVERAGE: &str = "coverage";
+/// Of each kind. The coverage folder has all.
+const NAMED_NEVER_RUN: usize = 100;
 /// It also marks a folder as one of ours, which the next run may delete.
 const EXPLANATION: &str = "explanation.txt";
 const FILE_KEYS: [&str; 5] = ["explanation", "picture", "scenario", "archive", "clip"];
@@ -52,6 +56,13 @@ type Files = Vec<(&'static str, PathBuf)>;
 
 fn group_folder(noun: &str) -> PathBuf {
     if noun == "best" { noun.into() } else { format!("{noun}s").into() }
+}
+
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let done = tokio::task::spawn_blocking(work).await;
+    done.map_err(|error| Error::invalid(Reason::Unspecified, error))?
 }
 
 impl Folder {
@@ -92,14 +103,14 @@ impl Folder {
         mut found: v1::Discoveries,
     ) -> Result<Written> {
         self.sources.locate(&mut found);
-        for folder in self.earlier() {
-            fs::remove_dir_all(&folder).map_err(|error| Error::file(&folder, &error))?;
-        }
         let start = tempfile::NamedTempFile::new_in(&self.path);
         let start = start.map_err(|error| Error::file(&self.path, &error))?.into_temp_path();
         evidence::record(exploration, "", "", &start).await?;
         let start = archive::read(&start)?;
         let scenarios = Scenarios::new(&start, &self.project)?;
+        for folder in self.earlier() {
+            fs::remove_dir_all(&folder).map_err(|error| Error::file(&folder, &error))?;
+        }
 
         let mut warnings = Vec::new();
         let mut files = HashMap::new();
@@ -114,14 +125,17 @@ impl Folder {
             }
         }
         let status = exploration.info();
-        self.write_page(&start, &status, &found, &files)?;
-        let json = self.json(&status, &found, &files);
+        let coverage = self.write_coverage(&start, &found).await?;
+        self.write_page(&start, &status, &found, &files, &coverage)?;
+        let json = join(self.json(&status, &found, &files), json!({"coverage": coverage}));
         write_atomically(self.path.join(JSON), format!("{json:#}\n").as_bytes())?;
         Ok(Written { json, text: self.text(&found, &files), warnings })
     }
 
     fn unused_folder(&self, noun: &str, found: &v1::Discovery) -> PathBuf {
-        let name = slug(&format!("{} {}", found.kind, text::subject(found)));
+        let name =
+            slug(&format!("{} {}", when(found.kind != noun, &found.kind), text::subject(found)));
+        let name = if name.is_empty() { noun.into() } else { name };
         let mut folder = group_folder(noun).join(&name);
         let mut number = 1;
         while self.path.join(&folder).exists() {
@@ -167,12 +181,21 @@ impl Folder {
         evidence::record(exploration, &found.route, &title(found), &path).await?;
         files.push(("archive", recording));
         if found.frames > 0 {
-            let clip = tokio::task::spawn_blocking(move || evidence::clip(&archive::read(&path)?));
-            let clip = clip.await.map_err(|error| Error::invalid(Reason::Unspecified, error))??;
+            let clip = blocking(move || evidence::clip(&archive::read(&path)?)).await?;
             write_atomically(self.path.join(folder).join("clip.gif"), &clip)?;
             files.push(("clip", folder.join("clip.gif")));
         }
         Ok(())
+    }
+
+    /// Gives its summary, with the paths of its files.
+    async fn write_coverage(&self, start: &Archive, found: &v1::Discoveries) -> Result<Value> {
+        let game = start.game(None).map_err(crate::review::refusal)?;
+        let mut coverage = blocking(move || Ok(Coverage::of_game(&game))).await?;
+        found.coverage.iter().for_each(|ran| coverage.add(ran));
+        let report = Report::new(coverage, &self.sources);
+        let files = coverage::Files::new(&report, &self.path.join(COVERAGE))?.write()?;
+        Ok(join(report.summary_json(NAMED_NEVER_RUN), json!({"files": files})))
     }
 
     fn write_page(
@@ -181,6 +204,7 @@ impl Folder {
         status: &v1::Exploration,
         found: &v1::Discoveries,
         files: &HashMap<String, Files>,
+        coverage: &Value,
     ) -> Result<()> {
         let mut findings = Vec::new();
         for (noun, group) in groups(found) {
@@ -197,6 +221,7 @@ impl Folder {
             status,
             found,
             findings,
+            coverage,
             goals: &self.goals,
             sources: &self.sources,
         };

@@ -34,6 +34,8 @@ pub struct Page<'a> {
     pub status: &'a v1::Exploration,
     pub found: &'a v1::Discoveries,
     pub findings: Vec<Finding<'a>>,
+    /// A report's summary.
+    pub coverage: &'a Value,
     pub goals: &'a [String],
     pub sources: &'a Sources,
 }
@@ -63,6 +65,7 @@ impl Page<'_> {
             "faults": self.found.faults.len(),
             "suspicions": self.found.suspicions.len(),
             "places": places,
+            "coverage": self.coverage,
             "findings": findings,
             "missed_goals": missed_goals(self.found, self.goals).collect::<Vec<_>>(),
             "charts": [

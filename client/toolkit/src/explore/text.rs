@@ -32,10 +32,14 @@ pub fn exploration(status: &v1::Exploration) -> String {
     lines([line, status.message.clone()])
 }
 
-/// What tells it from others of its kind: a condition, a function, a scene or an address.
+/// What tells it from others of its kind: a condition, an `@fail`'s text, a function, an address
+/// or a scene.
 pub fn subject(found: &v1::Discovery) -> String {
     match &found.cause {
         _ if !found.condition.is_empty() => found.condition.clone(),
+        _ if found.kind == "fail" => {
+            found.sentence.split_once("@fail ").unwrap_or_default().1.into()
+        }
         Some(cause) if !cause.function.is_empty() => cause.function.clone(),
         Some(cause) => format!("{:02X}:{:04X}", cause.bank, cause.address),
         None => found.scene.clone(),
@@ -45,6 +49,9 @@ pub fn subject(found: &v1::Discovery) -> String {
 /// `stack overflow in survey_column`, `invariant lives <= 5`.
 pub fn title(found: &v1::Discovery) -> String {
     let subject = subject(found);
+    if found.kind == "fail" {
+        return joined(["@fail".into(), subject], " ");
+    }
     let link = when(found.condition.is_empty() && !subject.is_empty(), "in");
     joined([found.kind.replace('_', " "), link, subject], " ")
 }
