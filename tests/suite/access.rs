@@ -1,6 +1,7 @@
 //! Every RPC of the descriptor, tried by every kind of caller and judged by its declared access.
 
 use framestep_api::metadata;
+use framestep_client::Explore;
 use prost::Message;
 use prost_reflect::{
     DescriptorPool, DynamicMessage, MessageDescriptor, MethodDescriptor, ReflectMessage,
@@ -106,6 +107,7 @@ impl Rpc {
             ("recording_id", RecordingNotFound),
             ("sha256", FileNotFound),
             ("rom_sha256", FileNotFound),
+            ("plan", CheckpointNotFound),
         ];
         let stored =
             stored.into_iter().filter(|(field, _)| self.names(field)).map(|(_, reason)| reason);
@@ -122,6 +124,11 @@ impl Rpc {
             Caller::Colleague | Caller::Rival | Caller::Operator if names_session => {
                 vec![SessionNotFound]
             }
+            Caller::Colleague | Caller::Rival | Caller::Operator
+                if self.names("exploration_id") =>
+            {
+                vec![ExplorationNotFound]
+            }
             Caller::Rival | Caller::Operator => stored.collect(),
             Caller::Colleague if self.method.name().starts_with("Delete") => vec![PermissionDenied],
             Caller::Owner | Caller::Colleague | Caller::TokenWithoutKey => vec![],
@@ -134,6 +141,7 @@ struct Belongings {
     session: Session,
     checkpoint: String,
     recording: String,
+    exploration: String,
     /// What an upload or import sends.
     file: Vec<u8>,
     grants: Vec<(Caller, String)>,
@@ -148,7 +156,12 @@ impl Belongings {
         if rpc == "StopRecording" {
             session.start_recording(Default::default()).await.unwrap();
         }
+        let exploration = owner.explore(Explore::from_checkpoint(&checkpoint).frames(0));
+        let exploration = exploration.await.unwrap().wait().await.unwrap().exploration_id;
         let file = match rpc {
+            "MergeDiscoveries" => {
+                v1::DiscoveriesList { discoveries: vec![Default::default()] }.encode_to_vec()
+            }
             "ImportCheckpoint" => owner.export_checkpoint(&checkpoint).await.unwrap(),
             "ImportRecording" => owner.export_recording(&recording, false).await.unwrap(),
             _ => tiny::ticker(),
@@ -169,7 +182,7 @@ impl Belongings {
         for right in [Right::Watch, Right::Play, Right::Inspect] {
             grants.push((Caller::Grant(right), session.grant(right).await.unwrap().token));
         }
-        Self { session, checkpoint, recording, file, grants }
+        Self { session, checkpoint, recording, exploration, file, grants }
     }
 
     /// A request that its owner could make, whatever the RPC.
@@ -179,6 +192,9 @@ impl Belongings {
             let nested =
                 || Field::Message(self.request(field.kind().as_message().unwrap().clone()));
             let value = match field.name() {
+                "rom_sha256" if descriptor.name() == "ExplorationPlan" => continue,
+                "frames" if descriptor.name() == "ExplorationPlan" => Field::U64(0),
+                "exploration_id" => Field::String(self.exploration.clone()),
                 "session_id" => Field::String(self.session.id().into()),
                 "checkpoint_id" => Field::String(self.checkpoint.clone()),
                 "recording_id" => Field::String(self.recording.clone()),
@@ -195,7 +211,7 @@ impl Belongings {
                 "keep" | "undo" => Field::Bool(true),
                 "right" => Field::EnumNumber(Right::Watch.into()),
                 "inputs" | "items" => Field::List(vec![nested()]),
-                "step" | "registers" if !field.is_map() => nested(),
+                "step" | "registers" | "plan" if !field.is_map() => nested(),
                 _ => continue,
             };
             message.set_field(&field, value);
@@ -343,6 +359,7 @@ async fn another_principals_lists_are_empty() {
     assert!(rival.sessions().await.unwrap().items.is_empty());
     assert!(rival.checkpoints(&Filter::default()).await.unwrap().items.is_empty());
     assert!(rival.recordings(&Filter::default()).await.unwrap().items.is_empty());
+    assert!(rival.explorations().await.unwrap().items.is_empty());
     assert_eq!(rival.renew_all().await.unwrap().items[0].renewed, 0);
 }
 

@@ -18,6 +18,7 @@ mod debugging;
 #[cfg(target_os = "linux")]
 mod eval;
 mod exactly_once;
+mod explorations;
 mod faults;
 mod fleet;
 mod forgeries;

@@ -151,8 +151,14 @@ async fn metrics_count_what_happened_beside_a_collector_that_never_answers() {
     }
     closed.close().await.unwrap();
     refused(closed.step("none:1").await, Reason::SessionClosed);
+    let explore = framestep_client::Explore::new(tiny::ticker()).frames(300);
+    let done = owner.explore(explore).await.unwrap().wait().await.unwrap().progress.unwrap();
 
+    let explored = format!("\nframestep_explored_frames_total {}\n", 300 + done.other_frames);
     let expected = [
+        &explored,
+        "\nframestep_explorations 0\n",
+        "\nframestep_explorations_ended_total{state=\"done\"} 1\n",
         "\nframestep_sessions 1\n",
         "\nframestep_frames_total 1200\n",
         "\nframestep_step_duration_seconds_count{recorded=\"false\"} 1200\n",

@@ -10,7 +10,7 @@ use tracing::{Instrument, Span};
 
 use super::{Handle, Lease, Message, Registry, Turns, Work};
 use crate::{
-    Refusal, Result,
+    Limits, Refusal, Result,
     catalog::{Catalog, ExplorationRecord, JobState, JobStatus, blocking},
     compute::{Pool, catch_panic},
     metrics,
@@ -25,7 +25,7 @@ pub(super) struct Resources {
     pub catalog: Arc<Catalog>,
     pub pool: Arc<Pool>,
     pub registry: Registry,
-    pub longest_search: Duration,
+    pub limits: Limits,
 }
 
 pub(super) struct JobActor<W: Work> {
@@ -106,7 +106,7 @@ impl<W: Work> JobActor<W> {
     }
 
     fn begin(&mut self, context: &mut Context<Self>) {
-        let longest = self.resources.longest_search;
+        let longest = Duration::from_secs(self.resources.limits.exploration_seconds);
         let asked = self.record.time.filter(|&time| time <= longest);
         let left = asked.unwrap_or(longest).saturating_sub(self.record.status.elapsed);
         context.run_later(left, move |actor, context| {
@@ -276,6 +276,12 @@ impl<W: Work> Handler<Played<W::Outcome>> for JobActor<W> {
 
     fn handle(&mut self, Played(number, outcome): Played<W::Outcome>, context: &mut Context<Self>) {
         self.turns.finish(number, outcome);
+        // A plan that has frames was held to the limit when it started.
+        let limit = self.resources.limits.exploration_frames;
+        if self.record.frames.is_none() && self.counted_frames >= limit {
+            let why = format!("it reached the limit of {limit} frames (exploration_frames)");
+            self.end_search(why, context);
+        }
         self.advance(context);
     }
 }

@@ -31,7 +31,6 @@ use crate::{
 
 pub(crate) struct Jobs {
     resources: Arc<Resources>,
-    limits: Limits,
     /// Apart from the sessions', so that no step waits while a job takes in its turns.
     arbiters: Arbiters,
     in_flight: InFlight,
@@ -54,11 +53,9 @@ impl Jobs {
         limits: &Limits,
         stopping: CancellationToken,
     ) -> io::Result<Arc<Self>> {
-        let longest_search = Duration::from_secs(limits.exploration_seconds);
         let registry = Registry::default();
         Ok(Arc::new(Self {
-            resources: Arc::new(Resources { catalog, pool, registry, longest_search }),
-            limits: limits.clone(),
+            resources: Arc::new(Resources { catalog, pool, registry, limits: limits.clone() }),
             arbiters: Arbiters::start("jobs", 1)?,
             in_flight: InFlight::default(),
             starting: Mutex::new(()),
@@ -74,13 +71,13 @@ impl Jobs {
         make: BoxFuture<'_, Result<NewJob<W>>>,
     ) -> Result<(ExplorationRecord, bool)> {
         let in_flight = self.in_flight.lock(owner, request.as_ref()).await;
-        let Resources { catalog, registry, .. } = &*self.resources;
+        let Resources { catalog, registry, limits, .. } = &*self.resources;
         if let Some(earlier) = catalog.exploration_made_by(owner, request.as_ref())? {
             self.renew(&earlier.id);
             return Ok((Arc::unwrap_or_clone(earlier), true));
         }
         // Asked twice, so that a full node does not load a game only to refuse it.
-        registry.room(&self.limits, owner)?;
+        registry.room(limits, owner)?;
         let mut job = make.await?;
         job.record.meta.request = request;
         let jobs = self.clone();
@@ -98,7 +95,7 @@ impl Jobs {
         if self.stopping.is_cancelled() {
             return Err(Refusal::shutting_down());
         }
-        self.resources.registry.room(&self.limits, &record.meta.owner)?;
+        self.resources.registry.room(&self.resources.limits, &record.meta.owner)?;
         let handle = JobActor::launch(record.clone(), work, &self.resources, self.arbiters.next());
         match self.resources.catalog.add_exploration(record.clone(), start).await {
             Ok(()) => handle.actor.do_send(Message::Begin),

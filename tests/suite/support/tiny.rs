@@ -74,15 +74,22 @@ pub fn ticker() -> Vec<u8> {
     rom(&[], &[&COUNT[..], &[0x7E, 0xE0, 0x47]].concat())
 }
 
-/// Counts presses of A in `count`.
 #[rustfmt::skip]
+const COUNT_TAPS: &[u8] = &[
+    0x3E, 0x10, 0xE0, 0x00, 0xF0, 0x00, 0xF0, 0x00, // read the action buttons
+    0x2F, 0xE6, 0x01, 0x47,                         // b = A is down
+    0xFA, 0x01, 0xC0, 0x2F, 0xA0,                   // a = b and not held
+    0x21, 0x00, 0xC0, 0x86, 0x22, 0x70,             // count += a; held = b
+];
+
+/// Counts presses of A in `count`.
 pub fn tap_counter() -> Vec<u8> {
-    rom(&[], &[
-        0x3E, 0x10, 0xE0, 0x00, 0xF0, 0x00, 0xF0, 0x00, // read the action buttons
-        0x2F, 0xE6, 0x01, 0x47,                         // b = A is down
-        0xFA, 0x01, 0xC0, 0x2F, 0xA0,                   // a = b and not held
-        0x21, 0x00, 0xC0, 0x86, 0x22, 0x70,             // count += a; held = b
-    ])
+    rom(&[], COUNT_TAPS)
+}
+
+/// A [`tap_counter`] that locks the CPU when `count` becomes 3.
+pub fn dies_on_third_tap() -> Vec<u8> {
+    rom(&[], &[COUNT_TAPS, &[0xFE, 3, 0xC0, 0xD3]].concat())
 }
 
 /// Where [`on_tenth_count`] puts its code.
