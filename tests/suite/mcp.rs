@@ -52,6 +52,23 @@ async fn a_server_that_is_told_to_end_closes_its_sessions() {
 }
 
 #[tokio::test]
+async fn an_exploration_outlives_its_lease_while_the_model_thinks_and_ends_with_the_server() {
+    let daemon = TestDaemon::with_config("[limits]\nttl_seconds = 3").await;
+    let mut server = Mcp::start(&with_game(daemon.cli()));
+    let start = json!({"romPath": "healthy.gb", "seconds": 3_600, "waitSeconds": 0});
+    server.call("emulator_explore", start);
+
+    let observer = daemon.new_owner();
+    observer.run(demo::ROM).await.unwrap();
+    eventually("a later lease ends", async || open_sessions(&daemon).await == 0).await;
+
+    let status = server.call("emulator_exploration", json!({"waitSeconds": 0}));
+    assert_eq!(status["state"], "searching");
+    server.hang_up();
+    assert_eq!(observer.usage().await.unwrap().items[0].1.principals[0].explorations, 0);
+}
+
+#[tokio::test]
 async fn a_session_outlives_its_lease_while_the_model_thinks() {
     let daemon = TestDaemon::with_config("[limits]\nttl_seconds = 3").await;
     let mut server = Mcp::start(&with_game(daemon.cli()));

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use framestep_client::v1;
+use framestep_types::Button;
 use schemars::{
     JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings, json_schema,
     transform::RecursiveTransform,
@@ -71,6 +72,10 @@ impl<const MIN: u32, const MAX: u32> JsonSchema for Within<MIN, MAX> {
 
 pub fn or<const MIN: u32, const MAX: u32>(number: Option<Within<MIN, MAX>>, default: u32) -> u32 {
     number.map_or(default, |number| number.0)
+}
+
+pub fn button_list(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({"type": "array", "items": {"type": "string", "enum": Button::ALL.map(Button::name)}})
 }
 
 /// For an argument that only some actions or views need.

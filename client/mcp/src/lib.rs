@@ -35,7 +35,8 @@ use crate::{
 const OWNER_INSTRUCTIONS: &str = "Plays Game Boy ROMs frame by frame; nothing moves between calls. \
     Boot with emulator_run, then emulator_step and read the pictures. To retest after a rebuild: run \
     with recording:{}, play, rebuild, run with recording:{} again, then emulator_play and emulator_compare. \
-    For a crash or a hang call emulator_explain, and for a wrong value emulator_why.";
+    For a crash or a hang call emulator_explain, and for a wrong value emulator_why. \
+    emulator_explore plays unaided, to find the bugs that you did not.";
 const GRANT_INSTRUCTIONS: &str = "You hold one running Game Boy game; nothing moves between calls. \
     Look with emulator_observe and play with emulator_step.";
 

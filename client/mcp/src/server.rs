@@ -1,4 +1,4 @@
-//! What one server process holds: its sessions, the recordings it made, and its local store.
+//! What one server process holds: its sessions and explorations, the recordings it made, and its local store.
 
 use std::{
     collections::BTreeSet,
@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use framestep_client::{Client, HasMoment, Session, v1};
+use framestep_client::{Client, Exploration, HasMoment, Session, v1};
 use framestep_toolkit::{archive::Locator, error::session_has_ended};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
@@ -39,6 +39,8 @@ struct State {
     /// Oldest first.
     sessions: Vec<OpenSession>,
     /// Oldest first.
+    explorations: Vec<Arc<OpenExploration>>,
+    /// Oldest first.
     recordings: Vec<String>,
     /// Recordings that have changed since they were copied.
     uncopied: BTreeSet<String>,
@@ -51,6 +53,15 @@ pub struct OpenSession {
     /// What it was booted from. Empty for a fork, whose checkpoint has stored them.
     pub files: Arc<[GameFile]>,
     closing: bool,
+}
+
+pub struct OpenExploration {
+    pub handle: Exploration,
+    pub goals: Vec<String>,
+    /// As a session's.
+    pub files: Vec<GameFile>,
+    /// What the model last saw. Findings move as the search goes on, and their names must not.
+    pub shown: Mutex<Arc<v1::Discoveries>>,
 }
 
 #[derive(Default)]
@@ -124,6 +135,28 @@ impl Server {
 
     pub fn session(&self, id: &Option<String>) -> Result<Session> {
         Ok(self.usable(id.as_deref())?.session)
+    }
+
+    /// The exploration becomes the default.
+    pub fn add_exploration(&self, open: Arc<OpenExploration>) {
+        let handle = open.handle.clone();
+        // Waiting renews its lease while the model does other things.
+        tokio::spawn(async move { handle.wait().await });
+        self.state.lock().explorations.push(open);
+    }
+
+    /// The named exploration, or the newest.
+    pub fn exploration(&self, id: Option<&str>) -> Result<Arc<OpenExploration>> {
+        let all = &self.state.lock().explorations;
+        let found = all.iter().rfind(|open| id.is_none_or(|id| id == open.handle.id()));
+        found.cloned().ok_or_else(|| {
+            let ids: Vec<_> = all.iter().map(|open| open.handle.id()).collect();
+            let message = match id {
+                Some(id) => format!("this server has no exploration {id:?}; it has {ids:?}"),
+                None => "this server has started no exploration".into(),
+            };
+            Problem::new("exploration_not_found", message).next("emulator_explore starts one.")
+        })
     }
 
     /// Call after every change to a session, so that its recording is copied.
@@ -233,6 +266,11 @@ impl Server {
         let mut outcome = Ok(());
         for open in sessions {
             outcome = outcome.and(self.close(&open.session).await.map(drop));
+        }
+        // Nobody else has this owner's key. One that cannot be deleted ends with its lease.
+        let explorations = std::mem::take(&mut self.state.lock().explorations);
+        for open in explorations {
+            let _ = open.handle.delete().await;
         }
         outcome
     }

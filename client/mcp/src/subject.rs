@@ -110,6 +110,6 @@ pub async fn causes(server: &Server, faults: &[v1::Fault]) -> Value {
 }
 
 /// Nobody named this folder, so trouble with it only leaves places without their source.
-async fn workspace_sources(server: &Server) -> Sources {
+pub async fn workspace_sources(server: &Server) -> Sources {
     server.workspace.sources(Path::new(".")).await.unwrap_or_default()
 }

@@ -11,7 +11,9 @@ use framestep_toolkit::{
 };
 use framestep_types::Model;
 
-use crate::{arguments::Record, local_store::GameFile, prelude::*, subject::causes};
+use crate::{
+    arguments::Record, local_store::GameFile, prelude::*, server::OpenSession, subject::causes,
+};
 
 /// Describe a ROM file: size, SHA-256, title, colour mode, mapper and whether its header is valid.
 #[derive(Deserialize, JsonSchema)]
@@ -73,20 +75,64 @@ pub struct Run {
     session: Option<String>,
 }
 
-struct Game {
-    rom: Rom,
+pub(super) struct Game {
+    pub rom: Rom,
     symbols: Vec<SymbolFile>,
-    warnings: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 impl Game {
-    fn files(&self) -> Vec<GameFile> {
+    /// With no `symbols` it takes those beside the ROM. Unless it `insists`, a bad one is a warning.
+    pub fn read(
+        server: &Server,
+        rom: &Path,
+        symbols: Option<&[String]>,
+        insists: bool,
+    ) -> Result<Self> {
+        let mut game = Self { rom: Rom::read(rom)?, symbols: Vec::new(), warnings: Vec::new() };
+        let paths = match symbols {
+            Some(paths) => paths.iter().map(Into::into).collect(),
+            None => SymbolFile::find_beside(rom),
+        };
+        let read = |path| -> Result<_> {
+            let real = server.workspace.input(path)?;
+            Ok((SymbolFile::read_checked(&real)?, SymbolFile::warn_if_stale(&real, rom)))
+        };
+        for path in paths {
+            match read(path) {
+                Ok((file, stale)) => {
+                    game.symbols.push(file);
+                    game.warnings.extend(stale);
+                }
+                Err(problem) if insists => return Err(problem),
+                // Nobody asked for the files beside the ROM, so a bad one must not stop the run.
+                Err(problem) => {
+                    game.warnings.push(format!("a file beside the ROM was not used: {problem}"))
+                }
+            }
+        }
+        Ok(game)
+    }
+
+    /// `None` for a fork of a checkpoint, whose files this server does not hold.
+    pub fn of(open: &OpenSession) -> Option<Self> {
+        let bytes = |wanted: &str| {
+            open.files.iter().find(|(sha256, _)| sha256 == wanted).map(|(_, bytes)| bytes.clone())
+        };
+        let status = open.session.info();
+        let files = status.symbol_files.iter().flat_map(|summary| &summary.file);
+        let symbols = files.map(|file| Some(SymbolFile::new(&file.name, bytes(&file.sha256)?)));
+        let rom = Rom::new(bytes(&status.rom_sha256)?).ok()?;
+        Some(Self { rom, symbols: symbols.collect::<Option<_>>()?, warnings: Vec::new() })
+    }
+
+    pub fn files(&self) -> Vec<GameFile> {
         let symbols = self.symbols.iter().map(|file| (file.sha256(), file.bytes()));
         let files = symbols.chain([(self.rom.sha256(), self.rom.bytes())]);
         files.map(|(sha256, bytes)| (sha256.to_string(), bytes.clone())).collect()
     }
 
-    fn setup(&self) -> Setup {
+    pub fn setup(&self) -> Setup {
         Setup { symbols: self.symbols.clone(), ..Setup::default() }
     }
 
@@ -143,28 +189,8 @@ impl Run {
     }
 
     fn read_game(&self, server: &Server, rom: &Path) -> Result<Game> {
-        let mut game = Game { rom: Rom::read(rom)?, symbols: Vec::new(), warnings: Vec::new() };
-        let paths = match &self.symbol_paths {
-            Some(paths) => paths.iter().map(Into::into).collect(),
-            None => SymbolFile::find_beside(rom),
-        };
-        let read = |path| -> Result<_> {
-            let real = server.workspace.input(path)?;
-            Ok((SymbolFile::read_checked(&real)?, SymbolFile::warn_if_stale(&real, rom)))
-        };
-        for path in paths {
-            match read(path) {
-                Ok((file, stale)) => {
-                    game.symbols.push(file);
-                    game.warnings.extend(stale);
-                }
-                Err(problem) if self.insists_on_symbols() => return Err(problem),
-                // Nobody asked for the files beside the ROM, so a bad one must not stop the run.
-                Err(problem) => {
-                    game.warnings.push(format!("a file beside the ROM was not used: {problem}"))
-                }
-            }
-        }
+        let game =
+            Game::read(server, rom, self.symbol_paths.as_deref(), self.insists_on_symbols())?;
         if self.debug_mode == Some(DebugMode::Source) && game.symbols.is_empty() {
             let message = "debugMode source needs symbols; build with a .noi, .sym or .map beside the ROM, or pass symbolPaths";
             return Err(Problem::new("no_symbols", message));

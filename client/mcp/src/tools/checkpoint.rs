@@ -3,6 +3,7 @@
 use framestep_client::{Filter, Setup};
 use framestep_toolkit::archive::node_of;
 
+use super::explore;
 use crate::{arguments::Record, local_store::Kind, prelude::*};
 
 /// How many checkpoints or recordings a list shows, unless more are asked for.
@@ -92,13 +93,17 @@ async fn save(
     Ok((saved, warning))
 }
 
-/// Make new sessions from a checkpoint, or from where a session stands, to try several things from
-/// one state. The last becomes the default; pass session to reach the others. Close each when done.
+/// Make new sessions from a checkpoint, from where a session stands, or at a state that an exploration
+/// found. The last becomes the default; pass session to reach the others. Close each when done.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Fork {
     /// Default: a new checkpoint of the session.
     checkpoint_id: Option<String>,
+    /// A finding or a scene, as the exploration's last result named it, or state-N, up to its states.
+    at: Option<String>,
+    /// With at. Default: the newest.
+    exploration: Option<String>,
     /// Default 1.
     count: Option<Within<1, 64>>,
     /// {} records each. Default false.
@@ -112,6 +117,14 @@ impl Fork {
         let _alone = server.lifecycle.lock().await;
         let mut setup = Setup::default();
         setup.options.recording = self.recording.and_then(Record::into_options);
+        if self.at.is_some() || self.exploration.is_some() {
+            if self.checkpoint_id.is_some() || self.session.is_some() {
+                return Err(Problem::invalid("give at, checkpointId or session: only one"));
+            }
+            let name = required(self.at, "at", "a fork of an exploration")?;
+            let open = server.exploration(self.exploration.as_deref())?;
+            return explore::fork(server, &open, &name, or(self.count, 1), &setup).await;
+        }
         let (known, warning) = match self.checkpoint_id {
             Some(id) => (id, None),
             None => save(server, &self.session, "fork")

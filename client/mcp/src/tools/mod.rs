@@ -5,6 +5,7 @@ mod coverage;
 mod draw;
 mod evidence;
 mod explain;
+mod explore;
 mod look;
 mod play;
 mod recording;
@@ -69,6 +70,8 @@ tools! {
     "emulator_review": review::Review, Owner, Reads;
     "emulator_clip": review::Clip, Owner, Changes;
     "emulator_fork": checkpoint::Fork, Owner, Changes;
+    "emulator_explore": explore::Explore, Owner, Changes;
+    "emulator_exploration": explore::Exploration, Owner, Changes;
     "emulator_mark": recording::Mark, Owner, Changes;
     "emulator_event": recording::Event, Owner, Changes;
     "emulator_play": play::Play, Owner, Steps;

@@ -5,18 +5,13 @@ use framestep_toolkit::{
     archive::{self, Locator},
     step,
 };
-use framestep_types::{Button, Buttons, Input};
-use schemars::{Schema, SchemaGenerator, json_schema};
+use framestep_types::{Buttons, Input};
 
 use crate::{
-    arguments::{ImageLayout, Pictures},
+    arguments::{ImageLayout, Pictures, button_list},
     prelude::*,
     subject::causes,
 };
-
-fn button_list(_: &mut SchemaGenerator) -> Schema {
-    json_schema!({"type": "array", "items": {"type": "string", "enum": Button::ALL.map(Button::name)}})
-}
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
