@@ -95,6 +95,27 @@ def test_a_node_that_is_down_is_named_and_costs_only_its_own(
     assert far.step("a:1").frame == 121
 
 
+def test_an_exploration_from_a_checkpoint_reaches_every_node_and_leaves_no_copy(
+    fleet: Client,
+) -> None:
+    game = fleet.on_node("n1").run(GAME)
+    game.step("start:2 right:30")
+    saved = game.save_checkpoint()
+
+    with fleet.explore(GAME, checkpoint=saved, frames=1_000) as exploration:
+        assert exploration.wait().progress.frames == 1_000
+        shares = exploration.shares
+        start = exploration.fork("").status()
+
+    assert [(s.exploration_id[:2], s.frames) for s in shares] == [
+        ("n0", 334),
+        ("n1", 333),
+        ("n2", 333),
+    ]
+    assert start.moment.state_digest == game.status().moment.state_digest
+    assert fleet.checkpoints(mine=True) == [saved] and fleet.explorations() == []
+
+
 def test_a_vector_environment_spreads_and_leaves_nothing(fleet: Client) -> None:
     envs = GameBoyVectorEnv(GAME, 6, start="start:2", max_episode_steps=1, daemon=fleet.config)
     first, _ = envs.reset()
