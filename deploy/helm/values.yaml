@@ -26,10 +26,11 @@ tls:
 # The daemon's config file. Limits hold for each node, not for the fleet.
 config:
   limits:
-    # Raise it together with the memory under resources.
+    # Raise these together with the memory under resources.
     node_sessions: 5000
+    node_explorations: 4
   retention:
-    # null: keep recordings and checkpoints until they are deleted.
+    # null: keep recordings, checkpoints and explorations until they are deleted.
     max_age: 14d
 
 # Kubernetes refuses to change these after the install; resize the claims themselves.

@@ -81,7 +81,7 @@ groups:
           summary: "A flush on {{ $labels.instance }} takes over 100 ms, and each recorded step waits for one."
 
       - alert: FramestepLeftDraining
-        expr: framestep_draining == 1 and framestep_sessions == 0
+        expr: framestep_draining == 1 and framestep_sessions == 0 unless framestep_explorations > 0
         for: 6h
         labels: {severity: info}
         annotations:
