@@ -125,3 +125,30 @@ def test_video_memory_comes_as_a_picture(hurt: Agent) -> None:
     for view in ["tiles", "background", "window", "objects"]:
         drawn = hurt("emulator_draw", view=view)
         assert [image.size for image in drawn.images] == [(drawn["width"], drawn["height"])]
+
+
+def test_coverage_names_what_never_ran_and_merges_with_a_later_run(
+    workspace: Workspace, hurt: Agent
+) -> None:
+    played = hurt("emulator_coverage", outputFolder="first", limit=2)
+    hurt("emulator_run", romPath="build/game.gbc", restart=True)
+    title = hurt("emulator_coverage")
+    both = hurt("emulator_coverage", mergePaths=[played["files"]["saved"]])
+
+    assert "hurt_player" in title["functions"]["never"]
+    assert "hurt_player" not in both["functions"]["never"]
+    assert title["instructions"] < played["instructions"] == both["instructions"]
+    assert [line[:4] for line in played["lines"]["never"]] == ["src/"] * 2
+    assert "scenes" not in played.fields
+    assert "/src/player.c" in (workspace.path / "first/lcov.info").read_text()
+
+
+def test_coverage_writes_nothing_outside_the_workspace(workspace: Workspace, hurt: Agent) -> None:
+    outside = workspace.path.parent / "page.html"
+    outside.write_text("mine")
+    (workspace.path / "coverage.html").symlink_to(outside)
+
+    for folder in ("..", "."):
+        refusal = hurt.refused("emulator_coverage", outputFolder=folder)
+        assert refusal["reason"] == "outside_workspace"
+    assert outside.read_text() == "mine"

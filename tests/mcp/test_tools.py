@@ -23,7 +23,7 @@ def playing(workspace: Workspace, agent: Agent) -> Agent:
 def test_every_tool_has_a_plain_schema_and_is_in_the_guide(agent: Agent) -> None:
     tools = agent.portal.call(agent.client.list_tools).tools
     guide = (ROOT / "docs/agents.md").read_text()
-    assert len(tools) == 26
+    assert len(tools) == 27
     for tool in tools:
         jsonschema.Draft202012Validator.check_schema(tool.input_schema)
         assert 40 < len(tool.description) < 400

@@ -185,6 +185,7 @@ async fn a_play_grant_is_all_that_a_server_needs_and_opens_nothing_else() {
         ("emulator_recording", json!({"action": "stop"})),
         ("emulator_recording", json!({"action": "archive"})),
         ("emulator_recording", json!({"action": "export"})),
+        ("emulator_coverage", json!({})),
         ("emulator_review", json!({})),
         ("emulator_report", json!({})),
         ("emulator_verify", json!({})),

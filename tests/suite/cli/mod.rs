@@ -1,6 +1,7 @@
 //! `framestep` as people and scripts use it: its keys, exit codes and messages.
 
 mod bench;
+mod coverage;
 mod evidence;
 mod explaining;
 mod exploring;

@@ -1,6 +1,7 @@
 //! `framestep test`. The pages are tested in `tests/browser`.
 
 mod checks;
+mod coverage;
 mod daemons;
 mod demo_suite;
 mod explanations;

@@ -9,6 +9,7 @@ from ._batch import AsyncStepStream, Batch
 from ._blocking import Client, Debugger, Exploration, Session, StepStream
 from ._client import AsyncClient
 from ._config import Config
+from ._coverage import Coverage
 from ._daemon import PrivateDaemon
 from ._debug import AsyncDebugger
 from ._errors import (
@@ -35,6 +36,7 @@ __all__ = [
     "Batch",
     "Client",
     "Config",
+    "Coverage",
     "Debugger",
     "Download",
     "Exploration",

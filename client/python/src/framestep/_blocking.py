@@ -55,6 +55,7 @@ class Questions(Blocking[Q_co]):
     find_hit = blocking(AsyncQuestions.find_hit)
     draw_video = blocking(AsyncQuestions.draw_video)
     call_routine = blocking(AsyncQuestions.call_routine)
+    coverage = blocking(AsyncQuestions.coverage)
 
 
 class Debugger(Questions[AsyncDebugger]):

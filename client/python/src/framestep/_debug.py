@@ -10,6 +10,7 @@ from PIL import Image
 
 from . import v1
 from ._caller import Caller
+from ._coverage import Coverage
 from ._memory import Range, wire_range
 from ._options import names_mistakes
 from ._requests import Span, frame_range, listed, number_text, place_text, set_content
@@ -154,6 +155,20 @@ class AsyncQuestions(ABC):
         for target, value in (assignments or {}).items():
             set_content(request.assignments.add(target=place_text(target)), value)
         return await self._ask(request, v1.CallRoutineResponse)
+
+    @names_mistakes
+    async def coverage(self, *, frames: Span | None = None) -> Coverage:
+        """What ran and what did not, after the first of these frames or in all there are."""
+        span = frame_range(frames) if frames else v1.FrameRange()
+        request = v1.MeasureCoverageRequest(frames=span, with_outline=True)
+        reply = await self._ask(request, v1.MeasureCoverageResponse)
+        coverage = Coverage(reply.coverage, reply.outline)
+        while reply.has_later_frames and not span.HasField("to_frame"):
+            rest = v1.FrameRange(from_frame=reply.searched.to_frame)
+            request = v1.MeasureCoverageRequest(frames=rest, starts_crashed=reply.ends_crashed)
+            reply = await self._ask(request, v1.MeasureCoverageResponse)
+            coverage |= reply.coverage
+        return coverage
 
 
 class AsyncDebugger(AsyncQuestions):

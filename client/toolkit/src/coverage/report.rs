@@ -13,7 +13,7 @@ use crate::{sources::Sources, text::list};
 
 pub(super) const BANK_BYTES: u32 = 0x4000;
 /// Over all files. A line's number is only a claim of the symbols, and lcov's files must be that long.
-const MAX_LINES: u64 = 20_000_000;
+const MAX_LINES: u64 = 5_000_000;
 
 #[derive(Debug, Clone)]
 pub struct Report {
@@ -190,7 +190,14 @@ fn parts(all: &[String], ran: &[String], titles: &BTreeMap<String, String>) -> V
         title: titles.get(name).cloned(),
         ran: ran.contains(name),
     };
-    BTreeSet::from_iter(all).into_iter().map(part).collect()
+    // `scene_2` comes before `scene_10`.
+    let order = |name: &&String| {
+        let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+        Vec::from_iter(runs.map(|run| (run[0].is_ascii_digit().then_some(run.len()), run.to_vec())))
+    };
+    let mut names = Vec::from_iter(BTreeSet::from_iter(all));
+    names.sort_by_cached_key(order);
+    names.into_iter().map(part).collect()
 }
 
 /// The lines that have code, by offset. Without a `.cdb`, only those that define a label are known.

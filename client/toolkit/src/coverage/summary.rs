@@ -15,7 +15,7 @@ const SHOWN: usize = 12;
 
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} of {} ({}%)", self.ran, self.known, self.percent)
+        write!(f, "{} of {} known ({}%)", self.ran, self.known, self.percent)
     }
 }
 
@@ -88,6 +88,13 @@ impl Report {
             let titles = &self.coverage.outline.scene_titles;
             for name in &mut never {
                 *name += &titles.get(name).map(|title| format!(" ({title})")).unwrap_or_default();
+            }
+        }
+        if measure == Measure::Lines {
+            // A file is named once: `player.c:40-44, 92`.
+            for index in (1..never.len()).rev() {
+                let file = never[index - 1].rfind(':').map_or("", |end| &never[index - 1][..=end]);
+                never[index] = never[index].strip_prefix(file).unwrap_or(&never[index]).into();
             }
         }
         joined([list(never), when(more > 0, format!("{more} more"))], " and ")
