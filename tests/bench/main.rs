@@ -3,6 +3,7 @@
 
 mod crowd;
 mod daemon;
+mod exploring;
 mod journals;
 mod storage;
 mod throughput;
@@ -28,6 +29,8 @@ enum Benchmark {
     Sessions,
     /// A short step's latency beside long ones (first game only)
     Latency,
+    /// Guided exploration beside random play, and its speed beside the bare core on all cores
+    Exploring,
 }
 
 #[derive(Parser)]
@@ -47,6 +50,8 @@ struct Arguments {
     hours: usize,
     #[command(flatten)]
     lengths: journals::Lengths,
+    #[command(flatten)]
+    budget: exploring::Budget,
     /// Cargo passes this.
     #[arg(long, hide = true)]
     bench: bool,
@@ -95,6 +100,7 @@ async fn run(arguments: Arguments) -> Result<(), Failure> {
         Benchmark::Archives => storage::archives(&games, &script, arguments.hours).await,
         Benchmark::Journals => journals::run(&games[0], &script, &arguments.lengths).await,
         Benchmark::Throughput => throughput::run(&games, &script).await,
+        Benchmark::Exploring => exploring::run(&games, &arguments.budget).await,
         Benchmark::Sessions => crowd::sessions(&games[0], &script).await,
         Benchmark::Latency => crowd::latency(&games[0], &script).await,
     }

@@ -26,7 +26,7 @@ pub(crate) enum Shelf {
 }
 
 impl Shelf {
-    fn of(sign: &Sign) -> Self {
+    pub fn of(sign: &Sign) -> Self {
         match sign {
             Sign::Symptom(Symptom::Stall(_)) | Sign::Stuck(_) => Self::Suspicion,
             Sign::Symptom(Symptom::Goal(_)) => Self::Goal,
@@ -56,8 +56,9 @@ pub(crate) struct Casebook {
     pub to_examine: VecDeque<(Sighting, u64)>,
     symptoms: BTreeMap<Symptom, Tally>,
     witnesses: BTreeSet<(Symptom, u32)>,
-    /// The most frames seen dropped in each scene.
-    slowest: BTreeMap<Option<u32>, u32>,
+    /// The worst slowdown of each scene, with how many frames it drops. These are examined last.
+    slowest: BTreeMap<Option<u32>, (u32, (Sighting, u64))>,
+    examined_slowdowns: usize,
 }
 
 impl Casebook {
@@ -74,18 +75,32 @@ impl Casebook {
                 self.has_room(Shelf::Suspicion) && !self.findings.iter().any(is_known)
             }
             &Sign::Slow(dropped) => {
-                let slowest = self.slowest.entry(sighting.witness).or_default();
-                let is_worse = can_spare && 4 * dropped > 5 * *slowest;
-                *slowest = if is_worse { dropped } else { *slowest };
-                let worse =
-                    self.on(Shelf::Slowdown).filter(|it| it.discovery.value >= dropped.into());
-                is_worse && worse.count() < MAX_SLOWDOWNS
+                let known = self.slowest.get(&sighting.witness);
+                // A route that is much longer must be much worse.
+                let is_worse = known.is_none_or(|(most, (known, _))| {
+                    let (frames, known_frames) = (sighting.route.frames(), known.route.frames());
+                    4 * dropped > 5 * most
+                        || dropped >= *most && frames < known_frames
+                        || 5 * dropped >= 4 * most && 2 * frames < known_frames
+                });
+                if is_worse {
+                    self.slowest.insert(sighting.witness, (dropped, (sighting, frames)));
+                }
+                return;
             }
             Sign::Best(_) => true,
         };
         if is_worth_it {
             self.to_examine.push_back((sighting, frames));
         }
+    }
+
+    /// The worst that is left. More are examined than are kept, since some have one cause.
+    pub fn take_slowdown(&mut self) -> Option<(Sighting, u64)> {
+        let (&scene, _) = self.slowest.iter().max_by_key(|(_, (dropped, _))| dropped)?;
+        self.examined_slowdowns += 1;
+        let (_, worst) = self.slowest.remove(&scene)?;
+        (self.examined_slowdowns <= 2 * MAX_SLOWDOWNS).then_some(worst)
     }
 
     fn is_worth_examining(
@@ -149,6 +164,9 @@ impl Casebook {
     pub fn shelf(&self, shelf: Shelf) -> Vec<v1::Discovery> {
         let mut all: Vec<_> = self.on(shelf).map(|finding| finding.discovery.clone()).collect();
         all.sort_by(|a, b| b.value.total_cmp(&a.value));
+        // Shrinking can bring two soft locks to one place.
+        let mut keys = BTreeSet::new();
+        all.retain(|found| keys.insert(found.key.clone()));
         all
     }
 }

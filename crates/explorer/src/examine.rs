@@ -6,20 +6,23 @@ use framestep_api::v1;
 use framestep_debugger::{DEFAULT_MAX_FRAMES, Debugger, Source, Stretch, place_to_wire};
 use framestep_monitor::{ErrorKind, MachineMemory, Profiler};
 use framestep_session::{Action, pause};
-use framestep_types::{Input, Location};
+use framestep_types::{Buttons, Input, Location};
 
 use crate::{
     look::{Confines, Eye, hash},
     plan::Brief,
     route::{self, Route, each_frame},
-    sighting::{Sign, Struggle},
-    walker::{SLOWDOWN_FRAMES, Symptom, Walker},
+    sighting::{Sighting, Sign, Struggle},
+    slowdown::SLOWDOWN_FRAMES,
+    walker::{Symptom, Walker},
 };
 
 /// Five minutes of play must get nowhere before a game is suspected of being stuck.
 const STRUGGLE_FRAMES: u64 = 18_000;
+const FIRST_STRUGGLE_FRAMES: u64 = 3_000;
 /// A hang that is not proved shows within this many frames of the last read of the pad.
 const STALL_FRAMES: u64 = 2_100;
+const RUNAWAY_FRAMES: u64 = 30;
 
 #[derive(Clone)]
 pub(crate) struct Finding {
@@ -35,9 +38,34 @@ pub(crate) struct Examiner<'a> {
 }
 
 impl Examiner<'_> {
+    /// Most games that seem stuck get away, which is quicker to see than to play their routes again.
+    pub async fn look_into(
+        &mut self,
+        Sighting { sign, route, end, .. }: Sighting,
+    ) -> Option<Finding> {
+        let gets_away = match (&sign, end) {
+            (Sign::Stuck(confines), Some(end)) => {
+                !self.struggle(&end, confines.clone(), FIRST_STRUGGLE_FRAMES).await.is_soft_lock()
+            }
+            (_, Some(end)) => {
+                self.struggle(&end, Confines::unbounded(), FIRST_STRUGGLE_FRAMES).await.was_heard
+            }
+            (_, None) => false,
+        };
+        if gets_away { None } else { self.examine(sign, route).await }
+    }
+
     /// `None` if the sighting does not bear a closer look.
-    pub async fn examine(&mut self, mut sign: Sign, route: Route) -> Option<Finding> {
-        let (brief, inputs) = (self.brief, route.inputs());
+    pub async fn examine(&mut self, mut sign: Sign, mut route: Route) -> Option<Finding> {
+        let (brief, mut inputs) = (self.brief, route.inputs());
+        if let Sign::Symptom(Symptom::StackOutsideRam) = sign {
+            // It may have begun before the trip that was timed.
+            let mut walker = sign.walker(brief);
+            sign.shows(brief, &mut walker, &inputs).await.then_some(())?;
+            self.frames += walker.frames;
+            inputs = Input::window(&inputs, 0, walker.frames);
+            route = Route::default().then(&inputs);
+        }
         let mut walker = sign.walker(brief);
         walker.follow(brief, &inputs, true).await;
         self.frames += walker.frames;
@@ -49,12 +77,21 @@ impl Examiner<'_> {
         };
         let mut found = match &mut sign {
             &mut Sign::Symptom(Symptom::Error(kind, at)) => self.error(&inputs, kind, at).await,
+            Sign::Symptom(Symptom::StackOutsideRam) => {
+                self.error(&inputs, ErrorKind::PushOutsideRam, walker.machine().view().location())
+                    .await
+            }
             &mut Sign::Symptom(Symptom::Stall(at)) => self.stall(&inputs, &walker, at).await?,
             Sign::Symptom(Symptom::Fail(text)) => {
                 let said = format!("The game said @fail {}", walker.failure);
                 discovery("fail", text, said.trim_end().into())
             }
-            &mut Sign::Symptom(Symptom::Broken(index)) => self.broken(&inputs, index).await,
+            &mut Sign::Symptom(Symptom::Broken(index)) => {
+                if self.is_running_away(walker.clone()).await {
+                    return None;
+                }
+                self.broken(&inputs, index).await
+            }
             &mut Sign::Symptom(Symptom::Goal(index)) => {
                 about("goal", index, format!("The goal {} is reached.", brief.conditions[index]))
             }
@@ -98,7 +135,7 @@ impl Examiner<'_> {
         end: &Walker,
         at: Location,
     ) -> Option<v1::Discovery> {
-        let struggle = self.struggle(end, Confines::unbounded()).await;
+        let struggle = self.struggle(end, Confines::unbounded(), STRUGGLE_FRAMES).await;
         if struggle.was_heard || struggle.has_crashed {
             return None;
         }
@@ -112,9 +149,12 @@ impl Examiner<'_> {
 
     fn explained(&self, faults: Vec<v1::Fault>, kind: ErrorKind, at: Location) -> v1::Discovery {
         let at = place_to_wire(&self.brief.game, at);
-        let is_it = |fault: &v1::Fault| match ErrorKind::is_fatal(kind) {
-            true => ends_the_game(fault),
-            false => fault.kind == kind.name() && fault.at.as_ref() == Some(&at),
+        let is_it = |fault: &v1::Fault| match kind {
+            _ if kind.is_fatal() => ends_the_game(fault),
+            ErrorKind::PushOutsideRam => {
+                [&fault.runtime_error, &fault.kind].contains(&&kind.name().into())
+            }
+            _ => fault.kind == kind.name() && fault.at.as_ref() == Some(&at),
         };
         let fault = faults.into_iter().rfind(is_it);
         let cause = fault.as_ref().and_then(|fault| fault.cause.clone()).unwrap_or(at);
@@ -124,6 +164,18 @@ impl Examiner<'_> {
         };
         let found = discovery(kind, &format!("{}:{}", cause.bank, cause.address), sentence);
         v1::Discovery { fault, cause: Some(cause), ..found }
+    }
+
+    /// A CPU that has run away may write anywhere before it dies.
+    async fn is_running_away(&mut self, mut walker: Walker) -> bool {
+        let is_crash = |it: &Symptom| matches!(it, Symptom::Error(kind, _) if kind.is_runaway());
+        for _ in 0..RUNAWAY_FRAMES {
+            self.frames += 1;
+            if walker.play(self.brief, Buttons::NONE, false, None).await.iter().any(is_crash) {
+                return true;
+            }
+        }
+        false
     }
 
     async fn broken(&mut self, inputs: &[Input], index: usize) -> v1::Discovery {
@@ -162,7 +214,7 @@ impl Examiner<'_> {
         confines: &mut Confines,
         scene: &str,
     ) -> Option<v1::Discovery> {
-        let struggle = self.struggle(end, confines.clone()).await;
+        let struggle = self.struggle(end, confines.clone(), STRUGGLE_FRAMES).await;
         *confines = Some(&struggle).filter(|it| it.is_soft_lock())?.confines.clone();
         let sentence = format!(
             "The game may be stuck here: it reads the pad, but {STRUGGLE_FRAMES} frames of play lead \
@@ -173,8 +225,8 @@ impl Examiner<'_> {
         Some(discovery("soft_lock", &key, sentence))
     }
 
-    async fn struggle(&mut self, from: &Walker, confines: Confines) -> Struggle {
-        let struggle = Struggle::of(self.brief, from, confines, STRUGGLE_FRAMES).await;
+    async fn struggle(&mut self, from: &Walker, confines: Confines, frames: u64) -> Struggle {
+        let struggle = Struggle::of(self.brief, from, confines, frames).await;
         self.frames += struggle.frames;
         struggle
     }

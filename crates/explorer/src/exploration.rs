@@ -12,13 +12,14 @@ use crate::{
     casebook::{Casebook, Shelf},
     examine::discovery,
     legs::{MAX_LEG_FRAMES, Pieces, Tree},
+    log::Log,
     merge::{MAX_TIMELINE_POINTS, resumed, thin},
     plan::{Brief, Plan},
     route::Route,
     search::Search,
     sighting::{Sighting, Sign},
     states::Spot,
-    trip::{Course, Log, MAX_TRIP_FRAMES, Trip},
+    trip::{Course, MAX_TRIP_FRAMES, Trip},
     turn::{Outcome, Purpose, Report, Task, Turn},
 };
 
@@ -28,11 +29,15 @@ const FEWEST_TURNS: u64 = 8;
 const MOST_TURNS: u64 = 32;
 const FRAMES_PER_FURTHER_TURN: u64 = 250_000;
 /// Second looks at known symptoms stop when work beside the search passes this share of it.
-const SPARE_SHARE: u64 = 8;
-const SPARE_FRAMES: u64 = 100_000;
-/// What one finding's shrinking may play: a share of the search, within these bounds.
-const SHRINK_SHARE: u64 = 5;
+const SPARE_SHARE: u64 = 12;
+const SPARE_FRAMES: u64 = 60_000;
+/// What one finding's shrinking may play: a share of the search or its route so many times, within
+/// these bounds.
+const SHRINK_SHARE: u64 = 8;
+const SHRINK_PLAYS: u64 = 24;
 const SHRINK_FRAMES: std::ops::RangeInclusive<u64> = 40_000..=1_000_000;
+/// Slowdowns and suspicions get this part of that, since a sound game has them too.
+const MINOR_SHRINK_SHARE: u64 = 4;
 /// A game must have this many places before it can be stuck in a few of them.
 const FEWEST_PLACES: u64 = 24;
 
@@ -95,8 +100,7 @@ impl Exploration {
     /// `None` until the oldest turn that is out has been accepted. With none out, it is done.
     /// Take all that there are after each [`Self::accept`], or the result depends on timing.
     pub fn next_turn(&mut self) -> Option<Turn> {
-        let most = MOST_TURNS.min(FEWEST_TURNS + self.frames / FRAMES_PER_FURTHER_TURN);
-        if self.turns_out >= if self.is_searching() { most } else { MOST_TURNS } {
+        if self.turns_out >= if self.is_searching() { self.most_turns() } else { MOST_TURNS } {
             return None;
         }
         let task = match self.casebook.to_examine.pop_front() {
@@ -115,7 +119,10 @@ impl Exploration {
             Report::Trip(log, purpose) => self.accept_trip(*log, purpose),
             Report::Examined { finding, frames } => {
                 self.other_frames += frames;
-                finding.into_iter().for_each(|finding| self.casebook.file(*finding));
+                match finding {
+                    Some(finding) => self.casebook.file(*finding),
+                    None => self.search.lingered_frames += frames,
+                }
             }
             Report::Shrunk { index, finding, frames } => {
                 self.other_frames += frames;
@@ -177,6 +184,10 @@ impl Exploration {
         resumed(self.earlier.clone(), found, self.is_replaying())
     }
 
+    fn most_turns(&self) -> u64 {
+        MOST_TURNS.min(FEWEST_TURNS + self.frames / FRAMES_PER_FURTHER_TURN)
+    }
+
     fn count(&self, shelf: Shelf) -> u32 {
         self.casebook.on(shelf).count() as u32
     }
@@ -201,16 +212,22 @@ impl Exploration {
         }
         let frames = MAX_TRIP_FRAMES.min(self.brief.frames - self.frames - self.reserved_frames);
         self.reserved_frames += frames;
-        (frames > 0).then(|| Task::Trip(self.search.next_trip(frames), Purpose::Search(frames)))
+        let most_turns = self.most_turns();
+        let (trip, run_age) = (frames > 0).then(|| self.search.next_trip(frames, most_turns))?;
+        Some(Task::Trip(trip, Purpose::Search { reserved: frames, run_age }))
     }
 
     fn next_closing_task(&mut self) -> Option<Task> {
         if self.shrunk.is_none() && self.turns_out > 0 {
             return None;
         }
+        if !self.is_cut_short.load(Ordering::Relaxed)
+            && let Some((sighting, found_after_frames)) = self.casebook.take_slowdown()
+        {
+            return Some(Task::Examine { sighting, found_after_frames });
+        }
         if let Some((route, found_after_frames)) = self.best.take() {
-            let sighting =
-                Sighting { sign: Sign::Best(self.search.knowledge.best), route, witness: None };
+            let sighting = Sighting::new(Sign::Best(self.search.knowledge.best), route);
             return Some(Task::Examine { sighting, found_after_frames });
         }
         let index = *self.shrunk.get_or_insert(0);
@@ -219,8 +236,10 @@ impl Exploration {
             return None;
         }
         self.shrunk = Some(index + 1);
-        let budget =
-            (self.frames / SHRINK_SHARE).clamp(*SHRINK_FRAMES.start(), *SHRINK_FRAMES.end());
+        let is_minor = matches!(Shelf::of(&finding.sign), Shelf::Slowdown | Shelf::Suspicion);
+        let budget = (self.frames / SHRINK_SHARE).max(SHRINK_PLAYS * finding.route.frames());
+        let budget = budget.clamp(*SHRINK_FRAMES.start(), *SHRINK_FRAMES.end());
+        let budget = if is_minor { budget / MINOR_SHRINK_SHARE } else { budget };
         let (finding, is_cut_short) = (finding.clone().into(), self.is_cut_short.clone());
         Some(Task::Shrink { index, finding, budget, is_cut_short })
     }
@@ -229,7 +248,7 @@ impl Exploration {
         self.other_frames += log.timed_frames;
         self.held |= log.held;
         match purpose {
-            Purpose::Search(reserved) => {
+            Purpose::Search { reserved, .. } => {
                 (self.frames, self.reserved_frames) =
                     (self.frames + log.frames, self.reserved_frames - reserved);
             }
@@ -240,9 +259,9 @@ impl Exploration {
         }
         self.search.learn(&mut log, self.frames);
         match (log.end, purpose) {
-            (Some(end), Purpose::Search(_)) => self.search.run_on(end),
+            (end, Purpose::Search { run_age: Some(age), .. }) => self.search.run_on(end, age),
             (Some(end), Purpose::Replay(piece)) => self.replay_after(piece, end.into()),
-            (None, _) => {}
+            _ => {}
         }
         if let Some((best, route)) = log.best.filter(|(best, _)| *best > self.search.knowledge.best)
         {
@@ -251,7 +270,7 @@ impl Exploration {
         let can_spare =
             self.other_frames < SPARE_FRAMES + (self.frames + self.replayed_frames) / SPARE_SHARE;
         for sighting in log.sightings {
-            let can_be_stuck = can_spare && self.search.places >= FEWEST_PLACES;
+            let can_be_stuck = self.search.places >= FEWEST_PLACES;
             if can_be_stuck || !matches!(sighting.sign, Sign::Stuck(_)) {
                 self.casebook.report(sighting, self.frames, can_spare);
             }

@@ -37,6 +37,18 @@ pub(crate) struct Look {
     pub position: (i64, i64),
     /// Two looks with the same key show the same tiles, with the player in the same place.
     pub key: u64,
+    /// A hash of how the tiles are drawn.
+    drawings: u64,
+    /// The tile over which each object on the screen is.
+    objects: Vec<(u8, u8)>,
+}
+
+impl Look {
+    /// A hash of each thing that it shows and the other does not.
+    pub fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = u64> + 'a {
+        let objects = self.objects.iter().filter(|object| !other.objects.contains(object));
+        objects.map(hash).chain((self.drawings != other.drawings).then_some(self.drawings))
+    }
 }
 
 /// Takes looks at one game.
@@ -56,28 +68,31 @@ impl Eye {
         let vram = vram.unwrap_or_default();
         let (drawings, _) = vram.as_chunks::<16>();
         let mut counts = [0u16; SKETCH_BYTES];
-        let mut key = 0u64;
+        let (mut key, mut drawn) = (0u64, 0u64);
         for (row, tiles) in map.tiles.iter().enumerate() {
             for (column, &tile) in tiles.iter().enumerate() {
                 let bank = map.attributes.as_ref().map_or(0, |all| all[row][column] >> 3 & 1);
                 let is_high = map.tile_data == 0x9000 && tile < 128;
                 let index =
                     512 * usize::from(bank) + 256 * usize::from(is_high) + usize::from(tile);
-                counts[mix(u128::from_le_bytes(drawings[index])) % SKETCH_BYTES] += 1;
+                let drawing = mix(u128::from_le_bytes(drawings[index]));
+                counts[drawing % SKETCH_BYTES] += 1;
+                drawn = drawn.wrapping_mul(31).wrapping_add(drawing as u64);
                 key = key.wrapping_mul(31).wrapping_add(index as u64);
             }
         }
+        let objects = machine.view().oam().chunks(4).map(|object| (object[1], object[0]));
+        let mut shown = objects.filter(|(x, y)| (1..168).contains(x) && (1..160).contains(y));
+        let objects = shown.clone().map(|(x, y)| (x / 8, y / 8)).collect();
         let (x, y) = self.player(machine).unwrap_or_else(|| {
             // Most games give the player their first object.
-            let mut objects = machine.view().oam().chunks(4).map(|object| (object[1], object[0]));
-            let is_shown = |&(x, y): &(u8, u8)| (1..168).contains(&x) && (1..160).contains(&y);
-            let (x, y) = objects.find(is_shown).unwrap_or_default();
+            let (x, y) = shown.next().unwrap_or_default();
             (x.wrapping_add(map.scroll_x).into(), y.wrapping_add(map.scroll_y).into())
         });
         let position = (x / PLACE_PIXELS, y / PLACE_PIXELS);
         // By its root, an empty sky counts for more than a letter, but not for all.
         let sketch = Sketch(counts.map(|count| f32::from(count).sqrt() as u8));
-        Look { sketch, position, key: hash((key, position)) }
+        Look { sketch, position, key: hash((key, position)), drawings: drawn, objects }
     }
 
     fn player(&self, machine: &Machine) -> Option<(i64, i64)> {

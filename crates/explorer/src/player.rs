@@ -21,7 +21,7 @@ const SELECT: u8 = Button::Select as u8;
 pub(crate) type Move = [Input; 2];
 
 #[derive(Clone, Copy)]
-enum Style {
+pub(crate) enum Style {
     /// Holds a direction for a while, and tries A on what it meets.
     Walk,
     /// Keeps to one direction, and jumps or fires on the way.
@@ -60,6 +60,15 @@ impl Player {
         Self { rng, allowed, style: Style::Wait, moves_in_style: 0, held: 0, held_frames: 0 }
     }
 
+    pub fn style(&self) -> Style {
+        self.style
+    }
+
+    /// Plays in `style` for a while.
+    pub fn take_up(&mut self, style: Style) {
+        (self.style, self.moves_in_style, self.held_frames) = (style, self.rng.u32(4..40), 0);
+    }
+
     /// A tap that a game hears even if it reads the pad on few frames.
     pub fn tap(button: Button) -> Move {
         let buttons = Buttons::NONE.with(button);
@@ -68,8 +77,8 @@ impl Player {
 
     pub fn next_move(&mut self) -> Move {
         if self.moves_in_style == 0 {
-            self.style = self.pick(&STYLES);
-            (self.moves_in_style, self.held_frames) = (self.rng.u32(4..40), 0);
+            let style = self.pick(&STYLES);
+            self.take_up(style);
         }
         self.moves_in_style -= 1;
         if self.held_frames == 0 {

@@ -1,6 +1,8 @@
 //! Something worth a closer look, and the test of whether a route shows it.
 
-use framestep_types::Input;
+use std::collections::HashSet;
+
+use framestep_types::{Buttons, Input};
 
 use crate::{
     look::{Confines, Eye},
@@ -27,6 +29,14 @@ pub(crate) struct Sighting {
     pub route: Route,
     /// Tells apart sightings of one sign that may have different causes.
     pub witness: Option<u32>,
+    /// The game as it was left, when it seemed to be stuck.
+    pub end: Option<Box<Walker>>,
+}
+
+impl Sighting {
+    pub fn new(sign: Sign, route: Route) -> Self {
+        Self { sign, route, witness: None, end: None }
+    }
 }
 
 impl Sign {
@@ -38,8 +48,7 @@ impl Sign {
     pub fn walker(&self, brief: &Brief) -> Walker {
         let walker = Walker::at_start(brief);
         match self {
-            Self::Slow(_) => walker.in_playtest(),
-            Self::Symptom(symptom) if symptom.needs_playtest() => walker.in_playtest(),
+            Self::Slow(_) | Self::Symptom(Symptom::StackOutsideRam) => walker.in_playtest(),
             _ => walker,
         }
     }
@@ -65,28 +74,49 @@ impl Sign {
 pub(crate) struct Struggle {
     pub frames: u64,
     pub confines: Confines,
+    /// What was on the screen that would not have been without the buttons. Leaves fall either way,
+    /// but in a small room the player is all over it.
+    effects: HashSet<u64>,
     pub was_heard: bool,
     pub has_crashed: bool,
 }
 
 impl Struggle {
+    /// Enough for a jump in a pit.
+    const MOST_EFFECTS: usize = 40;
+
     /// Plays on a copy for `frames`, or until it is heard and gets away.
-    pub async fn of(brief: &Brief, walker: &Walker, mut confines: Confines, frames: u64) -> Self {
-        let (mut walker, first) = (walker.clone(), walker.frames);
+    pub async fn of(brief: &Brief, from: &Walker, confines: Confines, frames: u64) -> Self {
+        let (mut walker, mut idler) = (from.clone(), from.clone());
         let (mut player, eye) = (Player::new(frames, brief.buttons), Eye::new(&brief.game.symbols));
-        let (mut was_heard, mut has_crashed) = (false, false);
-        while walker.frames - first < frames && !has_crashed && (confines.holds() || !was_heard) {
+        let effects = HashSet::new();
+        let mut it = Self { frames: 0, confines, effects, was_heard: false, has_crashed: false };
+        while walker.frames - from.frames < frames
+            && !it.has_crashed
+            && (it.is_confined() || !it.was_heard)
+        {
             for buttons in each_frame(&player.next_move()) {
                 let symptoms = walker.play(brief, buttons, false, None).await;
-                has_crashed |= symptoms.iter().any(Symptom::is_fatal);
-                was_heard |= walker.deaf_frames == 0;
+                it.has_crashed |= symptoms.iter().any(Symptom::is_fatal);
+                it.was_heard |= walker.deaf_frames() == 0;
             }
-            confines.add(&eye.look(walker.machine()));
+            let look = eye.look(walker.machine());
+            it.confines.add(&look);
+            while it.is_confined() && idler.frames < walker.frames {
+                idler.play(brief, Buttons::NONE, false, None).await;
+            }
+            if it.is_confined() {
+                it.effects.extend(look.differences(&eye.look(idler.machine())));
+            }
         }
-        Self { frames: walker.frames - first, confines, was_heard, has_crashed }
+        Self { frames: walker.frames + idler.frames - 2 * from.frames, ..it }
+    }
+
+    fn is_confined(&self) -> bool {
+        self.confines.holds() && self.effects.len() <= Self::MOST_EFFECTS
     }
 
     pub fn is_soft_lock(&self) -> bool {
-        self.was_heard && self.confines.holds() && !self.has_crashed
+        self.was_heard && self.is_confined() && !self.has_crashed
     }
 }

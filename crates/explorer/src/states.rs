@@ -6,17 +6,30 @@ use fastrand::Rng;
 use framestep_gameboy::Machine;
 use framestep_types::Region;
 
-use crate::{knowledge::Knowledge, route::Route, walker::Walker};
+use crate::{
+    knowledge::Knowledge,
+    player::Style,
+    records::Records,
+    route::Route,
+    trail::{Mark, TRAIL_BYTES, Traffic, Trail},
+    walker::Walker,
+};
 
 const MAX_STATES: usize = 4_096;
 const MAX_STATE_BYTES: usize = 192 << 20;
+/// What is left of a state's worth each time that another counts further. It may be the way out of
+/// that one's dead end.
+const COUNT_FADE: f32 = 0.4;
 
 /// A game in play, and the way there.
 #[derive(Clone)]
 pub(crate) struct Spot {
     pub walker: Walker,
     pub route: Route,
+    pub trail: Trail,
     pub scene: Option<usize>,
+    /// How it was being played.
+    pub style: Option<Style>,
 }
 
 /// What made a state worth keeping. Each kind gets its own share of the turns, so that a flood of
@@ -26,16 +39,22 @@ pub(crate) enum Merit {
     /// New code, scripts or data of the ROM, or a new scene.
     Content,
     Place,
+    /// The longest trail to a place.
+    Record,
     Variable,
+    /// One more step of a counter.
+    Count,
     /// A new value of a variable that a condition reads.
     Wanted,
     Score,
 }
 
-const SHARES: [(Merit, u32); 5] = [
-    (Merit::Content, 7),
-    (Merit::Place, 7),
-    (Merit::Variable, 8),
+const SHARES: [(Merit, u32); 7] = [
+    (Merit::Content, 8),
+    (Merit::Place, 5),
+    (Merit::Record, 6),
+    (Merit::Variable, 5),
+    (Merit::Count, 7),
     (Merit::Wanted, 4),
     (Merit::Score, 10),
 ];
@@ -46,9 +65,13 @@ pub(crate) struct State {
     pub spot: Arc<Spot>,
     pub worth: Worth,
     pub place: u64,
+    /// Some of those that it was the first to leave.
+    pub marks: Vec<Mark>,
+    /// The counters whose newest value it has.
+    pub counters: Vec<u32>,
     pub tries: u32,
-    /// Each button has been tapped from here.
-    pub is_fanned: bool,
+    /// How often each button has been tapped from here.
+    pub taps: u32,
 }
 
 pub(crate) struct States {
@@ -56,6 +79,8 @@ pub(crate) struct States {
     most: usize,
     /// The trips that began in each scene.
     scene_tries: Vec<u32>,
+    pub traffic: Traffic,
+    pub records: Records,
 }
 
 impl States {
@@ -63,8 +88,9 @@ impl States {
         // A state may have its own copy of each memory, and of the screen.
         let memories = [Region::Wram, Region::Vram, Region::CartridgeRam];
         let bytes = memories.map(|region| machine.region_len(region)).iter().sum::<usize>();
-        let most = MAX_STATES.min(MAX_STATE_BYTES / (bytes + (64 << 10)));
-        Self { all: Vec::new(), most, scene_tries: Vec::new() }
+        let most = MAX_STATES.min(MAX_STATE_BYTES / (bytes + TRAIL_BYTES + (64 << 10)));
+        let (traffic, records) = Default::default();
+        Self { all: Vec::new(), most, scene_tries: Vec::new(), traffic, records }
     }
 
     pub fn len(&self) -> usize {
@@ -75,6 +101,15 @@ impl States {
         if state.worth[Merit::Score as usize] > 0.0 {
             // So the best has half of the weight, and those before it are ways out of a dead end.
             self.all.iter_mut().for_each(|old| old.worth[Merit::Score as usize] *= 0.5);
+        }
+        if !state.counters.is_empty() {
+            for old in self.all.iter_mut().filter(|old| old.worth[Merit::Count as usize] > 0.0) {
+                if old.counters.iter().all(|counter| state.counters.contains(counter)) {
+                    old.worth[Merit::Count as usize] *= COUNT_FADE;
+                } else {
+                    old.counters.retain(|counter| !state.counters.contains(counter));
+                }
+            }
         }
         self.all.push(state);
         if self.all.len() > self.most {
@@ -89,11 +124,17 @@ impl States {
 
     /// `None` while there is no state.
     pub fn choose(&mut self, rng: &mut Rng, knowledge: &Knowledge) -> Option<(&mut State, Merit)> {
-        let has_any = |merit: Merit| self.all.iter().any(|state| state.worth[merit as usize] > 0.0);
-        let shares = SHARES.map(|(merit, share)| if has_any(merit) { share as f32 } else { 0.0 });
-        let (merit, _) = SHARES[draw(rng, &shares)?];
-        let weights: Vec<_> = self.all.iter().map(|s| self.weight(s, merit, knowledge)).collect();
-        let state = &mut self.all[draw(rng, &weights)?];
+        let mut shares = SHARES.map(|(_, share)| share as f32);
+        let (merit, index) = loop {
+            let (merit, _) = SHARES[draw(rng, &shares)?];
+            let weights: Vec<_> =
+                self.all.iter().map(|s| self.weight(s, merit, knowledge)).collect();
+            match draw(rng, &weights) {
+                Some(index) => break (merit, index),
+                None => shares[merit as usize] = 0.0,
+            }
+        };
+        let state = &mut self.all[index];
         if let Some(scene) = state.spot.scene {
             self.scene_tries.resize(self.scene_tries.len().max(scene + 1), 0);
             self.scene_tries[scene] += 1;
@@ -112,13 +153,22 @@ impl States {
         let crowding = 8.0 + scene_tries.copied().unwrap_or(0) as f32;
         match merit {
             Merit::Score => worth / tries,
+            Merit::Count => worth / (tries * tries.sqrt()),
             Merit::Wanted => worth / (tries * tries),
             // The places that few trips have passed lie at the edge of what is known.
             Merit::Place => {
                 let visits = f32::from(knowledge.visits.of(state.place));
                 worth / ((tries + visits) * tries * crowding)
             }
-            Merit::Content => worth / (tries * tries * crowding.sqrt()),
+            Merit::Record if worth > 0.0 => {
+                self.records.promise(state.place, state.spot.trail.length()) / (tries * tries)
+            }
+            Merit::Record => 0.0,
+            // What every trip has run since, such as the music, needs no more of them.
+            Merit::Content => {
+                let traffic = f32::from(self.traffic.least(&state.marks));
+                worth / ((tries + traffic) * tries * crowding.sqrt())
+            }
             Merit::Variable => worth * worth / (tries * tries * crowding.sqrt()),
         }
     }

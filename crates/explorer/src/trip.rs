@@ -2,19 +2,23 @@
 
 use std::{collections::HashSet, sync::Arc};
 
+use framestep_debugger::footprints_for;
 use framestep_gameboy::{Footprint, Footprints, Use};
 use framestep_monitor::MachineMemory;
-use framestep_types::{Button, Buttons, Input};
+use framestep_types::{Buttons, Input};
 
 use crate::{
     knowledge::Knowledge,
+    log::{Log, Stop},
     look::{Confines, Eye, Look, hash},
     plan::Brief,
-    player::Player,
+    player::{Player, Style},
     route::{self, MAX_ROUTE_FRAMES, Route, each_frame},
     scenes::{Identity, Portrait},
     sighting::{Sighting, Sign},
+    slowdown::{FEWEST_DROPPED_FRAMES, time_frames},
     states::Spot,
+    trail::{Mark, Trail},
     variables::{Ram, Reading},
     walker::{Symptom, Walker},
 };
@@ -28,13 +32,14 @@ const DEAF_FRAMES: std::ops::Range<u32> = 8..520;
 const DEAF_FRAMES_WHEN_LINGERING: u32 = 2_050;
 /// With no new look for this long, a trip that may linger stays to see whether it is stuck.
 const STILL_FRAMES: u64 = 90;
-const STUCK_FRAMES: u64 = 1_500;
+const STUCK_FRAMES: u64 = 1_000;
+/// It has got away once it has seen this many more looks.
+const ESCAPE_LOOKS: usize = 10;
 /// Later stops of a trip take the place of earlier ones.
 const MAX_SPOTS: usize = 16;
 const MAX_SIGHTINGS: usize = 64;
 /// Given inputs are looked at this often.
 const LOOK_FRAMES: u32 = 16;
-const FEWEST_DROPPED_FRAMES: u32 = 6;
 
 pub(crate) enum Course {
     /// About this many frames of a player's inputs.
@@ -42,47 +47,12 @@ pub(crate) enum Course {
         seed: u64,
         frames: u64,
         may_linger: bool,
+        /// Begin in the style of play that led here.
+        keeps_style: bool,
     },
-    /// A tap of each button, all from the same state.
-    Fan,
+    /// This many taps of each button, each from the same state.
+    Fan(u32),
     Follow(Vec<Input>),
-}
-
-/// A look at the game between two moves.
-#[derive(Default)]
-pub(crate) struct Stop {
-    /// Absent when there is nothing to return for.
-    pub spot: Option<Spot>,
-    /// Absent until a screen has settled.
-    pub scene: Option<Identity>,
-    pub portrait: Option<Portrait>,
-    pub position: Option<(i64, i64)>,
-    /// These three hold only what the trip took to be new.
-    pub footprints: Vec<Footprint>,
-    pub readings: Vec<Reading>,
-    pub wanted: Vec<u64>,
-    pub score: Option<f64>,
-}
-
-#[derive(Default)]
-pub(crate) struct Log {
-    pub first_scene: Option<usize>,
-    /// A fan has a branch for each button, and any other trip has one.
-    pub branches: Vec<Vec<Stop>>,
-    pub frames: u64,
-    /// Played again, to time them.
-    pub timed_frames: u64,
-    pub lingered_frames: u64,
-    /// Each byte of RAM, once for each time that it differed from the stop before.
-    pub changed: Vec<u32>,
-    pub sightings: Vec<Sighting>,
-    /// The looks from which it has tried to find a way out.
-    pub tried: Vec<u64>,
-    /// The conditions that held at some time.
-    pub held: u32,
-    pub best: Option<(f64, Route)>,
-    /// Absent if the game is over there.
-    pub end: Option<Spot>,
 }
 
 pub(crate) struct Trip {
@@ -99,17 +69,33 @@ impl Trip {
         let room = MAX_ROUTE_FRAMES - self.from.route.frames();
         let mut walk = Walk::new(brief, &self.knowledge, &self.from, self.max_frames.min(room));
         match &self.course {
-            &Course::Roam { seed, frames, may_linger } => walk.roam(seed, frames, may_linger).await,
+            &Course::Roam { seed, frames, may_linger, keeps_style } => {
+                let mut player = Player::new(seed, brief.buttons);
+                self.from
+                    .style
+                    .filter(|_| keeps_style)
+                    .into_iter()
+                    .for_each(|it| player.take_up(it));
+                walk.roam(player, frames, may_linger).await;
+            }
             Course::Follow(inputs) => walk.follow(inputs).await,
-            Course::Fan => {
-                for button in Button::ALL.into_iter().filter(|&one| brief.buttons.contains(one)) {
+            &Course::Fan(taps) => {
+                for button in brief.buttons.iter() {
                     walk.go_back(&self.from);
-                    walk.go(&Player::tap(button)).await;
+                    if self.from.walker.machine().buttons().contains(button) {
+                        walk.go(&Player::tap(button)[1..]).await;
+                    }
+                    for _ in 0..taps {
+                        walk.go(&Player::tap(button)).await;
+                    }
                 }
             }
         }
-        if !matches!(self.course, Course::Fan) && (self.is_timed || walk.met_code) {
-            walk.time_frames(&self.from).await;
+        if !matches!(self.course, Course::Fan(_)) && (self.is_timed || walk.is_worth_timing) {
+            let (sightings, frames) =
+                time_frames(brief, &self.from, &walk.route(), walk.scene).await;
+            sightings.into_iter().for_each(|sighting| walk.sight(sighting));
+            walk.log.timed_frames = frames;
         }
         walk.log.end = (!walk.is_over).then(|| walk.spot());
         walk.log
@@ -121,10 +107,12 @@ struct Walk<'a> {
     brief: &'a Brief,
     knowledge: &'a Knowledge,
     eye: Eye,
+    /// Those of this trip alone, and their marks.
     footprints: Footprints,
+    marks: Trail,
     /// The readings, places and wanted values that this trip has met.
     met: HashSet<u64>,
-    met_code: bool,
+    is_worth_timing: bool,
     max_frames: u64,
     log: Log,
 
@@ -132,6 +120,8 @@ struct Walk<'a> {
     /// The route, and the inputs that are not in it yet.
     route: Route,
     inputs: Vec<Input>,
+    trail: Trail,
+    style: Option<Style>,
     ram: Ram,
     look: Look,
     scene: Option<usize>,
@@ -144,14 +134,17 @@ impl<'a> Walk<'a> {
         Self {
             brief,
             knowledge,
-            footprints: Footprints::clone(&knowledge.footprints),
+            footprints: footprints_for(&brief.game),
+            marks: Trail::default(),
             met: HashSet::new(),
-            met_code: false,
+            is_worth_timing: false,
             max_frames,
             log: Log { first_scene: from.scene, branches: vec![Vec::new()], ..Log::default() },
             walker: from.walker.clone(),
             route: from.route.clone(),
             inputs: Vec::new(),
+            trail: from.trail.clone(),
+            style: None,
             ram: Ram::of(from.walker.machine()),
             look: eye.look(from.walker.machine()),
             scene: from.scene,
@@ -163,6 +156,7 @@ impl<'a> Walk<'a> {
     fn go_back(&mut self, to: &Spot) {
         (self.walker, self.route, self.scene) = (to.walker.clone(), to.route.clone(), to.scene);
         (self.ram, self.inputs, self.is_over) = (Ram::of(to.walker.machine()), Vec::new(), false);
+        self.trail = to.trail.clone();
         self.log.branches.push(Vec::new());
     }
 
@@ -170,35 +164,49 @@ impl<'a> Walk<'a> {
         !self.is_over && self.log.frames < self.max_frames
     }
 
-    async fn roam(&mut self, seed: u64, mut frames: u64, may_linger: bool) {
-        let mut player = Player::new(seed, self.brief.buttons);
+    async fn roam(&mut self, mut player: Player, mut frames: u64, may_linger: bool) {
         let patience = if may_linger { DEAF_FRAMES_WHEN_LINGERING } else { DEAF_FRAMES.end };
-        let (mut confines, mut moved_at, mut entry) = (Confines::default(), 0, None);
+        let (mut confines, mut moved_at) = (Confines::default(), 0);
         while self.can_go_on() {
-            let (played, deaf_frames) = (self.log.frames, self.walker.deaf_frames);
+            let (played, deaf_frames) = (self.log.frames, self.walker.deaf_frames());
             if played >= frames && !(DEAF_FRAMES.start..patience).contains(&deaf_frames) {
                 let is_untried = self.knowledge.visits.of(self.look.key) == 0;
                 let is_still = played >= moved_at + STILL_FRAMES && deaf_frames < patience;
-                if !(may_linger && confines.holds() && (entry.is_some() || is_untried && is_still))
-                {
-                    break;
+                if may_linger && is_untried && is_still && confines.holds() {
+                    self.linger(player, confines).await;
                 }
-                let entry = entry.get_or_insert_with(|| self.route());
-                if played >= STUCK_FRAMES {
-                    let (sign, route) = (Sign::Stuck(confines.clone()), entry.clone());
-                    self.log.sightings.push(Sighting { sign, route, witness: None });
-                    break;
-                }
+                return;
             }
-            if self.go(&player.next_move()).await && self.brief.is_guided {
+            let next = player.next_move();
+            self.style = Some(player.style());
+            if self.go(&next).await && self.brief.is_guided {
                 frames = frames.max(self.log.frames + FOLLOW_FRAMES);
+            }
+            if deaf_frames >= DEAF_FRAMES.end {
+                self.log.lingered_frames += self.log.frames - played;
             }
             if confines.add(&self.look) {
                 moved_at = self.log.frames;
             }
         }
-        self.log.tried = entry.map_or(Vec::new(), |_| confines.0);
-        self.log.lingered_frames = self.log.frames.saturating_sub(frames) * u64::from(may_linger);
+    }
+
+    /// Stays to see whether there is a way out. One tap is most often enough, as on a pause screen.
+    async fn linger(&mut self, mut player: Player, mut confines: Confines) {
+        let (entry, began, looks) = (self.route(), self.log.frames, confines.0.len());
+        self.log.tried.extend(&confines.0);
+        let mut taps = self.brief.buttons.iter().map(Player::tap);
+        while self.can_go_on() && confines.holds() && confines.0.len() < looks + ESCAPE_LOOKS {
+            if self.log.frames >= began + STUCK_FRAMES {
+                self.log.tried.extend(&confines.0[looks..]);
+                let end = Some(self.walker.clone().into());
+                self.sight(Sighting { end, ..Sighting::new(Sign::Stuck(confines), entry) });
+                break;
+            }
+            self.go(&taps.next().unwrap_or_else(|| player.next_move())).await;
+            confines.add(&self.look);
+        }
+        self.log.lingered_frames += self.log.frames - began;
     }
 
     async fn follow(&mut self, inputs: &[Input]) {
@@ -247,13 +255,15 @@ impl<'a> Walk<'a> {
         self.log.held |= self.walker.held;
         for symptom in symptoms {
             self.is_over |= symptom.is_fatal();
-            let is_code = |footprint: &&Footprint| footprint.how == Use::Code;
-            let witness = self.footprints.fresh().iter().find(is_code).map(|code| code.offset);
+            let is_new_code =
+                |it: &&Footprint| it.how == Use::Code && !self.knowledge.footprints.has(**it);
+            let witness = self.footprints.fresh().iter().find(is_new_code).map(|code| code.offset);
             if matches!(symptom, Symptom::Error(kind, _) if kind.is_runaway()) {
                 self.footprints.take_back(known);
             }
+            let end = matches!(symptom, Symptom::Stall(_)).then(|| self.walker.clone().into());
             let route = self.route();
-            self.sight(Sighting { sign: Sign::Symptom(symptom), route, witness });
+            self.sight(Sighting { sign: Sign::Symptom(symptom), route, witness, end });
         }
         let best = self.log.best.as_ref().map_or(self.knowledge.best, |(best, _)| *best);
         if let Some(score) =
@@ -276,18 +286,24 @@ impl<'a> Walk<'a> {
     }
 
     fn spot(&mut self) -> Spot {
-        Spot { route: self.route(), walker: self.walker.clone(), scene: self.scene }
+        let (route, walker, trail) = (self.route(), self.walker.clone(), self.trail.clone());
+        Spot { route, walker, trail, scene: self.scene, style: self.style }
     }
 
     async fn stop(&mut self) -> bool {
-        let mut stop = Stop { footprints: self.footprints.take_fresh(), ..Stop::default() };
-        self.met_code |= stop.footprints.iter().any(|footprint| footprint.how == Use::Code);
+        let (trail_before, position_before) = (self.trail.length(), self.look.position);
+        let footprints = self.take_new_footprints();
+        let mut stop = Stop { footprints, trail_length: self.trail.length(), ..Stop::default() };
+        self.is_worth_timing |= stop.footprints.iter().any(|footprint| footprint.how == Use::Code);
         let mut met_content = !stop.footprints.is_empty();
         if !self.is_over {
             met_content |= self.look_around(&mut stop).await;
+            self.listen_for_stutter();
             let is_new_place = self.scene.zip(stop.position).is_some_and(|at| self.meet(hash(at)));
+            let has_moved =
+                (trail_before, position_before) != (self.trail.length(), self.look.position);
             let is_new = self.read_variables(&mut stop) || is_new_place || met_content;
-            if is_new && self.brief.is_guided {
+            if (is_new || has_moved) && self.brief.is_guided {
                 stop.spot = Some(self.spot());
             }
         }
@@ -296,10 +312,33 @@ impl<'a> Walk<'a> {
         let mut with_spots: Vec<_> = stops.iter_mut().filter(|stop| stop.spot.is_some()).collect();
         if with_spots.len() > MAX_SPOTS {
             with_spots.pop();
-            let least = with_spots.into_iter().min_by_key(|stop| stop.footprints.len());
+            let least = with_spots
+                .into_iter()
+                .min_by_key(|stop| (stop.footprints.len(), stop.readings.len().min(1)));
             least.into_iter().for_each(|stop| stop.spot = None);
         }
         met_content
+    }
+
+    /// Marks all that were left since the last stop, and gives those that the search has not seen.
+    fn take_new_footprints(&mut self) -> Vec<Footprint> {
+        let mut footprints = self.footprints.take_fresh();
+        for mark in footprints.iter().copied().map(Mark::of) {
+            self.trail.add(mark);
+            self.log.marks.extend(self.marks.add(mark).then_some(mark));
+        }
+        footprints.retain(|&footprint| !self.knowledge.footprints.has(footprint));
+        footprints
+    }
+
+    /// A trip is timed if it stutters as none before it in its scene.
+    fn listen_for_stutter(&mut self) {
+        let degree = self.walker.unheard_frames() / FEWEST_DROPPED_FRAMES;
+        let stutter = hash(("stutter", self.scene, degree));
+        if degree > 0 && self.meet(stutter) {
+            self.log.tried.push(stutter);
+            self.is_worth_timing = true;
+        }
     }
 
     fn meet(&mut self, hash: u64) -> bool {
@@ -319,7 +358,8 @@ impl<'a> Walk<'a> {
         };
         let Some(identity) = &stop.scene else { return false };
         self.scene = self.knowledge.scenes.find(identity, self.scene);
-        stop.position = (self.walker.deaf_frames < DEAF_FRAMES.start).then_some(self.look.position);
+        stop.position =
+            (self.walker.deaf_frames() < DEAF_FRAMES.start).then_some(self.look.position);
         if !self.knowledge.scenes.wants_portrait(self.scene) {
             return false;
         }
@@ -336,8 +376,8 @@ impl<'a> Walk<'a> {
         if !self.brief.is_guided {
             return false;
         }
-        for reading @ (index, value) in self.ram.changes(self.walker.machine()) {
-            self.log.changed.push(index);
+        for reading @ Reading { index, value, .. } in self.ram.changes(self.walker.machine()) {
+            self.log.changed.push(reading);
             let is_new = self.knowledge.variables.worth(reading) > 0.0;
             if is_new && self.met.insert(u64::from(index) << 8 | u64::from(value)) {
                 stop.readings.push(reading);
@@ -350,34 +390,5 @@ impl<'a> Walk<'a> {
         }
         stop.score = self.walker.score(self.brief).filter(|&score| score > self.knowledge.best);
         !stop.readings.is_empty() || !stop.wanted.is_empty() || stop.score.is_some()
-    }
-
-    /// Plays the trip again as a playtest, which costs too much to do every time.
-    async fn time_frames(&mut self, from: &Spot) {
-        let inputs = self.route().inputs_after(&from.route);
-        let mut walker = from.walker.clone().in_playtest();
-        let route_to = |walker: &Walker| {
-            from.route.then(&Input::window(&inputs, 0, walker.frames - from.walker.frames))
-        };
-        let mut worst = None;
-        for buttons in each_frame(&inputs) {
-            self.log.timed_frames += 1;
-            let symptoms = walker.play(self.brief, buttons, false, None).await;
-            if symptoms.iter().any(Symptom::is_fatal) {
-                break;
-            }
-            for symptom in symptoms.into_iter().filter(Symptom::needs_playtest) {
-                let (sign, route) = (Sign::Symptom(symptom), route_to(&walker));
-                self.sight(Sighting { sign, route, witness: None });
-            }
-            let dropped = walker.dropped_frames();
-            if dropped > worst.as_ref().map_or(FEWEST_DROPPED_FRAMES - 1, |(most, _)| *most) {
-                worst = Some((dropped, route_to(&walker)));
-            }
-        }
-        if let Some((dropped, route)) = worst {
-            let witness = self.scene.map(|scene| scene as u32);
-            self.sight(Sighting { sign: Sign::Slow(dropped), route, witness });
-        }
     }
 }

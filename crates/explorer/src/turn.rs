@@ -4,10 +4,11 @@ use std::sync::{Arc, atomic::AtomicBool};
 
 use crate::{
     examine::{Examiner, Finding},
+    log::Log,
     plan::Brief,
     shrink::shrink,
     sighting::Sighting,
-    trip::{Log, Trip},
+    trip::Trip,
 };
 
 pub struct Turn {
@@ -23,8 +24,8 @@ pub(crate) enum Task {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Purpose {
-    /// It holds this many frames of the budget until it is back.
-    Search(u64),
+    /// It holds `reserved` frames of the budget until it is back. A long run has an age.
+    Search { reserved: u64, run_age: Option<u32> },
     /// It plays this piece of the plan's routes.
     Replay(usize),
 }
@@ -45,7 +46,7 @@ impl Turn {
         Outcome(match self.task {
             Task::Trip(trip, purpose) => Report::Trip(trip.play(&self.brief).await.into(), purpose),
             Task::Examine { sighting, found_after_frames } => {
-                let mut finding = examiner.examine(sighting.sign, sighting.route).await;
+                let mut finding = examiner.look_into(sighting).await;
                 finding
                     .iter_mut()
                     .for_each(|it| it.discovery.found_after_frames = found_after_frames);

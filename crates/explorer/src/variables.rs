@@ -17,8 +17,15 @@ const CALM_LOOKS: u64 = 3;
 /// Before this many changes, nothing is known of a byte's habits.
 const FEW_CHANGES: u32 = 24;
 
-/// A byte of RAM, by its index in [`Ram`], and a value.
-pub(crate) type Reading = (u32, u8);
+/// A byte of RAM that differs from the look before.
+#[derive(Clone, Copy)]
+pub(crate) struct Reading {
+    /// In [`Ram`].
+    pub index: u32,
+    pub value: u8,
+    /// It rose or fell by one.
+    pub is_step: bool,
+}
 
 /// WRAM, HRAM and the start of cartridge RAM, in a row.
 pub(crate) struct Ram(Vec<u8>);
@@ -52,7 +59,9 @@ impl Ram {
         for (block, (now, then)) in blocks.enumerate().filter(|(_, (now, then))| now != then) {
             for byte in (0..BLOCK).filter(|&byte| now[byte] != then[byte]) {
                 let index = block * BLOCK + byte;
-                changes.extend(is_variable(index).then_some((index as u32, now[byte])));
+                let (value, is_step) = (now[byte], now[byte].abs_diff(then[byte]) == 1);
+                let reading = Reading { index: index as u32, value, is_step };
+                changes.extend(is_variable(index).then_some(reading));
             }
         }
         changes
@@ -63,6 +72,7 @@ impl Ram {
 struct Byte {
     values: [u64; 4],
     changes: u32,
+    steps: u32,
 }
 
 impl Byte {
@@ -84,32 +94,42 @@ pub(crate) struct Variables {
 impl Variables {
     pub fn new(start: &Ram) -> Self {
         let mut variables = Self { bytes: vec![Byte::default(); start.0.len()], looks: 0 };
-        (0..).zip(&start.0).for_each(|(index, &value)| variables.insert((index, value)));
+        for (index, &value) in (0..).zip(&start.0) {
+            variables.insert(Reading { index, value, is_step: false });
+        }
         variables
     }
 
     /// What it would be worth to see this: nothing if it is known, or if the byte is restless.
     /// The fewer values a byte has had and the more seldom it changes, the more each one means.
-    pub fn worth(&self, (index, value): Reading) -> f32 {
+    pub fn worth(&self, reading @ Reading { index, value, .. }: Reading) -> f32 {
         let byte = &self.bytes[index as usize];
         let changes = u64::from(byte.changes.saturating_sub(FEW_CHANGES));
-        if byte.has_had(value) || changes * CALM_LOOKS > self.looks || byte.count() > MAX_VALUES {
+        let is_noise = byte.count() > MAX_VALUES && !self.is_counted(reading);
+        if byte.has_had(value) || changes * CALM_LOOKS > self.looks || is_noise {
             return 0.0;
         }
         let calm = 1.0 - (changes * CALM_LOOKS) as f32 / (self.looks + 1) as f32;
         calm * calm / (4 + byte.count()) as f32
     }
 
-    pub fn insert(&mut self, (index, value): Reading) {
+    /// Whether it is one more step of a byte that moves in steps, as a level or a score's digit does.
+    pub fn is_counted(&self, reading: Reading) -> bool {
+        let byte = &self.bytes[reading.index as usize];
+        reading.is_step && byte.steps >= byte.changes / 2
+    }
+
+    pub fn insert(&mut self, Reading { index, value, .. }: Reading) {
         self.bytes[index as usize].values[usize::from(value / 64)] |= 1 << (value % 64);
     }
 
     /// Takes in how some looks differed, each from the one before.
-    pub fn note_changes(&mut self, looks: u64, changed: &[u32]) {
+    pub fn note_changes(&mut self, looks: u64, changed: &[Reading]) {
         self.looks += looks;
-        for &index in changed {
+        for &Reading { index, is_step, .. } in changed {
             let byte = &mut self.bytes[index as usize];
             byte.changes = byte.changes.saturating_add(1);
+            byte.steps = byte.steps.saturating_add(is_step.into());
         }
     }
 }

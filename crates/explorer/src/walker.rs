@@ -5,18 +5,17 @@ use framestep_monitor::{ErrorKind, EventKind, FrameEnd, Level, Observations};
 use framestep_session::{Scout, pause};
 use framestep_types::{Buttons, Input, Location};
 
-use crate::{plan::Brief, route::each_frame};
+use crate::{plan::Brief, route::each_frame, slowdown::Misses};
 
 const FRAMES_PER_PAUSE: u64 = 4;
-/// Dropped frames are counted over a second.
-pub(crate) const SLOWDOWN_FRAMES: u32 = 60;
-/// A game that drops more in a row is loading.
-const LONGEST_STUTTER: u32 = 7;
 
 /// What one frame can show, before its cause is known.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Symptom {
     Error(ErrorKind, Location),
+    /// It has no place, since once the stack is there every push is the same error. Only a playtest
+    /// sees it.
+    StackOutsideRam,
     /// A hang that is not proved.
     Stall(Location),
     /// An `@fail`'s text less its digits, which are most often values.
@@ -30,10 +29,6 @@ impl Symptom {
     pub fn is_fatal(&self) -> bool {
         matches!(self, Self::Error(kind, _) if kind.is_fatal())
     }
-
-    pub fn needs_playtest(&self) -> bool {
-        matches!(self, Self::Error(ErrorKind::PushOutsideRam, _))
-    }
 }
 
 #[derive(Clone)]
@@ -41,14 +36,12 @@ pub(crate) struct Walker {
     scout: Scout,
     /// Since the start.
     pub frames: u64,
-    /// Since the game last read the pad.
-    pub deaf_frames: u32,
+    /// The frames on which the game did not read the pad, and in a playtest those that it dropped.
+    unheard: Misses,
+    dropped: Misses,
     /// A bit for each condition that has held, and for each that has been told of.
     pub held: u32,
     told: u32,
-    /// A bit for each recent frame that was dropped, and how many are being dropped now.
-    dropped: u64,
-    dropping: u32,
     /// The whole text of the last `@fail`.
     pub failure: String,
 }
@@ -58,11 +51,10 @@ impl Walker {
         Self {
             scout: brief.start.clone(),
             frames: 0,
-            deaf_frames: 0,
+            unheard: Misses::default(),
+            dropped: Misses::default(),
             held: 0,
             told: 0,
-            dropped: 0,
-            dropping: 0,
             failure: String::new(),
         }
     }
@@ -85,7 +77,18 @@ impl Walker {
 
     /// In a playtest, how many frames of the last second were dropped during play.
     pub fn dropped_frames(&self) -> u32 {
-        (self.dropped << (u64::BITS - SLOWDOWN_FRAMES)).count_ones()
+        if self.unheard.is_in_play() { self.dropped.count() } else { 0 }
+    }
+
+    /// A free guess at [`Self::dropped_frames`]: most games read the pad once for each frame that
+    /// they finish.
+    pub fn unheard_frames(&self) -> u32 {
+        self.unheard.count()
+    }
+
+    /// Since the game last read the pad.
+    pub fn deaf_frames(&self) -> u32 {
+        self.unheard.in_a_row()
     }
 
     pub async fn play(
@@ -100,8 +103,11 @@ impl Walker {
         }
         let seen = self.scout.play(buttons, draw, footprints);
         self.frames += 1;
-        self.deaf_frames = if seen.pad_read { 0 } else { self.deaf_frames.saturating_add(1) };
-        seen.load.iter().for_each(|load| self.time_frame(load.end()));
+        let is_lcd_on = self.machine().view().lcd_on();
+        self.unheard.note(!seen.pad_read, is_lcd_on);
+        for load in &seen.load {
+            self.dropped.note(load.end() == FrameEnd::Dropped, is_lcd_on);
+        }
         self.symptoms(brief, seen)
     }
 
@@ -117,22 +123,11 @@ impl Walker {
         framestep_media::png(self.machine().screen(), 1)
     }
 
-    fn time_frame(&mut self, end: FrameEnd) {
-        self.dropped <<= 1;
-        let run = std::mem::take(&mut self.dropping);
-        match end {
-            FrameEnd::Dropped => self.dropping = run.saturating_add(1),
-            FrameEnd::Finished if run <= LONGEST_STUTTER && self.deaf_frames <= run => {
-                self.dropped |= ((1 << run) - 1) << 1;
-            }
-            _ => {}
-        }
-    }
-
     fn symptoms(&mut self, brief: &Brief, seen: Observations) -> Vec<Symptom> {
         let mut symptoms = Vec::new();
         for error in seen.errors {
             match (error.level, error.kind) {
+                (_, ErrorKind::PushOutsideRam) => symptoms.push(Symptom::StackOutsideRam),
                 (Level::Error, kind) => symptoms.push(Symptom::Error(kind, error.location)),
                 (_, ErrorKind::Hang) => symptoms.push(Symptom::Stall(error.location)),
                 _ => {}
