@@ -12,8 +12,9 @@ use crate::{
     look::{Confines, Eye, hash},
     plan::Brief,
     route::{self, Route, each_frame},
-    sighting::{Sighting, Sign, Struggle},
+    sighting::{Sighting, Sign},
     slowdown::SLOWDOWN_FRAMES,
+    struggle::Struggle,
     walker::{Symptom, Walker},
 };
 

@@ -22,6 +22,7 @@ mod shrink;
 mod sighting;
 mod slowdown;
 mod states;
+mod struggle;
 #[cfg(test)]
 mod tests;
 mod trail;

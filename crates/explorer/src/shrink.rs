@@ -11,14 +11,15 @@ use crate::{
     examine::{Examiner, Finding},
     look::Eye,
     route::{Route, joined},
-    sighting::{Sign, Struggle},
+    sighting::Sign,
+    struggle::Struggle,
     walker::Walker,
 };
 
 /// A cut may make the finding show a little after the inputs end.
 const SLACK_FRAMES: u32 = 40;
 /// A candidate for a soft lock is tried for this long. The last is examined in full.
-const STRUGGLE_FRAMES: u64 = 900;
+const STRUGGLE_FRAMES: u64 = 1_600;
 /// A state is kept at about this many points of the route, for candidates to start from.
 const WAYPOINTS: u64 = 32;
 const SHORTEST_DETOUR: u64 = 16;
@@ -200,7 +201,8 @@ impl Shrinker<'_, '_> {
         if let (true, Sign::Stuck(confines)) = (shows, sign) {
             let struggle = Struggle::of(brief, &walker, confines.clone(), STRUGGLE_FRAMES).await;
             self.examiner.frames += struggle.frames;
-            shows = struggle.is_soft_lock();
+            // From just before the trap, some button leads to a few looks that the trap lacks.
+            shows = struggle.is_soft_lock() && struggle.confines.0.len() <= confines.0.len() + 1;
         }
         if shows && self.is_strict {
             let found =

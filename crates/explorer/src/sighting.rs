@@ -1,13 +1,10 @@
 //! Something worth a closer look, and the test of whether a route shows it.
 
-use std::collections::HashSet;
-
-use framestep_types::{Buttons, Input};
+use framestep_types::Input;
 
 use crate::{
     look::{Confines, Eye},
     plan::Brief,
-    player::Player,
     route::{Route, each_frame},
     walker::{Symptom, Walker},
 };
@@ -67,56 +64,5 @@ impl Sign {
         }
         let look = || Eye::new(&brief.game.symbols).look(walker.machine());
         matches!(self, Self::Stuck(confines) if confines.0.contains(&look().key))
-    }
-}
-
-/// What a player can make of a game that seems to be stuck.
-pub(crate) struct Struggle {
-    pub frames: u64,
-    pub confines: Confines,
-    /// What was on the screen that would not have been without the buttons. Leaves fall either way,
-    /// but in a small room the player is all over it.
-    effects: HashSet<u64>,
-    pub was_heard: bool,
-    pub has_crashed: bool,
-}
-
-impl Struggle {
-    /// Enough for a jump in a pit.
-    const MOST_EFFECTS: usize = 40;
-
-    /// Plays on a copy for `frames`, or until it is heard and gets away.
-    pub async fn of(brief: &Brief, from: &Walker, confines: Confines, frames: u64) -> Self {
-        let (mut walker, mut idler) = (from.clone(), from.clone());
-        let (mut player, eye) = (Player::new(frames, brief.buttons), Eye::new(&brief.game.symbols));
-        let effects = HashSet::new();
-        let mut it = Self { frames: 0, confines, effects, was_heard: false, has_crashed: false };
-        while walker.frames - from.frames < frames
-            && !it.has_crashed
-            && (it.is_confined() || !it.was_heard)
-        {
-            for buttons in each_frame(&player.next_move()) {
-                let symptoms = walker.play(brief, buttons, false, None).await;
-                it.has_crashed |= symptoms.iter().any(Symptom::is_fatal);
-                it.was_heard |= walker.deaf_frames() == 0;
-            }
-            let look = eye.look(walker.machine());
-            it.confines.add(&look);
-            while it.is_confined() && idler.frames < walker.frames {
-                idler.play(brief, Buttons::NONE, false, None).await;
-            }
-            if it.is_confined() {
-                it.effects.extend(look.differences(&eye.look(idler.machine())));
-            }
-        }
-        Self { frames: walker.frames + idler.frames - 2 * from.frames, ..it }
-    }
-
-    fn is_confined(&self) -> bool {
-        self.confines.holds() && self.effects.len() <= Self::MOST_EFFECTS
-    }
-
-    pub fn is_soft_lock(&self) -> bool {
-        self.was_heard && self.is_confined() && !self.has_crashed
     }
 }
