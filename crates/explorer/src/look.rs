@@ -135,6 +135,11 @@ impl Confines {
         self.0.iter().any(|key| other.0.contains(key))
     }
 
+    /// One more look may be a frame of an animation.
+    pub fn is_as_tight_as(&self, earlier: &Self) -> bool {
+        self.0.len() <= earlier.0.len() + 1
+    }
+
     pub fn holds(&self) -> bool {
         self.0.len() <= Self::MOST
     }

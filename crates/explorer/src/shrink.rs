@@ -56,8 +56,12 @@ pub(crate) async fn shrink(
     shortest
 }
 
-fn is_same(one: &Finding, other: &Finding) -> bool {
-    one.discovery.key == other.discovery.key || matches!(one.sign, Sign::Stuck(_))
+fn is_same(shrunk: &Finding, original: &Finding) -> bool {
+    match (&shrunk.sign, &original.sign) {
+        // From just before a trap, some button leads to a few looks that the trap lacks.
+        (Sign::Stuck(now), Sign::Stuck(before)) => now.is_as_tight_as(before),
+        _ => shrunk.discovery.key == original.discovery.key,
+    }
 }
 
 struct Shrinker<'a, 'b> {
@@ -201,8 +205,7 @@ impl Shrinker<'_, '_> {
         if let (true, Sign::Stuck(confines)) = (shows, sign) {
             let struggle = Struggle::of(brief, &walker, confines.clone(), STRUGGLE_FRAMES).await;
             self.examiner.frames += struggle.frames;
-            // From just before the trap, some button leads to a few looks that the trap lacks.
-            shows = struggle.is_soft_lock() && struggle.confines.0.len() <= confines.0.len() + 1;
+            shows = struggle.is_soft_lock() && struggle.confines.is_as_tight_as(confines);
         }
         if shows && self.is_strict {
             let found =

@@ -66,7 +66,7 @@ fn secrets_in(found: &v1::Discoveries) -> Vec<Secret> {
 
 #[test]
 fn with_no_hint_it_finds_eight_kinds_of_bug_and_names_their_functions() {
-    let found = search(SECRETS, &budget(400_000, 1));
+    let found = search(SECRETS, &budget(300_000, 2));
     let secrets = secrets_in(&found);
     assert!(found.faults.len() >= 8 && secrets.contains(&CHEAT_CODE), "{secrets:?}");
     for fault in &found.faults {
