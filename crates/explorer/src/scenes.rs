@@ -11,7 +11,7 @@ use crate::{
 };
 
 pub(crate) const MAX_SCENES: usize = 512;
-/// A scene fades in, so the fullest of its first few pictures is kept.
+/// A scene fades in, so the last full one of its first few pictures is kept.
 const SITTINGS: u32 = 8;
 
 #[derive(Clone)]
@@ -78,7 +78,8 @@ impl Scenes {
         };
         let scene = &mut self.0[index];
         scene.sittings += 1;
-        if portrait.png.len() > scene.portrait.png.len() {
+        // A fade changes only the colours, and so hardly the size.
+        if 100 * portrait.png.len() >= 97 * scene.portrait.png.len() {
             scene.portrait = portrait;
         }
         index
