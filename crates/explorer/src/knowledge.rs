@@ -6,6 +6,7 @@ use framestep_debugger::footprints_for;
 use framestep_gameboy::Footprints;
 
 use crate::{
+    pages::Pages,
     plan::Brief,
     scenes::Scenes,
     variables::{Ram, Variables},
@@ -28,7 +29,7 @@ impl Knowledge {
             footprints: Arc::new(footprints_for(&brief.game)),
             variables: Arc::new(Variables::new(&Ram::of(brief.start.machine()))),
             scenes: Arc::default(),
-            visits: Arc::new(Visits(vec![0; Visits::SLOTS])),
+            visits: Arc::new(Visits(Pages::new(Visits::SLOTS))),
             best: f64::NEG_INFINITY,
         }
     }
@@ -36,7 +37,7 @@ impl Knowledge {
 
 /// How many trips have met each hash. Hashes share slots, so that it never grows.
 #[derive(Clone)]
-pub(crate) struct Visits(Vec<u8>);
+pub(crate) struct Visits(Pages<u8, 2048>);
 
 impl Visits {
     const SLOTS: usize = 1 << 18;

@@ -122,7 +122,7 @@ impl Shrinker<'_, '_> {
             }
             if self.replace(from, to, &[]).await {
                 looks = self.looks().await;
-                let moved = |frame: u64| frame - frame.clamp(from, to) + from;
+                let moved = |frame: u64| frame + from - frame.clamp(from, to);
                 failed = failed.iter().map(|&(a, b)| (moved(a), moved(b))).collect();
                 failed.retain(|(a, b)| a < b);
             } else {

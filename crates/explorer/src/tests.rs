@@ -4,8 +4,8 @@ use std::{collections::VecDeque, sync::Arc};
 
 use framestep_api::v1;
 use framestep_demo::{
-    Build, HEALTHY, MOVED, SECRETS, WINNING_ROUTE,
-    secrets::{self, CHEAT_CODE, PLANTED, Secret},
+    Build, HEALTHY, MOVED, SECRETS,
+    secrets::{self, CHEAT_CODE, PLANTED, STUCK_IN_TREE, Secret},
 };
 use framestep_gameboy::{Boot, Rom};
 use framestep_session::{Game, Session, complete};
@@ -69,6 +69,7 @@ fn with_no_hint_it_finds_eight_kinds_of_bug_and_names_their_functions() {
     let found = search(SECRETS, &budget(300_000, 2));
     let secrets = secrets_in(&found);
     assert!(found.faults.len() >= 8 && secrets.contains(&CHEAT_CODE), "{secrets:?}");
+    assert!(secrets.contains(&STUCK_IN_TREE) && found.suspicions.len() == 1);
     for fault in &found.faults {
         let secret = PLANTED.iter().find(|secret| secret.kind == fault.kind).unwrap();
         assert!(secret.kind == "fail" || fault.sentence.contains(secret.function), "{fault:?}");
@@ -88,18 +89,16 @@ fn random_play_misses_what_a_tenth_of_its_budget_finds_with_guidance() {
 
 #[test]
 fn each_planted_bug_is_told_as_its_kind_once_a_route_leads_to_it() {
-    for &secret in PLANTED {
+    // Only play can show that a game is stuck.
+    for &secret in PLANTED.iter().filter(|&&secret| secret != STUCK_IN_TREE) {
         let wait = if secret.stops_the_game() { " none:600" } else { "" };
-        // A game is only suspected of being stuck once it has shown that it has more to it.
-        let tour = from_title(WINNING_ROUTE);
-        let routes = [from_title(&(secret.route() + wait)), tour].concat();
-        let frames = if secret.kind == "soft_lock" { 100_000 } else { 1 };
+        let routes = from_title(&(secret.route() + wait));
         let invariants = vec![secrets::INVARIANT.into()];
-        let plan = v1::ExplorationPlan { routes, invariants, ..budget(frames, 1) };
+        let plan = v1::ExplorationPlan { routes, invariants, ..budget(1, 1) };
         let found = search_and_shrink(SECRETS, &plan);
         let discovery = discovery_of(&found, secret).unwrap_or_else(|| panic!("{secret:?}"));
         let is_named = discovery.sentence.contains(secret.function);
-        assert!(is_named || ["fail", "soft_lock"].contains(&secret.kind), "{}", discovery.sentence);
+        assert!(is_named || secret.kind == "fail", "{}", discovery.sentence);
     }
 }
 

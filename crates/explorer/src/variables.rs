@@ -3,6 +3,8 @@
 use framestep_gameboy::Machine;
 use framestep_types::Region;
 
+use crate::pages::Pages;
+
 /// Games that have more keep pictures or saves in the rest.
 const CARTRIDGE_BYTES: usize = 0x2000;
 const OAM_DMA: u16 = 0xFF46;
@@ -87,13 +89,13 @@ impl Byte {
 
 #[derive(Clone)]
 pub(crate) struct Variables {
-    bytes: Vec<Byte>,
+    bytes: Pages<Byte, 128>,
     looks: u64,
 }
 
 impl Variables {
     pub fn new(start: &Ram) -> Self {
-        let mut variables = Self { bytes: vec![Byte::default(); start.0.len()], looks: 0 };
+        let mut variables = Self { bytes: Pages::new(start.0.len()), looks: 0 };
         for (index, &value) in (0..).zip(&start.0) {
             variables.insert(Reading { index, value, is_step: false });
         }

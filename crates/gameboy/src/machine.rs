@@ -117,15 +117,12 @@ impl Machine {
         listener: &mut dyn Probe,
         footprints: &mut Footprints,
     ) {
-        // Inside the probe, the set is one pointer nearer to every instruction.
-        let inline = std::mem::take(footprints);
-        let mut probe = RareHooks { listener, pad_was_read: false, inline };
-        self.run_frame(draw, &mut probe);
-        *footprints = probe.inline;
+        let inline = crate::footprints::Runs::new(footprints);
+        self.run_frame(draw, &mut RareHooks { listener, pad_was_read: false, inline });
     }
 
     /// `run_frame` several times slower, telling of all but `vblank`, `lcd_on`, `vram_dma`, `jump`,
-    /// `rom_read`, `countdown` and the `examine` hooks. It too is compiled in this crate.
+    /// `leave`, `begin_slice`, `rom_read`, `countdown` and the `examine` hooks. It too is compiled in this crate.
     #[inline(never)]
     pub fn run_traced_frame(&mut self, draw: bool, listener: &mut dyn Probe) {
         self.run_frame(draw, &mut TracingHooks { listener });

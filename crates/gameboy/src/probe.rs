@@ -35,6 +35,15 @@ pub trait Probe {
     #[inline(always)]
     fn instruction(&mut self, view: &View, pc: u16, opcode: u8) {}
 
+    /// The CPU is about to run one instruction or more from the view's PC, with no interrupt between.
+    #[inline(always)]
+    fn begin_slice(&mut self, view: &View) {}
+
+    /// It has run straight on up to the view's PC, and goes on at `target`: after any jump, call or
+    /// return, and at the end of a slice.
+    #[inline(always)]
+    fn leave(&mut self, view: &View, target: u16) {}
+
     /// An instruction reads ROM as data, while no OAM DMA may hold the bus.
     #[inline(always)]
     fn rom_read(&mut self, view: &View, address: u16) {}
@@ -150,7 +159,7 @@ pub struct NoProbe;
 impl Probe for NoProbe {}
 
 /// Passes on the hooks that games seldom reach, so one compiled CPU serves every such listener.
-/// `inline` gets the two hooks that coverage needs.
+/// `inline` gets the hooks that coverage needs.
 pub(crate) struct RareHooks<'a, P> {
     pub listener: &'a mut dyn Probe,
     pub pad_was_read: bool,
@@ -158,23 +167,21 @@ pub(crate) struct RareHooks<'a, P> {
 }
 
 macro_rules! pass_on {
-    ($($hook:ident($($argument:ident: $type:ty),*);)*) => {$(
+    ($to:ident: $($hook:ident($($argument:ident: $type:ty),*);)*) => {$(
         #[inline(always)]
         fn $hook(&mut self, view: &View, $($argument: $type),*) {
-            self.listener.$hook(view, $($argument),*);
+            self.$to.$hook(view, $($argument),*);
         }
     )*};
 }
 
 impl<P: Probe> Probe for RareHooks<'_, P> {
-    #[inline(always)]
-    fn instruction(&mut self, view: &View, pc: u16, opcode: u8) {
-        self.inline.instruction(view, pc, opcode);
-    }
-
-    #[inline(always)]
-    fn rom_read(&mut self, view: &View, address: u16) {
-        self.inline.rom_read(view, address);
+    pass_on! { inline:
+        begin_slice();
+        leave(target: u16);
+        bank_switch(bank: u16);
+        countdown(from: u16, rounds: u8);
+        rom_read(address: u16);
     }
 
     #[inline(always)]
@@ -184,10 +191,15 @@ impl<P: Probe> Probe for RareHooks<'_, P> {
         }
     }
 
-    pass_on! {
+    #[inline(always)]
+    fn lock(&mut self, view: &View, lock: Lock) {
+        self.inline.lock(view, lock);
+        self.listener.lock(view, lock);
+    }
+
+    pass_on! { listener:
         lcd_off(in_vblank: bool);
         serial(byte: u8);
-        lock(lock: Lock);
         breakpoint(pc: u16);
         debug_message(pc: u16);
         rst38(pc: u16);
@@ -201,7 +213,7 @@ pub(crate) struct TracingHooks<'a> {
 }
 
 impl Probe for TracingHooks<'_> {
-    pass_on! {
+    pass_on! { listener:
         instruction(pc: u16, opcode: u8);
         write(write: Write);
         disabled_cartridge_ram(address: u16, is_write: bool);

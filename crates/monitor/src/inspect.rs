@@ -189,18 +189,17 @@ pub fn tile_map(machine: &Machine) -> TileMap {
         [LCDC, 0xFF42, 0xFF43, 0xFF4A, 0xFF4B].map(|at| machine.peek_mapped(at));
     let window =
         (control & 0x20 != 0 && wx < 167 && wy < 144).then_some((i16::from(wx) - 7, i16::from(wy)));
-    let address = |x: i16, y: i16| {
+    let offset = |x: i16, y: i16| {
         let (map_bit, x, y) = match window {
             Some((left, top)) if x >= left && y >= top => (0x40, x - left, y - top),
             _ => (0x08, x + i16::from(scroll_x), y + i16::from(scroll_y)),
         };
-        (if control & map_bit == 0 { 0x9800 } else { 0x9C00 })
-            + (y / 8 % 32 * 32 + x / 8 % 32) as u16
+        (if control & map_bit == 0 { 0 } else { 0x400 }) + (y / 8 % 32 * 32 + x / 8 % 32) as usize
     };
-    let grid = |bank| {
-        let cell = |column: i16, row: i16| {
-            machine.peek(Location { bank, address: address(8 * column + 4, 8 * row + 4) })
-        };
+    let grid = |bank: usize| {
+        let maps = machine.read_region(Region::Vram, bank * 0x2000 + 0x1800, 0x800);
+        let maps = maps.expect("each bank of VRAM ends with the two maps");
+        let cell = |column: i16, row: i16| maps[offset(8 * column + 4, 8 * row + 4)];
         (0..18).map(|row| (0..20).map(|column| cell(column, row)).collect()).collect()
     };
     let tile_data = if control & 0x10 == 0 { 0x9000 } else { 0x8000 };

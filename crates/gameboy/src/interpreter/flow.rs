@@ -65,10 +65,16 @@ impl<P: Probe> Core<'_, '_, P> {
     }
 
     #[inline(always)]
+    fn go_to(&mut self, target: u16) {
+        tell!(self.leave(target));
+        self.jump(target);
+    }
+
+    #[inline(always)]
     fn branch(&mut self, target: u16) {
         self.idle();
         let examine = tell!(self.jump(self.instruction(), target));
-        self.jump(target);
+        self.go_to(target);
         if examine {
             self.call_out(|context, board| context.examine_jump(board));
         }
@@ -93,14 +99,14 @@ impl<P: Probe> Core<'_, '_, P> {
     #[inline(always)]
     pub(super) fn jump_to_hl(&mut self) {
         tell!(self.computed_jump(self.hl));
-        self.jump(self.hl);
+        self.go_to(self.hl);
     }
 
     #[inline(always)]
     fn call(&mut self, target: u16) {
         self.push(self.pc as u16);
         tell!(self.call(target, self.board.cpu.sp));
-        self.jump(target);
+        self.go_to(target);
     }
 
     #[inline(always)]
@@ -124,7 +130,7 @@ impl<P: Probe> Core<'_, '_, P> {
         let target = self.pop();
         self.idle();
         tell!(self.ret(self.board.cpu.sp));
-        self.jump(target);
+        self.go_to(target);
     }
 
     #[inline(always)]

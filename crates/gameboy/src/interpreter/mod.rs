@@ -5,7 +5,7 @@ mod access;
 mod execute;
 mod flow;
 
-use access::{Context, Core};
+use access::{Context, Core, tell};
 use framestep_types::DOTS_PER_FRAME;
 
 use crate::{
@@ -62,7 +62,9 @@ impl Board {
         });
         let context = &mut Context::new(self, rom, probe);
         let mut core = Core::new(self, context);
+        tell!(core.begin_slice());
         core.run();
+        tell!(core.leave(core.pc as u16));
         core.finish();
         if after_halt_bug && context.suspended == Some(Activity::Locked) {
             // PC steps back onto an undefined opcode, but never passed this one.

@@ -4,7 +4,7 @@ use ciborium::Value;
 use framestep_types::{Buttons, Digest};
 
 use super::{probes::Log, *};
-use crate::{MAX_FRAME_DOTS, Snapshot, SoundSink};
+use crate::{Footprints, MAX_FRAME_DOTS, NoProbe, Snapshot, SoundSink, Use};
 
 const SEEDS: u64 = 60;
 const UNDEFINED: [u8; 11] = [0xD3, 0xDB, 0xDD, 0xE3, 0xE4, 0xEB, 0xEC, 0xED, 0xF4, 0xFC, 0xFD];
@@ -214,4 +214,33 @@ fn revision_1_plays_these_programs_to_these_digests() {
     }
     let all = Digest::of(digests.as_flattened()).to_string();
     assert_eq!((crate::EMULATION_REVISION, &*all), (1, "2cce98f0321a3c151080035957a770cb"));
+}
+
+#[test]
+fn noting_code_by_the_run_gives_what_noting_each_instruction_does() {
+    for seed in 0..SEEDS {
+        let random = &mut Random(seed);
+        // Jumps of every kind, bank switches and HALT bugs, but no DMA to change what is fetched.
+        let mut image = noise(random, 0x2_0000);
+        let is_unwanted =
+            |byte: u8| UNDEFINED.contains(&byte) || [0xE0, 0xE2, 0xFF].contains(&byte);
+        image.iter_mut().filter(|byte| is_unwanted(**byte)).for_each(|byte| *byte = 0);
+        image[0] = 0xC9;
+        for mut by_run in [busy_machine(seed), boot(image, random.pick(&MODELS))] {
+            let mut by_instruction = by_run.clone();
+            let mut runs = Footprints::new(by_run.rom(), 0..0);
+            let mut instructions = runs.clone();
+            for _ in 0..4 {
+                by_run.run_covered_frame(false, &mut NoProbe, &mut runs);
+                by_instruction.run_frame(false, &mut instructions);
+                // Only a crashed CPU runs on from FFFF to 0000, and that is not noted.
+                let [runs, instructions] = [&runs, &instructions].map(|it| it.bitmap(Use::Code));
+                assert!(
+                    runs[0] | 1 == instructions[0] | 1 && runs[1..] == instructions[1..],
+                    "{seed}"
+                );
+            }
+            assert!(runs.count(Use::Code) > 0);
+        }
+    }
 }

@@ -1,8 +1,11 @@
 //! Which bytes of the ROM a game has used, and how.
 
+mod runs;
+
 use std::{hint::cold_path, ops::Range};
 
 use framestep_types::Location;
+pub(crate) use runs::Runs;
 
 use crate::{Probe, Rom, View};
 
@@ -35,6 +38,8 @@ pub struct Footprints {
     rom_bytes: usize,
     script_engine: Range<u16>,
     fresh: Vec<Footprint>,
+    /// By address. Empty until a frame has been covered.
+    runs: Vec<runs::Noted>,
 }
 
 impl Footprints {
@@ -42,7 +47,8 @@ impl Footprints {
     pub fn new(rom: &Rom, script_engine: Range<u16>) -> Self {
         let rom_bytes = rom.banks() * BANK_BYTES;
         let uses = if script_engine.is_empty() { 2 } else { 3 };
-        Self { bits: vec![0; uses * rom_bytes / 8].into(), rom_bytes, script_engine, fresh: vec![] }
+        let bits = vec![0; uses * rom_bytes / 8].into();
+        Self { bits, rom_bytes, script_engine, ..Self::default() }
     }
 
     /// A bit for each byte of the ROM, lowest first.
@@ -83,6 +89,7 @@ impl Footprints {
 
     /// Removes all but the first `kept` fresh ones. A crashed CPU runs bytes that are no code.
     pub fn take_back(&mut self, kept: usize) {
+        self.runs.clear();
         for footprint in self.fresh.split_off(kept) {
             let (index, mask) = self.bit(footprint);
             self.bits[index] &= !mask;
@@ -90,8 +97,7 @@ impl Footprints {
     }
 
     #[inline(always)]
-    fn note(&mut self, how: Use, view: &View, address: u16) {
-        let bank = view.board.cartridge.rom_banks[usize::from(address >> 14 & 1)];
+    fn note(&mut self, how: Use, bank: u16, address: u16) {
         let footprint = Footprint { how, offset: self.offset(bank, address) };
         if !self.has(footprint) {
             cold_path();
@@ -117,17 +123,26 @@ impl Footprints {
     }
 }
 
+#[inline(always)]
+fn mapped_bank(view: &View, address: u16) -> u16 {
+    view.board.cartridge.rom_banks[usize::from(address >> 14 & 1)]
+}
+
 impl Probe for Footprints {
     #[inline(always)]
     fn instruction(&mut self, view: &View, pc: u16, _: u8) {
         if pc < 0x8000 {
-            self.note(Use::Code, view, pc);
+            self.note(Use::Code, mapped_bank(view, pc), pc);
         }
     }
 
     #[inline(always)]
     fn rom_read(&mut self, view: &View, address: u16) {
         let is_script = self.script_engine.contains(&view.instruction);
-        self.note(if is_script { Use::Script } else { Use::Data }, view, address);
+        self.note(
+            if is_script { Use::Script } else { Use::Data },
+            mapped_bank(view, address),
+            address,
+        );
     }
 }
