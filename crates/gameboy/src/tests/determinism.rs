@@ -220,25 +220,27 @@ fn revision_1_plays_these_programs_to_these_digests() {
 fn noting_code_by_the_run_gives_what_noting_each_instruction_does() {
     for seed in 0..SEEDS {
         let random = &mut Random(seed);
-        // Jumps of every kind, bank switches and HALT bugs, but no DMA to change what is fetched.
+        // Jumps of every kind, bank switches and HALT bugs.
         let mut image = noise(random, 0x2_0000);
         let is_unwanted =
             |byte: u8| UNDEFINED.contains(&byte) || [0xE0, 0xE2, 0xFF].contains(&byte);
         image.iter_mut().filter(|byte| is_unwanted(**byte)).for_each(|byte| *byte = 0);
-        image[0] = 0xC9;
-        for mut by_run in [busy_machine(seed), boot(image, random.pick(&MODELS))] {
-            let mut by_instruction = by_run.clone();
+        // A CPU that runs on from FFFF has crashed, and is not noted until it has jumped again.
+        image[..3].fill(0xC9);
+        let noisy = boot(image, random.pick(&MODELS));
+        for (mut by_run, is_noise) in [(busy_machine(seed), false), (noisy, true)] {
+            let (mut by_instruction, dma) = (by_run.clone(), by_run.peek_mapped(0xFF46));
             let mut runs = Footprints::new(by_run.rom(), 0..0);
             let mut instructions = runs.clone();
             for _ in 0..4 {
                 by_run.run_covered_frame(false, &mut NoProbe, &mut runs);
                 by_instruction.run_frame(false, &mut instructions);
-                // Only a crashed CPU runs on from FFFF to 0000, and that is not noted.
+                // So has one that fetches a DMA's bytes.
+                if is_noise && by_run.peek_mapped(0xFF46) != dma {
+                    break;
+                }
                 let [runs, instructions] = [&runs, &instructions].map(|it| it.bitmap(Use::Code));
-                assert!(
-                    runs[0] | 1 == instructions[0] | 1 && runs[1..] == instructions[1..],
-                    "{seed}"
-                );
+                assert!(runs[1..] == instructions[1..], "seed {seed}");
             }
             assert!(runs.count(Use::Code) > 0);
         }
