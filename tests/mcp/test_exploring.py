@@ -43,14 +43,18 @@ def test_the_way_to_a_goal_is_played_again_on_a_new_build(
     played = agent("emulator_play")
 
     assert played["frame"] == goal["frames"]
-    assert agent("emulator_debug", variableNames=["player_x"])["variables"]["player_x"]["value"] > 60
+    assert (
+        agent("emulator_debug", variableNames=["player_x"])["variables"]["player_x"]["value"] > 60
+    )
     with workspace.serve() as later:
         assert later("emulator_fork", checkpointId=saved)["sessions"][0]["frame"] == goal["frames"]
 
 
 def test_one_that_runs_is_polled_forked_and_stopped(workspace: Workspace, agent: Agent) -> None:
     rom = workspace.build("healthy")
-    reply = agent("emulator_explore", romPath=rom, seconds=3_600, goals=["lives > 9"], waitSeconds=0)
+    reply = agent(
+        "emulator_explore", romPath=rom, seconds=3_600, goals=["lives > 9"], waitSeconds=0
+    )
     while len(reply["scenes"]) < 2:
         reply = agent("emulator_exploration", waitSeconds=1)
     assert (reply["state"], reply["goalsNotReached"]) == ("searching", ["lives > 9"])

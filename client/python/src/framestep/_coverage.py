@@ -4,9 +4,9 @@ import gzip
 from dataclasses import dataclass
 
 from . import v1
+from ._config import FilePath
 from ._errors import InvalidError
 from ._files import open_sink
-from ._config import FilePath
 
 FORMAT = b"framestep coverage 1\n"
 
