@@ -10,10 +10,10 @@ use framestep_types::{Buttons, Input, Location};
 
 use crate::{
     look::{Confines, Eye, hash},
+    misses::SLOWDOWN_FRAMES,
     plan::Brief,
     route::{self, Route, each_frame},
     sighting::{Sighting, Sign},
-    slowdown::SLOWDOWN_FRAMES,
     struggle::Struggle,
     walker::{Symptom, Walker},
 };

@@ -12,6 +12,7 @@ mod legs;
 mod log;
 mod look;
 mod merge;
+mod misses;
 mod pages;
 mod plan;
 mod player;

@@ -5,7 +5,7 @@ use framestep_monitor::{ErrorKind, EventKind, FrameEnd, Level, Observations};
 use framestep_session::{Scout, pause};
 use framestep_types::{Buttons, Input, Location};
 
-use crate::{plan::Brief, route::each_frame, slowdown::Misses};
+use crate::{misses::Misses, plan::Brief, route::each_frame};
 
 const FRAMES_PER_PAUSE: u64 = 4;
 

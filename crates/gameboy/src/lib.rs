@@ -18,6 +18,7 @@ mod ppu;
 mod probe;
 mod rom;
 mod rtc;
+mod runs;
 mod serial;
 mod shared;
 mod snapshot;

@@ -117,7 +117,7 @@ impl Machine {
         listener: &mut dyn Probe,
         footprints: &mut Footprints,
     ) {
-        let inline = crate::footprints::Runs::new(footprints);
+        let inline = crate::runs::Runs::new(footprints);
         self.run_frame(draw, &mut RareHooks { listener, pad_was_read: false, inline });
     }
 

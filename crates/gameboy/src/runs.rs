@@ -2,17 +2,12 @@
 
 use std::hint::cold_path;
 
-use super::{BANK_BYTES, Footprints, Use};
-use crate::{Instruction, Lock, Probe, View};
+use crate::{
+    Instruction, Lock, Probe, Rom, View,
+    footprints::{BANK_BYTES, Footprints, Noted, Use},
+};
 
 const ROM_END: u16 = 0x8000;
-
-/// The longest run that has been noted from some address.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Noted {
-    bank: u16,
-    end: u16,
-}
 
 pub(crate) struct Runs<'a> {
     footprints: &'a mut Footprints,
@@ -48,7 +43,7 @@ impl<'a> Runs<'a> {
     }
 
     #[inline(never)]
-    fn note_run(&mut self, rom: &crate::Rom, end: u16) {
+    fn note_run(&mut self, rom: &Rom, end: u16) {
         let mut address = self.start;
         while address < end.min(ROM_END) {
             self.note_one(address);

@@ -1,15 +1,12 @@
 //! Which bytes of the ROM a game has used, and how.
 
-mod runs;
-
 use std::{hint::cold_path, ops::Range};
 
 use framestep_types::Location;
-pub(crate) use runs::Runs;
 
 use crate::{Probe, Rom, View};
 
-const BANK_BYTES: usize = 0x4000;
+pub(crate) const BANK_BYTES: usize = 0x4000;
 
 /// A way to use a byte of the ROM.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -29,6 +26,13 @@ pub struct Footprint {
     pub offset: u32,
 }
 
+/// The longest straight run that has been noted from some address.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Noted {
+    pub bank: u16,
+    pub end: u16,
+}
+
 /// A set of footprints, which [`Machine::run_covered_frame`](crate::Machine::run_covered_frame) adds to.
 #[derive(Debug, Clone, Default)]
 pub struct Footprints {
@@ -39,7 +43,7 @@ pub struct Footprints {
     script_engine: Range<u16>,
     fresh: Vec<Footprint>,
     /// By address. Empty until a frame has been covered.
-    runs: Vec<runs::Noted>,
+    pub(crate) runs: Vec<Noted>,
 }
 
 impl Footprints {
@@ -97,7 +101,7 @@ impl Footprints {
     }
 
     #[inline(always)]
-    fn note(&mut self, how: Use, bank: u16, address: u16) {
+    pub(crate) fn note(&mut self, how: Use, bank: u16, address: u16) {
         let footprint = Footprint { how, offset: self.offset(bank, address) };
         if !self.has(footprint) {
             cold_path();
