@@ -51,24 +51,25 @@ def test_the_way_to_a_goal_is_played_again_on_a_new_build(
 
 
 def test_one_that_runs_is_polled_forked_and_stopped(workspace: Workspace, agent: Agent) -> None:
-    rom = workspace.build("healthy")
+    rom = workspace.build("secrets")
     reply = agent(
         "emulator_explore", romPath=rom, seconds=3_600, goals=["lives > 9"], waitSeconds=0
     )
-    while len(reply["scenes"]) < 2:
+    while len(reply["findings"]) < 2:
         reply = agent("emulator_exploration", waitSeconds=1)
     assert (reply["state"], reply["goalsNotReached"]) == ("searching", ["lives > 9"])
 
-    scene = agent("emulator_fork", at=reply["scenes"][1], count=2)
+    scene = agent("emulator_fork", at=reply["scenes"][0], count=2)
     state = agent("emulator_fork", at=f"state-{reply['states']}", exploration=reply["exploration"])
     ended(agent, agent("emulator_exploration", action="stop"))
     short = agent("emulator_exploration", limit=1)
 
     assert len({each["stateDigest"] for each in scene["sessions"]}) == 1
-    frames = sum(int(held.partition(":")[2]) for held in state["route"].split())
-    assert state["sessions"][0]["frame"] == frames > 0
+    frames = sum(int(held.partition(":")[2]) for held in scene["route"].split())
+    assert scene["sessions"][0]["frame"] == frames > 0
+    assert state["sessions"][0]["frame"] > 0
     assert len(agent("emulator_status")["openSessions"]) == 3
-    assert len(short["scenes"]) == 1 and short["omittedScenes"] > 0
+    assert len(short["findings"]) == 1 and short["omittedFindings"] > 0
 
 
 def test_mistakes_are_named(workspace: Workspace, agent: Agent) -> None:
