@@ -50,12 +50,16 @@ def test_the_way_to_a_goal_is_played_again_on_a_new_build(
         assert later("emulator_fork", checkpointId=saved)["sessions"][0]["frame"] == goal["frames"]
 
 
+def names(reply):
+    return [finding["name"] for finding in reply["findings"]]
+
+
 def test_one_that_runs_is_polled_forked_and_stopped(workspace: Workspace, agent: Agent) -> None:
     rom = workspace.build("secrets")
     reply = agent(
         "emulator_explore", romPath=rom, seconds=3_600, goals=["lives > 9"], waitSeconds=0
     )
-    while len(reply["findings"]) < 2:
+    while "fault-2" not in names(reply):
         reply = agent("emulator_exploration", waitSeconds=1)
     assert (reply["state"], reply["goalsNotReached"]) == ("searching", ["lives > 9"])
 
@@ -69,7 +73,8 @@ def test_one_that_runs_is_polled_forked_and_stopped(workspace: Workspace, agent:
     assert scene["sessions"][0]["frame"] == frames > 0
     assert state["sessions"][0]["frame"] > 0
     assert len(agent("emulator_status")["openSessions"]) == 3
-    assert len(short["findings"]) == 1 and short["omittedFindings"] > 0
+    assert "fault-1" in names(short) and "fault-2" not in names(short)
+    assert short["omittedFindings"] > 0
 
 
 def test_mistakes_are_named(workspace: Workspace, agent: Agent) -> None:
