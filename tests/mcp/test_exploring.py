@@ -50,7 +50,7 @@ def test_the_way_to_a_goal_is_played_again_on_a_new_build(
         assert later("emulator_fork", checkpointId=saved)["sessions"][0]["frame"] == goal["frames"]
 
 
-def names(reply):
+def names(reply: Reply) -> list[str]:
     return [finding["name"] for finding in reply["findings"]]
 
 
