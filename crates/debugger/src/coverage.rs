@@ -79,9 +79,8 @@ impl Watcher for Surveyor {
         let mut errors = seen.errors.iter().filter(|error| error.level == Level::Error);
         if errors.any(|error| error.kind.is_runaway()) {
             self.has_crashed = true;
-            self.footprints.take_back(0);
+            self.footprints.take_back();
         } else if counts {
-            self.footprints.take_fresh();
             let scene = self.monitor.symbols().scene(&MachineMemory::of(machine));
             self.scenes.extend(scene.filter(|&scene| !self.scenes.contains(scene)).map(Into::into));
         }

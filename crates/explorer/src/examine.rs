@@ -6,7 +6,7 @@ use framestep_api::v1;
 use framestep_debugger::{DEFAULT_MAX_FRAMES, Debugger, Source, Stretch, place_to_wire};
 use framestep_monitor::{ErrorKind, MachineMemory, Profiler};
 use framestep_session::{Action, pause};
-use framestep_types::{Buttons, Input, Location};
+use framestep_types::{Input, Location};
 
 use crate::{
     look::{Confines, Eye, hash},
@@ -88,7 +88,8 @@ impl Examiner<'_> {
                 discovery("fail", text, said.trim_end().into())
             }
             &mut Sign::Symptom(Symptom::Broken(index)) => {
-                if self.is_running_away(walker.clone()).await {
+                self.frames += RUNAWAY_FRAMES;
+                if walker.runs_away(brief, RUNAWAY_FRAMES).await {
                     return None;
                 }
                 self.broken(&inputs, index).await
@@ -165,18 +166,6 @@ impl Examiner<'_> {
         };
         let found = discovery(kind, &format!("{}:{}", cause.bank, cause.address), sentence);
         v1::Discovery { fault, cause: Some(cause), ..found }
-    }
-
-    /// A CPU that has run away may write anywhere before it dies.
-    async fn is_running_away(&mut self, mut walker: Walker) -> bool {
-        let is_crash = |it: &Symptom| matches!(it, Symptom::Error(kind, _) if kind.is_runaway());
-        for _ in 0..RUNAWAY_FRAMES {
-            self.frames += 1;
-            if walker.play(self.brief, Buttons::NONE, false, None).await.iter().any(is_crash) {
-                return true;
-            }
-        }
-        false
     }
 
     async fn broken(&mut self, inputs: &[Input], index: usize) -> v1::Discovery {

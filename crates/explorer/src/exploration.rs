@@ -245,7 +245,7 @@ impl Exploration {
     }
 
     fn accept_trip(&mut self, mut log: Log, purpose: Purpose) {
-        self.other_frames += log.timed_frames;
+        self.other_frames += log.other_frames;
         self.held |= log.held;
         match purpose {
             Purpose::Search { reserved, .. } => {

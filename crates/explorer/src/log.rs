@@ -34,8 +34,8 @@ pub(crate) struct Log {
     /// A fan has a branch for each button, and any other trip has one.
     pub branches: Vec<Vec<Stop>>,
     pub frames: u64,
-    /// Played again, to time them.
-    pub timed_frames: u64,
+    /// Played on copies, to time them or to see whether a crash is under way.
+    pub other_frames: u64,
     pub lingered_frames: u64,
     /// Each byte of RAM, once for each time that it differed from the stop before.
     pub changed: Vec<Reading>,

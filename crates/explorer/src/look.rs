@@ -64,8 +64,8 @@ impl Eye {
 
     pub fn look(&self, machine: &Machine) -> Look {
         let map = tile_map(machine);
-        let vram = machine.read_region(Region::Vram, 0, machine.region_len(Region::Vram));
-        let vram = vram.unwrap_or_default();
+        let view = machine.view();
+        let [vram, _] = view.memory(Region::Vram);
         let (drawings, _) = vram.as_chunks::<16>();
         let mut counts = [0u16; SKETCH_BYTES];
         let (mut key, mut drawn) = (0u64, 0u64);
@@ -81,7 +81,7 @@ impl Eye {
                 key = key.wrapping_mul(31).wrapping_add(index as u64);
             }
         }
-        let objects = machine.view().oam().chunks(4).map(|object| (object[1], object[0]));
+        let objects = view.oam().chunks(4).map(|object| (object[1], object[0]));
         let mut shown = objects.filter(|(x, y)| (1..168).contains(x) && (1..160).contains(y));
         let objects = shown.clone().map(|(x, y)| (x / 8, y / 8)).collect();
         let (x, y) = self.player(machine).unwrap_or_else(|| {

@@ -3,7 +3,7 @@
 use std::{collections::HashSet, sync::Arc};
 
 use framestep_debugger::footprints_for;
-use framestep_gameboy::{Footprint, Footprints, Use};
+use framestep_gameboy::{Footprint, Footprints, SLIDE_FRAMES, Use};
 use framestep_monitor::MachineMemory;
 use framestep_types::{Buttons, Input};
 
@@ -95,7 +95,7 @@ impl Trip {
             let (sightings, frames) =
                 time_frames(brief, &self.from, &walk.route(), walk.scene).await;
             sightings.into_iter().for_each(|sighting| walk.sight(sighting));
-            walk.log.timed_frames = frames;
+            walk.log.other_frames += frames;
         }
         walk.log.end = (!walk.is_over).then(|| walk.spot());
         walk.log
@@ -247,7 +247,6 @@ impl<'a> Walk<'a> {
     }
 
     async fn frame(&mut self, buttons: Buttons) {
-        let known = self.footprints.fresh().len();
         let symptoms =
             self.walker.play(self.brief, buttons, false, Some(&mut self.footprints)).await;
         route::push(&mut self.inputs, Input { buttons, frames: 1 });
@@ -255,11 +254,9 @@ impl<'a> Walk<'a> {
         self.log.held |= self.walker.held;
         for symptom in symptoms {
             self.is_over |= symptom.is_fatal();
-            let is_new_code =
-                |it: &&Footprint| it.how == Use::Code && !self.knowledge.footprints.has(**it);
-            let witness = self.footprints.fresh().iter().find(is_new_code).map(|code| code.offset);
-            if matches!(symptom, Symptom::Error(kind, _) if kind.is_runaway()) {
-                self.footprints.take_back(known);
+            let witness = self.first_new_code();
+            if symptom.is_runaway() {
+                self.footprints.take_back();
             }
             let end = matches!(symptom, Symptom::Stall(_)).then(|| self.walker.clone().into());
             let route = self.route();
@@ -271,6 +268,12 @@ impl<'a> Walk<'a> {
         {
             self.log.best = Some((score, self.route()));
         }
+    }
+
+    /// Since the last stop.
+    fn first_new_code(&self) -> Option<u32> {
+        let is_new = |it: &&Footprint| it.how == Use::Code && !self.knowledge.footprints.has(**it);
+        self.footprints.fresh().iter().find(is_new).map(|code| code.offset)
     }
 
     fn sight(&mut self, sighting: Sighting) {
@@ -291,6 +294,12 @@ impl<'a> Walk<'a> {
     }
 
     async fn stop(&mut self) -> bool {
+        if !self.is_over && !self.walker.machine().halted() && self.first_new_code().is_some() {
+            self.log.other_frames += SLIDE_FRAMES as u64;
+            if self.walker.runs_away(self.brief, SLIDE_FRAMES as u64).await {
+                self.footprints.take_back();
+            }
+        }
         let (trail_before, position_before) = (self.trail.length(), self.look.position);
         let footprints = self.take_new_footprints();
         let mut stop = Stop { footprints, trail_length: self.trail.length(), ..Stop::default() };

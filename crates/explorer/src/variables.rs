@@ -1,6 +1,6 @@
 //! Which values each byte of RAM has had, and which bytes only keep time or draw lots.
 
-use framestep_gameboy::Machine;
+use framestep_gameboy::{Machine, View};
 use framestep_types::Region;
 
 use crate::pages::Pages;
@@ -34,20 +34,19 @@ pub(crate) struct Ram(Vec<u8>);
 
 impl Ram {
     pub fn of(machine: &Machine) -> Self {
-        let read = |region, most: usize| {
-            machine.read_region(region, 0, machine.region_len(region).min(most)).unwrap_or_default()
-        };
-        let mut bytes = read(Region::Wram, usize::MAX);
-        bytes.extend(read(Region::Hram, usize::MAX));
-        bytes.extend(read(Region::CartridgeRam, CARTRIDGE_BYTES));
-        Self(bytes)
+        Self(Self::parts(&machine.view()).concat())
+    }
+
+    fn parts<'a>(view: &'a View) -> [&'a [u8]; 4] {
+        let [[low, high], [hram, _], [cartridge, _]] =
+            [Region::Wram, Region::Hram, Region::CartridgeRam].map(|region| view.memory(region));
+        [low, high, hram, &cartridge[..cartridge.len().min(CARTRIDGE_BYTES)]]
     }
 
     /// Moves on to the machine as it is now, and gives the bytes that differ. The stack and the
     /// copy of OAM are no variables.
     pub fn changes(&mut self, machine: &Machine) -> Vec<Reading> {
-        const BLOCK: usize = 32;
-        let before = std::mem::replace(self, Self::of(machine));
+        const BLOCK: usize = 64;
         let offset = |address: u16| usize::from(address.wrapping_sub(0xC000));
         let sp = offset(machine.registers().sp);
         let objects = offset(u16::from(machine.peek_mapped(OAM_DMA)) << 8);
@@ -56,15 +55,19 @@ impl Ram {
                 || !(objects..objects + OAM_BYTES).contains(&index)
                     && !(sp.saturating_sub(STACK_BELOW)..sp + STACK_ABOVE).contains(&index)
         };
-        let mut changes = Vec::new();
-        let blocks = self.0.as_chunks::<BLOCK>().0.iter().zip(before.0.as_chunks::<BLOCK>().0);
-        for (block, (now, then)) in blocks.enumerate().filter(|(_, (now, then))| now != then) {
-            for byte in (0..BLOCK).filter(|&byte| now[byte] != then[byte]) {
-                let index = block * BLOCK + byte;
-                let (value, is_step) = (now[byte], now[byte].abs_diff(then[byte]) == 1);
-                let reading = Reading { index: index as u32, value, is_step };
-                changes.extend(is_variable(index).then_some(reading));
+        let (mut changes, mut index) = (Vec::new(), 0);
+        for now in Self::parts(&machine.view()).into_iter().flat_map(|part| part.chunks(BLOCK)) {
+            let then = &mut self.0[index..][..now.len()];
+            if now != then {
+                for (index, (&value, &before)) in (index..).zip(now.iter().zip(&*then)) {
+                    if value != before && is_variable(index) {
+                        let is_step = value.abs_diff(before) == 1;
+                        changes.push(Reading { index: index as u32, value, is_step });
+                    }
+                }
+                then.copy_from_slice(now);
             }
+            index += now.len();
         }
         changes
     }

@@ -29,6 +29,10 @@ impl Symptom {
     pub fn is_fatal(&self) -> bool {
         matches!(self, Self::Error(kind, _) if kind.is_fatal())
     }
+
+    pub fn is_runaway(&self) -> bool {
+        matches!(self, Self::Error(kind, _) if kind.is_runaway())
+    }
 }
 
 #[derive(Clone)]
@@ -117,6 +121,17 @@ impl Walker {
         for buttons in each_frame(inputs) {
             self.play(brief, buttons, draw_last && self.frames + 1 == last, None).await;
         }
+    }
+
+    /// Whether a copy dies within so many frames. Until then it may run and write anything.
+    pub async fn runs_away(&self, brief: &Brief, frames: u64) -> bool {
+        let (mut copy, buttons) = (self.clone(), self.machine().buttons());
+        for _ in 0..frames {
+            if copy.play(brief, buttons, false, None).await.iter().any(Symptom::is_runaway) {
+                return true;
+            }
+        }
+        false
     }
 
     pub fn picture(&self) -> Vec<u8> {

@@ -7,6 +7,8 @@ use framestep_types::Location;
 use crate::{Probe, Rom, View};
 
 pub(crate) const BANK_BYTES: usize = 0x4000;
+/// A CPU that has run away slides through the whole of the ROM in about this many frames.
+pub const SLIDE_FRAMES: usize = 4;
 
 /// A way to use a byte of the ROM.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -42,6 +44,8 @@ pub struct Footprints {
     rom_bytes: usize,
     script_engine: Range<u16>,
     fresh: Vec<Footprint>,
+    /// How many were fresh as each of the last frames began, oldest first.
+    fresh_before: [usize; SLIDE_FRAMES],
     /// By address. Empty until a frame has been covered.
     pub(crate) runs: Vec<Noted>,
 }
@@ -88,11 +92,20 @@ impl Footprints {
     }
 
     pub fn take_fresh(&mut self) -> Vec<Footprint> {
+        self.fresh_before.fill(0);
         std::mem::take(&mut self.fresh)
     }
 
-    /// Removes all but the first `kept` fresh ones. A crashed CPU runs bytes that are no code.
-    pub fn take_back(&mut self, kept: usize) {
+    /// Call it before each frame that adds to them. A CPU that sleeps has not run away.
+    pub fn begin_frame(&mut self, is_halted: bool) {
+        self.fresh_before.rotate_left(1);
+        self.fresh_before[if is_halted { 0 } else { SLIDE_FRAMES - 1 }..].fill(self.fresh.len());
+    }
+
+    /// Removes the fresh ones of the last few frames. A crashed CPU runs bytes that are no code.
+    pub fn take_back(&mut self) {
+        let kept = self.fresh_before[0];
+        self.fresh_before.fill(kept);
         self.runs.clear();
         for footprint in self.fresh.split_off(kept) {
             let (index, mask) = self.bit(footprint);

@@ -67,6 +67,11 @@ impl View<'_> {
         }
     }
 
+    /// A RAM without a copy, in two pieces of which only WRAM has a second.
+    pub fn memory(&self, region: Region) -> [&[u8]; 2] {
+        self.board.memory(region)
+    }
+
     /// Bytes by offset, flat over all banks. `None` if they reach past the region's end.
     pub fn read_region(&self, region: Region, offset: usize, len: usize) -> Option<Vec<u8>> {
         let range = offset..offset.checked_add(len)?;

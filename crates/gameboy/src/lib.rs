@@ -30,7 +30,7 @@ mod wram;
 
 pub use board::SaveError;
 pub use digest::{STATE_PARTS, StateDigests};
-pub use footprints::{Footprint, Footprints, Use};
+pub use footprints::{Footprint, Footprints, SLIDE_FRAMES, Use};
 pub use inspect::PokeError;
 pub use instruction::{Flow, Instruction};
 pub use machine::{Boot, MAX_FRAME_DOTS, Machine, NoClock};

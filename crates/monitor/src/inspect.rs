@@ -189,19 +189,23 @@ pub fn tile_map(machine: &Machine) -> TileMap {
         [LCDC, 0xFF42, 0xFF43, 0xFF4A, 0xFF4B].map(|at| machine.peek_mapped(at));
     let window =
         (control & 0x20 != 0 && wx < 167 && wy < 144).then_some((i16::from(wx) - 7, i16::from(wy)));
-    let offset = |x: i16, y: i16| {
-        let (map_bit, x, y) = match window {
-            Some((left, top)) if x >= left && y >= top => (0x40, x - left, y - top),
-            _ => (0x08, x + i16::from(scroll_x), y + i16::from(scroll_y)),
+    // The row of a map in which a line of the screen lies.
+    let map_row = |map_bit: u8, y: i16| {
+        (if control & map_bit == 0 { 0x1800 } else { 0x1C00 }) + usize::from(y as u8 / 8) * 32
+    };
+    let view = machine.view();
+    let [vram, _] = view.memory(Region::Vram);
+    let row = |vram: &[u8], y: i16| -> Vec<u8> {
+        let background = &vram[map_row(0x08, y + i16::from(scroll_y))..][..32];
+        let cell = |x: i16| match window {
+            Some((left, top)) if x >= left && y >= top => {
+                vram[map_row(0x40, y - top) + (x - left) as usize / 8]
+            }
+            _ => background[usize::from(scroll_x.wrapping_add(x as u8) / 8)],
         };
-        (if control & map_bit == 0 { 0 } else { 0x400 }) + (y / 8 % 32 * 32 + x / 8 % 32) as usize
+        (0..20).map(|column| cell(8 * column + 4)).collect()
     };
-    let grid = |bank: usize| {
-        let maps = machine.read_region(Region::Vram, bank * 0x2000 + 0x1800, 0x800);
-        let maps = maps.expect("each bank of VRAM ends with the two maps");
-        let cell = |column: i16, row: i16| maps[offset(8 * column + 4, 8 * row + 4)];
-        (0..18).map(|row| (0..20).map(|column| cell(column, row)).collect()).collect()
-    };
+    let grid = |bank: usize| (0..18).map(|at| row(&vram[bank * 0x2000..], 8 * at + 4)).collect();
     let tile_data = if control & 0x10 == 0 { 0x9000 } else { 0x8000 };
     TileMap {
         tiles: grid(0),

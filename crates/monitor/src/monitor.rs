@@ -138,8 +138,9 @@ impl Monitor {
         draw: bool,
         conditions: &mut [Evaluator],
         out: &mut Observations,
-        footprints: Option<&mut Footprints>,
+        mut footprints: Option<&mut Footprints>,
     ) -> bool {
+        footprints.iter_mut().for_each(|footprints| footprints.begin_frame(machine.halted()));
         self.run(machine, frame, draw, conditions, out, Extras { tallier: None, footprints })
     }
 

@@ -180,6 +180,20 @@ async fn what_a_crashed_cpu_runs_is_not_counted() {
 }
 
 #[tokio::test]
+async fn nor_is_a_slide_of_several_frames_that_ends_in_a_crash() {
+    let daemon = TestDaemon::start().await;
+    let mut rom = tiny::crashing();
+    rom[0x300..].fill(INC_B);
+    let cli = with_tiny(&daemon, tiny::with_header(rom, &[]));
+    record(&cli, "tiny.gb", "run", "none:30");
+    assert_eq!(cli.json("coverage run.fsrec")["instructions"], TINY_INSTRUCTIONS + 6);
+
+    let explored = cli.command("explore tiny.gb --frames 200 --json").output().unwrap();
+    let explored: Value = serde_json::from_slice(&explored.stdout).unwrap();
+    assert!(explored["coverage"]["instructions"].as_u64().unwrap() <= TINY_INSTRUCTIONS + 6);
+}
+
+#[tokio::test]
 async fn a_recording_that_began_late_says_what_it_lacks() {
     let daemon = TestDaemon::start().await;
     let cli = with_tiny(&daemon, tiny::ticker());
