@@ -1,4 +1,4 @@
-# Rebuilds builds/ from game/, art/, bugs/ and secrets/. Needs SDCC 4.2 and Python 3.9 or later.
+# Rebuilds builds/ from game/, art/, bugs/, secrets/ and errand/. Needs SDCC 4.2 and Python 3.9 or later.
 
 BUILDS := healthy slow moved
 SOURCES := $(wildcard game/*.c) obj/assets.c
@@ -8,7 +8,7 @@ VARIABLES := 0xC100
 builds/slow.gb: CFLAGS += -DSLOW_ORCHARD
 builds/moved.gb: VARIABLES := 0xC6A0
 
-all: $(BUILDS:%=builds/%.gb) builds/bugs.gb builds/bugs-fixed.gb builds/secrets.gb
+all: $(BUILDS:%=builds/%.gb) builds/bugs.gb builds/bugs-fixed.gb builds/secrets.gb builds/errand3.gb builds/errand4.gb
 
 obj/assets.c: $(wildcard art/*.*)
 	mkdir -p obj
@@ -71,6 +71,17 @@ builds/bugs-fixed.gb: builds/bugs.gb
 	cd obj/fixed && $(call link_banked,$(BUG_SOURCES))
 	grep -e '^DEF [^$$]* ' -e '^LOAD ' obj/fixed/game.noi | cmp - builds/bugs.noi
 	$(MAKE_BANKED_ROM) obj/fixed/game.ihx $@
+
+# Another game, laid out as GB Studio 3.1 and 4.2 lay theirs out.
+ERRAND := main scenes vm walking
+builds/errand%.gb: $(wildcard errand/*) game/hardware.h Makefile
+	mkdir -p obj/errand$*
+	for source in start scripts; do sdasgb -o obj/errand$*/$$source.rel errand/$$source.s || exit; done
+	for source in $(ERRAND); do sdcc -msm83 --std-c11 -Igame -DV$* -c errand/$$source.c -o obj/errand$*/ || exit; done
+	cd obj/errand$* && sdcc -msm83 --no-std-crt0 --nostdlib --code-loc 0x4000 --data-loc 0xC100 -Wl-j \
+		-o game.ihx start.rel scripts.rel $(ERRAND:%=%.rel)
+	makebin -Z -yj -yn ERRAND obj/errand$*/game.ihx $@
+	grep -e '^DEF [^$$]* ' -e '^LOAD ' obj/errand$*/game.noi > builds/errand$*.noi
 
 .PHONY: all
 .DELETE_ON_ERROR:

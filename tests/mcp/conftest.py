@@ -13,6 +13,7 @@ from typing import Any
 import pytest
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from mcp import Client, StdioServerParameters
+from mcp.types import Implementation
 from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -56,15 +57,18 @@ class Workspace:
         rom = self.path / output
         rom.parent.mkdir(exist_ok=True)
         for ending, target in [("gb", rom.suffix), ("noi", ".noi"), ("cdb", ".cdb")]:
-            shutil.copyfile(ROOT / f"crates/demo/builds/{build}.{ending}", rom.with_suffix(target))
+            if (built := ROOT / f"crates/demo/builds/{build}.{ending}").exists():
+                shutil.copyfile(built, rom.with_suffix(target))
         return str(rom)
 
     @contextmanager
-    def serve(self, mode: str = "auto") -> Iterator[Agent]:
+    def serve(self, mode: str = "auto", name: str = "tests") -> Iterator[Agent]:
         server = StdioServerParameters(command=PROGRAM, args=["mcp", "--workspace", str(self.path)])
         with (
             start_blocking_portal() as portal,
-            portal.wrap_async_context_manager(Client(server, mode=mode)) as client,
+            portal.wrap_async_context_manager(
+                Client(server, mode=mode, client_info=Implementation(name=name, version="1"))
+            ) as client,
         ):
             yield Agent(portal, client)
 

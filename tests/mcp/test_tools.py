@@ -23,13 +23,19 @@ def playing(workspace: Workspace, agent: Agent) -> Agent:
 def test_every_tool_has_a_plain_schema_and_is_in_the_guide(agent: Agent) -> None:
     tools = agent.portal.call(agent.client.list_tools).tools
     guide = (ROOT / "docs/agents.md").read_text()
-    assert len(tools) == 27
+    assert len(tools) == 32
+    listed = [tool.model_dump(by_alias=True, exclude_none=True) for tool in tools]
+    assert len(json.dumps(listed)) <= 17_800
     for tool in tools:
-        jsonschema.Draft202012Validator.check_schema(tool.input_schema)
-        assert 40 < len(tool.description) < 400
-        assert not re.search(r'"\$ref"|null', json.dumps(tool.input_schema))
+        whole = agent("emulator_help", tool=tool.name).fields
+        assert whole["description"].startswith(tool.description) and len(tool.description) > 20
+        assert set(tool.input_schema["properties"]) <= set(whole["properties"])
+        for schema in (tool.input_schema, whole):
+            jsonschema.Draft202012Validator.check_schema(schema)
+            assert not re.search(r'"\$ref"|null|anyOf|oneOf', json.dumps(schema))
+            assert all("type" in argument for argument in schema["properties"].values())
         row = next(line for line in guide.splitlines() if line.startswith(f"| `{tool.name}`"))
-        arguments = set(tool.input_schema["properties"]) - {"session", "recording"}
+        arguments = set(whole["properties"]) - {"session", "recording"}
         if "sourcePath" in arguments:
             arguments -= {"branchId", "sourcePath", "romPath", "symbolPaths"}
         assert {name for name in arguments if f"`{name}`" not in row} == set()

@@ -167,3 +167,26 @@ async fn an_ended_session_tells_its_last_frame_to_its_owner_and_its_last_grants_
         assert_eq!(refusal.details.get("frame").map(String::as_str), frame);
     }
 }
+
+#[tokio::test]
+async fn a_player_has_the_screen_described_only_if_the_task_allows_it() {
+    let daemon = TestDaemon::start().await;
+    let [errand, _] = demo::ERRANDS;
+    let game = Boot::new(errand.rom.to_vec()).symbols(SymbolFile::new("errand.noi", errand.noi));
+    for allow_describe in [false, true] {
+        let task = v1::Task { allow_describe, ..Default::default() };
+        let session = daemon.new_owner().run(game.clone().task(task)).await.unwrap();
+        let player = granted(&daemon, &session, Right::Play).await;
+
+        let step = player.step(Step::new("start:2 none:90").describe()).await.unwrap();
+
+        let seen = player.describe(Default::default()).await.unwrap();
+        assert_eq!(step.captured().description.as_ref(), Some(&seen));
+        assert_eq!((seen.menu.is_some(), seen.map.is_some()), (allow_describe, allow_describe));
+        assert_eq!((&*seen.scene, seen.has_control), ("", None));
+        for until in ["has_control()", "said('radishes')"] {
+            refused(player.step(Step::new("none:1").until(until)).await, Reason::PermissionDenied);
+        }
+        assert_eq!(session.describe(Default::default()).await.unwrap().scene, "scene_title");
+    }
+}

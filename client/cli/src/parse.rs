@@ -2,7 +2,7 @@
 
 use std::{path::Path, time::Duration};
 
-use framestep_client::v1::{self, watch::Trigger};
+use framestep_client::v1;
 use framestep_toolkit::{files::extension, rtc_file};
 use framestep_types::Buttons;
 
@@ -74,24 +74,7 @@ pub fn label(text: &str) -> Parsed<(String, String)> {
     }
 }
 
-/// `[NAME=]VARIABLE[,CAPTURE]...` or `[NAME=]@SYMBOL[,CAPTURE]...`.
-pub fn watch(text: &str) -> Parsed<v1::Watch> {
-    let (name, rest) = text.split_once('=').unwrap_or(("", text));
-    let mut words = rest.split(',').map(|word| word.trim().to_string());
-    let subject = words.next().unwrap_or_default();
-    let capture: Vec<_> = words.collect();
-    if subject.trim_start_matches('@').is_empty() || capture.iter().any(String::is_empty) {
-        return Err(
-            "write [NAME=]VARIABLE or [NAME=]@SYMBOL, then ,VARIABLE for each value to capture"
-                .into(),
-        );
-    }
-    let trigger = subject.strip_prefix('@').map_or_else(
-        || Trigger::Changes(subject.clone()),
-        |symbol| Trigger::Reaches(symbol.into()),
-    );
-    Ok(v1::Watch { name: name.trim().into(), trigger: Some(trigger), capture })
-}
+pub use framestep_toolkit::watch::parse as watch;
 
 /// `FROM..TO`, both included; an end that is left out is open.
 pub fn range(text: &str) -> Parsed<(Option<u64>, Option<u64>)> {
@@ -116,6 +99,8 @@ pub fn frame_rate(text: &str) -> Parsed<f64> {
 
 #[cfg(test)]
 mod tests {
+    use v1::watch::Trigger;
+
     use super::*;
 
     #[test]

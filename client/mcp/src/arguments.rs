@@ -13,13 +13,27 @@ use serde_json::Value;
 
 use crate::problem::{Problem, Result};
 
-pub fn parse<T: DeserializeOwned>(arguments: Value) -> Result<T> {
+pub fn parse<T: DeserializeOwned>(mut arguments: Value) -> Result<T> {
+    make_whole(&mut arguments);
     serde_path_to_error::deserialize(arguments).map_err(|error| {
         Problem::invalid(error).next("Nothing ran. Correct the argument and call again.")
     })
 }
 
-/// With no references, unions with null or number formats, which some models' APIs refuse.
+/// JSON Schema counts 12.0 as an integer, and some clients send it so.
+fn make_whole(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(make_whole),
+        Value::Object(fields) => fields.values_mut().for_each(make_whole),
+        Value::Number(number) if number.is_f64() => {
+            let whole = number.as_f64().filter(|it| it.fract() == 0.0 && it.abs() < 2f64.powi(63));
+            whole.into_iter().for_each(|whole| *value = (whole as i64).into());
+        }
+        _ => {}
+    }
+}
+
+/// With no references, unions or number formats, which some models' APIs refuse.
 pub fn schema<T: JsonSchema>() -> Schema {
     let plain = |schema: &mut Schema| {
         let Some(keys) = schema.as_object_mut() else { return };
@@ -27,14 +41,11 @@ pub fn schema<T: JsonSchema>() -> Schema {
         if let Some(Value::Array(values)) = keys.get_mut("enum") {
             values.retain(|value| !value.is_null());
         }
-        if let Some(Value::Array(choices)) = keys.get_mut("anyOf") {
-            choices.retain(|choice| choice["type"] != "null");
-        }
         if let Some(kind) = keys.get_mut("type").filter(|kind| kind.is_array()) {
             *kind = kind[0].take();
         }
         if let Some(Value::String(text)) = keys.get_mut("description") {
-            *text = text.replace('\n', " ");
+            *text = Vec::from_iter(text.split("\n\n").map(|it| it.replace('\n', " "))).join("\n");
         }
     };
     let settings = SchemaSettings::draft2020_12().with(|settings| {
@@ -50,10 +61,8 @@ pub struct Within<const MIN: u32, const MAX: u32>(pub u32);
 impl<'de, const MIN: u32, const MAX: u32> Deserialize<'de> for Within<MIN, MAX> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let given = Value::deserialize(deserializer)?;
-        // JSON Schema counts 12.0 as an integer, and some clients send it so.
-        let fits =
-            |number: &f64| number.fract() == 0.0 && (MIN.into()..=MAX.into()).contains(number);
-        let number = given.as_f64().filter(fits).map(|number| Self(number as u32));
+        let fits = |number: &u64| (MIN.into()..=MAX.into()).contains(number);
+        let number = given.as_u64().filter(fits).map(|number| Self(number as u32));
         number.ok_or_else(|| {
             Error::custom(format!("{given} is not a whole number from {MIN} to {MAX}"))
         })
@@ -171,6 +180,31 @@ impl JsonSchema for Record {
     }
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        json_schema!({"anyOf": [{"type": "boolean"}, generator.subschema_for::<RecordingOptions>()]})
+        // Strict clients refuse a union, so `false` is taken without being offered.
+        generator.subschema_for::<RecordingOptions>()
     }
+}
+
+/// A number, or text such as "$FF" or a symbol.
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "give a whole number, or text such as \"$FF\"")]
+#[schemars(with = "String")]
+pub enum Operand {
+    Number(i64),
+    Text(String),
+}
+
+impl From<Operand> for String {
+    fn from(operand: Operand) -> Self {
+        match operand {
+            Operand::Number(number) => number.to_string(),
+            Operand::Text(text) => text,
+        }
+    }
+}
+
+/// What `describe` and `wholeMap` ask for.
+pub fn description(describe: Option<bool>, whole_map: Option<bool>) -> Option<v1::DescribeOptions> {
+    let whole_map = whole_map == Some(true);
+    (whole_map || describe == Some(true)).then_some(v1::DescribeOptions { whole_map })
 }

@@ -7,6 +7,7 @@ mod local_store;
 mod output;
 mod prelude;
 mod problem;
+mod script;
 mod server;
 mod subject;
 mod tools;
@@ -33,12 +34,16 @@ use crate::{
 };
 
 const OWNER_INSTRUCTIONS: &str = "Plays Game Boy ROMs frame by frame; nothing moves between calls. \
-    Boot with emulator_run, then emulator_step and read the pictures. To retest after a rebuild: run \
-    with recording:{}, play, rebuild, run with recording:{} again, then emulator_play and emulator_compare. \
-    For a crash or a hang call emulator_explain, and for a wrong value emulator_why. \
-    emulator_explore plays unaided, to find the bugs that you did not.";
+    Play: emulator_run with recording:{}, then emulator_step; describe:true gives the scene in words. \
+    In a GB Studio game, emulator_act walks, talks, reads and chooses. \
+    Fix: emulator_explain names the line behind a crash or a hang, and emulator_why who wrote a \
+    value. emulator_explore plays unaided, to find the bugs that you did not. \
+    Retest: emulator_scenario saves what you played as a test, and runs it on each new build. \
+    A session or a recording defaults to the newest. emulator_help explains all of a tool's arguments.";
 const GRANT_INSTRUCTIONS: &str = "You hold one running Game Boy game; nothing moves between calls. \
     Look with emulator_observe and play with emulator_step.";
+/// It shows a model none of the pictures of a result that has structured content.
+const CODEX: &str = "codex-mcp-client";
 
 pub struct Options {
     /// A fresh owner, or the holder of a grant.
@@ -120,12 +125,16 @@ impl ServerHandler for Handler {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let arguments = request.arguments.unwrap_or_default().into();
+        let is_codex = context.client_info().is_some_and(|client| client.name == CODEX);
         let call = Call { server: &self.server, cancelled: context.ct };
         let Some(outcome) = tools::call(&request.name, arguments, &call).await else {
             let message = format!("there is no tool {:?}; tools/list names them", request.name);
             return Err(ErrorData::invalid_params(message, None));
         };
         let output = outcome.unwrap_or_else(Into::into).warn(self.server.take_copy_trouble());
-        Ok(output.into_result().into())
+        let is_structured = !(is_codex && output.has_images());
+        let mut result = output.into_result();
+        result.structured_content.take_if(|_| !is_structured);
+        Ok(result.into())
     }
 }

@@ -1,15 +1,16 @@
 //! What one server process holds: its sessions and explorations, the recordings it made, and its local store.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeSet, HashMap},
     convert::Infallible,
     path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
 };
 
+use bytes::Bytes;
 use framestep_client::{Client, Exploration, HasMoment, Session, v1};
-use framestep_toolkit::{archive::Locator, error::session_has_ended};
+use framestep_toolkit::{archive::Locator, draft::Draft, error::session_has_ended};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
@@ -17,6 +18,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     local_store::{GameFile, Kind, LocalStore},
     problem::{Problem, Result},
+    script::Script,
     workspace::Workspace,
 };
 
@@ -30,6 +32,10 @@ pub struct Server {
     pub local_store: Option<LocalStore>,
     /// Held while sessions are opened or closed.
     pub lifecycle: tokio::sync::Mutex<()>,
+    /// The memory search that is being narrowed.
+    pub search: Mutex<Bytes>,
+    /// What led to each checkpoint that this server saved, by its id.
+    pub checkpoint_scripts: Mutex<HashMap<String, Draft>>,
     state: Mutex<State>,
     changed: Notify,
 }
@@ -52,6 +58,7 @@ pub struct OpenSession {
     pub session: Session,
     /// What it was booted from. Empty for a fork, whose checkpoint has stored them.
     pub files: Arc<[GameFile]>,
+    pub script: Script,
     closing: bool,
 }
 
@@ -93,16 +100,28 @@ impl Server {
     pub fn new(client: Client, workspace: Workspace, daemon_is_private: bool) -> Self {
         let local_store =
             daemon_is_private.then(|| LocalStore::new(client.clone(), workspace.clone()));
-        let (lifecycle, state, changed) = Default::default();
-        Self { client, workspace, local_store, lifecycle, state, changed }
+        let (lifecycle, search, checkpoint_scripts, state, changed) = Default::default();
+        Self {
+            client,
+            workspace,
+            local_store,
+            lifecycle,
+            search,
+            checkpoint_scripts,
+            state,
+            changed,
+        }
     }
 
     /// The session becomes the default.
-    pub fn add(&self, session: Session, files: Vec<GameFile>) {
+    pub fn add(&self, session: Session, files: Vec<GameFile>) -> Script {
         self.saw(session.info().moment());
         // A change of unknown outcome, or a grant's owner, may move the revision unseen.
-        let open = OpenSession { session: session.shared(), files: files.into(), closing: false };
+        let (session, script) = (session.shared(), Script::default());
+        let open =
+            OpenSession { session, files: files.into(), script: script.clone(), closing: false };
         self.state.lock().sessions.push(open);
+        script
     }
 
     pub fn session_ids(&self) -> Vec<String> {

@@ -42,4 +42,6 @@ questions! {
     call_routine: v1::CallRoutineRequest => v1::CallRoutineResponse;
     /// Which instructions ran, and which of GB Studio's scenes and scripts.
     measure_coverage: v1::MeasureCoverageRequest => v1::MeasureCoverageResponse;
+    /// The places in memory that fit some clues.
+    search_memory: v1::SearchMemoryRequest => v1::SearchMemoryResponse;
 }

@@ -73,7 +73,7 @@ impl fmt::Debug for Rom {
     }
 }
 
-/// A `.sym`, `.noi`, `.map`, `.cdb`, `globals.i` or `.gbsres` file. Clones share the bytes.
+/// A linker's or GB Studio's symbols, a character map or a `data.json`. Clones share the bytes.
 #[derive(Clone)]
 pub struct SymbolFile {
     name: String,
@@ -115,8 +115,9 @@ impl SymbolFile {
     }
 
     /// The symbol files beside a ROM, in any letter case: the first there is of `STEM.noi`,
-    /// `STEM.sym` and `STEM.map`, since one build's three say the same; `STEM.cdb`; and the first of
-    /// GB Studio's `STEM.globals.i`, `STEM.game_globals.i`, `globals.i` and `game_globals.i`.
+    /// `STEM.sym` and `STEM.map`, since one build's three say the same; `STEM.cdb`; the first of
+    /// GB Studio's `STEM.globals.i`, `STEM.game_globals.i`, `globals.i` and `game_globals.i`;
+    /// `STEM.charmap` or `STEM.tbl`; and `STEM.data.json`.
     pub fn find_beside(rom: impl AsRef<Path>) -> Vec<PathBuf> {
         let rom = rom.as_ref();
         let lower = |name: Option<&std::ffi::OsStr>| {
@@ -133,10 +134,12 @@ impl SymbolFile {
                 .iter()
                 .find(|path| lower(path.file_name()) == name && *path != rom && path.is_file())
         };
-        let groups: [&[&str]; 3] = [
+        let groups: [&[&str]; 5] = [
             &["*.noi", "*.sym", "*.map"],
             &["*.cdb"],
             &["*.globals.i", "*.game_globals.i", "globals.i", "game_globals.i"],
+            &["*.charmap", "*.tbl"],
+            &["*.data.json"],
         ];
         groups.iter().filter_map(|group| group.iter().find_map(find)).cloned().collect()
     }
@@ -144,7 +147,10 @@ impl SymbolFile {
     /// A warning when a symbol file was written long before its ROM.
     pub fn warn_if_stale(symbols: &Path, rom: &Path) -> Option<String> {
         let written = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();
-        (written(symbols)? + STALE_AFTER < written(rom)?).then(|| {
+        // People write these, so they are older than any build.
+        let ending = symbols.extension()?.to_ascii_lowercase();
+        let is_built = !["charmap", "tbl", "json"].iter().any(|by_hand| ending == *by_hand);
+        (is_built && written(symbols)? + STALE_AFTER < written(rom)?).then(|| {
             format!("{} is much older than the ROM; it may be of another build", symbols.display())
         })
     }

@@ -5,6 +5,7 @@
 //! connection and it still runs once. Replies are the messages of [`v1`]. An RPC or a field that has
 //! no method of its own is reached through [`Client::call`] and [`Session::change`].
 
+mod act;
 mod batch;
 mod boot;
 mod client;
@@ -29,6 +30,7 @@ mod stored;
 mod transfer;
 mod transport;
 
+pub use act::Acted;
 pub use batch::{Batch, BatchReply, StepStream};
 pub use boot::{Boot, Setup};
 pub use client::Client;

@@ -78,6 +78,7 @@ unary! {
     "Session" "Observe" ObserveRequest => ObserveResponse, by session_id;
     "Session" "Inspect" InspectRequest => InspectResponse, by session_id;
     "Session" "ReadVariables" ReadVariablesRequest => ReadVariablesResponse, by session_id;
+    "Session" "PlanAct" PlanActRequest => PlanActResponse, by session_id;
     "Session" "Evaluate" EvaluateRequest => EvaluateResponse, by session_id;
     "Session" "ExportSave" ExportSaveRequest => ExportSaveResponse, by session_id;
     "Checkpoint" "GetCheckpoint" GetCheckpointRequest => GetCheckpointResponse, by checkpoint_id;
@@ -186,6 +187,7 @@ questions! {
     "DrawVideo" DrawVideoRequest => DrawVideoResponse;
     "CallRoutine" CallRoutineRequest => CallRoutineResponse;
     "MeasureCoverage" MeasureCoverageRequest => MeasureCoverageResponse;
+    "SearchMemory" SearchMemoryRequest => SearchMemoryResponse;
 }
 
 macro_rules! downloads {
@@ -222,7 +224,7 @@ macro_rules! always_set {
 always_set! {
     HasMoment, moment: Moment;
     Session, StepResponse, ObserveResponse, InspectResponse, ReadVariablesResponse, PokeResponse,
-    EvaluateResponse,
+    EvaluateResponse, PlanActResponse,
     SetWatchesResponse, RebootResponse, AdvanceClockResponse, ExportSaveResponse,
     StartRecordingResponse, StopRecordingResponse, MarkResponse, AddEventResponse,
     RestoreCheckpointResponse

@@ -126,7 +126,7 @@ impl Session {
         self.client.call(self.stamp(request)).await
     }
 
-    async fn look<R: Unary<Reply: HasMoment>>(&self, request: R) -> Result<R::Reply> {
+    pub(crate) async fn look<R: Unary<Reply: HasMoment>>(&self, request: R) -> Result<R::Reply> {
         self.client.call(request).await.map(|reply| self.saw(reply))
     }
 
@@ -153,6 +153,17 @@ impl Session {
 
     pub async fn observe_with(&self, capture: v1::Capture) -> Result<v1::ObserveResponse> {
         self.look(v1::ObserveRequest { session_id: self.id().into(), capture: Some(capture) }).await
+    }
+
+    /// The scene in words.
+    pub async fn describe(&self, options: v1::DescribeOptions) -> Result<v1::Description> {
+        let capture = v1::Capture { describe: Some(options), ..Default::default() };
+        Ok(self
+            .observe_with(capture)
+            .await?
+            .captured
+            .and_then(|it| it.description)
+            .unwrap_or_default())
     }
 
     pub async fn renew(&self) -> Result<()> {

@@ -83,6 +83,12 @@ impl Step {
         self
     }
 
+    /// Returns the scene in words at the end.
+    pub fn describe(mut self) -> Self {
+        self.capture().describe.get_or_insert_default();
+        self
+    }
+
     /// Stops at the end of the first frame on which the condition holds.
     pub fn until(mut self, condition: impl Into<String>) -> Self {
         self.request.until = condition.into();

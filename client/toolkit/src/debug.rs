@@ -242,4 +242,5 @@ questions! {
     DrawVideoRequest: draw_video;
     CallRoutineRequest: call_routine;
     MeasureCoverageRequest: measure_coverage;
+    SearchMemoryRequest: search_memory;
 }

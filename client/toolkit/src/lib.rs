@@ -4,6 +4,7 @@
 pub mod archive;
 pub mod coverage;
 pub mod debug;
+pub mod description;
 pub mod draft;
 pub mod error;
 pub mod explore;
@@ -15,9 +16,11 @@ pub mod owner;
 pub mod report;
 pub mod review;
 pub mod rtc_file;
+pub mod search;
 pub mod sources;
 pub mod step;
 #[cfg(test)]
 mod tests;
 pub mod text;
 pub mod verify;
+pub mod watch;

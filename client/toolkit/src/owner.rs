@@ -35,11 +35,11 @@ pub async fn delete_stored(owner: &Client) -> Result<()> {
     let mine = Filter { mine: true, ..Filter::default() };
     let recordings = owner.recordings(&mine).await?.items;
     let checkpoints = owner.checkpoints(&mine).await?.items;
-    let recordings = stream::iter(&recordings)
-        .map(|stored| owner.delete_recording(&stored.recording_id, false))
+    let recordings = stream::iter(recordings)
+        .map(|stored| async move { owner.delete_recording(&stored.recording_id, false).await })
         .buffer_unordered(DELETES_AT_ONCE);
-    let checkpoints = stream::iter(&checkpoints)
-        .map(|stored| owner.delete_checkpoint(&stored.checkpoint_id, false))
+    let checkpoints = stream::iter(checkpoints)
+        .map(|stored| async move { owner.delete_checkpoint(&stored.checkpoint_id, false).await })
         .buffer_unordered(DELETES_AT_ONCE);
     let outcomes: Vec<_> = recordings.chain(checkpoints).collect().await;
     outcomes.into_iter().collect()

@@ -184,4 +184,5 @@ has_places! {
     DrawVideoResponse: ;
     CallRoutineResponse: faults;
     MeasureCoverageResponse: ;
+    SearchMemoryResponse: ;
 }

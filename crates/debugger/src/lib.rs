@@ -15,6 +15,7 @@ mod listing;
 mod names;
 mod outline;
 mod routine;
+mod search;
 mod source;
 mod stretch;
 #[cfg(test)]

@@ -51,6 +51,22 @@ pub const BUGS_FIXED: Build =
 /// The game with a pause screen, a menu and more to do, in which the bugs of [`secrets`] are hidden.
 pub const SECRETS: Build = build!("secrets");
 
+/// Errand, a small adventure with the memory layout of GB Studio 3.1 and of 4.2. It has no `.cdb`.
+pub const ERRANDS: [Build; 2] = [
+    Build {
+        name: "errand3",
+        rom: include_bytes!("../builds/errand3.gb"),
+        noi: include_bytes!("../builds/errand3.noi"),
+        cdb: &[],
+    },
+    Build {
+        name: "errand4",
+        rom: include_bytes!("../builds/errand4.gb"),
+        noi: include_bytes!("../builds/errand4.noi"),
+        cdb: &[],
+    },
+];
+
 /// The healthy build's ROM.
 pub const ROM: &[u8] = HEALTHY.rom;
 

@@ -70,11 +70,8 @@ impl Eye {
         let mut counts = [0u16; SKETCH_BYTES];
         let (mut key, mut drawn) = (0u64, 0u64);
         for (row, tiles) in map.tiles.iter().enumerate() {
-            for (column, &tile) in tiles.iter().enumerate() {
-                let bank = map.attributes.as_ref().map_or(0, |all| all[row][column] >> 3 & 1);
-                let is_high = map.tile_data == 0x9000 && tile < 128;
-                let index =
-                    512 * usize::from(bank) + 256 * usize::from(is_high) + usize::from(tile);
+            for column in 0..tiles.len() {
+                let index = map.drawing_index(row, column);
                 let drawing = mix(u128::from_le_bytes(drawings[index]));
                 counts[drawing % SKETCH_BYTES] += 1;
                 drawn = drawn.wrapping_mul(31).wrapping_add(drawing as u64);

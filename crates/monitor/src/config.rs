@@ -2,6 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
+use framestep_symbols::Symbols;
 use framestep_types::ParseError;
 use serde::{Deserialize, Serialize};
 
@@ -83,6 +84,23 @@ pub struct WatchSpec {
     /// Variables or registers to read at that instant.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub capture: Vec<String>,
+}
+
+impl WatchSpec {
+    /// In place of a variable: each text that a GB Studio game shows.
+    pub const DIALOGUE: &str = "ui.dialogue";
+
+    /// Adds the watches `said` and `scene_changed`, as far as the symbols allow them.
+    pub fn listen(watches: &mut Vec<Self>, symbols: &Symbols) {
+        let said = symbols.overlay().map(|_| ("said", Self::DIALOGUE));
+        let scene_changed = symbols.is_gb_studio().then_some(("scene_changed", "scene"));
+        for (name, subject) in said.into_iter().chain(scene_changed) {
+            if watches.iter().all(|watch| watch.name != name) {
+                let trigger = Trigger::Changes(subject.into());
+                watches.push(Self { name: name.into(), trigger, capture: Vec::new() });
+            }
+        }
+    }
 }
 
 impl FromStr for WatchSpec {

@@ -133,6 +133,19 @@ impl<'a> EventLog<'a> {
         }
     }
 
+    pub fn counts_dialogue(&self) -> bool {
+        self.conditions.iter().any(|condition| condition.expression().needs_dialogue())
+            || self.tallier.as_ref().is_some_and(|tallier| tallier.needs_dialogue())
+    }
+
+    /// Dialogue is counted whether or not a watch makes an event of it.
+    pub fn count_dialogue(&mut self, words: &str) {
+        self.tell_conditions(Happening::Said(words), 1);
+        if let Some(tallier) = &mut self.tallier {
+            tallier.add_dialogue(self.frame, words);
+        }
+    }
+
     fn tell_conditions(&mut self, said: Happening, times: u64) {
         for condition in self.conditions.iter_mut() {
             condition.hear(said, times);

@@ -6,7 +6,7 @@ use framestep_types::{Location, Model};
 use serde_json::Map;
 
 use crate::{
-    ErrorKind, MachineMemory, MonitorState,
+    ErrorKind, Event, MachineMemory, MonitorState,
     analysis::Analysis,
     call_tree::CallTree,
     event_log::{Class, EventLog},
@@ -89,6 +89,22 @@ impl<'a> Frame<'a> {
         }
     }
 
+    /// Hearing it takes the traced probe, so only a frame in which somebody listens does.
+    pub fn wants_dialogue(&self) -> bool {
+        self.log.counts_dialogue()
+            || self.watches.iter().any(|watch| matches!(watch.target, Target::Dialogue))
+    }
+
+    fn hear_dialogue(&mut self, words: &str, memory: &MachineMemory) {
+        self.log.count_dialogue(words);
+        for watch in self.watches.iter().filter(|watch| matches!(watch.target, Target::Dialogue)) {
+            self.log.emit_named(Class::Watch, &watch.name, |frame| Event {
+                text: words.into(),
+                ..watch.event(frame, memory, Map::new())
+            });
+        }
+    }
+
     /// The traced probe also runs outside playtests, and must then report no more than the light one.
     #[cold]
     #[inline(never)]
@@ -106,6 +122,12 @@ impl<'a> Frame<'a> {
         let here = canonical(view.location());
         let Some((_, count)) = self.executed.iter_mut().find(|(at, _)| *at == here) else { return };
         *count += 1;
+        if let Some(overlay) = self.symbols.overlay().filter(|it| it.display_routine() == here) {
+            let words = overlay.words(&MachineMemory(view));
+            if !words.is_empty() {
+                self.hear_dialogue(&words, &MachineMemory(view));
+            }
+        }
         for watch in self
             .watches
             .iter()

@@ -184,6 +184,16 @@ pub struct TileMap {
     pub tile_data: u16,
 }
 
+impl TileMap {
+    /// Which 16 bytes of VRAM, over both banks, draw a cell.
+    pub fn drawing_index(&self, row: usize, column: usize) -> usize {
+        let tile = self.tiles[row][column];
+        let bank = self.attributes.as_ref().map_or(0, |all| all[row][column] >> 3 & 1);
+        let is_high = self.tile_data == 0x9000 && tile < 128;
+        512 * usize::from(bank) + 256 * usize::from(is_high) + usize::from(tile)
+    }
+}
+
 pub fn tile_map(machine: &Machine) -> TileMap {
     let [control, scroll_y, scroll_x, wy, wx] =
         [LCDC, 0xFF42, 0xFF43, 0xFF4A, 0xFF4B].map(|at| machine.peek_mapped(at));

@@ -168,6 +168,11 @@ impl Monitor {
         }
         seen.log.conditions = conditions;
         seen.log.tallier = tallier;
+        if let Some(overlay) = plan.symbols.overlay()
+            && seen.wants_dialogue()
+        {
+            seen.count_executions(overlay.display_routine());
+        }
         let before = plan.watches_anything.then(|| plan.prepare(&mut seen, machine));
 
         seen.run(machine, draw || needs_screen, footprints);
@@ -246,6 +251,7 @@ impl Plan {
         for watch in &self.watches {
             match &watch.target {
                 Target::Code(at) => seen.count_executions(*at),
+                Target::Dialogue => {}
                 Target::Variable(variable) => {
                     before.watched.push(variable.json(&MachineMemory::of(machine)))
                 }
@@ -267,7 +273,7 @@ impl Plan {
     fn note_changes<'a>(&'a self, before: Before, seen: &mut Frame<'a>, machine: &Machine) -> bool {
         let variables = self.watches.iter().filter_map(|watch| match &watch.target {
             Target::Variable(variable) => Some((watch, variable)),
-            Target::Code(_) => None,
+            Target::Code(_) | Target::Dialogue => None,
         });
         for ((watch, variable), from) in variables.zip(before.watched) {
             let memory = MachineMemory::of(machine);

@@ -22,6 +22,8 @@ pub enum EventFilter {
     Mark(String),
     /// Log lines that hold this text.
     Logged(String),
+    /// GB Studio's dialogues that hold this text.
+    Said(String),
 }
 
 impl EventFilter {
@@ -40,6 +42,7 @@ impl EventFilter {
             }
             Self::Mark(label) => event.kind == EventKind::Mark && event.text == *label,
             Self::Logged(text) => event.kind == EventKind::Log && event.text.contains(text),
+            Self::Said(_) => false,
         }
     }
 }
@@ -123,6 +126,19 @@ impl Tallier {
 
     pub(crate) fn needs_data(&self, name: &str) -> bool {
         self.names_with_data.contains(name)
+    }
+
+    pub(crate) fn needs_dialogue(&self) -> bool {
+        self.filters.iter().any(|filter| matches!(filter, EventFilter::Said(_)))
+    }
+
+    pub(crate) fn add_dialogue(&mut self, frame: u64, words: &str) {
+        for (filter, counted) in self.filters.iter().zip(&mut self.tally.counts) {
+            if matches!(filter, EventFilter::Said(text) if words.contains(text)) {
+                counted.count += 1;
+                counted.last_frame = frame;
+            }
+        }
     }
 
     pub(crate) fn add_event(&mut self, event: &Event) {

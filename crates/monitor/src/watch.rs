@@ -22,6 +22,7 @@ enum Capture {
 pub(crate) enum Target {
     Variable(Variable),
     Code(Location),
+    Dialogue,
 }
 
 #[derive(Debug)]
@@ -45,6 +46,10 @@ impl Watch {
             return Err(refuse(format!("it may capture {MAX_CAPTURES} values at most")));
         }
         let target = match &spec.trigger {
+            Trigger::Changes(name) if name == WatchSpec::DIALOGUE => {
+                let needs = || refuse("dialogue needs the .noi file of a GB Studio build".into());
+                Ok(symbols.overlay().map(|_| Target::Dialogue).ok_or_else(needs)?)
+            }
             Trigger::Changes(name) => symbols.variable(name).map(Target::Variable),
             Trigger::Reaches(name) => symbols.location(name).map(Target::Code),
         };

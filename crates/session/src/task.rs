@@ -20,6 +20,9 @@ pub struct TaskSpec {
     /// Absent: the change in score.
     pub reward: Option<String>,
     pub done: Option<String>,
+    /// A grant that sees no memory may have the screen described.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub allow_describe: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

@@ -46,6 +46,7 @@ fn collect_coins() -> TaskSpec {
         score: Some("score".into()),
         reward: None,
         done: None,
+        allow_describe: false,
     }
 }
 

@@ -56,6 +56,8 @@ impl Symbols {
             Layout::Scalar(Scalar {
                 encoding: Encoding::BitField { first, width, .. }, ..
             }) => Some(((1 << width) - 1) << first),
+            // The high halves often make the digits into tiles.
+            Layout::Scalar(Scalar { encoding: Encoding::Digits, .. }) => Some(u64::MAX / 0x11),
             _ => None,
         };
         Ok(Assignment { at: variable.location, bytes, mask })
@@ -125,6 +127,10 @@ impl Symbols {
             Encoding::Bcd => {
                 let value = within(0, 100i128.pow(scalar.bytes.into()) - 1)?;
                 (0..16).map(|digit| (value / 10u64.pow(digit) % 10) << (4 * digit)).sum()
+            }
+            Encoding::Digits => {
+                let value = within(0, 10i128.pow(scalar.bytes.into()) - 1)?;
+                (0..8).map(|digit| (value / 10u64.pow(digit) % 10) << (8 * digit)).sum()
             }
             Encoding::Float => text.parse::<f32>().map_err(|_| "write a number")?.to_bits().into(),
             Encoding::BitField { first, width, signed } => {

@@ -5,12 +5,13 @@ use std::{collections::BTreeMap, sync::Arc};
 use framestep_types::Location;
 
 use crate::{
-    Memory, NameError, Variable, canonical,
+    Memory, NameError, Variable,
     formats::{Contents, MAKEBIN_NAME_BYTES, constant, labels_named},
     layout::{Encoding, Layout, Scalar},
-    memory::{offset, peek_word},
+    memory::{list, offset, peek_word},
     scenes::Scenes,
     scripts::Scripts,
+    studio::{ActorTable, Overlay, Stage},
 };
 
 /// Script memory holds `VM_HEAP_SIZE` variables, this many unless a project raises it.
@@ -21,8 +22,6 @@ const STACK_SLOTS: u16 = 16 * 64;
 const NEXT_SCRIPT: u16 = 3;
 const STACK_BASE: usize = 10;
 const ACTOR_SLOTS: u16 = 21;
-/// More than the engine has, so that a list which loops still ends.
-const MAX_LIST_LENGTH: usize = 64;
 
 #[derive(Debug, Clone)]
 struct Actors {
@@ -38,6 +37,9 @@ struct Actors {
 pub(crate) struct GbStudio {
     pub scenes: Arc<Scenes>,
     pub scripts: Arc<Scripts>,
+    /// These two are absent if the symbols lack something that they read.
+    pub overlay: Option<Arc<Overlay>>,
+    pub stage: Option<Arc<Stage>>,
     script_memory: Location,
     /// How many variables may be named.
     slots: u16,
@@ -53,10 +55,7 @@ impl GbStudio {
 
     /// `all` must be sorted.
     pub fn recognise(all: &Contents) -> Option<Self> {
-        let find = |name: &str| match labels_named(&all.labels, name) {
-            [label] => Some(label.location),
-            _ => None,
-        };
+        let find = |name: &str| all.place(name);
         find("_game_time")?;
         let (script_memory, pointer) = (find("_script_memory")?, find("_current_scene")?);
         let actors =
@@ -77,9 +76,17 @@ impl GbStudio {
             });
         let titles = all.scene_titles.clone();
         let scenes = Arc::new(Scenes { pointer, names: scene_names(all), titles });
+        let scripts = Arc::new(Scripts::recognise(all));
+        let stage =
+            actors.as_ref().and_then(|&Actors { first, bytes_each, fraction_bits, .. }| {
+                let table = ActorTable { first, bytes_each, fraction_bits };
+                Stage::recognise(all, &scenes, &scripts, table)
+            });
         Some(Self {
+            overlay: Overlay::recognise(all, &scenes).map(Arc::new),
+            stage: stage.map(Arc::new),
             scenes,
-            scripts: Arc::new(Scripts::recognise(all)),
+            scripts,
             script_memory,
             slots: variable_slots(all, script_memory),
             first_script: find("_first_ctx"),
@@ -211,13 +218,4 @@ fn scene_names(all: &Contents) -> BTreeMap<Location, Arc<str>> {
         Some((Location { bank, address: label.location.address }, name.into()))
     });
     scenes.collect()
-}
-
-/// The addresses of a linked list's nodes.
-fn list(memory: &dyn Memory, head: Location, next_offset: u16) -> impl Iterator<Item = u16> {
-    let follow =
-        move |at| Some(peek_word(memory, at)).filter(|address| (0xC000..0xE000).contains(address));
-    let next =
-        move |node: &u16| follow(canonical(Location { bank: 0, address: node + next_offset }));
-    std::iter::successors(follow(head), next).take(MAX_LIST_LENGTH)
 }

@@ -13,6 +13,8 @@ pub(crate) enum Encoding {
     Signed,
     /// Two decimal digits a byte.
     Bcd,
+    /// One in the low half of each byte.
+    Digits,
     Float,
     /// The whole part of an unsigned fixed-point number.
     Fixed {
@@ -52,10 +54,12 @@ impl Scalar {
             ("i" | "s", bits @ (8 | 16 | 24 | 32 | 64)) => (bits / 8, Encoding::Signed),
             ("f", 32) => (4, Encoding::Float),
             ("bcd", bytes @ 1..=8) => (bytes, Encoding::Bcd),
+            ("digits", bytes @ 1..=8) => (bytes, Encoding::Digits),
             ("bit", first @ 0..8) => (1, Encoding::BitField { first, width: 1, signed: false }),
             _ => return None,
         };
-        Some(Self { bytes, encoding, big_endian: big_endian.unwrap_or(encoding == Encoding::Bcd) })
+        let is_decimal = matches!(encoding, Encoding::Bcd | Encoding::Digits);
+        Some(Self { bytes, encoding, big_endian: big_endian.unwrap_or(is_decimal) })
     }
 
     /// The bytes as one unsigned number.
@@ -71,6 +75,9 @@ impl Scalar {
             Encoding::Signed => sign_extend(raw, self.bytes * 8),
             Encoding::Bcd => {
                 (0..16).rev().fold(0, |sum, i| sum * 10 + (raw >> (4 * i) & 15) as i64)
+            }
+            Encoding::Digits => {
+                raw.to_be_bytes().iter().fold(0, |sum, byte| sum * 10 + i64::from(byte & 15))
             }
             Encoding::Float => return Value::float(f32::from_bits(raw as u32).into()),
             Encoding::Fixed { fraction_bits } => (raw >> fraction_bits) as i64,
@@ -91,13 +98,13 @@ pub(crate) fn sign_extend(raw: u64, bits: u8) -> i64 {
 impl fmt::Display for Scalar {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (bits, order) = (self.bytes * 8, if self.big_endian { "be" } else { "" });
+        let decimal_order = if self.big_endian { "" } else { "le" };
         match self.encoding {
             Encoding::Unsigned => write!(f, "u{bits}{order}"),
             Encoding::Signed => write!(f, "i{bits}{order}"),
             Encoding::Float => write!(f, "f{bits}{order}"),
-            Encoding::Bcd => {
-                write!(f, "bcd{}{}", self.bytes, if self.big_endian { "" } else { "le" })
-            }
+            Encoding::Bcd => write!(f, "bcd{}{decimal_order}", self.bytes),
+            Encoding::Digits => write!(f, "digits{}{decimal_order}", self.bytes),
             Encoding::Fixed { fraction_bits } => write!(f, "u{bits}>>{fraction_bits}"),
             Encoding::BitField { first, width: 1, .. } => write!(f, "bit{first}"),
             Encoding::BitField { first, width, .. } => {
@@ -149,7 +156,7 @@ impl Layout {
         layout.ok_or_else(|| {
             NameError::new(format!(
                 "unknown type {text:?}; the types are u8, u16, u24, u32, i8 to i32, big-endian ones \
-                 such as u16be, bcd1 to bcd8, bit0 to bit7, f32, text12, and arrays such as u8[6]"
+                 such as u16be, bcd1 to bcd8, digits1 to digits8, bit0 to bit7, f32, text12, and arrays such as u8[6]"
             ))
         })
     }

@@ -3,6 +3,7 @@
 //! Nothing here knows an emulator. Whatever has a [`Memory`] can be read.
 
 mod assignment;
+mod charmap;
 mod expression;
 mod formats;
 mod gb_studio;
@@ -17,6 +18,7 @@ mod places;
 mod rom_labels;
 mod scenes;
 mod scripts;
+pub mod studio;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -24,6 +26,7 @@ mod value;
 mod variable;
 
 pub use assignment::{Assignment, ValueError};
+pub use charmap::CharMap;
 pub use expression::{
     Expression, ExpressionError, Happening, Happenings, History, MAX_DISTINCT_VALUES,
     MAX_EXPRESSION_BYTES, MAX_NESTING, MAX_RANGE_BYTES,

@@ -52,3 +52,26 @@ pub(crate) fn integer(text: &str) -> Option<i64> {
     let unsigned = digits.starts_with(|c: char| c.is_ascii_hexdigit());
     Some(sign * i64::from_str_radix(&digits.replace('_', ""), radix).ok().filter(|_| unsigned)?)
 }
+
+pub(crate) fn ram(address: u16) -> Location {
+    canonical(Location { bank: 0, address })
+}
+
+/// GBDK's: a bank, then an address.
+pub(crate) fn far_pointer([bank, low, high]: [u8; 3]) -> Location {
+    canonical(Location { bank: bank.into(), address: u16::from_le_bytes([low, high]) })
+}
+
+/// The addresses of a linked list's nodes.
+pub(crate) fn list(
+    memory: &dyn Memory,
+    head: Location,
+    next_offset: u16,
+) -> impl Iterator<Item = u16> {
+    // More than GB Studio's engine has, so that a list which loops still ends.
+    const MOST_NODES: usize = 64;
+    let follow =
+        move |at| Some(peek_word(memory, at)).filter(|address| (0xC000..0xE000).contains(address));
+    std::iter::successors(follow(head), move |node| follow(ram(node + next_offset)))
+        .take(MOST_NODES)
+}

@@ -1,6 +1,9 @@
 //! GB Studio's scripts, and the routine that runs them.
 
-use std::ops::Range;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::{Bound, Range},
+};
 
 use framestep_types::Location;
 
@@ -14,7 +17,16 @@ const PREFIX: &str = "script_";
 pub(crate) struct Scripts {
     /// By symbol, without the leading `_`.
     pub starts: Vec<(String, Location)>,
+    pub by_start: BTreeMap<Location, Script>,
     pub engine: Range<u16>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Script {
+    /// In [`Scripts::starts`].
+    pub index: usize,
+    /// Up to the next label.
+    pub bytes: usize,
 }
 
 impl Scripts {
@@ -34,6 +46,14 @@ impl Scripts {
                 is_script.then(|| constant(&all.constants, &format!("___bank_{name}")))??;
             Some((name.into(), Location { bank: bank as u16, address: label.location.address }))
         });
-        Self { starts: starts.collect(), engine: start..later.min().unwrap_or(start) }
+        let starts: Vec<(String, Location)> = starts.collect();
+        let places: BTreeSet<_> = all.labels.iter().map(|label| label.location).collect();
+        let script = |(index, &(_, at)): (usize, &(String, Location))| {
+            let next = places.range((Bound::Excluded(at), Bound::Unbounded)).next();
+            let next = next.filter(|next| next.bank == at.bank).map_or(0x8000, |next| next.address);
+            (at, Script { index, bytes: next.min(0x8000).saturating_sub(at.address).into() })
+        };
+        let by_start = starts.iter().enumerate().map(script).collect();
+        Self { starts, by_start, engine: start..later.min().unwrap_or(start) }
     }
 }

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use framestep_types::Location;
 
 use crate::{
-    FileSummary, Format, Memory, NameError, SourceLine, SymbolError, SymbolFile, Variable,
+    CharMap, FileSummary, Format, Memory, NameError, SourceLine, SymbolError, SymbolFile, Variable,
     formats::{self, Contents, Label, constant, labels_named},
     gb_studio::GbStudio,
     lines::Lines,
     memory::{area_start, integer, offset},
+    studio::{Overlay, Stage},
 };
 
 /// Larger arrays and structs would drown a listing; they can still be asked for by name.
@@ -32,6 +33,7 @@ pub struct Symbols {
     /// GB Studio's variable names with their indexes, sorted by index.
     pub(crate) globals: Arc<Vec<(String, u16)>>,
     pub(crate) gb_studio: Option<GbStudio>,
+    charmap: Arc<CharMap>,
     pub(crate) follows_analysis_1: bool,
 }
 
@@ -62,6 +64,7 @@ impl Symbols {
             labels: all.labels.into(),
             constants: all.constants.into(),
             globals: all.globals.into(),
+            charmap: all.charmap.into(),
             follows_analysis_1: false,
         })
     }
@@ -161,6 +164,20 @@ impl Symbols {
 
     pub fn is_gb_studio(&self) -> bool {
         self.gb_studio.is_some()
+    }
+
+    /// GB Studio's dialogue and menus.
+    pub fn overlay(&self) -> Option<&Arc<Overlay>> {
+        self.gb_studio.as_ref()?.overlay.as_ref()
+    }
+
+    /// GB Studio's actors, triggers and collisions.
+    pub fn stage(&self) -> Option<&Stage> {
+        self.gb_studio.as_ref()?.stage.as_deref()
+    }
+
+    pub fn charmap(&self) -> &CharMap {
+        &self.charmap
     }
 
     /// GB Studio's current scene, by its symbol without the leading `_`.

@@ -85,4 +85,5 @@ debug_service! {
     draw_video: v1::DrawVideoRequest => v1::DrawVideoResponse;
     call_routine: v1::CallRoutineRequest => v1::CallRoutineResponse;
     measure_coverage: v1::MeasureCoverageRequest => v1::MeasureCoverageResponse;
+    search_memory: v1::SearchMemoryRequest => v1::SearchMemoryResponse;
 }

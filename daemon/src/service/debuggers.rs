@@ -1,4 +1,5 @@
 //! Runs the debugger on a session or a recording, for `DebugService` and for steps that crash.
+//! Planning an act plays copies too, and so shares its limits.
 
 use std::{
     sync::Arc,
@@ -7,8 +8,9 @@ use std::{
 
 use framestep_api::{Reason, v1};
 use framestep_debugger::{DebugError, Debugger, Source};
+use framestep_gameplay::ActError;
 use framestep_recording::Archive;
-use framestep_session::Game;
+use framestep_session::{Game, Session};
 use futures::{StreamExt, future::BoxFuture, stream};
 
 use super::{Replays, replays::OpenRecording};
@@ -19,6 +21,8 @@ use crate::{
 
 /// About what one question holds: a machine, its probes, and the moves that it plays.
 const QUESTION_BYTES: u64 = 4 << 20;
+/// A walk keeps a few hundred forks.
+const ACT_BYTES: u64 = 16 << 20;
 
 pub(super) type Question<T> =
     Box<dyn FnOnce(Debugger) -> BoxFuture<'static, Result<T, DebugError>> + Send>;
@@ -67,6 +71,23 @@ impl Debuggers {
             Some(_) => Source::Recording { archive: self.running_recording(&now).await?, branch },
         };
         self.run(owner.clone(), charge, game.clone(), source, question).await
+    }
+
+    pub(super) async fn plan_act(
+        &self,
+        owner: &Owner,
+        session: Arc<Session>,
+        request: v1::PlanActRequest,
+    ) -> Result<v1::PlanActResponse> {
+        let charge = self.memory.take(owner, ACT_BYTES)?;
+        let work = async move {
+            let _charge = charge;
+            framestep_gameplay::plan_act(&session, &request).await.map_err(|error| match error {
+                ActError::Invalid(message) => Refusal::invalid(message),
+                ActError::NoSymbols => Refusal::new(Reason::InvalidSymbols, error.to_string()),
+            })
+        };
+        self.replays.bounded(owner.clone(), Box::pin(work)).await
     }
 
     /// Fills in the faults of as many steps as there is time for. The steps stand regardless.

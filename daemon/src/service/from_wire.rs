@@ -142,6 +142,7 @@ pub(super) fn capture(limits: &Limits, symbols: &Symbols, capture: v1::Capture) 
         image: if capture.sample_count == 0 { ImageSpec::None } else { image },
         variables: capture.variables.into_iter().map(variable).collect::<Result<_>>()?,
         memory: capture.memory.iter().map(memory_range).collect::<Result<_>>()?,
+        describe: None,
     })
 }
 
@@ -249,6 +250,7 @@ fn task(task: v1::Task) -> Result<TaskSpec> {
         score: given(task.score),
         reward: given(task.reward),
         done: given(task.done),
+        allow_describe: task.allow_describe,
     })
 }
 
@@ -297,6 +299,7 @@ pub(super) fn session_spec(
         ttl: ttl(limits, options.ttl_ms)?,
         labels: options.labels.into_iter().map(label).collect::<Result<_>>()?,
         watches: watches(options.watches)?,
+        listen: options.listen,
         recording: options.recording.map(|options| recording_setup(limits, options)).transpose()?,
         route: Vec::new(),
         task: options.task.map(task).transpose()?,

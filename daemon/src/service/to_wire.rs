@@ -150,6 +150,7 @@ impl Access {
             score: rule(&spec.score),
             reward: rule(&spec.reward),
             done: rule(&spec.done),
+            allow_describe: spec.allow_describe,
         }
     }
 }

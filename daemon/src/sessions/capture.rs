@@ -110,6 +110,13 @@ pub(crate) struct Capture {
     /// Each with the name by which it was asked for.
     pub variables: Vec<(String, Variable)>,
     pub memory: Vec<MemoryRange>,
+    pub describe: Option<Describe>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Describe {
+    pub whole_map: bool,
+    pub sees_memory: bool,
 }
 
 impl Capture {
@@ -117,7 +124,9 @@ impl Capture {
     pub fn bytes(&self) -> u64 {
         let variables = self.variables.iter().map(|(_, variable)| 64 + 8 * variable.size());
         let reads: usize = variables.chain(self.memory.iter().map(|range| range.length)).sum();
-        u64::from(self.samples) * self.image.bytes() + reads as u64
+        let description =
+            self.describe.map_or(0, |it| if it.whole_map { 24 << 10 } else { 4 << 10 });
+        u64::from(self.samples) * self.image.bytes() + reads as u64 + description
     }
 
     pub fn read_variables(&self, machine: &Machine) -> Vec<Reading> {

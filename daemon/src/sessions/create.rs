@@ -45,6 +45,7 @@ pub(crate) struct SessionSpec {
     pub ttl: Duration,
     pub labels: BTreeMap<String, String>,
     pub watches: Vec<WatchSpec>,
+    pub listen: bool,
     pub recording: Option<RecordingSetup>,
     /// Played from the source, before the task begins.
     pub route: Vec<Input>,
@@ -157,7 +158,11 @@ impl Sessions {
 }
 
 fn first_state(loaded: &LoadedGame, source: &Source, spec: &SessionSpec) -> Result<Committed> {
-    let session = source.first_session(&loaded.game, spec.watches.clone())?;
+    let mut watches = spec.watches.clone();
+    if spec.listen {
+        WatchSpec::listen(&mut watches, &loaded.game.symbols);
+    }
+    let session = source.first_session(&loaded.game, watches)?;
     let start = match source {
         Source::PowerOn { settings, .. } => Start::PowerOn(settings.clone()),
         Source::Checkpoint(checkpoint) => Start::Checkpoint(checkpoint.file.clone()),

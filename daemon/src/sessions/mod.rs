@@ -49,7 +49,7 @@ use self::{
 pub(crate) use self::{
     admission::Admission,
     authorize::{Access, Need, not_found},
-    capture::{Capture, ImageSpec, Images, MemoryRange, sound_bytes},
+    capture::{Capture, Describe, ImageSpec, Images, MemoryRange, sound_bytes},
     change::{Change, ChangeRequest, ChangeResponse, RecordingSetup},
     committed::{Committed, Death},
     create::{Created, SessionSpec, Source},

@@ -5,6 +5,7 @@ mod coverage;
 mod evidence;
 mod explaining;
 mod exploring;
+mod gameplay;
 mod inside;
 mod owners;
 mod playing;

@@ -27,6 +27,8 @@ fn an_agent_that_crashes_or_cannot_start_keeps_its_score_and_costs_only_its_own_
         ["crashed", "crashed", "crashed", "exited", "budget_spent"]
     );
     assert_eq!(column(&board, "frames"), [0, 60, 60, 60, 100]);
+    let is_told = |detail: &Value| detail.to_string().contains("never stepped");
+    assert_eq!(column(&board, "detail").iter().position(|detail| !is_told(detail)), Some(1));
     assert_mentions(
         &board["runs"].to_string(),
         &["cannot start ./no-such-agent", "exit code 7", "SIGKILL"],

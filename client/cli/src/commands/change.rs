@@ -42,6 +42,9 @@ pub enum Command {
         /// [NAME=]VARIABLE makes an event when it changes, and [NAME=]@SYMBOL each time it runs. Add ,VARIABLE for each value to capture
         #[arg(value_name = "WATCH", value_parser = parse::watch)]
         watches: Vec<v1::Watch>,
+        /// In a GB Studio game, add the watches `said` and `scene_changed`. Alone, it keeps the others
+        #[arg(long)]
+        listen: bool,
         /// Remove them all
         #[arg(long, conflicts_with = "watches")]
         clear: bool,
@@ -87,13 +90,18 @@ impl Command {
                 write_atomically(&out, &reply.save)?;
                 Output::wrote(&out, json::moment(reply.moment()))
             }
-            Self::Watches { session, watches, clear } => {
+            Self::Watches { session, mut watches, listen, clear } => {
                 let session = context.session(&session).await?;
-                if clear || !watches.is_empty() {
-                    watching(&watches, session.set_watches(watches.clone()).await?.moment())
-                } else {
-                    watching(&session.info().watches, session.info().moment())
+                let replaces = clear || !watches.is_empty();
+                if !replaces {
+                    watches = session.info().watches.clone();
                 }
+                if replaces || listen {
+                    let request = v1::SetWatchesRequest { watches, listen, ..Default::default() };
+                    session.change(request).await?;
+                }
+                let status = session.status().await?;
+                watching(&status.watches, status.moment())
             }
             Self::Mark { session, label } => {
                 let reply = context.session(&session).await?.mark(&label).await?;

@@ -1,3 +1,4 @@
+mod act;
 mod bench;
 mod call;
 mod change;
@@ -5,6 +6,7 @@ mod checkpoint;
 mod code;
 mod coverage;
 mod demo;
+mod describe;
 mod draw;
 mod eval;
 mod exec;
@@ -22,6 +24,7 @@ mod report;
 mod review;
 mod rom;
 mod run;
+mod search;
 mod sessions;
 mod step;
 mod stored;
@@ -99,6 +102,10 @@ commands! {
     Cancel(step::Cancel),
     /// Show or save the current picture
     Observe(sessions::Observe),
+    /// Give the scene in words: dialogue, menu, actors and a map
+    Describe(describe::Describe),
+    /// In a GB Studio game, walk, talk, read or choose; exit 1 if it cannot be done
+    Act(act::Act),
     /// Show where a session stands
     Status(sessions::Status),
     /// List your sessions
@@ -137,6 +144,8 @@ commands! {
     Call(call::Call),
     /// Look at objects, registers, tiles, palettes or memory
     Inspect(inspect::Inspect),
+    /// Find a variable in a game with no symbols, by what happened to its value
+    Search(search::Search),
     /// Read variables by name, and a GB Studio game's scene
     Debug(inspect::Debug),
     #[command(flatten)]

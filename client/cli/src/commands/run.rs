@@ -69,12 +69,15 @@ impl PowerOnArgs {
 /// What `run` and `checkpoint fork` have in common.
 #[derive(clap::Args)]
 pub struct SetupArgs {
-    /// A .noi, .sym, .map, .cdb, globals.i or .gbsres file [default: those beside the ROM, or the checkpoint's]
+    /// A .noi, .sym, .map, .cdb, globals.i or .gbsres file, a character map or a data.json [default: those beside the ROM, or the checkpoint's]
     #[arg(long, value_name = "FILE")]
     symbols: Vec<PathBuf>,
     /// Make an event when VARIABLE changes or @SYMBOL runs: [NAME=]VARIABLE|@SYMBOL[,CAPTURE]...
     #[arg(long, value_parser = parse::watch)]
     watch: Vec<v1::Watch>,
+    /// In a GB Studio game, make the events `said` and `scene_changed`
+    #[arg(long)]
+    listen: bool,
     /// How long the session may idle [default: the daemon's, 15m]
     #[arg(long, value_name = "TIME", value_parser = parse::positive_millis)]
     ttl: Option<u64>,
@@ -102,6 +105,7 @@ impl SetupArgs {
             labels: self.label.into_iter().collect(),
             wait_ms: self.wait.unwrap_or(0),
             watches: self.watch,
+            listen: self.listen,
             recording: (self.record || recording != Default::default()).then_some(recording),
             ..Default::default()
         };

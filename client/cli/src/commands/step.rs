@@ -8,6 +8,7 @@ use framestep_toolkit::{sources::Sources, step};
 use framestep_types::{Input, SessionId};
 use tokio::signal::ctrl_c;
 
+use super::describe::described;
 use crate::{
     pictures::{PictureArgs, check_writable},
     prelude::*,
@@ -41,6 +42,9 @@ pub struct Step {
     /// Show a variable's value at the end
     #[arg(long, value_name = "VARIABLE")]
     read: Vec<String>,
+    /// Describe the scene at the end
+    #[arg(long)]
+    describe: bool,
     /// Write the step's sound
     #[arg(long, value_name = "FILE.wav")]
     wav: Option<PathBuf>,
@@ -76,7 +80,8 @@ impl Step {
             return Err(Failure::usage("--samples 0 leaves nothing for --out or --sheet to write"));
         }
         let image = Some(self.pictures.image_options());
-        Ok(v1::Capture { sample_count, image, variables: self.read.clone(), memory: Vec::new() })
+        let (variables, describe) = (self.read.clone(), self.describe.then(Default::default));
+        Ok(v1::Capture { sample_count, image, variables, describe, ..Default::default() })
     }
 
     fn request(&self, inputs: &[Input], capture: v1::Capture) -> v1::StepRequest {
@@ -125,12 +130,14 @@ impl Step {
         let has_error = self.stop_on_error && reply.errors.iter().any(|error| error.is_error);
         let failed = has_error || reason == StopReason::Error || step::has_crashed(moment);
 
+        let (description, words) = described(reply.captured());
         let text = lines([
             format!("{}; {}", self.what_ran(reply), text::moment(moment)),
             text::events(&reply.events),
             text::runtime_errors(&reply.errors),
             text::faults(&reply.faults, sources, &moment.session_id),
             text::values(variables),
+            words,
             pictures.text,
             repeats(&reply.captured().samples),
             wav.map(|path| format!("wrote {path}")).unwrap_or_default(),
@@ -143,6 +150,7 @@ impl Step {
             "variables": json::variables(variables),
             "reward": moment.task.is_some().then_some(reply.reward),
             "wav": wav,
+            "description": description,
         }));
         let plain = fields!(reply; advanced_frames, duplicate, pad_read, dropped_events);
         let json = [plain, more, pictures.json].into_iter().fold(json::moment(moment), join);

@@ -1,21 +1,26 @@
 //! Beginning and ending sessions.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use framestep_client::{Boot, Reason, Rom, Session, Setup, SymbolFile};
 use framestep_toolkit::{
     archive::node_of,
+    draft::{self, Attachment, Draft},
     error::session_has_ended,
     game::{PowerOn, fork_one, read_save},
     rtc_file,
 };
-use framestep_types::Model;
+use framestep_types::{Buttons, Input, Model};
 
 use crate::{
-    arguments::Record, local_store::GameFile, prelude::*, server::OpenSession, subject::causes,
+    arguments::{Record, description},
+    local_store::GameFile,
+    prelude::*,
+    server::OpenSession,
+    subject::causes,
 };
 
-/// Describe a ROM file: size, SHA-256, title, colour mode, mapper and whether its header is valid.
+/// Describe a ROM file's header.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct InspectRom {
@@ -43,9 +48,12 @@ enum DebugMode {
     Source,
 }
 
-/// Boot a ROM and pause. The running session is reused, at its frame, when the ROM's bytes and the
-/// model are unchanged and no restart, recording, save, rtc or ramSeed is asked for; otherwise a fresh
-/// boot replaces it. Next: emulator_observe or emulator_step.
+/// Boot a ROM and pause, or go on if it is running unchanged. Symbols beside it are loaded.
+/// recording:{} records, for review and replay.
+///
+/// The running session is reused, at its frame, when the ROM's bytes and the model are unchanged
+/// and no restart, recording, save, rtc or ramSeed is asked for; otherwise a fresh boot replaces
+/// it.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Run {
@@ -61,7 +69,7 @@ pub struct Run {
     recording: Option<Record>,
     /// source fails unless there are symbols. Default rom.
     debug_mode: Option<DebugMode>,
-    /// .sym, .noi, .map, .cdb, globals.i or .gbsres files. Default: those beside the ROM.
+    /// .sym, .noi, .map, .cdb, globals.i, .gbsres, charmap, .tbl or data.json files. Default: those beside the ROM.
     symbol_paths: Option<Vec<String>>,
     /// A .sav file to start with. It is never written.
     save: Option<String>,
@@ -71,6 +79,8 @@ pub struct Run {
     rtc_path: Option<String>,
     /// Start RAM arbitrary, as hardware does, from this seed. Default: zeros.
     ram_seed: Option<u64>,
+    /// Give the scene in words. Default false.
+    describe: Option<bool>,
     /// The session to reuse or replace. Default: the newest.
     session: Option<String>,
 }
@@ -133,7 +143,7 @@ impl Game {
     }
 
     pub fn setup(&self) -> Setup {
-        Setup { symbols: self.symbols.clone(), ..Setup::default() }
+        Setup { symbols: self.symbols.clone(), ..listening() }
     }
 
     fn has_symbols_of(&self, status: &v1::Session) -> bool {
@@ -142,6 +152,12 @@ impl Game {
             .map(|file| file.sha256.clone())
             .eq(self.symbols.iter().map(|file| file.sha256().to_string()))
     }
+}
+
+/// So that no dialogue or change of scene falls between two pictures.
+pub(super) fn listening() -> Setup {
+    let options = v1::SessionOptions { listen: true, ..Default::default() };
+    Setup { options, ..Setup::default() }
 }
 
 impl Run {
@@ -160,7 +176,11 @@ impl Run {
         let (session, reused) = self.open(server, &mut game, old.as_ref()).await?;
         let mut cleanup = None;
         if old.as_ref().is_none_or(|old| old.id() != session.id()) {
-            server.add(session.clone(), game.files());
+            let so_far =
+                old.as_ref().filter(|_| reused).and_then(|old| server.find(Some(old.id())));
+            let draft = self.draft(server, path, so_far)?;
+            let script = server.add(session.clone(), game.files());
+            script.set(draft);
             if let Some(old) = &old {
                 let failed = server.close(old).await.err();
                 cleanup = failed
@@ -181,7 +201,34 @@ impl Run {
         let created = if reused { &Default::default() } else { session.created() };
         let output = output.with(views::events(&created.events, &created.errors, 0));
         let output = output.with(causes(server, &created.faults).await);
-        Ok(output.warn(created.warnings.clone()).warn(game.warnings))
+        let describe = description(self.describe, None);
+        let seen = session.observe_with(v1::Capture { describe, ..Default::default() }).await?;
+        Ok(output.reads(seen.captured()).warn(created.warnings.clone()).warn(game.warnings))
+    }
+
+    /// The scenario that leads to the new session, which goes on from `old` if there is one.
+    fn draft(
+        &self,
+        server: &Server,
+        rom: PathBuf,
+        old: Option<OpenSession>,
+    ) -> Result<Option<Draft>> {
+        let existing = |path: &String| server.workspace.input(path).map(Attachment::Existing);
+        let symbols = self.symbol_paths.iter().flatten().map(existing).collect::<Result<_>>()?;
+        if let Some(old) = old {
+            return Ok(old.script.get().map(|draft| Draft { symbols, ..draft }));
+        }
+        let mut files = vec![("rom", Attachment::Existing(rom))];
+        files.extend(self.save.as_ref().map(existing).transpose()?.map(|save| ("save", save)));
+        let idle = Input { buttons: Buttons::NONE, frames: or(self.initial_frames, 120) };
+        Ok(Some(Draft {
+            files,
+            symbols,
+            clock_seconds: self.clock_seconds(server)?,
+            ram_seed: self.ram_seed,
+            steps: if idle.frames > 0 { draft::play(&[idle]) } else { Vec::new() },
+            ..Draft::default()
+        }))
     }
 
     fn insists_on_symbols(&self) -> bool {
@@ -212,7 +259,7 @@ impl Run {
                 return Ok((old.clone(), true));
             }
             if status.moment().recording_id.is_empty() {
-                return Ok((with_symbols(old, game).await?, true));
+                return Ok((with_symbols(old, game, status.watches).await?, true));
             }
             game.warnings.push(
                 "the symbols changed, and a recording keeps those it began with; pass restart:true"
@@ -303,15 +350,19 @@ impl Run {
 }
 
 /// A session's symbols are fixed, so new ones need a fork of it.
-async fn with_symbols(old: &Session, game: &Game) -> Result<Session> {
+async fn with_symbols(old: &Session, game: &Game, watches: Vec<v1::Watch>) -> Result<Session> {
     let id = old.save_checkpoint("").await?.checkpoint_id;
-    let forked = fork_one(old.client(), &id, &game.setup()).await;
+    let mut setup = game.setup();
+    setup.options.watches = watches;
+    let forked = fork_one(old.client(), &id, &setup).await;
     // Retention takes a checkpoint that could not be deleted.
     let _ = old.client().delete_checkpoint(&id, false).await;
     Ok(forked?)
 }
 
-/// Cancel a session's work, seal its recording and free it. Deletes nothing, and is safe to repeat.
+/// Close a session and seal its recording.
+///
+/// It cancels the session's work, deletes nothing, and is safe to repeat.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Close {

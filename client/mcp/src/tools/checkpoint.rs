@@ -1,10 +1,10 @@
 //! Saving states, going back to them and branching from them.
 
-use framestep_client::{Filter, Setup};
+use framestep_client::Filter;
 use framestep_toolkit::archive::node_of;
 
-use super::explore;
-use crate::{arguments::Record, local_store::Kind, prelude::*};
+use super::{boot::listening, explore};
+use crate::{arguments::Record, local_store::Kind, prelude::*, server::OpenSession};
 
 /// How many checkpoints or recordings a list shows, unless more are asked for.
 pub const LISTED: u32 = 20;
@@ -17,9 +17,10 @@ enum Action {
     List,
 }
 
-/// Save the game's state at any frame, restore one, or list them. Runs no frame. A restore rewinds
-/// the frame and opens a branch in the recording; it needs the same ROM and model. Checkpoints
-/// outlive this server.
+/// Save the game's state, restore one, or list them.
+///
+/// A restore rewinds the frame and opens a branch in the recording; it needs the same ROM and
+/// model. Checkpoints outlive this server.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Checkpoint {
@@ -44,7 +45,7 @@ impl Checkpoint {
             }
             Action::Restore => {
                 let known = required(self.checkpoint_id, "checkpointId", "restore")?;
-                let session = server.session(&self.session)?;
+                let OpenSession { session, script, .. } = server.usable(self.session.as_deref())?;
                 let mut id = server.stored_id(Kind::Checkpoint, &known).await?;
                 if node_of(&id) != node_of(session.id()) {
                     let file = server.client.export_checkpoint(&id).await?;
@@ -53,6 +54,7 @@ impl Checkpoint {
                 }
                 let restored = session.restore(&id).await?;
                 server.saw(restored.moment());
+                script.set(server.checkpoint_scripts.lock().get(&known).cloned());
                 Ok(Output::new(views::moment(restored.moment()))
                     .with(json!({"checkpointId": known})))
             }
@@ -84,6 +86,8 @@ async fn save(
 ) -> Result<(v1::Checkpoint, Option<String>)> {
     let open = server.usable(session.as_deref())?;
     let saved = open.session.save_checkpoint(label).await?;
+    let script = open.script.get().map(|draft| (saved.checkpoint_id.clone(), draft));
+    server.checkpoint_scripts.lock().extend(script);
     let trouble = match &server.local_store {
         Some(store) => store.put_checkpoint(&saved, &open.files).await.err(),
         None => None,
@@ -93,8 +97,9 @@ async fn save(
     Ok((saved, warning))
 }
 
-/// Make new sessions from a checkpoint, from where a session stands, or at a state that an exploration
-/// found. The last becomes the default; pass session to reach the others. Close each when done.
+/// Make new sessions from a checkpoint, a session, or at an exploration's finding.
+///
+/// The last becomes the default; pass session to reach the others. Close each when done.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Fork {
@@ -115,7 +120,7 @@ pub struct Fork {
 impl Fork {
     pub async fn run(self, Call { server, .. }: &Call<'_>) -> Result<Output> {
         let _alone = server.lifecycle.lock().await;
-        let mut setup = Setup::default();
+        let mut setup = listening();
         setup.options.recording = self.recording.and_then(Record::into_options);
         if self.at.is_some() || self.exploration.is_some() {
             if self.checkpoint_id.is_some() || self.session.is_some() {
@@ -138,7 +143,8 @@ impl Fork {
         let forks = server.client.fork_with(&id, or(self.count, 1), &setup).await?;
         let sessions: Value =
             forks.iter().map(|fork| views::moment(fork.info().moment())).collect();
-        forks.into_iter().for_each(|fork| server.add(fork, Vec::new()));
+        let draft = server.checkpoint_scripts.lock().get(&known).cloned();
+        forks.into_iter().for_each(|fork| server.add(fork, Vec::new()).set(draft.clone()));
         let open = server.session_ids();
         let forked =
             json!({"checkpointId": known, "sessions": sessions, "defaultSession": open.last()});

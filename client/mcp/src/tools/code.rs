@@ -8,7 +8,7 @@ use framestep_toolkit::{
     text::{instructions, listing},
 };
 
-use crate::{prelude::*, subject::question};
+use crate::{arguments::Operand, prelude::*, subject::question};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -19,9 +19,10 @@ enum View {
 }
 
 question! {
-    /// Look inside frames, by replay. hit: a breakpoint in the past, with the registers, variables and
-    /// backtrace at the nth time that a place was reached or a condition held. instructions: those that ran
-    /// in some frames, with registers. disassembly: the code around a place.
+    /// By replay: a breakpoint in the past (hit), the instructions that ran, or a disassembly.
+    ///
+    /// A hit has the registers, variables and backtrace at the nth time that a place was reached or
+    /// a condition held.
     pub struct Code {
         view: View,
         /// hit, disassembly: as in main+$1F, 01:4A20 or player.c:42. For disassembly the default is PC.
@@ -41,7 +42,7 @@ question! {
         /// instructions: how many to pass over first.
         skip: Option<u64>,
         /// instructions: default 50. disassembly: from the place on, default 16.
-        limit: Option<Within<1, 500>>,
+        limit: Option<Within<1, 250>>,
         /// disassembly: instructions before the place. Default 8.
         before: Option<Within<0, 500>>,
     }
@@ -122,27 +123,11 @@ impl Code {
     }
 }
 
-/// A number, or text such as "$FF" or a symbol.
-#[derive(Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "give a whole number, or text such as \"$FF\"")]
-enum Operand {
-    // Some clients send 12 as 12.0.
-    Number(#[schemars(with = "i64")] f64),
-    Text(String),
-}
-
-impl From<Operand> for String {
-    fn from(operand: Operand) -> Self {
-        match operand {
-            Operand::Number(number) => number.to_string(),
-            Operand::Text(text) => text,
-        }
-    }
-}
-
 question! {
-    /// Run one routine on a copy of the machine, with given registers and memory, to test it or time it.
-    /// Gives the registers, variables and machine cycles at its return. The session does not change.
+    /// Run one routine on a copy, to test it or time it.
+    ///
+    /// Gives the registers, variables and machine cycles at its return. The session does not
+    /// change.
     pub struct CallRoutine {
         /// A symbol or an address.
         routine: String,

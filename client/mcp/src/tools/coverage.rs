@@ -5,9 +5,10 @@ use framestep_toolkit::coverage::{self, Files, Report};
 use crate::{prelude::*, subject::question};
 
 question! {
-    /// Find which functions, source lines and GB Studio scenes and scripts never ran in a session or a
-    /// recording, on any branch. Use it to choose what to play or test next. What the symbols cannot
-    /// tell is left out.
+    /// List the functions, lines and scenes that never ran.
+    ///
+    /// It covers a session or a recording, on any branch. Use it to choose what to play or test
+    /// next. What the symbols cannot tell is left out.
     pub struct Coverage {
         /// .fscov files of the same ROM to add, as written by this tool or by `framestep test --coverage`.
         merge_paths: Option<Vec<String>>,

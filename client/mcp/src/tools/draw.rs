@@ -12,8 +12,10 @@ enum View {
 }
 
 question! {
-    /// Get a labelled picture of video memory, for graphics that look wrong: every tile, the whole
-    /// background or window map with the screen's outline, or the 40 sprites (objects).
+    /// Draw video memory, for graphics that look wrong.
+    ///
+    /// The picture is labelled, and has every tile, the whole background or window map with the
+    /// screen's outline, or the 40 sprites (objects).
     pub struct Draw {
         view: View,
         /// As things stood at its end. Default: the last.

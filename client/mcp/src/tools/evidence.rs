@@ -17,8 +17,10 @@ enum Format {
     Json,
 }
 
-/// Find where a recorded game was slow or broken: dropped frames, the functions that ran long, runtime
-/// errors and figures for each section. Findings come first.
+/// Find where a recorded game was slow or broken.
+///
+/// It gives dropped frames, the functions that ran long, runtime errors and figures for each
+/// section. Findings come first.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Report {
@@ -34,8 +36,10 @@ pub struct Report {
     output_path: Option<String>,
 }
 
-/// Compare two recordings of the same route, such as before and after a change. `regressed` says
-/// whether frame times, dropped frames or errors got worse, and the sections say where.
+/// Compare two recordings of one route, such as before and after a change.
+///
+/// `regressed` says whether frame times, dropped frames or errors got worse, and the sections say
+/// where.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Compare {
@@ -144,8 +148,10 @@ impl ReportNode {
     }
 }
 
-/// Prove a recording by replaying it. The result is verified, mismatch, unverifiable or malformed,
-/// with every restore and memory write in it.
+/// Prove a recording by replaying it.
+///
+/// The result is verified, mismatch, unverifiable or malformed, with every restore and memory write
+/// in it.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Verify {

@@ -6,9 +6,10 @@ use crate::{prelude::*, subject::question};
 const SHOWN_FAULTS: usize = 4;
 
 question! {
-    /// Find what made the game crash or hang, and reads of RAM that was never written. Each fault has a
-    /// sentence, its cause (function, file, line and code), a backtrace, the last instructions and a
-    /// picture. It needs no recording, and changes nothing.
+    /// Find the line of code that made the game crash or hang.
+    ///
+    /// It also finds reads of RAM that was never written. Each fault has a sentence, its cause, a
+    /// backtrace, the last instructions and a picture. It needs no recording, and changes nothing.
     pub struct Explain {
         from_frame: Option<u64>,
         to_frame: Option<u64>,
@@ -46,8 +47,10 @@ impl Explain {
 }
 
 question! {
-    /// Find who wrote a variable: the last writes, newest first, each with its frame, old and new value,
-    /// line of code and backtrace. It covers DMA and pokes, needs no recording, and changes nothing.
+    /// Find the code that last wrote a variable.
+    ///
+    /// The writes come newest first, each with its frame, old and new value, line of code and
+    /// backtrace. It covers DMA and pokes, needs no recording, and changes nothing.
     pub struct Why {
         /// As in score, wScore:u16 or $C0A0.
         variable: String,

@@ -23,9 +23,10 @@ const SHOWN_ROUTE_BYTES: usize = 2_000;
 /// Many clients give up on a call after a minute.
 type WaitSeconds = Within<0, 50>;
 
-/// Let the emulator play a game unaided, in the background, to find crashes, hangs, failed asserts,
-/// slowdowns and soft-locks, or a way to a goal. It starts at power-on of romPath, or else where a
-/// session stands. Follow it with emulator_exploration, and go to what it finds with emulator_fork.
+/// Play unaided in the background, to find crashes, hangs and soft-locks, or a way to goals.
+///
+/// It starts at power-on of romPath, or else where a session stands. Follow it with
+/// emulator_exploration, and go to what it finds with emulator_fork.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Explore {
@@ -121,8 +122,10 @@ enum Action {
     Stop,
 }
 
-/// See how far an exploration is and what it has found, or stop it. A stop keeps the findings, and
-/// shortens their routes. Give a finding's or a scene's name to emulator_fork as at.
+/// See what an exploration has found, or stop it.
+///
+/// A stop keeps the findings, and shortens their routes. Give a finding's or a scene's name to
+/// emulator_fork as at.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Exploration {

@@ -6,17 +6,25 @@ use framestep_types::Region;
 use serde_json::Map;
 
 use crate::{
-    arguments::{ImageLayout, Pictures},
+    arguments::{ImageLayout, Pictures, description},
     prelude::*,
 };
 
 const MAX_VARIABLES: usize = 32;
+/// More would not fit in a result, so the rest is left for another call.
+const MAX_BYTES: u32 = 8_192;
 
-/// Get the current 160x144 picture. Runs no frame and records nothing.
+/// Get the current picture, or with describe the scene in words.
+///
+/// It runs no frame and records nothing.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Observe {
-    /// Default true.
+    /// Give the scene in words: dialogue, menu, actors and a map. Default false.
+    describe: Option<bool>,
+    /// Describe, with a GB Studio scene's whole map and not only the part on the screen.
+    whole_map: Option<bool>,
+    /// Default true, or with a description false.
     include_images: Option<bool>,
     /// Default individual.
     image_layout: Option<ImageLayout>,
@@ -28,13 +36,17 @@ pub struct Observe {
 
 impl Observe {
     pub async fn run(self, call: &Call<'_>) -> Result<Output> {
-        let pictures = Pictures::new(self.include_images, self.image_layout, self.scale);
-        let seen = call.server.session(&self.session)?.observe_with(pictures.capture(1)).await?;
-        Ok(Output::new(views::moment(seen.moment())).pictures(seen.captured(), pictures))
+        let describe = description(self.describe, self.whole_map);
+        let included = self.include_images.or(Some(describe.is_none()));
+        let pictures = Pictures::new(included, self.image_layout, self.scale);
+        let capture = v1::Capture { describe, ..pictures.capture(1) };
+        let seen = call.server.session(&self.session)?.observe_with(capture).await?;
+        let output = Output::new(views::moment(seen.moment())).reads(seen.captured());
+        Ok(output.pictures(seen.captured(), pictures))
     }
 }
 
-/// Where the session stands: frame, held buttons, ROM, recording, and any task with its score.
+/// A session's frame, ROM, recording and task.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Status {
@@ -84,8 +96,9 @@ enum View {
     Palettes,
 }
 
-/// Read the hardware, with no side effects: sprites (oam), bytes (memory, vram), CPU registers, the
-/// tile numbers on screen, or palettes.
+/// Read sprites (oam), bytes, registers, tile numbers or palettes.
+///
+/// It has no side effects.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Inspect {
@@ -101,7 +114,7 @@ pub struct Inspect {
     region: Option<String>,
     /// memory, vram: from the start of the bank or region, or an address, which needs no region. Default 0.
     offset: Option<u32>,
-    /// memory, vram. Default 64.
+    /// memory, vram. Default 64. After 8192 bytes, nextOffset says where to go on.
     length: Option<Within<1, 32768>>,
     /// memory, vram. A WRAM bank is 4 KiB.
     bank: Option<u32>,
@@ -138,7 +151,9 @@ impl Inspect {
         Ok(output.with(match reply.view {
             Some(inspect_response::View::Objects(table)) => objects(&table, self.include_scanline_summary == Some(true)),
             Some(inspect_response::View::Memory(bytes)) => {
-                json!({"offset": offset, "length": bytes.len(), "bank": bank, "hex": hex::encode(bytes)})
+                let shown = &bytes[..bytes.len().min(MAX_BYTES as usize)];
+                let next = (shown.len() < bytes.len()).then_some(offset + MAX_BYTES);
+                json!({"offset": offset, "length": shown.len(), "bank": bank, "hex": hex::encode(shown), "nextOffset": next})
             }
             Some(inspect_response::View::Registers(cpu)) => {
                 let at = json!({"at": cpu.location.as_ref().map(address)});
@@ -167,8 +182,9 @@ fn colours(palettes: &[v1::Palette]) -> Value {
     palettes.iter().map(named).collect()
 }
 
-/// Read the game's variables by name, and a GB Studio game's scene. Names come from the symbol files
-/// that emulator_run loaded; addresses are never guessed.
+/// Read variables, as in score, wScore:u16 or $C0A0, and a GB Studio scene.
+///
+/// Names come from the symbol files that emulator_run loaded; addresses are never guessed.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Debug {

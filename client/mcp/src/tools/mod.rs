@@ -1,4 +1,6 @@
+mod act;
 mod boot;
+mod change;
 mod checkpoint;
 mod code;
 mod coverage;
@@ -10,10 +12,19 @@ mod look;
 mod play;
 mod recording;
 mod review;
+mod scenario;
+mod search;
 
 use rmcp::model::{Tool, ToolAnnotations};
+use schemars::{
+    Schema,
+    transform::{RecursiveTransform, Transform},
+};
 
-use crate::{arguments, prelude::*};
+use crate::{
+    arguments::{self, schema},
+    prelude::*,
+};
 
 /// Each includes those before it. It decides only what is listed: the daemon does the refusing.
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
@@ -31,11 +42,19 @@ enum ToolKind {
     Steps,
 }
 
+/// A row may end with the only arguments that the list shows. `emulator_help` has them all.
 macro_rules! tools {
-    ($($name:literal: $arguments:ty, $access:ident, $kind:ident;)*) => {
+    ($($name:literal: $arguments:ty, $access:ident, $kind:ident $(, $listed:literal)?;)*) => {
         pub fn list(access: Access) -> Vec<Tool> {
-            let all = [$((Access::$access, describe::<$arguments>($name, ToolKind::$kind))),*];
+            let all = [$((Access::$access, listing(schema::<$arguments>(), $name, ToolKind::$kind, &[$($listed)?]))),*];
             all.into_iter().filter(|(needs, _)| *needs <= access).map(|(_, tool)| tool).collect()
+        }
+
+        fn schema_of(name: &str) -> Option<Schema> {
+            match name {
+                $($name => Some(schema::<$arguments>()),)*
+                _ => None,
+            }
         }
 
         /// `None` for an unknown name.
@@ -55,30 +74,35 @@ tools! {
     "rom_inspect": boot::InspectRom, Owner, Reads;
     "emulator_run": boot::Run, Owner, Changes;
     "emulator_step": play::Step, Play, Steps;
+    "emulator_act": act::Act, Inspect, Steps;
     "emulator_observe": look::Observe, Play, Reads;
     "emulator_status": look::Status, Play, Reads;
     "emulator_close": boot::Close, Owner, Changes;
     "emulator_inspect": look::Inspect, Inspect, Reads;
     "emulator_debug": look::Debug, Inspect, Reads;
-    "emulator_explain": explain::Explain, Inspect, Reads;
-    "emulator_why": explain::Why, Inspect, Reads;
-    "emulator_code": code::Code, Inspect, Reads;
-    "emulator_draw": draw::Draw, Inspect, Reads;
-    "emulator_call": code::CallRoutine, Inspect, Reads;
+    "emulator_search": search::Search, Inspect, Changes, "clues restart name outputPath";
+    "emulator_change": change::Change, Owner, Changes;
+    "emulator_explain": explain::Explain, Inspect, Reads, "session recording";
+    "emulator_why": explain::Why, Inspect, Reads, "variable frame changed session";
+    "emulator_code": code::Code, Inspect, Reads, "view place condition nth";
+    "emulator_draw": draw::Draw, Inspect, Reads, "view frame";
+    "emulator_call": code::CallRoutine, Inspect, Reads, "routine registers set variableNames";
     "emulator_checkpoint": checkpoint::Checkpoint, Owner, Changes;
     "emulator_recording": recording::Recording, Owner, Changes;
     "emulator_review": review::Review, Owner, Reads;
     "emulator_clip": review::Clip, Owner, Changes;
     "emulator_fork": checkpoint::Fork, Owner, Changes;
-    "emulator_explore": explore::Explore, Owner, Changes;
-    "emulator_exploration": explore::Exploration, Owner, Changes;
+    "emulator_explore": explore::Explore, Owner, Changes, "romPath seconds goals invariants";
+    "emulator_exploration": explore::Exploration, Owner, Changes, "action waitSeconds";
     "emulator_mark": recording::Mark, Owner, Changes;
     "emulator_event": recording::Event, Owner, Changes;
     "emulator_play": play::Play, Owner, Steps;
     "emulator_report": evidence::Report, Owner, Changes;
     "emulator_compare": evidence::Compare, Owner, Changes;
-    "emulator_coverage": coverage::Coverage, Owner, Changes;
+    "emulator_coverage": coverage::Coverage, Owner, Changes, "session recording";
     "emulator_verify": evidence::Verify, Owner, Reads;
+    "emulator_scenario": scenario::Scenario, Owner, Changes;
+    "emulator_help": Help, Play, Reads;
 }
 
 impl ToolKind {
@@ -94,9 +118,42 @@ impl ToolKind {
     }
 }
 
-fn describe<T: JsonSchema>(name: &'static str, kind: ToolKind) -> Tool {
-    let mut schema = std::mem::take(arguments::schema::<T>().ensure_object());
-    let description = schema.shift_remove("description").unwrap_or_default();
-    let hints = ToolAnnotations::new().read_only(kind == ToolKind::Reads).open_world(false);
-    Tool::new(name, description.as_str().unwrap_or_default().to_string(), schema).annotate(hints)
+/// A model reads the list on every turn, so it has only each tool's first paragraph, and the
+/// names and types of its arguments.
+fn listing(mut schema: Schema, name: &'static str, kind: ToolKind, listed: &[&str]) -> Tool {
+    let description = schema.remove("description").unwrap_or_default();
+    let summary = description.as_str().and_then(|text| text.lines().next()).unwrap_or_default();
+    let mut shorten = RecursiveTransform(|schema: &mut Schema| {
+        for key in ["description", "default", "minimum", "maximum", "minItems", "maxItems"] {
+            schema.remove(key);
+        }
+        if schema.get("additionalProperties") == Some(&Value::Bool(false)) {
+            schema.remove("additionalProperties");
+        }
+    });
+    shorten.transform(&mut schema);
+    let mut schema = std::mem::take(schema.ensure_object());
+    if let (Some(Value::Object(arguments)), [listed]) = (schema.get_mut("properties"), listed) {
+        arguments.retain(|argument, _| listed.split(' ').any(|name| name == argument));
+    }
+    let hints = ToolAnnotations::new().open_world(false);
+    let hints = if kind == ToolKind::Reads { hints.read_only(true) } else { hints };
+    Tool::new(name, summary.to_string(), schema).annotate(hints)
+}
+
+/// All of a tool's arguments, with their meanings, defaults and limits.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Help {
+    /// Its name.
+    tool: String,
+}
+
+impl Help {
+    async fn run(self, _: &Call<'_>) -> Result<Output> {
+        let schema =
+            schema_of(&self.tool).or_else(|| schema_of(&format!("emulator_{}", self.tool)));
+        let unknown = || Problem::invalid(format!("there is no tool {:.64?}", self.tool));
+        Ok(Output::new(schema.ok_or_else(unknown)?.to_value()))
+    }
 }

@@ -1,15 +1,18 @@
 //! Running frames.
 
-use framestep_client::{Played, Route};
+use framestep_client::{Played, Route, RouteItem};
 use framestep_toolkit::{
     archive::{self, Locator},
+    draft::quoted,
     step,
 };
 use framestep_types::{Buttons, Input};
 
 use crate::{
-    arguments::{ImageLayout, Pictures, button_list},
+    arguments::{ImageLayout, Pictures, button_list, description},
     prelude::*,
+    script::Script,
+    server::OpenSession,
     subject::causes,
 };
 
@@ -21,24 +24,36 @@ struct HeldInput {
     frames: Within<1, 3600>,
 }
 
-/// Hold a set of buttons for some frames (60 a second) and get pictures. The set is complete and stays
-/// held, so the same set again is no new press; [] releases all. Give buttons and frames, or inputs.
+/// Hold buttons for frames (60 a second), as in play:"right+a:8 none:30", and get pictures, or
+/// words with describe. A set stays held until the next. until stops early, as in score >= 300,
+/// said("Hi") or has_control().
+///
+/// Give play, or buttons and frames, or inputs. The same set again is no new press; none or []
+/// releases all.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Step {
+    /// BUTTONS:FRAMES, in turn, as in: start:2 none:60 right+a:12.
+    play: Option<String>,
     #[serde(default)]
     #[schemars(schema_with = "button_list")]
     buttons: Option<Vec<String>>,
     frames: Option<Within<1, 3600>>,
     /// Several holds in turn. A tap: [{"buttons":["a"],"frames":2},{"buttons":[],"frames":1}].
     inputs: Option<Vec<HeldInput>>,
+    /// Play it all this many times. Default 1.
+    repeat: Option<Within<1, 1024>>,
     /// Stop on the first frame on which this holds, as in: score >= 300, event("goal"), screen_stable(30).
     until: Option<String>,
     /// Stop on the first frame with a runtime error, such as a hang. A crash always stops it.
     stop_on_error: Option<bool>,
+    /// Give the scene in words at the end: dialogue, menu, actors and a map. Default false.
+    describe: Option<bool>,
+    /// Variables to read at the end.
+    variable_names: Option<Vec<String>>,
     /// Pictures, evenly spread, the last at the end. Default: 4, less those that repeat the one before.
     sample_count: Option<Within<1, 8>>,
-    /// Default true.
+    /// Default true, or with describe false.
     include_images: Option<bool>,
     /// Default individual.
     image_layout: Option<ImageLayout>,
@@ -50,12 +65,15 @@ pub struct Step {
 
 impl Step {
     fn inputs(&mut self) -> Result<Vec<Input>> {
-        let holds = match (self.buttons.take(), self.frames, self.inputs.take()) {
-            (Some(buttons), Some(frames), None) => vec![HeldInput { buttons, frames }],
-            (None, None, Some(holds)) if !holds.is_empty() => holds,
+        let holds = match (&self.play, self.buttons.take(), self.frames, self.inputs.take()) {
+            (Some(text), None, None, None) if !text.trim().is_empty() => {
+                return Ok(Input::parse_list(text)?);
+            }
+            (None, Some(buttons), Some(frames), None) => vec![HeldInput { buttons, frames }],
+            (None, None, None, Some(holds)) if !holds.is_empty() => holds,
             _ => {
                 return Err(Problem::invalid(
-                    "give both buttons ([] for none) and frames, or else a list of inputs",
+                    "give play, or both buttons ([] for none) and frames, or else a list of inputs",
                 ));
             }
         };
@@ -66,10 +84,15 @@ impl Step {
     }
 
     pub async fn run(mut self, call: &Call<'_>) -> Result<Output> {
-        let inputs = self.inputs()?;
-        let session = call.server.session(&self.session)?;
-        let pictures = Pictures::new(self.include_images, self.image_layout, self.scale);
-        let capture = pictures.capture(or(self.sample_count, 4));
+        let inputs = self.inputs()?.repeat(or(self.repeat, 1) as usize);
+        let OpenSession { session, script, .. } = call.server.usable(self.session.as_deref())?;
+        let describe = description(self.describe, None);
+        let included = self.include_images.or(Some(describe.is_none()));
+        let pictures = Pictures::new(included, self.image_layout, self.scale);
+        let samples =
+            or(self.sample_count, if describe.is_some() && !pictures.included { 1 } else { 4 });
+        let variables = self.variable_names.take().unwrap_or_default();
+        let capture = v1::Capture { describe, variables, ..pictures.capture(samples) };
         let request = step::request(&inputs, capture, self.until.as_deref().unwrap_or_default());
         let stop_on_error = self.stop_on_error == Some(true);
         let request = v1::StepRequest { stop_at_crash: true, stop_on_error, ..request };
@@ -77,6 +100,7 @@ impl Step {
         let moment = reply.moment();
         let advanced = reply.advanced_frames;
         call.server.saw(moment);
+        script.play(&inputs, advanced);
 
         let met = self.until.map(|_| reply.stop_reason() == v1::StopReason::ConditionMet);
         let did_all = advanced == Input::total_frames(&inputs) || met == Some(true);
@@ -93,7 +117,7 @@ impl Step {
         let repeated = self.sample_count.is_none().then(|| leave_out_repeats(&mut captured));
         let output =
             output.with(json!({"repeatedFrames": repeated.filter(|frames| !frames.is_empty())}));
-        Ok(output.pictures(&captured, pictures).warn(warning))
+        Ok(output.reads(&captured).pictures(&captured, pictures).warn(warning))
     }
 }
 
@@ -111,7 +135,7 @@ fn leave_out_repeats(captured: &mut v1::Captured) -> Vec<u64> {
     frames
 }
 
-fn execution(whole: bool, advanced: u64, reason: v1::StopReason) -> Value {
+pub(super) fn execution(whole: bool, advanced: u64, reason: v1::StopReason) -> Value {
     let next = match reason {
         v1::StopReason::Limit => {
             Some(r#"The recording is full. emulator_recording {"action":"stop"} lets play go on."#)
@@ -141,8 +165,9 @@ fn span(moment: &v1::Moment, advanced: u64) -> Option<Value> {
     })
 }
 
-/// Play a recording's inputs and marks on the running session, to retest a route on a new build. Boot
-/// the build first. It says where the picture first differs, which need not be a fault.
+/// Play a recording's inputs on the running session, to retest a route on a new build.
+///
+/// Boot the build first. It says where the picture first differs, which need not be a fault.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Play {
@@ -159,7 +184,7 @@ pub struct Play {
 
 impl Play {
     pub async fn run(self, call @ Call { server, .. }: &Call<'_>) -> Result<Output> {
-        let session = server.session(&self.session)?;
+        let OpenSession { session, script, .. } = server.usable(self.session.as_deref())?;
         let start = session.status().await?.moment().clone();
         let source = server.recording_or_last(self.recording, &start.recording_id)?;
         let route = match server.locate(&source).await? {
@@ -172,6 +197,7 @@ impl Play {
         let playing = session.play_with_progress(&route, |played| so_far = played.clone());
         let outcome = call.unless_cancelled(playing).await;
         server.saw(&start);
+        note_route(&script, &route, outcome.as_ref().unwrap_or(&so_far));
         let played = match outcome {
             Ok(played) => played,
             Err(problem) => {
@@ -218,5 +244,29 @@ impl Play {
             Err(error) => v1::Captured { image_error: error.to_string(), ..Default::default() },
         };
         Ok(output.pictures(&captured, pictures).warn(shifted).warn(skipped))
+    }
+}
+
+/// Adds as much of the route as was played.
+fn note_route(script: &Script, route: &Route, played: &Played) {
+    let (mut skipped, mut left) = (played.skipped_frames, played.frames);
+    for item in &route.items {
+        match item {
+            RouteItem::Step { inputs, .. } => {
+                let (rest, frames) =
+                    (Input::window(inputs, skipped, left), Input::total_frames(inputs));
+                script.play(&rest, left);
+                if frames.saturating_sub(skipped) > left {
+                    return;
+                }
+                left -= Input::total_frames(&rest);
+                skipped = skipped.saturating_sub(frames);
+            }
+            RouteItem::Mark(label) => script.add(&format!("mark = {}", quoted(label))),
+            RouteItem::Reboot => script.add("reboot = true"),
+            RouteItem::AdvanceClock { seconds } => {
+                script.add(&format!("advance_clock = {seconds}"))
+            }
+        }
     }
 }

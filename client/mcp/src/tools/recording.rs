@@ -3,11 +3,14 @@
 use std::path::Path;
 
 use framestep_client::Filter;
-use framestep_toolkit::files::STATE_FOLDER;
+use framestep_toolkit::{draft::quoted, files::STATE_FOLDER};
 use serde_json::Map;
 
 use super::checkpoint::LISTED;
 use crate::{arguments::RecordingOptions, local_store::Kind, prelude::*};
+
+/// More actions would not fit in a result.
+const MAX_PAGE: u32 = 400;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -30,8 +33,9 @@ enum Outcome {
     Cancelled,
 }
 
-/// Manage recordings, which outlive this server. start and stop act on the session; status describes
-/// one; export pages its inputs; archive writes a .fsrec file; restore imports one; list names them.
+/// Manage recordings. export pages the inputs; archive writes a .fsrec, and restore imports one.
+///
+/// start and stop act on the session. Recordings outlive this server.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Recording {
@@ -161,8 +165,11 @@ impl Recording {
             }
         }
         let (total, offset) = (actions.len(), self.action_offset.unwrap_or(0));
-        let page: Vec<_> =
-            actions.into_iter().skip(offset).take(or(self.limit, 200) as usize).collect();
+        let page: Vec<_> = actions
+            .into_iter()
+            .skip(offset)
+            .take(or(self.limit, 200).min(MAX_PAGE) as usize)
+            .collect();
         let next = Some(offset + page.len()).filter(|&next| next < total);
         Ok(Output::new(json!({
             "recordingId": known,
@@ -211,7 +218,9 @@ fn noted(server: &Server, moment: &v1::Moment, recorded: bool) -> Output {
     )
 }
 
-/// Open a named section in the recording. Reports and comparisons give figures for each section.
+/// Open a named section of the recording.
+///
+/// Reports and comparisons give figures for each section.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Mark {
@@ -222,12 +231,14 @@ pub struct Mark {
 
 impl Mark {
     pub async fn run(self, Call { server, .. }: &Call<'_>) -> Result<Output> {
-        let reply = server.session(&self.session)?.mark(&self.label).await?;
+        let open = server.usable(self.session.as_deref())?;
+        let reply = open.session.mark(&self.label).await?;
+        open.script.add(&format!("mark = {}", quoted(&self.label)));
         Ok(noted(server, reply.moment(), reply.recorded))
     }
 }
 
-/// Note in the recording something that you saw at this frame.
+/// Note in the recording what you saw.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Event {

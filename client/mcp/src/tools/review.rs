@@ -9,8 +9,9 @@ use crate::{
 
 const SHOWN_INPUTS: usize = 200;
 
-/// See part of a recording again: its inputs, button edges, events and pictures, at any frame. Give
-/// frames, or a step's span, or neither for all of it. Use this instead of repeating a step.
+/// See part of a recording again: its inputs, events and pictures.
+///
+/// Give frames, or a step's span, or neither for all of it. Use this instead of repeating a step.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Review {
@@ -91,7 +92,7 @@ struct Cut {
     end_frame: Option<u64>,
 }
 
-/// Write a looping GIF of a recording in game time, for the user to watch; or a WAV of its sound.
+/// Write a .gif or .wav of a recording, for the user.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Clip {

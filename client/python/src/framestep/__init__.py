@@ -24,10 +24,12 @@ from ._exploration import AsyncExploration, route_to
 from ._files import Download, Rom, SymbolFile
 from ._fleet import Listing
 from ._memory import Memory, region
-from ._results import Observation, Review, Screen, StepResult
+from ._results import ActResult, Observation, Review, Screen, StepResult
+from ._search import Search
 from ._session import AsyncSession
 
 __all__ = [
+    "ActResult",
     "AsyncClient",
     "AsyncDebugger",
     "AsyncExploration",
@@ -52,6 +54,7 @@ __all__ = [
     "Review",
     "Rom",
     "Screen",
+    "Search",
     "Session",
     "StepResult",
     "StepStream",

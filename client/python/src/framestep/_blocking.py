@@ -55,6 +55,7 @@ class Questions(Blocking[Q_co]):
     find_hit = blocking(AsyncQuestions.find_hit)
     draw_video = blocking(AsyncQuestions.draw_video)
     call_routine = blocking(AsyncQuestions.call_routine)
+    search = blocking(AsyncQuestions.search)
     coverage = blocking(AsyncQuestions.coverage)
 
 
@@ -94,6 +95,11 @@ class Session(Handle, Questions[AsyncSession]):
     cancel = blocking(AsyncSession.cancel)
     status = blocking(AsyncSession.status)
     observe = blocking(AsyncSession.observe)
+    describe = blocking(AsyncSession.describe)
+    walk_to = blocking(AsyncSession.walk_to)
+    talk_to = blocking(AsyncSession.talk_to)
+    read = blocking(AsyncSession.read)
+    choose = blocking(AsyncSession.choose)
     renew = blocking(AsyncSession.renew)
     close = blocking(AsyncSession.close)
     memory = blocking(AsyncSession.memory)

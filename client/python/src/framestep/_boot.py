@@ -33,6 +33,8 @@ class SetupOptions(TypedDict, total=False):
     """Seconds to wait for room on a full node."""
     labels: Mapping[str, str]
     watches: Iterable[v1.Watch]
+    listen: bool
+    """In a GB Studio game, make the events `said` and `scene_changed`."""
     record: bool | v1.RecordingOptions
     task: v1.Task | None
     request_id: str
@@ -72,6 +74,7 @@ class Setup:
         wait: float = 0,
         labels: Mapping[str, str] | None = None,
         watches: Iterable[v1.Watch] = (),
+        listen: bool = False,
         record: bool | v1.RecordingOptions = False,
         task: v1.Task | None = None,
         request_id: str = "",
@@ -83,6 +86,7 @@ class Setup:
             wait_ms=math.ceil(wait * 1000),
             labels=labels,
             watches=watches,
+            listen=listen,
             recording=v1.RecordingOptions() if record is True else record or None,
             task=task,
         )

@@ -14,6 +14,7 @@ from ._coverage import Coverage
 from ._memory import Range, wire_range
 from ._options import names_mistakes
 from ._requests import Span, frame_range, listed, number_text, place_text, set_content
+from ._search import Search
 from ._words import to_wire
 
 M = TypeVar("M", bound=Message)
@@ -155,6 +156,17 @@ class AsyncQuestions(ABC):
         for target, value in (assignments or {}).items():
             set_content(request.assignments.add(target=place_text(target)), value)
         return await self._ask(request, v1.CallRoutineResponse)
+
+    @names_mistakes
+    async def search(self, *clues: int | str, within: Search | None = None) -> Search:
+        """Finds a variable, or narrows an earlier search.
+
+        A clue is the number that it equals; "changed", "same", "rose" or "fell" since the clue
+        before; or "any". "300:rose" is about frame 300.
+        """
+        so_far = within.reply.search if within else b""
+        request = v1.SearchMemoryRequest(clues=map(number_text, clues), search=so_far)
+        return Search(await self._ask(request, v1.SearchMemoryResponse))
 
     @names_mistakes
     async def coverage(self, *, frames: Span | None = None) -> Coverage:

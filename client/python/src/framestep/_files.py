@@ -30,6 +30,8 @@ SYMBOL_NAMES = (
     ("{}.noi", "{}.sym", "{}.map"),
     ("{}.cdb",),
     ("{}.globals.i", "{}.game_globals.i", "globals.i", "game_globals.i"),
+    ("{}.charmap", "{}.tbl"),
+    ("{}.data.json",),
 )
 
 
@@ -65,7 +67,7 @@ def opener(source: Source, what: str, limit: int) -> Callable[[], BinaryIO]:
 
 
 class SymbolFile:
-    """A `.sym`, `.noi`, `.map`, `.cdb`, `globals.i` or `.gbsres` file, told apart by content."""
+    """A linker's or GB Studio's symbols, a character map or a `data.json`, told by content."""
 
     def __init__(self, source: Source, name: str = "") -> None:
         path = path_of(source)
@@ -107,7 +109,9 @@ class Rom:
             except (OSError, InvalidError) as error:
                 self.warnings.append(left_out(error))
             else:
-                if path.stat().st_mtime + STALE_SECONDS < rom.stat().st_mtime:
+                # People write these, so they are older than any build.
+                is_built = path.suffix.lower() not in (".charmap", ".tbl", ".json")
+                if is_built and path.stat().st_mtime + STALE_SECONDS < rom.stat().st_mtime:
                     self.warnings.append(
                         f"{path} is much older than the ROM; it may be of another build"
                     )

@@ -28,6 +28,8 @@ class CaptureOptions(TypedDict, total=False):
     variables: str | Iterable[str]
     """Read at the end, as in `score` or `$C0A0:u16`."""
     memory: Range | Iterable[Range]
+    describe: bool
+    """Get the scene in words, as `description`."""
 
 
 class StepOptions(CaptureOptions, total=False):
@@ -54,12 +56,14 @@ def capture(
     downscale: int = 1,
     variables: str | Iterable[str] = (),
     memory: Range | Iterable[Range] = (),
+    describe: bool = False,
 ) -> v1.Capture:
     return v1.Capture(
         sample_count=int(image is not None) if samples is None else samples,
         image=image_options(image, scale, downscale),
         variables=listed(variables),
         memory=map(wire_range, [memory] if isinstance(memory, Range) else memory),
+        describe=v1.DescribeOptions() if describe else None,
     )
 
 

@@ -135,6 +135,12 @@ class Observation(Pictures):
     def memory(self) -> Memory:
         return Memory(self._asked.memory, self.captured.memory)
 
+    @property
+    def description(self) -> v1.Description:
+        if not self.captured.HasField("description"):
+            raise InvalidError("the reply has no description; ask for one with describe=True")
+        return self.captured.description
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.moment.session_id} at frame {self.frame}>"
 
@@ -171,3 +177,34 @@ class StepResult(Observation):
     def sound(self) -> NDArray[np.int16]:
         """(samples, 2), left then right, at `reply.sound.sample_rate`."""
         return np.frombuffer(self.reply.sound.pcm, "<i2").astype(np.int16).reshape(-1, 2)
+
+
+class ActResult:
+    """An act's plan, and the step that played it."""
+
+    def __init__(self, plan: v1.PlanActResponse, step: StepResult | None) -> None:
+        self.plan = plan
+        self.step = step
+        """`None` when there was nothing to press."""
+
+    @property
+    def succeeded(self) -> bool:
+        """The plan does what was asked, and all of it ran."""
+        planned = sum(held.frames for held in self.plan.inputs)
+        return self.plan.succeeded and planned == (self.step.advanced_frames if self.step else 0)
+
+    @property
+    def stop(self) -> str:
+        """Such as "control", "dialogue", "menu", "not_found" or "no_way"."""
+        return to_word(v1.ActStop, self.plan.stop)
+
+    @property
+    def sentence(self) -> str:
+        return self.plan.sentence
+
+    @property
+    def said(self) -> list[str]:
+        return list(self.plan.said)
+
+    def __repr__(self) -> str:
+        return f"<ActResult {self.sentence!r}>"

@@ -29,8 +29,8 @@ MODULES = (
 )
 # A lost reply to one of these leaves nothing to settle.
 HARMLESS = re.compile(
-    "Call|Clip|Disassemble|Draw|Explain|Export|Find|Get|Inspect|List|Measure|Merge|Observe|Read|"
-    "Renew|Report|Review|Upload"
+    "Call|Clip|Disassemble|Draw|Explain|Export|Find|Get|Inspect|List|Measure|Merge|Observe|Plan|"
+    "Read|Renew|Report|Review|Search|Upload"
 )
 ID_FIELDS = ("session_id", "checkpoint_id", "recording_id", "exploration_id")
 ID = re.compile(r"([a-z0-9-]{1,63})\.")

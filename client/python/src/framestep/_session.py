@@ -22,7 +22,7 @@ from ._requests import (
     set_content,
     step_request,
 )
-from ._results import Observation, StepResult, values
+from ._results import ActResult, Observation, StepResult, values
 from ._words import Inputs, to_wire
 
 M = TypeVar("M", bound=Message)
@@ -158,6 +158,41 @@ class AsyncSession(Handle, AsyncQuestions):
         request = v1.ObserveRequest(capture=capture(**wanted))
         return Observation(await self._ask(request, v1.ObserveResponse), request.capture)
 
+    @names_mistakes
+    async def describe(self, *, whole_map: bool = False) -> v1.Description:
+        """The scene in words: dialogue, menu, actors and a map."""
+        request = v1.ObserveRequest(capture=v1.Capture(describe={"whole_map": whole_map}))
+        return (await self._ask(request, v1.ObserveResponse)).captured.description
+
+    @names_mistakes
+    async def walk_to(self, target: str | tuple[int, int], *, max_frames: int = 0) -> ActResult:
+        """Walks to a tile, an actor, a trigger, or a scene to which a trigger leads."""
+        text = target if isinstance(target, str) else ",".join(map(str, target))
+        return await self._act(v1.PlanActRequest(walk_to=text, max_frames=max_frames))
+
+    @names_mistakes
+    async def talk_to(self, actor: str, *, max_frames: int = 0) -> ActResult:
+        return await self._act(v1.PlanActRequest(talk_to=actor, max_frames=max_frames))
+
+    @names_mistakes
+    async def read(self, *, max_frames: int = 0) -> ActResult:
+        """Presses through dialogue until the player has control or a menu opens."""
+        return await self._act(v1.PlanActRequest(read=True, max_frames=max_frames))
+
+    @names_mistakes
+    async def choose(self, item: str, *, max_frames: int = 0) -> ActResult:
+        """Chooses a menu's item by its text, a part of that, or its number as "#2"."""
+        return await self._act(v1.PlanActRequest(choose=item, max_frames=max_frames))
+
+    async def _act(self, request: v1.PlanActRequest) -> ActResult:
+        plan = await self._ask(request, v1.PlanActResponse)
+        if not plan.inputs:
+            return ActResult(plan, None)
+        step = v1.StepRequest(
+            inputs=plan.inputs, expected_revision=plan.moment.revision, stop_at_crash=True
+        )
+        return ActResult(plan, StepResult(await self.change(step, v1.StepResponse), step.capture))
+
     async def renew(self) -> None:
         await self._ask(v1.RenewSessionsRequest(), v1.RenewSessionsResponse)
 
@@ -202,8 +237,11 @@ class AsyncSession(Handle, AsyncQuestions):
         set_content(request, value)
         return await self.change(request, v1.PokeResponse)
 
-    async def set_watches(self, watches: Iterable[v1.Watch]) -> v1.SetWatchesResponse:
-        return await self.change(v1.SetWatchesRequest(watches=watches), v1.SetWatchesResponse)
+    async def set_watches(
+        self, watches: Iterable[v1.Watch], *, listen: bool = False
+    ) -> v1.SetWatchesResponse:
+        request = v1.SetWatchesRequest(watches=watches, listen=listen)
+        return await self.change(request, v1.SetWatchesResponse)
 
     async def reboot(self) -> v1.RebootResponse:
         """Switches off and on, keeping battery RAM and the clock."""

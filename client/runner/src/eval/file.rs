@@ -46,6 +46,8 @@ pub struct Task {
     pub score: String,
     pub reward: Option<String>,
     pub done: Option<String>,
+    #[serde(default)]
+    pub describe: bool,
     pub require_done: Option<Spanned<bool>>,
     pub time_limit: Option<Time>,
     #[serde(default, rename = "start")]

@@ -84,6 +84,7 @@ impl Task {
             score: given(&self.rules.score),
             reward: given(&self.rules.reward),
             done: given(&self.rules.done),
+            allow_describe: self.rules.allow_describe,
         }
     }
 }
@@ -287,6 +288,7 @@ impl Source<'_> {
             score: task.score.clone(),
             reward: task.reward.clone().unwrap_or_default(),
             done: task.done.clone().unwrap_or_default(),
+            allow_describe: task.describe,
         };
         Ok(Task {
             name: rules.name.clone(),

@@ -8,7 +8,7 @@ use std::{
 };
 
 use framestep_client::{Client, HasCaptured, HasMoment, Session, env, v1, write_atomically};
-use framestep_toolkit::step::last_picture;
+use framestep_toolkit::{step::last_picture, text::joined};
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
@@ -45,6 +45,10 @@ pub struct Context<'a, O> {
     pub observer: &'a O,
     pub stopping: &'a CancellationToken,
 }
+
+/// Some clients start an MCP server without the variables, and it then plays on a daemon of its own.
+const NEVER_STEPPED: &str =
+    "it never stepped: check that FRAMESTEP_ADDR and FRAMESTEP_GRANT reach whatever plays";
 
 /// How the daemon's rules ended the run, if they have.
 fn ending_by_rules(moment: &v1::Moment) -> Option<Ending> {
@@ -114,8 +118,11 @@ impl<O: Observer> Context<'_, O> {
         };
         let Some(ending) = ending else { return Ok(()) };
         // An agent that fails because its task is over has not failed.
-        let ending =
-            ending_by_rules(&sessions::revoke_and_cancel(&session).await?).unwrap_or(ending);
+        let last = sessions::revoke_and_cancel(&session).await?;
+        let mut ending = ending_by_rules(&last).unwrap_or(ending);
+        if last.task.is_some_and(|task| task.frames_used == 0) {
+            ending.detail = joined([ending.detail, NEVER_STEPPED.into()], "; ");
+        }
         if let Some(picture) = last_picture(session.observe().await?.captured()) {
             write_atomically(self.folder.file(run, PICTURE), picture)?;
         }

@@ -5,7 +5,10 @@ use std::{
     sync::Arc,
 };
 
-use framestep_client::{Rom, SymbolFile, v1, v1::event_filter::Subject};
+use framestep_client::{
+    Rom, SymbolFile, v1,
+    v1::{event_filter::Subject, plan_act_request::Act},
+};
 use framestep_media::Rect;
 use framestep_symbols::{Expression, Happening, Symbols};
 use framestep_toolkit::{game::Cartridge, sources::Sources};
@@ -37,6 +40,7 @@ pub struct Scenario {
     pub sources: Arc<Sources>,
     pub start: Start,
     pub watches: Vec<v1::Watch>,
+    pub listen: bool,
     /// The variables that its trace shows.
     pub shown: Vec<String>,
     pub steps: Vec<Step>,
@@ -64,6 +68,7 @@ pub struct Step {
 pub enum Action {
     Play(Vec<Input>),
     Wait { condition: Expression, inputs: Vec<Input> },
+    Act { act: Act, within: u32 },
     Expect(Expression),
     ExpectValues(Vec<ExpectedValue>),
     ExpectEvent(ExpectedEvent),
@@ -128,6 +133,7 @@ impl Action {
     pub fn frames(&self) -> u64 {
         match self {
             Self::Play(inputs) | Self::Wait { inputs, .. } => Input::total_frames(inputs),
+            &Self::Act { within, .. } => within.into(),
             _ => 0,
         }
     }
@@ -163,6 +169,7 @@ pub fn filter_for(counted: Happening) -> v1::EventFilter {
         Happening::Event(name) => Subject::Event(name.into()),
         Happening::Mark(label) => Subject::Mark(label.into()),
         Happening::Log(text) => Subject::Logged(text.into()),
+        Happening::Said(text) => Subject::Said(text.into()),
     };
     v1::EventFilter { subject: Some(subject), data_json: String::new() }
 }

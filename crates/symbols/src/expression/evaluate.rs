@@ -178,6 +178,7 @@ fn compute(
                 }
             }
         }
+        Node::HasControl(ref overlay) => Value::Bool(overlay.has_control(memory)),
         Node::Screen => Value::Int(happenings.screen.map_or(0, shorten) as i64),
         _ => Value::Int(frames.try_into().unwrap_or(i64::MAX)),
     }
@@ -185,7 +186,8 @@ fn compute(
 
 fn is_wanted(said: Happening, wanted: Happening) -> bool {
     match (said, wanted) {
-        (Happening::Log(line), Happening::Log(text)) => line.contains(text),
+        (Happening::Log(line), Happening::Log(text))
+        | (Happening::Said(line), Happening::Said(text)) => line.contains(text),
         _ => said == wanted,
     }
 }

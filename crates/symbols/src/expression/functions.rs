@@ -19,7 +19,7 @@ use crate::{
 pub const MAX_RANGE_BYTES: usize = 8192;
 
 /// Each function as it is called, for messages.
-const USAGES: [&str; 29] = [
+const USAGES: [&str; 31] = [
     "abs(x)",
     "address(name)",
     "bits(x or range)",
@@ -31,6 +31,7 @@ const USAGES: [&str; 29] = [
     "ever(condition)",
     "floor(x)",
     "frames()",
+    "has_control()",
     "held_for(condition, frames)",
     "highest(x)",
     "if(condition, then, otherwise)",
@@ -43,6 +44,7 @@ const USAGES: [&str; 29] = [
     "peek(address)",
     "previous(x)",
     "reached(symbol)",
+    "said(\"text\")",
     "screen_changed()",
     "screen_stable(frames)",
     "sqrt(x)",
@@ -64,8 +66,13 @@ impl Parser<'_> {
             return Err(ParseError { span, error });
         };
         let first_node = self.parsed.nodes.len();
+        if matches!(name, "said" | "has_control") && self.symbols.overlay().is_none() {
+            return fail_at(&span, format!("{name}() needs the .noi file of a GB Studio build"));
+        }
         let node = match name {
-            "reached" | "address" | "event" | "mark" | "logged" => self.named(name, usage)?,
+            "reached" | "address" | "event" | "mark" | "logged" | "said" => {
+                self.named(name, usage)?
+            }
             "sum" => self.range(Reduction::Sum)?,
             "count" => self.range(Reduction::NonZero)?,
             "bits" if self.range_follows() => self.range(Reduction::Bits)?,
@@ -105,6 +112,7 @@ impl Parser<'_> {
                 Node::Message(MessageKind::Event, name.strip_prefix('@').unwrap_or(name).into())
             }
             "mark" => Node::Message(MessageKind::Mark, name.into()),
+            "said" => Node::Message(MessageKind::Said, name.into()),
             _ => Node::Message(MessageKind::Log, name.into()),
         })
     }
@@ -132,6 +140,9 @@ impl Parser<'_> {
             ("ever", [x]) => Node::Temporal(Temporal::Ever, x.node),
             ("distinct", [_, ..]) => Node::Distinct(arguments.iter().map(|x| x.node).collect()),
             ("frames", []) => Node::Frames,
+            ("has_control", []) if let Some(overlay) = self.symbols.overlay() => {
+                Node::HasControl(overlay.clone())
+            }
             ("changed", [x]) => self.against_previous(Binary::NotEqual, x.node),
             ("delta", [x]) => self.against_previous(Binary::Subtract, self.number(x)?),
             ("stable", [x, frames]) => self.lasted(Temporal::Unchanged, x.node, frames)?,

@@ -84,6 +84,11 @@ impl Expression {
         self.parsed.nodes.iter().any(|node| matches!(node, Node::Message(..)))
     }
 
+    /// Whether it counts what a GB Studio game says.
+    pub fn needs_dialogue(&self) -> bool {
+        self.counted().any(|counted| matches!(counted, Happening::Said(_)))
+    }
+
     /// The events, marks and texts of log lines that it counts.
     pub fn counted(&self) -> impl Iterator<Item = Happening<'_>> {
         self.parsed.nodes.iter().filter_map(Node::counted)
@@ -160,6 +165,7 @@ impl Expression {
                     | Node::Peek(_)
                     | Node::Range { .. }
                     | Node::Reached(_)
+                    | Node::HasControl(_)
             )
         })
     }

@@ -1,8 +1,11 @@
+use std::sync::Arc;
+
 use framestep_types::{Location, Registers};
 
 use crate::{
     Value, Variable,
     layout::Scalar,
+    studio::Overlay,
     value::{Binary, Unary},
 };
 
@@ -15,6 +18,8 @@ pub enum Happening<'a> {
     Mark(&'a str),
     /// A log line's text.
     Log(&'a str),
+    /// The words of a GB Studio dialogue.
+    Said(&'a str),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -44,6 +49,7 @@ pub(super) enum MessageKind {
     Event,
     Mark,
     Log,
+    Said,
 }
 
 /// Operands are indexes of earlier nodes.
@@ -61,6 +67,7 @@ pub(super) enum Node {
     Distinct(Vec<usize>),
     Reached(Location),
     Message(MessageKind, Box<str>),
+    HasControl(Arc<Overlay>),
     Screen,
     Frames,
 }
@@ -80,6 +87,7 @@ impl Node {
             Self::Message(MessageKind::Event, name) => Some(Happening::Event(name)),
             Self::Message(MessageKind::Mark, label) => Some(Happening::Mark(label)),
             Self::Message(MessageKind::Log, text) => Some(Happening::Log(text)),
+            Self::Message(MessageKind::Said, text) => Some(Happening::Said(text)),
             _ => None,
         }
     }

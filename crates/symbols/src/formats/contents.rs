@@ -2,7 +2,7 @@
 
 use framestep_types::Location;
 
-use crate::{canonical, layout::Layout, lines::LineRecords};
+use crate::{CharMap, canonical, layout::Layout, lines::LineRecords};
 
 const MAX_NAMES: usize = 1_000_000;
 pub(crate) const MAKEBIN_NAME_BYTES: usize = 32;
@@ -44,6 +44,7 @@ pub(crate) struct Contents {
     pub global_count: Option<u16>,
     pub scene_titles: Vec<(String, String)>,
     pub lines: LineRecords,
+    pub charmap: CharMap,
     /// Numbers of the lines that were not understood.
     pub(super) skipped: Vec<usize>,
     pub(super) warnings: Vec<String>,
@@ -51,7 +52,13 @@ pub(crate) struct Contents {
 
 impl Contents {
     pub(super) fn symbols(&self) -> usize {
-        self.labels.len() + self.globals.len() + self.scene_titles.len()
+        self.labels.len() + self.globals.len() + self.scene_titles.len() + self.charmap.len()
+    }
+
+    /// Where the one label of this name is. The labels must be sorted.
+    pub fn place(&self, name: &str) -> Option<Location> {
+        let [label] = labels_named(&self.labels, name) else { return None };
+        Some(label.location)
     }
 
     pub(super) fn label(&mut self, name: &str, location: Location) -> &mut Label {

@@ -2,6 +2,7 @@
 
 use framestep_api::v1;
 use framestep_debugger::variable_to_wire;
+use framestep_gameplay::Sight;
 use framestep_monitor::MachineMemory;
 use framestep_session::{Sample, Session};
 
@@ -9,7 +10,7 @@ use super::SessionApi;
 use crate::{
     Caller, Refusal, Result, Right,
     service::{from_wire, to_wire},
-    sessions::{Access, Capture, ImageSpec, Images, Need, Status},
+    sessions::{Access, Capture, Describe, ImageSpec, Images, Need, Status},
 };
 
 const DEFAULT_VARIABLES: usize = 32;
@@ -32,7 +33,11 @@ impl SessionApi {
                 "this grant cannot read memory or variables; that needs the inspect right",
             ));
         }
-        from_wire::capture(&self.limits, access.symbols(), capture)
+        let describe = capture.describe.map(|v1::DescribeOptions { whole_map }| Describe {
+            whole_map,
+            sees_memory: access.sees_memory(),
+        });
+        Ok(Capture { describe, ..from_wire::capture(&self.limits, access.symbols(), capture)? })
     }
 
     pub(super) async fn observation(
@@ -70,7 +75,7 @@ impl SessionApi {
             capture.variables =
                 first.map(|variable| (variable.name().to_owned(), variable)).collect();
             if symbols.is_empty() {
-                warnings.push("the session has no symbols; run it with --symbols FILE".into());
+                warnings.push("the session has no symbols; start it with its symbol files".into());
             }
         }
         let _memory = self.reply_memory.reserve(caller, capture.bytes())?;
@@ -115,6 +120,7 @@ pub(super) fn captured(
             captured.variables = readings.into_iter().map(variable_to_wire).collect();
             captured.memory =
                 capture.read_memory(session.machine())?.into_iter().map(Into::into).collect();
+            captured.description = capture.describe.map(|asked| description(session, asked));
             if resent_with_several {
                 captured.image_error = "this is a resent request, so only its last picture is left; review the recording for the rest".into();
             }
@@ -125,4 +131,17 @@ pub(super) fn captured(
         None => {}
     }
     Ok(captured)
+}
+
+fn description(
+    session: &Session,
+    Describe { whole_map, sees_memory }: Describe,
+) -> v1::Description {
+    let sight = match session.task() {
+        _ if sees_memory => Sight::Memory,
+        Some((task, _)) if task.allow_describe => Sight::Screen,
+        _ => Sight::Nothing,
+    };
+    let options = v1::DescribeOptions { whole_map };
+    framestep_gameplay::describe(session.machine(), session.symbols(), options, sight)
 }

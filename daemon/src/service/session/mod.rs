@@ -10,6 +10,7 @@ mod tally;
 use std::sync::Arc;
 
 use framestep_api::v1::{self, session_service_server::SessionService};
+use framestep_monitor::WatchSpec;
 use framestep_session::{Action, Command, Origin};
 use futures::{StreamExt, stream::BoxStream};
 use tokio_util::sync::CancellationToken;
@@ -214,6 +215,15 @@ impl SessionService for SessionApi {
         respond(self.evaluation(&caller, request).await?)
     }
 
+    async fn plan_act(&self, request: Request<v1::PlanActRequest>) -> Rpc<v1::PlanActResponse> {
+        let (caller, request) = self.gate.open(request)?;
+        let (access, status) = self.look(&caller, &request.session_id, Right::Inspect).await?;
+        let moment = access.moment(&status.committed.moment());
+        let owner = &access.handle.identity.owner;
+        let plan = self.debuggers.plan_act(owner, status.committed.session, request).await?;
+        respond(v1::PlanActResponse { moment, ..plan })
+    }
+
     async fn export_save(
         &self,
         request: Request<v1::ExportSaveRequest>,
@@ -245,8 +255,11 @@ impl SessionService for SessionApi {
     ) -> Rpc<v1::SetWatchesResponse> {
         let (caller, mut request) = self.gate.open(request)?;
         let target = addressed!(self, caller, request, Need::Owner)?;
-        let watch = Command::Watch(from_wire::watches(request.watches)?);
-        let (moment, response) = self.change(target, Change::Run(watch)).await?;
+        let mut watches = from_wire::watches(request.watches)?;
+        if request.listen {
+            WatchSpec::listen(&mut watches, target.access.symbols());
+        }
+        let (moment, response) = self.change(target, Change::Run(Command::Watch(watches))).await?;
         respond(v1::SetWatchesResponse { moment, duplicate: response.duplicate })
     }
 

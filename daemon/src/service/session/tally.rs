@@ -37,6 +37,7 @@ impl SessionApi {
                 Happening::Event(name) => (&request.events, name),
                 Happening::Mark(label) => (&request.marks, label),
                 Happening::Log(text) => (&request.logged, text),
+                Happening::Said(text) => (&request.said, text),
             };
             counts.get(key).copied().unwrap_or(0)
         };
@@ -79,7 +80,10 @@ fn filter(v1::EventFilter { subject, data_json }: v1::EventFilter) -> Result<Eve
         Some(Subject::Event(name)) => Ok(EventFilter::Event(name)),
         Some(Subject::Mark(label)) => Ok(EventFilter::Mark(label)),
         Some(Subject::Logged(text)) => Ok(EventFilter::Logged(text)),
-        None => Err(Refusal::invalid("a filter needs one of `name`, `event`, `mark` and `logged`")),
+        Some(Subject::Said(text)) => Ok(EventFilter::Said(text)),
+        None => Err(Refusal::invalid(
+            "a filter needs one of `name`, `event`, `mark`, `logged` and `said`",
+        )),
     }
 }
 

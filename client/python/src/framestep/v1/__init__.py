@@ -95,6 +95,10 @@ from .debug_pb2 import OutlineLabel as OutlineLabel
 from .debug_pb2 import OutlineLine as OutlineLine
 from .debug_pb2 import MeasureCoverageRequest as MeasureCoverageRequest
 from .debug_pb2 import MeasureCoverageResponse as MeasureCoverageResponse
+from .debug_pb2 import SearchMemoryRequest as SearchMemoryRequest
+from .debug_pb2 import SearchMemoryResponse as SearchMemoryResponse
+from .debug_pb2 import Candidate as Candidate
+from .debug_pb2 import CandidateReading as CandidateReading
 from .exploration_pb2 import ExplorationState as ExplorationState
 from .exploration_pb2 import Strategy as Strategy
 from .exploration_pb2 import EXPLORATION_STATE_UNSPECIFIED as EXPLORATION_STATE_UNSPECIFIED
@@ -210,6 +214,13 @@ from .game_pb2 import MemoryRange as MemoryRange
 from .game_pb2 import Variable as Variable
 from .game_pb2 import ImageOptions as ImageOptions
 from .game_pb2 import Capture as Capture
+from .game_pb2 import DescribeOptions as DescribeOptions
+from .game_pb2 import Description as Description
+from .game_pb2 import Menu as Menu
+from .game_pb2 import Actor as Actor
+from .game_pb2 import Sprite as Sprite
+from .game_pb2 import SceneTrigger as SceneTrigger
+from .game_pb2 import Grid as Grid
 from .game_pb2 import Sample as Sample
 from .game_pb2 import Captured as Captured
 from .node_pb2 import GetNodeRequest as GetNodeRequest
@@ -274,6 +285,7 @@ from .recording_pb2 import ReportRecordingRequest as ReportRecordingRequest
 from .recording_pb2 import ReportRecordingResponse as ReportRecordingResponse
 from .session_pb2 import StopReason as StopReason
 from .session_pb2 import Writer as Writer
+from .session_pb2 import ActStop as ActStop
 from .session_pb2 import STOP_REASON_UNSPECIFIED as STOP_REASON_UNSPECIFIED
 from .session_pb2 import STOP_REASON_COMPLETED as STOP_REASON_COMPLETED
 from .session_pb2 import STOP_REASON_CONDITION_MET as STOP_REASON_CONDITION_MET
@@ -292,6 +304,15 @@ from .session_pb2 import WRITER_OAM_DMA as WRITER_OAM_DMA
 from .session_pb2 import WRITER_VRAM_DMA as WRITER_VRAM_DMA
 from .session_pb2 import WRITER_POKE as WRITER_POKE
 from .session_pb2 import WRITER_REBOOT as WRITER_REBOOT
+from .session_pb2 import ACT_STOP_UNSPECIFIED as ACT_STOP_UNSPECIFIED
+from .session_pb2 import ACT_STOP_CONTROL as ACT_STOP_CONTROL
+from .session_pb2 import ACT_STOP_DIALOGUE as ACT_STOP_DIALOGUE
+from .session_pb2 import ACT_STOP_MENU as ACT_STOP_MENU
+from .session_pb2 import ACT_STOP_BUTTON as ACT_STOP_BUTTON
+from .session_pb2 import ACT_STOP_FRAME_LIMIT as ACT_STOP_FRAME_LIMIT
+from .session_pb2 import ACT_STOP_NOT_FOUND as ACT_STOP_NOT_FOUND
+from .session_pb2 import ACT_STOP_NO_WAY as ACT_STOP_NO_WAY
+from .session_pb2 import ACT_STOP_CRASHED as ACT_STOP_CRASHED
 from .session_pb2 import Session as Session
 from .session_pb2 import SessionOptions as SessionOptions
 from .session_pb2 import CreateSessionRequest as CreateSessionRequest
@@ -334,6 +355,8 @@ from .session_pb2 import ReadVariablesRequest as ReadVariablesRequest
 from .session_pb2 import ReadVariablesResponse as ReadVariablesResponse
 from .session_pb2 import EvaluateRequest as EvaluateRequest
 from .session_pb2 import EvaluateResponse as EvaluateResponse
+from .session_pb2 import PlanActRequest as PlanActRequest
+from .session_pb2 import PlanActResponse as PlanActResponse
 from .session_pb2 import PokeRequest as PokeRequest
 from .session_pb2 import PokeResponse as PokeResponse
 from .session_pb2 import SetWatchesRequest as SetWatchesRequest

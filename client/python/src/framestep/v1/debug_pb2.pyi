@@ -377,3 +377,43 @@ class MeasureCoverageResponse(_message.Message):
     ends_crashed: bool
     outline: Outline
     def __init__(self, coverage: _Optional[_Union[Coverage, _Mapping]] = ..., searched: _Optional[_Union[Searched, _Mapping]] = ..., has_later_frames: bool = ..., ends_crashed: bool = ..., outline: _Optional[_Union[Outline, _Mapping]] = ...) -> None: ...
+
+class SearchMemoryRequest(_message.Message):
+    __slots__ = ("session_id", "recording_id", "branch", "clues", "search")
+    SESSION_ID_FIELD_NUMBER: _ClassVar[int]
+    RECORDING_ID_FIELD_NUMBER: _ClassVar[int]
+    BRANCH_FIELD_NUMBER: _ClassVar[int]
+    CLUES_FIELD_NUMBER: _ClassVar[int]
+    SEARCH_FIELD_NUMBER: _ClassVar[int]
+    session_id: str
+    recording_id: str
+    branch: int
+    clues: _containers.RepeatedScalarFieldContainer[str]
+    search: bytes
+    def __init__(self, session_id: _Optional[str] = ..., recording_id: _Optional[str] = ..., branch: _Optional[int] = ..., clues: _Optional[_Iterable[str]] = ..., search: _Optional[bytes] = ...) -> None: ...
+
+class SearchMemoryResponse(_message.Message):
+    __slots__ = ("count", "candidates", "search")
+    COUNT_FIELD_NUMBER: _ClassVar[int]
+    CANDIDATES_FIELD_NUMBER: _ClassVar[int]
+    SEARCH_FIELD_NUMBER: _ClassVar[int]
+    count: int
+    candidates: _containers.RepeatedCompositeFieldContainer[Candidate]
+    search: bytes
+    def __init__(self, count: _Optional[int] = ..., candidates: _Optional[_Iterable[_Union[Candidate, _Mapping]]] = ..., search: _Optional[bytes] = ...) -> None: ...
+
+class Candidate(_message.Message):
+    __slots__ = ("readings",)
+    READINGS_FIELD_NUMBER: _ClassVar[int]
+    readings: _containers.RepeatedCompositeFieldContainer[CandidateReading]
+    def __init__(self, readings: _Optional[_Iterable[_Union[CandidateReading, _Mapping]]] = ...) -> None: ...
+
+class CandidateReading(_message.Message):
+    __slots__ = ("variable", "value", "entry_json")
+    VARIABLE_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    ENTRY_JSON_FIELD_NUMBER: _ClassVar[int]
+    variable: str
+    value: int
+    entry_json: str
+    def __init__(self, variable: _Optional[str] = ..., value: _Optional[int] = ..., entry_json: _Optional[str] = ...) -> None: ...

@@ -167,7 +167,7 @@ class Location(_message.Message):
     def __init__(self, bank: _Optional[int] = ..., address: _Optional[int] = ..., symbol: _Optional[str] = ...) -> None: ...
 
 class Task(_message.Message):
-    __slots__ = ("name", "instructions", "allowed_buttons", "frame_budget", "score", "reward", "done")
+    __slots__ = ("name", "instructions", "allowed_buttons", "frame_budget", "score", "reward", "done", "allow_describe")
     NAME_FIELD_NUMBER: _ClassVar[int]
     INSTRUCTIONS_FIELD_NUMBER: _ClassVar[int]
     ALLOWED_BUTTONS_FIELD_NUMBER: _ClassVar[int]
@@ -175,6 +175,7 @@ class Task(_message.Message):
     SCORE_FIELD_NUMBER: _ClassVar[int]
     REWARD_FIELD_NUMBER: _ClassVar[int]
     DONE_FIELD_NUMBER: _ClassVar[int]
+    ALLOW_DESCRIBE_FIELD_NUMBER: _ClassVar[int]
     name: str
     instructions: str
     allowed_buttons: _containers.RepeatedScalarFieldContainer[Button]
@@ -182,7 +183,8 @@ class Task(_message.Message):
     score: str
     reward: str
     done: str
-    def __init__(self, name: _Optional[str] = ..., instructions: _Optional[str] = ..., allowed_buttons: _Optional[_Iterable[_Union[Button, str]]] = ..., frame_budget: _Optional[int] = ..., score: _Optional[str] = ..., reward: _Optional[str] = ..., done: _Optional[str] = ...) -> None: ...
+    allow_describe: bool
+    def __init__(self, name: _Optional[str] = ..., instructions: _Optional[str] = ..., allowed_buttons: _Optional[_Iterable[_Union[Button, str]]] = ..., frame_budget: _Optional[int] = ..., score: _Optional[str] = ..., reward: _Optional[str] = ..., done: _Optional[str] = ..., allow_describe: bool = ...) -> None: ...
 
 class TaskProgress(_message.Message):
     __slots__ = ("score", "total_reward", "done", "frames_used", "frame_budget")
@@ -229,18 +231,20 @@ class RuntimeError(_message.Message):
     def __init__(self, is_error: bool = ..., kind: _Optional[str] = ..., location: _Optional[_Union[Location, _Mapping]] = ..., count: _Optional[int] = ..., first_frame: _Optional[int] = ...) -> None: ...
 
 class EventFilter(_message.Message):
-    __slots__ = ("name", "mark", "logged", "event", "data_json")
+    __slots__ = ("name", "mark", "logged", "event", "said", "data_json")
     NAME_FIELD_NUMBER: _ClassVar[int]
     MARK_FIELD_NUMBER: _ClassVar[int]
     LOGGED_FIELD_NUMBER: _ClassVar[int]
     EVENT_FIELD_NUMBER: _ClassVar[int]
+    SAID_FIELD_NUMBER: _ClassVar[int]
     DATA_JSON_FIELD_NUMBER: _ClassVar[int]
     name: str
     mark: str
     logged: str
     event: str
+    said: str
     data_json: str
-    def __init__(self, name: _Optional[str] = ..., mark: _Optional[str] = ..., logged: _Optional[str] = ..., event: _Optional[str] = ..., data_json: _Optional[str] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., mark: _Optional[str] = ..., logged: _Optional[str] = ..., event: _Optional[str] = ..., said: _Optional[str] = ..., data_json: _Optional[str] = ...) -> None: ...
 
 class TallyOptions(_message.Message):
     __slots__ = ("filters", "stop_at_fail")
@@ -339,16 +343,142 @@ class ImageOptions(_message.Message):
     def __init__(self, format: _Optional[_Union[ImageFormat, str]] = ..., scale: _Optional[int] = ..., downscale: _Optional[int] = ...) -> None: ...
 
 class Capture(_message.Message):
-    __slots__ = ("sample_count", "image", "variables", "memory")
+    __slots__ = ("sample_count", "image", "variables", "memory", "describe")
     SAMPLE_COUNT_FIELD_NUMBER: _ClassVar[int]
     IMAGE_FIELD_NUMBER: _ClassVar[int]
     VARIABLES_FIELD_NUMBER: _ClassVar[int]
     MEMORY_FIELD_NUMBER: _ClassVar[int]
+    DESCRIBE_FIELD_NUMBER: _ClassVar[int]
     sample_count: int
     image: ImageOptions
     variables: _containers.RepeatedScalarFieldContainer[str]
     memory: _containers.RepeatedCompositeFieldContainer[MemoryRange]
-    def __init__(self, sample_count: _Optional[int] = ..., image: _Optional[_Union[ImageOptions, _Mapping]] = ..., variables: _Optional[_Iterable[str]] = ..., memory: _Optional[_Iterable[_Union[MemoryRange, _Mapping]]] = ...) -> None: ...
+    describe: DescribeOptions
+    def __init__(self, sample_count: _Optional[int] = ..., image: _Optional[_Union[ImageOptions, _Mapping]] = ..., variables: _Optional[_Iterable[str]] = ..., memory: _Optional[_Iterable[_Union[MemoryRange, _Mapping]]] = ..., describe: _Optional[_Union[DescribeOptions, _Mapping]] = ...) -> None: ...
+
+class DescribeOptions(_message.Message):
+    __slots__ = ("whole_map",)
+    WHOLE_MAP_FIELD_NUMBER: _ClassVar[int]
+    whole_map: bool
+    def __init__(self, whole_map: bool = ...) -> None: ...
+
+class Description(_message.Message):
+    __slots__ = ("scene", "scene_name", "scene_type", "text", "typing", "waits_for", "menu", "has_control", "scripted_buttons", "player", "actors", "triggers", "map", "unknown")
+    SCENE_FIELD_NUMBER: _ClassVar[int]
+    SCENE_NAME_FIELD_NUMBER: _ClassVar[int]
+    SCENE_TYPE_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    TYPING_FIELD_NUMBER: _ClassVar[int]
+    WAITS_FOR_FIELD_NUMBER: _ClassVar[int]
+    MENU_FIELD_NUMBER: _ClassVar[int]
+    HAS_CONTROL_FIELD_NUMBER: _ClassVar[int]
+    SCRIPTED_BUTTONS_FIELD_NUMBER: _ClassVar[int]
+    PLAYER_FIELD_NUMBER: _ClassVar[int]
+    ACTORS_FIELD_NUMBER: _ClassVar[int]
+    TRIGGERS_FIELD_NUMBER: _ClassVar[int]
+    MAP_FIELD_NUMBER: _ClassVar[int]
+    UNKNOWN_FIELD_NUMBER: _ClassVar[int]
+    scene: str
+    scene_name: str
+    scene_type: str
+    text: str
+    typing: bool
+    waits_for: _containers.RepeatedScalarFieldContainer[Button]
+    menu: Menu
+    has_control: bool
+    scripted_buttons: _containers.RepeatedScalarFieldContainer[Button]
+    player: Actor
+    actors: _containers.RepeatedCompositeFieldContainer[Actor]
+    triggers: _containers.RepeatedCompositeFieldContainer[SceneTrigger]
+    map: Grid
+    unknown: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, scene: _Optional[str] = ..., scene_name: _Optional[str] = ..., scene_type: _Optional[str] = ..., text: _Optional[str] = ..., typing: bool = ..., waits_for: _Optional[_Iterable[_Union[Button, str]]] = ..., menu: _Optional[_Union[Menu, _Mapping]] = ..., has_control: bool = ..., scripted_buttons: _Optional[_Iterable[_Union[Button, str]]] = ..., player: _Optional[_Union[Actor, _Mapping]] = ..., actors: _Optional[_Iterable[_Union[Actor, _Mapping]]] = ..., triggers: _Optional[_Iterable[_Union[SceneTrigger, _Mapping]]] = ..., map: _Optional[_Union[Grid, _Mapping]] = ..., unknown: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Menu(_message.Message):
+    __slots__ = ("choices", "cursor")
+    CHOICES_FIELD_NUMBER: _ClassVar[int]
+    CURSOR_FIELD_NUMBER: _ClassVar[int]
+    choices: _containers.RepeatedScalarFieldContainer[str]
+    cursor: int
+    def __init__(self, choices: _Optional[_Iterable[str]] = ..., cursor: _Optional[int] = ...) -> None: ...
+
+class Actor(_message.Message):
+    __slots__ = ("id", "name", "x", "y", "facing", "mark", "solid", "hidden", "pinned", "has_script", "leads_to", "sprite")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    FACING_FIELD_NUMBER: _ClassVar[int]
+    MARK_FIELD_NUMBER: _ClassVar[int]
+    SOLID_FIELD_NUMBER: _ClassVar[int]
+    HIDDEN_FIELD_NUMBER: _ClassVar[int]
+    PINNED_FIELD_NUMBER: _ClassVar[int]
+    HAS_SCRIPT_FIELD_NUMBER: _ClassVar[int]
+    LEADS_TO_FIELD_NUMBER: _ClassVar[int]
+    SPRITE_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    name: str
+    x: int
+    y: int
+    facing: Button
+    mark: str
+    solid: bool
+    hidden: bool
+    pinned: bool
+    has_script: bool
+    leads_to: _containers.RepeatedScalarFieldContainer[str]
+    sprite: Sprite
+    def __init__(self, id: _Optional[int] = ..., name: _Optional[str] = ..., x: _Optional[int] = ..., y: _Optional[int] = ..., facing: _Optional[_Union[Button, str]] = ..., mark: _Optional[str] = ..., solid: bool = ..., hidden: bool = ..., pinned: bool = ..., has_script: bool = ..., leads_to: _Optional[_Iterable[str]] = ..., sprite: _Optional[_Union[Sprite, _Mapping]] = ...) -> None: ...
+
+class Sprite(_message.Message):
+    __slots__ = ("x", "y", "width", "height", "tile")
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    TILE_FIELD_NUMBER: _ClassVar[int]
+    x: int
+    y: int
+    width: int
+    height: int
+    tile: int
+    def __init__(self, x: _Optional[int] = ..., y: _Optional[int] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., tile: _Optional[int] = ...) -> None: ...
+
+class SceneTrigger(_message.Message):
+    __slots__ = ("id", "name", "x", "y", "width", "height", "mark", "leads_to")
+    ID_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    MARK_FIELD_NUMBER: _ClassVar[int]
+    LEADS_TO_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    name: str
+    x: int
+    y: int
+    width: int
+    height: int
+    mark: str
+    leads_to: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, id: _Optional[int] = ..., name: _Optional[str] = ..., x: _Optional[int] = ..., y: _Optional[int] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., mark: _Optional[str] = ..., leads_to: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Grid(_message.Message):
+    __slots__ = ("x", "y", "scene_width", "scene_height", "rows", "legend")
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    SCENE_WIDTH_FIELD_NUMBER: _ClassVar[int]
+    SCENE_HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    LEGEND_FIELD_NUMBER: _ClassVar[int]
+    x: int
+    y: int
+    scene_width: int
+    scene_height: int
+    rows: _containers.RepeatedScalarFieldContainer[str]
+    legend: str
+    def __init__(self, x: _Optional[int] = ..., y: _Optional[int] = ..., scene_width: _Optional[int] = ..., scene_height: _Optional[int] = ..., rows: _Optional[_Iterable[str]] = ..., legend: _Optional[str] = ...) -> None: ...
 
 class Sample(_message.Message):
     __slots__ = ("frame", "buttons", "screen_digest", "image", "width", "height")
@@ -367,15 +497,17 @@ class Sample(_message.Message):
     def __init__(self, frame: _Optional[int] = ..., buttons: _Optional[_Iterable[_Union[Button, str]]] = ..., screen_digest: _Optional[str] = ..., image: _Optional[bytes] = ..., width: _Optional[int] = ..., height: _Optional[int] = ...) -> None: ...
 
 class Captured(_message.Message):
-    __slots__ = ("samples", "contact_sheet", "image_error", "variables", "memory")
+    __slots__ = ("samples", "contact_sheet", "image_error", "variables", "memory", "description")
     SAMPLES_FIELD_NUMBER: _ClassVar[int]
     CONTACT_SHEET_FIELD_NUMBER: _ClassVar[int]
     IMAGE_ERROR_FIELD_NUMBER: _ClassVar[int]
     VARIABLES_FIELD_NUMBER: _ClassVar[int]
     MEMORY_FIELD_NUMBER: _ClassVar[int]
+    DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
     samples: _containers.RepeatedCompositeFieldContainer[Sample]
     contact_sheet: bytes
     image_error: str
     variables: _containers.RepeatedCompositeFieldContainer[Variable]
     memory: _containers.RepeatedScalarFieldContainer[bytes]
-    def __init__(self, samples: _Optional[_Iterable[_Union[Sample, _Mapping]]] = ..., contact_sheet: _Optional[bytes] = ..., image_error: _Optional[str] = ..., variables: _Optional[_Iterable[_Union[Variable, _Mapping]]] = ..., memory: _Optional[_Iterable[bytes]] = ...) -> None: ...
+    description: Description
+    def __init__(self, samples: _Optional[_Iterable[_Union[Sample, _Mapping]]] = ..., contact_sheet: _Optional[bytes] = ..., image_error: _Optional[str] = ..., variables: _Optional[_Iterable[_Union[Variable, _Mapping]]] = ..., memory: _Optional[_Iterable[bytes]] = ..., description: _Optional[_Union[Description, _Mapping]] = ...) -> None: ...

@@ -33,6 +33,18 @@ class Writer(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     WRITER_VRAM_DMA: _ClassVar[Writer]
     WRITER_POKE: _ClassVar[Writer]
     WRITER_REBOOT: _ClassVar[Writer]
+
+class ActStop(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    ACT_STOP_UNSPECIFIED: _ClassVar[ActStop]
+    ACT_STOP_CONTROL: _ClassVar[ActStop]
+    ACT_STOP_DIALOGUE: _ClassVar[ActStop]
+    ACT_STOP_MENU: _ClassVar[ActStop]
+    ACT_STOP_BUTTON: _ClassVar[ActStop]
+    ACT_STOP_FRAME_LIMIT: _ClassVar[ActStop]
+    ACT_STOP_NOT_FOUND: _ClassVar[ActStop]
+    ACT_STOP_NO_WAY: _ClassVar[ActStop]
+    ACT_STOP_CRASHED: _ClassVar[ActStop]
 STOP_REASON_UNSPECIFIED: StopReason
 STOP_REASON_COMPLETED: StopReason
 STOP_REASON_CONDITION_MET: StopReason
@@ -51,6 +63,15 @@ WRITER_OAM_DMA: Writer
 WRITER_VRAM_DMA: Writer
 WRITER_POKE: Writer
 WRITER_REBOOT: Writer
+ACT_STOP_UNSPECIFIED: ActStop
+ACT_STOP_CONTROL: ActStop
+ACT_STOP_DIALOGUE: ActStop
+ACT_STOP_MENU: ActStop
+ACT_STOP_BUTTON: ActStop
+ACT_STOP_FRAME_LIMIT: ActStop
+ACT_STOP_NOT_FOUND: ActStop
+ACT_STOP_NO_WAY: ActStop
+ACT_STOP_CRASHED: ActStop
 
 class Session(_message.Message):
     __slots__ = ("moment", "rom_sha256", "title", "model", "labels", "principal", "created_unix_ms", "ttl_ms", "expires_in_ms", "busy", "game_seconds", "execution_seconds", "recording", "symbol_files", "watches", "task", "grants")
@@ -98,7 +119,7 @@ class Session(_message.Message):
     def __init__(self, moment: _Optional[_Union[_game_pb2.Moment, _Mapping]] = ..., rom_sha256: _Optional[str] = ..., title: _Optional[str] = ..., model: _Optional[_Union[_game_pb2.Model, str]] = ..., labels: _Optional[_Mapping[str, str]] = ..., principal: _Optional[str] = ..., created_unix_ms: _Optional[int] = ..., ttl_ms: _Optional[int] = ..., expires_in_ms: _Optional[int] = ..., busy: bool = ..., game_seconds: _Optional[float] = ..., execution_seconds: _Optional[float] = ..., recording: _Optional[_Union[_recording_pb2.Recording, _Mapping]] = ..., symbol_files: _Optional[_Iterable[_Union[_file_pb2.SymbolFileSummary, _Mapping]]] = ..., watches: _Optional[_Iterable[_Union[_game_pb2.Watch, _Mapping]]] = ..., task: _Optional[_Union[_game_pb2.Task, _Mapping]] = ..., grants: _Optional[_Iterable[_Union[Grant, _Mapping]]] = ...) -> None: ...
 
 class SessionOptions(_message.Message):
-    __slots__ = ("ttl_ms", "labels", "wait_ms", "symbol_files", "watches", "recording", "task")
+    __slots__ = ("ttl_ms", "labels", "wait_ms", "symbol_files", "watches", "recording", "task", "listen")
     class LabelsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -113,6 +134,7 @@ class SessionOptions(_message.Message):
     WATCHES_FIELD_NUMBER: _ClassVar[int]
     RECORDING_FIELD_NUMBER: _ClassVar[int]
     TASK_FIELD_NUMBER: _ClassVar[int]
+    LISTEN_FIELD_NUMBER: _ClassVar[int]
     ttl_ms: int
     labels: _containers.ScalarMap[str, str]
     wait_ms: int
@@ -120,7 +142,8 @@ class SessionOptions(_message.Message):
     watches: _containers.RepeatedCompositeFieldContainer[_game_pb2.Watch]
     recording: _recording_pb2.RecordingOptions
     task: _game_pb2.Task
-    def __init__(self, ttl_ms: _Optional[int] = ..., labels: _Optional[_Mapping[str, str]] = ..., wait_ms: _Optional[int] = ..., symbol_files: _Optional[_Iterable[_Union[_file_pb2.SymbolFile, _Mapping]]] = ..., watches: _Optional[_Iterable[_Union[_game_pb2.Watch, _Mapping]]] = ..., recording: _Optional[_Union[_recording_pb2.RecordingOptions, _Mapping]] = ..., task: _Optional[_Union[_game_pb2.Task, _Mapping]] = ...) -> None: ...
+    listen: bool
+    def __init__(self, ttl_ms: _Optional[int] = ..., labels: _Optional[_Mapping[str, str]] = ..., wait_ms: _Optional[int] = ..., symbol_files: _Optional[_Iterable[_Union[_file_pb2.SymbolFile, _Mapping]]] = ..., watches: _Optional[_Iterable[_Union[_game_pb2.Watch, _Mapping]]] = ..., recording: _Optional[_Union[_recording_pb2.RecordingOptions, _Mapping]] = ..., task: _Optional[_Union[_game_pb2.Task, _Mapping]] = ..., listen: bool = ...) -> None: ...
 
 class CreateSessionRequest(_message.Message):
     __slots__ = ("request_id", "rom_sha256", "model", "initial_frames", "save", "clock_seconds", "options", "ram_seed")
@@ -593,7 +616,7 @@ class ReadVariablesResponse(_message.Message):
     def __init__(self, moment: _Optional[_Union[_game_pb2.Moment, _Mapping]] = ..., variables: _Optional[_Iterable[_Union[_game_pb2.Variable, _Mapping]]] = ..., scene: _Optional[str] = ..., scene_name: _Optional[str] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class EvaluateRequest(_message.Message):
-    __slots__ = ("session_id", "expression", "events", "marks", "logged")
+    __slots__ = ("session_id", "expression", "events", "marks", "logged", "said")
     class EventsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -615,17 +638,26 @@ class EvaluateRequest(_message.Message):
         key: str
         value: int
         def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
+    class SaidEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: int
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[int] = ...) -> None: ...
     SESSION_ID_FIELD_NUMBER: _ClassVar[int]
     EXPRESSION_FIELD_NUMBER: _ClassVar[int]
     EVENTS_FIELD_NUMBER: _ClassVar[int]
     MARKS_FIELD_NUMBER: _ClassVar[int]
     LOGGED_FIELD_NUMBER: _ClassVar[int]
+    SAID_FIELD_NUMBER: _ClassVar[int]
     session_id: str
     expression: str
     events: _containers.ScalarMap[str, int]
     marks: _containers.ScalarMap[str, int]
     logged: _containers.ScalarMap[str, int]
-    def __init__(self, session_id: _Optional[str] = ..., expression: _Optional[str] = ..., events: _Optional[_Mapping[str, int]] = ..., marks: _Optional[_Mapping[str, int]] = ..., logged: _Optional[_Mapping[str, int]] = ...) -> None: ...
+    said: _containers.ScalarMap[str, int]
+    def __init__(self, session_id: _Optional[str] = ..., expression: _Optional[str] = ..., events: _Optional[_Mapping[str, int]] = ..., marks: _Optional[_Mapping[str, int]] = ..., logged: _Optional[_Mapping[str, int]] = ..., said: _Optional[_Mapping[str, int]] = ...) -> None: ...
 
 class EvaluateResponse(_message.Message):
     __slots__ = ("moment", "value_json", "holds")
@@ -636,6 +668,38 @@ class EvaluateResponse(_message.Message):
     value_json: str
     holds: bool
     def __init__(self, moment: _Optional[_Union[_game_pb2.Moment, _Mapping]] = ..., value_json: _Optional[str] = ..., holds: bool = ...) -> None: ...
+
+class PlanActRequest(_message.Message):
+    __slots__ = ("session_id", "walk_to", "talk_to", "read", "choose", "max_frames")
+    SESSION_ID_FIELD_NUMBER: _ClassVar[int]
+    WALK_TO_FIELD_NUMBER: _ClassVar[int]
+    TALK_TO_FIELD_NUMBER: _ClassVar[int]
+    READ_FIELD_NUMBER: _ClassVar[int]
+    CHOOSE_FIELD_NUMBER: _ClassVar[int]
+    MAX_FRAMES_FIELD_NUMBER: _ClassVar[int]
+    session_id: str
+    walk_to: str
+    talk_to: str
+    read: bool
+    choose: str
+    max_frames: int
+    def __init__(self, session_id: _Optional[str] = ..., walk_to: _Optional[str] = ..., talk_to: _Optional[str] = ..., read: bool = ..., choose: _Optional[str] = ..., max_frames: _Optional[int] = ...) -> None: ...
+
+class PlanActResponse(_message.Message):
+    __slots__ = ("moment", "inputs", "succeeded", "stop", "sentence", "said")
+    MOMENT_FIELD_NUMBER: _ClassVar[int]
+    INPUTS_FIELD_NUMBER: _ClassVar[int]
+    SUCCEEDED_FIELD_NUMBER: _ClassVar[int]
+    STOP_FIELD_NUMBER: _ClassVar[int]
+    SENTENCE_FIELD_NUMBER: _ClassVar[int]
+    SAID_FIELD_NUMBER: _ClassVar[int]
+    moment: _game_pb2.Moment
+    inputs: _containers.RepeatedCompositeFieldContainer[_game_pb2.Input]
+    succeeded: bool
+    stop: ActStop
+    sentence: str
+    said: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, moment: _Optional[_Union[_game_pb2.Moment, _Mapping]] = ..., inputs: _Optional[_Iterable[_Union[_game_pb2.Input, _Mapping]]] = ..., succeeded: bool = ..., stop: _Optional[_Union[ActStop, str]] = ..., sentence: _Optional[str] = ..., said: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class PokeRequest(_message.Message):
     __slots__ = ("session_id", "request_id", "expected_revision", "target", "value", "data")
@@ -662,16 +726,18 @@ class PokeResponse(_message.Message):
     def __init__(self, moment: _Optional[_Union[_game_pb2.Moment, _Mapping]] = ..., duplicate: bool = ...) -> None: ...
 
 class SetWatchesRequest(_message.Message):
-    __slots__ = ("session_id", "request_id", "expected_revision", "watches")
+    __slots__ = ("session_id", "request_id", "expected_revision", "watches", "listen")
     SESSION_ID_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     EXPECTED_REVISION_FIELD_NUMBER: _ClassVar[int]
     WATCHES_FIELD_NUMBER: _ClassVar[int]
+    LISTEN_FIELD_NUMBER: _ClassVar[int]
     session_id: str
     request_id: str
     expected_revision: int
     watches: _containers.RepeatedCompositeFieldContainer[_game_pb2.Watch]
-    def __init__(self, session_id: _Optional[str] = ..., request_id: _Optional[str] = ..., expected_revision: _Optional[int] = ..., watches: _Optional[_Iterable[_Union[_game_pb2.Watch, _Mapping]]] = ...) -> None: ...
+    listen: bool
+    def __init__(self, session_id: _Optional[str] = ..., request_id: _Optional[str] = ..., expected_revision: _Optional[int] = ..., watches: _Optional[_Iterable[_Union[_game_pb2.Watch, _Mapping]]] = ..., listen: bool = ...) -> None: ...
 
 class SetWatchesResponse(_message.Message):
     __slots__ = ("moment", "duplicate")

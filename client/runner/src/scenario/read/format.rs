@@ -10,9 +10,13 @@ use toml::{Spanned, Value};
 type Field<T> = Option<Spanned<T>>;
 
 /// The keys that say what a step does, each with the others that may stand beside it.
-pub const ACTIONS: [(&str, &[&str]); 10] = [
+pub const ACTIONS: [(&str, &[&str]); 14] = [
     ("play", &[]),
     ("wait", &["hold", "repeat", "within"]),
+    ("walk_to", &["within"]),
+    ("talk_to", &["within"]),
+    ("read", &["within"]),
+    ("choose", &["within"]),
     ("expect", &[]),
     ("expect_event", &["data", "count"]),
     ("screenshot", &["masks", "tolerance"]),
@@ -66,6 +70,8 @@ pub struct File {
     #[serde(default)]
     #[schemars(with = "Option<Vec<Watch>>")]
     pub watches: Vec<Spanned<Watch>>,
+    /// In a GB Studio game, makes the events `said` and `scene_changed`. Default: the set-up's, or false.
+    pub listen: Option<bool>,
     /// What to do and check, in order.
     #[schemars(with = "Vec<Step>", length(min = 1))]
     pub steps: Spanned<Vec<Spanned<Step>>>,
@@ -90,7 +96,19 @@ pub struct Step {
     /// With `wait`: inputs to play over and over, such as "a:4 none:12".
     #[schemars(with = "Option<String>")]
     pub repeat: Field<String>,
-    /// With `wait`: the frames after which it fails. Default: 1800, half a minute. With `call`: 60, and 3600 at most.
+    /// In a GB Studio game: a tile such as "12,7", an actor, a trigger, or a scene that a trigger leads to.
+    #[schemars(with = "Option<String>")]
+    pub walk_to: Field<String>,
+    /// In a GB Studio game: an actor to walk to, face and press A at.
+    #[schemars(with = "Option<String>")]
+    pub talk_to: Field<String>,
+    /// In a GB Studio game: presses through dialogue until the player has control or a menu opens.
+    #[schemars(with = "Option<bool>", extend("const" = true))]
+    pub read: Field<bool>,
+    /// In a GB Studio game: the text of a menu's item, a part of that, or its number as "#2".
+    #[schemars(with = "Option<String>")]
+    pub choose: Field<String>,
+    /// The frames after which it fails. Default: 1800 for `wait`, 60 for `call`, and 3600 for the acts of a GB Studio game.
     #[schemars(with = "Option<u32>", range(min = 1, max = 216_000))]
     pub within: Field<u32>,
     /// A condition that holds now, or a table of variables and their values. No frame runs.

@@ -145,6 +145,7 @@ impl Reader {
             let message = format!("there may be {} watches at most", MonitorConfig::MAX_WATCHES);
             self.mistakes.push(*source.problem(last, message));
         }
+        let listen = file.listen.unwrap_or(setup.as_ref().is_some_and(|setup| setup.listen));
         let mut shown = self.note_all(file.show.iter().map(|name| known_name(&reader, name)));
         shown.extend(steps.iter().flat_map(named_variables));
         shown.extend(setup.map_or_else(|| game.default_variables(), |setup| setup.shown.clone()));
@@ -161,6 +162,7 @@ impl Reader {
             sources,
             start,
             watches,
+            listen,
             shown,
             steps,
             budget,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use framestep_client::v1;
+use framestep_client::v1::{self, plan_act_request::Act};
 use framestep_media::{Picture, Rect, diff};
 use framestep_symbols::{Expression, ExpressionError, NameError, Variable};
 use framestep_toolkit::text::list;
@@ -24,6 +24,8 @@ const DEFAULT_WAIT_FRAMES: u32 = 1_800;
 /// A wait is one step of the daemon's, so these are that step's default limits.
 const MAX_WAIT_FRAMES: u32 = 216_000;
 const MAX_WAIT_INPUTS: usize = 1_024;
+const DEFAULT_ACT_FRAMES: u32 = 3_600;
+const MAX_ACT_FRAMES: u32 = 36_000;
 const DEFAULT_CALL_FRAMES: u32 = 60;
 /// These two are the daemon's limits on a call.
 const MAX_CALL_FRAMES: u32 = 3_600;
@@ -47,6 +49,14 @@ impl StepReader<'_> {
             };
             let held = beside("holding", &step.hold).or(beside("repeating", &step.repeat));
             (self.wait(condition, step)?, format!("{condition}{}", held.unwrap_or_default()))
+        } else if let Some(target) = &step.walk_to {
+            (self.act(Act::WalkTo(self.label(target)?), step, &place)?, target.to_string())
+        } else if let Some(actor) = &step.talk_to {
+            (self.act(Act::TalkTo(self.label(actor)?), step, &place)?, actor.to_string())
+        } else if let Some(item) = &step.choose {
+            (self.act(Act::Choose(self.label(item)?), step, &place)?, item.to_string())
+        } else if is_on(&step.read) {
+            (self.act(Act::Read(true), step, &place)?, String::new())
         } else if let Some(expected) = &step.expect {
             (self.expect(expected)?, summary(expected.get_ref()))
         } else if let Some(name) = &step.expect_event {
@@ -65,10 +75,10 @@ impl StepReader<'_> {
             let given =
                 step.given.as_ref().map(|given| format!(" with {}", summary(given.get_ref())));
             (self.call(routine, step)?, format!("{routine}{}", given.unwrap_or_default()))
-        } else if step.reboot.as_ref().is_some_and(|reboot| *reboot.get_ref()) {
+        } else if is_on(&step.reboot) {
             (Action::Reboot, String::new())
         } else {
-            return Err(place.problem("write reboot = true, or leave the step out"));
+            return Err(place.problem(format!("write {key} = true, or leave the step out")));
         };
         let text =
             std::iter::once(key).chain(subject.split_whitespace()).collect::<Vec<_>>().join(" ");
@@ -80,7 +90,7 @@ impl StepReader<'_> {
         macro_rules! given {
             ($($key:ident)+) => { [$(written.get_ref().$key.as_ref().map(|value| (value.span().start, stringify!($key)))),+] };
         }
-        let given = given!(play wait hold repeat within expect expect_event data count screenshot masks tolerance mark poke reboot advance_clock call given stack returns max_cycles interrupts);
+        let given = given!(play walk_to talk_to read choose wait hold repeat within expect expect_event data count screenshot masks tolerance mark poke reboot advance_clock call given stack returns max_cycles interrupts);
         let mut given: Vec<_> = given.into_iter().flatten().collect();
         given.sort_unstable();
         let action = |&(at, key): &(usize, &str)| {
@@ -124,6 +134,15 @@ impl StepReader<'_> {
             }
             within => Ok(within.as_ref().map_or(default, |within| *within.get_ref())),
         }
+    }
+
+    fn act(&self, act: Act, step: &format::Step, place: &Place) -> Checked<Action> {
+        let symbols = &self.game.symbols;
+        if symbols.overlay().is_none() || symbols.stage().is_none() {
+            return Err(place.problem("this step needs the .noi file of a GB Studio 3 or 4 build"));
+        }
+        let within = self.within(step, "step", DEFAULT_ACT_FRAMES, MAX_ACT_FRAMES)?;
+        Ok(Action::Act { act, within })
     }
 
     fn wait(&self, condition: &Spanned<String>, step: &format::Step) -> Checked<Action> {
@@ -252,7 +271,7 @@ impl StepReader<'_> {
         self.game.symbols.location(name).map_err(|error| self.source.problem(routine, error))?;
         let mut request = v1::CallRoutineRequest {
             routine: name.clone(),
-            interrupts: step.interrupts.as_ref().is_some_and(|on| *on.get_ref()),
+            interrupts: is_on(&step.interrupts),
             max_frames: self.within(step, "call", DEFAULT_CALL_FRAMES, MAX_CALL_FRAMES)?,
             ..Default::default()
         };
@@ -409,6 +428,10 @@ impl StepReader<'_> {
             self.source.problem(written, "write whole seconds, or a duration such as \"3d 4h 5m\"")
         })
     }
+}
+
+fn is_on(flag: &Option<Spanned<bool>>) -> bool {
+    flag.as_ref().is_some_and(|on| *on.get_ref())
 }
 
 /// A problem quotes its own line, so the error need not quote the expression.

@@ -55,7 +55,7 @@ impl EventCounts {
         let (noun, wanted, seen) = match filter.subject.as_ref()? {
             Subject::Name(name) | Subject::Event(name) => ("event", name, &self.names),
             Subject::Mark(label) => ("mark", label, &self.labels),
-            Subject::Logged(_) => return None,
+            Subject::Logged(_) | Subject::Said(_) => return None,
         };
         if seen.contains(wanted) || self.of(filter).count > 0 {
             return None;

@@ -40,6 +40,7 @@ impl Checker<'_> {
                 Happening::Event(name) => (&mut request.events, name),
                 Happening::Mark(label) => (&mut request.marks, label),
                 Happening::Log(text) => (&mut request.logged, text),
+                Happening::Said(text) => (&mut request.said, text),
             };
             counts.insert(key.into(), self.events.of(&filter_for(counted)).count);
         }
@@ -62,6 +63,7 @@ impl Checker<'_> {
                 Happening::Event(name) => format!("event({name:?}) = {times}"),
                 Happening::Mark(label) => format!("mark({label:?}) = {times}"),
                 Happening::Log(text) => format!("logged({text:?}) = {times}"),
+                Happening::Said(text) => format!("said({text:?}) = {times}"),
             }
         });
         Ok(list(variables.iter().map(|variable| self.shown(variable)).chain(events)))

@@ -93,8 +93,8 @@ impl Suite {
             }
         };
         let mut cases: Vec<_> = self.cases.iter().map(CaseResult::not_run).collect();
-        let started = stream::iter(self.cases.iter().enumerate())
-            .map(|(index, case)| async move { (index, runner.result(case).await) });
+        let started = stream::iter(0..self.cases.len())
+            .map(|index| async move { (index, runner.result(&self.cases[index]).await) });
         let mut ended = pin!(started.buffer_unordered(jobs.max(1)).take_until(interrupt));
         while let Some((index, (result, is_hopeless))) = ended.next().await {
             progress(&result);
@@ -248,6 +248,7 @@ impl<'a> Runner<'a> {
         Ok(v1::SessionOptions {
             labels,
             watches: scenario.watches.clone(),
+            listen: scenario.listen,
             recording: Some(recording),
             ..Default::default()
         })

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use framestep_client::{
-    Error, HasCaptured, HasMoment, Reason, Result, Session, v1, v1::StopReason,
+    Error, HasCaptured, HasMoment, Reason, Result, Session, v1,
+    v1::{StopReason, plan_act_request::Act},
 };
 use framestep_monitor::ErrorKind;
 use framestep_symbols::{Expression, Happening};
@@ -143,6 +144,7 @@ impl<'a> Player<'a> {
         match action {
             Action::Play(inputs) => return self.advance(place, inputs, None).await.map(drop),
             Action::Wait { condition, inputs } => return self.wait(place, condition, inputs).await,
+            Action::Act { act, within } => return self.act(place, act, *within).await,
             Action::Expect(condition) => return self.checker().condition(place, condition).await,
             Action::ExpectValues(values) => return self.checker().values(values).await,
             Action::ExpectEvent(expected) => return self.checker().event(place, expected),
@@ -230,6 +232,18 @@ impl<'a> Player<'a> {
         let problem = problem.fact("expected", condition).fact("actual", actual);
         let problem = problem.explained(self.explainer().stuck(self.alive_at).await);
         Err(problem.fact("note", note.unwrap_or_default()).into())
+    }
+
+    /// Whatever the act can do is played, so that the trace shows where it stopped.
+    async fn act(&mut self, place: &Place, act: &Act, within: u32) -> Result<(), StepError> {
+        let plan = self.session.plan_act(act.clone(), within).await?;
+        let inputs = plan.inputs.iter().map(Input::try_from).collect::<Result<Vec<_>, _>>();
+        self.advance(place, &inputs.map_err(Error::from)?, None).await?;
+        if plan.succeeded {
+            return Ok(());
+        }
+        let problem = place.problem("it could not be done").fact("because", &plan.sentence);
+        Err(problem.fact("said", plan.said.last().cloned().unwrap_or_default()).into())
     }
 
     /// Plays inputs of any length, and says whether `until` came to hold.
