@@ -210,8 +210,8 @@ impl Examiner<'_> {
             "The game may be stuck here: it reads the pad, but {STRUGGLE_FRAMES} frames of play lead \
              nowhere else. That may be meant, or the way out may be hard to hit on."
         );
-        let sketch = || hash(Eye::new(&self.brief.game.symbols).look(end.machine()).sketch.0);
-        let key = if scene.is_empty() { sketch().to_string() } else { scene.into() };
+        let backdrop = || Eye::new(&self.brief.game.symbols).look(end.machine()).sketch.backdrop();
+        let key = if scene.is_empty() { hash(backdrop()).to_string() } else { scene.into() };
         Some(discovery("soft_lock", &key, sentence))
     }
 

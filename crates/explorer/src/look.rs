@@ -1,6 +1,9 @@
 //! Where the player is, as far as the screen tells.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::{
+    cmp::Reverse,
+    hash::{DefaultHasher, Hash, Hasher},
+};
 
 use framestep_gameboy::Machine;
 use framestep_monitor::{MachineMemory, tile_map};
@@ -29,6 +32,13 @@ impl Sketch {
         let shared: u32 = pairs().map(|(&a, &b)| u32::from(a.min(b))).sum();
         let either: u32 = pairs().map(|(&a, &b)| u32::from(a.max(b))).sum();
         100 * shared >= SAME_SCREEN_PERCENT * either
+    }
+
+    /// Its two commonest drawings, which a small scroll or another score does not change.
+    pub fn backdrop(&self) -> [usize; 2] {
+        let mut drawings = Vec::from_iter(0..SKETCH_BYTES);
+        drawings.sort_by_key(|&drawing| Reverse(self.0[drawing]));
+        [drawings[0].min(drawings[1]), drawings[0].max(drawings[1])]
     }
 }
 

@@ -66,7 +66,8 @@ fn secrets_in(found: &v1::Discoveries) -> Vec<Secret> {
 
 #[test]
 fn with_no_hint_it_finds_eight_kinds_of_bug_and_names_their_functions() {
-    let found = search(SECRETS, &budget(300_000, 2));
+    // This seed gets stuck in the tree twice, with different scores.
+    let found = search(SECRETS, &budget(420_000, 3));
     let secrets = secrets_in(&found);
     assert!(found.faults.len() >= 8 && secrets.contains(&CHEAT_CODE), "{secrets:?}");
     assert!(secrets.contains(&STUCK_IN_TREE) && found.suspicions.len() == 1);
