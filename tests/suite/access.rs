@@ -149,8 +149,8 @@ struct Belongings {
 
 impl Belongings {
     async fn new(owner: &Client, rpc: &str) -> Self {
-        let session =
-            owner.run(tiny::boot(tiny::clock()).initial_frames(10).record()).await.unwrap();
+        let game = if rpc == "PlanAct" { errand() } else { tiny::boot(tiny::clock()) };
+        let session = owner.run(game.initial_frames(10).record()).await.unwrap();
         let recording = session.stop_recording(v1::Outcome::Passed, "").await.unwrap().recording_id;
         let checkpoint = session.save_checkpoint("").await.unwrap().checkpoint_id;
         if rpc == "StopRecording" {
@@ -208,7 +208,8 @@ impl Belongings {
                 "chunk" => Field::Bytes(self.file.clone().into()),
                 "frames" if descriptor.name() == "Input" => Field::U32(1),
                 "seconds" => Field::U64(1),
-                "keep" | "undo" => Field::Bool(true),
+                "keep" | "undo" | "read" => Field::Bool(true),
+                "clues" => Field::List(vec![Field::String("any".into())]),
                 "right" => Field::EnumNumber(Right::Watch.into()),
                 "inputs" | "items" => Field::List(vec![nested()]),
                 "step" | "registers" | "plan" if !field.is_map() => nested(),

@@ -171,11 +171,9 @@ async fn an_ended_session_tells_its_last_frame_to_its_owner_and_its_last_grants_
 #[tokio::test]
 async fn a_player_has_the_screen_described_only_if_the_task_allows_it() {
     let daemon = TestDaemon::start().await;
-    let [errand, _] = demo::ERRANDS;
-    let game = Boot::new(errand.rom.to_vec()).symbols(SymbolFile::new("errand.noi", errand.noi));
     for allow_describe in [false, true] {
         let task = v1::Task { allow_describe, ..Default::default() };
-        let session = daemon.new_owner().run(game.clone().task(task)).await.unwrap();
+        let session = daemon.new_owner().run(errand().task(task)).await.unwrap();
         let player = granted(&daemon, &session, Right::Play).await;
 
         let step = player.step(Step::new("start:2 none:90").describe()).await.unwrap();

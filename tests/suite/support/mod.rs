@@ -45,6 +45,12 @@ pub fn demo_game() -> Boot {
     demo_build(demo::HEALTHY)
 }
 
+/// It stands in for a GB Studio game.
+pub fn errand() -> Boot {
+    let [build, _] = demo::ERRANDS;
+    Boot::new(build.rom.to_vec()).symbols(SymbolFile::new("errand.noi", build.noi))
+}
+
 /// Asserts a refusal with this reason, and gives its message.
 #[track_caller]
 pub fn refused<T: Debug>(result: Result<T, Error>, reason: Reason) -> String {

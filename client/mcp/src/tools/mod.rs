@@ -46,7 +46,7 @@ enum ToolKind {
 macro_rules! tools {
     ($($name:literal: $arguments:ty, $access:ident, $kind:ident $(, $listed:literal)?;)*) => {
         pub fn list(access: Access) -> Vec<Tool> {
-            let all = [$((Access::$access, listing(schema::<$arguments>(), $name, ToolKind::$kind, &[$($listed)?]))),*];
+            let all = [$((Access::$access, listing(access, schema::<$arguments>(), $name, ToolKind::$kind, &[$($listed)?]))),*];
             all.into_iter().filter(|(needs, _)| *needs <= access).map(|(_, tool)| tool).collect()
         }
 
@@ -102,7 +102,7 @@ tools! {
     "emulator_coverage": coverage::Coverage, Owner, Changes, "session recording";
     "emulator_verify": evidence::Verify, Owner, Reads;
     "emulator_scenario": scenario::Scenario, Owner, Changes;
-    "emulator_help": Help, Play, Reads;
+    "emulator_help": Help, Inspect, Reads;
 }
 
 impl ToolKind {
@@ -118,12 +118,28 @@ impl ToolKind {
     }
 }
 
-/// A model reads the list on every turn, so it has only each tool's first paragraph, and the
-/// names and types of its arguments.
-fn listing(mut schema: Schema, name: &'static str, kind: ToolKind, listed: &[&str]) -> Tool {
+/// A model reads the list on every turn, so it is shortened. A player's few tools are listed whole.
+fn listing(
+    access: Access,
+    mut schema: Schema,
+    name: &'static str,
+    kind: ToolKind,
+    listed: &[&str],
+) -> Tool {
     let description = schema.remove("description").unwrap_or_default();
-    let summary = description.as_str().and_then(|text| text.lines().next()).unwrap_or_default();
-    let mut shorten = RecursiveTransform(|schema: &mut Schema| {
+    let mut description = description.as_str().unwrap_or_default();
+    if access > Access::Play {
+        description = description.lines().next().unwrap_or_default();
+        shorten(&mut schema, listed);
+    }
+    let hints = ToolAnnotations::new().open_world(false);
+    let hints = if kind == ToolKind::Reads { hints.read_only(true) } else { hints };
+    Tool::new(name, description.to_string(), std::mem::take(schema.ensure_object())).annotate(hints)
+}
+
+/// Leaves only the names and types of the arguments.
+fn shorten(schema: &mut Schema, listed: &[&str]) {
+    let mut strip = RecursiveTransform(|schema: &mut Schema| {
         for key in ["description", "default", "minimum", "maximum", "minItems", "maxItems"] {
             schema.remove(key);
         }
@@ -131,14 +147,10 @@ fn listing(mut schema: Schema, name: &'static str, kind: ToolKind, listed: &[&st
             schema.remove("additionalProperties");
         }
     });
-    shorten.transform(&mut schema);
-    let mut schema = std::mem::take(schema.ensure_object());
+    strip.transform(schema);
     if let (Some(Value::Object(arguments)), [listed]) = (schema.get_mut("properties"), listed) {
         arguments.retain(|argument, _| listed.split(' ').any(|name| name == argument));
     }
-    let hints = ToolAnnotations::new().open_world(false);
-    let hints = if kind == ToolKind::Reads { hints.read_only(true) } else { hints };
-    Tool::new(name, summary.to_string(), schema).annotate(hints)
 }
 
 /// All of a tool's arguments, with their meanings, defaults and limits.
