@@ -128,7 +128,7 @@ impl From<CommandError> for Refusal {
         let reason = match error {
             CommandError::Expression(_) => Reason::InvalidExpression,
             CommandError::Save(_) => Reason::InvalidSave,
-            CommandError::Poke(_) => Reason::InvalidArgument,
+            CommandError::Poke(_) | CommandError::Edit(_) => Reason::InvalidArgument,
             CommandError::NoClock => Reason::NotOnCartridge,
             CommandError::OtherRom { .. } | CommandError::OtherModel { .. } => {
                 Reason::CheckpointMismatch

@@ -107,7 +107,7 @@ async fn a_cut_edited_foreign_newer_or_exploding_archive_is_named_and_stores_not
         ),
         (zip_of([("holiday.txt", "sun")]), InvalidFile, "not a Framestep recording"),
         (Vec::new(), InvalidFile, "empty"),
-        (replacing("manifest.json", "\"version\": 1", "\"version\": 2"), NewerFormat, "version 2"),
+        (replacing("manifest.json", "\"version\": 1", "\"version\": 3"), NewerFormat, "version 3"),
         (
             edit_zip(&archive, |members| {
                 drop(members.insert("journal.jsonl".into(), vec![b' '; 9 << 20]))

@@ -24,6 +24,7 @@ mod fleet;
 mod forgeries;
 mod game_events;
 mod grants;
+mod importing;
 mod inspection;
 mod leases;
 mod mcp;

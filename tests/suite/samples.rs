@@ -125,6 +125,15 @@ fn an_archive_with_states_of_version_2_verifies_from_its_ram_seed() {
     assert_eq!(archive.ram_seed().unwrap(), Some(7));
 }
 
+#[test]
+fn the_version_2_archive_verifies_with_its_patch_and_edits() {
+    let archive = Archive::open(sample("v2/edited.fsrec")).unwrap();
+    assert_whole(&archive);
+    assert_eq!(archive.patches().unwrap().len(), 1);
+    let edits = lines_of(&archive).into_iter().filter(|line| line.entry.action.name() == "edit");
+    assert_eq!(edits.count(), 2);
+}
+
 #[tokio::test]
 async fn the_version_2_checkpoint_reboots_into_its_ram_seed() {
     let daemon = TestDaemon::start().await;

@@ -95,6 +95,11 @@ impl Boot {
         boot
     }
 
+    /// Starts another ROM, such as a patched one, with the same files and settings.
+    pub fn rom(self, rom: Rom) -> Self {
+        Self { rom: Ok(rom), ..self }
+    }
+
     /// Unset, the model follows the cartridge.
     pub fn model(mut self, model: Model) -> Self {
         self.request.set_model(model.into());
@@ -153,6 +158,12 @@ impl Boot {
 
     pub fn watch(mut self, watch: v1::Watch) -> Self {
         self.setup.options.watches.push(watch);
+        self
+    }
+
+    /// Holds a value for as long as the game runs: `VARIABLE=VALUE`, or a GameShark code.
+    pub fn freeze(mut self, value: impl Into<String>) -> Self {
+        self.setup.options.freeze.push(value.into());
         self
     }
 

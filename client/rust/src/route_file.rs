@@ -83,6 +83,9 @@ impl Route {
                 Action::Poke { at, .. } => {
                     route.left_out.push(format!("the write to {at} on journal line {}", index + 1))
                 }
+                Action::Edit { .. } => {
+                    route.left_out.push(format!("the edit on journal line {}", index + 1))
+                }
                 _ => {}
             }
         }

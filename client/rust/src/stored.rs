@@ -61,7 +61,8 @@ impl Client {
     pub async fn import_checkpoint(&self, file: impl Into<Source>) -> Result<v1::Checkpoint> {
         let source = file.into().checked("a checkpoint", self.limits().await?.archive_bytes)?;
         let id = random_key();
-        let message = move |chunk| v1::ImportCheckpointRequest { request_id: id.clone(), chunk };
+        let head = v1::ImportCheckpointRequest { request_id: id, ..Default::default() };
+        let message = move |chunk| v1::ImportCheckpointRequest { chunk, ..head.clone() };
         Ok(self.place().await?.upload(&source, message).await?.checkpoint.unwrap_or_default())
     }
 

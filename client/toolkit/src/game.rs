@@ -5,7 +5,9 @@ use std::{path::Path, sync::Arc};
 use framestep_client::{
     Boot, Client, Error, Reason, Result, Rom, Session, Setup, SymbolFile, read_limited, v1,
 };
+use framestep_foreign::{MAX_PATCH_BYTES, apply_patch};
 use framestep_gameboy::RomError;
+use framestep_session::{MAX_STATE_BYTES, State};
 use framestep_types::Model;
 
 /// Well over the largest cartridge RAM and its clock footer.
@@ -48,6 +50,27 @@ pub fn cartridge(rom: &Rom) -> Result<Cartridge, RomError> {
 
 pub fn read_cartridge(path: &Path) -> Result<Cartridge> {
     cartridge(&Rom::read(path)?).map_err(|error| Error::in_file(Reason::InvalidRom, path, error))
+}
+
+/// Applies IPS or BPS patches in order. Give the files that it returns as symbols, so that
+/// recordings keep them.
+pub fn patch(mut rom: Rom, paths: &[impl AsRef<Path>]) -> Result<(Rom, Vec<SymbolFile>)> {
+    let mut files = Vec::new();
+    for path in paths.iter().map(AsRef::as_ref) {
+        let patch = read_limited(path, "a patch", MAX_PATCH_BYTES as u64)?;
+        let patched = apply_patch(rom.bytes(), &patch);
+        rom = Rom::new(patched.map_err(|error| Error::in_file(Reason::InvalidFile, path, error))?)?;
+        files.push(SymbolFile::new(path.file_name().unwrap_or_default().to_string_lossy(), patch));
+    }
+    Ok((rom, files))
+}
+
+/// A `.fsstate` file, or one made from another emulator's state of `rom`.
+pub fn read_state(path: &Path, rom: &Rom) -> Result<Vec<u8>> {
+    let file = read_limited(path, "a checkpoint", MAX_STATE_BYTES as u64)?;
+    let cartridge = cartridge(rom).map_err(|error| Error::invalid(Reason::InvalidRom, error))?;
+    State::convert(file, &cartridge)
+        .map_err(|error| Error::in_file(Reason::InvalidFile, path, error))
 }
 
 /// Fails on a file that cannot be read, where [`Boot::from_path`] only warns.

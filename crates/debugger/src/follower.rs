@@ -1,6 +1,7 @@
 //! The light probe: it follows calls, and passes on the writes to a few addresses.
 
 use framestep_gameboy::{Machine, Probe, View, Write};
+use framestep_types::Location;
 
 use crate::calls::CallStack;
 
@@ -9,6 +10,9 @@ pub(crate) trait WriteListener {
     fn write(&mut self, view: View, write: Write, calls: &mut CallStack);
 
     fn vram_dma(&mut self, view: View);
+
+    /// Bytes were stored from outside the game.
+    fn stored(&mut self, view: View, at: Location, length: usize);
 }
 
 struct Follower<'a> {
@@ -64,6 +68,12 @@ impl Probe for Follower<'_> {
     fn vram_dma(&mut self, view: &View, _: u16) {
         if let Some(listener) = &mut self.listener {
             listener.vram_dma(*view);
+        }
+    }
+
+    fn stored(&mut self, view: &View, at: Location, length: usize) {
+        if let Some(listener) = &mut self.listener {
+            listener.stored(*view, at, length);
         }
     }
 

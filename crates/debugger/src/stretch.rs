@@ -2,7 +2,7 @@
 
 use std::{ops::ControlFlow, sync::Arc};
 
-use framestep_gameboy::Machine;
+use framestep_gameboy::{Machine, View};
 use framestep_recording::ReplayError;
 use framestep_session::{Action, pause};
 use framestep_types::{Digest, Input, Location};
@@ -39,7 +39,7 @@ pub(crate) trait Watcher {
     /// Runs one frame, after which the session's count is `frame`.
     fn run_frame(&mut self, machine: &mut Machine, frame: u64) -> ControlFlow<()>;
 
-    /// A poke, a reboot or a change of the clock has just been made.
+    /// A poke, an edit, a reboot or a change of the clock has just been made.
     fn changed(&mut self, _machine: &Machine, _frame: u64, _action: &Action) {}
 }
 
@@ -60,9 +60,7 @@ impl Stretch {
     pub fn push(&mut self, action: &Action) {
         match action {
             Action::Step { inputs } => inputs.iter().for_each(|&input| self.push_input(input)),
-            Action::Poke { .. } | Action::Reboot | Action::Clock { .. } => {
-                self.moves.push(Move::Change(Box::new(action.clone())));
-            }
+            _ if action.is_change() => self.moves.push(Move::Change(Box::new(action.clone()))),
             _ => {}
         }
     }
@@ -131,10 +129,26 @@ fn change(machine: &mut Machine, action: &Action) -> Result<()> {
     match action {
         Action::Poke { at, bytes } => poke(machine, *at, bytes),
         &Action::Clock { seconds } => machine.advance_clock(seconds).map_err(DebugError::invalid),
+        Action::Edit { edits } => {
+            edits.iter().try_for_each(|edit| edit.apply(machine)).map_err(DebugError::invalid)
+        }
         _ => {
             machine.reboot();
             Ok(())
         }
+    }
+}
+
+/// Where a change has just stored bytes, and how many. Probes hear of a hook's when it is made.
+pub(crate) fn stored_by(action: &Action, view: &View) -> Vec<(Location, usize)> {
+    match action {
+        Action::Poke { at, bytes } => vec![(*at, bytes.len())],
+        Action::Edit { edits } => {
+            let made = edits.iter().filter(|timed| timed.dot.is_none());
+            let stores = made.flat_map(|timed| timed.edit.stores());
+            stores.map(|store| (store.target(view), store.bytes.len())).collect()
+        }
+        _ => Vec::new(),
     }
 }
 

@@ -18,7 +18,7 @@ use crate::{
     debugger::{BACKTRACE_FRAMES, count},
     follower::WriteListener,
     names::{Names, variable_to_wire},
-    stretch::Watcher,
+    stretch::{Watcher, stored_by},
 };
 
 const MAX_VARIABLE_BYTES: usize = 256;
@@ -297,6 +297,11 @@ impl WriteListener for Search<'_> {
         }
     }
 
+    fn stored(&mut self, view: View, at: Location, length: usize) {
+        let stored = self.overlap(at, length, |at| view.peek(at));
+        self.store(view, Writer::Poke, None, &stored);
+    }
+
     fn vram_dma(&mut self, view: View) {
         let address = 0x8000 | view.vram_dma_destination().wrapping_sub(16) & 0x1FF0;
         let block = Location { bank: view.bank_at(address), address };
@@ -323,20 +328,16 @@ impl Watcher for Search<'_> {
     fn changed(&mut self, machine: &Machine, frame: u64, action: &Action) {
         self.frame = frame;
         let view = machine.view();
-        match action {
-            Action::Poke { at, bytes } => {
-                let stored = self.overlap(*at, bytes.len(), |at| view.peek(at));
-                self.store(view, Writer::Poke, None, &stored);
+        for (at, length) in stored_by(action, &view) {
+            self.stored(view, at, length);
+        }
+        if *action == Action::Reboot {
+            self.calls.end_all();
+            let now = self.query.peek(view);
+            if now != self.bytes {
+                let stored: Vec<_> = now.into_iter().enumerate().collect();
+                self.store(view, Writer::Reboot, None, &stored);
             }
-            Action::Reboot => {
-                self.calls.end_all();
-                let now = self.query.peek(view);
-                if now != self.bytes {
-                    let stored: Vec<_> = now.into_iter().enumerate().collect();
-                    self.store(view, Writer::Reboot, None, &stored);
-                }
-            }
-            _ => {}
         }
     }
 }

@@ -105,6 +105,10 @@ impl Cartridge {
         }
     }
 
+    pub fn motor_is_on(&self) -> bool {
+        self.rumbles && self.registers.ram_bank & 8 != 0
+    }
+
     /// Where `address` in `bank` lies in RAM, which repeats to fill the space.
     #[inline]
     pub fn ram_offset(ram: &[u8], bank: u16, address: u16) -> usize {

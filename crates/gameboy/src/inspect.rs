@@ -59,6 +59,25 @@ impl View<'_> {
         }
     }
 
+    /// The same, but disabled cartridge RAM reads `FF`, as it does for the CPU.
+    #[inline]
+    pub fn peek_bus(&self, address: u16) -> u8 {
+        match address {
+            ..0xFE00 => self.board.read_memory(self.rom, address),
+            _ => self.peek_mapped(address),
+        }
+    }
+
+    /// The banks at C000 and D000.
+    pub fn mapped_wram(&self) -> [&[u8]; 2] {
+        [0xC000, 0xD000].map(|start| &self.board.wram.from(self.board.wram_offset(start))[..0x1000])
+    }
+
+    /// Whether the cartridge's rumble motor is on.
+    pub fn rumbles(&self) -> bool {
+        self.board.cartridge.motor_is_on()
+    }
+
     pub fn region_len(&self, region: Region) -> usize {
         match region {
             Region::Rom => self.rom.bytes().len(),
@@ -128,7 +147,7 @@ impl Board {
         first.get(offset).copied().unwrap_or_else(|| second[offset - first.len()])
     }
 
-    fn locate(&self, Location { bank, address }: Location) -> Option<(Region, usize)> {
+    pub(crate) fn locate(&self, Location { bank, address }: Location) -> Option<(Region, usize)> {
         let (wide_bank, low) = (usize::from(bank), usize::from(address));
         let (region, offset) = match address {
             0x8000..0xA000 => (Region::Vram, wide_bank << 13 | low & 0x1FFF),

@@ -1,14 +1,15 @@
 //! The public face of a console with a cartridge in it.
 
-use std::{fmt, sync::Arc};
+use std::{collections::VecDeque, fmt, sync::Arc};
 
 use framestep_types::{Buttons, DOTS_PER_FRAME, Location, Model, Region, Registers, Screen};
 
 use crate::{
-    Footprints, Lock, NoProbe, PokeError, Probe, Rom, SaveError, Snapshot, SnapshotError,
-    SoundSink, StateDigests, View,
-    board::Board,
+    Edit, EditError, Footprints, Framing, Hooks, Lock, NoProbe, PokeError, Portable, Probe, Rom,
+    SaveError, Snapshot, SnapshotError, SoundSink, StateDigests, Store, View,
+    board::{Board, NEVER},
     cpu::{Activity, Cpu},
+    edit::Alterations,
     joypad::Joypad,
     probe::{RareHooks, TracingHooks},
 };
@@ -37,41 +38,84 @@ impl Boot<'_> {
 #[error("this cartridge has no clock")]
 pub struct NoClock;
 
-/// A console, paused between two frames.
+/// What decides the state at power-on, now and at each reboot.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Startup {
+    /// With one, WRAM and HRAM start arbitrary, as on hardware. Without, they are zeros.
+    pub ram_seed: Option<u64>,
+    /// PyBoy's also starts the machine as that emulator's boot ROM leaves it.
+    pub framing: Framing,
+}
+
+impl Startup {
+    pub fn seeded(ram_seed: Option<u64>) -> Self {
+        Self { ram_seed, ..Self::default() }
+    }
+
+    fn power_on(self, rom: &Rom, model: Model, now: u64) -> Box<Board> {
+        let mut board = Board::power_on(rom, model, now);
+        if self.framing == Framing::PyBoy {
+            board.start_as_pyboy();
+        }
+        if let Some(seed) = self.ram_seed {
+            board.seed_ram(seed);
+        }
+        board
+    }
+}
+
+/// A console, paused between two frames. Only [`Machine::run_to_hook`] leaves one inside a frame.
 pub struct Machine {
     rom: Arc<Rom>,
     board: Box<Board>,
     ram_seed: Option<u64>,
+    alterations: Option<Arc<Alterations>>,
+    /// The next frame's, each with its dot, in order.
+    timed_edits: VecDeque<(u64, Edit)>,
+}
+
+/// The ROM that the CPU sees.
+#[inline]
+fn altered<'a>(rom: &'a Arc<Rom>, alterations: &'a Option<Arc<Alterations>>) -> &'a Rom {
+    alterations.as_ref().and_then(|alterations| alterations.rom.as_ref()).unwrap_or(rom)
 }
 
 impl Machine {
     /// A machine at the cartridge's entry point.
     pub fn new(rom: Arc<Rom>, boot: Boot) -> Result<Self, SaveError> {
-        Self::seeded(rom, boot, None)
+        Self::started(rom, boot, Startup::default())
     }
 
-    /// The same. With a seed, WRAM and HRAM start arbitrary as on hardware, now and at each reboot.
-    pub fn seeded(rom: Arc<Rom>, boot: Boot, ram_seed: Option<u64>) -> Result<Self, SaveError> {
-        let mut board = Board::power_on(&rom, boot.model, 0);
-        if let Some(seed) = ram_seed {
-            board.seed_ram(seed);
-        }
+    pub fn started(rom: Arc<Rom>, boot: Boot, startup: Startup) -> Result<Self, SaveError> {
+        let mut board = startup.power_on(&rom, boot.model, 0);
         if let Some(save) = boot.save {
             board.load_save(&rom, save)?;
         }
         if let Some(seconds) = boot.clock_seconds {
             board.set_clock(seconds)?;
         }
-        Ok(Self { rom, board, ram_seed })
+        Ok(Self::of(rom, board, startup.ram_seed))
+    }
+
+    fn of(rom: Arc<Rom>, board: Box<Board>, ram_seed: Option<u64>) -> Self {
+        Self { rom, board, ram_seed, alterations: None, timed_edits: VecDeque::new() }
     }
 
     /// Checks every field, so the snapshot may come from anyone.
     pub fn from_snapshot(rom: Arc<Rom>, snapshot: &Snapshot) -> Result<Self, SnapshotError> {
-        Ok(Self { board: snapshot.restore(&rom)?, rom, ram_seed: snapshot.ram_seed() })
+        let board = snapshot.restore(&rom)?;
+        let alterations = snapshot.alterations(&board, &rom)?.map(Arc::new);
+        Ok(Self { alterations, ..Self::of(rom, board, snapshot.ram_seed()) })
+    }
+
+    /// A state that was saved inside the picture first runs to the end of that frame.
+    pub fn from_portable(rom: Arc<Rom>, state: &Portable) -> Result<Self, SnapshotError> {
+        let snapshot = Snapshot::of(&*state.restore(&rom)?, &rom, None, None);
+        Self::from_snapshot(rom, &snapshot)
     }
 
     pub fn snapshot(&self) -> Snapshot {
-        Snapshot::of(&self.board, &self.rom, self.ram_seed)
+        Snapshot::of(&self.board, &self.rom, self.ram_seed, self.alterations.as_deref())
     }
 
     /// What fills RAM at power-on. Without one, it is zeros.
@@ -79,6 +123,7 @@ impl Machine {
         self.ram_seed
     }
 
+    /// As it was given, whatever edits have changed in it.
     pub fn rom(&self) -> &Arc<Rom> {
         &self.rom
     }
@@ -95,10 +140,91 @@ impl Machine {
         self.board.change_joypad(Joypad { held, ..self.board.joypad });
     }
 
-    /// Runs to the next VBlank, or for 70,224 dots while the LCD is off. Without `draw` the
-    /// screen is left as it was, and the game cannot tell.
+    /// Runs to where its [`Framing`] ends the frame, or for 70,224 dots while the LCD is off.
+    /// Without `draw` the screen is left as it was, and the game cannot tell.
     pub fn run_frame<P: Probe>(&mut self, draw: bool, probe: &mut P) {
-        self.board.run_frame(&self.rom, draw, probe);
+        if !self.is_in_frame() {
+            self.board.begin_frame(draw);
+        }
+        while self.board.run_on(altered(&self.rom, &self.alterations), probe) {
+            let now = self.board.now;
+            while let Some((_, edit)) = self.timed_edits.pop_front_if(|(dot, _)| *dot <= now) {
+                self.make(&edit);
+                self.tell_of(edit.stores(), probe);
+            }
+            self.board.schedule.pause_at = self.timed_edits.front().map_or(NEVER, |(dot, _)| *dot);
+        }
+        self.finish_frame(probe);
+    }
+
+    /// `run_plain_frame`, except that it returns before each hooked instruction and says so. Any
+    /// way to run a frame then goes on from there. Until it has ended, take no snapshot.
+    #[inline(never)]
+    pub fn run_to_hook(&mut self, draw: bool, mut hooks: &Hooks) -> bool {
+        if !self.is_in_frame() {
+            self.drop_timed_edits();
+            self.board.begin_frame(draw);
+        }
+        let paused = self.board.run_on(altered(&self.rom, &self.alterations), &mut hooks);
+        if !paused {
+            self.finish_frame(&mut NoProbe);
+        }
+        paused
+    }
+
+    pub fn is_in_frame(&self) -> bool {
+        self.board.schedule.is_paused
+    }
+
+    #[inline]
+    fn finish_frame(&mut self, probe: &mut dyn Probe) {
+        self.drop_timed_edits();
+        if let Some(alterations) = &self.alterations {
+            alterations.hold_frozen(&mut self.board, &self.rom);
+            self.tell_of(&alterations.frozen, probe);
+        }
+    }
+
+    fn drop_timed_edits(&mut self) {
+        self.timed_edits.clear();
+        self.board.schedule.pause_at = NEVER;
+    }
+
+    fn tell_of(&self, stores: &[Store], probe: &mut dyn Probe) {
+        let view = &self.view();
+        stores.iter().for_each(|store| probe.stored(view, store.target(view), store.bytes.len()));
+    }
+
+    /// Makes a change now. One that is refused changes nothing.
+    pub fn edit(&mut self, edit: &Edit) -> Result<(), EditError> {
+        edit.check(&self.board, &self.rom)?;
+        self.make(edit);
+        if !self.is_in_frame() {
+            self.board.rest(altered(&self.rom, &self.alterations));
+        }
+        Ok(())
+    }
+
+    /// Has the next frame make a change before its first instruction from `dot` on, which is what
+    /// [`Self::cycles`] gave at a hook. Give a frame's edits in order.
+    pub fn edit_at(&mut self, dot: u64, edit: Edit) -> Result<(), EditError> {
+        edit.check(&self.board, &self.rom)?;
+        self.timed_edits.push_back((dot, edit));
+        self.board.schedule.pause_at = self.timed_edits[0].0;
+        Ok(())
+    }
+
+    fn make(&mut self, edit: &Edit) {
+        Arc::make_mut(self.alterations.get_or_insert_default()).make(
+            edit,
+            &mut self.board,
+            &self.rom,
+        );
+    }
+
+    /// The stores that are made again as each frame ends.
+    pub fn frozen(&self) -> &[Store] {
+        self.alterations.as_ref().map_or(&[], |alterations| &alterations.frozen)
     }
 
     /// `run_frame` at the speed of no probe, telling only of the first `pad_read`, `lcd_off`,
@@ -106,7 +232,7 @@ impl Machine {
     /// this crate, so it is fast in callers' debug builds too.
     #[inline(never)]
     pub fn run_frame_with_rare_hooks(&mut self, draw: bool, listener: &mut dyn Probe) {
-        self.run_frame(draw, &mut RareHooks { listener, pad_was_read: false, inline: NoProbe });
+        self.run_frame(draw, &mut RareHooks::of(listener));
     }
 
     /// The same, a little slower, adding to `footprints` what the frame used of the ROM.
@@ -152,6 +278,11 @@ impl Machine {
         self.board.ppu.screen.clone()
     }
 
+    /// Takes the picture of a twin that drew the frame which this machine did not.
+    pub fn show(&mut self, screen: Arc<Screen>) {
+        self.board.ppu.screen = screen;
+    }
+
     pub fn locked(&self) -> Option<Lock> {
         let cpu = &self.board.cpu;
         (cpu.activity == Activity::Locked)
@@ -166,7 +297,7 @@ impl Machine {
     /// The same look at the machine that probes get.
     #[inline]
     pub fn view(&self) -> View<'_> {
-        View::at_rest(&self.board, &self.rom)
+        View::at_rest(&self.board, altered(&self.rom, &self.alterations))
     }
 
     pub fn state_digests(&self) -> StateDigests {
@@ -221,7 +352,7 @@ impl Machine {
 
     /// Writes RAM directly, and I/O as the CPU would but in no time.
     pub fn poke(&mut self, at: Location, value: u8) -> Result<(), PokeError> {
-        self.board.poke(&self.rom, at, value)
+        self.board.poke(altered(&self.rom, &self.alterations), at, value)
     }
 
     /// Sets the CPU running with these registers, and maps `rom_bank` if one is given.
@@ -253,11 +384,10 @@ impl Machine {
 
     /// Switches off and on. Battery RAM, the clock, the held buttons and the cycle count go on.
     pub fn reboot(&mut self) {
-        let fresh = Board::power_on(&self.rom, self.model(), self.board.now);
+        let startup = Startup { ram_seed: self.ram_seed, framing: self.board.framing };
+        let fresh = startup.power_on(&self.rom, self.model(), self.board.now);
         let old = std::mem::replace(&mut self.board, fresh);
-        if let Some(seed) = self.ram_seed {
-            self.board.seed_ram(seed);
-        }
+        self.drop_timed_edits();
         self.board.cartridge.clock = old.cartridge.clock;
         self.board.joypad.held = old.joypad.held;
         if self.rom.info().has_battery {
@@ -268,7 +398,11 @@ impl Machine {
 
 impl Clone for Machine {
     fn clone(&self) -> Self {
-        Self { rom: self.rom.clone(), board: self.board.boxed_clone(), ram_seed: self.ram_seed }
+        Self {
+            alterations: self.alterations.clone(),
+            timed_edits: self.timed_edits.clone(),
+            ..Self::of(self.rom.clone(), self.board.boxed_clone(), self.ram_seed)
+        }
     }
 }
 

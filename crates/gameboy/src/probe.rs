@@ -31,6 +31,24 @@ pub struct Lock {
 /// loop, in which work costs the other instructions nothing.
 #[allow(unused_variables)]
 pub trait Probe {
+    /// A quick test that lets through every address at which `pauses` holds.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn may_pause(&self, pc: u16) -> bool {
+        false
+    }
+
+    /// Whether the frame waits for its caller before the view's instruction.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn pauses(&self, view: &View) -> bool {
+        false
+    }
+
+    /// A timed edit or a frozen value has stored `length` bytes from `at`.
+    #[inline(always)]
+    fn stored(&mut self, view: &View, at: Location, length: usize) {}
+
     /// Before each instruction. The view's PC is `pc`.
     #[inline(always)]
     fn instruction(&mut self, view: &View, pc: u16, opcode: u8) {}
@@ -72,7 +90,7 @@ pub trait Probe {
     #[inline(always)]
     fn pad_read(&mut self, view: &View) {}
 
-    /// VBlank has begun, and the frame is about to end. Never with the LCD off.
+    /// VBlank has begun, which ends the frame in the usual framing. Never with the LCD off.
     #[inline(always)]
     fn vblank(&mut self, view: &View) {}
 
@@ -166,6 +184,12 @@ pub(crate) struct RareHooks<'a, P> {
     pub inline: P,
 }
 
+impl<'a> RareHooks<'a, NoProbe> {
+    pub fn of(listener: &'a mut dyn Probe) -> Self {
+        Self { listener, pad_was_read: false, inline: NoProbe }
+    }
+}
+
 macro_rules! pass_on {
     ($to:ident: $($hook:ident($($argument:ident: $type:ty),*);)*) => {$(
         #[inline(always)]
@@ -214,6 +238,7 @@ pub(crate) struct TracingHooks<'a> {
 
 impl Probe for TracingHooks<'_> {
     pass_on! { listener:
+        stored(at: Location, length: usize);
         instruction(pc: u16, opcode: u8);
         write(write: Write);
         disabled_cartridge_ram(address: u16, is_write: bool);

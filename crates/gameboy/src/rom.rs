@@ -217,6 +217,7 @@ impl RomInfo {
 }
 
 /// A cartridge that the machine can run.
+#[derive(Clone)]
 pub struct Rom {
     info: RomInfo,
     /// One spare bank, then the file padded with `FF` to a power of two. The spare bank lets any
@@ -252,6 +253,11 @@ impl Rom {
         &self.image[BANK..][..self.info.size]
     }
 
+    /// `offset` lies in one of its banks. The ROM keeps its name and hash.
+    pub(crate) fn overwrite(&mut self, offset: usize, value: u8) {
+        self.image[BANK + offset] = value;
+    }
+
     pub(crate) fn banks(&self) -> usize {
         self.image.len() / BANK - 1
     }
@@ -273,7 +279,7 @@ impl Rom {
     }
 
     /// Bytes of RAM on the cartridge. A header that names RAM but gives no size gets one bank.
-    pub(crate) fn ram_size(&self) -> usize {
+    pub fn ram_size(&self) -> usize {
         let names_ram = matches!(
             self.info.cartridge_type,
             0x02 | 0x03 | 0x08 | 0x09 | 0x10 | 0x12 | 0x13 | 0x1A | 0x1B | 0x1D | 0x1E

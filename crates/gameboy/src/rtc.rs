@@ -15,6 +15,8 @@ pub(crate) struct Rtc {
     /// Dots into the current second.
     pub subsecond: u32,
     pub synced: u64,
+    /// Every latch gives zeros.
+    pub locked: bool,
 }
 
 impl Rtc {
@@ -70,7 +72,7 @@ impl Rtc {
 
     pub fn latch(&mut self, now: u64) {
         self.catch_up(now);
-        self.latched = self.live;
+        self.latched = if self.locked { [0; 5] } else { self.live };
     }
 
     pub fn write(&mut self, now: u64, register: usize, value: u8) {

@@ -2,10 +2,11 @@
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use framestep_gameboy::{EMULATION_REVISION, Rom};
+use framestep_foreign::apply_patch;
+use framestep_gameboy::{EMULATION_REVISION, Framing, Rom};
 use framestep_media::Picture;
-use framestep_session::{Game, State};
-use framestep_symbols::{SymbolFile, Symbols};
+use framestep_session::{Action, Game, State, SymbolSource};
+use framestep_symbols::{SymbolFile, Symbols, is_patch};
 use framestep_types::{ContentHash, Digest, Model, Screen};
 use serde::{Deserialize, Serialize};
 
@@ -30,6 +31,13 @@ pub struct Label {
     pub created_unix_ms: u64,
 }
 
+/// What one pass over the journal finds.
+#[derive(Default)]
+pub(crate) struct Contents {
+    pub parts: BTreeSet<Part>,
+    pub has_edits: bool,
+}
+
 /// Cheap to clone.
 #[derive(Clone)]
 pub struct Archive {
@@ -49,11 +57,24 @@ impl Archive {
 
     /// Every file that the journal names, other than the ROM.
     pub fn try_parts(&self) -> Result<BTreeSet<Part>, ArchiveError> {
-        let mut parts = BTreeSet::new();
+        Ok(self.contents()?.parts)
+    }
+
+    pub(crate) fn contents(&self) -> Result<Contents, ArchiveError> {
+        let mut contents = Contents::default();
         for line in self.journal.read_in(self.journal.entries(), Detail::Outline) {
-            parts.extend(line?.1.parts());
+            let (_, line) = line?;
+            contents.parts.extend(line.parts());
+            contents.has_edits |= matches!(line.entry.action, Action::Edit { .. });
         }
-        Ok(parts)
+        Ok(contents)
+    }
+
+    /// Whether a scenario or a route could play it from its origin: it has no edit, and its frames
+    /// end where they usually do.
+    pub fn is_plain(&self) -> Result<bool, ArchiveError> {
+        let framing = self.first_state()?.map(|first| first.machine.framing());
+        Ok(framing.unwrap_or_default() == Framing::VBlank && !self.contents()?.has_edits)
     }
 
     #[deprecated = "panics if a line cannot be read; use `try_parts`"]
@@ -93,8 +114,11 @@ impl Archive {
 
     /// The seed of RAM at the start. The first keyframe holds it, so the chain covers it.
     pub fn ram_seed(&self) -> Result<Option<u64>, ArchiveError> {
-        let Some((_, first)) = self.journal.line(0)?.kept_states().next() else { return Ok(None) };
-        Ok(self.state(first)?.machine.ram_seed())
+        Ok(self.first_state()?.and_then(|first| first.machine.ram_seed()))
+    }
+
+    fn first_state(&self) -> Result<Option<State>, ArchiveError> {
+        self.journal.line(0)?.kept_states().next().map(|(_, first)| self.state(first)).transpose()
     }
 
     pub fn picture(&self, digest: Digest) -> Result<Screen, ArchiveError> {
@@ -130,18 +154,35 @@ impl Archive {
         self.read_if_held(part)?.map(load).transpose()
     }
 
-    pub fn symbols(&self) -> Result<Arc<Symbols>, ArchiveError> {
-        let mut files = Vec::new();
-        for source in &self.journal.start().symbols {
+    fn symbol_files(&self) -> Result<Vec<SymbolFile>, ArchiveError> {
+        let read = |source: &SymbolSource| {
             let bytes = self.read(Part::Symbols(source.sha256))?;
-            files.push(SymbolFile { name: source.name.clone(), bytes });
-        }
-        Symbols::parse(&files)
+            Ok(SymbolFile { name: source.name.clone(), bytes })
+        };
+        self.journal.start().symbols.iter().map(read).collect()
+    }
+
+    /// The patches that made its ROM, in order. They are kept with the symbol files.
+    pub fn patches(&self) -> Result<Vec<SymbolFile>, ArchiveError> {
+        Ok(self.symbol_files()?.into_iter().filter(|file| is_patch(&file.bytes)).collect())
+    }
+
+    /// What its patches make of `rom`, if that is the recording's ROM.
+    fn patched(&self, rom: &Rom) -> Result<Option<Arc<Rom>>, ArchiveError> {
+        let patch = |rom: Vec<u8>, patch: &SymbolFile| apply_patch(&rom, &patch.bytes).ok();
+        let bytes = self.patches()?.iter().try_fold(rom.bytes().into(), patch);
+        let bytes = bytes.filter(|bytes| ContentHash::of(bytes) == self.journal.start().rom);
+        Ok(bytes.and_then(|bytes| Rom::new(bytes).ok()).map(Arc::new))
+    }
+
+    pub fn symbols(&self) -> Result<Arc<Symbols>, ArchiveError> {
+        Symbols::parse(&self.symbol_files()?)
             .map(Arc::new)
             .map_err(|error| ArchiveError::Damaged(error.to_string()))
     }
 
     /// What a replay needs, or why there can be none. Without `rom`, the recording's own is used.
+    /// `rom` may also be the one to which the recording's patches were applied.
     /// A recording of an older emulation revision is replayed too, since most still match.
     pub fn game(&self, rom: Option<Arc<Rom>>) -> Result<Game, ReplayError> {
         let start = self.journal.start();
@@ -152,9 +193,11 @@ impl Archive {
             Some(rom) => rom,
             None => self.rom()?.ok_or(ReplayError::NoRom(start.rom))?,
         };
-        if rom.info().sha256 != start.rom {
-            return Err(ReplayError::OtherRom { recorded: start.rom, given: rom.info().sha256 });
-        }
+        let (recorded, given) = (start.rom, rom.info().sha256);
+        let rom = match given == recorded {
+            true => rom,
+            false => self.patched(&rom)?.ok_or(ReplayError::OtherRom { recorded, given })?,
+        };
         Ok(Game { rom, symbols: self.symbols()? })
     }
 }

@@ -245,7 +245,7 @@ impl<'a> Branch<'a> {
             let (_, line) = line?;
             route.steps.extend(line.route_steps());
             let unplayable = match line.entry.action {
-                Action::Poke { .. } => "memory writes",
+                Action::Poke { .. } | Action::Edit { .. } => "memory writes",
                 Action::Reboot => "reboots",
                 Action::Clock { .. } => "clock changes",
                 _ => continue,

@@ -12,7 +12,8 @@ use crate::{Archive, Branch, Line, line_parser::Detail, zip_file::Manifest};
 
 /// The manifest, the totals, and the journal's lines exactly as stored.
 pub fn write_json(archive: &Archive, mut out: impl Write) -> io::Result<()> {
-    let (manifest, totals) = (Manifest::of(archive), archive.journal().totals());
+    let (manifest, totals) =
+        (Manifest::of(archive, &archive.contents()?)?, archive.journal().totals());
     write!(out, r#"{{"manifest":{},"#, serde_json::to_string(&manifest)?)?;
     write!(out, r#""totals":{},"entries":["#, serde_json::to_string(totals)?)?;
     for text in archive.journal().read_texts(archive.journal().entries()) {

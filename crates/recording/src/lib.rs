@@ -10,6 +10,7 @@ mod journal;
 mod line;
 mod line_parser;
 mod part;
+mod record;
 mod recorder;
 mod replay;
 mod review;
@@ -29,6 +30,7 @@ pub use export::{write_csv, write_json, write_trace};
 pub use journal::{Journal, LineSource, Position};
 pub use line::{Line, StoredKeyframe, StoredPicture};
 pub use part::Part;
+pub use record::{Outset, record};
 pub use recorder::{Appended, Draft, Recorder};
 pub use replay::Replay;
 pub use review::{Interval, Review, ReviewedInput};
@@ -37,6 +39,7 @@ pub use totals::Totals;
 pub use verify::{Intervention, TaskResult, Verdict, Verification, verify};
 pub use zip_file::MAX_ARCHIVE_BYTES;
 
-pub const FORMAT_VERSION: u64 = 1;
+/// The newest. An archive is written in the oldest version that can hold it.
+pub const FORMAT_VERSION: u64 = 2;
 /// The longest step that a journal can hold.
 pub const MAX_STEP_FRAMES: u64 = 1_000_000;

@@ -168,6 +168,7 @@ impl Replay {
             Action::Reboot => Command::Reboot,
             Action::Poke { at, bytes } => Command::Poke { at: *at, bytes: bytes.clone() },
             &Action::Clock { seconds } => Command::AdvanceClock { seconds },
+            Action::Edit { edits } => Command::Edit(edits.clone()),
             Action::Watch { watches } => Command::Watch(watches.clone()),
             Action::Task { task } => Command::BeginTask(task.clone()),
             note @ (Action::Start(_)

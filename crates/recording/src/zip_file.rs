@@ -13,6 +13,7 @@ use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
 
 use crate::{
     Archive, ArchiveError, FORMAT_VERSION, Files, Journal, Label, Line, Part,
+    archive::Contents,
     zip_reader::{ZipReader, unreadable},
 };
 
@@ -41,15 +42,16 @@ pub(crate) struct Manifest {
 }
 
 impl Manifest {
-    pub fn of(archive: &Archive) -> Self {
-        let (totals, label) = (archive.journal().totals(), archive.label.clone());
-        Self {
+    pub fn of(archive: &Archive, contents: &Contents) -> Result<Self, ArchiveError> {
+        let journal = archive.journal();
+        let is_plain = !contents.has_edits && archive.patches()?.is_empty();
+        Ok(Self {
             format: FORMAT.into(),
-            version: FORMAT_VERSION,
-            label,
-            entries: totals.entries,
-            head: totals.head,
-        }
+            version: if is_plain { 1 } else { 2 },
+            label: archive.label.clone(),
+            entries: journal.totals().entries,
+            head: journal.totals().head,
+        })
     }
 
     /// The format and version are judged first, since the rest may differ in another version.
@@ -179,14 +181,16 @@ impl Archive {
         with_rom: bool,
     ) -> Result<(), ArchiveError> {
         let deflated = SimpleFileOptions::default().compression_method(CompressionMethod::Deflated);
+        let contents = self.contents()?;
+        let manifest = Manifest::of(self, &contents)?;
         zip.start_file(MANIFEST, deflated).map_err(io::Error::from)?;
-        serde_json::to_writer_pretty(&mut zip, &Manifest::of(self)).map_err(io::Error::from)?;
+        serde_json::to_writer_pretty(&mut zip, &manifest).map_err(io::Error::from)?;
         zip.start_file(JOURNAL, deflated).map_err(io::Error::from)?;
         for text in self.journal().read_texts(self.journal().entries()) {
             writeln!(zip, "{}", text?.1)?;
         }
         let rom = with_rom.then_some(Part::Rom(self.journal().start().rom));
-        for part in self.try_parts()?.into_iter().chain(rom) {
+        for part in contents.parts.into_iter().chain(rom) {
             // Even what is packed already, since a reader of streams cannot find a stored member's end.
             zip.start_file(part.path(), deflated).map_err(io::Error::from)?;
             zip.write_all(&self.read(part)?)?;

@@ -39,7 +39,10 @@ pub(crate) struct CrashFilter {
 impl CrashFilter {
     /// Takes out of a line's observations what merely follows from a crash. Give it every line in order.
     pub fn apply(&mut self, action: &Action, observed: &mut Observations) {
-        if matches!(action, Action::Reboot | Action::Restore { .. } | Action::Poke { .. }) {
+        if matches!(
+            action,
+            Action::Reboot | Action::Restore { .. } | Action::Poke { .. } | Action::Edit { .. }
+        ) {
             self.has_crashed = false;
         }
         observed.errors.retain_mut(|error| {

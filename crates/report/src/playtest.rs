@@ -4,7 +4,6 @@ use framestep_monitor::{
     CounterSample, Event, FrameLoad, Observations, PlaytestConfig, RuntimeError, Source,
 };
 use framestep_recording::{ArchiveError, Branch, Journal, ReplayError};
-use framestep_session::Action;
 use framestep_types::{ContentHash, Input, Model};
 use serde::Serialize;
 
@@ -82,10 +81,7 @@ impl Playtest {
             seen.append(observed);
             inputs.extend(entry.action.inputs());
             dropped_notes = dropped_notes.saturating_add(line.dropped_notes);
-            interventions += u64::from(matches!(
-                entry.action,
-                Action::Poke { .. } | Action::Reboot | Action::Clock { .. }
-            ));
+            interventions += u64::from(entry.action.is_change());
         }
         let start = journal.start();
         let run = Run {

@@ -8,7 +8,7 @@ use framestep_types::{Location, Screen};
 
 use crate::{
     Action, CommandError, Digests, Entry, Keyframe, Progress, Receipt, Saved, Session, Step,
-    Stepped, StopReason, TaskSpec, step,
+    Stepped, StopReason, TaskSpec, TimedEdit, step,
 };
 
 /// Every way to change a session.
@@ -27,6 +27,7 @@ pub enum Command {
     AdvanceClock {
         seconds: u64,
     },
+    Edit(Vec<TimedEdit>),
     Watch(Vec<WatchSpec>),
     BeginTask(TaskSpec),
     /// Opens or closes a journal, and gathers playtest data meanwhile.
@@ -94,6 +95,11 @@ impl Session {
                 next.digests = Digests::of(&next.machine);
                 Action::Clock { seconds }
             }
+            Command::Edit(edits) => {
+                edits.iter().try_for_each(|edit| edit.apply(&mut next.machine))?;
+                next.changed_from_outside();
+                Action::Edit { edits }
+            }
             Command::Watch(watches) => {
                 next.configure(MonitorConfig {
                     watches: watches.clone(),
@@ -132,17 +138,7 @@ impl Session {
     }
 
     fn restore(&mut self, saved: &Saved) -> Result<(), CommandError> {
-        let theirs = saved.machine.rom().info().sha256;
-        let ours = self.machine.rom().info().sha256;
-        if theirs != ours {
-            return Err(CommandError::OtherRom { saved: theirs, running: ours });
-        }
-        if saved.machine.model() != self.machine.model() {
-            return Err(CommandError::OtherModel {
-                saved: saved.machine.model(),
-                running: self.machine.model(),
-            });
-        }
+        saved.check_fit(&self.machine)?;
         self.machine = saved.machine.clone();
         self.frame = saved.frame;
         self.digests = saved.digests;

@@ -5,7 +5,7 @@ use framestep_monitor::{Dropped, Observations, PlaytestConfig, WatchSpec};
 use framestep_types::{ContentHash, Digest, Input, Location, Model};
 use serde::{Deserialize, Serialize};
 
-use crate::{TaskProgress, TaskSpec};
+use crate::{TaskProgress, TaskSpec, TimedEdit};
 
 const CHECK_BYTES: usize = 2;
 
@@ -53,6 +53,9 @@ pub enum Action {
     Clock {
         seconds: u64,
     },
+    Edit {
+        edits: Vec<TimedEdit>,
+    },
     Watch {
         watches: Vec<WatchSpec>,
     },
@@ -85,12 +88,18 @@ impl Action {
             Self::Reboot => "reboot",
             Self::Poke { .. } => "poke",
             Self::Clock { .. } => "clock",
+            Self::Edit { .. } => "edit",
             Self::Watch { .. } => "watch",
             Self::Task { .. } => "task",
             Self::Mark { .. } => "mark",
             Self::Event { .. } => "event",
             Self::Stop { .. } => "stop",
         }
+    }
+
+    /// Whether it changes the running machine by other means than the buttons.
+    pub fn is_change(&self) -> bool {
+        matches!(self, Self::Poke { .. } | Self::Reboot | Self::Clock { .. } | Self::Edit { .. })
     }
 
     pub fn inputs(&self) -> &[Input] {

@@ -1,4 +1,5 @@
-use framestep_gameboy::{PokeError, SaveError, SnapshotError};
+use framestep_foreign::ForeignError;
+use framestep_gameboy::{EditError, PokeError, SaveError, SnapshotError};
 use framestep_types::{Buttons, ContentHash, Model};
 
 /// The newest. A file is written in the oldest version that can hold it.
@@ -15,6 +16,8 @@ pub enum CommandError {
     Save(#[from] SaveError),
     #[error(transparent)]
     Poke(#[from] PokeError),
+    #[error(transparent)]
+    Edit(#[from] EditError),
     #[error(transparent)]
     State(#[from] StateError),
     #[error("this cartridge has no clock")]
@@ -43,8 +46,15 @@ impl CommandError {
 
 #[derive(Debug, thiserror::Error)]
 pub enum StateError {
-    #[error("this is not a Framestep checkpoint; export one with `framestep checkpoint export`")]
+    #[error(
+        "this is not a Framestep checkpoint, a PyBoy state or a state with a BESS block; export \
+         one with `framestep checkpoint export`"
+    )]
     Foreign,
+    #[error("this is another emulator's state, which does not name its ROM; give the ROM with it")]
+    NeedsRom,
+    #[error(transparent)]
+    Import(#[from] ForeignError),
     #[error(
         "the checkpoint has format version {0}, and this release reads up to {STATE_FORMAT_VERSION}; upgrade"
     )]

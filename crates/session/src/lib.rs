@@ -3,9 +3,11 @@
 
 mod command;
 mod cooperate;
+mod edits;
 mod entry;
 mod error;
 mod event_cap;
+mod handheld;
 mod memory;
 mod receipt;
 mod scout;
@@ -18,9 +20,11 @@ mod tests;
 
 pub use command::{Command, Effect};
 pub use cooperate::{complete, pause};
+pub use edits::{TimedEdit, freeze};
 pub use entry::{Action, Digests, Entry, Origin, Outcome, Start, SymbolSource};
 pub use error::{CommandError, MAX_STATE_BYTES, STATE_FORMAT_VERSION, StateError};
 pub use event_cap::{EventCap, MAX_STEP_EVENT_BYTES, MAX_STEP_EVENTS, event_bytes};
+pub use handheld::{Handheld, Move};
 pub use memory::{error_memory, event_memory};
 pub use receipt::{Receipt, Sample, StopReason};
 pub use scout::Scout;

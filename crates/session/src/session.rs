@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use framestep_gameboy::{Boot, EMULATION_REVISION, Machine, Rom};
+use framestep_gameboy::{Boot, Machine, Rom, Startup};
 use framestep_monitor::{ANALYSIS_VERSIONS, Crash, Evaluator, Monitor, MonitorConfig, WatchSpec};
 use framestep_symbols::Symbols;
 
@@ -35,17 +35,16 @@ impl Session {
         boot: Boot<'_>,
         watches: Vec<WatchSpec>,
     ) -> Result<Self, CommandError> {
-        Self::boot_seeded(game, boot, None, watches)
+        Self::boot_with(game, boot, Startup::default(), watches)
     }
 
-    /// As [`Self::boot`], with RAM as [`Machine::seeded`] fills it.
-    pub fn boot_seeded(
+    pub fn boot_with(
         game: &Game,
         boot: Boot<'_>,
-        ram_seed: Option<u64>,
+        startup: Startup,
         watches: Vec<WatchSpec>,
     ) -> Result<Self, CommandError> {
-        let machine = Machine::seeded(game.rom.clone(), boot, ram_seed)?;
+        let machine = Machine::started(game.rom.clone(), boot, startup)?;
         let config = MonitorConfig { watches, playtest: None };
         Self::new(Digests::of(&machine), machine, 0, &game.symbols, config)
     }
@@ -136,15 +135,7 @@ impl Session {
 
     /// The game alone.
     pub fn checkpoint(&self) -> State {
-        State {
-            rom: self.machine.rom().info().sha256,
-            emulation_revision: EMULATION_REVISION,
-            frame: self.frame,
-            buttons: self.machine.buttons(),
-            digests: self.digests,
-            machine: self.machine.snapshot(),
-            context: None,
-        }
+        State::of(&self.machine, self.frame, self.digests)
     }
 
     /// The game, and the watches, measurements and task that run with it.

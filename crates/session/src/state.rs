@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use framestep_gameboy::{Machine, Rom, Snapshot};
+use framestep_gameboy::{EMULATION_REVISION, Framing, Machine, Rom, Snapshot};
 use framestep_monitor::{MonitorConfig, MonitorState};
 use framestep_symbols::History;
 use framestep_types::{Buttons, ContentHash, Digest};
@@ -43,6 +43,30 @@ pub(crate) struct Context {
 }
 
 impl State {
+    pub(crate) fn of(machine: &Machine, frame: u64, digests: Digests) -> Self {
+        Self {
+            rom: machine.rom().info().sha256,
+            emulation_revision: EMULATION_REVISION,
+            frame,
+            buttons: machine.buttons(),
+            digests,
+            machine: machine.snapshot(),
+            context: None,
+        }
+    }
+
+    /// Makes a checkpoint file, at frame 0, of another emulator's state. Any other file is given back.
+    pub fn convert(file: Vec<u8>, rom: &Arc<Rom>) -> Result<Vec<u8>, StateError> {
+        if file.starts_with(MAGIC) || !framestep_foreign::is_state(&file) {
+            return Ok(file);
+        }
+        if file.len() > MAX_STATE_BYTES {
+            return Err(StateError::TooLarge);
+        }
+        let machine = framestep_foreign::load_state(&file, rom)?;
+        Ok(Self::of(&machine, 0, Digests::of(&machine)).encode())
+    }
+
     pub fn encode(&self) -> Vec<u8> {
         let mut cbor = Vec::with_capacity(256 << 10);
         ciborium::into_writer(self, &mut cbor)
@@ -50,15 +74,20 @@ impl State {
         let body =
             zstd::bulk::compress(&cbor, ZSTD_LEVEL).expect("compressing into memory cannot fail");
         let length = body.len() as u32;
-        // A reader of version 1 would ignore the seed, and reboot into zeros.
-        let version: u32 = if self.machine.ram_seed().is_some() { 2 } else { 1 };
+        // A reader of version 1 would ignore these, and play another game.
+        let machine = &self.machine;
+        let is_plain = machine.ram_seed().is_none()
+            && machine.framing() == Framing::VBlank
+            && !machine.is_altered();
+        let version: u32 = if is_plain { 1 } else { 2 };
         [&MAGIC[..], &version.to_le_bytes(), &length.to_le_bytes(), &Digest::of(&body).0, &body]
             .concat()
     }
 
     pub fn decode(file: &[u8]) -> Result<Self, StateError> {
         if !file.starts_with(MAGIC) {
-            return Err(StateError::Foreign);
+            let is_state = framestep_foreign::is_state(file);
+            return Err(if is_state { StateError::NeedsRom } else { StateError::Foreign });
         }
         let cut = |expected| StateError::Cut { found: file.len(), expected };
         let (header, body) = file.split_first_chunk::<HEADER_BYTES>().ok_or(cut(HEADER_BYTES))?;
@@ -146,5 +175,25 @@ impl Saved {
             digests: Digests::of(&machine),
             machine,
         })
+    }
+
+    pub fn machine(&self) -> &Machine {
+        &self.machine
+    }
+
+    /// Whether it can take the place of `running`.
+    pub fn check_fit(&self, running: &Machine) -> Result<(), CommandError> {
+        let hash = |machine: &Machine| machine.rom().info().sha256;
+        let saved = &self.machine;
+        if hash(saved) != hash(running) {
+            return Err(CommandError::OtherRom { saved: hash(saved), running: hash(running) });
+        }
+        if saved.model() != running.model() {
+            return Err(CommandError::OtherModel {
+                saved: saved.model(),
+                running: running.model(),
+            });
+        }
+        Ok(())
     }
 }

@@ -32,7 +32,8 @@ pub use expression::{
     MAX_EXPRESSION_BYTES, MAX_NESTING, MAX_RANGE_BYTES,
 };
 pub use formats::{
-    FileSummary, Format, MAX_FILE_BYTES, SymbolError, SymbolFile, files_beside, is_symbol_file_name,
+    FileSummary, Format, MAX_FILE_BYTES, SymbolError, SymbolFile, files_beside, is_patch,
+    is_symbol_file_name,
 };
 pub use hardware::register_name;
 pub use label_lines::LabelLines;

@@ -52,10 +52,15 @@ impl Screen {
         self.pixels.iter().map(|&pixel| Self::pixel_rgb(pixel)).collect::<Vec<_>>().into_flattened()
     }
 
-    /// One byte a pixel: `0.299 R + 0.587 G + 0.114 B`, rounded.
+    /// `0.299 R + 0.587 G + 0.114 B`, rounded.
+    pub fn grey(rgb: [u8; 3]) -> u8 {
+        let [r, g, b] = rgb.map(u32::from);
+        ((299 * r + 587 * g + 114 * b + 500) / 1000) as u8
+    }
+
+    /// One byte a pixel, as [`Self::grey`] gives it.
     pub fn to_grey(&self) -> Vec<u8> {
-        let grey = |[r, g, b]: [u32; 3]| ((299 * r + 587 * g + 114 * b + 500) / 1000) as u8;
-        self.pixels.iter().map(|&pixel| grey(Self::pixel_rgb(pixel).map(u32::from))).collect()
+        self.pixels.iter().map(|&pixel| Self::grey(Self::pixel_rgb(pixel))).collect()
     }
 
     /// The screen digest: XXH3-128 of the pixels as stored.

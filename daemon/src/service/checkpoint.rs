@@ -104,9 +104,15 @@ impl CheckpointService for CheckpointApi {
             self.transfers.receive(&caller, stream, |message| &mut message.chunk).await?;
         let file = upload.bytes("checkpoint_bytes", MAX_STATE_BYTES as u64).await?;
         let key = RequestKey::new(first.request_id, || Digest::of(&file))?;
+        let rom = (!first.rom_sha256.is_empty()).then(|| from_wire::hash(&first.rom_sha256));
+        let rom = rom.transpose()?;
         let id = self.gate.ids.fresh();
         let importer = owner.clone();
         let make = self.catalog.blocking(move |catalog| {
+            let file = match rom {
+                Some(rom) => State::convert(file, &catalog.rom(&importer.principal, rom)?.0)?,
+                None => file,
+            };
             let state = State::decode(&file)?;
             // Without its ROM, a state is range-checked when it is first restored.
             match catalog.rom(&importer.principal, state.rom) {

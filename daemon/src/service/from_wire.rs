@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use framestep_api::{buttons_from_wire, region_from_wire, v1};
-use framestep_media::{Channels, DOWNSCALES, MAX_SCALE};
+use framestep_gameboy::MAX_FROZEN_BYTES;
+use framestep_media::{Channels, DOWNSCALES, MAX_SCALE, Palette, RawFormat};
 use framestep_monitor::{LagRule, PlaytestConfig, Trigger, WatchSpec};
 use framestep_recording::Span;
 use framestep_session::{Outcome, SymbolSource, TaskSpec};
@@ -107,10 +108,12 @@ pub(super) fn image(options: Option<v1::ImageOptions>) -> Result<ImageSpec> {
     if !DOWNSCALES.contains(&downscale) {
         return Err(Refusal::invalid(format!("downscale is {downscale}; use 1, 2, 4 or 8")));
     }
+    let raw =
+        |channels| ImageSpec::Raw(RawFormat { channels, downscale, palette: Palette::default() });
     Ok(match choice("the image format", format)? {
         v1::ImageFormat::Unspecified | v1::ImageFormat::Png => ImageSpec::Png { scale },
-        v1::ImageFormat::Rgb => ImageSpec::Raw { channels: Channels::Rgb, downscale },
-        v1::ImageFormat::Grey => ImageSpec::Raw { channels: Channels::Grey, downscale },
+        v1::ImageFormat::Rgb => raw(Channels::Rgb),
+        v1::ImageFormat::Grey => raw(Channels::Grey),
         v1::ImageFormat::ContactSheet => ImageSpec::ContactSheet,
         v1::ImageFormat::None => ImageSpec::None,
     })
@@ -133,7 +136,11 @@ pub(super) fn capture(limits: &Limits, symbols: &Symbols, capture: v1::Capture) 
     within!(limits.samples, capture.sample_count, "samples")?;
     let reads = capture.variables.len() + capture.memory.len();
     check("reads", MAX_READS, reads as u64, "variables and memory ranges")?;
-    let image = image(capture.image)?;
+    let mut image = image(capture.image)?;
+    if let (ImageSpec::Raw(format), Some(colours)) = (&mut image, capture.colours) {
+        format.palette =
+            Palette::choose(colours.pyboy, &colours.shades).map_err(Refusal::invalid)?;
+    }
     let variable = |name: String| {
         symbols.variable(&name).map(|variable| (name, variable)).map_err(Refusal::expression)
     };
@@ -288,6 +295,7 @@ pub(super) fn session_spec(
 ) -> Result<(SessionSpec, Vec<SymbolSource>)> {
     within!(limits.wait_seconds, options.wait_ms.div_ceil(1000), "seconds of waiting for room")?;
     check("labels", MAX_LABELS, options.labels.len() as u64, "labels")?;
+    check("frozen_bytes", MAX_FROZEN_BYTES as u64, options.freeze.len() as u64, "frozen values")?;
     let label = |(key, value)| {
         Ok((name("label's key", key)?, text("a label's value", value, MAX_NAME_BYTES)?))
     };
@@ -300,6 +308,7 @@ pub(super) fn session_spec(
         labels: options.labels.into_iter().map(label).collect::<Result<_>>()?,
         watches: watches(options.watches)?,
         listen: options.listen,
+        freeze: options.freeze,
         recording: options.recording.map(|options| recording_setup(limits, options)).transpose()?,
         route: Vec::new(),
         task: options.task.map(task).transpose()?,

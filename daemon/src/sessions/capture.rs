@@ -1,7 +1,7 @@
 //! What a caller wants back beside the result: pictures, reads and sound.
 
 use framestep_gameboy::{Machine, SoundSink};
-use framestep_media::{Channels, Tile};
+use framestep_media::{RawFormat, Tile};
 use framestep_monitor::MachineMemory;
 use framestep_session::Sample;
 use framestep_symbols::{Reading, Variable};
@@ -16,10 +16,7 @@ pub(crate) enum ImageSpec {
     Png {
         scale: u32,
     },
-    Raw {
-        channels: Channels,
-        downscale: u32,
-    },
+    Raw(RawFormat),
     ContactSheet,
 }
 
@@ -36,7 +33,7 @@ impl ImageSpec {
         let (width, height) = (Screen::WIDTH as u32, Screen::HEIGHT as u32);
         match self {
             Self::Png { scale } => (width * scale, height * scale),
-            Self::Raw { downscale, .. } => (width / downscale, height / downscale),
+            Self::Raw(RawFormat { downscale, .. }) => (width / downscale, height / downscale),
             Self::None | Self::ContactSheet => (0, 0),
         }
     }
@@ -44,13 +41,10 @@ impl ImageSpec {
     /// About what one sample adds to a reply.
     pub fn bytes(self) -> u64 {
         const BUSY_PNG: u64 = 16 << 10;
-        let (width, height) = self.size();
         match self {
             Self::None => 0,
             Self::Png { scale } => BUSY_PNG * u64::from(scale),
-            Self::Raw { channels, .. } => {
-                u64::from(width * height) * if channels == Channels::Rgb { 3 } else { 1 }
-            }
+            Self::Raw(format) => format.size() as u64,
             Self::ContactSheet => 2 * BUSY_PNG,
         }
     }
@@ -66,10 +60,8 @@ impl ImageSpec {
             Self::Png { scale } => {
                 images.each = shots.map(|(_, screen)| framestep_media::png(screen, scale)).collect()
             }
-            Self::Raw { channels, downscale } => {
-                images.each = shots
-                    .map(|(_, screen)| framestep_media::pixels(screen, channels, downscale))
-                    .collect();
+            Self::Raw(format) => {
+                images.each = shots.map(|(_, screen)| format.pixels(screen)).collect()
             }
             Self::ContactSheet => {
                 let tile = |(&Sample { frame, buttons, .. }, screen)| Tile {

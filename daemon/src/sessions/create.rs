@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use framestep_api::Reason;
 use framestep_monitor::WatchSpec;
-use framestep_session::{Command, Game, Origin, Session, Step, StopReason, TaskSpec};
+use framestep_session::{Command, Game, Origin, Session, Step, StopReason, TaskSpec, freeze};
 use framestep_types::{Buttons, ContentHash, Input};
 use futures::future::{BoxFuture, try_join_all};
 use tracing::Instrument;
@@ -46,6 +46,7 @@ pub(crate) struct SessionSpec {
     pub labels: BTreeMap<String, String>,
     pub watches: Vec<WatchSpec>,
     pub listen: bool,
+    pub freeze: Vec<String>,
     pub recording: Option<RecordingSetup>,
     /// Played from the source, before the task begins.
     pub route: Vec<Input>,
@@ -113,9 +114,10 @@ impl Sessions {
             request: spec.request.clone(),
         };
         let handle = Handle::new(identity, loaded.clone(), Grants::default());
+        let changes = first_changes(source, spec, &first.session)?;
         let mut worker = Worker::new(&self.resources, &handle, first, None);
         let mut commits = Vec::new();
-        for change in first_changes(source, spec) {
+        for change in changes {
             commits.push(worker.apply(ChangeRequest::new(change)).await?.commit);
         }
         let is_cut = |commit: &Arc<CommitRecord>| {
@@ -170,8 +172,9 @@ fn first_state(loaded: &LoadedGame, source: &Source, spec: &SessionSpec) -> Resu
     Ok(Committed::new(session, 0, Some(start)))
 }
 
-/// The recording starts first, so that it holds the initial frames, the route and the task.
-fn first_changes(source: &Source, spec: &SessionSpec) -> Vec<Change> {
+/// The recording starts first, so that it holds the frozen values, the initial frames,
+/// the route and the task.
+fn first_changes(source: &Source, spec: &SessionSpec, first: &Session) -> Result<Vec<Change>> {
     let mut changes = Vec::new();
     if let Some(setup) = spec.recording.clone().map(Box::new) {
         changes.push(match source {
@@ -186,6 +189,10 @@ fn first_changes(source: &Source, spec: &SessionSpec) -> Vec<Change> {
             }
         });
     }
+    if !spec.freeze.is_empty() {
+        let edit = freeze(&spec.freeze, first.symbols(), first.machine())?;
+        changes.push(Change::Run(Command::Edit(vec![edit.into()])));
+    }
     if let &Source::PowerOn { initial_frames: frames @ 1.., .. } = source {
         let idle = Step::of(vec![Input { buttons: Buttons::NONE, frames }]);
         changes.push(Change::Run(Command::Step(Box::new(idle))));
@@ -196,5 +203,5 @@ fn first_changes(source: &Source, spec: &SessionSpec) -> Vec<Change> {
     if let Some(task) = &spec.task {
         changes.push(Change::Run(Command::BeginTask(task.clone())));
     }
-    changes
+    Ok(changes)
 }

@@ -15,7 +15,7 @@ use std::{
 use framestep_gameboy::SoundSink;
 use framestep_recording::{Draft, StoredPicture};
 use framestep_session::{
-    Action, Command, CommandError, Effect, Progress, Receipt, Session, State, StopReason, pause,
+    Command, CommandError, Effect, Progress, Receipt, Session, State, StopReason, pause,
 };
 use framestep_types::Input;
 use futures::future::BoxFuture;
@@ -173,7 +173,7 @@ async fn execute(
 fn played(before: Option<&Session>, effect: &Effect) -> Vec<Played> {
     let action = &effect.entry.action;
     let frames = action.frames();
-    let is_change = matches!(action, Action::Poke { .. } | Action::Reboot | Action::Clock { .. });
+    let is_change = action.is_change();
     if frames == 0 && !is_change {
         return Vec::new();
     }

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use framestep_debugger::{DebugError, Load, Stretch};
-use framestep_gameboy::Boot;
+use framestep_gameboy::{Boot, Startup};
 use framestep_monitor::WatchSpec;
 use framestep_session::{Action, CommandError, Game, KEYFRAME_PERIOD, Saved, Session};
 use framestep_types::{Buttons, Input, Model};
@@ -38,7 +38,7 @@ impl PowerOn {
     pub fn boot(&self, game: &Game, watches: Vec<WatchSpec>) -> Result<Session, CommandError> {
         let Self { model, clock_seconds, .. } = *self;
         let boot = Boot { model, save: self.save.as_deref(), clock_seconds };
-        Session::boot_seeded(game, boot, self.ram_seed, watches)
+        Session::boot_with(game, boot, Startup::seeded(self.ram_seed), watches)
     }
 }
 

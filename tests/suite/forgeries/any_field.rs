@@ -13,7 +13,8 @@ use super::*;
 const SEED: u64 = 13;
 
 /// No replay can tell whether these are true. `docs/recordings.md` has the same list.
-const CALLERS_WORD: [&str; 15] = [
+const CALLERS_WORD: [&str; 16] = [
+    "manifest.version",
     "manifest.recording",
     "manifest.created_unix_ms",
     "start.name",

@@ -1,5 +1,7 @@
 use std::path::PathBuf;
 
+use framestep_client::Source;
+use framestep_toolkit::game;
 use framestep_types::{CheckpointId, SessionId};
 
 use super::{
@@ -34,7 +36,7 @@ pub enum Command {
         #[arg(long, value_name = "FILE.fsstate")]
         out: PathBuf,
     },
-    /// Store a .fsstate file and print its id
+    /// Store a .fsstate file, or with --rom a PyBoy or BESS state, and print its id
     Import(ImportArgs),
     /// Delete a checkpoint
     Rm {
@@ -80,7 +82,12 @@ impl Command {
                 Output::wrote(&out, json!({"checkpoint": checkpoint}))
             }
             Self::Import(import) => {
-                made(import.destination(context).await?.import_checkpoint(&*import.file).await?)
+                let rom = import.rom()?;
+                let file: Source = match &rom {
+                    Some(rom) => game::read_state(&import.file, rom)?.into(),
+                    None => (&*import.file).into(),
+                };
+                made(import.destination(context, rom).await?.import_checkpoint(file).await?)
             }
             Self::Rm { checkpoint, force } => {
                 context.owner_unless(force)?.delete_checkpoint(checkpoint.as_str(), force).await?;

@@ -214,7 +214,8 @@ impl Command {
             }
             Self::Export(export) => export.run(context).await?,
             Self::Import(import) => {
-                made(import.destination(context).await?.import_recording(&*import.file).await?)
+                let node = import.destination(context, import.rom()?).await?;
+                made(node.import_recording(&*import.file).await?)
             }
             Self::Keep { recording, undo } => {
                 let kept = context.principal()?.keep_recording(recording.as_str(), !undo).await?;

@@ -15,6 +15,9 @@ use crate::prelude::*;
 pub struct Run {
     /// A ROM, or a zip that holds one
     rom: PathBuf,
+    /// Apply an IPS or BPS patch first; the ROM's file is not changed
+    #[arg(long, value_name = "FILE")]
+    patch: Vec<PathBuf>,
     /// Frames to run first, with nothing held [default: 120]
     #[arg(long, value_name = "N")]
     initial_frames: Option<u32>,
@@ -78,6 +81,9 @@ pub struct SetupArgs {
     /// In a GB Studio game, make the events `said` and `scene_changed`
     #[arg(long)]
     listen: bool,
+    /// Hold a value for as long as the game runs: VARIABLE=VALUE, or a GameShark code
+    #[arg(long, value_name = "VALUE")]
+    freeze: Vec<String>,
     /// How long the session may idle [default: the daemon's, 15m]
     #[arg(long, value_name = "TIME", value_parser = parse::positive_millis)]
     ttl: Option<u64>,
@@ -106,6 +112,7 @@ impl SetupArgs {
             wait_ms: self.wait.unwrap_or(0),
             watches: self.watch,
             listen: self.listen,
+            freeze: self.freeze,
             recording: (self.record || recording != Default::default()).then_some(recording),
             ..Default::default()
         };
@@ -116,11 +123,16 @@ impl SetupArgs {
 
 impl Run {
     pub async fn run(self, context: &Context) -> Result<Output> {
-        let setup = self.setup.read()?;
-        let boot = match self.no_symbols || !setup.symbols.is_empty() {
+        let mut setup = self.setup.read()?;
+        let mut boot = match self.no_symbols || !setup.symbols.is_empty() {
             true => Boot::new(Rom::read(&self.rom)),
             false => Boot::from_path(&self.rom),
         };
+        if !self.patch.is_empty() {
+            let (rom, patches) = game::patch(Rom::read(&self.rom)?, &self.patch)?;
+            boot = boot.rom(rom);
+            setup.symbols.extend(patches);
+        }
         let power_on = PowerOn { initial_frames: self.initial_frames, ..self.power_on.read()? };
         let session = context.owner()?.run(power_on.apply(boot).setup(setup)).await?;
 

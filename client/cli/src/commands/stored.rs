@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use framestep_client::{Client, Filter, Rom};
+use framestep_toolkit::game;
 use framestep_types::{NodeName, SessionId};
 
 use crate::prelude::*;
@@ -30,19 +31,26 @@ impl ListArgs {
 #[derive(clap::Args)]
 pub struct ImportArgs {
     pub file: PathBuf,
-    /// Upload its ROM too, which forks and replays need
+    /// Upload its ROM too, which forks, replays and another emulator's state need
     #[arg(long)]
     rom: Option<PathBuf>,
+    /// Apply an IPS or BPS patch to that ROM first
+    #[arg(long, value_name = "FILE", requires = "rom")]
+    patch: Vec<PathBuf>,
     /// In a fleet, the node to store it on [default: one of the emptier]
     #[arg(long, value_name = "NAME")]
     node: Option<NodeName>,
 }
 
 impl ImportArgs {
+    pub fn rom(&self) -> Result<Option<Rom>> {
+        let read = |path| Ok(game::patch(Rom::read(path)?, &self.patch)?.0);
+        self.rom.as_ref().map(read).transpose()
+    }
+
     /// A client on the node that is to take the file, with the ROM there.
-    pub async fn destination(&self, context: &Context) -> Result<Client> {
+    pub async fn destination(&self, context: &Context, rom: Option<Rom>) -> Result<Client> {
         let client = context.owner()?;
-        let rom = self.rom.as_ref().map(Rom::read).transpose()?;
         let client = match &self.node {
             Some(node) => client.on_node(node.as_str()),
             None => client.place().await?,

@@ -41,6 +41,10 @@ pub struct Task {
     pub instructions: String,
     pub rom: Option<Spanned<PathBuf>>,
     pub symbols: Option<Vec<Spanned<PathBuf>>>,
+    #[serde(default)]
+    pub patches: Vec<PathBuf>,
+    #[serde(default)]
+    pub freeze: Vec<String>,
     pub buttons: Option<ButtonList>,
     pub budget: Budget,
     pub score: String,

@@ -11,7 +11,7 @@ use std::{
 use framestep_client::{Rom, SymbolFile, env, read_limited, v1};
 use framestep_session::{State, TaskSpec};
 use framestep_toolkit::{
-    game::{PowerOn, read_save, require_symbols_beside},
+    game::{PowerOn, patch, read_save, read_state, require_symbols_beside},
     rtc_file,
 };
 use framestep_types::{Buttons, ContentHash};
@@ -22,7 +22,6 @@ use super::{Error, error::Result, file};
 use crate::toml_file;
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
-const MAX_STATE_BYTES: u64 = 16 << 20;
 const MAX_NAME_BYTES: usize = 64;
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(600);
 const DEFAULT_INITIAL_FRAMES: u32 = 120;
@@ -56,7 +55,9 @@ pub(super) struct Task {
     pub require_done: bool,
     pub buttons: Buttons,
     pub rom: Rom,
+    /// With the ROM's patches.
     pub symbols: Vec<SymbolFile>,
+    pub freeze: Vec<String>,
     pub time_limit: Duration,
     pub starts: Vec<Start>,
 }
@@ -140,7 +141,7 @@ impl Run<'_> {
     }
 
     fn fingerprint_with(&self, default_save: Option<&[u8]>) -> ContentHash {
-        let Task { rules, buttons, rom, symbols, .. } = self.task;
+        let Task { rules, buttons, rom, symbols, freeze, .. } = self.task;
         let origin = match &self.start.origin {
             Origin::Boot(PowerOn { model, initial_frames, save, clock_seconds, ram_seed }) => {
                 let save = save.as_deref().or(default_save).map(ContentHash::of);
@@ -162,6 +163,7 @@ impl Run<'_> {
             rules.done
         ]);
         let settings = json!([self.agent.command, rules, rom.sha256(), symbols, origin]);
+        let settings = if freeze.is_empty() { settings } else { json!([settings, freeze]) };
         ContentHash::of(settings.to_string().as_bytes())
     }
 }
@@ -254,10 +256,13 @@ impl Source<'_> {
         // The file's symbols belong to the file's ROM.
         let inherited = file.symbols.as_ref().filter(|_| task.rom.is_none());
         let read_named = |path| self.read(path, |path| SymbolFile::read(path));
-        let symbols = match task.symbols.as_ref().or(inherited) {
+        let mut symbols: Vec<_> = match task.symbols.as_ref().or(inherited) {
             Some(paths) => paths.iter().map(read_named).collect::<Result<_>>()?,
             None => self.read(rom, |rom| require_symbols_beside(rom, &mut Vec::new()))?,
         };
+        let patches: Vec<_> = task.patches.iter().map(|path| self.home.join(path)).collect();
+        let (rom, patches) = self.read(rom, |path| patch(Rom::read(path)?, &patches))?;
+        symbols.extend(patches);
         if task.score.trim().is_empty() {
             let message =
                 "this task's score is empty; write an expression, such as a variable's name";
@@ -273,7 +278,7 @@ impl Source<'_> {
         let written = if task.starts.is_empty() { &file.starts } else { &task.starts };
         self.check_names("start", written.iter().map(|start| &start.name))?;
         let mut starts =
-            written.iter().map(|start| self.start(start)).collect::<Result<Vec<_>>>()?;
+            written.iter().map(|start| self.start(start, &rom)).collect::<Result<Vec<_>>>()?;
         if starts.is_empty() {
             let power_on =
                 PowerOn { initial_frames: Some(DEFAULT_INITIAL_FRAMES), ..PowerOn::default() };
@@ -296,8 +301,9 @@ impl Source<'_> {
             rules,
             require_done: require_done.is_some(),
             buttons,
-            rom: self.read(rom, |path| Rom::read(path))?,
+            rom,
             symbols,
+            freeze: task.freeze.clone(),
             time_limit: task
                 .time_limit
                 .or(file.time_limit)
@@ -322,14 +328,14 @@ impl Source<'_> {
         rtc_file::warn_if_beside(&self.home.join(save.get_ref()), "rtc")
     }
 
-    fn start(&self, start: &file::Start) -> Result<Start> {
+    fn start(&self, start: &file::Start, rom: &Rom) -> Result<Start> {
         let file::Start { name, model, initial_frames, save, rtc, ram_seed, checkpoint } = start;
         let sets_power_on = model.is_some()
             || initial_frames.is_some()
             || save.is_some()
             || rtc.is_some()
             || ram_seed.is_some();
-        let read_checkpoint = |path: &Path| read_limited(path, "a checkpoint", MAX_STATE_BYTES);
+        let read_checkpoint = |path: &Path| read_state(path, rom);
         let read_save = |path: &Path| {
             read_save(path, "the save is empty; leave it out to start with blank RAM")
         };

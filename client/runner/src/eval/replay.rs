@@ -3,9 +3,14 @@
 use std::{collections::BTreeSet, path::Path};
 
 use framestep_client::{Rom, SymbolFile};
+use framestep_gameboy::Framing;
 use framestep_monitor::ANALYSIS_VERSION;
-use framestep_recording::{Archive, ArchiveError, Position, Replay, Verdict, Verification};
-use framestep_session::{Action, Command, Session, State, Step, TaskProgress, TaskSpec, complete};
+use framestep_recording::{
+    Archive, ArchiveError, Intervention, Position, Replay, Verdict, Verification,
+};
+use framestep_session::{
+    Action, Command, Session, State, Step, TaskProgress, TaskSpec, TimedEdit, complete, freeze,
+};
 use framestep_toolkit::game::{PowerOn, cartridge};
 use framestep_types::ContentHash;
 
@@ -21,6 +26,7 @@ pub struct Expected {
     name: String,
     rom: Rom,
     symbols: BTreeSet<ContentHash>,
+    freeze: Vec<String>,
     task: TaskSpec,
     origin: Origin,
     /// As noted when the run was sealed.
@@ -40,6 +46,8 @@ struct Outline {
     frames_before_task: u64,
     pressed_before_task: bool,
     sets_watches: bool,
+    /// Those of the line after the start, where a session gets its frozen values.
+    first_edits: Vec<TimedEdit>,
     curve: Vec<(u64, f64)>,
 }
 
@@ -53,6 +61,7 @@ impl Expected {
             name: run.to_string(),
             rom: run.task.rom.clone(),
             symbols: run.task.symbols.iter().map(SymbolFile::sha256).collect(),
+            freeze: run.task.freeze.clone(),
             task: run.task.spec(),
             origin: run.start.origin.clone(),
             chain_head,
@@ -112,11 +121,15 @@ impl Expected {
                 start.origin == origin
                     && start.model == model
                     && first.machine().ram_seed() == *ram_seed
+                    && first.checkpoint().machine.framing() == Framing::default()
             }
             Origin::Checkpoint(file) => State::decode(file)
                 .is_ok_and(|wanted| first.checkpoint().differences(&wanted, false).is_empty()),
         };
+        let frozen = (!self.freeze.is_empty())
+            .then(|| freeze(&self.freeze, first.symbols(), first.machine()).map(TimedEdit::from));
         has_first_state
+            && frozen.transpose().is_ok_and(|edit| outline.first_edits == edit.as_slice())
             && outline.frames_before_task == self.origin.initial_frames()
             && !outline.pressed_before_task
     }
@@ -126,9 +139,15 @@ fn proved_progress(verification: Verification) -> Result<TaskProgress, Doubt> {
     if verification.result != Verdict::Verified {
         return Err(verification.reason.unwrap_or_else(|| "the replay failed".into()));
     }
-    if let Some(first) = verification.interventions.first() {
+    // The start and the first edit are compared with the task's own.
+    let is_in_play =
+        |it: &&Intervention| !matches!((it.line, it.op), (1, "patch" | "start") | (2, "edit"));
+    if let Some(first) = verification.interventions.iter().find(is_in_play) {
         let (op, frame) = (first.op, first.frame);
-        return Err(format!("a {op} at frame {frame} did not come through the buttons"));
+        return Err(format!(
+            "{} {op} at frame {frame} did not come through the buttons",
+            if op == "edit" { "an" } else { "a" }
+        ));
     }
     verification.task.map(|task| task.progress).ok_or_else(|| "the archive has no score".into())
 }
@@ -141,6 +160,9 @@ fn progress_today(archive: &Archive, mut session: Session) -> Option<TaskProgres
             Action::Task { task } => {
                 session =
                     complete(session.execute(Command::BeginTask(task), |_| None)).ok()?.session;
+            }
+            Action::Edit { edits } => {
+                session = complete(session.execute(Command::Edit(edits), |_| None)).ok()?.session;
             }
             Action::Step { inputs } => drop(complete(session.replay(Step::of(inputs)))),
             _ => {}
@@ -155,8 +177,11 @@ impl Outline {
         let end = archive.journal().totals().progress.map(|at| (at.frames_used, at.score));
         let spacing = end.map_or(1, |(frames, _)| frames.div_ceil(CURVE_POINTS).max(1));
         for line in archive.journal().read(archive.journal().entries()) {
-            let (_, line) = line?;
+            let (entry, line) = line?;
             let action = &line.entry.action;
+            if let (1, Action::Edit { edits }) = (entry, action) {
+                outline.first_edits.clone_from(edits);
+            }
             if let Action::Task { task } = action {
                 outline.tasks.push(task.clone());
             }

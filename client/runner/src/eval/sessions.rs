@@ -82,6 +82,7 @@ async fn create(
         wait_ms: wait.as_millis() as u64,
         recording,
         task: Some(task.rules.clone()),
+        freeze: task.freeze.clone(),
         ..Default::default()
     };
     let setup = Setup { options, symbols: task.symbols.clone(), ..Setup::default() };

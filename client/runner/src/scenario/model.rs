@@ -41,6 +41,8 @@ pub struct Scenario {
     pub start: Start,
     pub watches: Vec<v1::Watch>,
     pub listen: bool,
+    /// Beside those that its start has.
+    pub freeze: Vec<String>,
     /// The variables that its trace shows.
     pub shown: Vec<String>,
     pub steps: Vec<Step>,

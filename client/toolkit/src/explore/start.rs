@@ -4,10 +4,10 @@ use std::path::Path;
 
 use framestep_client::{
     Boot, Client, Error, Evidence, Exploration, Explore, Reason, Result, Rom, Route, RouteItem,
-    SymbolFile, read_limited,
+    SymbolFile,
 };
 use framestep_recording::{Archive, ArchiveError, Part};
-use framestep_session::{MAX_STATE_BYTES, Origin, Saved, State};
+use framestep_session::{Origin, Saved, State};
 use framestep_types::Model;
 
 use super::routes::{self, Routes};
@@ -15,7 +15,7 @@ use crate::{
     archive::{self, Locator},
     draft::slug,
     files::{extension, files_under},
-    game::{Cartridge, PowerOn, cartridge, import_checkpoint},
+    game::{Cartridge, PowerOn, cartridge, import_checkpoint, read_state},
     text::list,
 };
 
@@ -137,9 +137,7 @@ impl Start {
             return files.iter().try_for_each(|file| self.add_file(file));
         }
         match &*extension(path) {
-            "fsstate" => {
-                self.set_state(path, read_limited(path, "a checkpoint", MAX_STATE_BYTES as u64)?)
-            }
+            "fsstate" | "state" => self.set_state(path, read_state(path, &self.rom)?),
             routes::EXTENSION => self.routes.add_legs(Routes::read(path, None)?.legs()),
             _ => match Evidence::open(path)? {
                 Evidence::Trace(_) => self.add_route(path, Route::read(path, None)?),
@@ -150,7 +148,7 @@ impl Start {
 
     /// The id that a word is, unless it names a file.
     pub fn id_in(word: &Path) -> Option<String> {
-        let endings = ["fsrec", "fsstate", "toml", "json", "jsonl", routes::EXTENSION];
+        let endings = ["fsrec", "fsstate", "state", "toml", "json", "jsonl", routes::EXTENSION];
         match Locator::parse(word, &endings) {
             Locator::Stored(id) if !word.exists() => Some(id),
             _ => None,

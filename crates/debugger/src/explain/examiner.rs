@@ -194,6 +194,10 @@ impl<'a> Examiner<'a> {
 }
 
 impl Probe for Examiner<'_> {
+    fn stored(&mut self, view: &View, at: Location, length: usize) {
+        self.poked(view, at, length, self.tracker.frame);
+    }
+
     fn instruction(&mut self, view: &View, pc: u16, opcode: u8) {
         self.is_dead |= self.end == Some(pc);
         if self.is_dead {

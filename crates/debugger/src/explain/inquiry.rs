@@ -13,7 +13,7 @@ use super::{
 use crate::{
     calls::{Call, CallStack},
     names::Names,
-    stretch::Watcher,
+    stretch::{Watcher, stored_by},
 };
 
 /// A game that has stopped reading the pad when its run ends is played on for this long: a minute.
@@ -180,10 +180,13 @@ impl Watcher for Inquiry<'_> {
                 self.is_power_on = true;
                 self.hang_watch.rebase();
             }
-            Action::Poke { at, bytes } => {
+            Action::Poke { .. } | Action::Edit { .. } => {
                 self.hang_watch.rebase();
-                if frame >= self.from_frame {
-                    self.examiner(machine).poked(&machine.view(), *at, bytes.len(), frame);
+                let view = &machine.view();
+                for (at, length) in stored_by(action, view) {
+                    if frame >= self.from_frame {
+                        self.examiner(machine).poked(view, at, length, frame);
+                    }
                 }
             }
             _ => {}

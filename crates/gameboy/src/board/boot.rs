@@ -2,7 +2,7 @@
 
 use framestep_types::{Model, Registers};
 
-use super::{Board, OamDma, Schedule, System, VramDma, irq};
+use super::{Board, Framing, NEVER, OamDma, Schedule, System, VramDma, irq};
 use crate::{
     apu::Apu,
     cartridge::Cartridge,
@@ -35,7 +35,7 @@ impl Board {
         let mut board = Box::new(Self {
             cpu: Cpu::new(Registers { a, f, b, c, d, e, h, l, sp: 0xFFFE, pc: 0x100 }),
             now,
-            schedule: Schedule::default(),
+            schedule: Schedule { pause_at: NEVER, ..Schedule::default() },
             plain_wram: 0,
             system: System { cgb, colour, interrupt_flags: irq::VBLANK, ..System::default() },
             cartridge: Cartridge::new(rom),
@@ -49,6 +49,7 @@ impl Board {
             },
             serial: Default::default(),
             joypad: Default::default(),
+            framing: Framing::VBlank,
             oam_dma: OamDma::idle(if cgb { 0 } else { 0xFF }),
             vram_dma: VramDma::default(),
             hram: [0; 0x80],
@@ -63,6 +64,23 @@ impl Board {
         board.load_palettes();
         board.rebuild_schedule();
         board
+    }
+
+    /// Turns a fresh board into what PyBoy 2.8's own boot ROM leaves, but for its logo. Games seed
+    /// their random numbers from these values.
+    pub fn start_as_pyboy(&mut self) {
+        let ([a, f, b, c, d, e, h, l], divider, dot) = match (self.system.cgb, self.system.colour) {
+            (false, _) => ([0x01, 0xD0, 0, 0x13, 0, 0x8F, 0, 0x87], 0xC6E0, 112),
+            (true, false) => ([0x11, 0x80, 0, 0, 0, 0x08, 0, 0x7C], 0xC72C, 188),
+            (true, true) => ([0x11, 0x80, 0, 0, 0, 0x08, 0, 0x7C], 0xC71C, 172),
+        };
+        self.framing = Framing::PyBoy;
+        self.cpu = Cpu::new(Registers { a, f, b, c, d, e, h, l, sp: 0xFFFE, pc: 0x100 });
+        (self.timer.divider, self.joypad.select, self.serial.data) = (divider, 0x30, 0xFF);
+        self.ppu.vram.fill(0);
+        self.cartridge_ram.get_mut().fill(self.cartridge.missing_ram_bits());
+        self.ppu.resume_at(self.now, 145, dot);
+        self.rebuild_schedule();
     }
 
     /// The header's logo at twice its size, in tiles 1 to 24, and the mark in tile 25.

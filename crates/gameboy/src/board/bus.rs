@@ -1,6 +1,6 @@
 //! The memory map, for every access that the CPU's fast paths do not serve.
 
-use super::Board;
+use super::{Board, FrameEnd, Framing};
 use crate::{ppu::OamGlitch, rom::Rom};
 
 /// What a write did that a probe may want to hear of.
@@ -15,6 +15,12 @@ pub(crate) enum Effect {
     LcdOffWhileDrawing,
     SerialSent,
     OamDmaStarted,
+}
+
+impl Effect {
+    fn switched_lcd(self) -> bool {
+        matches!(self, Self::LcdOn | Self::LcdOffInVblank | Self::LcdOffWhileDrawing)
+    }
 }
 
 impl Board {
@@ -84,6 +90,9 @@ impl Board {
             }
             0xFF00..0xFF80 => {
                 let effect = self.write_io(address as u8, value);
+                if effect.switched_lcd() && self.framing == Framing::PyBoy {
+                    self.schedule.frame_end = Some(FrameEnd::LcdOff);
+                }
                 self.review_budget();
                 return effect;
             }

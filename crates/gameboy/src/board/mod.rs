@@ -11,6 +11,7 @@ mod seed;
 pub(crate) use bus::Effect;
 pub(crate) use dma::{OAM_BYTES, OamDma, Transfer, VramDma};
 pub use save::SaveError;
+pub use schedule::Framing;
 pub(crate) use schedule::{FrameEnd, NEVER, Schedule};
 
 use crate::{
@@ -58,6 +59,7 @@ pub(crate) struct Board {
     pub timer: Timer,
     pub serial: Serial,
     pub joypad: Joypad,
+    pub framing: Framing,
     pub oam_dma: OamDma,
     pub vram_dma: VramDma,
     /// FF80 to FFFF: the last byte is IE.

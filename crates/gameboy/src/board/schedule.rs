@@ -1,5 +1,7 @@
 //! Deadlines: when each chip next does something that the CPU could notice without looking.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Board, irq};
 use crate::{cpu::Activity, rom::Rom, timer::Timer};
 
@@ -21,6 +23,13 @@ pub(crate) struct Schedule {
     /// When this frame ends if the LCD is off.
     pub blank_frame_end: u64,
     pub frame_end: Option<FrameEnd>,
+    /// How the frame will end, in a framing in which VBlank comes before that.
+    pub shown: Option<FrameEnd>,
+    /// And the probe has not heard of it.
+    pub vblank_began: bool,
+    /// The frame pauses before the first instruction from this time on.
+    pub pause_at: u64,
+    pub is_paused: bool,
     /// When the last event that could wake a halted CPU happened.
     pub woken_at: u64,
 }
@@ -32,6 +41,19 @@ pub(crate) enum FrameEnd {
     /// VBlank began for the first time since the LCD came on. It does not show that frame.
     WarmUp,
     LcdOff,
+    /// It began in VBlank and ended with it, so the screen stays as it is.
+    NoLines,
+}
+
+/// Where a machine's frames end. The game cannot tell, but it decides when a button goes down.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Framing {
+    /// As VBlank begins.
+    #[default]
+    VBlank,
+    /// As VBlank ends, and when the game switches the LCD on or off.
+    PyBoy,
 }
 
 impl Board {
@@ -125,8 +147,16 @@ impl Board {
         if events.vblank {
             self.system.interrupt_flags |= irq::VBLANK;
             let warming_up = std::mem::take(&mut self.ppu.warming_up);
-            self.schedule.frame_end =
+            self.schedule.vblank_began = true;
+            self.schedule.shown =
                 Some(if warming_up { FrameEnd::WarmUp } else { FrameEnd::Picture });
+        }
+        let ends = match self.framing {
+            Framing::VBlank => events.vblank,
+            Framing::PyBoy => self.ppu.position(self.now) == (0, 0),
+        };
+        if ends {
+            self.schedule.frame_end = self.schedule.shown.or(Some(FrameEnd::NoLines));
         }
         if events.hblank {
             self.vram_dma.begin_hblank(self.cpu.activity == Activity::Running);
@@ -136,7 +166,8 @@ impl Board {
 
     pub fn schedule_video(&mut self) {
         self.schedule.video = if self.ppu.lcd_on() {
-            self.ppu.next_event(self.now, self.vram_dma.on_hblank)
+            let ends_vblank = self.framing == Framing::PyBoy;
+            self.ppu.next_event(self.now, self.vram_dma.on_hblank, ends_vblank)
         } else {
             self.schedule.blank_frame_end.max(self.now)
         };

@@ -28,26 +28,29 @@ pub(crate) enum Activity {
     Locked,
 }
 
+// The host stalls when it loads more than was just stored. The compiler widens the load of a small
+// field whose offset is a multiple of four, and joins the loads of neighbours, so this order puts
+// only quiet fields at such offsets.
 #[derive(Clone, Copy, Default)]
+#[repr(C)]
 pub(crate) struct Cpu {
-    /// The halves of a pair lie apart. Side by side they would be loaded as one word, which stalls
-    /// the host whenever one half has just been stored.
-    bytes: [u8; 8],
+    /// The registers are the odd ones.
+    bytes: [u8; 16],
+    pub undefined_opcode: u8,
     /// Z is set when this is zero.
     nonzero: u8,
+    pub sp: u16,
+    /// The next fetch fails to move PC.
+    pub halt_bug: bool,
     /// H is bit 4 of this.
     pub half: u8,
+    pub pc: u16,
+    pub activity: Activity,
     pub subtract: bool,
     pub carry: bool,
-    pub sp: u16,
-    pub pc: u16,
     pub ime: bool,
     /// An EI takes effect after the next instruction.
     pub ime_due: bool,
-    /// The next fetch fails to move PC.
-    pub halt_bug: bool,
-    pub activity: Activity,
-    pub undefined_opcode: u8,
     /// When a speed switch ends.
     pub resumes_at: u64,
 }
@@ -71,7 +74,7 @@ impl Cpu {
 
     #[inline(always)]
     fn slot(register: u8) -> usize {
-        usize::from(register >> 1 & 3 | (register & 1) << 2)
+        2 * usize::from(register & 7) + 1
     }
 
     #[inline(always)]

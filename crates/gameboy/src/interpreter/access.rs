@@ -316,7 +316,11 @@ impl<'a, 'b, P: Probe> Core<'a, 'b, P> {
             Some(offset) => self.board.hram[..0x7F].get(offset.into()..),
             None => self.code.get(start.into()..),
         };
-        if code.and_then(<[u8]>::first_chunk) != Some(&LOOP) {
+        let probe = &self.context.probe;
+        if code.and_then(<[u8]>::first_chunk) != Some(&LOOP)
+            || probe.may_pause(start)
+            || probe.may_pause(start + 1)
+        {
             return;
         }
         let before = self.a;

@@ -42,7 +42,7 @@ impl<P: Probe> Core<'_, '_, P> {
         }
         loop {
             self.execute(opcode);
-            if !self.end_instruction() {
+            if !self.end_instruction() || self.context.probe.may_pause(self.pc as u16) {
                 return;
             }
             opcode = self.fetch();

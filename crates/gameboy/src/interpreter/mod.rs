@@ -11,26 +11,34 @@ use framestep_types::DOTS_PER_FRAME;
 use crate::{
     board::{Board, FrameEnd, NEVER, OAM_BYTES},
     cpu::{Activity, SPEED_SWITCH_CYCLES},
-    probe::{Lock, Probe, View},
+    probe::{Lock, NoProbe, Probe, RareHooks, View},
     rom::Rom,
 };
 
 impl Board {
-    pub fn run_frame<P: Probe>(&mut self, rom: &Rom, draw: bool, probe: &mut P) {
-        self.begin_frame(draw);
+    /// Runs the frame that has begun to its end, or to just before an instruction for which the
+    /// probe or `pause_at` asks for a pause. Says whether it paused.
+    pub fn run_on<P: Probe>(&mut self, rom: &Rom, probe: &mut P) -> bool {
+        // The instruction runs next whatever was done in the pause, and then everything is looked at.
+        if std::mem::take(&mut self.schedule.is_paused)
+            && let Some(activity) = self.run_slice(rom, probe, self.now)
+        {
+            self.suspend(rom, activity, probe);
+        }
         loop {
             self.run_due_events(rom);
             let end = self.schedule.frame_end;
-            if end.is_some_and(|end| end != FrameEnd::LcdOff) {
+            if std::mem::take(&mut self.schedule.vblank_began) {
                 probe.vblank(&View::at_rest(self, rom));
             }
             if self.cpu.activity != Activity::Running && self.try_to_wake(rom) {
                 probe.wake(&View::at_rest(self, rom));
             }
             if let Some(end) = end {
-                return self.end_frame(rom, end);
+                self.end_frame(rom, end);
+                return false;
             }
-            if self.schedule.frame_end.is_some() {
+            if self.schedule.frame_end.is_some() || self.schedule.vblank_began {
                 continue;
             }
             if self.vram_dma.blocks_due > 0 {
@@ -44,22 +52,38 @@ impl Board {
                 let mut core = Core::new(self, context);
                 core.dispatch_interrupt();
                 core.finish();
-            } else if let Some(activity) = self.run_slice(rom, probe) {
+            } else if self.now >= self.schedule.pause_at
+                || probe.may_pause(self.cpu.pc) && probe.pauses(&View::at_rest(self, rom))
+            {
+                self.pause(rom);
+                return true;
+            } else if let Some(activity) =
+                self.run_slice(rom, probe, self.schedule.next.min(self.schedule.pause_at))
+            {
                 self.suspend(rom, activity, probe);
             }
         }
     }
 
+    pub fn run_plain_frame(&mut self, rom: &Rom, draw: bool) {
+        self.begin_frame(draw);
+        self.run_on(rom, &mut RareHooks::of(&mut NoProbe));
+    }
+
+    /// Catches up whatever is done late, so that an edit changes nothing that came before it.
+    fn pause(&mut self, rom: &Rom) {
+        self.schedule.is_paused = true;
+        self.catch_up_oam_dma(rom);
+        self.ppu.vram_locked(self.now, true);
+    }
+
+    /// Runs at least one instruction, and none that would begin at `until` or later.
     #[inline(never)]
-    fn run_slice<P: Probe>(&mut self, rom: &Rom, probe: &mut P) -> Option<Activity> {
+    fn run_slice<P: Probe>(&mut self, rom: &Rom, probe: &mut P, until: u64) -> Option<Activity> {
         let after_ei = std::mem::take(&mut self.cpu.ime_due);
         self.cpu.ime |= after_ei;
         let after_halt_bug = self.cpu.halt_bug;
-        self.set_budget(if after_ei || after_halt_bug {
-            0
-        } else {
-            self.cycles_until(self.schedule.next)
-        });
+        self.set_budget(if after_ei || after_halt_bug { 0 } else { self.cycles_until(until) });
         let context = &mut Context::new(self, rom, probe);
         let mut core = Core::new(self, context);
         tell!(core.begin_slice());
@@ -91,7 +115,7 @@ impl Board {
         }
     }
 
-    fn begin_frame(&mut self, draw: bool) {
+    pub fn begin_frame(&mut self, draw: bool) {
         self.ppu.begin_frame(draw);
         self.schedule.blank_frame_end = self.now + DOTS_PER_FRAME;
         if !self.ppu.lcd_on() {
@@ -100,11 +124,14 @@ impl Board {
     }
 
     fn end_frame(&mut self, rom: &Rom, end: FrameEnd) {
+        if end == FrameEnd::NoLines {
+            self.ppu.begin_frame(false);
+        }
         if self.ppu.end_frame(end == FrameEnd::Picture, self.cpu.activity == Activity::Stopped) {
             // Every step ends in a drawn frame, and the next begins with a clone.
             self.seal();
         }
-        self.schedule.frame_end = None;
+        (self.schedule.frame_end, self.schedule.shown) = (None, None);
         self.schedule.blank_frame_end = NEVER;
         if !self.ppu.lcd_on() {
             self.schedule_video();

@@ -181,8 +181,8 @@ impl Ppu {
     }
 
     /// The first time after `now` at which VBlank, a selected condition or, if asked for, HBlank
-    /// may begin.
-    pub fn next_event(&mut self, now: u64, wants_hblank: bool) -> u64 {
+    /// or the first line may begin.
+    pub fn next_event(&mut self, now: u64, wants_hblank: bool, wants_first_line: bool) -> u64 {
         let dot = self.seek(now);
         let (line, selects) = (self.line, self.registers.selects);
         let place = |line: u8, dot: u16| u32::from(line) * u32::from(LINE_DOTS) + u32::from(dot);
@@ -192,6 +192,9 @@ impl Ppu {
             if there > here { there - here } else { there + place(LINES, 0) - here }
         };
         let mut wait = until(VISIBLE_LINES, 1);
+        if wants_first_line {
+            wait = wait.min(until(0, 0));
+        }
         if selects & MATCH != 0 {
             wait = wait.min(match self.registers.compare {
                 0 => until(LAST_LINE, ZERO_MATCH_DOT),

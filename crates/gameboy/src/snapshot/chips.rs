@@ -285,8 +285,8 @@ impl Mapper {
         if let Some(Clock { live, latched, subsecond_dots }) = clock {
             let fits = (0..5).all(|n| (live[n] | latched[n]) & !MASKS[n] == 0);
             require(fits && u64::from(subsecond_dots) < DOTS_PER_SECOND, "cartridge clock")?;
-            cartridge.clock =
-                Some(Rtc { live, latched, subsecond: subsecond_dots, synced: board.now });
+            let (subsecond, synced) = (subsecond_dots, board.now);
+            cartridge.clock = Some(Rtc { live, latched, subsecond, synced, locked: false });
         }
         Ok(())
     }

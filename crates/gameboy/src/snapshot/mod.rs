@@ -8,7 +8,7 @@ mod error;
 mod sound;
 mod video;
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 pub use error::SnapshotError;
 use error::{Checked, require};
@@ -16,7 +16,16 @@ use framestep_types::{Buttons, ContentHash, Model, Region};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use crate::{board::Board, rom::Rom};
+use crate::{
+    Edit, Framing, Store,
+    board::Board,
+    edit::Alterations,
+    rom::{BANK, Rom},
+};
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
 
 /// Copies a stored memory over one of `len` bytes.
 fn fill(memory: &mut [u8], len: usize, stored: &[u8], what: &'static str) -> Checked {
@@ -49,6 +58,14 @@ pub struct Snapshot {
     screen: ByteBuf,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     ram_seed: Option<u64>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    framing: Framing,
+    #[serde(default, skip_serializing_if = "is_default")]
+    frozen: Vec<Store>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    rom_bytes: BTreeMap<u32, u8>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    clock_locked: bool,
 }
 
 impl Snapshot {
@@ -66,6 +83,15 @@ impl Snapshot {
         self.ram_seed
     }
 
+    pub fn framing(&self) -> Framing {
+        self.framing
+    }
+
+    /// Whether it has frozen values, a changed ROM or a locked clock.
+    pub fn is_altered(&self) -> bool {
+        !self.frozen.is_empty() || !self.rom_bytes.is_empty() || self.clock_locked
+    }
+
     /// The names of the fields that differ.
     pub fn differences(&self, other: &Self) -> Vec<&'static str> {
         macro_rules! differing {
@@ -75,11 +101,17 @@ impl Snapshot {
             }};
         }
         let names = differing!(rom model cycles buttons cpu system timer serial dma mapper ppu apu
-            wram hram vram oam palettes sram screen ram_seed);
+            wram hram vram oam palettes sram screen ram_seed framing frozen rom_bytes clock_locked);
         names.into_iter().flatten().collect()
     }
 
-    pub(crate) fn of(board: &Board, rom: &Rom, ram_seed: Option<u64>) -> Self {
+    pub(crate) fn of(
+        board: &Board,
+        rom: &Rom,
+        ram_seed: Option<u64>,
+        alterations: Option<&Alterations>,
+    ) -> Self {
+        let Alterations { frozen, rom_bytes, .. } = alterations.cloned().unwrap_or_default();
         let memory = |region| ByteBuf::from(board.memory(region).concat());
         let palettes = [Region::BackgroundPalettes, Region::ObjectPalettes];
         Self {
@@ -103,7 +135,21 @@ impl Snapshot {
             sram: memory(Region::CartridgeRam),
             screen: ByteBuf::from(board.ppu.screen.pixels.as_flattened()),
             ram_seed,
+            framing: board.framing,
+            frozen,
+            rom_bytes,
+            clock_locked: board.cartridge.clock.is_some_and(|clock| clock.locked),
         }
+    }
+
+    pub(crate) fn alterations(&self, board: &Board, rom: &Rom) -> Checked<Option<Alterations>> {
+        require(Edit::Freeze(self.frozen.clone()).check(board, rom).is_ok(), "frozen value")?;
+        let mut alterations = Alterations { frozen: self.frozen.clone(), ..Alterations::default() };
+        for (&offset, &value) in &self.rom_bytes {
+            require((offset as usize) < rom.banks() * BANK, "change to the ROM")?;
+            alterations.write_rom(rom, offset, value);
+        }
+        Ok(self.is_altered().then_some(alterations))
     }
 
     pub(crate) fn restore(&self, rom: &Rom) -> Checked<Box<Board>> {
@@ -112,13 +158,14 @@ impl Snapshot {
         }
         require(self.cycles < 1 << 62 && self.cycles.is_multiple_of(2), "cycle count")?;
         let mut board = Board::power_on(rom, self.model, self.cycles);
-        board.joypad.held = self.buttons;
+        (board.joypad.held, board.framing) = (self.buttons, self.framing);
         self.restore_memories(&mut board)?;
         self.system.restore(&mut board)?;
         self.cpu.restore(&mut board)?;
         self.timer.restore(&mut board)?;
         self.serial.restore(&mut board)?;
         self.mapper.restore(&mut board)?;
+        board.cartridge.clock.iter_mut().for_each(|clock| clock.locked = self.clock_locked);
         self.ppu.restore(&mut board)?;
         self.dma.restore(&mut board)?;
         self.apu.restore(&mut board)?;

@@ -4,7 +4,7 @@ use ciborium::Value;
 use framestep_types::{Buttons, Digest};
 
 use super::{probes::Log, *};
-use crate::{Footprints, MAX_FRAME_DOTS, NoProbe, Snapshot, SoundSink, Use};
+use crate::{Footprints, Framing, MAX_FRAME_DOTS, NoProbe, Snapshot, SoundSink, Startup, Use};
 
 const SEEDS: u64 = 60;
 const UNDEFINED: [u8; 11] = [0xD3, 0xDB, 0xDD, 0xE3, 0xE4, 0xEB, 0xEC, 0xED, 0xF4, 0xFC, 0xFD];
@@ -20,7 +20,7 @@ fn noise(random: &mut Random, size: usize) -> Vec<u8> {
 
 /// An endless loop of writes to registers and memory at odd moments, with sleeps, DMAs and
 /// speed switches. Its interrupt handlers return at once.
-fn busy_machine(seed: u64) -> Machine {
+pub(super) fn busy_machine(seed: u64, framing: Framing) -> Machine {
     let random = &mut Random(seed);
     let mut program = code().raw(&[0x31, 0xF0, 0xDF]).set(IE, 0x1F);
     let rarity = random.pick(&[40, 400, 4000]);
@@ -59,14 +59,16 @@ fn busy_machine(seed: u64) -> Machine {
     let mut image = program.raw(&[0xC3, 0x50, 0x01]).image(cartridge);
     image[0x40..0x68].fill(0xD9);
     image[0x147..0x14A].copy_from_slice(&[0x10, 0, 3]);
-    let mut machine = boot(image, random.pick(&[cartridge, Model::Cgb]));
+    let (rom, model) = (Arc::new(Rom::new(image).unwrap()), random.pick(&[cartridge, Model::Cgb]));
+    let startup = Startup { framing, ..Startup::default() };
+    let mut machine = Machine::started(rom, Boot::fresh(model), startup).unwrap();
     for address in (0x8000..0xA000).chain(0xFE00..0xFEA0) {
         machine.poke(at(0, address), random.byte() & 0xAF).unwrap();
     }
     machine
 }
 
-fn through_cbor(snapshot: &Snapshot) -> Snapshot {
+pub(super) fn through_cbor(snapshot: &Snapshot) -> Snapshot {
     let mut bytes = Vec::new();
     ciborium::into_writer(snapshot, &mut bytes).unwrap();
     ciborium::from_reader(&bytes[..]).unwrap()
@@ -120,7 +122,9 @@ fn check_that_nothing_else_matters(mut plain: Machine, seed: u64, frames: u32) {
 #[test]
 fn drawing_sound_probes_clones_and_snapshots_change_nothing() {
     for seed in 0..SEEDS {
-        check_that_nothing_else_matters(busy_machine(seed), seed, 30);
+        for framing in [Framing::VBlank, Framing::PyBoy] {
+            check_that_nothing_else_matters(busy_machine(seed, framing), seed, 30);
+        }
     }
 }
 
@@ -179,7 +183,7 @@ impl Random {
 fn a_damaged_snapshot_is_refused_or_runs() {
     let (mut refused, mut ran) = (0, 0);
     for seed in 0..SEEDS / 2 {
-        let (mut machine, random) = (busy_machine(seed), &mut Random(seed));
+        let (mut machine, random) = (busy_machine(seed, Framing::VBlank), &mut Random(seed));
         (0..3).for_each(|_| machine.run_plain_frame(false));
         let intact = Value::serialized(&machine.snapshot()).unwrap();
         for _ in 0..100 {
@@ -206,7 +210,7 @@ fn a_damaged_snapshot_is_refused_or_runs() {
 fn revision_1_plays_these_programs_to_these_digests() {
     let mut digests = Vec::new();
     for seed in 0..24 {
-        let mut machine = busy_machine(seed);
+        let mut machine = busy_machine(seed, Framing::VBlank);
         for _ in 0..20 {
             machine.run_plain_frame(true);
             digests.extend([machine.state_digests().whole.0, machine.screen().digest().0]);
@@ -228,7 +232,8 @@ fn noting_code_by_the_run_gives_what_noting_each_instruction_does() {
         // A CPU that runs on from FFFF has crashed, and is not noted until it has jumped again.
         image[..3].fill(0xC9);
         let noisy = boot(image, random.pick(&MODELS));
-        for (mut by_run, is_noise) in [(busy_machine(seed), false), (noisy, true)] {
+        for (mut by_run, is_noise) in [(busy_machine(seed, Framing::VBlank), false), (noisy, true)]
+        {
             let (mut by_instruction, dma) = (by_run.clone(), by_run.peek_mapped(0xFF46));
             let mut runs = Footprints::new(by_run.rom(), 0..0);
             let mut instructions = runs.clone();

@@ -3,6 +3,7 @@
 mod cartridges;
 mod cpu;
 mod determinism;
+mod edits;
 mod inspection;
 mod probes;
 mod seeds;

@@ -9,7 +9,8 @@ fn seeded(model: Model, seed: Option<u64>) -> Machine {
     // MBC1 with RAM and no battery.
     image[0x147] = 2;
     image[0x149] = 2;
-    Machine::seeded(Arc::new(Rom::new(image).unwrap()), Boot::fresh(model), seed).unwrap()
+    let rom = Arc::new(Rom::new(image).unwrap());
+    Machine::started(rom, Boot::fresh(model), crate::Startup::seeded(seed)).unwrap()
 }
 
 fn whole(machine: &Machine, region: Region) -> Vec<u8> {

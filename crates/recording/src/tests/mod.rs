@@ -17,7 +17,7 @@ use std::{
 };
 
 use framestep_demo::{HEALTHY, SLOW, WINNING_ROUTE};
-use framestep_gameboy::{Boot, EMULATION_REVISION, Rom, SoundSink};
+use framestep_gameboy::{Boot, EMULATION_REVISION, Rom, SoundSink, Startup};
 use framestep_monitor::{ANALYSIS_VERSION, PlaytestConfig};
 use framestep_session::{
     Action, Command, Game, Origin, Saved, Session, Start, State, Step, complete,
@@ -50,7 +50,8 @@ impl Recording {
 
     fn seeded(model: Model, ram_seed: Option<u64>) -> Self {
         let session =
-            Session::boot_seeded(&game(), Boot::fresh(model), ram_seed, Vec::new()).unwrap();
+            Session::boot_with(&game(), Boot::fresh(model), Startup::seeded(ram_seed), Vec::new())
+                .unwrap();
         let mut recording =
             Self { session, recorder: Recorder::default(), stored: Stored::default() };
         let start = Start {

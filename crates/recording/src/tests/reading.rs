@@ -22,8 +22,8 @@ fn cut_foreign_newer_and_oversized_archives_are_named() {
     let at = twice.windows(names[0].len()).rposition(|bytes| bytes == names[0].as_bytes()).unwrap();
     twice[at..][..names[1].len()].copy_from_slice(names[1].as_bytes());
     assert!(unzip(&twice).err().unwrap().to_string().contains("the same name"));
-    let newer = br#"{"format":"framestep-recording","version":2}"#;
-    assert!(matches!(zip_of(&[("manifest.json", newer)]), Some(ArchiveError::Newer(2))));
+    let newer = br#"{"format":"framestep-recording","version":3}"#;
+    assert!(matches!(zip_of(&[("manifest.json", newer)]), Some(ArchiveError::Newer(3))));
     assert!(matches!(
         zip_of(&[("journal.jsonl", &vec![b' '; 2 << 20])]),
         Some(ArchiveError::TooLarge { .. })

@@ -17,7 +17,7 @@ use framestep_monitor::ANALYSIS_VERSIONS;
 
 pub use self::verification::{Intervention, TaskResult, Verdict, Verification};
 use self::{fault::Fault, origin::check_origin, survey::Survey, verifier::Verifier};
-use crate::{Archive, Position, Replay};
+use crate::{Archive, Position, Replay, ReplayError};
 
 /// Without `rom`, the archive's own is used. `progress` hears of frames as they are proved, from
 /// several threads; they add up to the journal's total.
@@ -48,6 +48,7 @@ fn prove(
         return Err(Fault::UnknownAnalysis(version));
     }
     let game = archive.game(rom)?;
+    survey.note_start(archive).map_err(ReplayError::from)?;
     let first_task = check_origin(archive, &game, survey.stretches[0].keyframe)?;
     Verifier::new(archive, &game, survey, progress).run()?;
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use framestep_gameboy::Boot;
+use framestep_gameboy::{Boot, Startup};
 use framestep_session::{Action, Command, Game, Origin, Session, TaskSpec, complete};
 use framestep_types::ContentHash;
 
@@ -34,8 +34,9 @@ pub(super) fn check_origin(
         let save = save.map(|hash| archive.read(Part::Save(hash))).transpose()?;
         let boot = Boot { model: start.model, save: save.as_deref(), clock_seconds };
         let watches = session.watches().into();
-        session = Session::boot_seeded(game, boot, stored.machine.ram_seed(), watches)
-            .map_err(refusal)?;
+        let machine = &stored.machine;
+        let startup = Startup { ram_seed: machine.ram_seed(), framing: machine.framing() };
+        session = Session::boot_with(game, boot, startup, watches).map_err(refusal)?;
     }
     let note = Action::Start(Box::new(start.clone()));
     let command = Command::Playtest { config: Some(start.playtest.clone()), note };

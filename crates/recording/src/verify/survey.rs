@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use framestep_session::{Action, Session, TaskSpec};
+use framestep_gameboy::{Edit, Store};
+use framestep_session::{Action, Session, TaskSpec, TimedEdit};
 use framestep_symbols::{Expression, Happening};
-use framestep_types::ContentHash;
+use framestep_types::{ContentHash, Location};
 
 use super::Intervention;
 use crate::{
-    ArchiveError, Journal, Line, Position, Totals,
+    Archive, ArchiveError, Journal, Line, Position, Totals,
     caps::{self, ErrorKey},
     line_parser::Detail,
 };
@@ -82,6 +83,18 @@ impl Survey {
         Ok(survey)
     }
 
+    /// What was done to the game before the journal began.
+    pub fn note_start(&mut self, archive: &Archive) -> Result<(), ArchiveError> {
+        let first = archive.state(self.stretches[0].keyframe)?;
+        let patches = archive.patches()?.into_iter();
+        let patches = patches.map(|patch| ("patch", format!("of the ROM by {:?}", patch.name)));
+        let altered = "from a state with frozen values, a changed ROM or a locked clock";
+        let altered = first.machine.is_altered().then(|| ("start", altered.into()));
+        let at_start = |(op, detail)| Intervention { line: 1, frame: first.frame, op, detail };
+        self.interventions.splice(..0, patches.chain(altered).map(at_start));
+        Ok(())
+    }
+
     /// A watch's events count in a task as the game's do, so one named "goal" would finish any race.
     /// `first` is the session as the recording found it.
     pub fn note_watches_that_count(&mut self, first: &Session, task: &TaskSpec) {
@@ -109,6 +122,28 @@ impl Survey {
     }
 }
 
+fn describe(edits: &[TimedEdit]) -> String {
+    const MOST_NAMED: usize = 4;
+    let place = |store: &Store| match store.bank {
+        Some(bank) => Location { bank, address: store.address }.to_string(),
+        None => format!("{:04X}", store.address),
+    };
+    let named = edits.iter().take(MOST_NAMED).map(|TimedEdit { dot, edit }| {
+        let places: Vec<_> = edit.stores().iter().take(MOST_NAMED).map(place).collect();
+        let what = match edit {
+            Edit::Store(_) => format!("writing to {}", places[0]),
+            Edit::Registers(_) => "setting the registers".into(),
+            Edit::Freeze(stores) => format!("freezing {} [{}]", stores.len(), places.join(" ")),
+            Edit::Divider(_) => "setting the divider".into(),
+            Edit::LockClock(true) => "locking the clock".into(),
+            Edit::LockClock(false) => "unlocking the clock".into(),
+        };
+        if dot.is_some() { what + " in the next frame" } else { what }
+    });
+    let rest = (edits.len() > MOST_NAMED).then(|| format!("and {} more", edits.len() - MOST_NAMED));
+    named.chain(rest).collect::<Vec<_>>().join(", ")
+}
+
 fn intervention(entry: usize, line: &Line, play_has_begun: bool) -> Option<Intervention> {
     let detail = match &line.entry.action {
         Action::Restore { from_entry: Some(from), .. } => {
@@ -118,6 +153,7 @@ fn intervention(entry: usize, line: &Line, play_has_begun: bool) -> Option<Inter
             "of a state from outside the recording, which is not proved".into()
         }
         Action::Poke { at, bytes } => format!("of {bytes:02X?} to {at}"),
+        Action::Edit { edits } => describe(edits),
         Action::Clock { seconds } => format!("forward by {seconds} s"),
         Action::Reboot => "keeping battery RAM and the clock".into(),
         Action::Task { .. } if play_has_begun => "begun after play that it did not govern".into(),

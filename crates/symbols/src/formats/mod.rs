@@ -45,6 +45,8 @@ pub enum Format {
     Charmap,
     Tbl,
     Retro,
+    /// An IPS or BPS patch. It names nothing, and is kept to say how the ROM was made.
+    Patch,
 }
 
 impl fmt::Display for Format {
@@ -84,6 +86,13 @@ pub fn is_symbol_file_name(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     EXTENSIONS.contains(&extension) || extension == "gbsres" || name.ends_with("globals.i")
+}
+
+/// A symbol file may begin with `PATCH` too, but it has no zero byte and does not end in `EOF`.
+pub fn is_patch(bytes: &[u8]) -> bool {
+    let is_binary = || bytes.contains(&0) || bytes.ends_with(b"EOF");
+    bytes.starts_with(b"PATCH") && is_binary()
+        || bytes.starts_with(b"BPS1") && bytes.get(4..8).is_some_and(|sizes| !sizes.is_ascii())
 }
 
 fn recognise(text: &str) -> Option<Format> {
@@ -140,6 +149,9 @@ fn read_bytes(bytes: &[u8], all: &mut Contents) -> Result<Format, String> {
     if bytes.len() > MAX_FILE_BYTES {
         return Err(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20));
     }
+    if is_patch(bytes) {
+        return Ok(Format::Patch);
+    }
     if bytes.contains(&0) {
         return Err(format!("it is binary or UTF-16, not plain text; {FORMATS}"));
     }
@@ -160,6 +172,7 @@ fn read_bytes(bytes: &[u8], all: &mut Contents) -> Result<Format, String> {
         Format::Charmap => charmap::read_source(text, all),
         Format::Tbl => charmap::read_table(text, all),
         Format::Retro => retro::read(text, all),
+        Format::Patch => Ok(()),
     }?;
     // People write character maps, and often leave the last line without an end.
     let is_by_hand = matches!(format, Format::Charmap | Format::Tbl);

@@ -214,6 +214,7 @@ from .game_pb2 import MemoryRange as MemoryRange
 from .game_pb2 import Variable as Variable
 from .game_pb2 import ImageOptions as ImageOptions
 from .game_pb2 import Capture as Capture
+from .game_pb2 import Colours as Colours
 from .game_pb2 import DescribeOptions as DescribeOptions
 from .game_pb2 import Description as Description
 from .game_pb2 import Menu as Menu

@@ -105,12 +105,14 @@ class ExportCheckpointResponse(_message.Message):
     def __init__(self, chunk: _Optional[bytes] = ...) -> None: ...
 
 class ImportCheckpointRequest(_message.Message):
-    __slots__ = ("request_id", "chunk")
+    __slots__ = ("request_id", "chunk", "rom_sha256")
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     CHUNK_FIELD_NUMBER: _ClassVar[int]
+    ROM_SHA256_FIELD_NUMBER: _ClassVar[int]
     request_id: str
     chunk: bytes
-    def __init__(self, request_id: _Optional[str] = ..., chunk: _Optional[bytes] = ...) -> None: ...
+    rom_sha256: str
+    def __init__(self, request_id: _Optional[str] = ..., chunk: _Optional[bytes] = ..., rom_sha256: _Optional[str] = ...) -> None: ...
 
 class ImportCheckpointResponse(_message.Message):
     __slots__ = ("checkpoint", "duplicate")

@@ -343,18 +343,28 @@ class ImageOptions(_message.Message):
     def __init__(self, format: _Optional[_Union[ImageFormat, str]] = ..., scale: _Optional[int] = ..., downscale: _Optional[int] = ...) -> None: ...
 
 class Capture(_message.Message):
-    __slots__ = ("sample_count", "image", "variables", "memory", "describe")
+    __slots__ = ("sample_count", "image", "variables", "memory", "describe", "colours")
     SAMPLE_COUNT_FIELD_NUMBER: _ClassVar[int]
     IMAGE_FIELD_NUMBER: _ClassVar[int]
     VARIABLES_FIELD_NUMBER: _ClassVar[int]
     MEMORY_FIELD_NUMBER: _ClassVar[int]
     DESCRIBE_FIELD_NUMBER: _ClassVar[int]
+    COLOURS_FIELD_NUMBER: _ClassVar[int]
     sample_count: int
     image: ImageOptions
     variables: _containers.RepeatedScalarFieldContainer[str]
     memory: _containers.RepeatedCompositeFieldContainer[MemoryRange]
     describe: DescribeOptions
-    def __init__(self, sample_count: _Optional[int] = ..., image: _Optional[_Union[ImageOptions, _Mapping]] = ..., variables: _Optional[_Iterable[str]] = ..., memory: _Optional[_Iterable[_Union[MemoryRange, _Mapping]]] = ..., describe: _Optional[_Union[DescribeOptions, _Mapping]] = ...) -> None: ...
+    colours: Colours
+    def __init__(self, sample_count: _Optional[int] = ..., image: _Optional[_Union[ImageOptions, _Mapping]] = ..., variables: _Optional[_Iterable[str]] = ..., memory: _Optional[_Iterable[_Union[MemoryRange, _Mapping]]] = ..., describe: _Optional[_Union[DescribeOptions, _Mapping]] = ..., colours: _Optional[_Union[Colours, _Mapping]] = ...) -> None: ...
+
+class Colours(_message.Message):
+    __slots__ = ("pyboy", "shades")
+    PYBOY_FIELD_NUMBER: _ClassVar[int]
+    SHADES_FIELD_NUMBER: _ClassVar[int]
+    pyboy: bool
+    shades: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, pyboy: bool = ..., shades: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class DescribeOptions(_message.Message):
     __slots__ = ("whole_map",)

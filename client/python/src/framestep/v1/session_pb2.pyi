@@ -119,7 +119,7 @@ class Session(_message.Message):
     def __init__(self, moment: _Optional[_Union[_game_pb2.Moment, _Mapping]] = ..., rom_sha256: _Optional[str] = ..., title: _Optional[str] = ..., model: _Optional[_Union[_game_pb2.Model, str]] = ..., labels: _Optional[_Mapping[str, str]] = ..., principal: _Optional[str] = ..., created_unix_ms: _Optional[int] = ..., ttl_ms: _Optional[int] = ..., expires_in_ms: _Optional[int] = ..., busy: bool = ..., game_seconds: _Optional[float] = ..., execution_seconds: _Optional[float] = ..., recording: _Optional[_Union[_recording_pb2.Recording, _Mapping]] = ..., symbol_files: _Optional[_Iterable[_Union[_file_pb2.SymbolFileSummary, _Mapping]]] = ..., watches: _Optional[_Iterable[_Union[_game_pb2.Watch, _Mapping]]] = ..., task: _Optional[_Union[_game_pb2.Task, _Mapping]] = ..., grants: _Optional[_Iterable[_Union[Grant, _Mapping]]] = ...) -> None: ...
 
 class SessionOptions(_message.Message):
-    __slots__ = ("ttl_ms", "labels", "wait_ms", "symbol_files", "watches", "recording", "task", "listen")
+    __slots__ = ("ttl_ms", "labels", "wait_ms", "symbol_files", "watches", "recording", "task", "listen", "freeze")
     class LabelsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -135,6 +135,7 @@ class SessionOptions(_message.Message):
     RECORDING_FIELD_NUMBER: _ClassVar[int]
     TASK_FIELD_NUMBER: _ClassVar[int]
     LISTEN_FIELD_NUMBER: _ClassVar[int]
+    FREEZE_FIELD_NUMBER: _ClassVar[int]
     ttl_ms: int
     labels: _containers.ScalarMap[str, str]
     wait_ms: int
@@ -143,7 +144,8 @@ class SessionOptions(_message.Message):
     recording: _recording_pb2.RecordingOptions
     task: _game_pb2.Task
     listen: bool
-    def __init__(self, ttl_ms: _Optional[int] = ..., labels: _Optional[_Mapping[str, str]] = ..., wait_ms: _Optional[int] = ..., symbol_files: _Optional[_Iterable[_Union[_file_pb2.SymbolFile, _Mapping]]] = ..., watches: _Optional[_Iterable[_Union[_game_pb2.Watch, _Mapping]]] = ..., recording: _Optional[_Union[_recording_pb2.RecordingOptions, _Mapping]] = ..., task: _Optional[_Union[_game_pb2.Task, _Mapping]] = ..., listen: bool = ...) -> None: ...
+    freeze: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, ttl_ms: _Optional[int] = ..., labels: _Optional[_Mapping[str, str]] = ..., wait_ms: _Optional[int] = ..., symbol_files: _Optional[_Iterable[_Union[_file_pb2.SymbolFile, _Mapping]]] = ..., watches: _Optional[_Iterable[_Union[_game_pb2.Watch, _Mapping]]] = ..., recording: _Optional[_Union[_recording_pb2.RecordingOptions, _Mapping]] = ..., task: _Optional[_Union[_game_pb2.Task, _Mapping]] = ..., listen: bool = ..., freeze: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class CreateSessionRequest(_message.Message):
     __slots__ = ("request_id", "rom_sha256", "model", "initial_frames", "save", "clock_seconds", "options", "ram_seed")

@@ -2,6 +2,7 @@
 
 use framestep_recording::{Archive, Part, Position, Replay, ReplayError};
 use framestep_session::{Action, Origin, complete};
+use framestep_symbols::is_patch;
 use framestep_types::Input;
 use framestep_web::{History, Move};
 
@@ -64,9 +65,7 @@ impl Stretch {
     pub fn add_to(&self, history: &mut History, until: u64) -> Result<(), ReplayError> {
         self.visit(until, |frame, action| match action {
             Action::Step { inputs } => history.inputs.extend(inputs),
-            Action::Poke { .. } | Action::Reboot | Action::Clock { .. } => {
-                history.changes.push(frame)
-            }
+            _ if action.is_change() => history.changes.push(frame),
             _ => {}
         })
     }
@@ -101,8 +100,11 @@ impl Stretch {
         frame: u64,
     ) -> Result<(Draft, Vec<String>), ReplayError> {
         let journal = self.archive.journal();
-        let has_start = journal.branch(self.branch)?.ranges(0).any(|entries| entries.start == 0);
+        let has_start = journal.branch(self.branch)?.ranges(0).any(|entries| entries.start == 0)
+            && self.archive.is_plain()?;
         let setup = home.as_ref().and_then(|home| home.setup.clone());
+        // The project has the ROM as it was before its patches.
+        let home = home.filter(|_| !game.files.iter().any(|file| is_patch(file.bytes())));
         let mut remarks = Vec::new();
         let draft = match (&journal.start().origin, setup) {
             (&Origin::PowerOn { save, clock_seconds }, _) if has_start => {

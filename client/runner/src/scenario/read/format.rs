@@ -56,7 +56,14 @@ pub struct File {
     /// Fills RAM at power-on with arbitrary bytes from this seed, as hardware does. Default: zeros.
     #[schemars(with = "Option<u64>")]
     pub ram_seed: Field<u64>,
-    /// A .fsstate checkpoint of this very ROM to start from.
+    /// IPS or BPS patches to apply to the ROM, in order.
+    #[schemars(with = "Option<Vec<String>>")]
+    pub patches: Field<Vec<String>>,
+    /// Values to hold for as long as the game runs: "VARIABLE=VALUE", or a GameShark code.
+    #[serde(default)]
+    #[schemars(with = "Vec<String>")]
+    pub freeze: Vec<Spanned<String>>,
+    /// A state of this very ROM to start from: a .fsstate checkpoint, PyBoy's, or one with a BESS block.
     #[schemars(with = "Option<String>")]
     pub state: Field<String>,
     /// It runs once on each. Default: the set-up's, or what the cartridge asks for.

@@ -10,7 +10,7 @@ use framestep_client::{Error, Reason, Rom, SymbolFile, v1};
 use framestep_gameboy::{Boot, Machine};
 use framestep_toolkit::{
     files::{self, extension},
-    game::{cartridge, read_save, require_symbols_beside},
+    game::{cartridge, patch, read_save, require_symbols_beside},
 };
 
 use crate::scenario::model::Game;
@@ -33,7 +33,7 @@ pub fn names_scenes(path: &Path) -> bool {
 
 #[derive(Default)]
 pub struct Games {
-    loaded: HashMap<Build, Arc<Game>>,
+    loaded: HashMap<(Build, Vec<PathBuf>), Arc<Game>>,
     pub warnings: Vec<String>,
 }
 
@@ -45,15 +45,26 @@ pub struct LoadError {
 
 impl Games {
     pub fn load(&mut self, build: &Build) -> Result<Arc<Game>, LoadError> {
-        if let Some(game) = self.loaded.get(build) {
+        self.load_patched(build, Vec::new())
+    }
+
+    pub(super) fn load_patched(
+        &mut self,
+        build: &Build,
+        patches: Vec<PathBuf>,
+    ) -> Result<Arc<Game>, LoadError> {
+        let key = (build.clone(), patches);
+        if let Some(game) = self.loaded.get(&key) {
             return Ok(game.clone());
         }
         let in_rom = |message| LoadError { message, in_symbols: false };
         let in_symbols = |message| LoadError { message, in_symbols: true };
-        let rom = Rom::read(&build.rom).map_err(|error| in_rom(error.to_string()))?;
+        let patched = Rom::read(&build.rom).and_then(|rom| patch(rom, &key.1));
+        let (rom, patches) = patched.map_err(|error| in_rom(error.to_string()))?;
         let cartridge =
             cartridge(&rom).map_err(|error| in_rom(format!("{}: {error}", build.rom.display())))?;
-        let files = symbol_files(build, &mut self.warnings).map_err(in_symbols)?;
+        let mut files = symbol_files(build, &mut self.warnings).map_err(in_symbols)?;
+        files.extend(patches);
         let symbols =
             SymbolFile::parse_all(&files).map_err(|error| in_symbols(error.to_string()))?;
         let game = Arc::new(Game {
@@ -68,7 +79,7 @@ impl Games {
             self.warnings
                 .extend(file.warnings.iter().map(|warning| format!("{}: {warning}", file.name)));
         }
-        Ok(self.loaded.entry(build.clone()).or_insert(game).clone())
+        Ok(self.loaded.entry(key).or_insert(game).clone())
     }
 }
 

@@ -12,14 +12,12 @@ use std::{
     sync::Arc,
 };
 
-use framestep_client::{
-    read_limited,
-    v1::{self, recording_options::LagRule},
-};
+use framestep_client::v1::{self, recording_options::LagRule};
 
+use framestep_gameboy::{Boot, Machine};
 use framestep_monitor::{MonitorConfig, Trigger, WatchSpec};
-use framestep_session::{MAX_STATE_BYTES, Saved, State};
-use framestep_toolkit::sources::Sources;
+use framestep_session::{CommandError, Saved, State, freeze};
+use framestep_toolkit::{game::read_state, sources::Sources};
 use framestep_types::Model;
 use toml::{Spanned, Value};
 
@@ -145,6 +143,7 @@ impl Reader {
             let message = format!("there may be {} watches at most", MonitorConfig::MAX_WATCHES);
             self.mistakes.push(*source.problem(last, message));
         }
+        let freeze = self.note_all(file.freeze.iter().map(|value| frozen(&reader, value)));
         let listen = file.listen.unwrap_or(setup.as_ref().is_some_and(|setup| setup.listen));
         let mut shown = self.note_all(file.show.iter().map(|name| known_name(&reader, name)));
         shown.extend(steps.iter().flat_map(named_variables));
@@ -163,6 +162,7 @@ impl Reader {
             start,
             watches,
             listen,
+            freeze,
             shown,
             steps,
             budget,
@@ -190,9 +190,11 @@ impl Reader {
         })?;
         let written = file.symbols.iter().flat_map(Spanned::get_ref);
         let named = written.map(|path| source.resolve(path.get_ref()));
+        let patches = file.patches.iter().flat_map(Spanned::get_ref);
+        let patches = patches.map(|path| source.resolve(path)).collect();
         let Some(other) = &self.build else {
             let build = Build { rom: source.resolve(rom.get_ref()), symbols: named.collect() };
-            return self.games.load(&build).map_err(|error| match &file.symbols {
+            return self.games.load_patched(&build, patches).map_err(|error| match &file.symbols {
                 Some(symbols) if error.in_symbols => source.problem(symbols, error.message),
                 _ => source.problem(rom, error.message),
             });
@@ -200,7 +202,7 @@ impl Reader {
         let mut symbols = other.symbols.clone();
         symbols.extend(named.filter(|path| game::names_scenes(path)));
         self.games
-            .load(&Build { rom: other.rom.clone(), symbols })
+            .load_patched(&Build { rom: other.rom.clone(), symbols }, patches)
             .map_err(|error| Place::default().problem(error.message))
     }
 }
@@ -215,6 +217,7 @@ fn check_nothing_beside_setup(source: &Source, file: &File) -> Checked<()> {
         .chain(file.symbols.iter().map(Spanned::span))
         .chain(file.clock.iter().map(Spanned::span))
         .chain(file.ram_seed.iter().map(Spanned::span))
+        .chain(file.patches.iter().map(Spanned::span))
         .next()
     {
         Some(span) => Err(source
@@ -235,8 +238,7 @@ fn start(reader: &StepReader, file: &File) -> Checked<Start> {
         if let Some(seed) = &file.ram_seed {
             return Err(source.problem(seed, "a state holds its own RAM; leave `ram_seed` out"));
         }
-        let bytes =
-            read_limited(&source.resolve(path.get_ref()), "a checkpoint", MAX_STATE_BYTES as u64);
+        let bytes = read_state(&source.resolve(path.get_ref()), &game.rom);
         let saved =
             Saved::load(bytes.map_err(|error| source.problem(path, error))?, &game.cartridge);
         return Ok(Start::State(saved.map_err(|error| source.problem(path, error))?.file));
@@ -248,6 +250,19 @@ fn start(reader: &StepReader, file: &File) -> Checked<Start> {
     let save = file.save.as_ref().map(read_save).transpose()?;
     let ram_seed = file.ram_seed.as_ref().map(|seed| *seed.get_ref());
     Ok(Start::PowerOn { save, clock_seconds, ram_seed })
+}
+
+fn frozen(StepReader { source, game }: &StepReader, value: &Spanned<String>) -> Checked<String> {
+    let check = || -> Result<(), CommandError> {
+        let boot = Boot::fresh(game.cartridge.info().default_model());
+        let mut machine = Machine::new(game.cartridge.clone(), boot)?;
+        Ok(machine.edit(&freeze(
+            std::slice::from_ref(value.get_ref()),
+            &game.symbols,
+            &machine,
+        )?)?)
+    };
+    check().map(|()| value.get_ref().clone()).map_err(|error| source.problem(value, error))
 }
 
 /// The model of the state, if that is where it all starts.

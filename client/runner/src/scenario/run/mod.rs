@@ -249,6 +249,7 @@ impl<'a> Runner<'a> {
             labels,
             watches: scenario.watches.clone(),
             listen: scenario.listen,
+            freeze: scenario.freeze.clone(),
             recording: Some(recording),
             ..Default::default()
         })
