@@ -1,6 +1,6 @@
-# Builds framestep and framestepd for a tag such as v0.1.0, and attaches them to its release.
-# actionlint checks this file. It is otherwise untried: it has not run on GitHub, and the programs
-# have been built and tested on Linux x86-64 only.
+# Builds framestep, framestepd and the Python wheel for a tag such as v0.1.0, and attaches them to its
+# release. actionlint checks this file. It is otherwise untried: it has not run on GitHub, and the
+# programs and the wheel have been built and tested on Linux x86-64 only.
 name: Release
 
 on:
@@ -70,9 +70,52 @@ jobs:
           path: dist/*
           if-no-files-found: error
 
+  wheel:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          # The wheel needs no newer glibc than this system's, 2.31.
+          - { os: ubuntu-24.04, container: "python:3.11-bullseye" }
+          - { os: ubuntu-24.04-arm, container: "python:3.11-bullseye" }
+          # Untried.
+          - { os: macos-latest }
+          - { os: windows-latest }
+    runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - name: Install rustup and auditwheel, which the container lacks
+        if: matrix.container
+        run: |
+          curl --fail --silent --show-error https://sh.rustup.rs | sh -s -- -y --profile minimal
+          echo "$HOME/.cargo/bin" >> "$GITHUB_PATH"
+          python -m pip install auditwheel patchelf
+      - uses: actions/setup-python@v6
+        if: ${{ !matrix.container }}
+        with:
+          python-version: "3.11"
+      - name: Build
+        run: |
+          python -m pip wheel --no-deps --wheel-dir built ./client/python
+          if [ "$RUNNER_OS" = Linux ]; then auditwheel repair --wheel-dir dist built/*.whl; else mv built dist; fi
+      - name: Play the demo with the installed wheel
+        if: runner.os != 'Windows'
+        run: |
+          python -m pip install dist/*.whl
+          python client/python/tests/installed.py crates/demo/builds/healthy.gb
+      - uses: actions/upload-artifact@v7
+        with:
+          name: wheel-${{ matrix.os }}
+          path: dist/*
+          if-no-files-found: error
+
   publish:
     if: github.ref_type == 'tag'
-    needs: build
+    needs: [build, wheel]
     runs-on: ubuntu-latest
     permissions:
       contents: write

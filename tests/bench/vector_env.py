@@ -1,6 +1,6 @@
-"""Agent steps per second: Framestep's vector environment against PyBoy in Gymnasium's own two.
+"""Agent steps per second: Framestep's vector environment against three arrangements of PyBoy.
 
-All three hold the same number of copies, play the same actions from the same point of each game
+All hold the same number of copies, play the same actions from one state that PyBoy saved,
 and return the same observation, taking turns on all cores. An action is 24 frames: the d-pad is
 held throughout and other buttons for the first 8. Needs PyBoy, and a system that can fork.
 """
@@ -13,6 +13,7 @@ import random
 import statistics
 import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, closing
 from functools import partial
@@ -33,6 +34,7 @@ from framestep.gym import GameBoyVectorEnv  # noqa: E402
 
 WARM_UP_STEPS = 100
 ROUNDS = 3
+PYBOYS, OURS = ("sync", "async", "chunked"), ("daemon", "framestep")
 SHAPES = {"rgb": (144, 160, 3), "grey": (72, 80)}
 
 Buttons = frozenset[str]
@@ -60,6 +62,41 @@ class PyBoyEnv(gymnasium.Env[Any, Any]):
     def step(self, action: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         self._player.play([self._actions[action]], every_frame=False)
         return self._observe(), 0.0, False, False, {}
+
+
+class Chunked(VectorEnv[Any, Any, Any]):
+    """One process to a core, each with its share of the copies. PyBoy is fastest so."""
+
+    def __init__(self, make: Callable[[], PyBoyEnv], count: int) -> None:
+        self._cores = os.cpu_count() or 1
+        self._shares = AsyncVectorEnv(
+            [partial(Share, make, count // self._cores)] * self._cores, context="fork"
+        )
+
+    def reset(self, **_: Any) -> Any:
+        return self._shares.reset()
+
+    def step(self, actions: Any) -> Any:
+        screens = self._shares.step(actions.reshape(self._cores, -1))[0]
+        return (screens.reshape(-1, *screens.shape[2:]),)
+
+    def close_extras(self, **_: Any) -> None:
+        self._shares.close()
+
+
+class Share(gymnasium.Env[Any, Any]):
+    def __init__(self, make: Callable[[], PyBoyEnv], count: int) -> None:
+        self._envs = SyncVectorEnv([make] * count, copy=False)
+        self.observation_space, self.action_space = (
+            self._envs.observation_space,
+            self._envs.action_space,
+        )
+
+    def reset(self, **_: Any) -> tuple[Any, dict[str, Any]]:
+        return self._envs.reset()
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        return self._envs.step(action)[0], 0.0, False, False, {}
 
 
 def read_script(path: Path | None) -> list[Buttons]:
@@ -96,18 +133,21 @@ def contenders(
 
     # Each worker inherits its own copy of the warmed emulator. They fork before gRPC starts.
     inherited = partial(PyBoyEnv, warmed, actions, options.observation)
+    ours = partial(
+        GameBoyVectorEnv,
+        rom.read_bytes(),
+        options.envs,
+        actions=[inputs(action) for action in actions],
+        checkpoint=state.getvalue(),
+        observation=options.observation,
+        downscale=144 // SHAPES[options.observation][0],
+    )
     return {
         "async": AsyncVectorEnv([inherited] * options.envs, context="fork"),
         "sync": SyncVectorEnv([loaded] * options.envs),
-        "framestep": GameBoyVectorEnv(
-            rom.read_bytes(),
-            options.envs,
-            actions=[inputs(action) for action in actions],
-            start=" ".join(map(inputs, warm_up)),
-            initial_frames=0,
-            observation=options.observation,
-            downscale=144 // SHAPES[options.observation][0],
-        ),
+        "chunked": Chunked(loaded, options.envs),
+        "daemon": ours(),
+        "framestep": ours(in_process=True),
     }
 
 
@@ -164,16 +204,19 @@ def main() -> None:
 
     shape = "x".join(map(str, SHAPES[options.observation]))
     print(f"Agent steps per second, {options.envs} copies, {shape}, {os.cpu_count()} cores\n")
-    print("| Game | PyBoy, sync | PyBoy, async | Framestep | Ratio |")
-    print("| --- | ---: | ---: | ---: | ---: |")
+    print("| Game | PyBoy, sync | async | chunked | Daemon | In process | Ratio | In process |")
+    print("| --- " + "| ---: " * 7 + "|")
     ratios = []
     for rom in roms:
         with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as fresh_process:
             rate = fresh_process.submit(measure, rom, options).result()
-        ratios.append(rate["framestep"] / max(rate["sync"], rate["async"]))
-        figures = " | ".join(f"{rate[name]:,.0f}" for name in ("sync", "async", "framestep"))
-        print(f"| {rom.stem} | {figures} | {ratios[-1]:.2f} |", flush=True)
-    print(f"| Geometric mean | | | | {statistics.geometric_mean(ratios):.2f} |")
+        best = max(rate[name] for name in PYBOYS)
+        ratios.append([rate[name] / best for name in OURS])
+        figures = [f"{rate[name]:,.0f}" for name in (*PYBOYS, *OURS)]
+        figures += [f"{ratio:.2f}" for ratio in ratios[-1]]
+        print(f"| {rom.stem} | {' | '.join(figures)} |", flush=True)
+    means = (f"{statistics.geometric_mean(each):.2f}" for each in zip(*ratios, strict=True))
+    print(f"| Geometric mean | | | | | | {' | '.join(means)} |")
 
 
 if __name__ == "__main__":

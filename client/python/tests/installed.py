@@ -8,6 +8,7 @@ from pathlib import Path
 
 import framestep
 from framestep.gym import GameBoyVectorEnv
+from framestep.pyboy import PyBoy
 
 
 async def lives(rom: str) -> object:
@@ -29,7 +30,16 @@ def main(rom: str) -> None:
     envs.client.export_recording(envs.sessions[0].stop_recording(), "run.fsrec", with_rom=True)
     envs.close()
 
-    subprocess.run([Path(sys.executable).with_name("framestep"), "verify", "run.fsrec"], check=True)
+    with PyBoy(rom, record="local.fsrec") as pyboy:
+        pyboy.tick(200)
+        assert pyboy.screen.ndarray.std() > 0
+    local = GameBoyVectorEnv(rom, 2, actions=["none", "right"], start="start:9", in_process=True)
+    local.reset(seed=0)
+    assert (local.step([0, 1])[0] == screens).all()
+
+    program = Path(sys.executable).with_name("framestep")
+    for archive in "run.fsrec", "local.fsrec":
+        subprocess.run([program, "verify", archive, "--rom", rom], check=True)
 
 
 if __name__ == "__main__":

@@ -59,6 +59,16 @@ def address_of(name: str) -> int:
     return next(int(words[2], 16) for words in symbols if words[:2] == ["DEF", f"_{name}"])
 
 
+def command(*words: object) -> Any:
+    """What `framestep` says in JSON."""
+    line = [str(word) for word in (find_program("framestep"), *words, "--json")]
+    return json.loads(subprocess.check_output(line))
+
+
+def ips(offset: int, data: bytes) -> bytes:
+    return b"PATCH" + offset.to_bytes(3) + len(data).to_bytes(2) + data + b"EOF"
+
+
 class Daemon:
     """A `framestepd` with auth off that can be stopped and started again at one address."""
 

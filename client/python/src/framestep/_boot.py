@@ -14,6 +14,7 @@ from ._errors import RefusedError
 from ._files import Rom, Source, SymbolFile, left_out
 from ._fleet import is_full, place, reserved
 from ._options import takes
+from ._requests import listed
 from ._saves import SavedGame
 from ._words import to_wire
 
@@ -35,6 +36,8 @@ class SetupOptions(TypedDict, total=False):
     watches: Iterable[v1.Watch]
     listen: bool
     """In a GB Studio game, make the events `said` and `scene_changed`."""
+    freeze: str | Iterable[str]
+    """Values to hold for as long as the game runs: `"lives=3"`, or a GameShark code."""
     record: bool | v1.RecordingOptions
     task: v1.Task | None
     request_id: str
@@ -75,6 +78,7 @@ class Setup:
         labels: Mapping[str, str] | None = None,
         watches: Iterable[v1.Watch] = (),
         listen: bool = False,
+        freeze: str | Iterable[str] = (),
         record: bool | v1.RecordingOptions = False,
         task: v1.Task | None = None,
         request_id: str = "",
@@ -87,6 +91,7 @@ class Setup:
             labels=labels,
             watches=watches,
             listen=listen,
+            freeze=listed(freeze),
             recording=v1.RecordingOptions() if record is True else record or None,
             task=task,
         )
@@ -118,6 +123,7 @@ class Boot:
     ) -> None:
         self._rom = Rom.of(rom)
         self._setup = Setup(**setup)
+        self._setup.symbols += self._rom.patches
         # Nobody asked for these, so one that is unreadable is only a warning.
         self._found = list(self._rom.symbols)
         saved = SavedGame(save, clock_seconds, rtc_file)

@@ -228,10 +228,18 @@ class AsyncClient:
         request = v1.ExportCheckpointRequest(checkpoint_id=checkpoint_id(checkpoint))
         return await self._caller.download(request, v1.ExportCheckpointResponse, to)
 
-    async def import_checkpoint(self, file: Source) -> v1.Checkpoint:
-        """In a fleet, choose the node of the session that will restore it with `on_node`."""
-        head = v1.ImportCheckpointRequest(request_id=random_key())
-        reply = await self._import(head, v1.ImportCheckpointResponse, file, "a checkpoint")
+    async def import_checkpoint(
+        self, file: Source, rom: Rom | Source | None = None
+    ) -> v1.Checkpoint:
+        """`rom` is uploaded too. A PyBoy state needs it, as does one with a BESS block.
+
+        In a fleet, choose the node of the session that will restore it with `on_node`.
+        """
+        node, head = self, v1.ImportCheckpointRequest(request_id=random_key())
+        if rom is not None:
+            node = self.on_node((await _fleet.place(self._caller)).node)
+            head.rom_sha256 = (await node.upload_rom(rom)).sha256
+        reply = await node._import(head, v1.ImportCheckpointResponse, file, "a checkpoint")
         return reply.checkpoint
 
     async def _import(self, head: Message, reply: type[M], file: Source, what: str) -> M:

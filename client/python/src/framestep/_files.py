@@ -7,7 +7,7 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, BinaryIO, Generic, Self, TypeVar
@@ -37,6 +37,11 @@ SYMBOL_NAMES = (
 
 def path_of(source: Source) -> Path | None:
     return Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
+
+
+def one_or_more(given: Source | Iterable[Source]) -> list[Source]:
+    is_one = isinstance(given, str | bytes | bytearray | memoryview | os.PathLike)
+    return [given] if is_one else list(given)  # type: ignore[arg-type, list-item]
 
 
 def check_size(size: int, name: object, what: str, limit: int) -> None:
@@ -83,15 +88,19 @@ class SymbolFile:
 class Rom:
     """A ROM or a zip that holds one, read and hashed once, with the symbol files beside it.
 
-    A battery save beside it is never read.
+    A battery save beside it is never read. `patches` are IPS or BPS files, applied in order.
     """
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, patches: Source | Iterable[Source] = ()) -> None:
         path = path_of(source)
         self.data = read_limited(source, "a ROM, even zipped", MAX_ZIP_BYTES)
         if self.data.startswith(b"PK\x03\x04"):
             self.data = unzip(self.data, path or "the zip")
         check_size(len(self.data), path, "a ROM", MAX_ROM_BYTES)
+        self.patches: list[SymbolFile] = []
+        """They go with the symbol files, so that recordings keep them."""
+        for patch in one_or_more(patches):
+            self._patch(SymbolFile(patch, "" if path_of(patch) else "patch"))
         self.sha256 = hashlib.sha256(self.data).hexdigest()
         self.symbols: list[SymbolFile] = []
         self.warnings: list[str] = []
@@ -101,6 +110,15 @@ class Rom:
     @classmethod
     def of(cls, source: Self | Source) -> "Rom":
         return source if isinstance(source, Rom) else cls(source)
+
+    def _patch(self, patch: SymbolFile) -> None:
+        from ._native import apply_patch
+
+        try:
+            self.data = apply_patch(self.data, patch.data)
+        except InvalidError as error:
+            raise InvalidError(f"{patch.name}: {error}", error.reason) from None
+        self.patches.append(patch)
 
     def _read_symbols_beside(self, rom: Path) -> None:
         for path in symbols_beside(rom):

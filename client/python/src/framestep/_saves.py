@@ -51,7 +51,10 @@ def rtc_beside(save: Source | None) -> Path | None:
 def read_rtc(file: FilePath) -> int:
     """What the clock read when the file was written, in seconds from day 0."""
     path = Path(file).expanduser()
-    data = read_limited(path, "a clock file", MAX_RTC_BYTES)
+    return parse_rtc(read_limited(path, "a clock file", MAX_RTC_BYTES), path.stat().st_mtime, path)
+
+
+def parse_rtc(data: bytes, written: float, path: object) -> int:
     fields = struct.unpack(RTC_FORMS[len(data)], data) if len(data) in RTC_FORMS else None
     if not fields or not 0 <= fields[0] < 1e10 or max(fields[1:3]) > 1:
         cause = f"these {len(data)} bytes are not PyBoy's clock file"
@@ -62,7 +65,7 @@ def read_rtc(file: FilePath) -> int:
         seconds = int(second + 60 * minute + 3_600 * hour + DAY * (day % 512))
     else:
         # The older forms have no registers, so only the file's date says how long the clock ran.
-        seconds = max(int(path.stat().st_mtime - zero), 0)
+        seconds = max(int(written - zero), 0)
     if halted:
         cause = "the game had halted this clock, and only a running one loads"
         raise InvalidError(f"{path}: {cause}; start it at {seconds} seconds", "INVALID_SAVE")

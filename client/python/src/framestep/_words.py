@@ -69,3 +69,14 @@ def inputs_after(inputs: Iterable[v1.Input], skip: int) -> list[v1.Input]:
             rest.append(v1.Input(buttons=each.buttons, frames=each.frames - skip))
         skip = max(skip - each.frames, 0)
     return rest
+
+
+def inputs_text(inputs: Iterable[v1.Input], frames: int | None = None) -> str:
+    """As `parse_inputs` reads them. With `frames`, only the first so many."""
+    words = []
+    for each in inputs:
+        length = each.frames if frames is None else min(each.frames, frames)
+        frames = None if frames is None else frames - length
+        held = "+".join(to_word(v1.Button, button) for button in each.buttons) or "none"
+        words += [f"{held}:{length}"] * (length > 0)
+    return " ".join(words)

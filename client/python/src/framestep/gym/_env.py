@@ -7,12 +7,12 @@ from gymnasium.error import ResetNeeded
 from .._blocking import Client, Session
 from .._files import Rom, Source
 from .._options import refuse_unknown
-from .._results import Pixels
-from ._episodes import Episodes
-from ._rules import EnvOptions, Rules
+from ._episodes import Episodes, chosen_start
+from ._options import EnvOptions
+from ._rules import Rules
 
 
-class GameBoyEnv(gymnasium.Env[Pixels, Any]):
+class GameBoyEnv(gymnasium.Env[Any, Any]):
     """One game. It connects at the first `reset`, and pickles at any time, without its episode."""
 
     metadata = {"render_modes": ["rgb_array"]}  # noqa: RUF012
@@ -27,35 +27,44 @@ class GameBoyEnv(gymnasium.Env[Pixels, Any]):
     @property
     def client(self) -> Client:
         """The owner of `session`."""
-        return self._episodes.client
+        return self._episodes.remote.client
 
     @property
     def session(self) -> Session:
-        """For what Gymnasium has no word for, such as recording."""
-        return self._episodes.sessions[0]
+        """On a daemon, for what Gymnasium has no word for."""
+        return self._episodes.remote.sessions[0]
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Pixels, dict[str, Any]]:
-        """`options["checkpoint"]` begins this episode at a `.fsstate` file or a `v1.Checkpoint`."""
+    ) -> tuple[Any, dict[str, Any]]:
+        """`options["checkpoint"]` begins this episode at a state's file or a `v1.Checkpoint`.
+
+        `options["start"]` picks one of the environment's own checkpoints by its number.
+        """
         options = options or {}
-        refuse_unknown(options, ["checkpoint"])
-        start = options.get("checkpoint")
+        refuse_unknown(options, ["checkpoint", "start"])
+        start = chosen_start(options.get("checkpoint"), options.get("start"))
         super().reset(seed=seed)
         self._episodes.connect()
-        self._episodes.advance({}, {0: self.np_random}, None if start is None else {0: start})
+        self._episodes.advance([self.np_random], {}, [0], None if start is None else {0: start})
         return self._episodes.observation(0), self._episodes.info(0)
 
-    def step(self, action: SupportsIndex) -> tuple[Pixels, float, bool, bool, dict[str, Any]]:
+    def step(self, action: SupportsIndex) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         episodes = self._episodes
         if episodes.seen and episodes.seen[0].done:
             raise ResetNeeded("the episode has ended; call reset()")
-        reward, terminated, truncated = episodes.advance({0: operator.index(action)}, {})[0]
+        reward, terminated, truncated = episodes.advance(
+            [self.np_random], {0: operator.index(action)}
+        )[0]
         return episodes.observation(0), reward, terminated, truncated, episodes.info(0)
 
     def render(self) -> Any:
         """The whole screen in colour, whatever the observation is."""
-        return self._episodes.render(0) if self.render_mode else None
+        return self._episodes.consoles.render(0) if self.render_mode else None
+
+    def save_state(self) -> bytes:
+        """A `.fsstate` file of where the game stands, for `reset` or for a daemon to import."""
+        return self._episodes.consoles.save_state(0)
 
     def close(self) -> None:
         self._episodes.close()

@@ -3,68 +3,29 @@
 import operator
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Literal, TypedDict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
 import cloudpickle
-import numpy as np
 from gymnasium import spaces
 
 from .. import v1
 from .._boot import BootOptions, Model, Symbols, symbol_files
 from .._config import Config, FilePath
 from .._errors import InvalidError
-from .._files import MAX_ZIP_BYTES, Rom, Source, read_limited
+from .._files import MAX_ZIP_BYTES, Rom, Source, left_out, one_or_more, read_limited
 from .._memory import Range
 from .._options import takes
-from .._requests import capture
-from .._results import Observation
+from .._requests import capture, listed
 from .._saves import SavedGame
 from .._words import Inputs, parse_inputs
+from ._observations import Layout
+from ._options import DEFAULT_ACTIONS, Done, EnvOptions, Episode, Kind, Reward, require
 
-DEFAULT_ACTIONS = ("none", "up", "down", "left", "right", "a", "b", "start", "select")
+if TYPE_CHECKING:
+    from .._native import Game
+
 FRAMES_PER_SECOND = 4_194_304 / 70_224
-
-Kind = Literal["rgb", "grey", "memory"]
-Reward = Callable[[Observation, Observation], float]
-Done = Callable[[Observation], bool]
-
-
-class EnvOptions(TypedDict, total=False):
-    """The settings of both environments."""
-
-    actions: Sequence[str]
-    """Each a set of buttons, as in `right+a`, or whole inputs, as in `right+a:8 right:16`."""
-    frames: int
-    """The length of an action that is a set of buttons. 24 unless set."""
-    hold: int | None
-    """For how many of those frames the buttons are down. Unset: all."""
-    observation: Kind
-    downscale: int
-    variables: str | Iterable[str]
-    """Read with each step, for `reward`, `done` and the info."""
-    memory: Range | Iterable[Range]
-    score: str
-    """An expression. Its change is the reward unless `reward` is given."""
-    reward: str | Reward
-    """An expression summed over a step's frames, or a function of before and after the step."""
-    done: str | Done
-    max_episode_steps: int | None
-    start: Inputs
-    """Played once; every episode begins where it ends."""
-    checkpoint: Source | None
-    """A `.fsstate` file to begin from, in place of booting."""
-    idle_frames: int
-    """A reset waits 0 to this many frames, as its seed decides."""
-    symbols: Symbols
-    model: Model | None
-    initial_frames: int | None
-    save: Source | None
-    clock_seconds: int | None
-    rtc_file: FilePath | None
-    ram_seed: int | None
-    daemon: Config | str | None
-    """Unset: the one at `FRAMESTEP_ADDR`, or else a private one that a process's envs share."""
-    render_mode: str | None
 
 
 class Rules:
@@ -78,8 +39,14 @@ class Rules:
         actions: Sequence[str] = DEFAULT_ACTIONS,
         frames: int = 24,
         hold: int | None = None,
-        observation: Kind = "rgb",
+        sticky_actions: float = 0,
+        observation: Kind | Sequence[Kind] = "rgb",
         downscale: int = 1,
+        palette: Literal["pyboy"] | Sequence[int] | None = None,
+        frame_stack: int = 1,
+        channel_axis: Literal["first", "last"] | None = None,
+        info: Iterable[Literal["memory", "events"]] = (),
+        watches: Iterable[v1.Watch] = (),
         variables: str | Iterable[str] = (),
         memory: Range | Iterable[Range] = (),
         score: str = "",
@@ -87,7 +54,7 @@ class Rules:
         done: str | Done = "",
         max_episode_steps: int | None = None,
         start: Inputs = "",
-        checkpoint: Source | None = None,
+        checkpoint: Source | Sequence[Source] | None = None,
         idle_frames: int = 0,
         symbols: Symbols = (),
         model: Model | None = None,
@@ -96,6 +63,12 @@ class Rules:
         clock_seconds: int | None = None,
         rtc_file: FilePath | None = None,
         ram_seed: int | None = None,
+        patches: Source | Iterable[Source] = (),
+        freeze: str | Iterable[str] = (),
+        record_to: FilePath | None = None,
+        record_when: Callable[[Episode], bool] | None = None,
+        in_process: bool = False,
+        threads: int | None = None,
         daemon: Config | str | None = None,
         render_mode: str | None = None,
     ) -> None:
@@ -111,12 +84,13 @@ class Rules:
             checkpoint is None or all(option is None for option in of_power_on),
             "a checkpoint has its own model, initial_frames, save, clock_seconds and ram_seed",
         )
-        require(
-            observation in ("rgb", "grey", "gray", "memory"),
-            f'unknown observation {observation!r}; use "rgb", "grey" or "memory"',
-        )
+        require(0 <= sticky_actions <= 1, f"sticky_actions is {sticky_actions}; use 0 to 1")
+        require(not (in_process and daemon), "give a daemon, or in_process=True, and not both")
+        require(threads is None or threads > 0, f"threads is {threads}; use 1 or more")
+        require(record_when is None or record_to is not None, "record_when needs record_to")
+        require(not (patches and isinstance(rom, Rom)), "give the patches to Rom()")
 
-        self.rom = Rom.of(rom)
+        self.rom = rom if isinstance(rom, Rom) else Rom(rom, patches)
         self.symbols = symbol_files(symbols)
         saved = SavedGame(save, clock_seconds, rtc_file)
         for warning in saved.warnings:
@@ -128,22 +102,19 @@ class Rules:
             "clock_seconds": saved.clock_seconds,
             "ram_seed": ram_seed,
         }
-        self.checkpoint = None if checkpoint is None else read_checkpoint(checkpoint)
+        self.freeze = listed(freeze)
+        files = [] if checkpoint is None else one_or_more(checkpoint)
+        require(checkpoint is None or bool(files), "the list of checkpoints is empty")
+        self.checkpoints = [read_checkpoint(file) for file in files]
         self.start = parse_inputs(start)
         self.actions = [action_inputs(action, hold, frames) for action in actions]
-        self.observes_memory = observation == "memory"
-        self.capture = capture(
-            image=None if observation == "memory" else observation,
-            downscale=1 if self.observes_memory else downscale,
-            variables=variables,
-            memory=memory,
-        )
-        self.shape: tuple[int, ...] = (144 // downscale, 160 // downscale)
-        if observation == "rgb":
-            self.shape += (3,)
-        elif self.observes_memory:
-            self.shape = (sum(wanted.length for wanted in self.capture.memory),)
-            require(self.shape != (0,), 'observation="memory" needs ranges in `memory`')
+        self.sticky_actions = sticky_actions
+        self.watches = list(watches)
+        self.capture = capture(variables=variables, memory=memory)
+        self.layout = Layout(observation, self.capture, downscale, frame_stack, channel_axis, info)
+        if picture := self.layout.picture:
+            self.capture.MergeFrom(capture(image=picture, downscale=downscale))
+        self.capture.colours.MergeFrom(colours(palette))
         task = v1.Task(
             score=score,
             reward=reward if isinstance(reward, str) else "",
@@ -151,9 +122,13 @@ class Rules:
         )
         self.task = task if task.ByteSize() else None
         self.functions = Functions(
-            None if isinstance(reward, str) else reward, None if isinstance(done, str) else done
+            None if isinstance(reward, str) else reward,
+            None if isinstance(done, str) else done,
+            record_when,
         )
-        self.has_score = bool(score)
+        self.record_to = None if record_to is None else Path(record_to).expanduser().absolute()
+        self.in_process, self.threads = in_process, threads
+        self.has_score, self.has_variables = bool(score), bool(self.capture.variables)
         self.max_episode_steps = max_episode_steps
         self.idle_frames = operator.index(idle_frames)
         self.daemon = daemon
@@ -164,45 +139,60 @@ class Rules:
         }
 
     def spaces(self) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
-        return spaces.Box(0, 255, self.shape, np.uint8), spaces.Discrete(len(self.actions))
+        return self.layout.space(), spaces.Discrete(len(self.actions))
 
-    def observed(self, seen: Observation) -> bytes:
-        """The bytes of the observation."""
-        if self.observes_memory:
-            return b"".join(seen.captured.memory)
-        samples = seen.captured.samples
-        return samples[0].image if samples else seen.screen.sample.image
+    def expressions(self) -> tuple[str, str, str] | None:
+        return None if self.task is None else (self.task.score, self.task.reward, self.task.done)
 
-    def info(self, seen: Observation) -> dict[str, Any]:
-        info: dict[str, Any] = {"frame": seen.frame}
-        if self.has_score:
-            info["score"] = seen.score
-        if seen.captured.variables:
-            info["variables"] = dict(seen.variables)
-        return info
+    def game(self) -> "Game":
+        """For what is done in this process. An unreadable file beside the ROM is left out."""
+        from .._native import Game
+
+        def load(found: bool) -> Game:
+            files = (*self.symbols, *self.rom.patches, *(self.rom.symbols if found else ()))
+            return Game(
+                self.rom.data, list({it.sha256: (it.name, it.data) for it in files}.values())
+            )
+
+        try:
+            return load(found=True)
+        except InvalidError as error:
+            game = load(found=False)
+            warnings.warn(left_out(error), stacklevel=1)
+            return game
 
 
 class Functions:
-    """The caller's reward and done. They pickle even when they are lambdas."""
+    """The caller's own. They pickle even when they are lambdas."""
 
-    def __init__(self, reward: Reward | None, done: Done | None) -> None:
-        self.reward = reward
-        self.done = done
+    def __init__(
+        self,
+        reward: Reward | None,
+        done: Done | None,
+        record_when: Callable[[Episode], bool] | None,
+    ) -> None:
+        self.reward, self.done, self.record_when = reward, done, record_when
 
     def __getstate__(self) -> bytes:
-        return bytes(cloudpickle.dumps((self.reward, self.done)))
+        return bytes(cloudpickle.dumps(vars(self)))
 
     def __setstate__(self, state: bytes) -> None:
-        self.reward, self.done = cloudpickle.loads(state)
+        vars(self).update(cloudpickle.loads(state))
 
 
 def read_checkpoint(file: Source) -> bytes:
     return read_limited(file, "a checkpoint", MAX_ZIP_BYTES)
 
 
-def require(condition: bool, mistake: str) -> None:
-    if not condition:
-        raise InvalidError(mistake)
+def colours(palette: str | Sequence[int] | None) -> v1.Colours:
+    if palette is None or isinstance(palette, str):
+        require(
+            palette in (None, "pyboy"), f'unknown palette {palette!r}; use "pyboy" or 4 colours'
+        )
+        return v1.Colours(pyboy=palette is not None)
+    fits = len(palette) == 4 and all(0 <= shade <= 0xFFFFFF for shade in palette)
+    require(fits, "a palette is four colours, each 0 to 0xFFFFFF")
+    return v1.Colours(shades=palette)
 
 
 def action_inputs(action: str, hold: int, frames: int) -> list[v1.Input]:

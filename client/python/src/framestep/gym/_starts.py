@@ -7,17 +7,21 @@ from collections.abc import Iterable
 from .. import v1
 from .._blocking import Client
 from .._errors import InvalidError, OptionError
-from .._files import Source
 from .._rpc import node_of
-from ._rules import read_checkpoint
+from ._backend import Start
+from ._rules import Rules, read_checkpoint
 
-Start = v1.Checkpoint | Source
-"""A checkpoint that the daemon holds, or a `.fsstate` file."""
+
+def file_of_start(start: Start) -> bytes:
+    if isinstance(start, str | os.PathLike | bytes | bytearray | memoryview):
+        return read_checkpoint(start)
+    wanted = "a state's path or bytes, or on a daemon a v1.Checkpoint"
+    raise OptionError(f"option checkpoint takes {wanted}, and not {type(start).__name__}")
 
 
 class Starts:
-    def __init__(self, client: Client) -> None:
-        self._client = client
+    def __init__(self, client: Client, rules: Rules) -> None:
+        self._client, self._rules = client, rules
         self._imports: dict[tuple[str, str], v1.Checkpoint] = {}
         """By node, and by the file's hash or the id of the checkpoint that was copied."""
 
@@ -31,17 +35,22 @@ class Starts:
             if node_of(start.checkpoint_id) == node:
                 return start
             key, file = (node, start.checkpoint_id), None
-        elif isinstance(start, str | os.PathLike | bytes | bytearray | memoryview):
-            file = read_checkpoint(start)
-            key = (node, hashlib.sha256(file).hexdigest())
         else:
-            wanted = "a .fsstate file's path or bytes, or a v1.Checkpoint"
-            raise OptionError(f"option checkpoint takes {wanted}, and not {type(start).__name__}")
+            file = file_of_start(start)
+            key = (node, hashlib.sha256(file).hexdigest())
         if key not in self._imports:
             if file is None:
                 file = self._client.export_checkpoint(key[1]).data
-            self._imports[key] = self._client.on_node(node).import_checkpoint(file)
+            self._imports[key] = self._client.on_node(node).import_checkpoint(self.prepared(file))
         return self._imports[key]
+
+    def prepared(self, file: bytes) -> bytes:
+        """As a `.fsstate` file, with the environment's frozen values."""
+        if file.startswith(b"FSSTATE") and not self._rules.freeze:
+            return file
+        from .._native import Inputs
+
+        return self._rules.game().state(file, self._rules.freeze, Inputs("")).data
 
     def keep_only(self, wanted: Iterable[v1.Checkpoint]) -> None:
         """Deletes the other imports, since a search may reset to a new state every time."""
@@ -55,5 +64,9 @@ class Starts:
 def check_fit(start: v1.Checkpoint, usual: v1.Checkpoint) -> None:
     if start.rom_sha256 != usual.rom_sha256:
         raise InvalidError("the checkpoint is of another ROM than the environment's")
-    if start.model != usual.model:
+    check_model(start.model, usual.model)
+
+
+def check_model(start: object, usual: object) -> None:
+    if start != usual:
         raise InvalidError("the checkpoint is of the other model; give the environment its `model`")

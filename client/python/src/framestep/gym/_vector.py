@@ -1,4 +1,5 @@
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import chain
 from typing import Any, Unpack
 
 import numpy as np
@@ -12,16 +13,16 @@ from .._blocking import Client, Session
 from .._errors import InvalidError
 from .._files import Rom, Source
 from .._options import refuse_unknown
-from .._results import Pixels
-from ._episodes import Episodes
+from ._episodes import Episodes, chosen_start
 from ._infos import with_arrays
-from ._rules import EnvOptions, Rules, require
+from ._options import EnvOptions, require
+from ._rules import Rules
 
 Flags = NDArray[np.bool_]
 
 
-class GameBoyVectorEnv(VectorEnv[Pixels, Any, Any]):
-    """Many copies of one game, stepped in one message to each node.
+class GameBoyVectorEnv(VectorEnv[Any, Any, Any]):
+    """Many copies of one game, stepped on threads in this process or in one message to each node.
 
     It gives what Gymnasium's `SyncVectorEnv` of `GameBoyEnv`s would, except that a variable which
     is an array is numeric here. The default autoreset mode is `SAME_STEP`, in which every action is
@@ -57,29 +58,29 @@ class GameBoyVectorEnv(VectorEnv[Pixels, Any, Any]):
     @property
     def client(self) -> Client:
         """The owner of `sessions`."""
-        return self._episodes.client
+        return self._episodes.remote.client
 
     @property
     def sessions(self) -> list[Session]:
-        """For what Gymnasium has no word for, such as recording."""
-        return list(self._episodes.sessions)
+        """On a daemon, for what Gymnasium has no word for."""
+        return list(self._episodes.remote.sessions)
 
     def reset(
         self,
         *,
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
-    ) -> tuple[Pixels, dict[str, Any]]:
+    ) -> tuple[Any, dict[str, Any]]:
         """Copy `i` is seeded with `seed + i`. `options["reset_mask"]` chooses which to reset.
 
-        `options["checkpoint"]` is where these episodes begin: a `.fsstate` file or a
-        `v1.Checkpoint`, or a list with one or `None` for each copy.
+        `options["checkpoint"]` is where these episodes begin: a state's file or a `v1.Checkpoint`.
+        `options["start"]` picks one of the environment's own by its number. Either may be a list,
+        with a choice or `None` for each copy.
         """
         count, options = self.num_envs, options or {}
-        refuse_unknown(options, ["checkpoint", "reset_mask"])
-        given = options.get("checkpoint")
-        starts: Sequence[Any] = given if isinstance(given, list | tuple) else [given] * count
-        require(len(starts) == count, f"give one checkpoint, or a list of {count}")
+        refuse_unknown(options, ["checkpoint", "start", "reset_mask"])
+        given = (self._for_each(options.get(name), name) for name in ("checkpoint", "start"))
+        starts = list(map(chosen_start, *given))
         if isinstance(seed, int | np.integer):
             super().reset(seed=int(seed))
             seed = range(seed, seed + count)
@@ -93,16 +94,16 @@ class GameBoyVectorEnv(VectorEnv[Pixels, Any, Any]):
         for index in chosen:
             if seed is not None and (own := seed[index]) is not None:
                 self._generators[index] = seeding.np_random(int(own))[0]
-        elsewhere = {index: starts[index] for index in chosen if starts[index] is not None}
-        self._episodes.advance({}, self._resets(chosen), elsewhere)
+        elsewhere = {index: start for index in chosen if (start := starts[index]) is not None}
+        self._episodes.advance(self._generators, {}, chosen, elsewhere)
         self._ended.difference_update(chosen)
-        return self._episodes.observations(), self._infos(
+        return self._episodes.observations(range(count)), self._infos(
             {index: self._info(index) for index in chosen}
         )
 
     def step(
         self, actions: ArrayLike
-    ) -> tuple[Pixels, NDArray[np.float64], Flags, Flags, dict[str, Any]]:
+    ) -> tuple[Any, NDArray[np.float64], Flags, Flags, dict[str, Any]]:
         episodes, count, chosen = self._episodes, self.num_envs, np.asarray(actions)
         if chosen.shape != (count,) or chosen.dtype.kind not in "iu":
             raise InvalidError(
@@ -114,7 +115,7 @@ class GameBoyVectorEnv(VectorEnv[Pixels, Any, Any]):
 
         rewards = np.zeros(count)
         terminated, truncated = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
-        for index, transition in episodes.advance(playing, self._resets(self._ended)).items():
+        for index, transition in episodes.advance(self._generators, playing, self._ended).items():
             rewards[index], terminated[index], truncated[index] = transition
         self._ended = set(np.flatnonzero(terminated | truncated).tolist())
 
@@ -123,13 +124,17 @@ class GameBoyVectorEnv(VectorEnv[Pixels, Any, Any]):
             for index in self._ended:
                 end = {"final_obs": episodes.observation(index), "final_info": self._info(index)}
                 infos = self._add_info(infos, end, index)
-            episodes.advance({}, self._resets(self._ended))
+            episodes.advance(self._generators, {}, self._ended)
             self._ended = set()
         infos |= self._columns([self._info(index) for index in range(count)])
-        return episodes.observations(), rewards, terminated, truncated, infos
+        return episodes.observations(range(count)), rewards, terminated, truncated, infos
 
-    def _resets(self, indices: Iterable[int]) -> dict[int, np.random.Generator]:
-        return {index: self._generators[index] for index in indices}
+    def _for_each(self, given: Any, name: str) -> Sequence[Any]:
+        each = (
+            list(given) if isinstance(given, list | tuple | np.ndarray) else [given] * self.num_envs
+        )
+        require(len(each) == self.num_envs, f"give one {name}, or a list of {self.num_envs}")
+        return each
 
     def _info(self, index: int) -> dict[str, Any]:
         return with_arrays(self._episodes.info(index))
@@ -143,18 +148,27 @@ class GameBoyVectorEnv(VectorEnv[Pixels, Any, Any]):
     def _columns(self, rows: list[dict[str, Any]]) -> dict[str, Any]:
         """The same for all copies at once, which is faster for numbers."""
         infos: dict[str, Any] = {}
-        for key, first in rows[0].items():
-            column = [row[key] for row in rows]
-            if isinstance(first, int | float | dict | np.ndarray):
+        for key in dict.fromkeys(chain.from_iterable(rows)):
+            column = [row[key] for row in rows if key in row]
+            first = column[0]
+            if len(column) == len(rows) and isinstance(first, int | float | dict | np.ndarray):
                 infos[key] = self._columns(column) if isinstance(first, dict) else np.array(column)
                 infos[f"_{key}"] = np.ones(len(rows), np.bool_)
             else:
-                infos |= self._infos({index: {key: value} for index, value in enumerate(column)})
+                infos |= self._infos(
+                    {i: {key: row[key]} for i, row in enumerate(rows) if key in row}
+                )
         return infos
 
     def render(self) -> Any:
         """Each whole screen in colour, whatever the observation is."""
-        return tuple(map(self._episodes.render, range(self.num_envs))) if self.render_mode else None
+        if not self.render_mode:
+            return None
+        return tuple(map(self._episodes.consoles.render, range(self.num_envs)))
+
+    def save_state(self, index: int) -> bytes:
+        """A `.fsstate` file of where one copy stands, for `reset` or for a daemon to import."""
+        return self._episodes.consoles.save_state(index)
 
     def close_extras(self, **_: Any) -> None:
         self._episodes.close()

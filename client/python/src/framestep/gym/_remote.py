@@ -1,10 +1,12 @@
-"""An environment's sessions, and the checkpoint on each node from which their episodes begin."""
+"""An environment's consoles on a daemon or a fleet, and their starts on each node."""
 
 import os
 import threading
 import warnings
 import weakref
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
 
 from .. import v1
 from .._batch import Batch, Command
@@ -12,11 +14,13 @@ from .._blocking import Client, Session
 from .._config import resolve, variable
 from .._daemon import PrivateDaemon
 from .._errors import FramestepError, InvalidError
-from .._results import Observation, StepResult
+from .._requests import capture
+from .._results import Observation, Pixels, StepResult
 from .._rpc import node_of
 from .._words import inputs_after
+from ._backend import Start
 from ._rules import Rules
-from ._starts import Start, Starts, check_fit
+from ._starts import Starts, check_fit
 
 # The daemon cut these short; the game did not.
 INTERRUPTIONS = (v1.STOP_REASON_DEADLINE, v1.STOP_REASON_SHUTDOWN)
@@ -37,7 +41,7 @@ def private_daemon() -> PrivateDaemon:
         return daemon
 
 
-class Consoles:
+class RemoteConsoles:
     def __init__(self, rules: Rules, count: int) -> None:
         self._rules = rules
         self._pid = os.getpid()
@@ -48,34 +52,36 @@ class Consoles:
         self.client = Client(config)
         self.sessions: list[Session] = []
         self._stream = self.client.step_stream()
-        self._starts = Starts(self.client)
-        self._usual: list[v1.Checkpoint] = []
+        self._starts = Starts(self.client, rules)
+        self._exported = lru_cache(len(rules.checkpoints) + 1)(self.client.export_checkpoint)
+        self._usual: list[list[v1.Checkpoint]] = []
         """Where each session's episodes begin, unless a reset says otherwise."""
         self._stored: list[v1.Checkpoint] = []
         try:
             self._open(count)
-            self.restores = [self._restore(start) for start in self._usual]
+            self.restores: Sequence[Sequence[Command]] = [
+                [self._restore(start) for start in starts] for starts in self._usual
+            ]
         except BaseException:
             self.close()
             raise
 
-    @property
-    def is_inherited(self) -> bool:
-        """By a forked child, to which the sessions and the connection do not belong."""
-        return self._pid != os.getpid()
-
     def _open(self, count: int) -> None:
-        rules, start = self._rules, self._first_start()
+        rules = self._rules
+        starts = [self._first_start(file) for file in rules.checkpoints or (None,)]
+        for start in starts:
+            check_fit(start, starts[0])
         for _ in range(count):
             session = self.client.run(
                 rules.rom,
                 symbols=rules.symbols,
-                model="cgb" if start.model == v1.MODEL_CGB else "dmg",
+                model="cgb" if starts[0].model == v1.MODEL_CGB else "dmg",
                 initial_frames=0,
                 task=rules.task,
+                watches=rules.watches,
             )
             self.sessions.append(session)
-            self._usual.append(self._beside(session, start))
+            self._usual.append([self._beside(session, start) for start in starts])
 
     def _restore(self, start: v1.Checkpoint) -> Command:
         capture = self._rules.capture
@@ -84,23 +90,23 @@ class Consoles:
         )
 
     def restores_to(self, starts: Mapping[int, Start]) -> dict[int, Command]:
-        """Refuses a start that cannot be used before any session has moved."""
         found = {i: self._beside(self.sessions[i], start) for i, start in starts.items()}
-        self._starts.keep_only([*self._usual, *found.values()])
+        self._starts.keep_only([*chain(*self._usual), *found.values()])
         for checkpoint_id in {start.checkpoint_id for start in found.values()}:
-            check_fit(self.client.checkpoint(checkpoint_id), self._usual[0])
+            check_fit(self.client.checkpoint(checkpoint_id), self._usual[0][0])
         return {index: self._restore(start) for index, start in found.items()}
 
     def _keep(self, checkpoint: v1.Checkpoint) -> v1.Checkpoint:
         self._stored.append(checkpoint)
         return checkpoint
 
-    def _first_start(self) -> v1.Checkpoint:
+    def _first_start(self, file: bytes | None) -> v1.Checkpoint:
         """Made in a session without the task, which could end during the opening."""
         rules, client = self._rules, self.client
         boot, given = rules.boot.copy(), None
-        if rules.checkpoint is not None:
-            given = self._keep(client.import_checkpoint(rules.checkpoint))
+        boot["freeze"] = rules.freeze
+        if file is not None:
+            given = self._keep(client.import_checkpoint(self._starts.prepared(file)))
             client = client.on_node(node_of(given.checkpoint_id) or "")
             boot["model"] = "cgb" if given.model == v1.MODEL_CGB else "dmg"
         boot["symbols"] = rules.symbols
@@ -121,6 +127,29 @@ class Consoles:
 
     def _beside(self, session: Session, start: Start) -> v1.Checkpoint:
         return self._starts.on_node(node_of(session.id) or "", start)
+
+    def play(self, inputs: list[v1.Input]) -> Command:
+        return Command(v1.StepRequest(inputs=inputs, capture=self._rules.capture))
+
+    def draw(self, seen: Sequence[Observation], pictures: Pixels) -> None:
+        for picture, each in zip(pictures.reshape(len(seen), -1), seen, strict=True):
+            picture.data[:] = each.screen.sample.image
+
+    def render(self, index: int) -> Pixels:
+        whole = capture(image="rgb")
+        whole.colours.MergeFrom(self._rules.capture.colours)
+        request = v1.ObserveRequest(session_id=self.sessions[index].id, capture=whole)
+        return Observation(self.client.call(request, v1.ObserveResponse), whole).screen.array
+
+    def save_state(self, index: int) -> bytes:
+        checkpoint = self.sessions[index].save_checkpoint()
+        try:
+            return self.client.export_checkpoint(checkpoint).data
+        finally:
+            self.client.delete_checkpoint(checkpoint)
+
+    def file_of(self, restore: Command) -> bytes:
+        return self._exported(restore.item.restore.checkpoint_id).data
 
     def send(self, commands: Mapping[int, Command]) -> dict[int, Observation]:
         """One message to each node, unless a daemon stops a step short, which is then finished."""
@@ -148,7 +177,8 @@ class Consoles:
 
     def close(self) -> None:
         """Leaves nothing on the daemon, as far as that answers."""
-        if self.is_inherited:
+        # The sessions and the connection do not belong to a forked child.
+        if self._pid != os.getpid():
             return
         self._stream.close()
         client = self.client.with_patience(CLOSING_PATIENCE)

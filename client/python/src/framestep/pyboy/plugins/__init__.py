@@ -1,0 +1,1 @@
+"""Of PyBoy's plugins, Framestep has only the generic game wrapper."""
