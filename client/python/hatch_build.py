@@ -11,19 +11,21 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 MODULE = "framestep/_native.pyd" if os.name == "nt" else "framestep/_native.abi3.so"
-# One run of Cargo, so that the three share what they depend on.
-BUILD = (
-    "cargo build --locked -p framestep -p framestep-python --message-format json-render-diagnostics"
-)
+BUILD = "cargo build --locked --message-format json-render-diagnostics"
+PROGRAMS, NATIVE = "-p framestep", "-p framestep-python"
 
 
 class CargoHook(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if not shutil.which("cargo"):
             raise RuntimeError("building framestep needs Rust; install it, or install a wheel")
-        command = [*BUILD.split(), "--profile", os.environ.get("FRAMESTEP_PROFILE", "release")]
+        runs = [f"{PROGRAMS} --release", f"{NATIVE} --profile module"]
+        if profile := os.environ.get("FRAMESTEP_PROFILE"):
+            runs = [f"{PROGRAMS} {NATIVE} --profile {profile}"]
         package = Path(self.root)
-        for line in subprocess.check_output(command, cwd=package.parents[1]).splitlines():
+        commands = (f"{BUILD} {run}".split() for run in runs)
+        output = b"".join(subprocess.check_output(it, cwd=package.parents[1]) for it in commands)
+        for line in output.splitlines():
             built = json.loads(line)
             if program := built.get("executable"):
                 build_data["shared_scripts"][program] = Path(program).name

@@ -23,7 +23,7 @@ PIXELS_IN_A_POINT = 100
 
 
 def make_envs(rom: str, seed: int) -> Any:
-    """An episode ends at the first hurt. Idle frames and sticky actions rule out one fixed route."""
+    """An episode ends at the first hurt. Idle frames and sticky actions defeat a fixed route."""
     envs = GameBoyVectorEnv(
         rom,
         COPIES,

@@ -18,7 +18,7 @@ pub use animation::GifWriter;
 pub use diff::{Diff, diff};
 pub use figure::{Emphasis, Figure};
 pub use picture::{Picture, Rect, Rgb};
-pub use pixels::{Channels, DOWNSCALES, Palette, RawFormat, pixels};
+pub use pixels::{Channels, DOWNSCALES, Palette, RawFormat, paint_shades, pixels};
 pub use png_file::{MAX_PNG_PIXELS, PngError, png};
 pub use sheet::{Tile, contact_sheet};
 pub use sound::wav;

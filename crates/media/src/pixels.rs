@@ -1,4 +1,4 @@
-use std::sync::LazyLock;
+use std::{array::from_fn, sync::LazyLock};
 
 use framestep_types::{Pixel, Screen};
 
@@ -99,12 +99,25 @@ impl RawFormat {
 
     /// The same, into [`Self::size`] bytes.
     pub fn write(&self, screen: &Screen, output: &mut [u8]) {
-        let shades = self.palette.shades.map(lanes);
-        let colours = if self.palette.shifts { &**SHIFTED } else { &**WIDENED };
-        let lookup = |pixel: Pixel| {
-            let value = usize::from(u16::from_le_bytes(pixel));
-            *colours.get(value).unwrap_or_else(|| &shades[value & 3])
-        };
+        let is_whole_rgb = self.channels == Channels::Rgb && self.side() == 1;
+        let value = |pixel: Pixel| usize::from(u16::from_le_bytes(pixel));
+        let mask = if self.palette.shifts { 0xF8 } else { 0xFF };
+        // A screen is all shades, or all colours.
+        match (value(screen.pixels[0]) >= COLOURS, is_whole_rgb) {
+            (true, true) => paint_shades(screen, self.palette.shades, output),
+            (false, true) => paint_colours(screen, mask, output),
+            (true, false) => {
+                let shades = self.palette.shades.map(lanes);
+                self.write_lanes(screen, |pixel| shades[value(pixel) & 3], output)
+            }
+            (false, false) => {
+                let colours = if self.palette.shifts { &**SHIFTED } else { &**WIDENED };
+                self.write_lanes(screen, |pixel| colours[value(pixel) % COLOURS], output)
+            }
+        }
+    }
+
+    fn write_lanes(&self, screen: &Screen, lookup: impl Fn(Pixel) -> u64, output: &mut [u8]) {
         match self.channels {
             Channels::Rgb => self.shrink(screen, lookup, output, |[r, _, g, _, b, ..]| [r, g, b]),
             Channels::Grey => self.shrink(screen, lookup, output, |[.., grey, _]| [grey]),
@@ -125,6 +138,33 @@ impl RawFormat {
             4 => box_filter::<4, N>(screen, lookup, output, pick),
             _ => box_filter::<8, N>(screen, lookup, output, pick),
         }
+    }
+}
+
+/// A DMG's screen, with `N` bytes to a pixel, up to four. Each lookup gives four pixels.
+pub fn paint_shades<const N: usize>(screen: &Screen, shades: [[u8; N]; 4], output: &mut [u8]) {
+    let table: [[[u8; N]; 4]; 256] = from_fn(|index| from_fn(|at| shades[index >> (2 * at) & 3]));
+    let quads = screen.pixels.as_flattened().as_chunks().0;
+    for (output, &quad) in output.as_chunks_mut().0.as_chunks_mut().0.iter_mut().zip(quads) {
+        // The product gathers the low two bits of each pixel in its top byte.
+        let shades = u64::from_le_bytes(quad) & 0x0003_0003_0003_0003;
+        *output = table[(shades.wrapping_mul(0x0100_0400_1000_4000) >> 56) as usize];
+    }
+}
+
+/// A CGB's screen in RGB, four pixels at a time, so that no store is of single bytes.
+fn paint_colours(screen: &Screen, mask: u8, output: &mut [u8]) {
+    static WORDS: LazyLock<Box<[u32; COLOURS]>> = LazyLock::new(|| {
+        let word = |[r, _, g, _, b, ..]: [u8; 8]| u32::from_le_bytes([r, g, b, 0]);
+        Box::new(from_fn(|colour| word(WIDENED[colour].to_le_bytes())))
+    });
+    let (words, mask) = (&**WORDS, u64::from_le_bytes([mask; 8]));
+    let quads = screen.pixels.as_chunks::<4>().0;
+    for (output, quad) in output.as_chunks_mut::<12>().0.iter_mut().zip(quads) {
+        let [a, b, c, d] =
+            quad.map(|pixel| u64::from(words[usize::from(u16::from_le_bytes(pixel)) % COLOURS]));
+        output[..8].copy_from_slice(&((a | b << 24 | c << 48) & mask).to_le_bytes());
+        output[8..].copy_from_slice(&((c >> 16 | d << 8) & mask).to_le_bytes()[..4]);
     }
 }
 

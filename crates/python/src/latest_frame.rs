@@ -1,6 +1,7 @@
 //! The latest frame as PyBoy shows it: in RGBA, and as each line's scroll position.
 
 use framestep_gameboy::{Probe, View, Write};
+use framestep_media::paint_shades;
 use framestep_session::Handheld;
 use framestep_types::Screen;
 use pyo3::FromPyObject;
@@ -24,11 +25,7 @@ impl Colours {
             OPAQUE | (pixel & 0x1F) << 3 | (pixel & 0x3E0) << 6 | (pixel & 0x7C00) << 9
         };
         match self {
-            // Masks in place of a table, so that it compiles to vector code.
-            &Self::Shades([a, b, c, d]) => fill(screen, rgba, |pixel| {
-                let [low, high] = [pixel & 1, pixel >> 1 & 1].map(u32::wrapping_neg);
-                a ^ low & (a ^ b) ^ high & (a ^ c ^ low & (a ^ b ^ c ^ d))
-            }),
+            Self::Shades(shades) => paint_shades(screen, shades.map(u32::to_le_bytes), rgba),
             Self::Shifted(replaced) if replaced.is_empty() => fill(screen, rgba, shifted),
             Self::Shifted(replaced) => fill(screen, rgba, |pixel| {
                 let found = replaced.iter().find(|&&(colour, _)| u32::from(colour) == pixel);
