@@ -1,5 +1,6 @@
 """The demo game, and real servers on loopback."""
 
+import io
 import json
 import socket
 import subprocess
@@ -67,6 +68,11 @@ def command(*words: object) -> Any:
 
 def ips(offset: int, data: bytes) -> bytes:
     return b"PATCH" + offset.to_bytes(3) + len(data).to_bytes(2) + data + b"EOF"
+
+
+def state_of(pyboy: Any) -> bytes:
+    pyboy.save_state(file := io.BytesIO())
+    return file.getvalue()
 
 
 class Daemon:

@@ -11,7 +11,7 @@ import pytest
 from framestep import Client
 from framestep.pyboy import PyBoy
 from framestep.pyboy.utils import PyBoyException, WindowEvent
-from kit import GAME, address_of, command, ips
+from kit import GAME, address_of, command, ips, state_of
 
 LIVES, PLAYER_X = address_of("lives"), address_of("player_x")
 
@@ -23,11 +23,6 @@ def playing(**options: Any) -> PyBoy:
     pyboy.button("start", 2)
     pyboy.tick(30)
     return pyboy
-
-
-def state_of(pyboy: PyBoy) -> bytes:
-    pyboy.save_state(file := io.BytesIO())
-    return file.getvalue()
 
 
 def test_a_run_with_every_kind_of_change_verifies_and_lists_them(tmp_path: Path) -> None:

@@ -18,7 +18,7 @@ import framestep.pyboy
 from framestep import Client, Config, InvalidError, v1
 from framestep.gym import GameBoyEnv, GameBoyVectorEnv, ThreadedVectorEnv
 from framestep.gym._vec_env import VecEnvMethods
-from kit import GAME, address_of, command, ips
+from kit import GAME, address_of, command, ips, state_of
 
 WAIT, WALK, JUMP = range(3)
 WALKING: dict[str, Any] = {
@@ -46,11 +46,6 @@ def pyboy_playing(module: Any = pyboy) -> Any:
     emulator.button("start", 2)
     emulator.tick(30)
     return emulator
-
-
-def state_of(emulator: Any) -> bytes:
-    emulator.save_state(file := io.BytesIO())
-    return file.getvalue()
 
 
 @pytest.mark.parametrize(
