@@ -14,9 +14,9 @@ const SEED: u64 = 13;
 
 /// No replay can tell whether these are true. `docs/recordings.md` has the same list.
 const CALLERS_WORD: [&str; 16] = [
-    "manifest.version",
     "manifest.recording",
     "manifest.created_unix_ms",
+    "manifest.version",
     "start.name",
     "start.clip_every",
     "start.symbols",

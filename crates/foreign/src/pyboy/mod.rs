@@ -6,9 +6,7 @@ mod sound;
 use framestep_gameboy::{ColourMode, Framing, Portable, Rom};
 use framestep_types::{Buttons, Model, Pixel, Registers, Screen};
 
-use crate::{ForeignError, error::Result};
-
-type Reader<'a> = crate::reader::Reader<'a, ForeignError>;
+use crate::{ForeignError, error::Result, reader::Reader};
 
 /// PyBoy 1.6 writes 9; 2.0 to 2.4 write 10 to 12; 2.5 writes 14; 2.6 and 2.7 write 15 or 17.
 const VERSIONS: [u8; 8] = [9, 10, 11, 12, 14, 15, 17, 29];
@@ -24,7 +22,7 @@ pub(crate) fn is_one(file: &[u8]) -> bool {
 }
 
 struct Parser<'a, 'r> {
-    file: Reader<'a>,
+    file: Reader<'a, ForeignError>,
     version: u8,
     rom: &'r Rom,
     state: Portable<'a>,

@@ -2,8 +2,7 @@
 
 use framestep_gameboy::Portable;
 
-use super::Reader;
-use crate::{ForeignError, error::Result};
+use crate::{ForeignError, error::Result, reader::Reader};
 
 /// A channel's fields of one byte come first, and this is past them and its timers.
 const PULSE_VOLUME: usize = 49;
@@ -11,7 +10,11 @@ const NOISE_VOLUME: usize = 57;
 /// A frame's samples at a megahertz.
 const MOST_SAMPLES: u64 = 1 << 15;
 
-pub(super) fn read(file: &mut Reader, version: u8, state: &mut Portable) -> Result<()> {
+pub(super) fn read(
+    file: &mut Reader<ForeignError>,
+    version: u8,
+    state: &mut Portable,
+) -> Result<()> {
     let (io, playing) = (&mut state.io, &mut state.playing);
     // As the boot ROM leaves them, for the versions that do not have them.
     io[0x24..0x27].copy_from_slice(&[0x77, 0xF3, 0x80]);
