@@ -24,7 +24,7 @@ fn wram(machine: &Machine) -> Vec<u8> {
 }
 
 fn refusal(file: &[u8], game: &[u8]) -> String {
-    load_state(file, &rom(game)).err().expect("it loaded").to_string()
+    load_state(file, &rom(game)).unwrap_err().to_string()
 }
 
 /// A state of a DMG with a BESS block, as its specification lays one out.
