@@ -99,25 +99,22 @@ impl RawFormat {
 
     /// The same, into [`Self::size`] bytes.
     pub fn write(&self, screen: &Screen, output: &mut [u8]) {
-        let is_whole_rgb = self.channels == Channels::Rgb && self.side() == 1;
-        let value = |pixel: Pixel| usize::from(u16::from_le_bytes(pixel));
-        let mask = if self.palette.shifts { 0xF8 } else { 0xFF };
-        // A screen is all shades, or all colours.
-        match (value(screen.pixels[0]) >= COLOURS, is_whole_rgb) {
-            (true, true) => paint_shades(screen, self.palette.shades, output),
-            (false, true) => paint_colours(screen, mask, output),
-            (true, false) => {
-                let shades = self.palette.shades.map(lanes);
-                self.write_lanes(screen, |pixel| shades[value(pixel) & 3], output)
-            }
-            (false, false) => {
-                let colours = if self.palette.shifts { &**SHIFTED } else { &**WIDENED };
-                self.write_lanes(screen, |pixel| colours[value(pixel) % COLOURS], output)
+        if self.channels == Channels::Rgb && self.side() == 1 {
+            // Only a shade has its top bit set.
+            let shades: u16 = screen.pixels.iter().map(|&it| u16::from_le_bytes(it) >> 15).sum();
+            let mask = if self.palette.shifts { 0xF8 } else { 0xFF };
+            match shades.into() {
+                0 => return paint_colours(screen, mask, output),
+                Screen::PIXELS => return paint_shades(screen, self.palette.shades, output),
+                _ => {}
             }
         }
-    }
-
-    fn write_lanes(&self, screen: &Screen, lookup: impl Fn(Pixel) -> u64, output: &mut [u8]) {
+        let shades = self.palette.shades.map(lanes);
+        let colours = if self.palette.shifts { &**SHIFTED } else { &**WIDENED };
+        let lookup = |pixel: Pixel| {
+            let value = usize::from(u16::from_le_bytes(pixel));
+            *colours.get(value).unwrap_or_else(|| &shades[value & 3])
+        };
         match self.channels {
             Channels::Rgb => self.shrink(screen, lookup, output, |[r, _, g, _, b, ..]| [r, g, b]),
             Channels::Grey => self.shrink(screen, lookup, output, |[.., grey, _]| [grey]),

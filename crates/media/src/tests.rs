@@ -76,6 +76,16 @@ fn a_bad_png_is_named() {
 }
 
 #[test]
+fn a_whole_picture_of_either_console_has_every_pixel_in_its_place() {
+    let colours = screen_of(4000);
+    let mut shades = colours.clone();
+    shades.pixels.iter_mut().for_each(|pixel| *pixel = Screen::shade(pixel[0] & 3));
+    for screen in [colours, shades] {
+        assert!(pixels(&screen, Channels::Rgb, 1) == screen.to_rgb());
+    }
+}
+
+#[test]
 fn downscaled_pixels_are_rounded_means() {
     let mut screen = screen_of(4000);
     screen.pixels[..1600].fill(Screen::shade(0));
