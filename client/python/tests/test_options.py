@@ -39,7 +39,7 @@ def calls(client: Client, game: Session) -> dict[str, Callable[..., object]]:
         ("run", {"ttl": "60"}, "ttl cannot be '60'"),
         ("run", {"model": 3}, "model cannot be 3"),
         ("run", {"labels": {"run": 7}}, "labels cannot be"),
-        ("fork", {"save": b"x"}, "'save'; use labels, listen, record"),
+        ("fork", {"save": b"x"}, "'save'; use freeze, labels, listen, record"),
         ("step", {"untl": "lives < 3"}, "'untl'; did you mean until"),
         ("step", {"image": "rgb", "samples": "3"}, "samples cannot be '3'"),
         ("step", {"until": print}, "until cannot be .*; it takes text"),
