@@ -204,7 +204,7 @@ def main() -> None:
 
     shape = "x".join(map(str, SHAPES[options.observation]))
     print(f"Agent steps per second, {options.envs} copies, {shape}, {os.cpu_count()} cores\n")
-    print("| Game | PyBoy, sync | async | chunked | Daemon | In process | Ratios |  |")
+    print("| Game | PyBoy, sync | async | chunked | Daemon | Local | Daemon's ratio | Local's |")
     print("| --- " + "| ---: " * 7 + "|")
     ratios = []
     for rom in roms:
