@@ -7,12 +7,12 @@ use framestep_hardware::{Failure, about, conformance::parse_table, exit_with, pi
 
 const PASSING: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/passing.txt");
 
-/// Runs hardware test ROMs and compares their screens with reference pictures.
+/// Runs hardware test ROMs and judges them as their table says.
 #[derive(Parser)]
 struct Arguments {
     /// The folder that the table's paths start from
     corpus: PathBuf,
-    /// Tab-separated, with columns name, rom, model, max_seconds and references
+    /// Tab-separated: screen tests or timing tests, as docs/accuracy.md describes
     table: PathBuf,
     /// Run only the tests whose name contains this
     #[arg(long, default_value = "")]
@@ -43,17 +43,17 @@ fn run(arguments: &Arguments) -> Result<(), Failure> {
     let (mut passed, mut lost) = (0, 0);
     for test in &tests {
         let verdict = test.run(&arguments.corpus)?;
-        if verdict.wrong_pixels == 0 {
+        let Some(fault) = verdict.fault else {
             passed += 1;
             if known.insert(&test.name) {
                 println!("new   {}", test.name);
             }
             continue;
-        }
+        };
         let was_known = known.contains(test.name.as_str());
         lost += usize::from(was_known);
         let word = if was_known { "LOST" } else { "fail" };
-        println!("{word}  {} ({} pixels differ)", test.name, verdict.wrong_pixels);
+        println!("{word}  {} ({fault})", test.name);
         if let Some(folder) = &arguments.screens {
             about(folder, std::fs::create_dir_all(folder))?;
             let name = test.name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
