@@ -29,7 +29,7 @@ impl View<'_> {
             Digest::of(&palettes.concat()),
             Digest::of(&self.io()),
             Digest::of(&self.mapper_bytes()),
-            self.board.cartridge_ram.digest(),
+            self.board.cartridge.ram.digest(),
             Digest::of(&self.cycles().to_le_bytes()),
         ];
         StateDigests { whole: Digest::of(parts.map(|part| part.0).as_flattened()), parts }
@@ -49,14 +49,16 @@ impl View<'_> {
         [a, f, b, c, d, e, h, l, sp_low, sp_high, pc_low, pc_high, ime, activity]
     }
 
-    fn mapper_bytes(&self) -> [u8; 15] {
+    fn mapper_bytes(&self) -> Vec<u8> {
         let cartridge = &self.board.cartridge;
-        let registers = cartridge.registers;
+        let registers = cartridge.registers();
         let [bank_low, bank_high] = registers.rom_bank.to_le_bytes();
         let clock = cartridge.clock.map(|clock| clock.at(self.cycles())).unwrap_or_default();
         let (enabled, mode) = (registers.ram_enabled.into(), registers.mode.into());
-        let rows =
-            [[enabled, bank_low, bank_high, registers.ram_bank, mode], clock.live, clock.latched];
-        std::array::from_fn(|index| rows.as_flattened()[index])
+        let mut bytes =
+            [[enabled, bank_low, bank_high, registers.ram_bank, mode], clock.live, clock.latched]
+                .concat();
+        bytes.extend(registers.others.into_iter().flat_map(|(_, bytes)| bytes));
+        bytes
     }
 }

@@ -154,6 +154,8 @@ impl Alterations {
                 if registers.pc == pc || activity == Activity::Stopped {
                     (cpu.halt_bug, cpu.activity) = (halt_bug, activity);
                     cpu.undefined_opcode = undefined_opcode;
+                } else {
+                    board.resume_oam_dma();
                 }
             }
             Edit::Freeze(stores) => {
@@ -161,7 +163,7 @@ impl Alterations {
                 self.hold_frozen(board, rom);
             }
             &Edit::Divider(value) => {
-                board.reset_divider();
+                board.reset_divider(false);
                 board.timer.divider = u16::from(value) << 8;
                 board.align_sequencer();
                 board.schedule_divider_users();
@@ -183,12 +185,9 @@ impl Board {
     /// Takes no time, and nothing that holds the bus keeps it out.
     fn store(&mut self, rom: &Rom, bank: Option<u16>, address: u16, value: u8) {
         match (bank, address) {
-            (_, ..0x8000) => self.cartridge.write_register(self.now, address, value),
-            (None, 0xA000..0xC000) if self.cartridge.registers.ram_enabled => {
-                self.cartridge.write_ram(&mut self.cartridge_ram, self.now, address, value);
-            }
-            (None, 0xA000..0xC000) => {}
-            (_, 0xFF00..0xFF80) => drop(self.write_io(address as u8, value)),
+            (_, ..0x8000) => self.cartridge.write_register(self.time(), address, value),
+            (None, 0xA000..0xC000) => drop(self.cartridge.write_ram(self.time(), address, value)),
+            (_, 0xFF00..0xFF80) => drop(self.write_register(address as u8, value)),
             _ => {
                 let bank = bank.unwrap_or_else(|| View::at_rest(self, rom).bank_at(address));
                 // The CPU's store to the gap after OAM is lost too.

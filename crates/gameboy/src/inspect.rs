@@ -2,7 +2,7 @@
 
 use framestep_types::{Location, Region};
 
-use crate::{board::Board, cartridge::Cartridge, probe::View, rom::Rom, wram::Wram};
+use crate::{board::Board, cartridge::ram_offset, probe::View, rom::Rom, wram::Wram};
 
 /// Why a byte cannot be written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -50,11 +50,7 @@ impl View<'_> {
     pub fn peek_mapped(&self, address: u16) -> u8 {
         match address {
             ..0x8000 => self.board.read_memory(self.rom, address),
-            0xA000..0xC000 => {
-                let mut cartridge = self.board.cartridge;
-                cartridge.registers.ram_enabled = true;
-                cartridge.read_ram(&self.board.cartridge_ram, address)
-            }
+            0xA000..0xC000 => self.board.cartridge.peek_ram(self.cycles(), address),
             _ => self.peek(Location { bank: self.bank_at(address), address }),
         }
     }
@@ -126,7 +122,7 @@ impl Board {
         let palette_bytes = if self.system.cgb { 64 } else { 0 };
         let whole: &[u8] = match region {
             Region::Vram => &self.ppu.vram[..vram_bytes],
-            Region::CartridgeRam => &self.cartridge_ram,
+            Region::CartridgeRam => &self.cartridge.ram,
             Region::Wram => return [&self.wram.low, &self.wram.high],
             Region::Oam => &self.ppu.oam[..160],
             Region::Hram => &self.hram,
@@ -152,7 +148,7 @@ impl Board {
         let (region, offset) = match address {
             0x8000..0xA000 => (Region::Vram, wide_bank << 13 | low & 0x1FFF),
             0xA000..0xC000 if bank == 0 => {
-                (Region::CartridgeRam, Cartridge::ram_offset(&self.cartridge_ram, 0, address))
+                (Region::CartridgeRam, ram_offset(&self.cartridge.ram, 0, address))
             }
             0xA000..0xC000 => (Region::CartridgeRam, wide_bank << 13 | low & 0x1FFF),
             0xC000..0xFE00 if bank < 8 || address & 0x1000 == 0 => {
@@ -169,7 +165,7 @@ impl Board {
         match at.address {
             ..0x8000 => return Err(PokeError::Rom(at)),
             0xFF00..0xFF80 => {
-                self.write_io(at.address as u8, value);
+                self.write_register(at.address as u8, value);
                 self.rest(rom);
                 return Ok(());
             }
@@ -181,7 +177,7 @@ impl Board {
             (Region::Hram, offset) => self.hram[offset] = value,
             (Region::Oam, offset) => self.ppu.store_oam(offset, value),
             (_, offset) => {
-                self.cartridge_ram.get_mut()[offset] = value | self.cartridge.missing_ram_bits()
+                self.cartridge.ram.get_mut()[offset] = value | self.cartridge.missing_ram_bits()
             }
         }
         Ok(())

@@ -20,7 +20,6 @@ mod portable;
 mod ppu;
 mod probe;
 mod rom;
-mod rtc;
 mod runs;
 mod serial;
 mod shared;
@@ -31,14 +30,15 @@ mod tests;
 mod timer;
 mod wram;
 
-pub use board::{Framing, SaveError};
+pub use board::Framing;
+pub use cartridge::SaveError;
 pub use digest::{STATE_PARTS, StateDigests};
 pub use edit::{Edit, EditError, MAX_FROZEN_BYTES, Store};
 pub use footprints::{Footprint, Footprints, SLIDE_FRAMES, Use};
 pub use hooks::Hooks;
 pub use inspect::PokeError;
 pub use instruction::{Flow, Instruction};
-pub use machine::{Boot, MAX_FRAME_DOTS, Machine, NoClock, Startup};
+pub use machine::{Boot, MAX_FRAME_DOTS, Machine, NoClock, NoTiltSensor, Startup};
 pub use portable::Portable;
 pub use probe::{Lock, NoProbe, Probe, View, Write};
 pub use rom::{ColourMode, MAX_ROM_BYTES, Rom, RomError, RomInfo};
@@ -46,4 +46,4 @@ pub use snapshot::{Snapshot, SnapshotError};
 pub use sound::SoundSink;
 
 /// Rises only when a release changes what a game sees.
-pub const EMULATION_REVISION: u32 = 1;
+pub const EMULATION_REVISION: u32 = 2;

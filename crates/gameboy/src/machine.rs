@@ -2,7 +2,7 @@
 
 use std::{collections::VecDeque, fmt, sync::Arc};
 
-use framestep_types::{Buttons, DOTS_PER_FRAME, Location, Model, Region, Registers, Screen};
+use framestep_types::{Buttons, DOTS_PER_FRAME, Location, Model, Region, Registers, Screen, Tilt};
 
 use crate::{
     Edit, EditError, Footprints, Framing, Hooks, Lock, NoProbe, PokeError, Portable, Probe, Rom,
@@ -37,6 +37,10 @@ impl Boot<'_> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[error("this cartridge has no clock")]
 pub struct NoClock;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("this cartridge has no tilt sensor; only an MBC7 has one")]
+pub struct NoTiltSensor;
 
 /// What decides the state at power-on, now and at each reboot.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -89,10 +93,10 @@ impl Machine {
     pub fn started(rom: Arc<Rom>, boot: Boot, startup: Startup) -> Result<Self, SaveError> {
         let mut board = startup.power_on(&rom, boot.model, 0);
         if let Some(save) = boot.save {
-            board.load_save(&rom, save)?;
+            board.cartridge.load_save(&rom, save)?;
         }
         if let Some(seconds) = boot.clock_seconds {
-            board.set_clock(seconds)?;
+            board.cartridge.set_clock(seconds)?;
         }
         Ok(Self::of(rom, board, startup.ram_seed))
     }
@@ -138,6 +142,12 @@ impl Machine {
 
     pub fn set_buttons(&mut self, held: Buttons) {
         self.board.change_joypad(Joypad { held, ..self.board.joypad });
+    }
+
+    /// Holds the console so until the next tilt, through reboots too.
+    pub fn set_tilt(&mut self, tilt: Tilt) -> Result<(), NoTiltSensor> {
+        *self.board.cartridge.tilt_mut().ok_or(NoTiltSensor)? = tilt;
+        Ok(())
     }
 
     /// Runs to where its [`Framing`] ends the frame, or for 70,224 dots while the LCD is off.
@@ -228,7 +238,7 @@ impl Machine {
     }
 
     /// `run_frame` at the speed of no probe, telling only of the first `pad_read`, `lcd_off`,
-    /// `serial`, `lock`, `breakpoint`, `debug_message`, `rst38` and `stray_fetch`. It is compiled in
+    /// `serial`, `rumble`, `lock`, `breakpoint`, `debug_message`, `rst38` and `stray_fetch`. It is compiled in
     /// this crate, so it is fast in callers' debug builds too.
     #[inline(never)]
     pub fn run_frame_with_rare_hooks(&mut self, draw: bool, listener: &mut dyn Probe) {
@@ -357,6 +367,9 @@ impl Machine {
 
     /// Sets the CPU running with these registers, and maps `rom_bank` if one is given.
     pub fn redirect(&mut self, registers: Registers, interrupts: bool, rom_bank: Option<u16>) {
+        if !self.board.cpu.is_awake() {
+            self.board.wake();
+        }
         self.board.cpu = Cpu::new(registers);
         self.board.cpu.ime = interrupts;
         if let Some(bank) = rom_bank {
@@ -364,14 +377,14 @@ impl Machine {
         }
     }
 
-    /// The cartridge's RAM, then a 48-byte footer if it has a clock. `None` without a battery.
+    /// The cartridge's RAM, then a footer if it has a clock. `None` without a battery.
     pub fn battery_save(&self) -> Option<Vec<u8>> {
         self.battery_save_at(0)
     }
 
     /// The same for other emulators, which add the time since `unix_seconds` to the clock.
     pub fn battery_save_at(&self, unix_seconds: u64) -> Option<Vec<u8>> {
-        self.board.battery_save(&self.rom, unix_seconds)
+        self.board.cartridge.battery_save(&self.rom, self.board.now, unix_seconds)
     }
 
     /// Lets time pass for the cartridge's clock alone. A clock that the game halted stays put.
@@ -388,11 +401,8 @@ impl Machine {
         let fresh = startup.power_on(&self.rom, self.model(), self.board.now);
         let old = std::mem::replace(&mut self.board, fresh);
         self.drop_timed_edits();
-        self.board.cartridge.clock = old.cartridge.clock;
         self.board.joypad.held = old.joypad.held;
-        if self.rom.info().has_battery {
-            self.board.cartridge_ram = old.cartridge_ram;
-        }
+        self.board.cartridge.inherit(old.cartridge, self.rom.info().has_battery);
     }
 }
 

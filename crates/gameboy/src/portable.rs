@@ -8,9 +8,9 @@ use framestep_types::{Buttons, Model, Region, Registers, Screen};
 use crate::{
     Framing, Rom, SnapshotError,
     board::{Board, OamDma},
+    cartridge::{MASKS, Rtc},
     cpu::{Activity, Cpu},
     ppu::{LINE_DOTS, LINES},
-    rtc::{MASKS, Rtc},
 };
 
 /// Any value of any field is safe to load. A memory that is too long is cut, and one that is too
@@ -81,7 +81,7 @@ impl Portable<'_> {
     fn restore_memories(&self, board: &mut Board) {
         board.wram.load(&fitted(self.wram, board.memory_len(Region::Wram)));
         let missing = board.cartridge.missing_ram_bits();
-        let ram = board.cartridge_ram.get_mut();
+        let ram = board.cartridge.ram.get_mut();
         *ram = fitted(self.cartridge_ram, ram.len()).iter().map(|byte| byte | missing).collect();
         board.hram[..0x7F].copy_from_slice(&fitted(self.hram, 0x7F));
         board.hram[0x7F] = self.interrupt_enable;
@@ -112,7 +112,7 @@ impl Portable<'_> {
         timer.divider = u16::from_be_bytes([io[0x04], self.divider_low & !3]);
         (timer.counter, timer.modulo, timer.control) = (io[0x05], io[0x06], io[0x07] & 7);
         for register in [0x02, 0x4D, 0x4F, 0x51, 0x52, 0x53, 0x54, 0x68, 0x6A, 0x70, 0x0F] {
-            board.write_io(register, io[usize::from(register)]);
+            board.write_register(register, io[usize::from(register)]);
         }
         if board.system.colour {
             board.system.double_speed = io[0x4D] & 0x80 != 0;
@@ -120,7 +120,7 @@ impl Portable<'_> {
         }
 
         for &(address, value) in self.mapper_writes.iter().filter(|(at, _)| *at < 0x8000) {
-            board.cartridge.write_register(0, address, value);
+            board.cartridge.write_register(board.time(), address, value);
         }
         if let Some(clock) = &mut board.cartridge.clock {
             let [live, latched] = self.clock.map(|row| std::array::from_fn(|n| row[n] & MASKS[n]));

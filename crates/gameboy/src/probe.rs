@@ -112,6 +112,10 @@ pub trait Probe {
     #[inline(always)]
     fn serial(&mut self, view: &View, byte: u8) {}
 
+    /// The cartridge's motor was switched on or off.
+    #[inline(always)]
+    fn rumble(&mut self, view: &View, on: bool) {}
+
     /// An undefined opcode has locked the CPU.
     #[inline(always)]
     fn lock(&mut self, view: &View, lock: Lock) {}
@@ -224,6 +228,7 @@ impl<P: Probe> Probe for RareHooks<'_, P> {
     pass_on! { listener:
         lcd_off(in_vblank: bool);
         serial(byte: u8);
+        rumble(on: bool);
         breakpoint(pc: u16);
         debug_message(pc: u16);
         rst38(pc: u16);
@@ -249,6 +254,7 @@ impl Probe for TracingHooks<'_> {
         lcd_off(in_vblank: bool);
         bank_switch(bank: u16);
         serial(byte: u8);
+        rumble(on: bool);
         lock(lock: Lock);
         breakpoint(pc: u16);
         debug_message(pc: u16);

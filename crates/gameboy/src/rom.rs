@@ -7,6 +7,8 @@ use framestep_types::{ContentHash, Model};
 pub const MAX_ROM_BYTES: usize = 8 << 20;
 pub(crate) const BANK: usize = 0x4000;
 pub(crate) const LOGO: std::ops::Range<usize> = 0x104..0x134;
+const POCKET_LOGO_START: [u8; 4] = [0x01, 0x10, 0xCE, 0xEF];
+const CARTRIDGE_TYPE: usize = 0x147;
 const HEADER_END: usize = 0x150;
 const LOGO_SHA256: &str = "daf4cabdc852baa0291849203f0b41fd0b4ecd58e0d7aff4a509f5de4d7f9a2e";
 
@@ -23,7 +25,8 @@ pub enum RomError {
     NotARom { looks_like: &'static str },
     #[error(
         "the cartridge's mapper, {mapper} (type {cartridge_type:#04X}), is not supported; \
-         the supported ones are none, MBC1, MBC2, MBC3 and MBC5"
+         the supported ones are none, MBC1, MBC2, MBC3, MBC5, MBC6, MBC7, MMM01, HuC1, HuC3 \
+         and the Pocket Camera"
     )]
     UnsupportedMapper { mapper: String, cartridge_type: u8 },
 }
@@ -59,32 +62,56 @@ pub struct RomInfo {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Mapper {
+pub(crate) enum MapperKind {
     None,
-    Mbc1,
-    /// Four games on a board that leaves out the bank register's top bit.
-    Mbc1Multicart,
+    Mbc1 { is_multicart: bool },
     Mbc2,
     Mbc3,
-    Mbc5,
+    Mbc5 { has_motor: bool },
+    Mbc6,
+    Mbc7,
+    Mmm01 { menu_is_first: bool },
+    Huc1,
+    Huc3,
+    Camera,
 }
 
-fn mapper_of(cartridge_type: u8) -> (&'static str, Option<Mapper>) {
-    match cartridge_type {
-        0x00 | 0x08 | 0x09 => ("none", Some(Mapper::None)),
-        0x01..=0x03 => ("MBC1", Some(Mapper::Mbc1)),
-        0x05 | 0x06 => ("MBC2", Some(Mapper::Mbc2)),
-        0x0F..=0x13 => ("MBC3", Some(Mapper::Mbc3)),
-        0x19..=0x1E => ("MBC5", Some(Mapper::Mbc5)),
-        0x0B..=0x0D => ("MMM01", None),
-        0x20 => ("MBC6", None),
-        0x22 => ("MBC7", None),
-        0xFC => ("Pocket Camera", None),
-        0xFD => ("TAMA5", None),
-        0xFE => ("HuC3", None),
-        0xFF => ("HuC1", None),
-        _ => ("unknown", None),
+/// An MMM01 starts in the last 32 KiB, so the header that counts is there.
+fn header_of(bytes: &[u8]) -> &[u8] {
+    let menu = &bytes[bytes.len().saturating_sub(2 * BANK)..];
+    if matches!(menu.get(CARTRIDGE_TYPE), Some(0x0B..=0x0D)) && has_logo(menu) {
+        menu
+    } else {
+        bytes
     }
+}
+
+fn mapper_of(bytes: &[u8]) -> (&'static str, Option<MapperKind>) {
+    let header = header_of(bytes);
+    let (name, kind) = match header[CARTRIDGE_TYPE] {
+        0x00 | 0x08 | 0x09 => ("none", MapperKind::None),
+        0x01..=0x03 => {
+            // Four games of 256 KiB, each with its own header.
+            let is_multicart = bytes.len() == 64 * BANK && has_logo(&bytes[16 * BANK..]);
+            ("MBC1", MapperKind::Mbc1 { is_multicart })
+        }
+        0x05 | 0x06 => ("MBC2", MapperKind::Mbc2),
+        0x0B..=0x0D => ("MMM01", MapperKind::Mmm01 { menu_is_first: header.len() > 2 * BANK }),
+        0x0F..=0x13 => ("MBC3", MapperKind::Mbc3),
+        kind @ 0x19..=0x1E => ("MBC5", MapperKind::Mbc5 { has_motor: kind >= 0x1C }),
+        0x20 => ("MBC6", MapperKind::Mbc6),
+        0x22 => ("MBC7", MapperKind::Mbc7),
+        0xFC => ("Pocket Camera", MapperKind::Camera),
+        0xFD => return ("TAMA5", None),
+        0xFE => ("HuC3", MapperKind::Huc3),
+        0xFF => ("HuC1", MapperKind::Huc1),
+        _ => return ("unknown", None),
+    };
+    (name, Some(kind))
+}
+
+fn is_for_pocket(bytes: &[u8]) -> bool {
+    bytes.get(LOGO).is_some_and(|logo| logo.starts_with(&POCKET_LOGO_START))
 }
 
 fn has_logo(bytes: &[u8]) -> bool {
@@ -139,29 +166,35 @@ impl RomInfo {
         if size > MAX_ROM_BYTES {
             return Err(RomError::TooLarge { size });
         }
-        let logo_valid = has_logo(bytes);
-        if !logo_valid && let Some(looks_like) = other_kind(bytes) {
+        let logo_valid = has_logo(header_of(bytes));
+        let for_pocket = is_for_pocket(bytes);
+        if !logo_valid
+            && !for_pocket
+            && let Some(looks_like) = other_kind(bytes)
+        {
             return Err(RomError::NotARom { looks_like });
         }
         if size < HEADER_END {
             return Err(RomError::TooShort { size });
         }
-        let header_sum = bytes[0x134..0x14D].iter().fold(0u8, |sum, &byte| sum.wrapping_add(!byte));
-        let header_checksum_valid = header_sum == bytes[0x14D];
-        let cartridge_type = bytes[0x147];
-        let (name, mapper) = mapper_of(cartridge_type);
+        let header = header_of(bytes);
+        let header_sum =
+            header[0x134..0x14D].iter().fold(0u8, |sum, &byte| sum.wrapping_add(!byte));
+        let header_checksum_valid = header_sum == header[0x14D];
+        let cartridge_type = header[CARTRIDGE_TYPE];
+        let (name, mapper) = mapper_of(bytes);
         if !logo_valid && !header_checksum_valid && name == "unknown" {
             let looks_like = "other data, with no logo, header checksum or known cartridge type";
             return Err(RomError::NotARom { looks_like });
         }
         let sum = |bytes: &[u8]| bytes.iter().fold(0u16, |sum, &b| sum.wrapping_add(b.into()));
         let global_sum = sum(&bytes[..0x14E]).wrapping_add(sum(&bytes[HEADER_END..]));
-        let colour = match bytes[0x143] {
+        let colour = match header[0x143] {
             0xC0.. => ColourMode::CgbOnly,
             0x80.. => ColourMode::Compatible,
             _ => ColourMode::DmgOnly,
         };
-        let title = bytes[0x134..0x144].iter().take_while(|byte| (0x20..0x7F).contains(*byte));
+        let title = header[0x134..0x144].iter().take_while(|byte| (0x20..0x7F).contains(*byte));
         let mut info = Self {
             size,
             sha256: ContentHash::of(bytes),
@@ -172,26 +205,33 @@ impl RomInfo {
             supported: mapper.is_some(),
             has_battery: matches!(
                 cartridge_type,
-                0x03 | 0x06 | 0x09 | 0x0D | 0x0F | 0x10 | 0x13 | 0x1B | 0x1E | 0x22 | 0xFC..
+                0x03 | 0x06 | 0x09 | 0x0D | 0x0F | 0x10 | 0x13 | 0x1B | 0x1E | 0x20 | 0x22 | 0xFC..
             ),
-            has_clock: matches!(cartridge_type, 0x0F | 0x10),
-            declared_rom_size: (bytes[0x148] <= 8).then(|| (2 * BANK) << bytes[0x148]),
+            has_clock: matches!(cartridge_type, 0x0F | 0x10 | 0xFE),
+            declared_rom_size: (header[0x148] <= 8).then(|| (2 * BANK) << header[0x148]),
             declared_ram_size: [0, 2, 8, 32, 128, 64]
-                .get(usize::from(bytes[0x149]))
+                .get(usize::from(header[0x149]))
                 .map(|kib| kib << 10),
             logo_valid,
             header_checksum_valid,
             global_checksum_valid: global_sum.to_be_bytes() == bytes[0x14E..HEADER_END],
             warnings: Vec::new(),
         };
-        info.warnings = info.find_warnings();
+        info.warnings = info.find_warnings(for_pocket);
         Ok(info)
     }
 
-    fn find_warnings(&self) -> Vec<String> {
+    fn find_warnings(&self, for_pocket: bool) -> Vec<String> {
         let size = self.size;
         let mut warnings: Vec<String> = [
-            (self.logo_valid, "the header's logo is wrong: a real console would not start it"),
+            (
+                !for_pocket,
+                "this is an Analogue Pocket build: it runs with that console's LCD registers",
+            ),
+            (
+                self.logo_valid || for_pocket,
+                "the header's logo is wrong: a real console would not start it",
+            ),
             (
                 self.header_checksum_valid,
                 "the header checksum is wrong: a real console would not start it",
@@ -223,25 +263,21 @@ pub struct Rom {
     /// One spare bank, then the file padded with `FF` to a power of two. The spare bank lets any
     /// bank be sliced so that CPU addresses from 4000 index it directly.
     image: Vec<u8>,
-    pub(crate) mapper: Mapper,
+    header_offset: usize,
+    pub(crate) mapper: MapperKind,
 }
 
 impl Rom {
     pub fn new(bytes: Vec<u8>) -> Result<Self, RomError> {
         let info = RomInfo::inspect(&bytes)?;
-        let mapper = match mapper_of(info.cartridge_type).1 {
-            Some(Mapper::Mbc1) if bytes.len() == 64 * BANK && has_logo(&bytes[16 * BANK..]) => {
-                Mapper::Mbc1Multicart
-            }
-            Some(mapper) => mapper,
-            None => {
-                let RomInfo { mapper, cartridge_type, .. } = info;
-                return Err(RomError::UnsupportedMapper { mapper, cartridge_type });
-            }
+        let Some(mapper) = mapper_of(&bytes).1 else {
+            let RomInfo { mapper, cartridge_type, .. } = info;
+            return Err(RomError::UnsupportedMapper { mapper, cartridge_type });
         };
         let mut image = vec![0xFF; BANK + bytes.len().next_power_of_two().max(2 * BANK)];
         image[BANK..][..bytes.len()].copy_from_slice(&bytes);
-        Ok(Self { info, image, mapper })
+        let header_offset = bytes.len() - header_of(&bytes).len();
+        Ok(Self { info, image, header_offset, mapper })
     }
 
     pub fn info(&self) -> &RomInfo {
@@ -278,17 +314,13 @@ impl Rom {
         ]
     }
 
-    /// Bytes of RAM on the cartridge. A header that names RAM but gives no size gets one bank.
-    pub fn ram_size(&self) -> usize {
-        let names_ram = matches!(
-            self.info.cartridge_type,
-            0x02 | 0x03 | 0x08 | 0x09 | 0x10 | 0x12 | 0x13 | 0x1A | 0x1B | 0x1D | 0x1E
-        );
-        match self.info.declared_ram_size {
-            _ if self.mapper == Mapper::Mbc2 => 512,
-            Some(0) | None if names_ram => 0x2000,
-            declared => declared.unwrap_or(0),
-        }
+    pub(crate) fn is_for_pocket(&self) -> bool {
+        is_for_pocket(self.bytes())
+    }
+
+    /// The file from the start of the bank that has its header.
+    pub(crate) fn header(&self) -> &[u8] {
+        &self.bytes()[self.header_offset..]
     }
 }
 

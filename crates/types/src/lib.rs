@@ -6,6 +6,7 @@ mod hardware;
 mod id;
 mod input;
 mod screen;
+mod tilt;
 
 pub use buttons::{Button, Buttons};
 pub use digest::{ContentHash, Digest};
@@ -15,6 +16,7 @@ pub use hardware::{
 pub use id::{CheckpointId, NodeName, RecordingId, SessionId};
 pub use input::{Input, sample_offsets};
 pub use screen::{Pixel, Screen};
+pub use tilt::Tilt;
 
 /// Text that does not spell the value it should. The message names the cause and the right form.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

@@ -291,7 +291,12 @@ impl Apu {
             (_, 1) => self.load_length(channel, value),
             (NOISE, 3) => self.noise.rewrite(&before, &self.controls[NOISE], self.phase),
             (0 | 1 | NOISE, 2) if self.active[channel] => {
-                self.envelopes[channel].rewrite(old, value)
+                // A DMG's register has every bit set for a moment, as its STAT does.
+                let between = if self.cgb { old } else { 0xFF };
+                if !self.cgb {
+                    self.envelopes[channel].rewrite(old, between);
+                }
+                self.envelopes[channel].rewrite(between, value);
             }
             (_, 4) => self.write_trigger_register(channel, old, value),
             _ => {}

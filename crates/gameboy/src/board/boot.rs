@@ -2,23 +2,21 @@
 
 use framestep_types::{Model, Registers};
 
-use super::{Board, Framing, NEVER, OamDma, Schedule, System, VramDma, irq};
+use super::{Board, Framing, NEVER, OamDma, Schedule, System, VramDma, colours, irq};
 use crate::{
     apu::Apu,
     cartridge::Cartridge,
     cpu::Cpu,
     ppu::Ppu,
     rom::{ColourMode, LOGO, Rom},
-    shared::Shared,
     timer::{Overflow, Timer},
     wram::Wram,
 };
 
 /// The ® beside the logo.
 const REGISTERED_MARK: [u8; 8] = [0x3C, 0x42, 0xB9, 0xA5, 0xB9, 0xA5, 0x42, 0x3C];
-/// The colours that a CGB gives a DMG game it does not know.
-const DEFAULT_BACKGROUND: [u16; 4] = [0x7FFF, 0x1BEF, 0x6180, 0];
-const DEFAULT_OBJECTS: [u16; 4] = [0x7FFF, 0x421F, 0x1CF2, 0];
+/// A CGB leaves the logo in the map for the two games with these title sums, which animate it.
+const KEEPS_LOGO: [u8; 2] = [0x43, 0x58];
 
 impl Board {
     pub fn power_on(rom: &Rom, model: Model, now: u64) -> Box<Self> {
@@ -26,10 +24,14 @@ impl Board {
         let colour = cgb && rom.info().colour != ColourMode::DmgOnly;
         let ([a, f, b, c, d, e, h, l], divider, (line, dot)) = match (cgb, colour) {
             (false, _) => {
-                let f = if rom.byte(0, 0x14D) == 0 { 0x80 } else { 0xB0 };
+                let f = if rom.header()[0x14D] == 0 { 0x80 } else { 0xB0 };
                 ([0x01, f, 0, 0x13, 0, 0xD8, 0x01, 0x4D], 0xABCC, (153, 400))
             }
-            (true, false) => ([0x11, 0x80, 0, 0, 0, 0x08, 0, 0x7C], 0x2678, (148, 356)),
+            (true, false) => {
+                let b = colours::title_sum(rom);
+                let [h, l] = if KEEPS_LOGO.contains(&b) { [0x99, 0x1A] } else { [0, 0x7C] };
+                ([0x11, 0x80, b, 0, 0, 0x08, h, l], 0x2678, (148, 356))
+            }
             (true, true) => ([0x11, 0x80, 0, 0, 0xFF, 0x56, 0, 0x0D], 0x1EA0, (144, 168)),
         };
         let mut board = Box::new(Self {
@@ -37,7 +39,13 @@ impl Board {
             now,
             schedule: Schedule { pause_at: NEVER, ..Schedule::default() },
             plain_wram: 0,
-            system: System { cgb, colour, interrupt_flags: irq::VBLANK, ..System::default() },
+            system: System {
+                cgb,
+                colour,
+                pocket: rom.is_for_pocket(),
+                interrupt_flags: irq::VBLANK,
+                ..System::default()
+            },
             cartridge: Cartridge::new(rom),
             timer: Timer {
                 divider,
@@ -54,14 +62,13 @@ impl Board {
             vram_dma: VramDma::default(),
             hram: [0; 0x80],
             apu: Apu::after_boot(cgb, now),
-            cartridge_ram: Shared::new(vec![0xFF; rom.ram_size()]),
             sound: None,
             wram: Wram::new(colour),
             ppu: Ppu::new(cgb, colour),
         });
         board.ppu.resume_at(now, line, dot);
         board.draw_logo(rom);
-        board.load_palettes();
+        board.load_palettes(rom);
         board.rebuild_schedule();
         board
     }
@@ -78,7 +85,8 @@ impl Board {
         self.cpu = Cpu::new(Registers { a, f, b, c, d, e, h, l, sp: 0xFFFE, pc: 0x100 });
         (self.timer.divider, self.joypad.select, self.serial.data) = (divider, 0x30, 0xFF);
         self.ppu.vram.fill(0);
-        self.cartridge_ram.get_mut().fill(self.cartridge.missing_ram_bits());
+        let blank = self.cartridge.missing_ram_bits();
+        self.cartridge.ram.get_mut().fill(blank);
         self.ppu.resume_at(self.now, 145, dot);
         self.rebuild_schedule();
     }
@@ -86,12 +94,13 @@ impl Board {
     /// The header's logo at twice its size, in tiles 1 to 24, and the mark in tile 25.
     fn draw_logo(&mut self, rom: &Rom) {
         let widen = |nibble: u8| (0..4).map(|bit| (nibble >> bit & 1) * (3 << (2 * bit))).sum();
-        let logo = rom.bytes()[LOGO].iter().flat_map(|byte| [byte >> 4, byte & 0x0F]);
+        let logo = rom.header()[LOGO].iter().flat_map(|byte| [byte >> 4, byte & 0x0F]);
         let rows = logo.flat_map(|nibble| [widen(nibble); 2]).chain(REGISTERED_MARK);
         for (cell, row) in self.ppu.vram[0x10..].iter_mut().step_by(2).zip(rows) {
             *cell = row;
         }
-        if !self.system.cgb {
+        if !self.system.cgb || !self.system.colour && KEEPS_LOGO.contains(&colours::title_sum(rom))
+        {
             for column in 0..12 {
                 self.ppu.vram[0x1904 + usize::from(column)] = 1 + column;
                 self.ppu.vram[0x1924 + usize::from(column)] = 13 + column;
@@ -100,14 +109,15 @@ impl Board {
         }
     }
 
-    fn load_palettes(&mut self) {
+    fn load_palettes(&mut self, rom: &Rom) {
         let bytes = |colours: [u16; 4]| colours.map(u16::to_le_bytes).concat();
         let [background, objects] = &mut self.ppu.palettes;
         if self.system.colour {
             background.copy_from_slice(&bytes([0x7FFF; 4]).repeat(8));
         } else if self.system.cgb {
-            background[..8].copy_from_slice(&bytes(DEFAULT_BACKGROUND));
-            objects[..16].copy_from_slice(&bytes(DEFAULT_OBJECTS).repeat(2));
+            let [tiles, first, second] = colours::palettes(rom).map(bytes);
+            background[..8].copy_from_slice(&tiles);
+            objects[..16].copy_from_slice(&[first, second].concat());
             self.ppu.registers.palette_index = [0x88, 0x90];
         }
     }

@@ -1,7 +1,7 @@
 //! The memory map, for every access that the CPU's fast paths do not serve.
 
-use super::{Board, FrameEnd, Framing};
-use crate::{ppu::OamGlitch, rom::Rom};
+use super::{Board, FrameEnd, Framing, oam_dma::Reached};
+use crate::{cartridge::Cartridge, ppu::OamGlitch, rom::Rom};
 
 /// What a write did that a probe may want to hear of.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -10,6 +10,7 @@ pub(crate) enum Effect {
     Blocked,
     DisabledRam,
     BankSwitch,
+    MotorSwitched,
     LcdOn,
     LcdOffInVblank,
     LcdOffWhileDrawing,
@@ -28,9 +29,9 @@ impl Board {
     #[inline]
     pub fn read_memory(&self, rom: &Rom, address: u16) -> u8 {
         match address {
-            ..0x8000 => rom.byte(self.cartridge.rom_banks[usize::from(address >> 14)], address),
+            ..0x8000 => self.cartridge.read_rom(rom, address),
             0x8000..0xA000 => self.ppu.vram[self.ppu.vram_offset(address)],
-            0xA000..0xC000 => self.cartridge.read_ram(&self.cartridge_ram, address),
+            0xA000..0xC000 => self.cartridge.read_ram(self.now, address),
             0xC000.. => self.wram.from(self.wram_offset(address))[0],
         }
     }
@@ -38,18 +39,17 @@ impl Board {
     /// The mapped ROM banks, or nothing while OAM DMA may hold their bus.
     #[inline]
     pub fn rom_windows<'a>(&self, rom: &'a Rom) -> [&'a [u8]; 2] {
-        if self.oam_dma.busy() { [&[]; 2] } else { rom.windows(self.cartridge.rom_banks) }
+        if self.oam_dma.busy() { [&[]; 2] } else { self.cartridge.windows(rom) }
     }
 
     /// A CPU read. `glitch` is what it does to OAM during the scan.
     #[inline(never)]
     pub fn read(&mut self, rom: &Rom, address: u16, glitch: OamGlitch) -> u8 {
         self.enter_bus(rom);
-        if self.oam_dma.transfer.is_some()
-            && let Some(byte) = self.oam_dma_conflict(rom, address)
-        {
-            return byte;
-        }
+        let address = match self.meet_oam_dma(rom, address, None) {
+            Reached::Memory(address) => address,
+            Reached::Dma(byte) => return byte,
+        };
         match address {
             0xFF80.. => self.hram[usize::from(address & 0x7F)],
             0xFF00.. => self.read_io(address as u8),
@@ -62,25 +62,17 @@ impl Board {
     #[inline(never)]
     pub fn write(&mut self, rom: &Rom, address: u16, value: u8) -> Effect {
         self.enter_bus(rom);
-        if self.oam_dma.transfer.is_some()
-            && address >= 0x8000
-            && self.oam_dma_conflict(rom, address).is_some()
-        {
+        let Reached::Memory(address) = self.meet_oam_dma(rom, address, Some(value)) else {
             return Effect::None;
-        }
+        };
         match address {
-            ..0x8000 => {
-                let before = self.cartridge.rom_banks;
-                self.cartridge.write_register(self.now, address, value);
-                if self.cartridge.rom_banks != before {
-                    return Effect::BankSwitch;
-                }
-            }
+            ..0x8000 => return self.write_mapper(address, value),
             0x8000..0xA000 if self.ppu.vram_locked(self.now, true) => return Effect::Blocked,
             0x8000..0xA000 => self.ppu.vram[self.ppu.vram_offset(address)] = value,
-            0xA000..0xC000 if !self.cartridge.registers.ram_enabled => return Effect::DisabledRam,
             0xA000..0xC000 => {
-                self.cartridge.write_ram(&mut self.cartridge_ram, self.now, address, value);
+                if !self.cartridge.write_ram(self.time(), address, value) {
+                    return Effect::DisabledRam;
+                }
             }
             0xC000..0xFE00 => self.wram.set(self.wram_offset(address), value),
             0xFE00..0xFF00 => {
@@ -89,6 +81,10 @@ impl Board {
                 }
             }
             0xFF00..0xFF80 => {
+                if address == 0xFF0F {
+                    // IF takes the value a dot late (Gambatte's `m2int_m0irq`).
+                    self.run_events_until(rom, self.now + 1);
+                }
                 let effect = self.write_io(address as u8, value);
                 if effect.switched_lcd() && self.framing == Framing::PyBoy {
                     self.schedule.frame_end = Some(FrameEnd::LcdOff);
@@ -102,6 +98,21 @@ impl Board {
             }
         }
         Effect::None
+    }
+
+    #[inline]
+    fn write_mapper(&mut self, address: u16, value: u8) -> Effect {
+        let mapping = |cartridge: &Cartridge| (cartridge.rom_banks, cartridge.is_split());
+        let before = mapping(&self.cartridge);
+        let motor_was_on = self.cartridge.motor_is_on();
+        self.cartridge.write_register(self.time(), address, value);
+        if mapping(&self.cartridge) != before {
+            Effect::BankSwitch
+        } else if self.cartridge.motor_is_on() != motor_was_on {
+            Effect::MotorSwitched
+        } else {
+            Effect::None
+        }
     }
 
     /// The CPU's 16-bit counter put an OAM address on the bus.

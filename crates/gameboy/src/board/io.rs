@@ -1,11 +1,35 @@
 //! The registers at FF00 to FF7F, by the low byte of their address.
 
-use super::{Board, Effect, irq};
+use super::{Board, Effect, irq, pocket};
 use crate::joypad::Joypad;
 
 impl Board {
     #[inline]
     pub fn read_io(&mut self, register: u8) -> u8 {
+        if self.system.pocket {
+            return self.read_pocket_io(register);
+        }
+        self.read_register(register)
+    }
+
+    #[cold]
+    fn read_pocket_io(&mut self, register: u8) -> u8 {
+        let (register, turn) = pocket::translate(register);
+        turn(self.read_register(register))
+    }
+
+    /// A write by the CPU.
+    #[inline]
+    pub fn write_io(&mut self, register: u8, value: u8) -> Effect {
+        if self.system.pocket {
+            let (register, turn) = pocket::translate(register);
+            return self.write_register(register, turn(value));
+        }
+        self.write_register(register, value)
+    }
+
+    #[inline]
+    fn read_register(&mut self, register: u8) -> u8 {
         match register {
             0x44 => self.ppu.read_ly(self.now),
             0x41 => self.ppu.read_stat(self.now),
@@ -50,14 +74,14 @@ impl Board {
         }
     }
 
-    pub fn write_io(&mut self, register: u8, value: u8) -> Effect {
+    pub fn write_register(&mut self, register: u8, value: u8) -> Effect {
         let dma = &mut self.vram_dma;
         let wide = u16::from(value);
         match register {
             0x00 => self.change_joypad(Joypad { select: value & 0x30, ..self.joypad }),
             0x01 => self.serial.data = value,
             0x02 => return self.write_serial_control(value),
-            0x04 => self.reset_divider(),
+            0x04 => self.reset_divider(false),
             0x05..=0x07 => self.write_timer(register, value),
             0x0F => self.system.interrupt_flags = value & 0x1F,
             0x10..=0x3F => {
@@ -81,7 +105,7 @@ impl Board {
             0x53 => dma.destination = dma.destination & 0x00F0 | wide << 8,
             0x54 => dma.destination = dma.destination & 0xFF00 | wide & 0xF0,
             0x55 => {
-                dma.write_control(value, !self.ppu.lcd_on() || self.ppu.in_hblank(self.now));
+                dma.write_control(value, self.ppu.has_time_for_block(self.now));
                 self.schedule_video();
             }
             0x56 => self.system.infrared = value & 0xC1,
@@ -127,6 +151,11 @@ impl Board {
             (true, false) => Effect::LcdOffWhileDrawing,
             _ => Effect::None,
         };
+        // To a VRAM DMA, the LCD going off looks like the start of an HBlank.
+        let goes_off = matches!(effect, Effect::LcdOffInVblank | Effect::LcdOffWhileDrawing);
+        if goes_off && self.vram_dma.on_hblank && !self.ppu.in_hblank(self.now) {
+            self.vram_dma.begin_hblank();
+        }
         let requested = self.ppu.write_register(self.now, register, value);
         self.request_if(requested, irq::STAT);
         if matches!(register, 0x40 | 0x41 | 0x43 | 0x45 | 0x4A | 0x4B) {

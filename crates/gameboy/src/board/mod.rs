@@ -2,21 +2,30 @@
 
 mod boot;
 mod bus;
-mod dma;
+mod colours;
 mod io;
-mod save;
+mod oam_dma;
+mod pocket;
 mod schedule;
 mod seed;
+mod vram_dma;
 
 pub(crate) use bus::Effect;
-pub(crate) use dma::{OAM_BYTES, OamDma, Transfer, VramDma};
-pub use save::SaveError;
+pub(crate) use oam_dma::{OAM_BYTES, OamDma, Transfer};
 pub use schedule::Framing;
 pub(crate) use schedule::{FrameEnd, NEVER, Schedule};
+pub(crate) use vram_dma::VramDma;
 
 use crate::{
-    apu::Apu, cartridge::Cartridge, cpu::Cpu, joypad::Joypad, ppu::Ppu, serial::Serial,
-    shared::Shared, sound::SoundSink, timer::Timer, wram::Wram,
+    apu::Apu,
+    cartridge::{Cartridge, Time},
+    cpu::Cpu,
+    joypad::Joypad,
+    ppu::Ppu,
+    serial::Serial,
+    sound::SoundSink,
+    timer::Timer,
+    wram::Wram,
 };
 
 /// The bits of IF and IE.
@@ -35,6 +44,8 @@ pub(crate) struct System {
     pub cgb: bool,
     /// Its colour features are on: the cartridge asked for them.
     pub colour: bool,
+    /// The cartridge was built for an Analogue Pocket's LCD registers.
+    pub pocket: bool,
     pub double_speed: bool,
     pub speed_switch_armed: bool,
     pub interrupt_flags: u8,
@@ -55,7 +66,6 @@ pub(crate) struct Board {
     /// How many bytes from C000 lie at the start of `wram`, with no DMA in the way.
     pub plain_wram: usize,
     pub system: System,
-    pub cartridge: Cartridge,
     pub timer: Timer,
     pub serial: Serial,
     pub joypad: Joypad,
@@ -64,8 +74,8 @@ pub(crate) struct Board {
     pub vram_dma: VramDma,
     /// FF80 to FFFF: the last byte is IE.
     pub hram: [u8; 0x80],
+    pub cartridge: Cartridge,
     pub apu: Apu,
-    pub cartridge_ram: Shared,
     /// Lent by the caller for one frame.
     pub sound: Option<SoundSink>,
     pub wram: Wram,
@@ -75,12 +85,12 @@ pub(crate) struct Board {
 impl Board {
     /// Copies straight into the box. A derived `clone` would pass the memories through the stack.
     pub fn boxed_clone(&self) -> Box<Self> {
-        let (cartridge_ram, sound) = (self.cartridge_ram.clone(), self.sound.clone());
+        let (cartridge, sound) = (self.cartridge.clone(), self.sound.clone());
         let (high, screen) = (self.wram.high.clone(), self.ppu.screen.clone());
         Box::write(
             Box::new_uninit(),
             Self {
-                cartridge_ram,
+                cartridge,
                 sound,
                 wram: Wram { high, ..self.wram },
                 ppu: self.ppu.with_screen(screen),
@@ -91,8 +101,13 @@ impl Board {
 
     /// Lets clones share the memories that few steps write.
     pub fn seal(&mut self) {
-        self.cartridge_ram.seal();
+        self.cartridge.ram.seal();
         self.wram.high.seal();
+    }
+
+    #[inline]
+    pub fn time(&self) -> Time {
+        Time { now: self.now, double_speed: self.system.double_speed }
     }
 
     /// A machine cycle lasts two to this power dots.

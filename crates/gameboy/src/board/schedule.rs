@@ -58,6 +58,7 @@ pub enum Framing {
 
 impl Board {
     pub fn rebuild_schedule(&mut self) {
+        self.ppu.set_double_speed(self.system.double_speed);
         self.set_budget(0);
         self.map_wram();
         self.schedule_oam_dma();
@@ -109,9 +110,24 @@ impl Board {
 
     #[inline]
     pub fn run_due_events(&mut self, rom: &Rom) {
-        while self.schedule.next <= self.now {
+        self.run_events_until(rom, self.now);
+    }
+
+    #[inline]
+    pub fn run_events_until(&mut self, rom: &Rom, time: u64) {
+        while self.schedule.next <= time {
             self.run_next_event(rom);
         }
+    }
+
+    /// Clears a request halfway through the cycle that has just passed, so one that came again
+    /// before that is lost. A CGB's timer and link port ask early, and lose theirs for the whole
+    /// cycle (Gambatte's `late_retrigger` tests).
+    pub fn acknowledge(&mut self, rom: &Rom, interrupt: u8) {
+        self.settle();
+        let asks_early = self.system.cgb && interrupt & (irq::TIMER | irq::SERIAL) != 0;
+        self.run_events_until(rom, self.now - if asks_early { 0 } else { self.dots(1) / 2 });
+        self.system.interrupt_flags &= !interrupt;
     }
 
     fn run_next_event(&mut self, rom: &Rom) {
@@ -142,10 +158,12 @@ impl Board {
             self.schedule.blank_frame_end = NEVER;
             return self.schedule_video();
         }
-        let events = self.ppu.run_event(self.now);
-        self.request_if(events.stat, irq::STAT);
+        let events = self.ppu.run_event(self.now, self.vram_dma.on_hblank);
+        if self.ppu.stopped_at.is_none() {
+            self.request_if(events.stat, irq::STAT);
+            self.request_if(events.vblank, irq::VBLANK);
+        }
         if events.vblank {
-            self.system.interrupt_flags |= irq::VBLANK;
             let warming_up = std::mem::take(&mut self.ppu.warming_up);
             self.schedule.vblank_began = true;
             self.schedule.shown =
@@ -158,8 +176,8 @@ impl Board {
         if ends {
             self.schedule.frame_end = self.schedule.shown.or(Some(FrameEnd::NoLines));
         }
-        if events.hblank {
-            self.vram_dma.begin_hblank(self.cpu.activity == Activity::Running);
+        if events.hblank && self.cpu.is_awake() {
+            self.vram_dma.begin_hblank();
         }
         self.schedule_video();
     }
@@ -219,9 +237,13 @@ impl Board {
     }
 
     /// Clears the divider. Whatever hangs on a bit that was set sees it fall.
-    pub fn reset_divider(&mut self) {
+    pub fn reset_divider(&mut self, by_stop: bool) {
         self.catch_up_timer();
         self.catch_up_apu();
+        // STOP comes before this cycle's carry has set a slow bit (Gambatte's `speedchange_tima00`).
+        if by_stop && self.timer.divider.is_multiple_of(0x200) {
+            self.timer.divider &= self.timer.divider.wrapping_sub(1);
+        }
         let divider = self.timer.divider;
         let overflowed = self.timer.rewire(|timer| timer.divider = 0);
         self.request_if(overflowed, irq::TIMER);

@@ -65,6 +65,12 @@ impl Cpu {
         cpu
     }
 
+    /// Whether its clock runs, and with it the two kinds of DMA.
+    #[inline]
+    pub fn is_awake(&self) -> bool {
+        matches!(self.activity, Activity::Running | Activity::Locked)
+    }
+
     #[inline(always)]
     pub fn registers(&self) -> Registers {
         let get = |register| self.get(register);

@@ -69,7 +69,7 @@ impl<'a, P: Probe> Context<'a, P> {
         if let 0xFF00..0xFF80 = address {
             return self.read_io(board, address as u8, fetched);
         }
-        if address >> 13 == 5 && !board.cartridge.registers.ram_enabled {
+        if address >> 13 == 5 && !board.cartridge.ram_enabled() {
             self.probe.disabled_cartridge_ram(&self.view(board, fetched), address, false);
         }
         board.read(self.rom, address, glitch)
@@ -95,6 +95,7 @@ impl<'a, P: Probe> Context<'a, P> {
             Effect::OamDmaStarted => {}
             Effect::DisabledRam => self.probe.disabled_cartridge_ram(view, address, true),
             Effect::BankSwitch => self.probe.bank_switch(view, view.bank_at(0x4000)),
+            Effect::MotorSwitched => self.probe.rumble(view, view.rumbles()),
             Effect::LcdOn => self.probe.lcd_on(view),
             Effect::LcdOffInVblank => self.probe.lcd_off(view, true),
             Effect::LcdOffWhileDrawing => self.probe.lcd_off(view, false),
@@ -283,7 +284,9 @@ impl<'a, 'b, P: Probe> Core<'a, 'b, P> {
             }
             None => {
                 let byte = self.call_out(|context, board| context.fetch(board, fetched));
-                (byte, (self.pc + 1) & 0xFFFF)
+                let next = (self.pc as u16).wrapping_add(1);
+                self.code = self.bank_for(next);
+                (byte, next.into())
             }
         };
         if fetched == 0 {

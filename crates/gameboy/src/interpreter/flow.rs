@@ -184,7 +184,9 @@ impl<P: Probe> Core<'_, '_, P> {
         self.call_out(|context, board| board.enter_bus(context.rom));
         let pending = self.board.pending_interrupts();
         self.write(sp, low);
-        self.board.system.interrupt_flags &= !(pending & pending.wrapping_neg());
+        self.call_out(|context, board| {
+            board.acknowledge(context.rom, pending & pending.wrapping_neg())
+        });
         let vector = if pending == 0 { 0 } else { 0x40 + 8 * pending.trailing_zeros() as u16 };
         self.pushed(sp);
         tell!(self.interrupt(vector));

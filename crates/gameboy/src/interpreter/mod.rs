@@ -4,13 +4,14 @@
 mod access;
 mod execute;
 mod flow;
+mod sleep;
 
 use access::{Context, Core, tell};
 use framestep_types::DOTS_PER_FRAME;
 
 use crate::{
-    board::{Board, FrameEnd, NEVER, OAM_BYTES},
-    cpu::{Activity, SPEED_SWITCH_CYCLES},
+    board::{Board, FrameEnd, NEVER},
+    cpu::Activity,
     probe::{Lock, NoProbe, Probe, RareHooks, View},
     rom::Rom,
 };
@@ -41,7 +42,7 @@ impl Board {
             if self.schedule.frame_end.is_some() || self.schedule.vblank_began {
                 continue;
             }
-            if self.vram_dma.blocks_due > 0 {
+            if self.vram_dma.blocks_due > 0 && self.cpu.is_awake() {
                 self.move_vram_block(rom);
                 probe.vram_dma(&View::at_rest(self, rom), 16);
             } else if self.cpu.activity != Activity::Running {
@@ -100,7 +101,7 @@ impl Board {
     fn suspend<P: Probe>(&mut self, rom: &Rom, activity: Activity, probe: &mut P) {
         self.run_due_events(rom);
         match activity {
-            Activity::Halted if self.pending_interrupts() != 0 => self.cpu.halt_bug = true,
+            Activity::Halted => self.halt(rom),
             Activity::Stopped => self.stop(rom),
             _ => self.cpu.activity = activity,
         }
@@ -147,92 +148,7 @@ impl Board {
         if self.now - self.apu.synced > 4 * DOTS_PER_FRAME {
             self.catch_up_apu();
         }
-        (self.schedule.woken_at, self.vram_dma.missed_hblank) = (0, false);
-    }
-
-    /// Skips to the first cycle in which something happens.
-    fn wait(&mut self) {
-        let switching = self.cpu.activity == Activity::SwitchingSpeed;
-        let until = self.schedule.next.min(if switching { self.cpu.resumes_at } else { NEVER });
-        self.now += self.dots(self.cycles_until(until));
-    }
-
-    fn try_to_wake(&mut self, rom: &Rom) -> bool {
-        match self.cpu.activity {
-            Activity::Halted | Activity::SwitchingSpeed if self.pending_interrupts() != 0 => {
-                // A halted CPU samples its interrupt lines earlier than a running one: by half a
-                // cycle on DMG, and by a whole one on CGB.
-                let lead = if self.system.cgb { self.dots(1) } else { 2 };
-                if self.now < self.schedule.woken_at + lead {
-                    self.now += self.dots(1);
-                    self.run_due_events(rom);
-                }
-                self.cpu.activity = Activity::Running;
-            }
-            Activity::SwitchingSpeed if self.now >= self.cpu.resumes_at => {
-                self.cpu.activity = Activity::Running;
-            }
-            Activity::Stopped if self.joypad.low_lines() != 0 => {
-                self.set_clock_running(Activity::Running);
-            }
-            _ => return false,
-        }
-        if std::mem::take(&mut self.vram_dma.missed_hblank) && self.ppu.in_hblank(self.now) {
-            self.vram_dma.begin_hblank(true);
-        }
-        true
-    }
-
-    /// What STOP does depends on the buttons, the pending interrupts and KEY1.
-    fn stop(&mut self, rom: &Rom) {
-        let interrupted = self.pending_interrupts() != 0;
-        if !interrupted {
-            self.cpu.pc = self.cpu.pc.wrapping_add(1);
-        }
-        if self.joypad.low_lines() != 0 {
-            self.cpu.activity = if interrupted { Activity::Running } else { Activity::Halted };
-            return;
-        }
-        self.now += self.dots(1);
-        self.run_due_events(rom);
-        self.reset_divider();
-        if !std::mem::take(&mut self.system.speed_switch_armed) {
-            self.ppu.lit_in_stop = self.system.cgb && self.ppu.read_stat(self.now) & 3 == 3;
-            return self.set_clock_running(Activity::Stopped);
-        }
-        self.switch_speed(rom);
-        if !interrupted {
-            self.cpu.activity = Activity::SwitchingSpeed;
-            self.cpu.resumes_at = self.now + self.dots(SPEED_SWITCH_CYCLES);
-        }
-    }
-
-    fn switch_speed(&mut self, rom: &Rom) {
-        // An OAM DMA counts machine cycles, so what is left of it changes length.
-        self.catch_up_oam_dma(rom);
-        let start = self.oam_dma.starts_at.map(|time| self.cycles_until(time));
-        let end = self.oam_dma.transfer.map(|transfer| self.cycles_until(transfer.ends_at));
-        self.system.double_speed ^= true;
-        self.oam_dma.starts_at = start.map(|cycles| self.now + self.dots(cycles));
-        let ends_at = self.now + self.dots(end.unwrap_or(0));
-        self.oam_dma.transfer.iter_mut().for_each(|transfer| transfer.ends_at = ends_at);
-        let (pace, length) = (self.dots(1), self.dots(OAM_BYTES.into()));
-        if let Some(taken) = &mut self.ppu.oam_taken {
-            (taken.since, taken.pace) = (ends_at.wrapping_sub(length), pace);
-        }
-        self.set_budget(0);
-        self.schedule_oam_dma();
-        self.schedule_divider_users();
-        self.align_sequencer();
-    }
-
-    /// Enters or leaves STOP, in which the divider stands still.
-    fn set_clock_running(&mut self, activity: Activity) {
-        self.catch_up_timer();
-        self.catch_up_apu();
-        self.cpu.activity = activity;
-        self.ppu.lit_in_stop &= activity == Activity::Stopped;
-        self.schedule_divider_users();
-        self.align_sequencer();
+        self.schedule.woken_at = 0;
+        self.ppu.rest(self.now);
     }
 }

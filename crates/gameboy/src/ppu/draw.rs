@@ -6,8 +6,8 @@ use framestep_types::Screen;
 
 use super::{
     Ppu, attribute, lcdc,
-    line::WINDOW_OFFSET,
-    oam::{Object, Objects},
+    scan::{Object, Objects},
+    window::WINDOW_OFFSET,
 };
 
 /// Eight pixels, or a mask over them.
@@ -171,7 +171,8 @@ impl Ppu {
                 to: end,
             },
         ];
-        self.window_row = self.window_row.wrapping_add(window.is_some().into());
+        let starts_window = window.is_some() || self.matches_too_late(self.line);
+        self.window_row = self.window_row.wrapping_add(starts_window.into());
         let background = self.control(lcdc::BACKGROUND);
         for strip in &strips {
             match (self.colour, has_objects && background) {

@@ -1,9 +1,13 @@
 //! What is settled for a line when its mode 3 begins, and how long that mode then lasts.
 
-use super::{EARLIEST_HBLANK, Ppu, lcdc, oam::Objects};
+use super::{
+    Ppu, lcdc,
+    scan::Objects,
+    timing::{EARLIEST_HBLANK, FIRST_LINE_DELAY},
+    window::LAST_WINDOW_X,
+};
 
-/// The window's left edge is at WX less this.
-pub(super) const WINDOW_OFFSET: u8 = 7;
+// Pan Docs, "Mode 3 length".
 const WINDOW_DOTS: u16 = 6;
 const OBJECT_DOTS: u16 = 6;
 
@@ -12,7 +16,9 @@ pub(super) struct LinePlan {
     pub objects: Objects,
     /// The low three bits of SCX.
     pub fine_scroll: u8,
-    /// The first dot on which STAT shows mode 0.
+    /// The dot on which the last column is reached, before a window or objects there are fetched.
+    pub last_column: u16,
+    /// The first dot after mode 3.
     pub hblank: u16,
 }
 
@@ -33,26 +39,10 @@ impl Ppu {
         self.plan.insert(plan)
     }
 
-    /// WX, if the window shows on `line`.
-    #[inline]
-    pub(super) fn window_on(&self, line: u8) -> Option<u8> {
-        let x = self.registers.window_x;
-        (self.control(lcdc::WINDOW) && x < 167 && self.window_reached_by(line)).then_some(x)
-    }
-
-    /// WX, if a DMG's window is off on `line` but would start on the edge of a background tile.
-    /// One blank pixel goes out there, and moves the rest of the line.
-    #[inline]
-    pub(super) fn window_gap(&self, line: u8, fine_scroll: u8) -> Option<u8> {
-        let x = self.registers.window_x;
-        let on_edge = (1..167).contains(&x) && (x + fine_scroll) % 8 == WINDOW_OFFSET;
-        (!self.cgb && on_edge && !self.control(lcdc::WINDOW) && self.window_reached_by(line))
-            .then_some(x)
-    }
-
     /// The dots by which the first line after the LCD comes on runs late.
+    #[inline]
     pub(super) fn line_delay(&self, line: u8) -> u16 {
-        if self.warming_up && line == 0 { 2 } else { 0 }
+        if self.warming_up && line == 0 { FIRST_LINE_DELAY } else { 0 }
     }
 
     #[inline]
@@ -61,8 +51,10 @@ impl Ppu {
         let fine_scroll = self.registers.scroll_x & 7;
         let window = self.window_on(line);
         let mut hblank = EARLIEST_HBLANK + self.line_delay(line) + u16::from(fine_scroll);
+        let mut last_column = hblank - 1;
         if let Some(x) = window {
             hblank += WINDOW_DOTS + u16::from(x == 0 && fine_scroll > 0);
+            last_column = if x < LAST_WINDOW_X { hblank - 1 } else { last_column };
         }
         if self.cgb || self.control(lcdc::OBJECTS) {
             // The first object over a tile also waits for the background fetch under way.
@@ -75,12 +67,14 @@ impl Ppu {
                     (_, Some(x)) if object.x > x => (object.x + fine_scroll - 1, 0),
                     _ => (object.x + fine_scroll, 0),
                 };
-                hblank += OBJECT_DOTS;
+                let mut dots = OBJECT_DOTS;
                 if std::mem::replace(&mut last_tile, column >> 3 | layer) != last_tile {
-                    hblank += u16::from(5u8.saturating_sub(column & 7));
+                    dots += u16::from(5u8.saturating_sub(column & 7));
                 }
+                hblank += dots;
+                last_column += if object.x < 167 { dots } else { 0 };
             }
         }
-        LinePlan { objects, fine_scroll, hblank }
+        LinePlan { objects, fine_scroll, last_column, hblank }
     }
 }

@@ -5,32 +5,39 @@
 //! anything they depend on changes.
 
 mod draw;
+mod events;
 mod line;
 mod oam;
 mod pipeline;
 mod registers;
+mod scan;
 mod status;
+mod timing;
+mod window;
 
 use std::sync::Arc;
 
 use framestep_types::{Pixel, Screen};
 
 use draw::Inks;
+pub(crate) use events::{ALL_SELECTS, Replaced};
 use line::LinePlan;
-use oam::ObjectIndex;
 pub(crate) use oam::{OamGlitch, OamTaken};
 use pipeline::Pipeline;
 pub(crate) use registers::Registers;
+use scan::{ObjectIndex, Scan};
+pub(crate) use timing::LINE_DOTS;
+use timing::{Clocking, Dots};
 
-pub(crate) const LINE_DOTS: u16 = 456;
 pub(crate) const LINES: u8 = 154;
+const LAST_LINE: u8 = LINES - 1;
 const VISIBLE_LINES: u8 = 144;
-/// The first dot on which STAT shows mode 3.
-const MODE_3_START: u16 = 81;
-/// The first dot on which STAT shows mode 0, on a line with no scrolling, window or objects.
-const EARLIEST_HBLANK: u16 = 253;
-/// Mode 3 is over by this dot unless registers were written during it.
-const LATEST_HBLANK: u16 = 384;
+
+/// Dots from the start of the frame.
+#[inline]
+fn place(line: u8, dot: u16) -> u32 {
+    u32::from(line) * u32::from(LINE_DOTS) + u32::from(dot)
+}
 
 /// The bits of LCDC.
 mod lcdc {
@@ -58,6 +65,7 @@ mod attribute {
 pub(crate) struct Ppu {
     cgb: bool,
     colour: bool,
+    clocking: Clocking,
     pub registers: Registers,
     /// The line that the PPU was last caught up to, and when it began.
     line: u8,
@@ -66,11 +74,21 @@ pub(crate) struct Ppu {
     pub warming_up: bool,
     /// STAT's LY = LYC flag, which freezes while the LCD is off.
     pub frozen_match: bool,
-    /// LY has equalled WY in this frame, with the window on.
-    pub window_reached: bool,
+    pub old_selects: Replaced,
+    pub old_compare: Replaced,
+    /// The place in the frame at which LY equalled WY with the window on, or will if no register
+    /// changes. In VBlank it speaks of the next frame.
+    window_from: u32,
+    /// A DMG's window matched in the last column of the line before, and so fills this one.
+    pub window_carried: bool,
+    /// Whether this line carries the window, once a write after its last column could hide that.
+    carries_window: Option<bool>,
     /// A CGB that executes STOP in mode 3 goes on showing its picture.
     pub lit_in_stop: bool,
+    /// The line and dot at which STOP stopped a DMG's PPU. Lines are still counted, to end frames.
+    pub stopped_at: Option<(u8, u16)>,
     pub oam_taken: Option<OamTaken>,
+    scan: Scan,
     plan: Option<LinePlan>,
     /// Present once a register has been written during this line's mode 3.
     pipeline: Option<Pipeline>,
@@ -104,8 +122,15 @@ impl Ppu {
             line_start: 0,
             warming_up: false,
             frozen_match: false,
-            window_reached: false,
+            clocking: if cgb { Clocking::Cgb } else { Clocking::Dmg },
+            old_selects: Replaced::default(),
+            old_compare: Replaced::default(),
+            window_from: window::NOT_REACHED,
+            window_carried: false,
+            carries_window: None,
+            scan: Scan::default(),
             lit_in_stop: false,
+            stopped_at: None,
             oam_taken: None,
             plan: None,
             pipeline: None,
@@ -143,6 +168,11 @@ impl Ppu {
     }
 
     #[inline]
+    fn dots(&self, dots: Dots) -> u16 {
+        dots[self.clocking as usize]
+    }
+
+    #[inline]
     pub fn vram_offset(&self, address: u16) -> usize {
         usize::from(self.registers.vram_bank & 1) << 13 | usize::from(address & 0x1FFF)
     }
@@ -150,7 +180,45 @@ impl Ppu {
     /// Puts the beam on `line` and `dot` at time `now`.
     pub fn resume_at(&mut self, now: u64, line: u8, dot: u16) {
         self.line_start = now.wrapping_sub(dot.into());
+        self.window_from = window::NOT_REACHED;
         self.enter_line(line);
+        self.window_carried = false;
+        self.review_window(dot);
+    }
+
+    /// Forgets what a snapshot does not hold of a frame that ends just inside the first line.
+    #[inline]
+    pub fn rest(&mut self, now: u64) {
+        if self.lcd_on()
+            && let (0, dot) = self.position(now)
+        {
+            let (reached, carried) = (self.window_reached(0, dot), self.window_carried);
+            self.resume_at(now, 0, dot);
+            self.resume_window(reached, carried);
+        }
+    }
+
+    pub fn set_double_speed(&mut self, double_speed: bool) {
+        if self.cgb {
+            self.clocking = if double_speed { Clocking::DoubleSpeed } else { Clocking::Cgb };
+        }
+    }
+
+    pub fn enter_stop(&mut self, now: u64) {
+        self.lit_in_stop = self.cgb && self.read_stat(now) & 3 == 3;
+        self.stopped_at = (!self.cgb && self.lcd_on()).then(|| self.position(now));
+    }
+
+    pub fn leave_stop(&mut self, now: u64) {
+        self.lit_in_stop = false;
+        if let Some((line, dot)) = self.stopped_at.take() {
+            self.resume_at(now, line, dot);
+        }
+    }
+
+    /// Holds the PPU still for some dots.
+    pub fn stall(&mut self, dots: u64) {
+        self.line_start = self.line_start.wrapping_add(dots);
     }
 
     /// The line and dot at `now`: both zero while the LCD is off.
@@ -182,7 +250,6 @@ impl Ppu {
                 self.enter_line((self.line + 1) % LINES);
             }
         } else {
-            self.window_reached = self.window_reached_by(target);
             self.enter_line(target);
         }
         self.line_start = now.wrapping_sub(dot.into());
@@ -190,21 +257,13 @@ impl Ppu {
 
     #[inline]
     fn enter_line(&mut self, line: u8) {
+        self.carry_window_to(line);
         self.line = line;
         (self.plan, self.pipeline, self.line_drawn) = (None, None, false);
-        self.window_reached = self.window_reached_by(line);
+        self.scan.restart();
         if line >= VISIBLE_LINES {
             self.window_row = 0;
         }
-    }
-
-    /// `window_reached` as it will be on `line`, if no register changes before.
-    #[inline]
-    pub fn window_reached_by(&self, line: u8) -> bool {
-        let first = if line < self.line { 0 } else { self.line };
-        let passed =
-            self.control(lcdc::WINDOW) && (first..=line).contains(&self.registers.window_y);
-        line < VISIBLE_LINES && self.lcd_on() && (self.window_reached || passed)
     }
 
     /// Draws the current line if mode 3 is over at `dot`, since what it shows is about to change.
@@ -219,7 +278,10 @@ impl Ppu {
         if self.line >= VISIBLE_LINES || std::mem::replace(&mut self.line_drawn, true) {
             return;
         }
-        if self.pipeline.is_some() || self.oam_taken.is_some() && self.plan().objects.any() {
+        if self.pipeline.is_some()
+            || self.window_carried
+            || self.oam_taken.is_some() && self.plan().objects.any()
+        {
             self.drain_pipeline();
         } else {
             self.draw_line();

@@ -1,66 +1,10 @@
-//! Object attribute memory: the scan, the CPU's access, and the DMG's corruption of it.
+//! Object attribute memory: the CPU's and the DMA's access, and the DMG's corruption of it.
 
-use super::{LATEST_HBLANK, MODE_3_START, Ppu, VISIBLE_LINES, lcdc};
-
-const OBJECTS_PER_LINE: usize = 10;
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Object {
-    pub x: u8,
-    /// The object's row that falls on the line, before any flip.
-    pub row: u8,
-    /// Its number in OAM.
-    pub index: u8,
-}
-
-impl Object {
-    /// Where in OAM its tile and attributes are.
-    #[inline]
-    pub fn entry(self) -> usize {
-        usize::from(self.index & 63) * 4 + 2
-    }
-}
-
-/// The objects of one line, from left to right.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Objects {
-    found: [Object; OBJECTS_PER_LINE],
-    len: u8,
-}
-
-impl Objects {
-    #[inline]
-    pub fn as_slice(&self) -> &[Object] {
-        &self.found[..usize::from(self.len)]
-    }
-
-    #[inline]
-    pub fn any(&self) -> bool {
-        self.len > 0
-    }
-
-    /// In colour mode, priority goes by place in OAM.
-    #[inline]
-    pub fn sort_by_index(&mut self) {
-        self.found[..usize::from(self.len)].sort_unstable_by_key(|object| object.index);
-    }
-}
-
-/// For each line, a bit for every object that would touch it if objects were tall.
-#[derive(Clone, Copy)]
-pub(super) struct ObjectIndex {
-    /// Searches to make the slow way before the index is worth building. Zero once it is built.
-    searches_left: u8,
-    lines: [u64; VISIBLE_LINES as usize],
-}
-
-impl ObjectIndex {
-    pub const STALE: Self = Self { searches_left: 4, lines: [0; _] };
-
-    fn invalidate(&mut self) {
-        self.searches_left = Self::STALE.searches_left;
-    }
-}
+use super::{
+    Ppu, VISIBLE_LINES,
+    scan::{OBJECTS, Object},
+    timing::{FIRST_LINE_DELAY, MODE_0_LAG, MODE_3_START, OAM_READ_LOCK, OAM_WRITE_LOCK},
+};
 
 /// OAM while a DMA drives its address lines.
 #[derive(Clone, Copy)]
@@ -68,7 +12,7 @@ pub(crate) struct OamTaken {
     /// When byte 0 was written, and the dots from each byte to the next.
     pub since: u64,
     pub pace: u64,
-    /// The Y and X that the scan read last. It now sees them for every object.
+    /// The two bytes that the PPU read last. The scan now sees them as every object's Y and X.
     pub scan_latch: [u8; 2],
 }
 
@@ -81,62 +25,6 @@ pub(crate) enum OamGlitch {
 }
 
 impl Ppu {
-    #[inline]
-    pub(super) fn note_object_search(&mut self) {
-        match self.object_index.searches_left {
-            0 => {}
-            1 => self.index_objects(),
-            _ => self.object_index.searches_left -= 1,
-        }
-    }
-
-    fn index_objects(&mut self) {
-        let index = &mut self.object_index;
-        (index.searches_left, index.lines) = (0, [0; _]);
-        for number in 0..40 {
-            let y = usize::from(self.oam[4 * number]);
-            let lines = y.saturating_sub(16)..y.min(VISIBLE_LINES.into());
-            for line in index.lines.get_mut(lines).unwrap_or_default() {
-                *line |= 1 << number;
-            }
-        }
-    }
-
-    #[inline]
-    pub(super) fn find_objects(&self, line: u8) -> Objects {
-        let mut objects = Objects::default();
-        let height = if self.control(lcdc::TALL_OBJECTS) { 16 } else { 8 };
-        if self.warming_up && line == 0 {
-            return objects;
-        }
-        if let Some(OamTaken { scan_latch: [y, x], .. }) = self.oam_taken {
-            let row = (line + 16).wrapping_sub(y);
-            let found = std::array::from_fn(|index| Object { x, row, index: index as u8 });
-            return Objects { found, len: if row < height { OBJECTS_PER_LINE as u8 } else { 0 } };
-        }
-        let row_of = |index: usize| (line + 16).wrapping_sub(self.oam[4 * index]);
-        let mut candidates = match self.object_index.searches_left {
-            0 => self.object_index.lines[usize::from(line)],
-            _ => (0..40).fold(0, |found, index| found | u64::from(row_of(index) < 16) << index),
-        };
-        while candidates != 0 && usize::from(objects.len) < OBJECTS_PER_LINE {
-            let index = candidates.trailing_zeros() as usize & 63;
-            candidates &= candidates - 1;
-            let object =
-                Object { x: self.oam[4 * index + 1], row: row_of(index), index: index as u8 };
-            if object.row < height {
-                let mut place = usize::from(objects.len);
-                while place > 0 && objects.found[place - 1].x > object.x {
-                    objects.found[place] = objects.found[place - 1];
-                    place -= 1;
-                }
-                objects.found[place] = object;
-                objects.len += 1;
-            }
-        }
-        objects
-    }
-
     /// Where in OAM a fetch on `dot` finds an object's tile and attributes: during a DMA, in the
     /// word being written.
     pub(super) fn fetched_entry(&self, object: Object, dot: u16) -> usize {
@@ -150,15 +38,17 @@ impl Ppu {
 
     /// OAM DMA takes the memory, to write a byte every `pace` dots, or gives it back.
     pub fn set_oam_taken(&mut self, now: u64, pace: Option<u64>) {
+        let mut searched = 0;
         if self.lcd_on() {
             let dot = self.seek(now);
-            if self.line < VISIBLE_LINES && (MODE_3_START..LATEST_HBLANK).contains(&dot) {
-                self.plan();
-            }
+            searched = self.scan_until(dot);
             self.draw_up_to(dot);
         }
-        let last_scanned = [self.oam[156], self.oam[157]];
-        let scan_latch = self.oam_taken.map_or(last_scanned, |taken| taken.scan_latch);
+        let fetched = (searched == OBJECTS).then(|| self.find_objects(self.line).last_fetched());
+        let scanned = searched.checked_sub(1).unwrap_or(OBJECTS - 1);
+        let last = fetched.flatten().map_or(4 * usize::from(scanned), Object::entry);
+        let last_read = [self.oam[last], self.oam[last + 1]];
+        let scan_latch = self.oam_taken.map_or(last_read, |taken| taken.scan_latch);
         self.oam_taken = pace.map(|pace| OamTaken { since: now, pace, scan_latch });
         self.object_index.invalidate();
     }
@@ -169,11 +59,14 @@ impl Ppu {
                 let dot = self.seek(now);
                 // Between the scan and mode 3 a DMG lets one write through.
                 let gap = for_write && !self.cgb && dot == MODE_3_START - 1;
-                let from = match self.on_first_line() {
-                    true => MODE_3_START,
-                    false => (for_write && !self.cgb).into(),
+                let from = match for_write {
+                    _ if self.on_first_line() => {
+                        MODE_3_START + FIRST_LINE_DELAY - u16::from(for_write)
+                    }
+                    true => self.dots(OAM_WRITE_LOCK),
+                    false => self.dots(OAM_READ_LOCK),
                 };
-                self.busy_from(dot, from) && !gap
+                self.busy(dot, from, self.dots(MODE_0_LAG)) && !gap
             }
     }
 

@@ -5,7 +5,12 @@
 
 use framestep_types::Screen;
 
-use super::{EARLIEST_HBLANK, LINE_DOTS, Ppu, attribute, lcdc, oam::Objects};
+use super::{
+    Ppu, attribute, lcdc,
+    scan::Objects,
+    timing::{Clocking, EARLIEST_HBLANK, LINE_DOTS},
+    window::LAST_WINDOW_X,
+};
 
 /// Columns count as objects' X does: the screen starts at 8, after a tile that nobody sees.
 const FIRST_COLUMN: u8 = 8;
@@ -47,6 +52,8 @@ pub(super) struct Pipeline {
     /// The WX that last matched. It does not match again while the column stands still.
     matched_x: Option<u8>,
     window_overdue: bool,
+    /// Its first tile is being fetched.
+    window_is_starting: bool,
     window_starts: u8,
     pause: u8,
     /// LCDC before a write in this dot, which the mixer has not seen yet.
@@ -63,7 +70,11 @@ pub(super) struct Pipeline {
 
 impl Ppu {
     fn take_pipeline(&mut self) -> Pipeline {
+        let in_window = self.window_carried && self.control(lcdc::WINDOW);
         self.pipeline.take().unwrap_or_else(|| Pipeline {
+            in_window,
+            window_starts: in_window.into(),
+            tiles: [0, 1],
             dot: FIRST_DOT + self.line_delay(self.line),
             dropped: Some(0),
             shifter_len: 8,
@@ -95,6 +106,11 @@ impl Ppu {
         self.window_row = self.window_row.wrapping_add(starts);
     }
 
+    /// Whether the pixels of the fine scroll are still being dropped.
+    pub(super) fn is_scrolling(&self) -> bool {
+        self.pipeline.is_some_and(|pipeline| pipeline.dropped.is_some())
+    }
+
     /// LCDC has just changed from `old`.
     pub(super) fn note_control_change(&mut self, old: u8) {
         if let Some(pipeline) = &mut self.pipeline {
@@ -108,6 +124,12 @@ impl Ppu {
         let mut ahead = *pipeline;
         if ahead.dropped.is_some() {
             self.plan().fine_scroll = self.registers.scroll_x & 7;
+        }
+        if ahead.column < END_COLUMN - 1 {
+            while ahead.column < END_COLUMN - 1 && ahead.dot < LAST_DOT {
+                ahead.tick(self);
+            }
+            self.plan().last_column = ahead.dot;
         }
         while ahead.column < END_COLUMN && ahead.dot < LAST_DOT {
             ahead.tick(self);
@@ -130,6 +152,7 @@ impl Pipeline {
         }
         if self.shifter_len == 0 && self.step == FETCHED {
             (self.shifter, self.shifter_len, self.step) = (self.fetched, 8, 0);
+            self.window_is_starting = false;
         }
         let shifts = self.shifter_len > 0 && !self.fetch_object(ppu);
         self.fetch_background(ppu);
@@ -142,19 +165,33 @@ impl Pipeline {
         let overdue = std::mem::take(&mut self.window_overdue);
         // WX = 0 matches after the first pixel, even if that one was dropped for the fine scroll.
         let passed = if self.column == 0 { self.dropped.unwrap_or(0) } else { self.column };
-        let matches = ppu.window_reached
+        let matches = ppu.window_reached(ppu.line, self.dot)
             && passed.checked_sub(1) == Some(x)
             && (x == 0 || self.column > 0)
             && self.matched_x != Some(x);
-        let on = ppu.control(lcdc::WINDOW);
+        let is_on = ppu.control(lcdc::WINDOW);
+        let was_on = self.stale_control.map_or(is_on, |old| old & lcdc::WINDOW != 0);
+        // In the dot of a write, the two values meet differently (Gambatte's `window`).
+        let on = match ppu.clocking {
+            Clocking::Dmg => was_on || is_on,
+            Clocking::Cgb => was_on,
+            Clocking::DoubleSpeed => was_on && is_on,
+        };
+        if ppu.cgb && !on && self.window_is_starting && self.shifter_len == 0 {
+            // A CGB stops waiting for a window that is switched off, and shifts what it has.
+            self.shifter_len = 8;
+        }
         if !(matches || overdue) || !on && ppu.cgb {
             return;
         }
         self.matched_x = Some(x);
-        if on && !ppu.cgb && self.stale_control.is_some_and(|old| old & lcdc::WINDOW == 0) {
+        if on && !was_on {
             // Switched on in this very dot, the window starts in the next.
             self.window_overdue = true;
+        } else if on && !ppu.cgb && x == LAST_WINDOW_X {
+            self.window_starts += u8::from(!self.in_window);
         } else if on && !self.in_window {
+            self.window_is_starting = true;
             (self.in_window, self.shifter_len, self.step) = (true, 0, 0);
             self.window_starts += 1;
             self.tiles[1] = 0;
@@ -297,18 +334,21 @@ mod tests {
                 ppu.registers.control = random.byte() | lcdc::ON;
                 (ppu.registers.scroll_x, ppu.registers.scroll_y) = (random.byte(), random.byte());
                 ppu.registers.window_x = random.below([170, 170, 9][case % 3]) as u8;
-                (ppu.window_reached, ppu.window_row) = (true, 3);
+                ppu.window_row = 3;
                 ppu.resume_at(0, 20, 0);
-                let hblank = ppu.plan().hblank;
+                ppu.resume_window(true, false);
+                let ends = (ppu.plan().last_column, ppu.plan().hblank);
                 ppu.draw_line();
-                let whole = (ppu.drawn.split_off(20 * Screen::WIDTH), ppu.window_row, hblank);
+                let whole = (ppu.drawn.split_off(20 * Screen::WIDTH), ppu.window_row, ends);
 
                 ppu.window_row = 3;
+                ppu.run_pipeline(0);
+                ppu.retime_line(0);
                 ppu.drain_pipeline();
                 let dotted = (
                     ppu.drawn.split_off(20 * Screen::WIDTH),
                     ppu.window_row,
-                    ppu.pipeline.unwrap().dot,
+                    (ppu.plan().last_column, ppu.plan().hblank),
                 );
 
                 let registers = ppu.registers;

@@ -1,6 +1,9 @@
 //! The PPU's registers, and when in a line a write to each takes hold.
 
-use super::{LATEST_HBLANK, MODE_3_START, Ppu, VISIBLE_LINES, lcdc};
+use super::{
+    Ppu, VISIBLE_LINES, lcdc,
+    timing::{FINE_SCROLL_LEAD, LATEST_HBLANK, MODE_3_START, SHORT_OBJECTS_LAG, pipeline_sees},
+};
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Registers {
@@ -51,7 +54,7 @@ impl Ppu {
         let kind = usize::from(register >> 1 & 1);
         match register {
             0x41 => self.peek_stat(now),
-            0x44 => self.ly(self.position(now)),
+            0x44 => self.ly(self.seen_position(now)),
             0x45 => registers.compare,
             0x4F => registers.vram_bank | 0xFE,
             0x68 | 0x6A => registers.palette_index[kind] | 0x40,
@@ -68,12 +71,8 @@ impl Ppu {
             0x40 if (self.registers.control ^ value) & lcdc::ON != 0 => {
                 return self.raises_stat(now, |ppu| ppu.switch_lcd(now, value));
             }
-            0x41 => {
-                // For one cycle a DMG acts as if every select were set.
-                let glitch = !self.cgb && self.raises_stat(now, |ppu| ppu.registers.selects = 0x78);
-                return glitch | self.raises_stat(now, |ppu| ppu.registers.selects = value & 0x78);
-            }
-            0x45 => return self.raises_stat(now, |ppu| ppu.registers.compare = value),
+            0x41 => return self.write_selects(now, value),
+            0x45 => self.write_compare(now, value),
             0x68 | 0x6A => self.registers.palette_index[kind] = value & 0xBF,
             0x69 | 0x6B => self.write_palette(now, kind, value),
             0x6C => self.registers.priority_mode = value & 1,
@@ -86,7 +85,7 @@ impl Ppu {
         let turning_on = control & lcdc::ON != 0;
         self.frozen_match = !turning_on && self.read_stat(now) & 4 != 0;
         self.registers.control = control;
-        (self.warming_up, self.window_reached, self.window_row) = (turning_on, false, 0);
+        (self.warming_up, self.window_row, self.stopped_at) = (turning_on, 0, None);
         // The first line is one cycle short.
         self.resume_at(now, 0, 4);
     }
@@ -107,16 +106,22 @@ impl Ppu {
         if old == value {
             return;
         }
-        if self.lcd_on() {
-            let dot = self.seek(now);
-            if self.line < VISIBLE_LINES && dot >= MODE_3_START {
-                if (dot < LATEST_HBLANK || self.plan.is_some()) && dot < self.plan().hblank + 8 {
-                    return self.write_within_line(dot, register, old, value);
-                }
-                self.draw_up_to(dot);
-            }
+        if !self.lcd_on() {
+            return self.set_register(0, register, value);
         }
-        self.set_register(register, value);
+        let dot = self.seek(now);
+        if register == 0x40 && (old ^ value) & lcdc::TALL_OBJECTS != 0 && self.plan.is_none() {
+            let is_tall = value & lcdc::TALL_OBJECTS != 0;
+            self.scan_until(if is_tall { dot } else { dot + self.dots(SHORT_OBJECTS_LAG) });
+        }
+        if self.line < VISIBLE_LINES && dot >= MODE_3_START {
+            self.note_window_carry(dot);
+            if (dot < LATEST_HBLANK || self.plan.is_some()) && dot < self.plan().hblank + 8 {
+                return self.write_within_line(dot, register, old, value);
+            }
+            self.draw_up_to(dot);
+        }
+        self.set_register(dot, register, value);
     }
 
     /// Runs the line dot by dot up to the moment of the write.
@@ -124,38 +129,36 @@ impl Ppu {
         let retimes = dot < self.plan().hblank
             && match register {
                 0x40 => (old ^ value) & (lcdc::OBJECTS | lcdc::WINDOW) != 0,
-                0x43 => dot < MODE_3_START + 16,
+                0x43 => dot < MODE_3_START + 16 || self.is_scrolling(),
                 _ => register >= 0x4A,
             };
         if !retimes && (!self.drawing && self.pipeline.is_none() || self.line_drawn) {
-            return self.set_register(register, value);
+            return self.set_register(dot, register, value);
         }
-        // How many dots before the end of the CPU's cycle the pipeline sees the value.
-        let lead = match (register, self.cgb) {
-            (0x4B, _) | (0x42, true) => 0,
-            (0x40, true) => 1,
-            _ => 2,
-        };
-        self.run_pipeline(dot - lead);
+        let seen = pipeline_sees(register, self.clocking, dot);
+        self.run_pipeline(seen);
         if register == 0x40 {
             self.note_control_change(old);
         } else if !self.cgb && matches!(register, 0x47..=0x49) {
             // For one dot a DMG's palette has the bits of both values.
-            self.set_register(register, old | value);
-            self.run_pipeline(dot - lead + 1);
+            self.set_register(dot, register, old | value);
+            self.run_pipeline(seen + 1);
         }
-        self.set_register(register, value);
+        self.set_register(dot, register, value);
+        if register == 0x43 {
+            self.run_pipeline(dot - self.dots(FINE_SCROLL_LEAD));
+        }
         if retimes {
             self.retime_line(dot);
         }
     }
 
-    fn set_register(&mut self, register: u8, value: u8) {
+    fn set_register(&mut self, dot: u16, register: u8, value: u8) {
         if let Some(cell) = self.registers.drawing_register(register) {
             *cell = value;
         }
         match register {
-            0x40 | 0x4A => self.window_reached = self.window_reached_by(self.line),
+            0x40 | 0x4A => self.window_written(dot),
             0x47 => self.inks.stale |= 1,
             0x48 | 0x49 => self.inks.stale |= 0x100 << (register - 0x48),
             _ => {}

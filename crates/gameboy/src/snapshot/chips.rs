@@ -1,15 +1,16 @@
-//! The stored state of the CPU, the small chips and the mapper.
+//! The stored state of the CPU and the small chips.
 
-use framestep_types::{DOTS_PER_SECOND, Registers};
+use framestep_types::Registers;
 use serde::{Deserialize, Serialize};
 
-use super::error::{Checked, require};
+use super::{
+    error::{Checked, require},
+    stored::is_default,
+};
 use crate::{
-    board::{Board, OAM_BYTES, OamDma, Transfer, VramDma},
-    cartridge::MapperRegisters,
+    board::{Board, NEVER, OAM_BYTES, OamDma, Transfer, VramDma},
     cpu::{self, SPEED_SWITCH_CYCLES},
     ppu::OamTaken,
-    rtc::{MASKS, Rtc},
     serial,
     timer::{self, Overflow},
 };
@@ -185,6 +186,8 @@ pub(super) struct Dma {
     vram_length: u8,
     vram_on_hblank: bool,
     vram_blocks_due: u8,
+    #[serde(default, skip_serializing_if = "is_default")]
+    vram_slept_in_hblank: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -192,6 +195,8 @@ struct OamTransfer {
     page: u8,
     bytes_moved: u8,
     scan_latch: [u8; 2],
+    #[serde(default, skip_serializing_if = "is_default")]
+    paused: bool,
 }
 
 impl Dma {
@@ -205,6 +210,7 @@ impl Dma {
                     page: transfer.page,
                     bytes_moved: transfer.copied,
                     scan_latch: taken.scan_latch,
+                    paused: transfer.ends_at == NEVER,
                 }
             }),
             vram_source: vram.source,
@@ -212,12 +218,15 @@ impl Dma {
             vram_length: vram.length,
             vram_on_hblank: vram.on_hblank,
             vram_blocks_due: vram.blocks_due,
+            vram_slept_in_hblank: vram.slept_in_hblank,
         }
     }
 
     pub fn restore(&self, board: &mut Board) -> Checked {
         let moved = self.oam_transfer.map_or(0, |transfer| transfer.bytes_moved);
         require(moved < OAM_BYTES && self.oam_starts_in_cycles <= Some(2), "OAM DMA")?;
+        let paused = self.oam_transfer.is_some_and(|transfer| transfer.paused);
+        require(!paused || !board.cpu.is_awake(), "OAM DMA")?;
         let aligned = (self.vram_source | self.vram_destination) & 0x0F == 0;
         let possible = board.system.colour || !self.vram_on_hblank && self.vram_blocks_due == 0;
         let in_range = self.vram_length < 0x80 && self.vram_blocks_due <= self.vram_length + 1;
@@ -226,9 +235,9 @@ impl Dma {
         board.oam_dma = OamDma {
             register: self.oam_register,
             starts_at: self.oam_starts_in_cycles.map(after),
-            transfer: self.oam_transfer.map(|OamTransfer { page, .. }| Transfer {
+            transfer: self.oam_transfer.map(|OamTransfer { page, paused, .. }| Transfer {
                 page,
-                ends_at: after(OAM_BYTES - moved),
+                ends_at: if paused { NEVER } else { after(OAM_BYTES - moved) },
                 copied: moved,
             }),
         };
@@ -243,51 +252,8 @@ impl Dma {
             length: self.vram_length,
             on_hblank: self.vram_on_hblank,
             blocks_due: self.vram_blocks_due,
-            missed_hblank: false,
+            slept_in_hblank: self.vram_slept_in_hblank,
         };
-        Ok(())
-    }
-}
-
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Mapper {
-    ram_enabled: bool,
-    rom_bank: u16,
-    ram_bank: u8,
-    mode: bool,
-    clock: Option<Clock>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-struct Clock {
-    live: [u8; 5],
-    latched: [u8; 5],
-    subsecond_dots: u32,
-}
-
-impl Mapper {
-    pub fn of(board: &Board) -> Self {
-        let MapperRegisters { ram_enabled, rom_bank, ram_bank, mode } = board.cartridge.registers;
-        let clock = board.cartridge.clock.map(|clock| {
-            let Rtc { live, latched, subsecond, .. } = clock.at(board.now);
-            Clock { live, latched, subsecond_dots: subsecond }
-        });
-        Self { ram_enabled, rom_bank, ram_bank, mode, clock }
-    }
-
-    pub fn restore(&self, board: &mut Board) -> Checked {
-        let Self { ram_enabled, rom_bank, ram_bank, mode, clock } = *self;
-        let cartridge = &mut board.cartridge;
-        require(rom_bank < 512 && ram_bank < 16, "mapper bank")?;
-        require(clock.is_some() == cartridge.clock.is_some(), "cartridge clock")?;
-        cartridge.registers = MapperRegisters { ram_enabled, rom_bank, ram_bank, mode };
-        cartridge.map_banks();
-        if let Some(Clock { live, latched, subsecond_dots }) = clock {
-            let fits = (0..5).all(|n| (live[n] | latched[n]) & !MASKS[n] == 0);
-            require(fits && u64::from(subsecond_dots) < DOTS_PER_SECOND, "cartridge clock")?;
-            let (subsecond, synced) = (subsecond_dots, board.now);
-            cartridge.clock = Some(Rtc { live, latched, subsecond, synced, locked: false });
-        }
         Ok(())
     }
 }

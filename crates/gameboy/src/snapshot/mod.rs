@@ -5,7 +5,9 @@
 
 mod chips;
 mod error;
+mod mapper;
 mod sound;
+mod stored;
 mod video;
 
 use std::{collections::BTreeMap, sync::Arc};
@@ -15,6 +17,7 @@ use error::{Checked, require};
 use framestep_types::{Buttons, ContentHash, Model, Region};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
+use stored::is_default;
 
 use crate::{
     Edit, Framing, Store,
@@ -22,10 +25,6 @@ use crate::{
     edit::Alterations,
     rom::{BANK, Rom},
 };
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
 
 /// Copies a stored memory over one of `len` bytes.
 fn fill(memory: &mut [u8], len: usize, stored: &[u8], what: &'static str) -> Checked {
@@ -46,7 +45,7 @@ pub struct Snapshot {
     timer: chips::Timer,
     serial: chips::Serial,
     dma: chips::Dma,
-    mapper: chips::Mapper,
+    mapper: mapper::Mapper,
     ppu: video::Ppu,
     apu: sound::Apu,
     wram: ByteBuf,
@@ -124,7 +123,7 @@ impl Snapshot {
             timer: chips::Timer::of(board),
             serial: chips::Serial::of(board),
             dma: chips::Dma::of(board),
-            mapper: chips::Mapper::of(board),
+            mapper: mapper::Mapper::of(board),
             ppu: video::Ppu::of(board),
             apu: sound::Apu::of(board),
             wram: memory(Region::Wram),
@@ -185,7 +184,7 @@ impl Snapshot {
         fill(&mut ppu.vram, vram, &self.vram, "VRAM size")?;
         fill(&mut ppu.oam, oam, &self.oam, "OAM size")?;
         fill(ppu.palettes.as_flattened_mut(), 2 * palettes, &self.palettes, "palette size")?;
-        fill(board.cartridge_ram.get_mut(), sram, &self.sram, "cartridge RAM size")?;
+        fill(board.cartridge.ram.get_mut(), sram, &self.sram, "cartridge RAM size")?;
         let screen = Arc::make_mut(&mut ppu.screen).pixels.as_flattened_mut();
         fill(screen, screen.len(), &self.screen, "screen size")
     }

@@ -12,7 +12,7 @@ const MBC5: u8 = 0x1B;
 const DAY: u64 = 86_400;
 
 /// A cartridge with 32 KiB of RAM, whose banks each end in their own number.
-fn cartridge(kind: u8, banks: usize, program: &Code) -> Vec<u8> {
+pub(super) fn cartridge(kind: u8, banks: usize, program: &Code) -> Vec<u8> {
     let mut image = vec![0; banks * 0x4000];
     for (number, bank) in image.chunks_mut(0x4000).enumerate() {
         bank[..0x1000].copy_from_slice(&program.image(Dmg)[..0x1000]);
@@ -57,9 +57,9 @@ fn what_is_no_rom_is_refused_with_its_cause() {
 
 #[test]
 fn an_unsupported_mapper_can_be_inspected_but_not_run() {
-    let image = cartridge(0x22, 2, &code());
+    let image = cartridge(0xFD, 2, &code());
     assert!(!RomInfo::inspect(&image).unwrap().supported);
-    let refusal = RomError::UnsupportedMapper { mapper: "MBC7".into(), cartridge_type: 0x22 };
+    let refusal = RomError::UnsupportedMapper { mapper: "TAMA5".into(), cartridge_type: 0xFD };
     assert_eq!(Rom::new(image).unwrap_err(), refusal);
 }
 
@@ -117,7 +117,7 @@ fn each_mapper_selects_banks_in_its_own_way() {
 fn a_multicart_has_four_bits_of_bank_number() {
     let program = code().store(0x2000, 0x12).store(0x4000, 1).load(0x7FFE);
     let mut rom = Rom::new(cartridge(MBC1, 64, &program)).unwrap();
-    rom.mapper = crate::rom::Mapper::Mbc1Multicart;
+    rom.mapper = crate::rom::MapperKind::Mbc1 { is_multicart: true };
     let mut machine = Machine::new(Arc::new(rom), Boot::fresh(Dmg)).unwrap();
     assert_eq!(finish(&mut machine).registers.a, 0x12);
 }
@@ -268,4 +268,13 @@ fn a_reboot_keeps_only_what_has_a_battery() {
         assert_eq!([0xA000, 0xC000].map(|address| machine.peek(at(0, address))), [kept, 0]);
         assert_eq!(machine.registers().pc, 0x100);
     }
+}
+
+#[test]
+fn a_cpu_that_runs_on_from_ffff_is_in_bank_0() {
+    let mut image = cartridge(MBC5, 4, &code().store(0x2000, 3).raw(&[0xC3, 0xFF, 0xFF]));
+    for (bank, number) in image.chunks_mut(0x4000).zip(0..) {
+        bank[..3].copy_from_slice(&[0x3E, number, LD_B_B]);
+    }
+    assert_eq!(finish(&mut boot(image, Dmg)).registers.a, 0);
 }

@@ -7,13 +7,15 @@ use super::{probes::Log, *};
 use crate::{Footprints, Framing, MAX_FRAME_DOTS, NoProbe, Snapshot, SoundSink, Startup, Use};
 
 const SEEDS: u64 = 60;
+const CARTRIDGES: [u8; 12] =
+    [0x00, 0x03, 0x06, 0x0D, 0x10, 0x1B, 0x1E, 0x20, 0x22, 0xFC, 0xFE, 0xFF];
 const UNDEFINED: [u8; 11] = [0xD3, 0xDB, 0xDD, 0xE3, 0xE4, 0xEB, 0xEC, 0xED, 0xF4, 0xFC, 0xFD];
 
 /// Random bytes behind a header that names a supported mapper.
 fn noise(random: &mut Random, size: usize) -> Vec<u8> {
     let mut image: Vec<u8> = (0..size).map(|_| random.byte()).collect();
     image[0] = 0;
-    image[0x147] = random.pick(&[0x00, 0x03, 0x06, 0x10, 0x1B, 0x1E]);
+    image[0x147] = random.pick(&CARTRIDGES);
     image[0x149] = random.below(7) as u8;
     image
 }
@@ -158,6 +160,7 @@ fn damage(value: &mut Value, random: &mut Random, odds: usize) {
         Value::Array(items) => items.iter_mut().for_each(|item| damage(item, random, odds)),
         _ if random.below(odds) != 0 => {}
         Value::Bool(flag) => *flag ^= true,
+        Value::Bytes(bytes) if bytes.len() <= 8 => bytes.fill_with(|| random.byte() | 0xC0),
         Value::Bytes(bytes) => bytes.resize(random.pick(&[0, bytes.len(), bytes.len() + 1]), 0),
         Value::Text(text) if text == "running" => {
             *text = random.pick(&["halted", "stopped"]).into()
@@ -179,11 +182,37 @@ impl Random {
     }
 }
 
+/// Writes and reads all over a cartridge. Every bank has the program, so it survives most of them.
+fn cartridge_abuser(seed: u64) -> Machine {
+    let random = &mut Random(seed);
+    let mut program = code();
+    while program.0.len() < 0xE00 {
+        let (address, any) = (random.below(0x8000) as u16, random.byte());
+        let value = random.pick(&[any, any, 0x0A, 0x0B, 0x0D, 0x10, 0x40, 0x80, 0xC2]);
+        program = match random.below(3) {
+            0 => program.store(address, value),
+            1 => program.store(0xA000 + address % 0x90, value),
+            _ => program.load(0xA000 + address % 0x90).raw(&[0x83, 0x07, 0x5F]),
+        };
+    }
+    let kind = CARTRIDGES[seed as usize % CARTRIDGES.len()];
+    boot(super::cartridges::cartridge(kind, 8, &program.raw(&[0xC3, 0x50, 0x01])), Model::Dmg)
+}
+
+#[test]
+fn every_mapper_survives_any_writes_and_its_snapshot_is_whole() {
+    for seed in 0..SEEDS {
+        check_that_nothing_else_matters(cartridge_abuser(seed), seed, 6);
+    }
+}
+
 #[test]
 fn a_damaged_snapshot_is_refused_or_runs() {
     let (mut refused, mut ran) = (0, 0);
-    for seed in 0..SEEDS / 2 {
-        let (mut machine, random) = (busy_machine(seed, Framing::VBlank), &mut Random(seed));
+    for seed in 0..SEEDS / 2 + 12 {
+        let random = &mut Random(seed);
+        let mut machine =
+            if seed < 12 { cartridge_abuser(seed) } else { busy_machine(seed, Framing::VBlank) };
         (0..3).for_each(|_| machine.run_plain_frame(false));
         let intact = Value::serialized(&machine.snapshot()).unwrap();
         for _ in 0..100 {
@@ -207,7 +236,7 @@ fn a_damaged_snapshot_is_refused_or_runs() {
 
 /// Recordings depend on this. If it must change, so must `EMULATION_REVISION`.
 #[test]
-fn revision_1_plays_these_programs_to_these_digests() {
+fn revision_2_plays_these_programs_to_these_digests() {
     let mut digests = Vec::new();
     for seed in 0..24 {
         let mut machine = busy_machine(seed, Framing::VBlank);
@@ -217,7 +246,15 @@ fn revision_1_plays_these_programs_to_these_digests() {
         }
     }
     let all = Digest::of(digests.as_flattened()).to_string();
-    assert_eq!((crate::EMULATION_REVISION, &*all), (1, "2cce98f0321a3c151080035957a770cb"));
+    assert_eq!((crate::EMULATION_REVISION, &*all), (2, "00d5a281e5a5b5dda7b08daf92b82d95"));
+}
+
+struct StartsDma(bool);
+
+impl Probe for StartsDma {
+    fn write(&mut self, _: &View, write: crate::Write) {
+        self.0 |= write.address == 0xFF46;
+    }
 }
 
 #[test]
@@ -229,23 +266,31 @@ fn noting_code_by_the_run_gives_what_noting_each_instruction_does() {
         let is_unwanted =
             |byte: u8| UNDEFINED.contains(&byte) || [0xE0, 0xE2, 0xFF].contains(&byte);
         image.iter_mut().filter(|byte| is_unwanted(**byte)).for_each(|byte| *byte = 0);
+        // An MBC6 has no banks of the usual size.
+        image[0x147] = if image[0x147] == 0x20 { 0x19 } else { image[0x147] };
         // A CPU that runs on from FFFF has crashed, and is not noted until it has jumped again.
         image[..3].fill(0xC9);
         let noisy = boot(image, random.pick(&MODELS));
         for (mut by_run, is_noise) in [(busy_machine(seed, Framing::VBlank), false), (noisy, true)]
         {
-            let (mut by_instruction, dma) = (by_run.clone(), by_run.peek_mapped(0xFF46));
+            let mut by_instruction = by_run.clone();
             let mut runs = Footprints::new(by_run.rom(), 0..0);
             let mut instructions = runs.clone();
             for _ in 0..4 {
+                let mut starts_dma = StartsDma(false);
+                by_run.clone().run_traced_frame(false, &mut starts_dma);
                 by_run.run_covered_frame(false, &mut NoProbe, &mut runs);
                 by_instruction.run_frame(false, &mut instructions);
                 // So has one that fetches a DMA's bytes.
-                if is_noise && by_run.peek_mapped(0xFF46) != dma {
+                if is_noise && starts_dma.0 {
                     break;
                 }
                 let [runs, instructions] = [&runs, &instructions].map(|it| it.bitmap(Use::Code));
-                assert!(runs[1..] == instructions[1..], "seed {seed}");
+                assert!(
+                    runs[1..] == instructions[1..],
+                    "seed {seed}, {}",
+                    by_run.rom().info().mapper
+                );
             }
             assert!(runs.count(Use::Code) > 0);
         }

@@ -5,9 +5,11 @@ mod cpu;
 mod determinism;
 mod edits;
 mod inspection;
+mod mappers;
 mod probes;
 mod seeds;
 mod sound;
+mod timing;
 mod video;
 
 use std::sync::Arc;

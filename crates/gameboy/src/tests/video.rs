@@ -7,39 +7,39 @@ use framestep_types::{
 
 use super::*;
 
-const WY: u8 = 0x4A;
-const WX: u8 = 0x4B;
+pub(super) const WY: u8 = 0x4A;
+pub(super) const WX: u8 = 0x4B;
 
 impl Code {
     /// Restarts the LCD and waits, so that an access in the `cycle`th cycle of the next
     /// instruction falls on `dot` of `line`.
-    fn until(self, control: u8, line: usize, dot: usize, cycle: usize) -> Self {
+    pub(super) fn until(self, control: u8, line: usize, dot: usize, cycle: usize) -> Self {
         self.restart_lcd(control).nops((line * 456 + dot - 4) / 4 - cycle)
     }
 
-    fn object(self, index: u16, bytes: [u8; 4]) -> Self {
+    pub(super) fn object(self, index: u16, bytes: [u8; 4]) -> Self {
         (0xFE00 + 4 * index..).zip(bytes).fold(self, |code, (to, byte)| code.store(to, byte))
     }
 
     /// Fills the top row of a tile with one colour.
-    fn tile(self, tile: u16, colour: u8) -> Self {
+    pub(super) fn tile(self, tile: u16, colour: u8) -> Self {
         let row = 0x8000 + 16 * tile;
         self.store(row, 0xFF * (colour & 1)).store(row + 1, 0xFF * (colour >> 1))
     }
 }
 
-fn lcd_off() -> Code {
+pub(super) fn lcd_off() -> Code {
     code().set(LCDC, 0).set(BGP, 0xE4).set(0x48, 0xE4)
 }
 
 /// The first dot, in whole cycles, on which line 1 shows mode 0.
-fn hblank(setup: &Code, control: u8) -> usize {
+pub(super) fn hblank(setup: &Code, control: u8) -> usize {
     let over = |&dot: &usize| setup.clone().until(control, 1, dot, 3).get(STAT).a(Dmg) & 3 == 0;
     (240..456).step_by(4).find(over).unwrap()
 }
 
 /// The start of a line, as digits of DMG shades.
-fn shades(machine: &Machine, line: usize, count: usize) -> String {
+pub(super) fn shades(machine: &Machine, line: usize, count: usize) -> String {
     let pixels = &machine.screen().pixels[160 * line..][..count];
     pixels.iter().map(|pixel| char::from(b'0' + pixel[0])).collect()
 }

@@ -1,4 +1,4 @@
-//! The MBC3's clock. It counts emulated dots, never the host's time.
+//! A cartridge's clock, with the MBC3's registers. It counts emulated dots, never the host's time.
 
 use framestep_types::DOTS_PER_SECOND;
 
@@ -31,6 +31,17 @@ impl Rtc {
     pub fn at(mut self, now: u64) -> Self {
         self.catch_up(now);
         self
+    }
+
+    /// Starts it again from a reading.
+    pub fn set(&mut self, seconds: u64) {
+        *self = Self { synced: self.synced, locked: self.locked, ..Self::default() };
+        self.advance(seconds);
+        self.latched = self.live;
+    }
+
+    pub fn days_with_carry(&self) -> u16 {
+        u16::from_le_bytes([self.live[3], self.live[4] & 1 | (self.live[4] & DAY_CARRY) >> 6])
     }
 
     /// Lets `seconds` pass, unless the game has halted the clock.

@@ -1,0 +1,113 @@
+//! The colours that a CGB's boot ROM gives a DMG game (Pan Docs, "Compatibility palettes"). The
+//! figures are that ROM's, as SameBoy's authors list them.
+
+use crate::rom::Rom;
+
+const PALETTES: [[u16; 4]; 30] = [
+    [0x7FFF, 0x1BEF, 0x6180, 0x0000],
+    [0x7FFF, 0x421F, 0x1CF2, 0x0000],
+    [0x7E74, 0x03FF, 0x0180, 0x0000],
+    [0x7FFF, 0x32BF, 0x00D0, 0x0000],
+    [0x036A, 0x021F, 0x03FF, 0x7FFF],
+    [0x7FFF, 0x7FFF, 0x7E8C, 0x7C00],
+    [0x03ED, 0x7FFF, 0x255F, 0x0000],
+    [0x7FFF, 0x03FF, 0x001F, 0x0000],
+    [0x7FFF, 0x7EEB, 0x001F, 0x7C00],
+    [0x7FFF, 0x7E8C, 0x7C00, 0x0000],
+    [0x7FFF, 0x42B5, 0x3DC8, 0x0000],
+    [0x7FFF, 0x01DF, 0x0112, 0x0000],
+    [0x7FFF, 0x03EA, 0x011F, 0x0000],
+    [0x299F, 0x001A, 0x000C, 0x0000],
+    [0x7C00, 0x7FFF, 0x3FFF, 0x7E00],
+    [0x7FFF, 0x5294, 0x294A, 0x0000],
+    [0x67FF, 0x77AC, 0x1A13, 0x2D6B],
+    [0x7FFF, 0x027F, 0x001F, 0x0000],
+    [0x7FFF, 0x03E0, 0x0206, 0x0120],
+    [0x4FFF, 0x7ED2, 0x3A4C, 0x1CE0],
+    [0x231F, 0x035F, 0x00F2, 0x0009],
+    [0x7FFF, 0x1BEF, 0x0200, 0x0000],
+    [0x7FFF, 0x03EF, 0x01D6, 0x0000],
+    [0x7FFF, 0x033F, 0x0193, 0x0000],
+    [0x7FFF, 0x3FFF, 0x7E00, 0x001F],
+    [0x0000, 0x4200, 0x037F, 0x7FFF],
+    [0x7FFF, 0x6E31, 0x454A, 0x0000],
+    [0x7ED6, 0x4BFF, 0x2175, 0x0000],
+    [0x0000, 0x7FFF, 0x421F, 0x1CF2],
+    [0x03FF, 0x001F, 0x000C, 0x0000],
+];
+
+/// The sum of the title's bytes, which the boot ROM takes only of Nintendo's own games.
+pub(super) fn title_sum(rom: &Rom) -> u8 {
+    let header = rom.header();
+    let is_nintendos =
+        header[0x14B] == 0x01 || header[0x14B] == 0x33 && header[0x144..0x146] == *b"01";
+    let sum = header[0x134..0x144].iter().fold(0, |sum: u8, &byte| sum.wrapping_add(byte));
+    if is_nintendos { sum } else { 0 }
+}
+
+/// The background's palette, then the two for objects.
+pub(super) fn palettes(rom: &Rom) -> [[u16; 4]; 3] {
+    // The fourth letter tells apart titles with the same sum.
+    let numbers = match (title_sum(rom), rom.header()[0x137]) {
+        (0x01, _)
+        | (0x10, _)
+        | (0x29, _)
+        | (0x52, _)
+        | (0x5D, _)
+        | (0x68, _)
+        | (0x6D, _)
+        | (0xF6, _) => [3, 9, 21],
+        (0x0C, _)
+        | (0x16, _)
+        | (0x35, _)
+        | (0x67, _)
+        | (0x75, _)
+        | (0x92, _)
+        | (0x99, _)
+        | (0xB7, _) => [3, 3, 3],
+        (0x0D, b'E') => [26, 20, 20],
+        (0x0D, b'R') | (0x69, _) | (0xF2, _) => [7, 7, 8],
+        (0x14, _) => [1, 21, 1],
+        (0x15, _) | (0xDB, _) => [7, 7, 7],
+        (0x17, _) | (0x27, b'N') | (0x61, b'A') | (0x8B, _) => [21, 1, 9],
+        (0x18, b'K') | (0x6A, b'K') | (0x6B, _) => [26, 20, 8],
+        (0x19, _) => [17, 1, 1],
+        (0x1D, _) => [2, 13, 13],
+        (0x27, b'B') | (0x49, _) | (0x5C, _) | (0xB3, b'B') => [2, 13, 14],
+        (0x28, b'A') | (0xA5, b'A') | (0xE8, _) => [25, 25, 25],
+        (0x28, b'F') | (0x4B, _) | (0x90, _) | (0x9A, _) | (0xBD, _) => [21, 1, 1],
+        (0x34, _) | (0x66, b'E') | (0xF4, b' ') => [22, 1, 1],
+        (0x36, _) => [4, 5, 1],
+        (0x39, _) | (0x43, _) | (0x97, _) => [3, 9, 9],
+        (0x3C, _) => [9, 9, 1],
+        (0x3D, _) | (0x6A, b'I') => [12, 1, 1],
+        (0x3E, _) | (0xE0, _) => [17, 17, 8],
+        (0x46, b'E') => [27, 28, 28],
+        (0x46, b'R') => [9, 29, 21],
+        (0x4E, _) => [9, 1, 24],
+        (0x58, _) => [15, 15, 15],
+        (0x59, _) | (0xC6, b'A') => [10, 11, 8],
+        (0x61, b'E') => [9, 1, 9],
+        (0x6F, _) => [23, 23, 23],
+        (0x70, _) => [1, 18, 9],
+        (0x71, _) | (0xFF, _) => [17, 17, 17],
+        (0x86, _) | (0xA8, _) => [19, 20, 1],
+        (0x88, _) => [2, 2, 2],
+        (0x8C, _) => [10, 11, 10],
+        (0x95, _) | (0xB3, b'R') => [12, 12, 8],
+        (0x9C, _) => [26, 26, 20],
+        (0x9D, _) => [26, 1, 3],
+        (0xA2, _) | (0xF7, _) => [3, 21, 9],
+        (0xA5, b'R') => [3, 21, 21],
+        (0xAA, _) => [0, 1, 0],
+        (0xB3, b'U') => [10, 11, 11],
+        (0xBF, b' ') => [26, 1, 1],
+        (0xBF, b'C') | (0xCE, _) | (0xD1, _) | (0xF0, _) => [6, 5, 3],
+        (0xC9, _) => [16, 11, 9],
+        (0xD3, b'I') => [10, 3, 9],
+        (0xD3, b'R') => [26, 1, 26],
+        (0xF4, b'-') => [0, 1, 9],
+        _ => [0, 1, 1],
+    };
+    numbers.map(|number: usize| PALETTES[number])
+}
