@@ -129,7 +129,7 @@ impl From<CommandError> for Refusal {
             CommandError::Expression(_) => Reason::InvalidExpression,
             CommandError::Save(_) => Reason::InvalidSave,
             CommandError::Poke(_) | CommandError::Edit(_) => Reason::InvalidArgument,
-            CommandError::NoClock => Reason::NotOnCartridge,
+            CommandError::NoClock | CommandError::NoTiltSensor(_) => Reason::NotOnCartridge,
             CommandError::OtherRom { .. } | CommandError::OtherModel { .. } => {
                 Reason::CheckpointMismatch
             }

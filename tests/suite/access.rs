@@ -149,7 +149,11 @@ struct Belongings {
 
 impl Belongings {
     async fn new(owner: &Client, rpc: &str) -> Self {
-        let game = if rpc == "PlanAct" { errand() } else { tiny::boot(tiny::clock()) };
+        let game = match rpc {
+            "PlanAct" => errand(),
+            "Tilt" => tiny::boot(tiny::spirit_level()),
+            _ => tiny::boot(tiny::clock()),
+        };
         let session = owner.run(game.initial_frames(10).record()).await.unwrap();
         let recording = session.stop_recording(v1::Outcome::Passed, "").await.unwrap().recording_id;
         let checkpoint = session.save_checkpoint("").await.unwrap().checkpoint_id;

@@ -1,6 +1,9 @@
-//! Battery saves, the cartridge clock and reboots.
+//! Battery saves, the cartridge clock, tilt and reboots.
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use framestep_client::Route;
+use framestep_recording::Verdict;
 
 use crate::support::*;
 
@@ -114,6 +117,7 @@ async fn what_the_cartridge_lacks_is_named() {
     let session = owner.run(tiny::boot(tiny::ticker())).await.unwrap();
 
     assert_mentions(&refused(session.advance_clock(1).await, Reason::NotOnCartridge), &["clock"]);
+    assert_mentions(&refused(session.tilt([0.0; 2]).await, Reason::NotOnCartridge), &["tilt"]);
     assert_mentions(&refused(session.export_save().await, Reason::NotOnCartridge), &["battery"]);
     assert_mentions(
         &owner.run(tiny::boot(tiny::ticker()).clock_seconds(1)).await.unwrap_err().to_string(),
@@ -236,4 +240,48 @@ fn an_agent_can_name_a_clock_file_and_is_refused_an_empty_save() {
     let refusal =
         server.refused("emulator_run", json!({"romPath": "game.gb", "save": "empty.sav"}));
     assert_mentions(&refusal.to_string(), &["invalid_save", "empty.sav is empty"]);
+}
+
+#[tokio::test]
+async fn a_tilt_is_an_input_that_is_recorded_proved_and_played_again() {
+    let daemon = TestDaemon::start().await;
+    let owner = daemon.new_owner();
+    let session = owner.run(tiny::boot(tiny::spirit_level())).await.unwrap();
+    let recording = session.start_recording(Default::default()).await.unwrap();
+    session.step("none:3").await.unwrap();
+    assert_eq!(number(&session, "count").await, 0xD0);
+
+    session.tilt([0.5, -1.0]).await.unwrap();
+    session.step("none:1").await.unwrap();
+
+    assert_eq!(number(&session, "count").await, 0xD0 - 0x38);
+    for beyond in [2.01, f64::NAN] {
+        let refusal = refused(session.tilt([0.0, beyond]).await, Reason::InvalidArgument);
+        assert_mentions(&refusal, &["-2 to 2"]);
+    }
+    let file = owner.export_recording(&recording.recording_id, true).await.unwrap();
+    let verification = verify_archive(file.clone());
+    assert_eq!((verification.result, verification.interventions.len()), (Verdict::Verified, 0));
+    let again = owner.run(tiny::boot(tiny::spirit_level())).await.unwrap();
+    again.play(&Route::of_archive(&open_archive(file), None).unwrap()).await.unwrap();
+    assert_eq!(number(&again, "count").await, 0xD0 - 0x38);
+}
+
+#[tokio::test]
+async fn the_largest_save_goes_from_one_recorded_session_to_the_next() {
+    let daemon = TestDaemon::start().await;
+    let owner = daemon.new_owner();
+    let mbc6 = || tiny::boot(tiny::with_header(tiny::ticker(), &[(0x147, 0x20)]));
+    let mut save = owner.run(mbc6()).await.unwrap().export_save().await.unwrap().to_vec();
+    assert_eq!(save.len(), (32 << 10) + (1 << 20));
+    *save.last_mut().unwrap() = 7;
+
+    let session = owner.run(mbc6().save(save.clone()).record()).await.unwrap();
+    let recording = session.step("none:2").await.unwrap().moment().recording_id.clone();
+
+    assert!(session.export_save().await.unwrap() == save);
+    assert_eq!(
+        verify_archive(owner.export_recording(&recording, true).await.unwrap()).result,
+        Verdict::Verified
+    );
 }

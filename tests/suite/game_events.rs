@@ -248,3 +248,20 @@ async fn marks_outlast_a_flood_and_clocks_a_keyframe_and_the_recording_verifies(
     let archive = owner.export_recording(&reply.moment().recording_id, true).await.unwrap();
     assert_eq!(verify_archive(archive).result, framestep_recording::Verdict::Verified);
 }
+
+#[tokio::test]
+async fn a_frame_in_which_the_motor_is_switched_has_one_rumble_event() {
+    let daemon = TestDaemon::start().await;
+    let pulse = [tiny::store(0x4000, 0), tiny::store(0x4000, 8)].concat();
+    let rom = tiny::on_tenth_count(&tiny::repeated(3, &pulse));
+    let events = async |kind| {
+        let boot = tiny::boot(tiny::with_header(rom.clone(), &[(0x147, kind)]));
+        daemon.new_owner().run(boot).await.unwrap().step("none:60").await.unwrap().events
+    };
+
+    let [event] = &events(0x1C).await[..] else { panic!("not one event") };
+
+    assert_eq!((event.frame, &*event.name, event.source()), (11, "rumble", EventSource::Cartridge));
+    assert_eq!(data_of(event), json!({"on": 1, "starts": 3}));
+    assert_eq!(events(0x19).await, [], "a cartridge with no motor");
+}

@@ -17,7 +17,7 @@ async fn a_file_that_cannot_run_is_refused_with_the_cause_and_leaves_no_session(
         (vec![0; (8 << 20) + 1], LimitExceeded, "8388608"),
         ("a letter, not a game\n".repeat(2_000).into_bytes(), InvalidRom, "text"),
         (zip_of([("a.gb", tiny::ticker()), ("b.gb", tiny::busy())]), InvalidRom, "several"),
-        (tiny::with_header(tiny::ticker(), &[(0x147, 0xFE)]), UnsupportedMapper, "HuC3"),
+        (tiny::with_header(tiny::ticker(), &[(0x147, 0xFD)]), UnsupportedMapper, "TAMA5"),
     ] {
         assert_mentions(&refused(owner.run(file).await, reason), &[mention]);
     }

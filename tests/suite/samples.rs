@@ -171,16 +171,15 @@ async fn assert_store_is_whole(version: &str, fill: impl FnOnce(&Path)) {
     assert!(player.step(Step::new("right:44").request_id("last-step")).await.unwrap().duplicate);
     assert_eq!(player.step("none:6").await.unwrap().moment().task.unwrap().frames_used, 50);
 
-    assert!(
-        !player.status().await.unwrap().moment().recording_id.is_empty(),
-        "it is still recording"
-    );
+    let recording_id = player.status().await.unwrap().moment().recording_id.clone();
+    assert_eq!(recording_id, "", "it was recording under emulation revision 1, so that is sealed");
 
     let finished = text(&expected["finished"]);
     assert!(owner.recording(finished).await.unwrap().kept);
     let recordings = owner.recordings(&Filter::default()).await.unwrap().items;
     assert_eq!(recordings.len(), 2);
     for recording in recordings {
+        assert!(!recording.running);
         assert_whole(&open_archive(
             owner.export_recording(&recording.recording_id, true).await.unwrap(),
         ));

@@ -190,8 +190,12 @@ pub fn symbol_files(session: &v1::Session) -> String {
     joined(session.symbol_files.iter().map(describe), ", ")
 }
 
-/// A warning when pictures are not from a replay.
+/// A warning when pictures are not from a replay, or from one that differs.
 pub fn picture_source(source: Option<&v1::PictureSource>) -> Option<String> {
-    let source = source.filter(|source| !source.replayed)?;
-    Some(format!("only the stored pictures were used: {}", source.why_not_replayed))
+    match source? {
+        source if source.replayed => {
+            Some(source.may_be_off.clone()).filter(|text| !text.is_empty())
+        }
+        source => Some(format!("only the stored pictures were used: {}", source.why_not_replayed)),
+    }
 }

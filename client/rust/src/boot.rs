@@ -74,7 +74,7 @@ impl From<Vec<u8>> for Boot {
 }
 
 impl Boot {
-    /// From a [`Rom`], or the bytes of a ROM or of a zip that holds one.
+    /// From a [`Rom`], or the bytes of a ROM or of a zip or gzip of one.
     pub fn new(rom: impl Into<Self>) -> Self {
         rom.into()
     }

@@ -32,7 +32,7 @@ impl Rom {
     /// A zip may hold a manual and artwork beside its ROM.
     const MAX_ZIP_BYTES: u64 = 64 << 20;
 
-    /// Takes a ROM, or a zip that holds one.
+    /// Takes a ROM, or a zip or gzip of one.
     pub fn new(file: impl Into<Vec<u8>>) -> Result<Self> {
         let bytes = rom_zip::unpack(file.into(), Self::MAX_BYTES).map_err(|error| match error {
             rom_zip::ZipError::TooLarge { .. } => Error::invalid(Reason::LimitExceeded, error),
@@ -46,11 +46,11 @@ impl Rom {
 
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let mut magic = [0; 2];
+        let mut magic = [0; 4];
         // A pipe can be read only once, so only a regular file is looked at first.
         let is_zip = path.is_file()
             && File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
-            && magic == *b"PK";
+            && rom_zip::is_packed(&magic);
         let file = match is_zip {
             true => read_limited(path, "a zipped ROM", Self::MAX_ZIP_BYTES),
             false => read_limited(path, "a ROM", Self::MAX_BYTES),
@@ -127,7 +127,8 @@ impl SymbolFile {
         let mut neighbours: Vec<_> =
             listing.map(|entry| rom.with_file_name(entry.file_name())).collect();
         neighbours.sort();
-        let stem = lower(rom.file_stem());
+        let name = lower(rom.file_name());
+        let stem = lower(Path::new(name.strip_suffix(".gz").unwrap_or(&name)).file_stem());
         let find = |pattern: &&str| {
             let name = pattern.replace('*', &stem);
             neighbours

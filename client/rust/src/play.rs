@@ -56,7 +56,10 @@ impl Session {
         played.start_frame = played.moment.frame;
         let mut idle = route.idle_before(played.start_frame);
         played.skipped_frames = idle;
-        for item in &route.items {
+        for (index, item) in route.items.iter().enumerate() {
+            if let Some(tilt) = route.tilts.get(&index) {
+                played.moment = self.tilt(tilt.gravities()).await?.moment().clone();
+            }
             match item {
                 RouteItem::Step { inputs, screen_digest } => {
                     let skip = idle.min(Input::total_frames(inputs));

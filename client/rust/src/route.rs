@@ -1,4 +1,6 @@
-use framestep_types::{Digest, Input};
+use std::collections::BTreeMap;
+
+use framestep_types::{Digest, Input, Tilt};
 
 /// A way through a game, for [`Session::play`](crate::Session::play).
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -6,6 +8,8 @@ pub struct Route {
     /// The frame at which it first began, where that is known.
     pub start_frame: Option<u64>,
     pub items: Vec<RouteItem>,
+    /// Each is made before the item with that index.
+    pub tilts: BTreeMap<usize, Tilt>,
     /// What its file holds that is not played, for people.
     pub left_out: Vec<String>,
 }
@@ -47,6 +51,7 @@ impl Route {
         let opening = self
             .items
             .iter()
+            .take(self.tilts.keys().next().map_or(usize::MAX, |&first| first))
             .take_while(|item| matches!(item, RouteItem::Step { .. } | RouteItem::Mark(_)));
         let waits =
             opening.flat_map(RouteItem::inputs).take_while(|input| input.buttons.is_empty());

@@ -80,6 +80,7 @@ impl Route {
                 Action::Mark { label } => route.items.push(RouteItem::Mark(label.clone())),
                 Action::Reboot => route.items.push(RouteItem::Reboot),
                 &Action::Clock { seconds } => route.items.push(RouteItem::AdvanceClock { seconds }),
+                &Action::Tilt(tilt) => drop(route.tilts.insert(route.items.len(), tilt)),
                 Action::Poke { at, .. } => {
                     route.left_out.push(format!("the write to {at} on journal line {}", index + 1))
                 }
@@ -110,6 +111,7 @@ impl From<framestep_trace::Route> for Route {
             start_frame: is_ours.then_some(trace.start_frame),
             items: trace.steps.into_iter().map(item).collect(),
             left_out: trace.ignored.into_iter().collect(),
+            ..Self::default()
         }
     }
 }

@@ -160,6 +160,7 @@ changes! {
     "Session" "SetWatches" SetWatchesRequest => SetWatchesResponse;
     "Session" "Reboot" RebootRequest => RebootResponse;
     "Session" "AdvanceClock" AdvanceClockRequest => AdvanceClockResponse;
+    "Session" "Tilt" TiltRequest => TiltResponse;
     "Session" "StartRecording" StartRecordingRequest => StartRecordingResponse;
     "Session" "StopRecording" StopRecordingRequest => StopRecordingResponse;
     "Session" "Mark" MarkRequest => MarkResponse;
@@ -225,7 +226,7 @@ always_set! {
     HasMoment, moment: Moment;
     Session, StepResponse, ObserveResponse, InspectResponse, ReadVariablesResponse, PokeResponse,
     EvaluateResponse, PlanActResponse,
-    SetWatchesResponse, RebootResponse, AdvanceClockResponse, ExportSaveResponse,
+    SetWatchesResponse, RebootResponse, AdvanceClockResponse, TiltResponse, ExportSaveResponse,
     StartRecordingResponse, StopRecordingResponse, MarkResponse, AddEventResponse,
     RestoreCheckpointResponse
 }

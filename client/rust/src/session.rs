@@ -238,6 +238,12 @@ impl Session {
         self.change(v1::AdvanceClockRequest { seconds, ..Default::default() }).await
     }
 
+    /// Tilts an MBC7 cartridge until the next tilt: at `x` = 1 its right edge points straight
+    /// down, and at `y` = 1 its bottom edge does.
+    pub async fn tilt(&self, [x, y]: [f64; 2]) -> Result<v1::TiltResponse> {
+        self.change(v1::TiltRequest { x, y, ..Default::default() }).await
+    }
+
     /// The battery save, as the bytes of a `.sav` file.
     pub async fn export_save(&self) -> Result<Bytes> {
         Ok(self.look(v1::ExportSaveRequest { session_id: self.id().into() }).await?.save)

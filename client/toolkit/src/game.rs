@@ -10,8 +10,8 @@ use framestep_gameboy::RomError;
 use framestep_session::{MAX_STATE_BYTES, State};
 use framestep_types::Model;
 
-/// Well over the largest cartridge RAM and its clock footer.
-const MAX_SAVE_BYTES: u64 = 1 << 20;
+/// Well over the largest save, which is an MBC6's RAM and flash.
+const MAX_SAVE_BYTES: u64 = 2 << 20;
 
 /// A ROM as the emulator takes it, for a replay or a check in this process.
 pub type Cartridge = Arc<framestep_gameboy::Rom>;

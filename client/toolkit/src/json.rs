@@ -191,7 +191,7 @@ pub fn sample(sample: &v1::Sample) -> Value {
 }
 
 pub fn picture_source(source: Option<&v1::PictureSource>) -> Value {
-    source.map(|source| where_set(fields!(source; replayed, why_not_replayed))).into()
+    source.map(|source| where_set(fields!(source; replayed, why_not_replayed, may_be_off))).into()
 }
 
 pub fn checkpoint(checkpoint: &v1::Checkpoint) -> Value {

@@ -33,9 +33,16 @@ fn span(range: &v1::FrameRange) -> Span {
     Span { from: range.from_frame, to: range.to_frame }
 }
 
-fn source(why_not_replayed: Option<String>) -> Option<v1::PictureSource> {
+fn source(
+    why_not_replayed: Option<String>,
+    may_be_off: Option<String>,
+) -> Option<v1::PictureSource> {
     let replayed = why_not_replayed.is_none();
-    Some(v1::PictureSource { replayed, why_not_replayed: why_not_replayed.unwrap_or_default() })
+    Some(v1::PictureSource {
+        replayed,
+        why_not_replayed: why_not_replayed.unwrap_or_default(),
+        may_be_off: may_be_off.unwrap_or_default(),
+    })
 }
 
 fn event(event: Event) -> v1::Event {
@@ -98,7 +105,7 @@ pub fn review(
         to_frame: *review.frames.end(),
         truncated: review.truncated,
         events: review.events.into_iter().map(event).collect(),
-        source: source(review.why_not_replayed),
+        source: source(review.why_not_replayed, review.may_be_off),
     })
 }
 
@@ -123,7 +130,7 @@ pub fn clip(
         return Err(Error::invalid(Reason::LimitExceeded, message));
     };
     let clip = clip.map_err(refusal)?;
-    let source = source(clip.why_not_replayed);
+    let source = source(clip.why_not_replayed, clip.may_be_off);
     let about =
         v1::ClipRecordingResponse { source, frames, pictures: clip.pictures, ..Default::default() };
     Ok((clip.file, about))

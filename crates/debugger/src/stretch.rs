@@ -129,6 +129,7 @@ fn change(machine: &mut Machine, action: &Action) -> Result<()> {
     match action {
         Action::Poke { at, bytes } => poke(machine, *at, bytes),
         &Action::Clock { seconds } => machine.advance_clock(seconds).map_err(DebugError::invalid),
+        &Action::Tilt(tilt) => machine.set_tilt(tilt).map_err(DebugError::invalid),
         Action::Edit { edits } => {
             edits.iter().try_for_each(|edit| edit.apply(machine)).map_err(DebugError::invalid)
         }

@@ -15,7 +15,7 @@ pub(crate) enum Analysis {
     V1 = 1,
     /// Conditions count the events past a frame's cap, and marks have a cap of their own. A crash
     /// is one error. Names stop at vectors and empty ROM. Messages take BGB's expressions.
-    /// Hangs, failed asserts and crash handlers are errors.
+    /// Hangs, failed asserts and crash handlers are errors. A rumble motor makes events.
     #[default]
     V2 = 2,
 }

@@ -25,9 +25,10 @@ pub(crate) enum Class {
     Mark,
     Breakpoint,
     Watch,
+    Rumble,
 }
 
-const CAPS: [u16; 5] = [32, 32, 32, 8, 128];
+const CAPS: [u16; 6] = [32, 32, 32, 8, 128, 1];
 /// A watch can fire on every instruction, so a frame reads the data of only this many past its cap.
 const MAX_READ_PAST_CAP: u32 = 8192;
 
@@ -50,7 +51,9 @@ pub(crate) struct EventLog<'a> {
     pub clocks_zeroed: u64,
     pub conditions: &'a mut [Evaluator],
     pub tallier: Option<&'a mut Tallier>,
-    counts: [u16; 5],
+    /// Set once the motor has been switched: whether it is on, and how often it was started.
+    rumble: Option<(bool, u32)>,
+    counts: [u16; 6],
     read_past_cap: u32,
     /// Events past the cap that were never built, by name.
     unread: Vec<(&'a str, u64)>,
@@ -197,7 +200,23 @@ impl<'a> EventLog<'a> {
         }
     }
 
+    /// Games set the strength by switching many times a frame, so one event sums a frame up.
+    #[cold]
+    pub fn rumble(&mut self, on: bool) {
+        let starts = self.rumble.map_or(0, |(_, starts)| starts);
+        self.rumble = Some((on, starts + u32::from(on))).filter(|_| self.analysis > Analysis::V1);
+    }
+
     pub fn end_frame(&mut self) {
+        if let Some((on, starts)) = self.rumble {
+            let data = Map::from_iter([
+                ("on".into(), u8::from(on).into()),
+                ("starts".into(), starts.into()),
+            ]);
+            self.emit(Class::Rumble, |frame| {
+                Event::named(frame, Source::Cartridge, "rumble", data)
+            });
+        }
         if !self.serial.bytes.is_empty() {
             self.serial.silent_frames = self.serial.silent_frames.saturating_add(1);
             if self.serial.silent_frames > SERIAL_SILENCE_FRAMES {

@@ -129,6 +129,8 @@ named_enum! {
         /// `ld b,b`.
         Breakpoint = "breakpoint",
         Watch = "watch",
+        /// Its rumble motor.
+        Cartridge = "cartridge",
         /// Not the game, but whoever plays it.
         Caller = "caller",
     }

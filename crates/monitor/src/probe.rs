@@ -165,6 +165,11 @@ impl<const FILTER: usize> Probe for Observer<'_, '_, FILTER> {
     }
 
     #[inline(always)]
+    fn rumble(&mut self, _: &View, on: bool) {
+        self.frame.log.rumble(on);
+    }
+
+    #[inline(always)]
     fn lock(&mut self, _: &View, lock: Lock) {
         self.frame.faults.note(ErrorKind::UndefinedOpcode, lock.at);
     }

@@ -36,6 +36,7 @@ pub struct Label {
 pub(crate) struct Contents {
     pub parts: BTreeSet<Part>,
     pub has_edits: bool,
+    pub has_tilts: bool,
 }
 
 /// Cheap to clone.
@@ -66,6 +67,7 @@ impl Archive {
             let (_, line) = line?;
             contents.parts.extend(line.parts());
             contents.has_edits |= matches!(line.entry.action, Action::Edit { .. });
+            contents.has_tilts |= matches!(line.entry.action, Action::Tilt(_));
         }
         Ok(contents)
     }

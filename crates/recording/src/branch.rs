@@ -247,6 +247,7 @@ impl<'a> Branch<'a> {
             let unplayable = match line.entry.action {
                 Action::Poke { .. } | Action::Edit { .. } => "memory writes",
                 Action::Reboot => "reboots",
+                Action::Tilt(_) => "tilts",
                 Action::Clock { .. } => "clock changes",
                 _ => continue,
             };

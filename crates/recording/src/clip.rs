@@ -8,7 +8,7 @@ use framestep_session::{Game, pause};
 use framestep_types::Input;
 
 use crate::{
-    Archive, ArchiveError, Branch, Position, Replay, ReplayError, Span, replay::Capture,
+    Archive, ArchiveError, Branch, Doubts, Position, Replay, ReplayError, Span, replay::Capture,
     shots::stored_pictures,
 };
 
@@ -19,6 +19,8 @@ pub struct Clip {
     pub pictures: u64,
     /// Set when the stored pictures were used.
     pub why_not_replayed: Option<String>,
+    /// See [`Doubts`].
+    pub may_be_off: Option<String>,
 }
 
 /// Cuts that have been checked against their branch.
@@ -76,14 +78,19 @@ impl<'a> ClipPlan<'a> {
         }
     }
 
+    fn replay(&self, game: &Game) -> Result<(Replay, Doubts), ReplayError> {
+        let doubts = Doubts::about(self.archive);
+        let start = self.branch.position(*self.cuts[0].start())?;
+        Ok((Replay::for_viewing(self.archive, game, start, &doubts)?, doubts))
+    }
+
     async fn replayed_gif(
         &self,
         game: Result<Game, ReplayError>,
         every: u64,
         scale: u32,
     ) -> Result<Clip, ReplayError> {
-        let mut replay =
-            Replay::before(self.archive, &game?, self.branch.position(*self.cuts[0].start())?)?;
+        let (mut replay, doubts) = self.replay(&game?)?;
         let mut gif = GifWriter::new(Vec::new(), scale).map_err(ArchiveError::Io)?;
         let mut pictures = 0;
         for cut in &self.cuts {
@@ -95,7 +102,12 @@ impl<'a> ClipPlan<'a> {
                 pictures += 1;
             }
         }
-        Ok(Clip { file: gif.finish().map_err(ArchiveError::Io)?, pictures, why_not_replayed: None })
+        Ok(Clip {
+            file: gif.finish().map_err(ArchiveError::Io)?,
+            pictures,
+            why_not_replayed: None,
+            may_be_off: doubts.describe(&self.cuts),
+        })
     }
 
     /// Each stored picture stands for the frames that led up to it; a cut's last also for the rest.
@@ -123,13 +135,12 @@ impl<'a> ClipPlan<'a> {
             return Err(why);
         }
         let file = gif.finish().map_err(ArchiveError::Io)?;
-        Ok(Clip { file, pictures, why_not_replayed: Some(why.to_string()) })
+        Ok(Clip { file, pictures, why_not_replayed: Some(why.to_string()), may_be_off: None })
     }
 
     /// Sound is never stored, so this needs a replay.
     pub async fn wav(&self, game: &Game) -> Result<Clip, ReplayError> {
-        let mut replay =
-            Replay::before(self.archive, game, self.branch.position(*self.cuts[0].start())?)?;
+        let (mut replay, doubts) = self.replay(game)?;
         let mut sink = SoundSink::default();
         for cut in &self.cuts {
             for step in self.branch.try_steps(cut.clone())? {
@@ -137,9 +148,15 @@ impl<'a> ClipPlan<'a> {
                 replay.seek(from).await?;
                 let to = Position { offset: from.offset + Input::total_frames(&inputs), ..from };
                 sink = replay.play(to, Capture::Sound(sink)).await?.sound.unwrap_or_default();
+                replay.compare_ahead().await?;
             }
         }
         let file = framestep_media::wav(sink.samples().as_flattened(), SoundSink::RATE);
-        Ok(Clip { file, pictures: 0, why_not_replayed: None })
+        Ok(Clip {
+            file,
+            pictures: 0,
+            why_not_replayed: None,
+            may_be_off: doubts.describe(&self.cuts),
+        })
     }
 }

@@ -27,7 +27,8 @@ impl Part {
     pub(crate) fn max_bytes(self) -> u64 {
         match self {
             Self::State(_) => MAX_STATE_BYTES as u64,
-            Self::Picture(_) | Self::Save(_) => 1 << 20,
+            Self::Picture(_) => 1 << 20,
+            Self::Save(_) => 2 << 20,
             Self::Symbols(_) => framestep_symbols::MAX_FILE_BYTES as u64,
             Self::Rom(_) => MAX_ROM_BYTES as u64,
         }

@@ -9,7 +9,7 @@ use framestep_session::{
 use framestep_types::{ContentHash, Input};
 
 use crate::{
-    Archive, ArchiveError, Journal, Line, Part, Position, ReplayError, journal::Reader,
+    Archive, ArchiveError, Doubts, Journal, Line, Part, Position, ReplayError, journal::Reader,
     line_parser::Detail,
 };
 
@@ -28,6 +28,12 @@ pub struct Replay {
     line: Arc<Line>,
     reader: Reader,
     loaded: HashMap<ContentHash, Arc<Saved>>,
+    /// Present if differences are only noted.
+    doubts: Option<Doubts>,
+    /// The last frame at which the session was known to be the recording's.
+    matched_frame: u64,
+    /// How far a copy has played ahead to compare.
+    compared_to: Position,
 }
 
 /// What one entry, or part of one, did this time.
@@ -55,6 +61,18 @@ impl Replay {
         Self::from_keyframe(archive, game, at, file, Detail::Outline)
     }
 
+    /// [`Self::before`], to look at and not to prove. Under a newer emulation revision it plays on
+    /// past a difference, starts again at each keyframe, and adds what may be off to `doubts`.
+    pub fn for_viewing(
+        archive: &Archive,
+        game: &Game,
+        target: Position,
+        doubts: &Doubts,
+    ) -> Result<Self, ReplayError> {
+        let doubts = doubts.are_allowed().then(|| doubts.clone());
+        Ok(Self { doubts, ..Self::before(archive, game, target)? })
+    }
+
     /// `detail` is that of [`Replay::line`]. Playing needs only outlines.
     pub(crate) fn from_keyframe(
         archive: &Archive,
@@ -71,11 +89,14 @@ impl Replay {
         let replay = Self {
             archive: archive.clone(),
             game: game.clone(),
+            matched_frame: session.frame(),
             session,
             at,
             line: reader.line(archive.journal(), at.entry..at.entry + 1)?,
             reader,
             loaded: HashMap::new(),
+            doubts: None,
+            compared_to: at,
         };
         if replay.line_is_finished() {
             replay.check_entry()?;
@@ -118,16 +139,52 @@ impl Replay {
             return Err(ReplayError::OutOfRange("the recording does not reach that far".into()));
         }
         if target < self.at {
-            *self = Self::before(&self.archive, &self.game, target)?;
+            let earlier = Self::before(&self.archive, &self.game, target)?;
+            *self = Self { doubts: self.doubts.take(), ..earlier };
         } else if let Some((at, file)) = last_keyframe(journal, self.at.entry, target)?
             && at > self.at
         {
-            *self = Self::from_keyframe(&self.archive, &self.game, at, file, Detail::Outline)?;
+            let later = Self::from_keyframe(&self.archive, &self.game, at, file, Detail::Outline)?;
+            *self = Self { doubts: self.doubts.take(), ..later };
         }
         while self.at < target {
             self.play(target, Capture::Nothing).await?;
         }
+        self.compare_ahead().await
+    }
+
+    /// Inside an entry nothing is compared, so a copy plays on to the next keyframe or the end.
+    pub(crate) async fn compare_ahead(&mut self) -> Result<(), ReplayError> {
+        if self.doubts.is_none() || self.line_is_finished() || self.at <= self.compared_to {
+            return Ok(());
+        }
+        let keyframe =
+            self.line.keyframes.iter().find(|keyframe| keyframe.offset >= self.at.offset);
+        let offset = keyframe.map_or(self.line.entry.action.frames(), |keyframe| keyframe.offset);
+        self.compared_to = Position { offset, ..self.at };
+        let mut ahead = self.clone();
+        if ahead.at < self.compared_to {
+            ahead.play(self.compared_to, Capture::Nothing).await?;
+        }
+        if let Some(keyframe) = keyframe {
+            let kept = Self::from_keyframe(
+                &self.archive,
+                &self.game,
+                ahead.at,
+                keyframe.file,
+                Detail::Outline,
+            )?;
+            ahead.note(kept.session.digests() == ahead.session.digests());
+        }
         Ok(())
+    }
+
+    fn note(&mut self, matches: bool) {
+        let frame = self.session.frame();
+        match &self.doubts {
+            Some(doubts) if !matches => doubts.add(frame.min(self.matched_frame + 1)..=frame),
+            _ => self.matched_frame = frame,
+        }
     }
 
     /// Plays to the end of the next unfinished entry, or to `limit` if that comes first.
@@ -168,6 +225,7 @@ impl Replay {
             Action::Reboot => Command::Reboot,
             Action::Poke { at, bytes } => Command::Poke { at: *at, bytes: bytes.clone() },
             &Action::Clock { seconds } => Command::AdvanceClock { seconds },
+            &Action::Tilt(tilt) => Command::Tilt(tilt),
             Action::Edit { edits } => Command::Edit(edits.clone()),
             Action::Watch { watches } => Command::Watch(watches.clone()),
             Action::Task { task } => Command::BeginTask(task.clone()),
@@ -188,7 +246,10 @@ impl Replay {
         };
         self.at = to;
         if self.line_is_finished() {
-            self.check_entry()?;
+            match self.check_entry() {
+                Err(error) if self.doubts.is_none() => return Err(error),
+                checked => self.note(checked.is_ok()),
+            }
         }
         framestep_session::pause().await;
         Ok(Played { entry, samples, sound })

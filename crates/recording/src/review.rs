@@ -7,7 +7,7 @@ use framestep_session::{Game, MAX_STEP_EVENT_BYTES, MAX_STEP_EVENTS, event_bytes
 use framestep_types::{Buttons, Input};
 
 use crate::{
-    Archive, ArchiveError, Branch, Journal, ReplayError, Shot, Span,
+    Archive, ArchiveError, Branch, Doubts, Journal, ReplayError, Shot, Span,
     line_parser::Detail,
     shots::{replayed_shots, stored_shots},
 };
@@ -42,6 +42,8 @@ pub struct Review {
     pub shots: Vec<Shot>,
     /// Set when the stored pictures were used.
     pub why_not_replayed: Option<String>,
+    /// See [`Doubts`].
+    pub may_be_off: Option<String>,
 }
 
 impl Review {
@@ -66,7 +68,8 @@ impl Review {
             Interval::Frames(span) => branch.frames(span)?,
             Interval::Entries(span) => frames_of_entries(journal, &branch, span)?,
         };
-        let replayed = replayed_shots(archive, game, &branch, &frames, pictures).await;
+        let doubts = Doubts::about(archive);
+        let replayed = replayed_shots(archive, game, &branch, &frames, pictures, &doubts).await;
         let (shots, why_not_replayed) = match replayed {
             Ok(shots) => (shots, None),
             Err(error) => {
@@ -81,6 +84,9 @@ impl Review {
         let (events, more_events) = events(&branch, &frames).await?;
         Ok(Self {
             branch: branch.number(),
+            may_be_off: doubts
+                .describe(std::slice::from_ref(&frames))
+                .filter(|_| why_not_replayed.is_none()),
             frames,
             inputs,
             events,

@@ -6,7 +6,7 @@ use framestep_session::{Game, Sample, pause};
 use framestep_types::{Digest, Screen, sample_offsets};
 
 use crate::{
-    Archive, ArchiveError, Branch, Replay, ReplayError, StoredPicture, line_parser::Detail,
+    Archive, ArchiveError, Branch, Doubts, Replay, ReplayError, StoredPicture, line_parser::Detail,
 };
 
 /// How many more frames are drawn in search of other pictures, when the even samples repeat.
@@ -58,9 +58,11 @@ pub(crate) async fn replayed_shots(
     branch: &Branch<'_>,
     frames: &RangeInclusive<u64>,
     count: u32,
+    doubts: &Doubts,
 ) -> Result<Vec<Shot>, ReplayError> {
     let frame = *frames.start();
-    let replay = Replay::at(archive, &game?, branch.position(frame)?).await?;
+    let mut replay = Replay::for_viewing(archive, &game?, branch.position(frame)?, doubts)?;
+    replay.seek(branch.position(frame)?).await?;
     // The first frame bounds the search, and is shown only if there is room.
     let mut looks = vec![Look { frame, replay }];
     let offsets = sample_offsets(frames.end() - frame + 1, count);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use framestep_gameboy::Rom;
 use framestep_monitor::{FrameEnd, Level};
-use framestep_recording::{Archive, Branch, ReplayError};
+use framestep_recording::{Archive, Branch, Doubts, ReplayError};
 use framestep_session::Game;
 use framestep_types::game_seconds;
 
@@ -105,7 +105,8 @@ impl Report {
         branch: &Branch,
         game: &Game,
     ) -> Result<(), ReplayError> {
-        let mut replayer = Replayer { archive, branch, game, replay: None };
+        let mut replayer =
+            Replayer { archive, branch, game, doubts: Doubts::about(archive), replay: None };
         let mut all = Vec::new();
         for index in self.worst_spikes() {
             let spike = &mut self.spikes[index];
@@ -119,6 +120,8 @@ impl Report {
             all = replayer.profile(worst.first..=worst.last())?;
         }
         self.functions = longest(&all);
+        let doubts = replayer.doubts.describe(&[branch.first_frame()..=branch.last_frame()]);
+        self.notes.extend(doubts.map(|doubts| format!("The profiles and pictures of {doubts}.")));
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, ops::RangeInclusive};
 
 use framestep_monitor::{FunctionTime, Profiler};
-use framestep_recording::{Archive, Branch, Position, Replay, ReplayError};
+use framestep_recording::{Archive, Branch, Doubts, Position, Replay, ReplayError};
 use framestep_session::{Game, Session, complete};
 use serde::Serialize;
 
@@ -33,6 +33,7 @@ pub(crate) struct Replayer<'a> {
     pub archive: &'a Archive,
     pub branch: &'a Branch<'a>,
     pub game: &'a Game,
+    pub doubts: Doubts,
     pub replay: Option<Replay>,
 }
 
@@ -40,7 +41,7 @@ impl Replayer<'_> {
     fn seek(&mut self, target: Position) -> Result<&Session, ReplayError> {
         let replay = match self.replay.take() {
             Some(replay) => replay,
-            None => Replay::before(self.archive, self.game, target)?,
+            None => Replay::for_viewing(self.archive, self.game, target, &self.doubts)?,
         };
         let replay = self.replay.insert(replay);
         complete(replay.seek(target))?;

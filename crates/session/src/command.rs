@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use framestep_gameboy::{PokeError, SoundSink};
 use framestep_monitor::{ANALYSIS_VERSION, Monitor, MonitorConfig, PlaytestConfig, WatchSpec};
-use framestep_types::{Location, Screen};
+use framestep_types::{Location, Screen, Tilt};
 
 use crate::{
     Action, CommandError, Digests, Entry, Keyframe, Progress, Receipt, Saved, Session, Step,
@@ -27,6 +27,7 @@ pub enum Command {
     AdvanceClock {
         seconds: u64,
     },
+    Tilt(Tilt),
     Edit(Vec<TimedEdit>),
     Watch(Vec<WatchSpec>),
     BeginTask(TaskSpec),
@@ -94,6 +95,11 @@ impl Session {
                 next.machine.advance_clock(seconds).map_err(|_| CommandError::NoClock)?;
                 next.digests = Digests::of(&next.machine);
                 Action::Clock { seconds }
+            }
+            Command::Tilt(tilt) => {
+                next.machine.set_tilt(tilt)?;
+                next.digests = Digests::of(&next.machine);
+                Action::Tilt(tilt)
             }
             Command::Edit(edits) => {
                 edits.iter().try_for_each(|edit| edit.apply(&mut next.machine))?;

@@ -2,7 +2,7 @@
 
 use framestep_gameboy::{Machine, STATE_PARTS};
 use framestep_monitor::{Dropped, Observations, PlaytestConfig, WatchSpec};
-use framestep_types::{ContentHash, Digest, Input, Location, Model};
+use framestep_types::{ContentHash, Digest, Input, Location, Model, Tilt};
 use serde::{Deserialize, Serialize};
 
 use crate::{TaskProgress, TaskSpec, TimedEdit};
@@ -53,6 +53,8 @@ pub enum Action {
     Clock {
         seconds: u64,
     },
+    /// An input, as the buttons are.
+    Tilt(Tilt),
     Edit {
         edits: Vec<TimedEdit>,
     },
@@ -88,6 +90,7 @@ impl Action {
             Self::Reboot => "reboot",
             Self::Poke { .. } => "poke",
             Self::Clock { .. } => "clock",
+            Self::Tilt(_) => "tilt",
             Self::Edit { .. } => "edit",
             Self::Watch { .. } => "watch",
             Self::Task { .. } => "task",
@@ -99,7 +102,14 @@ impl Action {
 
     /// Whether it changes the running machine by other means than the buttons.
     pub fn is_change(&self) -> bool {
-        matches!(self, Self::Poke { .. } | Self::Reboot | Self::Clock { .. } | Self::Edit { .. })
+        matches!(
+            self,
+            Self::Poke { .. }
+                | Self::Reboot
+                | Self::Clock { .. }
+                | Self::Tilt(_)
+                | Self::Edit { .. }
+        )
     }
 
     pub fn inputs(&self) -> &[Input] {

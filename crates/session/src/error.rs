@@ -1,5 +1,5 @@
 use framestep_foreign::ForeignError;
-use framestep_gameboy::{EditError, PokeError, SaveError, SnapshotError};
+use framestep_gameboy::{EditError, NoTiltSensor, PokeError, SaveError, SnapshotError};
 use framestep_types::{Buttons, ContentHash, Model};
 
 /// The newest. A file is written in the oldest version that can hold it.
@@ -22,6 +22,8 @@ pub enum CommandError {
     State(#[from] StateError),
     #[error("this cartridge has no clock")]
     NoClock,
+    #[error(transparent)]
+    NoTiltSensor(#[from] NoTiltSensor),
     #[error(
         "the checkpoint is of ROM {saved:.12} and the session runs {running:.12}; a state fits only its own ROM"
     )]

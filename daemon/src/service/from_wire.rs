@@ -9,7 +9,7 @@ use framestep_monitor::{LagRule, PlaytestConfig, Trigger, WatchSpec};
 use framestep_recording::Span;
 use framestep_session::{Outcome, SymbolSource, TaskSpec};
 use framestep_symbols::Symbols;
-use framestep_types::{Buttons, ContentHash, Digest, Input, SessionId};
+use framestep_types::{Buttons, ContentHash, Digest, Input, SessionId, Tilt};
 use tonic::metadata::MetadataMap;
 
 use crate::{
@@ -336,4 +336,8 @@ impl<'a> Filter<'a> {
         self.owner.is_none_or(|owner| *owner == meta.owner)
             && (self.session.is_none() || self.session == *session)
     }
+}
+
+pub fn tilt(x: f64, y: f64) -> Result<Tilt, Refusal> {
+    Tilt::from_gravities([x, y]).map_err(Refusal::invalid)
 }

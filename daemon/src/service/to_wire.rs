@@ -191,6 +191,7 @@ pub(super) fn event(event: &Event) -> v1::Event {
         Source::Serial => v1::EventSource::Serial,
         Source::Breakpoint => v1::EventSource::Breakpoint,
         Source::Watch => v1::EventSource::Watch,
+        Source::Cartridge => v1::EventSource::Cartridge,
         Source::Caller => v1::EventSource::Caller,
     };
     let kind = match event.kind {

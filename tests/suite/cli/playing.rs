@@ -38,7 +38,7 @@ async fn the_demo_leaves_no_session_on_a_shared_daemon() {
 fn rom_describes_a_file_without_a_daemon_and_names_what_is_wrong_with_one() {
     let cli = Cli::new();
     cli.write("clock.zip", zip_of([("clock.gb", tiny::clock())]));
-    cli.write("camera.gb", tiny::with_header(tiny::ticker(), &[(0x147, 0xFC)]));
+    cli.write("pet.gb", tiny::with_header(tiny::ticker(), &[(0x147, 0xFD)]));
     cli.write("empty.gb", "");
     std::fs::File::create(cli.path("huge.gb")).unwrap().set_len(1 << 33).unwrap();
 
@@ -48,7 +48,7 @@ fn rom_describes_a_file_without_a_daemon_and_names_what_is_wrong_with_one() {
         (&rom["title"], &rom["mapper"], &rom["has_clock"], &rom["size"]),
         (&json!("TINY"), &json!("MBC3"), &json!(true), &json!(32_768))
     );
-    assert_mentions(&cli.ok("rom camera.gb"), &["Pocket Camera", "not supported"]);
+    assert_mentions(&cli.ok("rom pet.gb"), &["TAMA5", "not supported"]);
     for (file, mention) in [
         ("empty.gb", "empty"),
         ("huge.gb", "limit"),

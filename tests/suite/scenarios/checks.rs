@@ -199,6 +199,15 @@ fn a_ram_seed_holds_through_a_set_up_and_a_reboot() {
 }
 
 #[test]
+fn a_tilt_is_held_until_the_next() {
+    let cli = with_tiny(Cli::new(), tiny::spirit_level());
+    let steps = ["tilt = [-0.25, 0]", "play = 'none:5'", "expect = { count = 0xEC }"];
+    write(&cli, "tilted", TINY, &steps);
+
+    assert_eq!(cli.json("test")["passed"], 1);
+}
+
+#[test]
 fn a_save_and_a_clock_are_inputs_that_survive_a_reboot_and_are_never_written() {
     let (cli, save) = (with_tiny(Cli::new(), tiny::clock()), vec![41; tiny::SAVE_BYTES]);
     cli.write("tiny.sav", &save);

@@ -40,6 +40,7 @@ fn every_mistake_is_reported_at_its_line_before_anything_runs() {
         ("screenshot = 'a', masks = [[150, 0, 20, 8]]", "within the 160x144 screen"),
         ("screenshot = 'a', masks = [[0, 0, 160, 144]]", "any picture would pass"),
         ("advance_clock = 60", "no clock"),
+        ("tilt = [0.5, 0]", "no tilt sensor"),
         ("reboot = false", "reboot = true"),
         ("call = 'add_scroe'", "did you mean add_score"),
         ("call = 'add_score', given = { cpu.a = 256 }", "does not fit in cpu.a"),

@@ -170,3 +170,16 @@ pub fn largest() -> Vec<u8> {
     rom.extend(noise.map(|x| (x >> 24) as u8).take((8 << 20) - rom.len()));
     with_header(rom, &[(0x147, 0x19), (0x148, 8)])
 }
+
+/// The code that writes `value` to `address`.
+pub fn store(address: u16, value: u8) -> Vec<u8> {
+    [&[0x3E, value, 0xEA][..], &address.to_le_bytes()].concat()
+}
+
+/// An MBC7 that keeps the low byte of the accelerometer's X in `count`. That is D0 while level.
+pub fn spirit_level() -> Vec<u8> {
+    let setup = [store(0x0000, 0x0A), store(0x4000, 0x40)].concat();
+    let copy = vec![0xFA, 0x20, 0xA0, 0xEA, 0x00, 0xC0];
+    let body = [store(0xA000, 0x55), store(0xA010, 0xAA), copy].concat();
+    with_header(rom(&setup, &body), &[(0x147, 0x22)])
+}

@@ -1,4 +1,4 @@
-//! The small commands on one session: `poke`, `reboot`, `clock`, `save`, `watches`, `mark`, `event`.
+//! The small commands on one session: `poke`, `reboot`, `clock`, `tilt`, `save`, `watches`, `mark`, `event`.
 
 use std::path::PathBuf;
 
@@ -29,6 +29,15 @@ pub enum Command {
         /// How far: seconds, 3d4h5m or D:HH:MM:SS
         #[arg(value_parser = parse::seconds)]
         time: u64,
+    },
+    /// Tilt an MBC7 cartridge, until the next tilt
+    #[command(allow_negative_numbers = true)]
+    Tilt {
+        session: SessionId,
+        /// From -2 to 2. At 1 the right edge points straight down
+        x: f64,
+        /// At 1 the bottom edge points straight down
+        y: f64,
     },
     /// Write the battery RAM to a .sav file
     Save {
@@ -83,6 +92,10 @@ impl Command {
             Self::Clock { session, time } => {
                 let reply = context.session(&session).await?.advance_clock(time).await?;
                 done(&format!("moved the clock {} forward", count(time, "second")), reply.moment())
+            }
+            Self::Tilt { session, x, y } => {
+                let reply = context.session(&session).await?.tilt([x, y]).await?;
+                done(&format!("tilted to {x}, {y}"), reply.moment())
             }
             Self::Save { session, out } => {
                 let request = v1::ExportSaveRequest { session_id: session.to_string() };

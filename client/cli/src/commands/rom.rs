@@ -7,7 +7,7 @@ use crate::prelude::*;
 
 #[derive(clap::Args)]
 pub struct Describe {
-    /// A ROM, or a zip that holds one
+    /// A ROM, or a zip or gzip of one
     file: PathBuf,
 }
 

@@ -13,7 +13,7 @@ use crate::prelude::*;
 
 #[derive(clap::Args)]
 pub struct Run {
-    /// A ROM, or a zip that holds one
+    /// A ROM, or a zip or gzip of one
     rom: PathBuf,
     /// Apply an IPS or BPS patch first; the ROM's file is not changed
     #[arg(long, value_name = "FILE")]

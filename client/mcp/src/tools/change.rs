@@ -14,11 +14,12 @@ enum Action {
     Reboot,
     Watch,
     Clock,
+    Tilt,
     Battery,
 }
 
 /// Poke variables with set, as in {"lives":"9"}; reboot; replace the watches, as in ["score","hit=@on_hit,lives"];
-/// move the clock on; or write the battery save to a .sav.
+/// move the clock on; tilt an MBC7; or write the battery save to a .sav.
 ///
 /// All but the last are recorded. A reboot keeps battery RAM and the clock.
 #[derive(Deserialize, JsonSchema)]
@@ -32,6 +33,8 @@ pub struct Change {
     watches: Option<Vec<String>>,
     /// clock: how far.
     seconds: Option<u64>,
+    /// tilt: [x, y] from -2 to 2. [1, 0] is right edge down, [0, 1] bottom edge down.
+    tilt: Option<[f64; 2]>,
     /// battery: a .sav file, which emulator_run takes as save.
     output_path: Option<String>,
     /// Default: the newest.
@@ -68,6 +71,11 @@ impl Change {
                 let seconds = required(self.seconds, "seconds", "clock")?;
                 session.advance_clock(seconds).await?;
                 script.add(&format!("advance_clock = {seconds}"));
+            }
+            Action::Tilt => {
+                let tilt = required(self.tilt, "tilt", "tilt")?;
+                session.tilt(tilt).await?;
+                script.add(&format!("tilt = {tilt:?}"));
             }
             Action::Battery => {
                 let path = required(self.output_path, "outputPath", "battery")?;

@@ -250,7 +250,10 @@ impl Play {
 /// Adds as much of the route as was played.
 fn note_route(script: &Script, route: &Route, played: &Played) {
     let (mut skipped, mut left) = (played.skipped_frames, played.frames);
-    for item in &route.items {
+    for (index, item) in route.items.iter().enumerate() {
+        if let Some(tilt) = route.tilts.get(&index) {
+            script.add(&format!("tilt = {:?}", tilt.gravities()));
+        }
         match item {
             RouteItem::Step { inputs, .. } => {
                 let (rest, frames) =

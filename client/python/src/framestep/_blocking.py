@@ -113,6 +113,7 @@ class Session(Handle, Questions[AsyncSession]):
     set_watches = blocking(AsyncSession.set_watches)
     reboot = blocking(AsyncSession.reboot)
     advance_clock = blocking(AsyncSession.advance_clock)
+    tilt = blocking(AsyncSession.tilt)
     export_save = blocking(AsyncSession.export_save)
     start_recording = blocking(AsyncSession.start_recording)
     stop_recording = blocking(AsyncSession.stop_recording)

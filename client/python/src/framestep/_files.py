@@ -1,5 +1,6 @@
 """Local files: ROMs, the symbol files beside them, and output that is never left half written."""
 
+import gzip
 import hashlib
 import io
 import os
@@ -20,6 +21,7 @@ Source = FilePath | bytes | bytearray | memoryview
 """A file's path, or its bytes."""
 
 MAX_ROM_BYTES = 8 << 20
+ROM_ENDINGS = (".gb", ".gbc", ".cgb", ".sgb", ".pocket")
 # A zip may hold a manual and artwork beside its ROM.
 MAX_ZIP_BYTES = 64 << 20
 MAX_SYMBOL_BYTES = 64 << 20
@@ -86,7 +88,7 @@ class SymbolFile:
 
 
 class Rom:
-    """A ROM or a zip that holds one, read and hashed once, with the symbol files beside it.
+    """A ROM, perhaps in a zip or gzip, read and hashed once, with the symbol files beside it.
 
     A battery save beside it is never read. `patches` are IPS or BPS files, applied in order.
     """
@@ -96,6 +98,8 @@ class Rom:
         self.data = read_limited(source, "a ROM, even zipped", MAX_ZIP_BYTES)
         if self.data.startswith(b"PK\x03\x04"):
             self.data = unzip(self.data, path or "the zip")
+        elif self.data.startswith(b"\x1f\x8b\x08"):
+            self.data = gunzip(self.data, path or "the gzip file")
         check_size(len(self.data), path, "a ROM", MAX_ROM_BYTES)
         self.patches: list[SymbolFile] = []
         """They go with the symbol files, so that recordings keep them."""
@@ -141,11 +145,19 @@ def left_out(error: Exception) -> str:
 
 def symbols_beside(rom: Path) -> list[Path]:
     neighbours = {path.name.lower(): path for path in sorted(rom.parent.glob("*"), reverse=True)}
+    stem = Path(rom.name.lower().removesuffix(".gz")).stem
     found: list[Path] = []
     for group in SYMBOL_NAMES:
-        paths = (neighbours.get(name.format(rom.stem.lower())) for name in group)
+        paths = (neighbours.get(name.format(stem)) for name in group)
         found += [path for path in paths if path and path != rom and path.is_file()][:1]
     return found
+
+
+def gunzip(data: bytes, name: object) -> bytes:
+    try:
+        return gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_ROM_BYTES + 1)
+    except (zlib.error, EOFError, OSError) as error:
+        raise InvalidError(f"{name} cannot be read as gzip: {error}", "INVALID_ROM") from error
 
 
 def unzip(data: bytes, name: object) -> bytes:
@@ -154,7 +166,7 @@ def unzip(data: bytes, name: object) -> bytes:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             # macOS adds a resource fork of the same name for each file.
             files = [n for n in archive.namelist() if n[-1:] != "/" and n[:9] != "__MACOSX/"]
-            roms = [n for n in files if n.lower().endswith((".gb", ".gbc", ".cgb", ".sgb"))]
+            roms = [n for n in files if n.lower().endswith(ROM_ENDINGS)]
             if len(roms or files) == 1:
                 with archive.open((roms or files)[0]) as file:
                     return file.read(MAX_ROM_BYTES + 1)

@@ -7,7 +7,7 @@ from ._config import FilePath
 from ._errors import InvalidError
 from ._files import Source, path_of, read_limited
 
-MAX_SAVE_BYTES = 1 << 20
+MAX_SAVE_BYTES = 2 << 20
 MAX_RTC_BYTES = 4 << 10
 DAY = 86_400
 # The day counter wraps here and sets its carry flag, as it does for a start this late.

@@ -251,6 +251,11 @@ class AsyncSession(Handle, AsyncQuestions):
     async def advance_clock(self, seconds: int) -> v1.AdvanceClockResponse:
         return await self.change(v1.AdvanceClockRequest(seconds=seconds), v1.AdvanceClockResponse)
 
+    @names_mistakes
+    async def tilt(self, x: float, y: float) -> v1.TiltResponse:
+        """Tilts an MBC7 cartridge. At 1, its right edge (x) or its bottom edge (y) points down."""
+        return await self.change(v1.TiltRequest(x=x, y=y), v1.TiltResponse)
+
     async def export_save(self) -> bytes:
         """The battery save, as the bytes of a `.sav` file."""
         return (await self._ask(v1.ExportSaveRequest(), v1.ExportSaveResponse)).save

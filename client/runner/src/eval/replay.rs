@@ -164,6 +164,9 @@ fn progress_today(archive: &Archive, mut session: Session) -> Option<TaskProgres
             Action::Edit { edits } => {
                 session = complete(session.execute(Command::Edit(edits), |_| None)).ok()?.session;
             }
+            Action::Tilt(tilt) => {
+                session = complete(session.execute(Command::Tilt(tilt), |_| None)).ok()?.session;
+            }
             Action::Step { inputs } => drop(complete(session.replay(Step::of(inputs)))),
             _ => {}
         }
@@ -189,7 +192,8 @@ impl Outline {
             if outline.tasks.is_empty() {
                 outline.frames_before_task += action.frames();
                 outline.pressed_before_task |=
-                    action.inputs().iter().any(|input| !input.buttons.is_empty());
+                    action.inputs().iter().any(|input| !input.buttons.is_empty())
+                        || matches!(action, Action::Tilt(_));
             }
             if let Some(at) = line.entry.progress
                 && outline

@@ -79,6 +79,7 @@ pub enum Action {
     Poke(Vec<(String, String)>),
     Reboot,
     AdvanceClock(u64),
+    Tilt([f64; 2]),
     Call(Box<Call>),
 }
 

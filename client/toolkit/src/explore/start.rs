@@ -196,9 +196,10 @@ impl Start {
             warn(format!("not played: {}", list(route.left_out.iter().take(NAMED_OMISSIONS))));
         }
         let mut inputs = Vec::new();
-        for item in &route.items {
-            if matches!(item, RouteItem::Reboot | RouteItem::AdvanceClock { .. }) {
-                warn("it is played up to its first reboot or change of the clock".into());
+        for (index, item) in route.items.iter().enumerate() {
+            let is_tilted = route.tilts.contains_key(&index);
+            if is_tilted || matches!(item, RouteItem::Reboot | RouteItem::AdvanceClock { .. }) {
+                warn("it is played up to its first reboot, tilt or change of the clock".into());
                 break;
             }
             inputs.extend_from_slice(item.inputs());

@@ -178,7 +178,7 @@ impl<'a> Trial<'a> {
 
     /// Whether it reads hardware that may answer otherwise another time.
     pub fn depends_on_timing(&self) -> bool {
-        let has_clock = self.start.rom().info().has_clock;
+        let has_devices = self.start.rom().has_devices();
         let is_loose = self.code.len() > TIGHT_LOOP_INSTRUCTIONS;
         self.data.iter().any(|(at, uses)| match (at.address, uses.read_at) {
             (_, None) => false,
@@ -186,7 +186,7 @@ impl<'a> Trial<'a> {
                 let can_miss = self.interruptible || is_loose && self.is_outermost(sp);
                 self.start.view().lcd_on() && can_miss
             }
-            (0xA000..0xC000, _) => has_clock,
+            (0xA000..0xC000, _) => has_devices,
             (address, _) => is_volatile(address),
         })
     }

@@ -64,3 +64,37 @@ fn a_clip_lasts_as_long_as_its_cuts_across_a_restore() {
         complete(plan.wav(&game())).unwrap().file.len() as f64 / 4.0 / f64::from(SoundSink::RATE);
     assert!((seconds - game_seconds(120)).abs() < game_seconds(2), "{seconds}");
 }
+
+/// Its second step presses nothing, so a replay parts from it there, as another core's might.
+fn parted(revision: u32) -> Archive {
+    let older = STORED.forged(0, |line, _| {
+        let Action::Start(start) = &mut line.entry.action else { panic!("no start") };
+        start.emulation_revision = revision;
+    });
+    let inputs = Input::parse_list("none:60").unwrap();
+    older.forged(2, |line, _| line.entry.action = Action::Step { inputs }).open().unwrap()
+}
+
+#[test]
+fn an_older_revision_is_replayed_from_each_keyframe_and_says_where_it_may_be_off() {
+    let review = |archive: &Archive, from, to| {
+        let frames = Interval::Frames(Span { from: Some(from), to: Some(to) });
+        complete(Review::of(archive, Ok(game()), Some(0), frames, 2)).unwrap()
+    };
+    let older = parted(EMULATION_REVISION - 1);
+    let may_be_off = |from, to| {
+        let review = review(&older, from, to);
+        assert_eq!(review.why_not_replayed, None);
+        review.may_be_off.map(|text| text.split(" may be off").next().unwrap().to_owned())
+    };
+
+    assert_eq!(may_be_off(1, 120), None);
+    assert_eq!(may_be_off(100, 150).unwrap(), "frames 121 to 150");
+    assert_eq!(may_be_off(3_000, 3_700).unwrap(), "frames 3000 to 3600");
+    assert_eq!(may_be_off(3_601, 3_700), None);
+    let clip = ClipPlan::new(&older, Some(0), &[Span { from: None, to: Some(130) }]).unwrap();
+    for clip in [complete(clip.wav(&game())), complete(clip.gif(Ok(game()), 8, 60, 1))] {
+        assert!(clip.unwrap().may_be_off.unwrap().starts_with("frames 121 to 130 may"));
+    }
+    assert!(review(&parted(EMULATION_REVISION), 100, 200).why_not_replayed.is_some());
+}

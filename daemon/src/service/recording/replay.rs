@@ -15,10 +15,14 @@ use crate::{
 
 const MAX_CLIP_PICTURES: u32 = 3_600;
 
-fn source(why_not_replayed: Option<String>) -> Option<v1::PictureSource> {
+fn source(
+    why_not_replayed: Option<String>,
+    may_be_off: Option<String>,
+) -> Option<v1::PictureSource> {
     Some(v1::PictureSource {
         replayed: why_not_replayed.is_none(),
         why_not_replayed: why_not_replayed.unwrap_or_default(),
+        may_be_off: may_be_off.unwrap_or_default(),
     })
 }
 
@@ -64,7 +68,7 @@ impl RecordingApi {
                 truncated: review.truncated,
                 captured: Some(to_wire::pictures(&samples, image, images)),
                 largest_gap: review.largest_gap(),
-                source: source(review.why_not_replayed),
+                source: source(review.why_not_replayed, review.may_be_off),
             })
         };
         self.replays.bounded(owner, Box::pin(work)).await
@@ -104,7 +108,7 @@ impl RecordingApi {
         };
         let clip = self.replays.bounded(owner, Box::pin(work)).await?;
         let head = v1::ClipRecordingResponse {
-            source: source(clip.why_not_replayed),
+            source: source(clip.why_not_replayed, clip.may_be_off),
             frames,
             pictures: clip.pictures,
             ..Default::default()

@@ -281,6 +281,14 @@ impl SessionService for SessionApi {
         respond(v1::AdvanceClockResponse { moment, duplicate: response.duplicate })
     }
 
+    async fn tilt(&self, request: Request<v1::TiltRequest>) -> Rpc<v1::TiltResponse> {
+        let (caller, mut request) = self.gate.open(request)?;
+        let target = addressed!(self, caller, request, Need::Grant(Right::Play))?;
+        let tilt = Command::Tilt(from_wire::tilt(request.x, request.y)?);
+        let (moment, response) = self.change(target, Change::Run(tilt)).await?;
+        respond(v1::TiltResponse { moment, duplicate: response.duplicate })
+    }
+
     async fn start_recording(
         &self,
         request: Request<v1::StartRecordingRequest>,

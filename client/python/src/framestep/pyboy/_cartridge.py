@@ -66,9 +66,11 @@ class Cartridge:
 
     def write(self, save: bytes, ram_file: BinaryIO | None, rtc_file: BinaryIO | None) -> None:
         """Writes a battery save as PyBoy's two files."""
-        self._put(save[: self.game.ram_size].ljust(RAM_BANK, b"\0"), ram_file, ".ram")
-        if self.game.has_clock:
+        # A HuC3's clock has no such file, and stays behind its RAM.
+        if len(save) == self.game.ram_size + CLOCK_FOOTER:
             self._put(clock_file(save[-CLOCK_FOOTER:]), rtc_file, ".rtc")
+            save = save[:-CLOCK_FOOTER]
+        self._put(save.ljust(RAM_BANK, b"\0"), ram_file, ".ram")
 
     def _put(self, data: bytes, file: BinaryIO | None, ending: str) -> None:
         if file is not None:

@@ -173,6 +173,7 @@ from .game_pb2 import EVENT_SOURCE_SERIAL as EVENT_SOURCE_SERIAL
 from .game_pb2 import EVENT_SOURCE_BREAKPOINT as EVENT_SOURCE_BREAKPOINT
 from .game_pb2 import EVENT_SOURCE_WATCH as EVENT_SOURCE_WATCH
 from .game_pb2 import EVENT_SOURCE_CALLER as EVENT_SOURCE_CALLER
+from .game_pb2 import EVENT_SOURCE_CARTRIDGE as EVENT_SOURCE_CARTRIDGE
 from .game_pb2 import EVENT_KIND_UNSPECIFIED as EVENT_KIND_UNSPECIFIED
 from .game_pb2 import EVENT_KIND_EVENT as EVENT_KIND_EVENT
 from .game_pb2 import EVENT_KIND_MARK as EVENT_KIND_MARK
@@ -366,6 +367,8 @@ from .session_pb2 import RebootRequest as RebootRequest
 from .session_pb2 import RebootResponse as RebootResponse
 from .session_pb2 import AdvanceClockRequest as AdvanceClockRequest
 from .session_pb2 import AdvanceClockResponse as AdvanceClockResponse
+from .session_pb2 import TiltRequest as TiltRequest
+from .session_pb2 import TiltResponse as TiltResponse
 from .session_pb2 import ExportSaveRequest as ExportSaveRequest
 from .session_pb2 import ExportSaveResponse as ExportSaveResponse
 from .session_pb2 import StartRecordingRequest as StartRecordingRequest

@@ -32,6 +32,7 @@ class EventSource(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     EVENT_SOURCE_BREAKPOINT: _ClassVar[EventSource]
     EVENT_SOURCE_WATCH: _ClassVar[EventSource]
     EVENT_SOURCE_CALLER: _ClassVar[EventSource]
+    EVENT_SOURCE_CARTRIDGE: _ClassVar[EventSource]
 
 class EventKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -81,6 +82,7 @@ EVENT_SOURCE_SERIAL: EventSource
 EVENT_SOURCE_BREAKPOINT: EventSource
 EVENT_SOURCE_WATCH: EventSource
 EVENT_SOURCE_CALLER: EventSource
+EVENT_SOURCE_CARTRIDGE: EventSource
 EVENT_KIND_UNSPECIFIED: EventKind
 EVENT_KIND_EVENT: EventKind
 EVENT_KIND_MARK: EventKind

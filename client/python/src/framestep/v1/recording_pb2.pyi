@@ -299,12 +299,14 @@ class EntryRange(_message.Message):
     def __init__(self, from_entry: _Optional[int] = ..., to_entry: _Optional[int] = ...) -> None: ...
 
 class PictureSource(_message.Message):
-    __slots__ = ("replayed", "why_not_replayed")
+    __slots__ = ("replayed", "why_not_replayed", "may_be_off")
     REPLAYED_FIELD_NUMBER: _ClassVar[int]
     WHY_NOT_REPLAYED_FIELD_NUMBER: _ClassVar[int]
+    MAY_BE_OFF_FIELD_NUMBER: _ClassVar[int]
     replayed: bool
     why_not_replayed: str
-    def __init__(self, replayed: bool = ..., why_not_replayed: _Optional[str] = ...) -> None: ...
+    may_be_off: str
+    def __init__(self, replayed: bool = ..., why_not_replayed: _Optional[str] = ..., may_be_off: _Optional[str] = ...) -> None: ...
 
 class ReviewRecordingRequest(_message.Message):
     __slots__ = ("recording_id", "branch", "frames", "entries", "max_images", "image")

@@ -787,6 +787,28 @@ class AdvanceClockResponse(_message.Message):
     duplicate: bool
     def __init__(self, moment: _Optional[_Union[_game_pb2.Moment, _Mapping]] = ..., duplicate: bool = ...) -> None: ...
 
+class TiltRequest(_message.Message):
+    __slots__ = ("session_id", "request_id", "expected_revision", "x", "y")
+    SESSION_ID_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    EXPECTED_REVISION_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    session_id: str
+    request_id: str
+    expected_revision: int
+    x: float
+    y: float
+    def __init__(self, session_id: _Optional[str] = ..., request_id: _Optional[str] = ..., expected_revision: _Optional[int] = ..., x: _Optional[float] = ..., y: _Optional[float] = ...) -> None: ...
+
+class TiltResponse(_message.Message):
+    __slots__ = ("moment", "duplicate")
+    MOMENT_FIELD_NUMBER: _ClassVar[int]
+    DUPLICATE_FIELD_NUMBER: _ClassVar[int]
+    moment: _game_pb2.Moment
+    duplicate: bool
+    def __init__(self, moment: _Optional[_Union[_game_pb2.Moment, _Mapping]] = ..., duplicate: bool = ...) -> None: ...
+
 class ExportSaveRequest(_message.Message):
     __slots__ = ("session_id",)
     SESSION_ID_FIELD_NUMBER: _ClassVar[int]

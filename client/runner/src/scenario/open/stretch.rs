@@ -81,6 +81,7 @@ impl Stretch {
                 }
                 Action::Reboot => "{ reboot = true }".into(),
                 Action::Clock { seconds } => format!("{{ advance_clock = {seconds} }}"),
+                Action::Tilt(tilt) => format!("{{ tilt = {:?} }}", tilt.gravities()),
                 Action::Mark { label } => format!("{{ mark = {} }}", quoted(label)),
                 _ => return,
             };

@@ -10,7 +10,7 @@ use toml::{Spanned, Value};
 type Field<T> = Option<Spanned<T>>;
 
 /// The keys that say what a step does, each with the others that may stand beside it.
-pub const ACTIONS: [(&str, &[&str]); 14] = [
+pub const ACTIONS: [(&str, &[&str]); 15] = [
     ("play", &[]),
     ("wait", &["hold", "repeat", "within"]),
     ("walk_to", &["within"]),
@@ -24,6 +24,7 @@ pub const ACTIONS: [(&str, &[&str]); 14] = [
     ("poke", &[]),
     ("reboot", &[]),
     ("advance_clock", &[]),
+    ("tilt", &[]),
     ("call", &["given", "stack", "returns", "max_cycles", "interrupts", "within"]),
 ];
 
@@ -35,7 +36,7 @@ pub const ACTIONS: [(&str, &[&str]); 14] = [
 pub struct File {
     /// What it shows. Default: the file's name.
     pub name: Option<String>,
-    /// The ROM, or a zip that holds one.
+    /// The ROM, or a zip or gzip of one.
     #[schemars(with = "Option<String>")]
     pub rom: Field<String>,
     /// In place of `rom`: another scenario file, played once, from whose end this one starts.
@@ -151,6 +152,9 @@ pub struct Step {
     /// Moves the cartridge clock forward: seconds, or a duration such as "1d 2h".
     #[schemars(with = "Option<Json>", extend("type" = ["string", "integer"]))]
     pub advance_clock: Field<Value>,
+    /// Tilts an MBC7 cartridge until the next tilt: [x, y] from -2 to 2. [1, 0] is right edge down, and [0, 1] bottom edge down.
+    #[schemars(with = "Option<[f64; 2]>")]
+    pub tilt: Field<[f64; 2]>,
     /// A routine to run on a copy of the machine. The game itself does not change.
     #[schemars(with = "Option<String>")]
     pub call: Field<String>,

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use framestep_client::v1::{self, plan_act_request::Act};
+use framestep_gameboy::NoTiltSensor;
 use framestep_media::{Picture, Rect, diff};
 use framestep_symbols::{Expression, ExpressionError, NameError, Variable};
 use framestep_toolkit::text::list;
-use framestep_types::{Buttons, Input, Screen};
+use framestep_types::{Buttons, Input, Screen, Tilt};
 use serde_json::Value as Json;
 use toml::{Spanned, Value};
 
@@ -71,6 +72,8 @@ impl StepReader<'_> {
             (self.poke(values)?, summary(values.get_ref()))
         } else if let Some(time) = &step.advance_clock {
             (Action::AdvanceClock(self.seconds(time)?), summary(time.get_ref()))
+        } else if let Some(tilt) = &step.tilt {
+            (self.tilt(tilt)?, format!("{:?}", tilt.get_ref()))
         } else if let Some(routine) = &step.call {
             let given =
                 step.given.as_ref().map(|given| format!(" with {}", summary(given.get_ref())));
@@ -90,7 +93,7 @@ impl StepReader<'_> {
         macro_rules! given {
             ($($key:ident)+) => { [$(written.get_ref().$key.as_ref().map(|value| (value.span().start, stringify!($key)))),+] };
         }
-        let given = given!(play walk_to talk_to read choose wait hold repeat within expect expect_event data count screenshot masks tolerance mark poke reboot advance_clock call given stack returns max_cycles interrupts);
+        let given = given!(play walk_to talk_to read choose wait hold repeat within expect expect_event data count screenshot masks tolerance mark poke reboot advance_clock tilt call given stack returns max_cycles interrupts);
         let mut given: Vec<_> = given.into_iter().flatten().collect();
         given.sort_unstable();
         let action = |&(at, key): &(usize, &str)| {
@@ -409,6 +412,15 @@ impl StepReader<'_> {
                 .problem(written, "with these masks and this tolerance, any picture would pass"));
         }
         Ok(Screenshot { name: name.clone(), masks, tolerance })
+    }
+
+    fn tilt(&self, written: &Spanned<[f64; 2]>) -> Checked<Action> {
+        if !self.game.cartridge.has_tilt_sensor() {
+            return Err(self.source.problem(written, NoTiltSensor.to_string()));
+        }
+        let tilt = Tilt::from_gravities(*written.get_ref());
+        let tilt = tilt.map_err(|error| self.source.problem(written, error.to_string()))?;
+        Ok(Action::Tilt(tilt.gravities()))
     }
 
     /// A reading of the cartridge's clock.

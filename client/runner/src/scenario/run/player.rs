@@ -171,6 +171,7 @@ impl<'a> Player<'a> {
                 }
             }
             Action::Reboot => self.alive_at = self.session.reboot().await?.moment().frame,
+            Action::Tilt(tilt) => drop(self.session.tilt(*tilt).await?),
             Action::AdvanceClock(seconds) => drop(self.session.advance_clock(*seconds).await?),
         }
         Ok(self.observe().await?)
