@@ -276,6 +276,7 @@ impl Machine {
         self.run_plain_frame(draw);
         self.board.catch_up_apu();
         *sink = self.board.sound.take().unwrap_or_default();
+        sink.finish_samples();
     }
 
     /// The last frame that was drawn.

@@ -1,18 +1,40 @@
-//! Turns the mixer's output into PCM. None of this state belongs to the machine.
+//! Turns the channels' levels into PCM. None of this state belongs to the machine.
+//!
+//! Only changes of level are noted, each shared between the two samples that it falls among. The
+//! work then follows the number of edges and samples, and not the 2 MHz clock.
 
 use framestep_types::DOTS_PER_SECOND;
+
+/// A level's unit is this fraction of a DAC's step, so that a mean of levels is one too.
+pub(crate) const LEVEL_PARTS: i32 = 32;
+/// Bits of a change's place within its sample.
+const PLACE_BITS: u32 = 15;
+/// Time is counted so that a sample lasts `DOTS_PER_SECOND` and a tick of two dots this long.
+const TICK: u64 = 2 * SoundSink::RATE as u64;
+/// The whole ticks in a sample.
+pub(crate) const SAMPLE_TICKS: u32 = (DOTS_PER_SECOND / TICK) as u32;
 
 /// Collects a machine's sound as 16-bit stereo at [`SoundSink::RATE`] samples a second.
 /// Use one sink for consecutive frames, so that they join without a click.
 #[derive(Debug, Clone, Default)]
 pub struct SoundSink {
     samples: Vec<[i16; 2]>,
-    /// How much of the current sample has passed, where a dot is `RATE` and a sample is
-    /// `DOTS_PER_SECOND`.
-    filled: u64,
-    sums: [i64; 2],
-    /// The charge of the capacitors that remove the DC offset, once there has been a sample.
-    charge: Option<[i64; 2]>,
+    /// How far the mean of each unfinished sample is from the one before.
+    changes: Vec<[i32; 2]>,
+    /// Since the first of those began.
+    time: u64,
+    /// Each channel's share of the two sides, once it has been heard.
+    levels: [Option<[i32; 2]>; 4],
+    /// The last sample, before rounding.
+    signal: [i32; 2],
+}
+
+/// Takes one channel's levels over some ticks.
+pub(crate) struct Voice<'a> {
+    changes: &'a mut [[i32; 2]],
+    start: u64,
+    gains: [i32; 2],
+    level: &'a mut Option<[i32; 2]>,
 }
 
 impl SoundSink {
@@ -31,33 +53,61 @@ impl SoundSink {
         std::mem::take(&mut self.samples)
     }
 
-    /// Holds `level`, which is within ±480, for some dots. Each sample is the mean over its time.
-    pub(crate) fn hold(&mut self, level: [i32; 2], dots: u64) {
-        let mut time = dots * u64::from(Self::RATE);
-        while time > 0 {
-            let part = time.min(DOTS_PER_SECOND - self.filled);
-            for (sum, level) in self.sums.iter_mut().zip(level) {
-                *sum += i64::from(level) * part as i64;
-            }
-            (self.filled, time) = (self.filled + part, time - part);
-            if self.filled == DOTS_PER_SECOND {
-                self.emit();
-            }
+    /// Makes room for the next `ticks`.
+    #[inline]
+    pub(crate) fn expect(&mut self, ticks: u64) {
+        let needed = ((self.time + ticks * TICK) / DOTS_PER_SECOND) as usize + 2;
+        self.changes.resize(needed.max(self.changes.len()), [0; 2]);
+    }
+
+    /// `gains` are the master volumes, 1 to 8, or 0 on a side that the channel is not sent to.
+    #[inline]
+    pub(crate) fn voice(&mut self, channel: usize, gains: [i32; 2]) -> Voice<'_> {
+        Voice {
+            changes: &mut self.changes,
+            start: self.time,
+            gains,
+            level: &mut self.levels[channel],
         }
     }
 
-    fn emit(&mut self) {
-        /// A swing over the whole range just fits 16 bits.
-        const GAIN: i64 = 32;
-        /// The capacitor takes up this fraction of the signal each sample, as a DMG's does.
-        const LEAK: i64 = 273;
-        let sums = std::mem::take(&mut self.sums);
-        let charge = self.charge.get_or_insert(sums);
-        self.samples.push(std::array::from_fn(|side| {
-            let signal = sums[side] - charge[side];
-            charge[side] += signal / LEAK;
-            (signal * GAIN / DOTS_PER_SECOND as i64) as i16
+    /// Every voice has given its levels for these ticks.
+    #[inline]
+    pub(crate) fn pass(&mut self, ticks: u32) {
+        self.time += u64::from(ticks) * TICK;
+    }
+
+    /// Makes the samples whose time is over.
+    pub(crate) fn finish_samples(&mut self) {
+        let count = (self.time / DOTS_PER_SECOND) as usize;
+        self.time %= DOTS_PER_SECOND;
+        let mut signal = self.signal;
+        self.samples.extend(self.changes[..count].iter().map(|change| {
+            // A DMG's output capacitor takes up a 273rd of the signal in each sample.
+            signal = [0, 1].map(|side| {
+                signal[side] + change[side] - (signal[side] >> 8) + (signal[side] >> 12)
+            });
+            // A swing over the whole range just fits 16 bits.
+            signal.map(|side| ((side + (1 << PLACE_BITS) / 2) >> PLACE_BITS) as i16)
         }));
-        self.filled = 0;
+        self.signal = signal;
+        self.changes.drain(..count);
+    }
+}
+
+impl Voice<'_> {
+    /// From `tick` on, the channel's DAC gives `level`, within ±15 steps.
+    #[inline]
+    pub fn hold(&mut self, tick: u32, level: i32) {
+        let new = self.gains.map(|gain| gain * level);
+        let Some(old) = self.level.replace(new) else { return };
+        let time = self.start + u64::from(tick) * TICK;
+        let place = ((time % DOTS_PER_SECOND << PLACE_BITS) / DOTS_PER_SECOND) as i32;
+        let samples = &mut self.changes[(time / DOTS_PER_SECOND) as usize..][..2];
+        for side in 0..2 {
+            let change = new[side] - old[side];
+            samples[0][side] += change * ((1 << PLACE_BITS) - place);
+            samples[1][side] += change * place;
+        }
     }
 }

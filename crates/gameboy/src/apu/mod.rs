@@ -4,6 +4,7 @@
 
 mod channel;
 mod envelope;
+mod mixer;
 mod noise;
 mod pulse;
 mod sweep;
@@ -78,6 +79,7 @@ impl Apu {
 
     pub fn catch_up(&mut self, now: u64, mut sink: Option<&mut SoundSink>) {
         let mut ticks = (now - std::mem::replace(&mut self.synced, now)) / 2;
+        sink.iter_mut().for_each(|sink| sink.expect(ticks));
         // The channels' timers run in one go, unless the sequencer could stop or retune one.
         let undisturbed = sink.is_none()
             && self.sweep.idle()
@@ -92,8 +94,7 @@ impl Apu {
                 run = run.min(self.sweep.check_in.into());
             }
             if let Some(sink) = &mut sink {
-                run = run.min(self.ticks_to_change());
-                sink.hold(self.mix(), 2 * u64::from(run));
+                self.play(run, sink);
             }
             ticks -= u64::from(run);
             let Some(phase) = self.divider_phase else { continue };
@@ -126,23 +127,6 @@ impl Apu {
             self.noise.run(&self.controls[NOISE], ticks);
         }
         self.active[0] &= self.sweep.run(&self.controls[0], ticks);
-    }
-
-    fn ticks_to_change(&self) -> u32 {
-        let countdowns: [u32; 4] = [
-            self.pulses[0].countdown.into(),
-            self.pulses[1].countdown.into(),
-            self.wave.countdown.into(),
-            self.noise.ticks_to_shift(&self.controls[NOISE]),
-        ];
-        let audible = |&channel: &usize| {
-            self.active[channel]
-                && match channel {
-                    WAVE => self.controls[WAVE][2] & 0x60 != 0,
-                    _ => self.envelopes[channel].volume > 0,
-                }
-        };
-        (0..4).filter(audible).map(|channel| countdowns[channel]).min().unwrap_or(HALF_STEP).max(1)
     }
 
     fn divider_rose(&mut self) {
@@ -195,19 +179,6 @@ impl Apu {
             NOISE => u8::from(self.noise.high(&self.controls[NOISE])) * volume,
             _ => u8::from(self.pulses[channel].high) * volume,
         }
-    }
-
-    fn mix(&mut self) -> [i32; 2] {
-        self.noise.settle(&self.controls[NOISE]);
-        let levels = [0, 1, 2, 3].map(|channel| match self.dac_on(channel) {
-            true => 15 - 2 * i32::from(self.output(channel)),
-            false => 0,
-        });
-        [4, 0].map(|side| {
-            let routed = (0..4).filter(|channel| self.panning >> (side + channel) & 1 != 0);
-            let sum: i32 = routed.map(|channel| levels[channel]).sum();
-            sum * i32::from((self.master_volume >> side & 7) + 1)
-        })
     }
 
     pub fn read(&self, register: u8) -> u8 {

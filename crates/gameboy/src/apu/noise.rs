@@ -22,6 +22,23 @@ fn tap(controls: &Controls) -> u32 {
     (controls[3] >> 4).into()
 }
 
+/// The feedback for this many shifts is already in the register.
+pub(super) fn foreseen_shifts(controls: &Controls) -> u32 {
+    if controls[3] & SHORT != 0 { 6 } else { 14 }
+}
+
+#[inline]
+pub(super) fn shifted(lfsr: u16, controls: &Controls, count: u32) -> u16 {
+    let mask = (1 << count) - 1;
+    let feedback = !(lfsr ^ lfsr >> 1) & mask;
+    let long = lfsr >> count | feedback << (15 - count);
+    if controls[3] & SHORT == 0 {
+        long
+    } else {
+        long & !(mask << (7 - count)) | feedback << (7 - count)
+    }
+}
+
 impl Noise {
     #[inline]
     pub fn run(&mut self, controls: &Controls, ticks: u32) {
@@ -39,10 +56,12 @@ impl Noise {
         }
     }
 
-    pub fn ticks_to_shift(&self, controls: &Controls) -> u32 {
-        let bit = 1 << tap(controls);
-        let counts = bit - 1 - u32::from(self.counter) % bit;
-        u32::from(self.countdown) + counts * u32::from(divider_ticks(controls))
+    /// The ticks until the next shift, and between shifts. The slowest settings make none.
+    pub fn next_shifts(&self, controls: &Controls) -> Option<(u32, u32)> {
+        let (bit, divider) = (1 << tap(controls), u32::from(divider_ticks(controls)));
+        let counts = !(u32::from(self.counter) + bit) % (2 * bit);
+        (tap(controls) < 14)
+            .then(|| (u32::from(self.countdown) + counts * divider, 2 * bit * divider))
     }
 
     /// Makes the shifts that are owed.
@@ -53,13 +72,8 @@ impl Noise {
             shifts = 16 + (shifts - 16) % if short { 127 } else { 32_767 };
         }
         while shifts > 0 {
-            // The feedback for several shifts is already in the register.
-            let count = shifts.min(if short { 1 } else { 14 });
-            let feedback = !(self.lfsr ^ self.lfsr >> 1) & ((1 << count) - 1);
-            self.lfsr = self.lfsr >> count | feedback << (15 - count);
-            if short {
-                self.lfsr = self.lfsr & !0x40 | feedback << 6;
-            }
+            let count = shifts.min(foreseen_shifts(controls));
+            self.lfsr = shifted(self.lfsr, controls, count);
             shifts -= count;
         }
     }

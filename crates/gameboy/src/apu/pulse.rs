@@ -14,7 +14,11 @@ pub(crate) struct Pulse {
     pub high: bool,
 }
 
-fn step_ticks(controls: &Controls) -> u16 {
+pub(super) fn duty(controls: &Controls) -> u8 {
+    DUTIES[usize::from(controls[1] >> 6)]
+}
+
+pub(super) fn step_ticks(controls: &Controls) -> u16 {
     2 * (2048 - period(controls))
 }
 
@@ -24,7 +28,7 @@ impl Pulse {
         let steps = count_down(&mut self.countdown, step_ticks(controls).into(), ticks);
         if steps > 0 {
             self.position = ((u32::from(self.position) + steps) % 8) as u8;
-            self.high = DUTIES[usize::from(controls[1] >> 6)] >> self.position & 1 != 0;
+            self.high = duty(controls) >> self.position & 1 != 0;
         }
     }
 

@@ -14,10 +14,19 @@ pub(crate) struct Wave {
     pub just_read: bool,
 }
 
+pub(super) fn step_ticks(controls: &Controls) -> u16 {
+    2048 - period(controls)
+}
+
+fn nibble(controls: &Controls, byte: u8, position: u32) -> u8 {
+    let sample = if position.is_multiple_of(2) { byte >> 4 } else { byte & 15 };
+    sample >> [4, 0, 1, 2][usize::from(controls[2] >> 5 & 3)]
+}
+
 impl Wave {
     #[inline]
     pub fn run(&mut self, controls: &Controls, ticks: u32) {
-        let reload = 2048 - period(controls);
+        let reload = step_ticks(controls);
         let steps = count_down(&mut self.countdown, reload.into(), ticks);
         self.just_read = steps > 0 && self.countdown == reload;
         if steps > 0 {
@@ -35,12 +44,15 @@ impl Wave {
             }
         }
         (self.position, self.just_read) = (0, false);
-        self.countdown = 2048 - period(controls) + 3;
+        self.countdown = step_ticks(controls) + 3;
     }
 
     pub fn output(&self, controls: &Controls) -> u8 {
-        let sample =
-            if self.position.is_multiple_of(2) { self.buffer >> 4 } else { self.buffer & 15 };
-        sample >> [4, 0, 1, 2][usize::from(controls[2] >> 5 & 3)]
+        nibble(controls, self.buffer, self.position.into())
+    }
+
+    /// What it will give at `position`.
+    pub fn sample(&self, controls: &Controls, position: u32) -> u8 {
+        nibble(controls, self.ram[position as usize / 2 % 16], position)
     }
 }

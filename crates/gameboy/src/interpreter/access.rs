@@ -178,9 +178,9 @@ impl<'a, 'b, P: Probe> Core<'a, 'b, P> {
         self.jump(self.board.cpu.pc);
     }
 
+    /// Callers mark the branch that leads here as cold: the hint does not survive inlining.
     #[inline(always)]
     pub fn call_out<T>(&mut self, call: impl FnOnce(&mut Context<'a, P>, &mut Board) -> T) -> T {
-        cold_path();
         self.park();
         let result = call(self.context, self.board);
         self.resume();
@@ -200,7 +200,6 @@ impl<'a, 'b, P: Probe> Core<'a, 'b, P> {
     /// Ends the slice after this instruction.
     #[inline(always)]
     pub fn yield_slice(&mut self) {
-        cold_path();
         self.board.schedule.slice_end = self.board.time_at(self.budget());
         self.set_budget(0);
     }
@@ -268,6 +267,7 @@ impl<'a, 'b, P: Probe> Core<'a, 'b, P> {
     #[inline(always)]
     pub fn idle_with(&mut self, address: u16) {
         if address >> 8 == 0xFE {
+            cold_path();
             self.call_out(|context, board| board.disturb_oam(context.rom));
         }
         self.idle();
@@ -283,6 +283,7 @@ impl<'a, 'b, P: Probe> Core<'a, 'b, P> {
                 (self.board.hram[self.pc as usize - 0xFF80], self.pc + 1)
             }
             None => {
+                cold_path();
                 let byte = self.call_out(|context, board| context.fetch(board, fetched));
                 let next = (self.pc as u16).wrapping_add(1);
                 self.code = self.bank_for(next);
@@ -364,6 +365,7 @@ impl<'a, 'b, P: Probe> Core<'a, 'b, P> {
             tell!(self.rom_read(address));
             byte
         } else {
+            cold_path();
             self.call_out(|context, board| context.read(board, address, glitch, fetched))
         };
         self.idle();
@@ -376,7 +378,10 @@ impl<'a, 'b, P: Probe> Core<'a, 'b, P> {
         let fetched = self.fetched;
         let value = match offset.checked_sub(0x80) {
             Some(index) => self.board.hram[usize::from(index)],
-            None => self.call_out(|context, board| context.read_io(board, offset, fetched)),
+            None => {
+                cold_path();
+                self.call_out(|context, board| context.read_io(board, offset, fetched))
+            }
         };
         self.idle();
         value
@@ -389,7 +394,10 @@ impl<'a, 'b, P: Probe> Core<'a, 'b, P> {
                 self.board.wram.low[offset] = value;
                 self.wrote(address, value);
             }
-            None => self.write_slowly(address, value),
+            None => {
+                cold_path();
+                self.write_slowly(address, value);
+            }
         }
     }
 
@@ -401,6 +409,7 @@ impl<'a, 'b, P: Probe> Core<'a, 'b, P> {
             self.board.hram[usize::from(offset & 0x7F)] = value;
             self.wrote(address, value);
         } else {
+            cold_path();
             self.write_slowly(address, value);
         }
     }

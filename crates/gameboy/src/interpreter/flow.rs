@@ -53,6 +53,7 @@ impl<P: Probe> Core<'_, '_, P> {
     #[inline(always)]
     fn pushed(&mut self, sp: u16) {
         if tell!(self.push(sp)) {
+            cold_path();
             let fetched = self.fetched;
             self.call_out(|context, board| context.examine_push(board, fetched));
         }
@@ -76,6 +77,7 @@ impl<P: Probe> Core<'_, '_, P> {
         let examine = tell!(self.jump(self.instruction(), target));
         self.go_to(target);
         if examine {
+            cold_path();
             self.call_out(|context, board| context.examine_jump(board));
         }
     }
@@ -120,6 +122,7 @@ impl<P: Probe> Core<'_, '_, P> {
     #[inline(always)]
     pub(super) fn restart(&mut self, opcode: u8) {
         if opcode == 0xFF {
+            cold_path();
             self.tell_rarely(P::rst38);
         }
         self.call((opcode & 0x38).into());
@@ -146,6 +149,7 @@ impl<P: Probe> Core<'_, '_, P> {
         self.ret();
         self.board.cpu.ime = true;
         if self.board.pending_interrupts() != 0 {
+            cold_path();
             self.yield_slice();
         }
     }
@@ -156,6 +160,7 @@ impl<P: Probe> Core<'_, '_, P> {
         if self.board.cpu.ime || self.budget() > 0 && self.board.pending_interrupts() == 0 {
             self.board.cpu.ime = true;
         } else {
+            cold_path();
             self.board.cpu.ime_due = true;
             self.yield_slice();
         }

@@ -1,12 +1,13 @@
-//! Draws a whole line, eight pixels at a time, in loops that the compiler turns into vector code.
+//! Draws whole lines, eight pixels at a time, in loops that the compiler turns into vector code.
+//! Lines that cross the same tiles are drawn as one band, so that each tile is looked up once.
 
 use std::array::from_fn;
 
 use framestep_types::Screen;
 
 use super::{
-    Ppu, attribute, lcdc,
-    scan::{Object, Objects},
+    Ppu, VISIBLE_LINES, attribute, lcdc,
+    scan::{OBJECTS, Object, Objects},
     window::WINDOW_OFFSET,
 };
 
@@ -58,9 +59,14 @@ const TAKEN_BY_OBJECT: u16 = 4;
 /// Screen column 0 is at this index, so that tiles and objects may hang over either edge.
 const MARGIN: usize = 8;
 
-struct Canvas {
+#[repr(align(16))]
+pub(super) struct Canvas {
     pixels: [u16; Screen::WIDTH + 3 * MARGIN],
     cover: [u16; Screen::WIDTH + 3 * MARGIN],
+}
+
+impl Canvas {
+    pub const BLANK: Self = Self { pixels: [0; _], cover: [0; _] };
 }
 
 /// A run of tiles along one row of a map.
@@ -139,17 +145,39 @@ impl Ppu {
         [0, 1].map(|plane| &MASKS.0[flip | usize::from(self.vram[offset & 0x3FFE | plane])])
     }
 
-    pub(super) fn draw_line(&mut self) {
+    /// How many lines, from the current one on, cross the same tiles.
+    #[inline]
+    pub(super) fn band_rows(&self) -> usize {
+        let mut rows = 8 - self.line.wrapping_add(self.registers.scroll_y) % 8;
+        if self.window_on(self.line).is_some() {
+            rows = rows.min(8 - self.window_row % 8);
+        }
+        u32::from(rows.min(VISIBLE_LINES - self.line)).min(self.lines_of_same_window()) as usize
+    }
+
+    /// Draws a line on each canvas, from the current one on.
+    #[inline(always)]
+    pub(super) fn draw_band(&mut self, canvases: &mut [Canvas]) {
         self.refresh_inks();
-        let (objects, fine_scroll) = match &self.plan {
-            Some(plan) => (plan.objects, plan.fine_scroll),
-            None => {
-                self.note_object_search();
-                (self.find_objects(self.line), self.registers.scroll_x & 7)
+        let fine_scroll = self.plan.map_or(self.registers.scroll_x & 7, |plan| plan.fine_scroll);
+        let has_objects = self.control(lcdc::OBJECTS)
+            && match &self.plan {
+                Some(plan) => plan.objects.any(),
+                None => self.may_have_objects(canvases.len()),
+            };
+        self.draw_tiles(canvases, fine_scroll, has_objects);
+        self.draw_to(0);
+        for (canvas, line) in canvases.iter_mut().zip(self.line..) {
+            if has_objects {
+                self.draw_objects(canvas, line);
             }
-        };
-        let has_objects = self.control(lcdc::OBJECTS) && objects.any();
-        let mut canvas = Canvas { pixels: [0; _], cover: [0; _] };
+            let pixels = &canvas.pixels[MARGIN..][..Screen::WIDTH];
+            self.drawn.extend(pixels.iter().map(|pixel| pixel.to_le_bytes()));
+        }
+    }
+
+    #[inline(always)]
+    fn draw_tiles(&mut self, canvases: &mut [Canvas], fine_scroll: u8, has_objects: bool) {
         let end = MARGIN + Screen::WIDTH;
         let window = self.window_on(self.line);
         let split = window.map_or(end, |x| MARGIN + usize::from(x) - usize::from(WINDOW_OFFSET));
@@ -172,59 +200,72 @@ impl Ppu {
             },
         ];
         let starts_window = window.is_some() || self.matches_too_late(self.line);
-        self.window_row = self.window_row.wrapping_add(starts_window.into());
+        self.window_row =
+            self.window_row.wrapping_add(u8::from(starts_window) * canvases.len() as u8);
         let background = self.control(lcdc::BACKGROUND);
-        for strip in &strips {
+        for strip in strips.iter().filter(|strip| strip.from < strip.to) {
             match (self.colour, has_objects && background) {
-                (true, true) => self.draw_strip::<true, true>(&mut canvas, strip),
-                (true, false) => self.draw_strip::<true, false>(&mut canvas, strip),
-                (false, true) => self.draw_strip::<false, true>(&mut canvas, strip),
-                (false, false) if background => self.draw_strip::<false, false>(&mut canvas, strip),
-                (false, false) => canvas.pixels.fill(self.pixel(0, 0)),
+                (true, true) => self.draw_strip::<true, true>(canvases, strip),
+                (true, false) => self.draw_strip::<true, false>(canvases, strip),
+                (false, true) => self.draw_strip::<false, true>(canvases, strip),
+                (false, false) if background => self.draw_strip::<false, false>(canvases, strip),
+                (false, false) => {
+                    canvases.iter_mut().for_each(|canvas| canvas.pixels.fill(self.pixel(0, 0)))
+                }
             }
+        }
+        if has_objects && !background {
+            canvases.iter_mut().for_each(|canvas| canvas.cover.fill(0));
         }
         if let Some(x) = self.window_gap(self.line, fine_scroll) {
             let gap = usize::from(x) + 1;
-            for (layer, blank) in [(&mut canvas.pixels, self.pixel(0, 0)), (&mut canvas.cover, 0)] {
-                layer.copy_within(gap..end, gap + 1);
-                layer[gap] = blank;
+            for Canvas { pixels, cover } in canvases {
+                for (layer, blank) in [(pixels, self.pixel(0, 0)), (cover, 0)] {
+                    layer.copy_within(gap..end, gap + 1);
+                    layer[gap] = blank;
+                }
             }
         }
-        if has_objects {
-            self.draw_objects(&mut canvas, &objects);
-        }
-        self.draw_to(0);
-        self.drawn.extend(canvas.pixels[MARGIN..end].iter().map(|pixel| pixel.to_le_bytes()));
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn draw_strip<const COLOUR: bool, const COVER: bool>(
         &self,
-        canvas: &mut Canvas,
+        canvases: &mut [Canvas],
         strip: &Strip,
     ) {
         let map = self.map_offset(strip.map_bit, 0, strip.y);
-        let span = strip.from..strip.from + strip.to.saturating_sub(strip.from).next_multiple_of(8);
-        let pixels = canvas.pixels[span.clone()].as_chunks_mut::<8>().0;
-        let cover = canvas.cover[span].as_chunks_mut::<8>().0;
-        for (index, (pixels, cover)) in pixels.iter_mut().zip(cover).enumerate() {
-            let entry = map + (usize::from(strip.first_column) + index) % 32;
+        let tiles = self.vram.as_chunks::<16>().0;
+        let mut column = strip.first_column;
+        for x in (strip.from..strip.to.min(MARGIN + Screen::WIDTH)).step_by(8) {
+            let entry = map + usize::from(column % 32);
+            column = column.wrapping_add(1);
             let attributes = if COLOUR { self.vram[0x2000 + entry] } else { 0 };
-            let offset = self.tile_offset(self.vram[entry], attributes, strip.y);
-            let [low, high] = self.planes(offset, attributes);
-            *pixels =
-                paint(&self.inks.inks[usize::from(attributes & attribute::PALETTE)], low, high);
-            if COVER {
-                let first = attributes & attribute::BACKGROUND_FIRST != 0;
-                let marks = if first { OPAQUE | OPAQUE_AND_FIRST } else { OPAQUE };
-                *cover = from_fn(|i| (low[i] | high[i]) & marks);
+            let tile = &tiles[self.tile_offset(self.vram[entry], attributes, 0) / 16 % 0x400];
+            let masks = &MASKS.0[usize::from(attributes & attribute::FLIP_X) << 3..][..256];
+            let flip = if attributes & attribute::FLIP_Y != 0 { 14 } else { 0 };
+            let ink = self.inks.inks[usize::from(attributes & attribute::PALETTE)];
+            let first = attributes & attribute::BACKGROUND_FIRST != 0;
+            let marks = if first { OPAQUE | OPAQUE_AND_FIRST } else { OPAQUE };
+            for (canvas, y) in canvases.iter_mut().zip(usize::from(strip.y)..) {
+                let [low, high] =
+                    [0, 1].map(|plane| &masks[usize::from(tile[(2 * y & 14 ^ flip) + plane])]);
+                canvas.pixels[x..][..8].copy_from_slice(&paint(&ink, low, high));
+                if COVER {
+                    let cover: Row = from_fn(|i| (low[i] | high[i]) & marks);
+                    canvas.cover[x..][..8].copy_from_slice(&cover);
+                }
             }
         }
     }
 
     #[inline(never)]
-    fn draw_objects(&self, canvas: &mut Canvas, objects: &Objects) {
-        let mut objects = *objects;
+    fn draw_objects(&self, canvas: &mut Canvas, line: u8) {
+        let mut objects = Objects::default();
+        match &self.plan {
+            Some(plan) => objects = plan.objects,
+            None => self.search(line, OBJECTS, &mut objects),
+        }
         if self.colour {
             objects.sort_by_index();
         }

@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 use framestep_types::{Pixel, Screen};
 
-use draw::Inks;
+use draw::{Canvas, Inks};
 pub(crate) use events::{ALL_SELECTS, Replaced};
 use line::LinePlan;
 pub(crate) use oam::{OamGlitch, OamTaken};
@@ -244,15 +244,42 @@ impl Ppu {
     fn pass_lines(&mut self, now: u64) {
         let (target, dot) = self.position(now);
         if self.drawing {
-            for _ in 0..now.wrapping_sub(self.line_start) / u64::from(LINE_DOTS) {
-                self.finish_line();
-                self.line_start = self.line_start.wrapping_add(LINE_DOTS.into());
-                self.enter_line((self.line + 1) % LINES);
-            }
+            self.draw_lines((now.wrapping_sub(self.line_start) / u64::from(LINE_DOTS)) as usize);
         } else {
             self.enter_line(target);
         }
         self.line_start = now.wrapping_sub(dot.into());
+    }
+
+    /// Draws the current line and those after it, and enters the next.
+    fn draw_lines(&mut self, mut count: usize) {
+        self.finish_line();
+        self.advance(1);
+        count -= 1;
+        // Nothing has touched the rest. Setting up to draw them in bands pays from a few on.
+        let mut canvases = None;
+        while count > 0 {
+            let is_plain = self.oam_taken.is_none() && !self.window_carried;
+            let drawn = if self.line >= VISIBLE_LINES {
+                count.min((LINES - self.line).into())
+            } else if is_plain && (count > 2 || canvases.is_some()) {
+                let canvases = canvases.get_or_insert_with(|| [Canvas::BLANK; 8]);
+                let rows = self.band_rows().min(count);
+                self.draw_band(&mut canvases[..rows]);
+                rows
+            } else {
+                self.finish_line();
+                1
+            };
+            self.advance(drawn as u8);
+            count -= drawn;
+        }
+    }
+
+    #[inline]
+    fn advance(&mut self, lines: u8) {
+        self.line_start = self.line_start.wrapping_add(place(lines, 0).into());
+        self.enter_line((self.line + lines) % LINES);
     }
 
     #[inline]
@@ -284,7 +311,7 @@ impl Ppu {
         {
             self.drain_pipeline();
         } else {
-            self.draw_line();
+            self.draw_band(&mut [Canvas::BLANK]);
         }
     }
 

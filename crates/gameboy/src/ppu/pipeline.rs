@@ -338,7 +338,7 @@ mod tests {
                 ppu.resume_at(0, 20, 0);
                 ppu.resume_window(true, false);
                 let ends = (ppu.plan().last_column, ppu.plan().hblank);
-                ppu.draw_line();
+                ppu.draw_band(&mut [crate::ppu::Canvas::BLANK]);
                 let whole = (ppu.drawn.split_off(20 * Screen::WIDTH), ppu.window_row, ends);
 
                 ppu.window_row = 3;

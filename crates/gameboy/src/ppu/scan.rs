@@ -1,11 +1,14 @@
 //! Mode 2: the search through OAM for a line's objects, one every two dots.
 
+use std::hint::cold_path;
+
 use super::{Ppu, VISIBLE_LINES, lcdc, timing::FIRST_OBJECT};
 
 pub(super) const OBJECTS: u8 = 40;
 const OBJECTS_PER_LINE: usize = 10;
 
 #[derive(Clone, Copy, Default)]
+#[repr(align(4))]
 pub(super) struct Object {
     pub x: u8,
     /// The object's row that falls on the line, before any flip.
@@ -116,7 +119,19 @@ impl Ppu {
 
     #[inline]
     pub(super) fn find_objects(&self, line: u8) -> Objects {
-        self.search(line, OBJECTS)
+        let mut found = Objects::default();
+        self.search(line, OBJECTS, &mut found);
+        found
+    }
+
+    /// Whether any object may touch one of `count` lines, from the current one on.
+    #[inline]
+    pub(super) fn may_have_objects(&mut self, count: usize) -> bool {
+        if self.object_index.searches_left != 0 {
+            self.index_objects();
+        }
+        let lines = &self.object_index.lines[usize::from(self.line)..][..count];
+        self.scan.found.any() || lines.iter().any(|&objects| objects != 0)
     }
 
     /// Makes the part of the scan that comes before `dot`, and returns how many objects that is.
@@ -126,38 +141,59 @@ impl Ppu {
         }
         let searched = dot.saturating_sub(FIRST_OBJECT).div_ceil(2).min(OBJECTS.into()) as u8;
         if searched > self.scan.searched {
-            self.scan = Scan { found: self.search(self.line, searched), searched };
+            let mut found = Objects::default();
+            self.search(self.line, searched, &mut found);
+            self.scan = Scan { found, searched };
         }
         searched
     }
 
-    /// The objects of `line` among the first `end`.
+    /// Adds the objects of `line` among the first `end` to an empty list.
     #[inline]
-    fn search(&self, line: u8, end: u8) -> Objects {
-        let Scan { mut found, searched } =
-            if line == self.line { self.scan } else { Scan::default() };
-        if self.warming_up && line == 0 {
-            return found;
+    pub(super) fn search(&self, line: u8, end: u8, found: &mut Objects) {
+        let mut unsearched = (1u64 << end) - 1;
+        if line == self.line && self.scan.searched > 0 {
+            cold_path();
+            *found = self.scan.found;
+            unsearched &= u64::MAX << self.scan.searched;
         }
+        match self.oam_taken {
+            _ if self.warming_up && line == 0 => {}
+            Some(taken) => self.add_objects(line, unsearched, found, |_| taken.scan_latch),
+            None => {
+                let near = match self.object_index.searches_left {
+                    0 => self.object_index.lines[usize::from(line)],
+                    _ => self.objects_near(line),
+                };
+                let place = |index: usize| [self.oam[4 * index], self.oam[4 * index + 1]];
+                self.add_objects(line, unsearched & near, found, place);
+            }
+        }
+    }
+
+    fn objects_near(&self, line: u8) -> u64 {
+        let ys = self.oam.iter().step_by(4).take(OBJECTS.into());
+        ys.rfold(0, |near, &y| near << 1 | u64::from((line + 16).wrapping_sub(y) < 16))
+    }
+
+    /// `place` gives an object's Y and X.
+    #[inline]
+    fn add_objects(
+        &self,
+        line: u8,
+        mut candidates: u64,
+        found: &mut Objects,
+        place: impl Fn(usize) -> [u8; 2],
+    ) {
         let height = if self.control(lcdc::TALL_OBJECTS) { 16 } else { 8 };
-        let position = |index: usize| match self.oam_taken {
-            Some(taken) => taken.scan_latch,
-            None => [self.oam[4 * index], self.oam[4 * index + 1]],
-        };
-        let row_of = |index: usize| (line + 16).wrapping_sub(position(index)[0]);
-        let mut candidates = match self.object_index.searches_left {
-            0 if self.oam_taken.is_none() => self.object_index.lines[usize::from(line)],
-            _ => (0..40).fold(0, |found, index| found | u64::from(row_of(index) < 16) << index),
-        };
-        candidates &= (1 << end) - (1 << searched);
         while candidates != 0 && usize::from(found.len) < OBJECTS_PER_LINE {
             let index = candidates.trailing_zeros() as usize & 63;
             candidates &= candidates - 1;
-            let object = Object { x: position(index)[1], row: row_of(index), index: index as u8 };
+            let [y, x] = place(index);
+            let object = Object { x, row: (line + 16).wrapping_sub(y), index: index as u8 };
             if object.row < height {
                 found.insert(object);
             }
         }
-        found
     }
 }

@@ -80,6 +80,18 @@ impl Ppu {
         }
     }
 
+    /// For how many lines, from the current one on, the window does the same.
+    #[inline]
+    pub(super) fn lines_of_same_window(&self) -> u32 {
+        let first = self.window_from / place(1, 0);
+        match first.checked_sub(self.line.into()) {
+            Some(lines @ 1..) => lines,
+            _ if self.matches_too_late(self.line) => 1,
+            _ if self.window_reached(self.line, EARLIEST_HBLANK) => u32::MAX,
+            _ => 1,
+        }
+    }
+
     /// WX, if a match with it starts the window on `line`.
     #[inline]
     pub(super) fn window_on(&self, line: u8) -> Option<u8> {
