@@ -39,6 +39,11 @@ impl Hooks {
 
 impl Probe for &Hooks {
     #[inline(always)]
+    fn hears_instructions(&self) -> bool {
+        false
+    }
+
+    #[inline(always)]
     fn may_pause(&self, pc: u16) -> bool {
         self.addresses[usize::from(pc)]
     }

@@ -31,6 +31,19 @@ pub struct Lock {
 /// loop, in which work costs the other instructions nothing.
 #[allow(unused_variables)]
 pub trait Probe {
+    /// Without it, `instruction` may miss the rounds that `countdown` tells of.
+    #[inline(always)]
+    fn hears_instructions(&self) -> bool {
+        true
+    }
+
+    /// With it, no hook hears of most rounds of a loop that waits for STAT or LY.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn skips_polls(&self) -> bool {
+        false
+    }
+
     /// A quick test that lets through every address at which `pauses` holds.
     #[doc(hidden)]
     #[inline(always)]
@@ -204,6 +217,16 @@ macro_rules! pass_on {
 }
 
 impl<P: Probe> Probe for RareHooks<'_, P> {
+    #[inline(always)]
+    fn hears_instructions(&self) -> bool {
+        false
+    }
+
+    #[inline(always)]
+    fn skips_polls(&self) -> bool {
+        true
+    }
+
     pass_on! { inline:
         begin_slice();
         leave(target: u16);

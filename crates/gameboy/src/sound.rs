@@ -3,16 +3,35 @@
 //! Only changes of level are noted, each shared between the two samples that it falls among. The
 //! work then follows the number of edges and samples, and not the 2 MHz clock.
 
+use std::ops::Range;
+
 use framestep_types::DOTS_PER_SECOND;
 
 /// A level's unit is this fraction of a DAC's step, so that a mean of levels is one too.
-pub(crate) const LEVEL_PARTS: i32 = 32;
+const LEVEL_PARTS: i32 = 32;
 /// Bits of a change's place within its sample.
 const PLACE_BITS: u32 = 15;
 /// Time is counted so that a sample lasts `DOTS_PER_SECOND` and a tick of two dots this long.
 const TICK: u64 = 2 * SoundSink::RATE as u64;
 /// The whole ticks in a sample.
 pub(crate) const SAMPLE_TICKS: u32 = (DOTS_PER_SECOND / TICK) as u32;
+
+/// What a DAC gives for the mean of `count` outputs that add up to `sum`.
+#[inline]
+pub(crate) fn level(sum: u32, count: u32) -> i32 {
+    15 * LEVEL_PARTS - (2 * LEVEL_PARTS as u32 * sum / count) as i32
+}
+
+/// Outputs that repeat, no sooner than every other sample.
+pub(crate) struct Waveform<'a> {
+    /// The sum of the outputs before each, and then that of all.
+    pub sums: &'a [u16],
+    /// The output to start from.
+    pub first: usize,
+    /// The ticks that each lasts.
+    pub step: u32,
+    pub volume: u32,
+}
 
 /// Collects a machine's sound as 16-bit stereo at [`SoundSink::RATE`] samples a second.
 /// Use one sink for consecutive frames, so that they join without a click.
@@ -109,5 +128,62 @@ impl Voice<'_> {
             samples[0][side] += change * ((1 << PLACE_BITS) - place);
             samples[1][side] += change * place;
         }
+    }
+
+    pub fn repeat(&mut self, ticks: Range<u32>, waveform: &Waveform) {
+        let &Waveform { sums, first, step, volume } = waveform;
+        if step < SAMPLE_TICKS {
+            return self.integrate(ticks, waveform);
+        }
+        let outputs = (first..sums.len() - 1).chain((0..sums.len() - 1).cycle());
+        for (tick, index) in ticks.step_by(step as usize).zip(outputs) {
+            self.hold(tick, level(volume * u32::from(sums[index + 1] - sums[index]), 1));
+        }
+    }
+
+    /// With more edges than samples, it is quicker to find each sample's area from the sums.
+    /// Places in the waveform, and areas, have 16 bits of fraction.
+    fn integrate(&mut self, ticks: Range<u32>, &Waveform { sums, first, step, volume }: &Waveform) {
+        if ticks.is_empty() {
+            return;
+        }
+        let [start, end] = [ticks.start, ticks.end].map(|tick| self.start + u64::from(tick) * TICK);
+        let length = (sums.len() as u64 - 1) << 16;
+        let area_before = |place: u64| {
+            let [before, after] = [0, 1].map(|next| i64::from(sums[(place >> 16) as usize + next]));
+            (before << 16) + (after - before) * (place & 0xFFFF) as i64
+        };
+        let mut place = (first as u64) << 16;
+        let mut area = area_before(place);
+        // The level that the next `width` of the waveform has, where `scale` is its inverse.
+        let mut mean = |width: u64, scale: i64| {
+            place += width;
+            if place >= length {
+                place -= length;
+                area -= i64::from(sums[sums.len() - 1]) << 16;
+            }
+            let before = std::mem::replace(&mut area, area_before(place));
+            level(0, 1) - (((area - before) * scale + (1 << 31)) >> 32) as i32
+        };
+        let measure = |time: u64| {
+            let width = ((time << 16) / (u64::from(step) * TICK)).max(1);
+            (width, ((2 * LEVEL_PARTS as u64 * u64::from(volume) << 32) / width) as i64)
+        };
+
+        let boundary = (start + 1).next_multiple_of(DOTS_PER_SECOND);
+        let (width, scale) = measure(boundary.min(end) - start);
+        let mut last = mean(width, scale);
+        self.hold(ticks.start, last);
+        let (gains, whole) = (self.gains.map(|gain| gain << PLACE_BITS), measure(DOTS_PER_SECOND));
+        let mut time = boundary;
+        while time < end {
+            let (width, scale) =
+                if end - time < DOTS_PER_SECOND { measure(end - time) } else { whole };
+            let level = mean(width, scale);
+            let sample = &mut self.changes[(time / DOTS_PER_SECOND) as usize];
+            *sample = [0, 1].map(|side| sample[side] + gains[side] * (level - last));
+            (last, time) = (level, time + DOTS_PER_SECOND);
+        }
+        *self.level = Some(self.gains.map(|gain| gain * last));
     }
 }

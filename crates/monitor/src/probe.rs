@@ -79,6 +79,11 @@ impl<'f, 'a, const FILTER: usize> Observer<'f, 'a, FILTER> {
 
 impl<const FILTER: usize> Probe for Observer<'_, '_, FILTER> {
     #[inline(always)]
+    fn hears_instructions(&self) -> bool {
+        Self::TRACED
+    }
+
+    #[inline(always)]
     fn instruction(&mut self, view: &View, pc: u16, _: u8) {
         if Self::TRACED && self.filter[usize::from(pc as u8)] {
             cold_path();

@@ -4,6 +4,7 @@
 
 mod channel;
 mod envelope;
+mod lfsr;
 mod mixer;
 mod noise;
 mod pulse;
@@ -84,11 +85,12 @@ impl Apu {
         let undisturbed = sink.is_none()
             && self.sweep.idle()
             && (0..4).all(|n| !self.active[n] || self.controls[n][4] & 0x40 == 0);
-        if undisturbed && ticks > 0 && self.divider_phase.is_some() {
-            self.run_channels(ticks as u32);
+        if undisturbed && let Some(phase) = self.divider_phase {
+            return self.run_undisturbed(phase, ticks as u32);
         }
         while ticks > 0 {
-            let to_edge = HALF_STEP - self.divider_phase.unwrap_or(0) % HALF_STEP;
+            // The divider's rise changes nothing until its fall.
+            let to_edge = 2 * HALF_STEP - self.divider_phase.unwrap_or(0);
             let mut run = ticks.min(to_edge.into()) as u32;
             if self.sweep.check_in > 0 {
                 run = run.min(self.sweep.check_in.into());
@@ -99,14 +101,24 @@ impl Apu {
             ticks -= u64::from(run);
             let Some(phase) = self.divider_phase else { continue };
             self.divider_phase = Some((phase + run) % (2 * HALF_STEP));
-            if !undisturbed {
-                self.run_channels(run);
-            }
-            if phase + run == HALF_STEP {
+            if (phase + 1..=phase + run).contains(&HALF_STEP) {
                 self.divider_rose();
-            } else if phase + run == 2 * HALF_STEP {
+            }
+            self.run_channels(run);
+            if phase + run == 2 * HALF_STEP {
                 self.divider_fell();
             }
+        }
+    }
+
+    #[inline]
+    fn run_undisturbed(&mut self, phase: u32, ticks: u32) {
+        if ticks > 0 {
+            self.run_channels(ticks);
+        }
+        self.divider_phase = Some((phase + ticks) % (2 * HALF_STEP));
+        for edge in phase / HALF_STEP..(phase + ticks) / HALF_STEP {
+            if edge % 2 == 0 { self.divider_rose() } else { self.divider_fell() }
         }
     }
 
@@ -138,6 +150,7 @@ impl Apu {
     }
 
     /// One step of the 512 Hz sequencer.
+    #[inline(always)]
     pub fn divider_fell(&mut self) {
         if !self.powered || std::mem::take(&mut self.skips_step) {
             return;

@@ -1,6 +1,9 @@
 //! The noise channel: a divider, a 14-bit counter, and a shift register clocked by one of its bits.
 
-use super::channel::{Controls, count_down};
+use super::{
+    channel::{Controls, count_down},
+    lfsr::{self, Cycle},
+};
 
 const SHORT: u8 = 0x08;
 
@@ -22,21 +25,8 @@ fn tap(controls: &Controls) -> u32 {
     (controls[3] >> 4).into()
 }
 
-/// The feedback for this many shifts is already in the register.
-pub(super) fn foreseen_shifts(controls: &Controls) -> u32 {
-    if controls[3] & SHORT != 0 { 6 } else { 14 }
-}
-
-#[inline]
-pub(super) fn shifted(lfsr: u16, controls: &Controls, count: u32) -> u16 {
-    let mask = (1 << count) - 1;
-    let feedback = !(lfsr ^ lfsr >> 1) & mask;
-    let long = lfsr >> count | feedback << (15 - count);
-    if controls[3] & SHORT == 0 {
-        long
-    } else {
-        long & !(mask << (7 - count)) | feedback << (7 - count)
-    }
+pub(super) fn cycle(controls: &Controls) -> &'static Cycle {
+    if controls[3] & SHORT != 0 { &lfsr::SHORT } else { &lfsr::LONG }
 }
 
 impl Noise {
@@ -66,15 +56,19 @@ impl Noise {
 
     /// Makes the shifts that are owed.
     pub fn settle(&mut self, controls: &Controls) {
-        let short = controls[3] & SHORT != 0;
         let mut shifts = std::mem::take(&mut self.owed);
-        if shifts > 16 {
-            shifts = 16 + (shifts - 16) % if short { 127 } else { 32_767 };
+        if shifts > 0 && controls[3] & SHORT == 0 {
+            self.lfsr = lfsr::LONG.after(self.lfsr, shifts);
+            return;
         }
-        while shifts > 0 {
-            let count = shifts.min(foreseen_shifts(controls));
-            self.lfsr = shifted(self.lfsr, controls, count);
-            shifts -= count;
+        // The short register's feedback also goes in at the top, and the last eight stay there.
+        if shifts > 8 {
+            self.lfsr = lfsr::SHORT.after(self.lfsr, shifts - 8);
+            shifts = 8;
+        }
+        for _ in 0..shifts {
+            let long = lfsr::shift(self.lfsr, 15);
+            self.lfsr = long & !0x40 | long >> 8 & 0x40;
         }
     }
 

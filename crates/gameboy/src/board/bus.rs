@@ -1,6 +1,6 @@
 //! The memory map, for every access that the CPU's fast paths do not serve.
 
-use super::{Board, FrameEnd, Framing, oam_dma::Reached};
+use super::{Board, oam_dma::Reached};
 use crate::{cartridge::Cartridge, ppu::OamGlitch, rom::Rom};
 
 /// What a write did that a probe may want to hear of.
@@ -19,14 +19,14 @@ pub(crate) enum Effect {
 }
 
 impl Effect {
-    fn switched_lcd(self) -> bool {
+    pub(super) fn switched_lcd(self) -> bool {
         matches!(self, Self::LcdOn | Self::LcdOffInVblank | Self::LcdOffWhileDrawing)
     }
 }
 
 impl Board {
     /// The memory behind an address below FE00, whoever holds its bus.
-    #[inline]
+    #[inline(always)]
     pub fn read_memory(&self, rom: &Rom, address: u16) -> u8 {
         match address {
             ..0x8000 => self.cartridge.read_rom(rom, address),
@@ -37,7 +37,7 @@ impl Board {
     }
 
     /// The mapped ROM banks, or nothing while OAM DMA may hold their bus.
-    #[inline]
+    #[inline(always)]
     pub fn rom_windows<'a>(&self, rom: &'a Rom) -> [&'a [u8]; 2] {
         if self.oam_dma.busy() { [&[]; 2] } else { self.cartridge.windows(rom) }
     }
@@ -59,7 +59,7 @@ impl Board {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub fn write(&mut self, rom: &Rom, address: u16, value: u8) -> Effect {
         self.enter_bus(rom);
         let Reached::Memory(address) = self.meet_oam_dma(rom, address, Some(value)) else {
@@ -80,18 +80,7 @@ impl Board {
                     return Effect::Blocked;
                 }
             }
-            0xFF00..0xFF80 => {
-                if address == 0xFF0F {
-                    // IF takes the value a dot late (Gambatte's `m2int_m0irq`).
-                    self.run_events_until(rom, self.now + 1);
-                }
-                let effect = self.write_io(address as u8, value);
-                if effect.switched_lcd() && self.framing == Framing::PyBoy {
-                    self.schedule.frame_end = Some(FrameEnd::LcdOff);
-                }
-                self.review_budget();
-                return effect;
-            }
+            0xFF00..0xFF80 => return self.write_io(rom, address as u8, value),
             0xFF80.. => {
                 self.hram[usize::from(address & 0x7F)] = value;
                 self.review_budget();
@@ -100,7 +89,7 @@ impl Board {
         Effect::None
     }
 
-    #[inline]
+    #[inline(always)]
     fn write_mapper(&mut self, address: u16, value: u8) -> Effect {
         let mapping = |cartridge: &Cartridge| (cartridge.rom_banks, cartridge.is_split());
         let before = mapping(&self.cartridge);

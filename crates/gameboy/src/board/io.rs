@@ -1,10 +1,10 @@
 //! The registers at FF00 to FF7F, by the low byte of their address.
 
-use super::{Board, Effect, irq, pocket};
-use crate::joypad::Joypad;
+use super::{Board, Effect, FrameEnd, Framing, irq, pocket};
+use crate::{joypad::Joypad, rom::Rom};
 
 impl Board {
-    #[inline]
+    #[inline(always)]
     pub fn read_io(&mut self, register: u8) -> u8 {
         if self.system.pocket {
             return self.read_pocket_io(register);
@@ -19,20 +19,38 @@ impl Board {
     }
 
     /// A write by the CPU.
-    #[inline]
-    pub fn write_io(&mut self, register: u8, value: u8) -> Effect {
+    #[inline(never)]
+    pub(super) fn write_io(&mut self, rom: &Rom, mut register: u8, mut value: u8) -> Effect {
         if self.system.pocket {
-            let (register, turn) = pocket::translate(register);
-            return self.write_register(register, turn(value));
+            let turn;
+            (register, turn) = pocket::translate(register);
+            value = turn(value);
         }
-        self.write_register(register, value)
+        if register == 0x0F {
+            // IF takes the value a dot late (Gambatte's `m2int_m0irq`).
+            self.run_events_until(rom, self.now + 1);
+        }
+        let effect = self.write_register(register, value);
+        if effect.switched_lcd() && self.framing == Framing::PyBoy {
+            self.schedule.frame_end = Some(FrameEnd::LcdOff);
+        }
+        self.review_budget();
+        effect
     }
 
-    #[inline]
+    #[inline(always)]
     fn read_register(&mut self, register: u8) -> u8 {
         match register {
             0x44 => self.ppu.read_ly(self.now),
             0x41 => self.ppu.read_stat(self.now),
+            0x00 => self.joypad.read(),
+            _ => self.read_rare_register(register),
+        }
+    }
+
+    #[inline(never)]
+    fn read_rare_register(&mut self, register: u8) -> u8 {
+        match register {
             0x69 | 0x6B if self.ppu.palettes_locked(self.now) => 0xFF,
             0x26 | 0x30..=0x3F | 0x76 | 0x77 => {
                 self.catch_up_apu();
@@ -74,6 +92,7 @@ impl Board {
         }
     }
 
+    #[inline(always)]
     pub fn write_register(&mut self, register: u8, value: u8) -> Effect {
         let dma = &mut self.vram_dma;
         let wide = u16::from(value);
@@ -99,7 +118,8 @@ impl Board {
             _ if !self.system.colour => {}
             0x4D => self.system.speed_switch_armed = value & 1 != 0,
             0x4F => self.ppu.registers.vram_bank = value & 1,
-            0x69 | 0x6B | 0x6C => return self.write_video(register, value),
+            0x69 | 0x6B => self.ppu.write_palette(self.now, register, value),
+            0x6C => return self.write_video(register, value),
             0x51 => dma.source = dma.source & 0x00F0 | wide << 8,
             0x52 => dma.source = dma.source & 0xFF00 | wide & 0xF0,
             0x53 => dma.destination = dma.destination & 0x00F0 | wide << 8,
@@ -158,7 +178,9 @@ impl Board {
         }
         let requested = self.ppu.write_register(self.now, register, value);
         self.request_if(requested, irq::STAT);
-        if matches!(register, 0x40 | 0x41 | 0x43 | 0x45 | 0x4A | 0x4B) {
+        // The others can only move the end of a mode 3 that has begun.
+        let switches = effect != Effect::None || matches!(register, 0x41 | 0x45);
+        if switches || matches!(register, 0x40 | 0x43 | 0x4A | 0x4B) && self.ppu.has_pipeline() {
             self.schedule_video();
         }
         effect

@@ -98,7 +98,7 @@ impl Board {
     }
 
     /// Shortens the running slice if something now needs attention before its end.
-    #[inline]
+    #[inline(always)]
     pub fn review_budget(&mut self) {
         let interrupted = self.cpu.ime && self.pending_interrupts() != 0;
         if interrupted || self.vram_dma.blocks_due > 0 || self.schedule.frame_end.is_some() {

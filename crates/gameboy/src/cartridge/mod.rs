@@ -64,6 +64,18 @@ macro_rules! on_chip {
     };
 }
 
+#[inline(always)]
+fn switch_banks(chip: &mut impl Mapper, parts: PartsMut, address: u16, value: u8) -> [u16; 2] {
+    chip.write_register(parts, address, value);
+    chip.rom_banks()
+}
+
+#[inline(never)]
+fn switch_any_banks(chip: &mut Chip, parts: PartsMut, address: u16, value: u8) -> [u16; 2] {
+    on_chip!(chip, write_register(parts, address, value));
+    on_chip!(chip, rom_banks())
+}
+
 /// When the CPU reaches the cartridge.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Time {
@@ -174,11 +186,16 @@ impl Cartridge {
         )
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write_register(&mut self, time: Time, address: u16, value: u8) {
         let (chip, parts) = self.split(time);
-        on_chip!(chip, write_register(parts, address, value));
-        self.map_banks();
+        let banks = match chip {
+            // Nearly every game has one of these two, and a branch finds them sooner than a table.
+            Chip::Mbc5(chip) => switch_banks(chip, parts, address, value),
+            Chip::Mbc1(chip) => switch_banks(chip, parts, address, value),
+            _ => switch_any_banks(chip, parts, address, value),
+        };
+        self.rom_banks = banks.map(|bank| bank & self.bank_mask);
     }
 
     pub fn select_rom_bank(&mut self, bank: u16) {

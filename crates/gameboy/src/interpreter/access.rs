@@ -7,103 +7,13 @@
 
 use std::hint::cold_path;
 
+use super::context::Context;
 use crate::{
-    board::{Board, Effect},
-    cpu::{A, Activity, H, L},
+    board::Board,
+    cpu::{A, H, L},
     ppu::OamGlitch,
     probe::{Probe, View, Write},
-    rom::Rom,
 };
-
-/// What a slice needs only now and then.
-pub(super) struct Context<'a, P> {
-    pub rom: &'a Rom,
-    pub probe: &'a mut P,
-    /// What the last instruction asked for in place of running on.
-    pub suspended: Option<Activity>,
-    /// The mapped ROM banks, indexed by address. Both are empty while OAM DMA may hold the bus.
-    banks: [&'a [u8]; 2],
-}
-
-impl<'a, P: Probe> Context<'a, P> {
-    #[inline]
-    pub fn new(board: &Board, rom: &'a Rom, probe: &'a mut P) -> Self {
-        Self { rom, probe, suspended: None, banks: board.rom_windows(rom) }
-    }
-
-    /// A view of a parked core that has fetched `fetched` bytes of its instruction.
-    #[inline(always)]
-    fn view<'b>(&self, board: &'b Board, fetched: u16) -> View<'b>
-    where
-        'a: 'b,
-    {
-        View::parked(board, self.rom, board.schedule.budget, board.cpu.pc.wrapping_sub(fetched))
-    }
-
-    #[inline(never)]
-    pub fn examine_jump(&mut self, board: &Board) {
-        self.probe.examine_jump(&self.view(board, 0));
-    }
-
-    #[inline(never)]
-    pub fn examine_push(&mut self, board: &Board, fetched: u16) {
-        self.probe.examine_push(&self.view(board, fetched));
-    }
-
-    #[inline(never)]
-    fn countdown(&mut self, board: &Board, rounds: u8) {
-        self.probe.countdown(&self.view(board, 1), board.cpu.pc, rounds);
-    }
-
-    #[inline(never)]
-    fn fetch(&mut self, board: &mut Board, fetched: u16) -> u8 {
-        let pc = board.cpu.pc;
-        if fetched == 0 && matches!(pc, 0x8000..0xC000 | 0xE000..0xFF80 | 0xFFFF) {
-            self.probe.stray_fetch(&self.view(board, 0), pc);
-        }
-        board.read(self.rom, pc, OamGlitch::Read)
-    }
-
-    #[inline(never)]
-    fn read(&mut self, board: &mut Board, address: u16, glitch: OamGlitch, fetched: u16) -> u8 {
-        if let 0xFF00..0xFF80 = address {
-            return self.read_io(board, address as u8, fetched);
-        }
-        if address >> 13 == 5 && !board.cartridge.ram_enabled() {
-            self.probe.disabled_cartridge_ram(&self.view(board, fetched), address, false);
-        }
-        board.read(self.rom, address, glitch)
-    }
-
-    #[inline(never)]
-    fn read_io(&mut self, board: &mut Board, register: u8, fetched: u16) -> u8 {
-        board.enter_bus(self.rom);
-        if register == 0 {
-            self.probe.pad_read(&self.view(board, fetched));
-        }
-        board.read_io(register)
-    }
-
-    #[inline(never)]
-    fn write(&mut self, board: &mut Board, address: u16, value: u8, fetched: u16) {
-        let effect = board.write(self.rom, address, value);
-        let (blocked, by_interrupt) = (effect == Effect::Blocked, fetched == 0);
-        let view = &self.view(board, fetched);
-        self.probe.write(view, Write { address, value, plain: false, blocked, by_interrupt });
-        match effect {
-            Effect::None | Effect::Blocked => return,
-            Effect::OamDmaStarted => {}
-            Effect::DisabledRam => self.probe.disabled_cartridge_ram(view, address, true),
-            Effect::BankSwitch => self.probe.bank_switch(view, view.bank_at(0x4000)),
-            Effect::MotorSwitched => self.probe.rumble(view, view.rumbles()),
-            Effect::LcdOn => self.probe.lcd_on(view),
-            Effect::LcdOffInVblank => self.probe.lcd_off(view, true),
-            Effect::LcdOffWhileDrawing => self.probe.lcd_off(view, false),
-            Effect::SerialSent => self.probe.serial(view, board.serial.data),
-        }
-        self.banks = board.rom_windows(self.rom);
-    }
-}
 
 /// The CPU while it runs. Every method is inlined, so that these fields live in host registers.
 pub(super) struct Core<'a, 'b, P> {
@@ -112,7 +22,7 @@ pub(super) struct Core<'a, 'b, P> {
     pub a: u8,
     pub hl: u16,
     /// Always below 0x10000.
-    pub pc: u32,
+    pub pc: usize,
     /// Bytes of the running instruction that PC has passed: a constant wherever it is used.
     pub fetched: u16,
     /// Machine cycles left in the slice, but for the opcode's. That one is paid when the
@@ -248,14 +158,21 @@ impl<'a, 'b, P: Probe> Core<'a, 'b, P> {
     }
 
     #[inline(always)]
-    fn bank_for(&self, address: u16) -> &'a [u8] {
-        self.context.banks[usize::from(address >> 14 & 1)]
-    }
-
-    #[inline(always)]
     pub fn jump(&mut self, target: u16) {
         self.pc = target.into();
-        self.code = self.bank_for(target);
+        self.code = self.context.bank_for(target);
+    }
+
+    /// A relative jump. Within the bank, the next fetch need not wait for it to be looked up.
+    #[inline(always)]
+    pub fn hop(&mut self, offset: i8) {
+        let target = self.pc.wrapping_add_signed(offset.into());
+        if (target ^ self.pc.wrapping_sub(2)) < 0x4000 {
+            self.pc = target;
+        } else {
+            cold_path();
+            self.jump(target as u16);
+        }
     }
 
     #[inline(always)]
@@ -276,17 +193,17 @@ impl<'a, 'b, P: Probe> Core<'a, 'b, P> {
     #[inline(always)]
     pub fn fetch(&mut self) -> u8 {
         let fetched = self.fetched;
-        let (byte, next) = match self.code.get(self.pc as usize) {
+        let (byte, next) = match self.code.get(self.pc) {
             Some(&byte) => (byte, self.pc + 1),
             None if (0xFF80..0xFFFF).contains(&self.pc) => {
                 cold_path();
-                (self.board.hram[self.pc as usize - 0xFF80], self.pc + 1)
+                (self.board.hram[self.pc - 0xFF80], self.pc + 1)
             }
             None => {
                 cold_path();
                 let byte = self.call_out(|context, board| context.fetch(board, fetched));
                 let next = (self.pc as u16).wrapping_add(1);
-                self.code = self.bank_for(next);
+                self.code = self.context.bank_for(next);
                 (byte, next.into())
             }
         };
@@ -301,7 +218,8 @@ impl<'a, 'b, P: Probe> Core<'a, 'b, P> {
 
     #[inline(always)]
     pub fn fetch_word(&mut self) -> u16 {
-        let pc = self.pc as usize;
+        // The cast tells the compiler that the sum cannot overflow.
+        let pc = self.pc as u32 as usize;
         if let Some(&[low, high]) = self.code.get(pc..pc + 2) {
             (self.pc, self.fetched, self.credit) = (self.pc + 2, self.fetched + 2, self.credit - 2);
             return u16::from_le_bytes([low, high]);
@@ -328,6 +246,11 @@ impl<'a, 'b, P: Probe> Core<'a, 'b, P> {
             return;
         }
         let before = self.a;
+        if !probe.hears_instructions() {
+            let rounds = (self.budget() / 4).clamp(0, before.into());
+            self.credit -= 4 * rounds;
+            self.a = self.board.cpu.count(before.wrapping_add(1).wrapping_sub(rounds as u8), -1);
+        }
         while self.a != 0 && self.budget() > 3 {
             self.end_instruction();
             tell!(self.instruction(start + 1, LOOP[1]));
@@ -361,7 +284,7 @@ impl<'a, 'b, P: Probe> Core<'a, 'b, P> {
         let fetched = self.fetched;
         let value = if let Some(offset) = self.plain_wram(address, 0) {
             self.board.wram.low[offset]
-        } else if let Some(&byte) = self.bank_for(address).get(usize::from(address)) {
+        } else if let Some(&byte) = self.context.bank_for(address).get(usize::from(address)) {
             tell!(self.rom_read(address));
             byte
         } else {

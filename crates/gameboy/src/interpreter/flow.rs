@@ -72,10 +72,11 @@ impl<P: Probe> Core<'_, '_, P> {
     }
 
     #[inline(always)]
-    fn branch(&mut self, target: u16) {
+    fn branch(&mut self, target: u16, jump: impl FnOnce(&mut Self)) {
         self.idle();
         let examine = tell!(self.jump(self.instruction(), target));
-        self.go_to(target);
+        tell!(self.leave(target));
+        jump(self);
         if examine {
             cold_path();
             self.call_out(|context, board| context.examine_jump(board));
@@ -86,7 +87,9 @@ impl<P: Probe> Core<'_, '_, P> {
     pub(super) fn jump_relative(&mut self, taken: bool) {
         let offset = self.fetch() as i8;
         if taken {
-            self.branch((self.pc as u16).wrapping_add_signed(offset.into()));
+            self.branch((self.pc as u16).wrapping_add_signed(offset.into()), |core| {
+                core.hop(offset)
+            });
         }
     }
 
@@ -94,7 +97,7 @@ impl<P: Probe> Core<'_, '_, P> {
     pub(super) fn jump_absolute(&mut self, taken: bool) {
         let target = self.fetch_word();
         if taken {
-            self.branch(target);
+            self.branch(target, |core| core.jump(target));
         }
     }
 

@@ -2,11 +2,14 @@
 //! that it spends waiting.
 
 mod access;
+mod context;
 mod execute;
 mod flow;
+mod poll;
 mod sleep;
 
-use access::{Context, Core, tell};
+use access::{Core, tell};
+use context::Context;
 use framestep_types::DOTS_PER_FRAME;
 
 use crate::{

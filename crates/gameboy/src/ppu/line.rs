@@ -45,7 +45,7 @@ impl Ppu {
         if self.warming_up && line == 0 { FIRST_LINE_DELAY } else { 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn make_plan(&self, line: u8) -> LinePlan {
         let objects = self.find_objects(line);
         let fine_scroll = self.registers.scroll_x & 7;

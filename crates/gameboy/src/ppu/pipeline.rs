@@ -106,6 +106,11 @@ impl Ppu {
         self.window_row = self.window_row.wrapping_add(starts);
     }
 
+    #[inline]
+    pub fn has_pipeline(&self) -> bool {
+        self.pipeline.is_some()
+    }
+
     /// Whether the pixels of the fine scroll are still being dropped.
     pub(super) fn is_scrolling(&self) -> bool {
         self.pipeline.is_some_and(|pipeline| pipeline.dropped.is_some())
@@ -140,7 +145,7 @@ impl Ppu {
 
 impl Pipeline {
     /// One dot. Returns the pixel that reached the screen, and its X.
-    #[inline]
+    #[inline(always)]
     fn tick(&mut self, ppu: &Ppu) -> Option<(usize, u16)> {
         self.dot += 1;
         if self.pause > 0 {
@@ -160,6 +165,7 @@ impl Pipeline {
         if shifts { self.shift(ppu, stale.unwrap_or(ppu.registers.control)) } else { None }
     }
 
+    #[inline(always)]
     fn watch_window(&mut self, ppu: &Ppu) {
         let x = ppu.registers.window_x;
         let overdue = std::mem::take(&mut self.window_overdue);
@@ -203,6 +209,7 @@ impl Pipeline {
         }
     }
 
+    #[inline(always)]
     fn fetch_background(&mut self, ppu: &Ppu) {
         let registers = &ppu.registers;
         if self.step == 0 {
@@ -277,6 +284,7 @@ impl Pipeline {
         true
     }
 
+    #[inline(always)]
     fn shift(&mut self, ppu: &Ppu, control: u8) -> Option<(usize, u16)> {
         let TileRow { planes, attributes } = self.shifter;
         self.shifter.planes = planes.map(|plane| plane << 1);

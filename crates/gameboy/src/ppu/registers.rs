@@ -2,7 +2,9 @@
 
 use super::{
     Ppu, VISIBLE_LINES, lcdc,
-    timing::{FINE_SCROLL_LEAD, LATEST_HBLANK, MODE_3_START, SHORT_OBJECTS_LAG, pipeline_sees},
+    timing::{
+        FINE_SCROLL_LEAD, LATEST_HBLANK, LINE_DOTS, MODE_3_START, SHORT_OBJECTS_LAG, pipeline_sees,
+    },
 };
 
 #[derive(Clone, Copy, Default)]
@@ -74,7 +76,6 @@ impl Ppu {
             0x41 => return self.write_selects(now, value),
             0x45 => self.write_compare(now, value),
             0x68 | 0x6A => self.registers.palette_index[kind] = value & 0xBF,
-            0x69 | 0x6B => self.write_palette(now, kind, value),
             0x6C => self.registers.priority_mode = value & 1,
             _ => self.write_drawing_register(now, register, value),
         }
@@ -90,9 +91,11 @@ impl Ppu {
         self.resume_at(now, 0, 4);
     }
 
-    fn write_palette(&mut self, now: u64, kind: usize, value: u8) {
+    #[inline]
+    pub fn write_palette(&mut self, now: u64, register: u8, value: u8) {
+        let kind = usize::from(register >> 1 & 1);
         let index = self.registers.palette_index[kind];
-        if !self.palettes_locked(now) {
+        if self.palettes[kind][usize::from(index & 0x3F)] != value && !self.palettes_locked(now) {
             self.palettes[kind][usize::from(index & 0x3F)] = value;
             self.inks.stale |= 1 << (8 * kind + usize::from(index >> 3 & 7));
         }
@@ -126,12 +129,7 @@ impl Ppu {
 
     /// Runs the line dot by dot up to the moment of the write.
     fn write_within_line(&mut self, dot: u16, register: u8, old: u8, value: u8) {
-        let retimes = dot < self.plan().hblank
-            && match register {
-                0x40 => (old ^ value) & (lcdc::OBJECTS | lcdc::WINDOW) != 0,
-                0x43 => dot < MODE_3_START + 16 || self.is_scrolling(),
-                _ => register >= 0x4A,
-            };
+        let retimes = dot < self.plan().hblank && self.may_retime(dot, register, old, value);
         if !retimes && (!self.drawing && self.pipeline.is_none() || self.line_drawn) {
             return self.set_register(dot, register, value);
         }
@@ -150,6 +148,20 @@ impl Ppu {
         }
         if retimes {
             self.retime_line(dot);
+        }
+    }
+
+    /// Whether a write in mode 3 could move its end.
+    fn may_retime(&mut self, dot: u16, register: u8, old: u8, value: u8) -> bool {
+        let changes = |bit: u8| register == 0x40 && (old ^ value) & bit != 0;
+        let y = if register == 0x4A { value } else { self.registers.window_y };
+        let has_window =
+            self.window_reached(self.line, LINE_DOTS) || self.window_carried || y == self.line;
+        match register {
+            0x43 => dot < MODE_3_START + 16 || self.is_scrolling(),
+            0x4A => self.line == old || self.line == value,
+            _ if has_window && (register == 0x4B || changes(lcdc::WINDOW)) => true,
+            _ => changes(lcdc::OBJECTS) && !self.cgb && self.plan().objects.any(),
         }
     }
 

@@ -149,7 +149,7 @@ impl Ppu {
     }
 
     /// Adds the objects of `line` among the first `end` to an empty list.
-    #[inline]
+    #[inline(always)]
     pub(super) fn search(&self, line: u8, end: u8, found: &mut Objects) {
         let mut unsearched = (1u64 << end) - 1;
         if line == self.line && self.scan.searched > 0 {

@@ -41,7 +41,7 @@ impl Ppu {
         self.ly((self.line, dot))
     }
 
-    #[inline]
+    #[inline(always)]
     fn stat(&self, line: u8, dot: u16, in_mode_0: bool) -> u8 {
         let mode = match (line, dot) {
             _ if in_mode_0 => 0,
@@ -58,7 +58,7 @@ impl Ppu {
         0x80 | self.registers.selects | u8::from(matches) << 2 | mode
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read_stat(&mut self, now: u64) -> u8 {
         if !self.lcd_on() {
             return self.peek_stat(now);
@@ -66,6 +66,23 @@ impl Ppu {
         let dot = self.seek(now);
         let in_mode_0 = self.past_mode_3(dot.saturating_sub(self.dots(MODE_0_LAG)));
         self.stat(self.line, dot, in_mode_0)
+    }
+
+    /// For how many dots STAT or LY, which has just been read, surely stays as it is.
+    #[inline]
+    pub fn steady_dots(&self, now: u64, register: u8) -> u16 {
+        let dot = now.wrapping_sub(self.line_start) as u16;
+        let has_modes = register == 0x41 && self.line < VISIBLE_LINES;
+        let hblank = self
+            .plan
+            .map_or(if dot < LATEST_HBLANK { EARLIEST_HBLANK } else { 0 }, |plan| plan.hblank);
+        let change = match dot {
+            _ if !self.lcd_on() || dot < ZERO_SAMPLE => 0,
+            _ if has_modes && dot < MODE_3_START + FIRST_LINE_DELAY => MODE_3_START,
+            _ if has_modes && dot <= hblank => hblank,
+            _ => LINE_DOTS - 2,
+        };
+        change.saturating_sub(dot + 1)
     }
 
     /// Where the game would find the beam.
@@ -106,10 +123,13 @@ impl Ppu {
         self.warming_up && self.line == 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn vram_locked(&mut self, now: u64, for_write: bool) -> bool {
         self.lcd_on() && {
             let dot = self.seek(now);
+            if self.line >= VISIBLE_LINES {
+                return false;
+            }
             let from = match for_write || self.on_first_line() {
                 true => self.dots(VRAM_WRITE_LOCK) + self.line_delay(self.line),
                 false => self.dots(VRAM_READ_LOCK),

@@ -104,3 +104,38 @@ fn a_note_is_heard_at_its_pitch_on_its_side() {
         second.iter().any(|[left, _]| *left > 3000) && second.iter().all(|[_, right]| *right == 0)
     );
 }
+
+#[test]
+fn sound_is_the_mean_of_what_the_channel_gives_its_dac() {
+    let wave =
+        (0..16).fold(fresh(), |code, index| code.set(0x30 + index, index.wrapping_mul(0x4B)));
+    let wave =
+        |period: u8| wave.clone().set(0x1A, 0x80).set(0x1C, 0x20).set(0x1D, period).set(0x1E, 0x87);
+    let noise = |control| fresh().set(0x21, 0xF0).set(0x22, control).set(0x23, 0x80);
+    let pulse = fresh().set(0x16, 0x80).set(0x17, 0xF0).set(0x18, 0xE1).set(0x19, 0x87);
+    for (case, program) in
+        [wave(0x10), wave(0xF5), noise(0x00), noise(0x09), noise(0x32), pulse].iter().enumerate()
+    {
+        let mut machine = program.clone().set(0x24, 0x77).set(0x25, 0xFF).after(Cgb, 1);
+        let (mut apu, start) = (machine.view().board.apu, machine.cycles());
+        let mut sink = SoundSink::new();
+        machine.run_frame_with_sound(false, &mut sink);
+
+        // The same, tick by tick.
+        let mut means = vec![0.0; sink.samples().len() + 2];
+        for dot in 0..machine.cycles() - start {
+            apu.catch_up(start + dot / 2 * 2, None);
+            let output = (apu.read(PCM12) | apu.read(PCM34)) as f64;
+            let output = if output >= 16.0 { output / 16.0 } else { output };
+            let [from, to] = [dot, dot + 1].map(|dot| dot as f64 * 48_000.0 / 4_194_304.0);
+            let split = to.min(from.floor() + 1.0);
+            means[from as usize] += output * (split - from);
+            means[from as usize + 1] += output * (to - split);
+        }
+        for (pair, means) in sink.samples().windows(2).zip(means.windows(2)) {
+            let heard = f64::from(pair[1][0]) - f64::from(pair[0][0]) * 272.0 / 273.0;
+            let expected = (means[0] - means[1]) * 2.0 * 8.0 * 32.0;
+            assert!((heard - expected).abs() < 24.0, "case {case}: {heard} for {expected}");
+        }
+    }
+}
