@@ -69,6 +69,11 @@ impl View<'_> {
         [0xC000, 0xD000].map(|start| &self.board.wram.from(self.board.wram_offset(start))[..0x1000])
     }
 
+    /// Whether the cartridge has RAM, and it is enabled.
+    pub fn cartridge_ram_answers(&self) -> bool {
+        self.board.cartridge.ram_enabled() && !self.board.cartridge.ram.is_empty()
+    }
+
     /// Whether the cartridge's rumble motor is on.
     pub fn rumbles(&self) -> bool {
         self.board.cartridge.motor_is_on()

@@ -16,6 +16,9 @@ const TICK: u64 = 2 * SoundSink::RATE as u64;
 /// The whole ticks in a sample.
 pub(crate) const SAMPLE_TICKS: u32 = (DOTS_PER_SECOND / TICK) as u32;
 
+/// The left side plus 2³² times the right, so that one sum or product serves both.
+type Stereo = i64;
+
 /// What a DAC gives for the mean of `count` outputs that add up to `sum`.
 #[inline]
 pub(crate) fn level(sum: u32, count: u32) -> i32 {
@@ -39,21 +42,21 @@ pub(crate) struct Waveform<'a> {
 pub struct SoundSink {
     samples: Vec<[i16; 2]>,
     /// How far the mean of each unfinished sample is from the one before.
-    changes: Vec<[i32; 2]>,
+    changes: Vec<Stereo>,
     /// Since the first of those began.
     time: u64,
     /// Each channel's share of the two sides, once it has been heard.
-    levels: [Option<[i32; 2]>; 4],
+    levels: [Option<Stereo>; 4],
     /// The last sample, before rounding.
     signal: [i32; 2],
 }
 
 /// Takes one channel's levels over some ticks.
 pub(crate) struct Voice<'a> {
-    changes: &'a mut [[i32; 2]],
+    changes: &'a mut [Stereo],
     start: u64,
-    gains: [i32; 2],
-    level: &'a mut Option<[i32; 2]>,
+    gains: Stereo,
+    level: &'a mut Option<Stereo>,
 }
 
 impl SoundSink {
@@ -76,12 +79,13 @@ impl SoundSink {
     #[inline]
     pub(crate) fn expect(&mut self, ticks: u64) {
         let needed = ((self.time + ticks * TICK) / DOTS_PER_SECOND) as usize + 2;
-        self.changes.resize(needed.max(self.changes.len()), [0; 2]);
+        self.changes.resize(needed.max(self.changes.len()), 0);
     }
 
-    /// `gains` are the master volumes, 1 to 8, or 0 on a side that the channel is not sent to.
+    /// Takes the master volumes, 1 to 8, or 0 on a side that the channel is not sent to.
     #[inline]
-    pub(crate) fn voice(&mut self, channel: usize, gains: [i32; 2]) -> Voice<'_> {
+    pub(crate) fn voice(&mut self, channel: usize, [left, right]: [i32; 2]) -> Voice<'_> {
+        let gains = i64::from(left) + (i64::from(right) << 32);
         Voice {
             changes: &mut self.changes,
             start: self.time,
@@ -101,13 +105,14 @@ impl SoundSink {
         let count = (self.time / DOTS_PER_SECOND) as usize;
         self.time %= DOTS_PER_SECOND;
         let mut signal = self.signal;
-        self.samples.extend(self.changes[..count].iter().map(|change| {
+        self.samples.extend(self.changes[..count].iter().map(|&change| {
+            let change = [change as i32, ((change + (1 << 31)) >> 32) as i32];
             // A DMG's output capacitor takes up a 273rd of the signal in each sample.
             signal = [0, 1].map(|side| {
-                signal[side] + change[side] - (signal[side] >> 8) + (signal[side] >> 12)
+                signal[side] + change[side] + (signal[side] >> 12) - (signal[side] >> 8)
             });
-            // A swing over the whole range just fits 16 bits.
-            signal.map(|side| ((side + (1 << PLACE_BITS) / 2) >> PLACE_BITS) as i16)
+            // A swing over the whole range just fits 16 bits. What the leak leaves rounds to zero.
+            signal.map(|side| ((side + (1 << 12)) >> PLACE_BITS) as i16)
         }));
         self.signal = signal;
         self.changes.drain(..count);
@@ -118,16 +123,13 @@ impl Voice<'_> {
     /// From `tick` on, the channel's DAC gives `level`, within ±15 steps.
     #[inline]
     pub fn hold(&mut self, tick: u32, level: i32) {
-        let new = self.gains.map(|gain| gain * level);
-        let Some(old) = self.level.replace(new) else { return };
+        let new = self.gains * Stereo::from(level);
+        let Some(old) = self.level.replace(new).filter(|&old| old != new) else { return };
         let time = self.start + u64::from(tick) * TICK;
-        let place = ((time % DOTS_PER_SECOND << PLACE_BITS) / DOTS_PER_SECOND) as i32;
+        let place = ((time % DOTS_PER_SECOND << PLACE_BITS) / DOTS_PER_SECOND) as i64;
         let samples = &mut self.changes[(time / DOTS_PER_SECOND) as usize..][..2];
-        for side in 0..2 {
-            let change = new[side] - old[side];
-            samples[0][side] += change * ((1 << PLACE_BITS) - place);
-            samples[1][side] += change * place;
-        }
+        samples[0] += (new - old) * ((1 << PLACE_BITS) - place);
+        samples[1] += (new - old) * place;
     }
 
     pub fn repeat(&mut self, ticks: Range<u32>, waveform: &Waveform) {
@@ -174,16 +176,18 @@ impl Voice<'_> {
         let (width, scale) = measure(boundary.min(end) - start);
         let mut last = mean(width, scale);
         self.hold(ticks.start, last);
-        let (gains, whole) = (self.gains.map(|gain| gain << PLACE_BITS), measure(DOTS_PER_SECOND));
-        let mut time = boundary;
-        while time < end {
-            let (width, scale) =
-                if end - time < DOTS_PER_SECOND { measure(end - time) } else { whole };
-            let level = mean(width, scale);
-            let sample = &mut self.changes[(time / DOTS_PER_SECOND) as usize];
-            *sample = [0, 1].map(|side| sample[side] + gains[side] * (level - last));
-            (last, time) = (level, time + DOTS_PER_SECOND);
+        if boundary >= end {
+            return;
         }
-        *self.level = Some(self.gains.map(|gain| gain * last));
+        let gains = self.gains << PLACE_BITS;
+        let [first, end_sample] = [boundary, end].map(|time| (time / DOTS_PER_SECOND) as usize);
+        let mut add = |sample: &mut Stereo, (width, scale)| {
+            let level = mean(width, scale);
+            *sample += gains * Stereo::from(level - std::mem::replace(&mut last, level));
+        };
+        let whole = measure(DOTS_PER_SECOND);
+        self.changes[first..end_sample].iter_mut().for_each(|sample| add(sample, whole));
+        add(&mut self.changes[end_sample], measure(end % DOTS_PER_SECOND));
+        *self.level = Some(self.gains * Stereo::from(last));
     }
 }

@@ -48,7 +48,7 @@ pub fn exit_with(result: Result<(), Failure>) -> std::process::ExitCode {
     }
 }
 
-/// The files among `paths`, and the `.gb` and `.gbc` files in the folders among them, sorted.
+/// The files among `paths`, and the ROMs in the folders among them, sorted.
 pub fn roms_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
     let mut roms = Vec::new();
     for path in paths {
@@ -59,7 +59,12 @@ pub fn roms_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
         for entry in about(path, path.read_dir())? {
             let file = about(path, entry)?.path();
             let extension = file.extension().unwrap_or_default().to_ascii_lowercase();
-            roms.extend((extension == "gb" || extension == "gbc").then_some(file));
+            roms.extend(
+                ["gb", "gbc", "cgb", "pocket"]
+                    .iter()
+                    .any(|known| extension == *known)
+                    .then_some(file),
+            );
         }
     }
     roms.sort();

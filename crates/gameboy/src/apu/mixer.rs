@@ -26,6 +26,7 @@ impl Apu {
         sink.pass(ticks);
     }
 
+    #[inline]
     fn is_mute(&self, channel: usize) -> bool {
         !self.active[channel]
             || match channel {
@@ -55,13 +56,17 @@ impl Apu {
     fn play_wave(&self, ticks: u32, voice: &mut Voice) {
         let (controls, wave) = (&self.controls[WAVE], &self.wave);
         let step = u32::from(wave::step_ticks(controls));
-        let mut sums = [0; 33];
-        for position in 0..32 {
-            sums[position + 1] = sums[position] + u16::from(wave.sample(controls, position as u32));
-        }
         // Games silence this channel by filling its RAM with one value.
-        let is_flat = wave.ram == [wave.buffer; 16] && wave.buffer >> 4 == wave.buffer & 15;
-        if is_flat || 32 * step < 2 * SAMPLE_TICKS {
+        if wave.ram == [wave.buffer; 16] && wave.buffer >> 4 == wave.buffer & 15 {
+            return voice.hold(0, level(wave.output(controls).into(), 1));
+        }
+        let mut sums = [0; 33];
+        for (index, &byte) in wave.ram.iter().enumerate() {
+            let [first, second] = wave::samples(controls, byte).map(u16::from);
+            sums[2 * index + 1] = sums[2 * index] + first;
+            sums[2 * index + 2] = sums[2 * index] + first + second;
+        }
+        if 32 * step < 2 * SAMPLE_TICKS {
             return voice.hold(0, level(sums[32].into(), 32));
         }
         voice.hold(0, level(wave.output(controls).into(), 1));

@@ -18,9 +18,11 @@ pub(super) fn step_ticks(controls: &Controls) -> u16 {
     2048 - period(controls)
 }
 
-fn nibble(controls: &Controls, byte: u8, position: u32) -> u8 {
-    let sample = if position.is_multiple_of(2) { byte >> 4 } else { byte & 15 };
-    sample >> [4, 0, 1, 2][usize::from(controls[2] >> 5 & 3)]
+/// A byte's two samples, at the channel's volume.
+#[inline]
+pub(super) fn samples(controls: &Controls, byte: u8) -> [u8; 2] {
+    let shift = [4, 0, 1, 2][usize::from(controls[2] >> 5 & 3)];
+    [byte >> 4 >> shift, (byte & 15) >> shift]
 }
 
 impl Wave {
@@ -48,11 +50,6 @@ impl Wave {
     }
 
     pub fn output(&self, controls: &Controls) -> u8 {
-        nibble(controls, self.buffer, self.position.into())
-    }
-
-    /// What it will give at `position`.
-    pub fn sample(&self, controls: &Controls, position: u32) -> u8 {
-        nibble(controls, self.ram[position as usize / 2 % 16], position)
+        samples(controls, self.buffer)[usize::from(self.position % 2)]
     }
 }

@@ -195,12 +195,13 @@ impl<'a, 'b, P: Probe> Core<'a, 'b, P> {
         let fetched = self.fetched;
         let (byte, next) = match self.code.get(self.pc) {
             Some(&byte) => (byte, self.pc + 1),
-            None if (0xFF80..0xFFFF).contains(&self.pc) => {
+            None => 'ram: {
                 cold_path();
-                (self.board.hram[self.pc - 0xFF80], self.pc + 1)
-            }
-            None => {
-                cold_path();
+                if let Some(offset) = self.plain_wram(self.pc as u16, 0) {
+                    break 'ram (self.board.wram.low[offset], self.pc + 1);
+                } else if (0xFF80..0xFFFF).contains(&self.pc) {
+                    break 'ram (self.board.hram[self.pc - 0xFF80], self.pc + 1);
+                }
                 let byte = self.call_out(|context, board| context.fetch(board, fetched));
                 let next = (self.pc as u16).wrapping_add(1);
                 self.code = self.context.bank_for(next);

@@ -178,7 +178,9 @@ impl<'a> Trial<'a> {
 
     /// Whether it reads hardware that may answer otherwise another time.
     pub fn depends_on_timing(&self) -> bool {
-        let has_devices = self.start.rom().has_devices();
+        // Where no RAM answers, a console reads whatever was last on the bus.
+        let is_unsteady =
+            self.start.rom().has_devices() || !self.start.view().cartridge_ram_answers();
         let is_loose = self.code.len() > TIGHT_LOOP_INSTRUCTIONS;
         self.data.iter().any(|(at, uses)| match (at.address, uses.read_at) {
             (_, None) => false,
@@ -186,7 +188,7 @@ impl<'a> Trial<'a> {
                 let can_miss = self.interruptible || is_loose && self.is_outermost(sp);
                 self.start.view().lcd_on() && can_miss
             }
-            (0xA000..0xC000, _) => has_devices,
+            (0xA000..0xC000, _) => is_unsteady,
             (address, _) => is_volatile(address),
         })
     }
