@@ -1,3 +1,4 @@
+import gzip
 import os
 import shutil
 import zipfile
@@ -40,6 +41,27 @@ def test_a_zip_gives_its_one_rom(client: Client, tmp_path: Path) -> None:
     files = {"README.txt": b"hi", "__MACOSX/._GAME.GB": b"fork", "dir/GAME.GB": GAME.read_bytes()}
     game = client.run(zip_of(tmp_path / "game.zip", files))
     assert game.created.session.rom_sha256 == Rom(GAME).sha256
+
+
+def test_a_gzip_gives_its_rom_unless_it_is_cut_or_too_large(tmp_path: Path) -> None:
+    path = tmp_path / "game.gb.gz"
+    path.write_bytes(gzip.compress(GAME.read_bytes()))
+    assert Rom(path).sha256 == Rom(GAME).sha256
+    with refused("INVALID_ROM", "cannot be read"):
+        Rom(path.read_bytes()[:-30])
+    with refused("LIMIT_EXCEEDED", "limit"):
+        Rom(gzip.compress(bytes(9 << 20)))
+
+
+def test_only_a_cartridge_with_a_sensor_tilts(client: Client) -> None:
+    rom = bytearray(GAME.read_bytes())
+    rom[0x147] = 0x22
+    game = client.run(bytes(rom))
+    level = game.status().moment.state_digest
+    assert game.tilt(0.5, -1).moment.state_digest != level
+    assert game.tilt(0, 0).moment.state_digest == level
+    with refused("NOT_ON_CARTRIDGE", "sensor"):
+        client.run(GAME).tilt(0.5, 0)
 
 
 @pytest.mark.parametrize(
