@@ -44,6 +44,13 @@ pub trait Probe {
         false
     }
 
+    /// The same for a loop that copies memory.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn skips_copies(&self) -> bool {
+        false
+    }
+
     /// A quick test that lets through every address at which `pauses` holds.
     #[doc(hidden)]
     #[inline(always)]
@@ -191,7 +198,12 @@ pub trait Probe {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct NoProbe;
 
-impl Probe for NoProbe {}
+impl Probe for NoProbe {
+    #[inline(always)]
+    fn skips_copies(&self) -> bool {
+        true
+    }
+}
 
 /// Passes on the hooks that games seldom reach, so one compiled CPU serves every such listener.
 /// `inline` gets the hooks that coverage needs.
@@ -225,6 +237,11 @@ impl<P: Probe> Probe for RareHooks<'_, P> {
     #[inline(always)]
     fn skips_polls(&self) -> bool {
         true
+    }
+
+    #[inline(always)]
+    fn skips_copies(&self) -> bool {
+        self.inline.skips_copies()
     }
 
     pass_on! { inline:

@@ -29,7 +29,7 @@ impl Wram {
     }
 
     /// The bytes from `offset`, at least to the end of its bank.
-    #[inline]
+    #[inline(always)]
     pub fn from(&self, offset: usize) -> &[u8] {
         match offset.checked_sub(LOW_BYTES) {
             None => &self.low[offset..],
@@ -37,7 +37,7 @@ impl Wram {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, offset: usize, value: u8) {
         match offset.checked_sub(LOW_BYTES) {
             None => self.low[offset] = value,

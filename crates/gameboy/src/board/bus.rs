@@ -61,6 +61,10 @@ impl Board {
 
     #[inline(always)]
     pub fn write(&mut self, rom: &Rom, address: u16, value: u8) -> Effect {
+        if let Some(offset) = self.banked_wram(address) {
+            self.wram.high.get_mut()[offset] = value;
+            return Effect::None;
+        }
         self.enter_bus(rom);
         let Reached::Memory(address) = self.meet_oam_dma(rom, address, Some(value)) else {
             return Effect::None;

@@ -142,6 +142,13 @@ impl Board {
         Wram::offset(self.wram_bank().into(), address)
     }
 
+    /// Where `address` is in WRAM's banks 2 to 7, if it is there with no DMA in the way.
+    #[inline(always)]
+    pub fn banked_wram(&self, address: u16) -> Option<usize> {
+        (address >> 12 == 0xD && self.plain_wram == 0x1000)
+            .then(|| self.wram_offset(address) - 0x2000)
+    }
+
     pub fn map_wram(&mut self) {
         self.plain_wram = match self.wram_bank() {
             _ if self.oam_dma.busy() => 0,

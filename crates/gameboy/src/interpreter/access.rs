@@ -7,7 +7,7 @@
 
 use std::hint::cold_path;
 
-use super::context::Context;
+use super::{context::Context, copy};
 use crate::{
     board::Board,
     cpu::{A, H, L},
@@ -265,6 +265,18 @@ impl<'a, 'b, P: Probe> Core<'a, 'b, P> {
         }
         if let rounds @ 1.. = before - self.a {
             self.call_out(|context, board| context.countdown(board, rounds));
+        }
+    }
+
+    /// Before the write of a `ld (de),a`. `self.code` is empty during OAM DMA.
+    #[inline(always)]
+    pub fn hurry_copy(&mut self) {
+        if self.context.probe.skips_copies()
+            && let Some(code) = self.code.get(self.pc.wrapping_sub(2)..)
+            && code.starts_with(&copy::START)
+        {
+            cold_path();
+            self.call_out(|context, board| copy::run(board, context.rom, code));
         }
     }
 

@@ -69,6 +69,9 @@ impl<'a, P: Probe> Context<'a, P> {
         if let 0xFF00..0xFF80 = address {
             return self.read_io(board, address as u8, fetched);
         }
+        if let Some(offset) = board.banked_wram(address) {
+            return board.wram.high[offset];
+        }
         if address >> 13 == 5 && !board.cartridge.ram_enabled() {
             self.probe.disabled_cartridge_ram(&self.view(board, fetched), address, false);
         }

@@ -91,7 +91,7 @@ impl<P: Probe> Core<'_, '_, P> {
             0xFE => self.arithmetic::<7, IMMEDIATE>(),
 
             0x02 => self.write(self.board.cpu.pair(B), self.a),
-            0x12 => self.write(self.board.cpu.pair(D), self.a),
+            0x12 => { self.hurry_copy(); self.write(self.board.cpu.pair(D), self.a) }
             0x22 => { let address = self.step_hl(1); self.write(address, self.a) }
             0x32 => { let address = self.step_hl(-1); self.write(address, self.a) }
             0xEA => { let address = self.fetch_word(); self.write(address, self.a) }

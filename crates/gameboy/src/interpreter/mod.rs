@@ -3,6 +3,7 @@
 
 mod access;
 mod context;
+mod copy;
 mod execute;
 mod flow;
 mod poll;

@@ -146,6 +146,35 @@ fn random_bytes_as_a_rom_never_panic_and_every_frame_ends() {
 }
 
 #[test]
+fn skipping_the_rounds_of_copies_and_polls_changes_nothing() {
+    let counts: [&[u8]; 4] = [&[0x05], &[0x0D], &[0x0B, 0x78, 0xB1], &[0x0B, 0x79, 0xB0]];
+    for seed in 0..SEEDS {
+        let random = &mut Random(seed);
+        let mut program = code().set(IE, 0x07).set(STAT, random.byte()).set(TAC, 4).raw(&[EI]);
+        for _ in 0..40 {
+            let from = random.pick(&[0x0150, 0x7FC0, 0x9000, 0xCFC0, 0xDFC0_u16]).to_le_bytes();
+            let to = random.pick(&[0x8000, 0x9FC0, 0xCFC1, 0xD000, 0xDFC0_u16]).to_le_bytes();
+            let (count, line) = (random.pick(&counts), random.below(154) as u8);
+            program = program
+                .set(0x70, random.byte())
+                .raw(&[0x21, from[0], from[1], 0x11, to[0], to[1], 0x01, random.byte(), 1])
+                .raw(&[0x04, 0x2A, 0x12, 0x13])
+                .raw(count)
+                .raw(&[0x20, 0xFB - count.len() as u8]);
+            program = match random.below(8) {
+                0 => program.get(LY).raw(&[0xFE, line, random.pick(&[0x20, 0x38]), 0xFA]),
+                1..4 => program.get(STAT).raw(&[0xE6, 3, random.pick(&[0x20, 0x28]), 0xFA]),
+                _ => program,
+            };
+        }
+        let model = random.pick(&MODELS);
+        let mut image = program.raw(&[0xC3, 0x50, 0x01]).image(model);
+        image[0x40..0x68].fill(0xD9);
+        check_that_nothing_else_matters(boot(image, model), seed, 20);
+    }
+}
+
+#[test]
 fn flicking_the_lcd_on_and_off_cannot_stretch_a_frame() {
     for wait in [1, 2000, 4000] {
         let program = code().restart_lcd(0x91).delay(wait).raw(&[0xC3, 0x50, 0x01]);

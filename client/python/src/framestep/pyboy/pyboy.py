@@ -226,8 +226,9 @@ class PyBoy(Views):
 
     def button(self, input: str, delay: int = 1) -> None:
         """Holds a button for the next `delay` frames."""
-        self.button_press(input)
-        self._inputs.add(press_of(input) + TO_RELEASE, self.frame_count, delay)
+        press = press_of(input)
+        self._inputs.add(press, self.frame_count, 0)
+        self._inputs.add(press + TO_RELEASE, self.frame_count, delay)
 
     def button_press(self, input: str) -> None:
         self._inputs.add(press_of(input), self.frame_count, 0)
