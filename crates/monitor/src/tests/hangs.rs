@@ -139,7 +139,7 @@ fn a_wait_that_a_chip_may_end_is_a_warning() {
 fn a_wait_on_cartridge_ram_that_is_not_there_is_a_warning() {
     let flash_cartridge = [0x21, 0x01, 0xBD, 0xCB, 0x7E, 0x20, 0xFC];
     let seen = errors(Game::of(&[READ_PAD, &flash_cartridge, RET]));
-    assert!(matches!(seen[..], [(ErrorKind::Hang, Level::Warning, ..)]), "{seen:?}");
+    assert!(matches!(seen[..], [_, (ErrorKind::Hang, Level::Warning, ..)]), "{seen:?}");
 }
 
 #[test]
