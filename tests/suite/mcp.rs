@@ -157,7 +157,7 @@ async fn a_play_grant_is_all_that_a_server_needs_and_opens_nothing_else() {
     let tools = server.request("tools/list", json!({}));
     let names: Vec<_> =
         tools["tools"].as_array().unwrap().iter().map(|tool| &tool["name"]).collect();
-    assert_eq!(names, ["emulator_step", "emulator_observe", "emulator_status"]);
+    assert_eq!(names, ["emulator_step", "emulator_observe", "emulator_status", "emulator_claim"]);
     assert!(tools["tools"][0]["inputSchema"]["properties"]["play"]["description"].is_string());
     let step =
         server.call("emulator_step", json!({"buttons": ["right"], "frames": 60})).to_string();

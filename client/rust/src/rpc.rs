@@ -165,6 +165,7 @@ changes! {
     "Session" "StopRecording" StopRecordingRequest => StopRecordingResponse;
     "Session" "Mark" MarkRequest => MarkResponse;
     "Session" "AddEvent" AddEventRequest => AddEventResponse;
+    "Session" "Claim" ClaimRequest => ClaimResponse;
     "Session" "RestoreCheckpoint" RestoreCheckpointRequest => RestoreCheckpointResponse;
     "Checkpoint" "SaveCheckpoint" SaveCheckpointRequest => SaveCheckpointResponse;
 }
@@ -227,7 +228,7 @@ always_set! {
     Session, StepResponse, ObserveResponse, InspectResponse, ReadVariablesResponse, PokeResponse,
     EvaluateResponse, PlanActResponse,
     SetWatchesResponse, RebootResponse, AdvanceClockResponse, TiltResponse, ExportSaveResponse,
-    StartRecordingResponse, StopRecordingResponse, MarkResponse, AddEventResponse,
+    StartRecordingResponse, StopRecordingResponse, MarkResponse, AddEventResponse, ClaimResponse,
     RestoreCheckpointResponse
 }
 

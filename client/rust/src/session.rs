@@ -282,6 +282,12 @@ impl Session {
         .await
     }
 
+    /// Records the tokens and US dollars spent since the last claim, and any note. A grant to play may.
+    pub async fn claim(&self, tokens: u64, cost: f64, note: &str) -> Result<v1::ClaimResponse> {
+        self.change(v1::ClaimRequest { tokens, cost, note: note.into(), ..Default::default() })
+            .await
+    }
+
     pub async fn save_checkpoint(&self, label: &str) -> Result<v1::Checkpoint> {
         let _turn = self.state.turn.lock().await;
         let request = v1::SaveCheckpointRequest { label: label.into(), ..Default::default() };

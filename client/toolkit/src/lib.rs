@@ -23,4 +23,5 @@ pub mod step;
 mod tests;
 pub mod text;
 pub mod verify;
+pub mod video;
 pub mod watch;

@@ -29,11 +29,11 @@ fn game(archive: &Archive, rom: Option<Cartridge>) -> Result<Result<Game, Replay
     }
 }
 
-fn span(range: &v1::FrameRange) -> Span {
+pub(crate) fn span(range: &v1::FrameRange) -> Span {
     Span { from: range.from_frame, to: range.to_frame }
 }
 
-fn source(
+pub(crate) fn source(
     why_not_replayed: Option<String>,
     may_be_off: Option<String>,
 ) -> Option<v1::PictureSource> {

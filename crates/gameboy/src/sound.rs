@@ -126,7 +126,7 @@ impl Voice<'_> {
         let new = self.gains * Stereo::from(level);
         let Some(old) = self.level.replace(new).filter(|&old| old != new) else { return };
         let time = self.start + u64::from(tick) * TICK;
-        let place = ((time % DOTS_PER_SECOND << PLACE_BITS) / DOTS_PER_SECOND) as i64;
+        let place = (((time % DOTS_PER_SECOND) << PLACE_BITS) / DOTS_PER_SECOND) as i64;
         let samples = &mut self.changes[(time / DOTS_PER_SECOND) as usize..][..2];
         samples[0] += (new - old) * ((1 << PLACE_BITS) - place);
         samples[1] += (new - old) * place;
@@ -169,7 +169,7 @@ impl Voice<'_> {
         };
         let measure = |time: u64| {
             let width = ((time << 16) / (u64::from(step) * TICK)).max(1);
-            (width, ((2 * LEVEL_PARTS as u64 * u64::from(volume) << 32) / width) as i64)
+            (width, (((2 * LEVEL_PARTS as u64 * u64::from(volume)) << 32) / width) as i64)
         };
 
         let boundary = (start + 1).next_multiple_of(DOTS_PER_SECOND);

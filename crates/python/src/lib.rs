@@ -2,6 +2,7 @@
 //! Whatever emulates lets go of the GIL meanwhile.
 
 mod console;
+mod episode;
 mod error;
 mod game;
 mod latest_frame;
@@ -14,6 +15,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         console::Console,
+        episode::Episode,
         game::{Game, Inputs, State, apply_patch},
         memory::Memory,
         pool::{Outcome, Pool},

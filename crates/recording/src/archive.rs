@@ -36,7 +36,7 @@ pub struct Label {
 pub(crate) struct Contents {
     pub parts: BTreeSet<Part>,
     pub has_edits: bool,
-    pub has_tilts: bool,
+    pub has_tilts_or_claims: bool,
 }
 
 /// Cheap to clone.
@@ -67,7 +67,8 @@ impl Archive {
             let (_, line) = line?;
             contents.parts.extend(line.parts());
             contents.has_edits |= matches!(line.entry.action, Action::Edit { .. });
-            contents.has_tilts |= matches!(line.entry.action, Action::Tilt(_));
+            contents.has_tilts_or_claims |=
+                matches!(line.entry.action, Action::Tilt(_) | Action::Claim(_));
         }
         Ok(contents)
     }

@@ -287,7 +287,7 @@ impl Line {
         inputs.iter().zip(1..).map(step).collect()
     }
 
-    /// The game's events, or the caller's mark or event in the same form.
+    /// The game's events, or the caller's mark, event or claim in the same form.
     pub fn events(&self) -> Vec<Event> {
         self.borrow_events().into_owned()
     }
@@ -298,6 +298,7 @@ impl Line {
         let note = match &self.entry.action {
             Action::Mark { label } => Event::of_kind(frame, Source::Caller, EventKind::Mark, label),
             Action::Event { name, data } => Event::named(frame, Source::Caller, name, data.clone()),
+            Action::Claim(claim) => Event::named(frame, Source::Caller, "claim", claim.data()),
             _ => return Cow::Borrowed(&self.entry.observed.events),
         };
         Cow::Owned(vec![note])

@@ -1,8 +1,8 @@
-//! Intervals of a branch as a GIF or a WAV, in game time.
+//! Intervals of a branch as pictures and sound, in game time.
 
-use std::ops::RangeInclusive;
+use std::{io, ops::RangeInclusive};
 
-use framestep_gameboy::SoundSink;
+use framestep_gameboy::{Machine, SoundSink};
 use framestep_media::GifWriter;
 use framestep_session::{Game, pause};
 use framestep_types::Input;
@@ -13,6 +13,8 @@ use crate::{
 };
 
 pub const MAX_CUTS: usize = 16;
+/// The most frames whose sound is held at once.
+const SOUND_PIECE_FRAMES: u64 = 600;
 
 pub struct Clip {
     pub file: Vec<u8>,
@@ -84,30 +86,41 @@ impl<'a> ClipPlan<'a> {
         Ok((Replay::for_viewing(self.archive, game, start, &doubts)?, doubts))
     }
 
+    /// Shows the machine after each `every` frames, with how many frames that picture stands for.
+    /// Gives what [may be off](Doubts).
+    pub async fn show(
+        &self,
+        game: &Game,
+        every: u64,
+        mut show: impl FnMut(&Machine, u32) -> io::Result<()>,
+    ) -> Result<Option<String>, ReplayError> {
+        let (mut replay, doubts) = self.replay(game)?;
+        for cut in &self.cuts {
+            for first in cut.clone().step_by(every as usize) {
+                let last = (first + every - 1).min(*cut.end());
+                replay.seek(self.branch.position(last)?).await?;
+                show(replay.session().machine(), (last - first + 1) as u32)
+                    .map_err(ArchiveError::Io)?;
+            }
+        }
+        Ok(doubts.describe(&self.cuts))
+    }
+
     async fn replayed_gif(
         &self,
         game: Result<Game, ReplayError>,
         every: u64,
         scale: u32,
     ) -> Result<Clip, ReplayError> {
-        let (mut replay, doubts) = self.replay(&game?)?;
         let mut gif = GifWriter::new(Vec::new(), scale).map_err(ArchiveError::Io)?;
         let mut pictures = 0;
-        for cut in &self.cuts {
-            for first in cut.clone().step_by(every as usize) {
-                let last = (first + every - 1).min(*cut.end());
-                replay.seek(self.branch.position(last)?).await?;
-                gif.add(replay.session().machine().screen(), (last - first + 1) as u32)
-                    .map_err(ArchiveError::Io)?;
-                pictures += 1;
-            }
-        }
-        Ok(Clip {
-            file: gif.finish().map_err(ArchiveError::Io)?,
-            pictures,
-            why_not_replayed: None,
-            may_be_off: doubts.describe(&self.cuts),
-        })
+        let add = |machine: &Machine, frames| {
+            pictures += 1;
+            gif.add(machine.screen(), frames)
+        };
+        let may_be_off = self.show(&game?, every, add).await?;
+        let file = gif.finish().map_err(ArchiveError::Io)?;
+        Ok(Clip { file, pictures, why_not_replayed: None, may_be_off })
     }
 
     /// Each stored picture stands for the frames that led up to it; a cut's last also for the rest.
@@ -138,25 +151,39 @@ impl<'a> ClipPlan<'a> {
         Ok(Clip { file, pictures, why_not_replayed: Some(why.to_string()), may_be_off: None })
     }
 
-    /// Sound is never stored, so this needs a replay.
-    pub async fn wav(&self, game: &Game) -> Result<Clip, ReplayError> {
+    /// As [`Self::show`], for the sound, which comes a piece at a time.
+    pub async fn sound(
+        &self,
+        game: &Game,
+        mut hear: impl FnMut(&[[i16; 2]]) -> io::Result<()>,
+    ) -> Result<Option<String>, ReplayError> {
         let (mut replay, doubts) = self.replay(game)?;
         let mut sink = SoundSink::default();
         for cut in &self.cuts {
             for step in self.branch.try_steps(cut.clone())? {
                 let (from, inputs) = step?;
                 replay.seek(from).await?;
-                let to = Position { offset: from.offset + Input::total_frames(&inputs), ..from };
-                sink = replay.play(to, Capture::Sound(sink)).await?.sound.unwrap_or_default();
+                let end = from.offset + Input::total_frames(&inputs);
+                for offset in (from.offset..end).step_by(SOUND_PIECE_FRAMES as usize) {
+                    let to = Position { offset: end.min(offset + SOUND_PIECE_FRAMES), ..from };
+                    sink = replay.play(to, Capture::Sound(sink)).await?.sound.unwrap_or_default();
+                    hear(&sink.take_samples()).map_err(ArchiveError::Io)?;
+                }
                 replay.compare_ahead().await?;
             }
         }
-        let file = framestep_media::wav(sink.samples().as_flattened(), SoundSink::RATE);
-        Ok(Clip {
-            file,
-            pictures: 0,
-            why_not_replayed: None,
-            may_be_off: doubts.describe(&self.cuts),
-        })
+        Ok(doubts.describe(&self.cuts))
+    }
+
+    /// Sound is never stored, so this needs a replay.
+    pub async fn wav(&self, game: &Game) -> Result<Clip, ReplayError> {
+        let mut samples = Vec::new();
+        let keep = |piece: &[[i16; 2]]| {
+            samples.extend_from_slice(piece);
+            Ok(())
+        };
+        let may_be_off = self.sound(game, keep).await?;
+        let file = framestep_media::wav(samples.as_flattened(), SoundSink::RATE);
+        Ok(Clip { file, pictures: 0, why_not_replayed: None, may_be_off })
     }
 }

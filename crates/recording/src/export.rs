@@ -118,6 +118,7 @@ fn rows(line: &Line) -> Vec<Row> {
         Action::Start(start) => Row { name: start.name.clone(), ..row },
         Action::Mark { label } => Row { name: label.clone(), ..row },
         Action::Event { name, data } => Row { name: name.clone(), data: json(data), ..row },
+        Action::Claim(claim) => Row { data: json(&claim.data()), ..row },
         Action::Stop { outcome, reason } => {
             let outcome = serde_json::to_value(outcome).unwrap_or_default();
             Row { name: outcome.as_str().unwrap_or_default().into(), text: reason.clone(), ..row }

@@ -232,6 +232,7 @@ impl Replay {
             note @ (Action::Start(_)
             | Action::Mark { .. }
             | Action::Event { .. }
+            | Action::Claim(_)
             | Action::Stop { .. }) => Command::Note(note.clone()),
         };
         let (entry, samples, sound) = if let Command::Step(step) = command {

@@ -44,7 +44,8 @@ pub(crate) struct Manifest {
 impl Manifest {
     pub fn of(archive: &Archive, contents: &Contents) -> Result<Self, ArchiveError> {
         let journal = archive.journal();
-        let is_plain = !contents.has_edits && !contents.has_tilts && archive.patches()?.is_empty();
+        let is_plain =
+            !contents.has_edits && !contents.has_tilts_or_claims && archive.patches()?.is_empty();
         Ok(Self {
             format: FORMAT.into(),
             version: if is_plain { 1 } else { 2 },

@@ -72,6 +72,7 @@ pub enum Action {
         #[serde(default, skip_serializing_if = "serde_json::Map::is_empty")]
         data: serde_json::Map<String, serde_json::Value>,
     },
+    Claim(Claim),
     Stop {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         outcome: Option<Outcome>,
@@ -96,6 +97,7 @@ impl Action {
             Self::Task { .. } => "task",
             Self::Mark { .. } => "mark",
             Self::Event { .. } => "event",
+            Self::Claim(_) => "claim",
             Self::Stop { .. } => "stop",
         }
     }
@@ -121,6 +123,26 @@ impl Action {
 
     pub fn frames(&self) -> u64 {
         Input::total_frames(self.inputs())
+    }
+}
+
+/// What a player says that it has spent since its last claim.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Claim {
+    #[serde(skip_serializing_if = "is_default")]
+    pub tokens: u64,
+    /// In US dollars.
+    #[serde(skip_serializing_if = "is_default")]
+    pub cost: f64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub note: String,
+}
+
+impl Claim {
+    /// As an event's data.
+    pub fn data(&self) -> serde_json::Map<String, serde_json::Value> {
+        serde_json::json!(self).as_object().cloned().unwrap_or_default()
     }
 }
 

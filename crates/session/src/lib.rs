@@ -21,7 +21,7 @@ mod tests;
 pub use command::{Command, Effect};
 pub use cooperate::{complete, pause};
 pub use edits::{TimedEdit, freeze};
-pub use entry::{Action, Digests, Entry, Origin, Outcome, Start, SymbolSource};
+pub use entry::{Action, Claim, Digests, Entry, Origin, Outcome, Start, SymbolSource};
 pub use error::{CommandError, MAX_STATE_BYTES, STATE_FORMAT_VERSION, StateError};
 pub use event_cap::{EventCap, MAX_STEP_EVENT_BYTES, MAX_STEP_EVENTS, event_bytes};
 pub use handheld::{Handheld, Move};

@@ -1,9 +1,9 @@
 //! A copy of a session that plays ahead to see what is there.
 
-use framestep_gameboy::{Footprints, Machine};
+use framestep_gameboy::{Footprints, Machine, NoTiltSensor};
 use framestep_monitor::{Evaluator, Monitor, MonitorConfig, Observations, PlaytestConfig};
 use framestep_symbols::Expression;
-use framestep_types::Buttons;
+use framestep_types::{Buttons, Tilt};
 
 use crate::Session;
 
@@ -53,6 +53,10 @@ impl Scout {
         self.monitor = Monitor::new(self.monitor.symbols().clone(), &config)
             .expect("the default playtest names nothing");
         self.monitor.set_state(state).expect("a monitor's own state is within its bounds");
+    }
+
+    pub fn tilt(&mut self, tilt: Tilt) -> Result<(), NoTiltSensor> {
+        self.machine.set_tilt(tilt)
     }
 
     /// Plays one frame, and gives what was seen in it.

@@ -310,7 +310,10 @@ pub(super) fn session_spec(
         listen: options.listen,
         freeze: options.freeze,
         recording: options.recording.map(|options| recording_setup(limits, options)).transpose()?,
-        route: Vec::new(),
+        route: match &options.start_inputs[..] {
+            [] => Vec::new(),
+            given => inputs(limits, given)?,
+        },
         task: options.task.map(task).transpose()?,
     };
     Ok((spec, symbol_sources(options.symbol_files)?))

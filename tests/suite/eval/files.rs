@@ -20,6 +20,24 @@ fn a_mistake_is_reported_at_its_line_before_any_agent_runs() {
             "score = 'player_x'",
             ["eval.toml:3:", "checkpoint"],
         ),
+        ("seeds = 0\n[[task]]", "[[task]]", ["eval.toml:2:", "from 1 to 1000"]),
+        ("budget = 9\nrange = [5, 5]", "budget = 100", ["eval.toml:3:", "a range is"]),
+        ("budget = 9\nsees = 'sound'", "budget = 100", ["eval.toml:6:", "pixels"]),
+        (
+            "budget = 9\nmilestone = [{ name = 'm', when = 'livs' }]",
+            "budget = 100",
+            ["eval.toml:6:", "lives"],
+        ),
+        (
+            "budget = 9\nstart = [{ name = 's', inputs = 'jump:2' }]",
+            "budget = 100",
+            ["eval.toml:6:", "jump"],
+        ),
+        (
+            "budget = 9\nstart = [{ name = 's', random_ram = true }]",
+            "budget = 100",
+            ["eval.toml:6:", "`seeds`"],
+        ),
         ("budget = 9\nrequire_done = true", "budget = 100", ["eval.toml:6:", "needs a `done`"]),
         (
             "score = 'lives'\n[[start]]\nname = 's'\nsave = 'empty.sav'",

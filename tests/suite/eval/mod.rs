@@ -2,8 +2,10 @@
 
 mod agents;
 mod files;
+mod publishing;
 mod resuming;
 mod scores;
+mod seeds;
 
 use crate::support::*;
 

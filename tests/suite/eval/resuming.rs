@@ -119,8 +119,16 @@ fn a_folder_that_the_first_release_wrote_keeps_its_results() {
     assert_mentions(&cli.fails(2, EVAL), &["the save is empty"]);
     cli.write("eval.toml", text_of(&cli, "eval.toml").replace("save = 'empty.sav'", ""));
 
+    assert_mentions(&cli.fails(2, "leaderboard check out"), &["`framestep eval`"]);
+
     let board = cli.json(EVAL);
 
     assert_eq!(column(&board, "verified"), [true; 3]);
-    assert_eq!(board["runs"], before["runs"]);
+    for (now, then) in runs(&board).iter().zip(runs(&before)) {
+        let has_point = |point| now["curve"].as_array().unwrap().contains(point);
+        assert!(then["curve"].as_array().unwrap().iter().all(has_point));
+        let mut fields = then.as_object().unwrap().iter();
+        assert!(fields.all(|(key, value)| key == "curve" || now[key] == *value), "{now} {then}");
+    }
+    cli.ok("leaderboard check out --rom .");
 }

@@ -1,4 +1,4 @@
-//! The small commands on one session: `poke`, `reboot`, `clock`, `tilt`, `save`, `watches`, `mark`, `event`.
+//! The small commands on one session: `poke`, `reboot`, `clock`, `tilt`, `save`, `watches`, `mark`, `event`, `claim`.
 
 use std::path::PathBuf;
 
@@ -72,6 +72,20 @@ pub enum Command {
         #[arg(long, value_name = "JSON")]
         data: Option<String>,
     },
+    /// Record what an agent has spent since its last claim, for the leaderboard
+    #[command(group = clap::ArgGroup::new("claimed").required(true).multiple(true))]
+    Claim {
+        session: SessionId,
+        /// A model's tokens
+        #[arg(long, value_name = "N", group = "claimed")]
+        tokens: Option<u64>,
+        /// In US dollars
+        #[arg(long, group = "claimed")]
+        cost: Option<f64>,
+        /// Up to 4 KiB
+        #[arg(long, value_name = "TEXT", group = "claimed", allow_hyphen_values = true)]
+        note: Option<String>,
+    },
 }
 
 impl Command {
@@ -124,6 +138,12 @@ impl Command {
                 let data = data.unwrap_or_default();
                 let reply = context.session(&session).await?.event(&name, &data).await?;
                 annotated("event", reply.recorded, reply.moment())
+            }
+            Self::Claim { session, tokens, cost, note } => {
+                let session = context.session(&session).await?.shared();
+                let note = note.unwrap_or_default();
+                let reply = session.claim(tokens.unwrap_or(0), cost.unwrap_or(0.0), &note).await?;
+                annotated("claim", reply.recorded, reply.moment())
             }
         })
     }

@@ -4,12 +4,11 @@ use std::{
 };
 
 use framestep_client::Session;
-use framestep_runner::eval::{
-    self, Evaluation, Folder, Leaderboard, Observer, Row, Run, Standing, Status,
-};
+use framestep_runner::eval::{self, Evaluation, Folder, Observer, Row, Run, Share, Status};
 use framestep_toolkit::files::STATE_FOLDER;
 use framestep_web::WatchPage;
 
+use super::leaderboard::summary;
 use crate::{interrupt::Interrupts, prelude::*};
 
 /// Agents mostly wait for a model, so even a small machine runs several.
@@ -25,6 +24,15 @@ pub struct Eval {
     /// How many runs at once [default: the file's, else one for each core and at least 4]
     #[arg(long, value_name = "N")]
     parallel: Option<NonZeroUsize>,
+    /// Play only this agent; repeat it for more
+    #[arg(long, value_name = "NAME")]
+    agent: Vec<String>,
+    /// Play only this task; repeat it for more
+    #[arg(long, value_name = "NAME")]
+    task: Vec<String>,
+    /// Play only these of the file's seeds, both ends included
+    #[arg(long, value_name = "FROM..TO", value_parser = parse::range)]
+    seeds: Option<(Option<u64>, Option<u64>)>,
 }
 
 struct Progress(WatchPage);
@@ -42,18 +50,19 @@ impl Observer for Progress {
     }
 
     fn settled(&self, row: &Row) {
-        let Row { agent, task, start, .. } = row;
         // In full, since the scores that it must be told apart from are not known yet.
         let score =
             row.score.map(|score| format!("{} in {}, ", score + 0.0, count(row.frames, "frame")));
         let score = score.unwrap_or_default();
-        note(&format!("{agent} on {task} from {start}: {score}{}", row.outcome()));
+        note(&format!("{}: {score}{}", row.name(), row.outcome()));
     }
 }
 
 impl Eval {
     pub async fn run(self, context: &Context) -> Result<Output> {
-        let evaluation = Evaluation::read(&self.file)?;
+        let seeds = self.seeds.map(|(from, to)| from.unwrap_or(0)..=to.unwrap_or(u64::MAX));
+        let share = Share { agents: self.agent, tasks: self.task, seeds };
+        let evaluation = Evaluation::read_share(&self.file, &share)?;
         let default_out =
             || Path::new(STATE_FOLDER).join("eval").join(self.file.file_stem().unwrap_or_default());
         let out = self.out.clone().unwrap_or_else(default_out);
@@ -96,27 +105,10 @@ impl Eval {
             false => Exit::REFUSED,
         };
         let more = json!({"out": out.to_string_lossy(), "warnings": warnings});
-        Ok(Output::new(board.json(), summary(&board, &out)).with(more).exit(exit))
+        let text = lines([
+            summary(&board, &out),
+            when(!board.complete, "Some runs are unfinished; the same command goes on from here."),
+        ]);
+        Ok(Output::new(board.json(), text).with(more).exit(exit))
     }
-}
-
-fn summary(board: &Leaderboard, out: &Path) -> String {
-    let headings: Vec<_> =
-        ["PLACE", "AGENT"].into_iter().chain(board.tasks.iter().map(|task| &*task.name)).collect();
-    let row = |standing: &Standing| {
-        let scores = standing.tasks.iter().map(|task| task.figure.clone());
-        let place = standing.place.map_or("-".into(), |place| place.to_string());
-        [place, standing.agent.clone()].into_iter().chain(scores).collect::<Vec<_>>()
-    };
-    let verified = board.runs.iter().filter(|row| row.verified).count();
-    lines([
-        text::table(&headings, board.standings.iter().map(row)),
-        format!(
-            "\n{verified} of {} verified by replay under emulation revision {}. Open {}",
-            count(board.runs.len() as u64, "run"),
-            Leaderboard::EMULATION_REVISION,
-            out.join("leaderboard.html").display()
-        ),
-        when(!board.complete, "Some runs are unfinished; the same command goes on from here."),
-    ])
 }

@@ -15,6 +15,7 @@ mod exploration;
 mod explore;
 mod grant;
 mod inspect;
+mod leaderboard;
 mod mcp;
 mod node;
 mod pages;
@@ -122,7 +123,7 @@ commands! {
     Recording(recording::Command),
     /// Show the inputs, events and pictures of part of a recording
     Review(review::Review),
-    /// Make a GIF or a WAV from a recording
+    /// Make a GIF, a WAV or a video from a recording
     Clip(review::Clip),
     /// Check an archive by replay, or a controller trace; needs no daemon
     Verify(verify::Verify),
@@ -161,6 +162,9 @@ commands! {
     Bench(bench::Bench),
     /// Run agents on tasks, and write a leaderboard that replays prove
     Eval(eval::Eval),
+    /// Check or merge the results of evaluations; needs no daemon
+    #[command(subcommand)]
+    Leaderboard(leaderboard::Command),
     /// Serve the emulator tools to a coding agent, over standard input and output
     Mcp(mcp::Mcp),
     /// Show who answered, its load, limits and versions

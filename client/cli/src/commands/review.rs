@@ -9,7 +9,7 @@ use framestep_toolkit::{
     archive::Locator,
     files::extension,
     game::{Cartridge, read_cartridge},
-    review,
+    review, video,
 };
 use framestep_types::game_seconds;
 
@@ -44,8 +44,12 @@ impl Source {
         if let (Locator::Stored(_), None) = (&locator, &self.rom) {
             return Ok(None);
         }
+        self.open_here(context).await.map(Some)
+    }
+
+    async fn open_here(&self, context: &Context) -> Result<(Archive, Option<Cartridge>)> {
         let rom = self.rom.as_deref().map(read_cartridge).transpose()?;
-        Ok(Some((open(context, locator).await?, rom)))
+        Ok((open(context, Locator::of_argument(self.recording.clone())).await?, rom))
     }
 }
 
@@ -142,7 +146,8 @@ impl Review {
 pub struct Clip {
     #[command(flatten)]
     source: Source,
-    #[arg(long, value_name = "FILE.gif|FILE.wav")]
+    /// A .gif or .wav; or an .mp4 or .webm with sound, which needs ffmpeg
+    #[arg(long, value_name = "FILE")]
     out: PathBuf,
     /// The frames to include; repeat it for cuts, up to 16 [default: the whole branch]
     #[arg(long, visible_alias = "cut", value_name = "FROM..TO", value_parser = parse::frames)]
@@ -156,19 +161,21 @@ pub struct Clip {
     /// The most pictures in a GIF; they are spread wider to fit
     #[arg(long, value_name = "N", default_value_t = 600, value_parser = value_parser!(u32).range(1..))]
     max_pictures: u32,
-    /// Enlarge a GIF
-    #[arg(long, default_value_t = 1, value_parser = value_parser!(u32).range(1..=4))]
-    scale: u32,
+    /// Enlarge the pictures [default: 1 for a GIF, 4 for a video]
+    #[arg(long, value_parser = value_parser!(u32).range(1..=4))]
+    scale: Option<u32>,
 }
 
 impl Clip {
     pub async fn run(self, context: &Context) -> Result<Output> {
+        let is_video = video::is_video(&self.out);
         let format = match &*extension(&self.out) {
             "gif" => v1::ClipFormat::Gif,
             "wav" => v1::ClipFormat::Wav,
+            _ if is_video => v1::ClipFormat::Unspecified,
             _ => {
                 return Err(Failure::usage(format!(
-                    "a clip is a .gif or a .wav file, and {} is neither",
+                    "a clip is a .gif, .wav, .mp4 or .webm file, and {} is none of those",
                     self.out.display()
                 )));
             }
@@ -180,15 +187,17 @@ impl Clip {
             cuts: self.frames,
             every: self.every.unwrap_or(0),
             max_pictures: self.max_pictures,
-            scale: self.scale,
+            scale: self.scale.unwrap_or(if is_video { video::DEFAULT_SCALE } else { 1 }),
         };
-        let clip = match self.source.open(context).await? {
-            Some((archive, rom)) => {
-                let (file, about) = review::clip(&archive, rom, &request)?;
-                write_atomically(&self.out, &file)?;
-                about
-            }
-            None => context.principal()?.download_to(request, &self.out).await?,
+        let clip = if is_video {
+            let (archive, rom) = self.source.open_here(context).await?;
+            video::clip(&archive, rom, &request, &self.out)?
+        } else if let Some((archive, rom)) = self.source.open(context).await? {
+            let (file, about) = review::clip(&archive, rom, &request)?;
+            write_atomically(&self.out, &file)?;
+            about
+        } else {
+            context.principal()?.download_to(request, &self.out).await?
         };
         let seconds = game_seconds(clip.frames);
         let file = self.out.to_string_lossy();

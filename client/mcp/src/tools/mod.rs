@@ -96,6 +96,7 @@ tools! {
     "emulator_exploration": explore::Exploration, Owner, Changes, "action waitSeconds";
     "emulator_mark": recording::Mark, Owner, Changes;
     "emulator_event": recording::Event, Owner, Changes;
+    "emulator_claim": recording::Claim, Play, Changes, "note";
     "emulator_play": play::Play, Owner, Steps;
     "emulator_report": evidence::Report, Owner, Changes;
     "emulator_compare": evidence::Compare, Owner, Changes;

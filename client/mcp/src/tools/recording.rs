@@ -256,3 +256,25 @@ impl Event {
         Ok(noted(server, reply.moment(), reply.recorded))
     }
 }
+
+/// Record a note for the leaderboard.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Claim {
+    note: Option<String>,
+    /// Used since the last claim.
+    tokens: Option<u64>,
+    /// US dollars, since the last claim.
+    cost: Option<f64>,
+    /// Default: the newest.
+    session: Option<String>,
+}
+
+impl Claim {
+    pub async fn run(self, Call { server, .. }: &Call<'_>) -> Result<Output> {
+        let (session, note) = (server.session(&self.session)?, self.note.unwrap_or_default());
+        let reply =
+            session.claim(self.tokens.unwrap_or(0), self.cost.unwrap_or(0.0), &note).await?;
+        Ok(noted(server, reply.moment(), reply.recorded))
+    }
+}

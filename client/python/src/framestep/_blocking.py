@@ -119,6 +119,7 @@ class Session(Handle, Questions[AsyncSession]):
     stop_recording = blocking(AsyncSession.stop_recording)
     mark = blocking(AsyncSession.mark)
     event = blocking(AsyncSession.event)
+    claim = blocking(AsyncSession.claim)
     save_checkpoint = blocking(AsyncSession.save_checkpoint)
     restore = blocking(AsyncSession.restore)
     grant = blocking(AsyncSession.grant)

@@ -284,6 +284,12 @@ class AsyncSession(Handle, AsyncQuestions):
         return await self.change(v1.AddEventRequest(name=name, data_json=text), v1.AddEventResponse)
 
     @names_mistakes
+    async def claim(self, tokens: int = 0, cost: float = 0, note: str = "") -> v1.ClaimResponse:
+        """Records the tokens and US dollars spent since the last claim. A grant to play may."""
+        request = v1.ClaimRequest(tokens=tokens, cost=cost, note=note)
+        return await self.change(request, v1.ClaimResponse)
+
+    @names_mistakes
     async def save_checkpoint(self, label: str = "") -> v1.Checkpoint:
         request = v1.SaveCheckpointRequest(label=label)
         return (await self.change(request, v1.SaveCheckpointResponse)).checkpoint

@@ -1,15 +1,17 @@
 //! What backs a row: the archive, its replay on this machine, and a clip.
 
+use std::path::Path;
+
 use framestep_client::{Client, v1};
-use framestep_toolkit::error::session_has_ended;
+use framestep_toolkit::{error::session_has_ended, game::Cartridge};
 use tokio::task::spawn_blocking;
 
 use super::{
-    Folder, Row, Run, Status,
+    Evaluation, Row, Run, Status,
     error::Result,
-    folder::{ARCHIVE, CLIP, LOG, PICTURE, RunState},
-    leaderboard::Ending,
-    replay::{Expected, Replayed},
+    folder::{ARCHIVE, CLIP, RunState},
+    replay::{Doubt, replay_row},
+    row::Ending,
 };
 use crate::task_result;
 
@@ -21,11 +23,11 @@ const FRAMES_PER_PICTURE: u32 = 4;
 /// Seals the run's recording and replays its archive. Safe to repeat.
 pub async fn prove(
     client: &Client,
-    folder: &Folder,
+    evaluation: &Evaluation,
+    results: &Path,
     run: &Run<'_>,
     state: &RunState,
     ending: Ending,
-    with_rom: bool,
 ) -> Result<Row> {
     let session = state.session.as_deref().unwrap_or_default();
     if let Err(error) = client.close(session).await
@@ -36,80 +38,50 @@ pub async fn prove(
     let recording = client.recording(&state.recording).await?;
     let request = v1::ExportRecordingRequest {
         recording_id: state.recording.clone(),
-        with_rom,
+        with_rom: evaluation.archive_rom,
         ..Default::default()
     };
-    client.download_to(request, &folder.file(run, ARCHIVE)).await?;
+    client.download_to(request, &run.file(results, ARCHIVE)).await?;
     let ending = if recording.size >= recording.max_bytes {
         Ending::new(Status::RecordingFull, format!("at {} bytes", recording.size))
     } else {
         ending
     };
 
-    let mut row = replayed_row(folder, run, state, ending, recording.chain_head).await;
+    let noted = Row { chain_head: Some(recording.chain_head), ..state.to_row(run, ending) };
+    let mut row = replay(results, run, &noted, evaluation.cartridges(run)).await.0;
     if row.verified && row.frames > 0 {
         let request = v1::ClipRecordingRequest {
             recording_id: state.recording.clone(),
-            cuts: cuts(run.start.origin.task_frame(), row.frames),
+            cuts: cuts(evaluation.task_frame(run), row.frames),
             every: FRAMES_PER_PICTURE,
             ..Default::default()
         };
         // The score stands without a clip, which a daemon's limits may forbid.
-        let _optional = client.download_to(request, &folder.file(run, CLIP)).await;
-        row.clip = folder.link(run, CLIP);
+        let _optional = client.download_to(request, &run.file(results, CLIP)).await;
+        row.clip = run.link(results, CLIP);
     }
     Ok(row)
 }
 
-/// The row of a run that an earlier call proved. Anyone may have edited the folder since, so `noted`
-/// only says which archive to expect and why the agent stopped.
-pub async fn prove_again(folder: &Folder, run: &Run<'_>, state: &RunState, noted: &Row) -> Row {
-    let status = if noted.status == Status::Unfinished { Status::Exited } else { noted.status };
-    let ending = Ending::new(status, &noted.detail);
-    replayed_row(folder, run, state, ending, noted.chain_head.clone().unwrap_or_default()).await
-}
-
-async fn replayed_row(
-    folder: &Folder,
+/// [`replay_row`], on a thread of its own.
+pub async fn replay(
+    results: &Path,
     run: &Run<'_>,
-    state: &RunState,
-    ending: Ending,
-    chain_head: String,
-) -> Row {
-    let expected = Expected::of(run, chain_head.clone());
-    let path = folder.file(run, ARCHIVE);
-    let row = match task_result(spawn_blocking(move || expected.replay(&path))).await {
-        Ok(replayed) => Row {
-            score: Some(replayed.progress.score),
-            total_reward: replayed.progress.total_reward,
-            frames: replayed.progress.frames_used,
-            verified: true,
-            curve: replayed.curve.clone(),
-            clip: folder.link(run, CLIP),
-            ..state.to_row(run, ending_of(run, &replayed, ending))
-        },
-        Err(doubt) => Row { doubt: Some(doubt), ..state.to_row(run, ending) },
-    };
-    Row {
-        chain_head: Some(chain_head),
-        archive: folder.link(run, ARCHIVE),
-        picture: folder.link(run, PICTURE),
-        log: folder.link(run, LOG),
-        ..row
-    }
-}
-
-/// Only the replay can say that the task is over.
-fn ending_of(run: &Run<'_>, Replayed { progress, .. }: &Replayed, noted: Ending) -> Ending {
-    if progress.done {
-        Ending::new(Status::Done, "")
-    } else if progress.frames_used >= run.task.rules.frame_budget {
-        Ending::new(Status::BudgetSpent, "")
-    } else if matches!(noted.status, Status::Done | Status::BudgetSpent) {
-        Ending::new(Status::Exited, "its run.json claims more than its archive shows")
-    } else {
-        noted
-    }
+    noted: &Row,
+    roms: Vec<Cartridge>,
+) -> (Row, Option<Doubt>) {
+    let (results, noted, seed) = (results.to_owned(), noted.clone(), run.seed);
+    let (agent, rules, start) = (run.agent.to_owned(), run.rules.clone(), run.start.clone());
+    task_result(spawn_blocking(move || {
+        replay_row(
+            &results,
+            &Run { agent: &agent, rules: &rules, start: &start, seed },
+            &noted,
+            &roms,
+        )
+    }))
+    .await
 }
 
 fn cuts(first: u64, frames: u64) -> Vec<v1::FrameRange> {

@@ -33,6 +33,13 @@ impl Precision {
         score.map_or("-".into(), |score| self.text(score))
     }
 
+    /// Empty for no interval.
+    pub fn interval(self, interval: Option<[f64; 2]>) -> String {
+        interval
+            .map(|[low, high]| format!("[{}, {}]", self.text(low), self.text(high)))
+            .unwrap_or_default()
+    }
+
     fn text(self, score: f64) -> String {
         if score == 0.0 {
             return "0".into();

@@ -2,16 +2,21 @@
 
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
-use framestep_types::{Buttons, DOTS_PER_FRAME, DOTS_PER_SECOND, Model};
-use serde::{Deserialize, Deserializer, de::Error};
+use framestep_types::{Buttons, ContentHash, DOTS_PER_FRAME, DOTS_PER_SECOND, Input, Model};
+use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use toml::{Spanned, Value};
 
-#[derive(Deserialize)]
+use super::protocol::Sees;
+
+#[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct File {
     pub name: Option<String>,
     pub rom: Option<Spanned<PathBuf>>,
     pub symbols: Option<Vec<Spanned<PathBuf>>>,
+    pub suite: Option<Suite>,
+    pub games: Option<PathBuf>,
+    pub seeds: Option<Spanned<u32>>,
     pub parallel: Option<std::num::NonZeroUsize>,
     pub time_limit: Option<Time>,
     pub idle_limit: Option<Time>,
@@ -28,7 +33,8 @@ pub struct File {
 #[serde(deny_unknown_fields)]
 pub struct Agent {
     pub name: Spanned<String>,
-    pub command: Words,
+    pub command: Option<Words>,
+    pub baseline: Option<Baseline>,
     #[serde(default)]
     pub env: BTreeMap<String, String>,
 }
@@ -40,6 +46,8 @@ pub struct Task {
     #[serde(default)]
     pub instructions: String,
     pub rom: Option<Spanned<PathBuf>>,
+    pub sha256: Option<ContentHash>,
+    pub url: Option<String>,
     pub symbols: Option<Vec<Spanned<PathBuf>>>,
     #[serde(default)]
     pub patches: Vec<PathBuf>,
@@ -50,8 +58,11 @@ pub struct Task {
     pub score: String,
     pub reward: Option<String>,
     pub done: Option<String>,
-    #[serde(default)]
-    pub describe: bool,
+    pub sees: Option<Sees>,
+    pub describe: Option<bool>,
+    pub range: Option<[f64; 2]>,
+    #[serde(default, rename = "milestone")]
+    pub milestones: Vec<Milestone>,
     pub require_done: Option<Spanned<bool>>,
     pub time_limit: Option<Time>,
     #[serde(default, rename = "start")]
@@ -67,8 +78,54 @@ pub struct Start {
     pub save: Option<Spanned<PathBuf>>,
     pub rtc: Option<Time>,
     pub ram_seed: Option<u64>,
+    #[serde(default)]
+    pub random_ram: bool,
     pub checkpoint: Option<Spanned<PathBuf>>,
+    #[serde(default)]
+    pub inputs: Inputs,
 }
+
+impl Start {
+    /// With every default.
+    pub fn named(name: &str) -> Self {
+        Self {
+            name: Spanned::new(0..0, name.into()),
+            model: None,
+            initial_frames: None,
+            save: None,
+            rtc: None,
+            ram_seed: None,
+            random_ram: false,
+            checkpoint: None,
+            inputs: Inputs::default(),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Milestone {
+    pub name: Spanned<String>,
+    pub when: String,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Suite {
+    Demo,
+    Homebrew,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Baseline {
+    Random,
+    Explorer,
+}
+
+/// Such as `"start:2 none:60"`, or a list of such texts.
+#[derive(Default)]
+pub struct Inputs(pub Vec<Input>);
 
 /// Seconds, or text such as `"1h 30m"`.
 #[derive(Clone, Copy)]
@@ -151,5 +208,16 @@ impl<'de> Deserialize<'de> for ButtonList {
             }
             buttons => Ok(Self(buttons)),
         }
+    }
+}
+
+impl<'de> Deserialize<'de> for Inputs {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text =
+            read(deserializer, r#"inputs, such as "start:2 none:60""#, |value| match value {
+                Value::String(text) => Some(text),
+                list => Some(list.try_into::<Vec<String>>().ok()?.join(" ")),
+            })?;
+        Input::parse_list(&text).map(Self).map_err(Error::custom)
     }
 }

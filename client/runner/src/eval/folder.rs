@@ -12,7 +12,12 @@ use framestep_types::ContentHash;
 use serde::{Deserialize, Serialize};
 use tokio::task::spawn_blocking;
 
-use super::{Error, Row, Run, error::Result, leaderboard::Ending};
+use super::{
+    Error, Evaluation, Row, Run,
+    error::Result,
+    protocol::{Origin, checkpoint_file},
+    row::Ending,
+};
 use crate::task_result;
 
 pub const ARCHIVE: &str = "run.fsrec";
@@ -47,15 +52,12 @@ pub(super) struct RunState {
 impl RunState {
     pub fn to_row(&self, run: &Run<'_>, ending: Ending) -> Row {
         Row {
-            agent: run.agent.name.clone(),
-            task: run.task.name.clone(),
-            start: run.start.name.clone(),
             status: ending.status,
             detail: ending.detail,
             seconds: (self.seconds * 100.0).round() / 100.0,
             attempts: self.attempts,
             session: self.session.clone(),
-            ..Row::default()
+            ..Row::of(run)
         }
     }
 }
@@ -103,15 +105,23 @@ impl Folder {
     }
 
     pub(super) fn file(&self, run: &Run<'_>, name: &str) -> PathBuf {
-        self.path.join(run.folder()).join(name)
+        run.file(&self.path, name)
     }
 
-    /// The file's path within the folder, if the run has that file.
-    pub(super) fn link(&self, run: &Run<'_>, name: &str) -> Option<String> {
-        self.file(run, name).is_file().then(|| format!("{}/{name}", run.folder()))
+    /// Runs are held to these, and so is anyone's check of the results.
+    pub(super) fn keep_checkpoints(&self, evaluation: &Evaluation) -> Result<()> {
+        for rules in &evaluation.protocol.tasks {
+            for start in &rules.starts {
+                if let Origin::Checkpoint(hash) = start.origin {
+                    let file = &evaluation.games[rules.name()].files[&hash];
+                    write_atomically(checkpoint_file(&self.path, hash), file)?;
+                }
+            }
+        }
+        Ok(())
     }
 
-    pub(super) fn state(&self, run: &Run<'_>) -> Result<RunState> {
+    pub(super) fn state(&self, evaluation: &Evaluation, run: &Run<'_>) -> Result<RunState> {
         let path = self.file(run, "run.json");
         let unusable = |cause: &str| {
             let folder = self.path.join(run.folder());
@@ -121,12 +131,12 @@ impl Folder {
         };
         let state: RunState = match fs::read(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                RunState { fingerprint: run.fingerprint(), ..RunState::default() }
+                RunState { fingerprint: evaluation.fingerprint(run), ..RunState::default() }
             }
             bytes => serde_json::from_slice(&bytes.map_err(failed(&path))?)
                 .map_err(|error| unusable(&format!("has a damaged run.json ({error})")))?,
         };
-        if !run.has_fingerprint(state.fingerprint) {
+        if !evaluation.has_fingerprint(run, state.fingerprint) {
             return Err(unusable("was begun with another command, task, game or start"));
         }
         if state.row.is_some() && !self.file(run, ARCHIVE).is_file() {

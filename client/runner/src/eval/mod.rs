@@ -4,6 +4,7 @@
 //! the output folder what an interrupted evaluation needs to go on.
 
 mod agent;
+mod baseline;
 mod error;
 mod evidence;
 mod figures;
@@ -11,10 +12,19 @@ mod file;
 mod folder;
 mod leaderboard;
 mod plan;
+mod plot;
+mod protocol;
+mod published;
+mod read;
 mod render;
 mod replay;
+mod row;
 mod run;
 mod sessions;
+mod standings;
+#[cfg(test)]
+mod tests;
+mod timeline;
 
 use std::pin::pin;
 
@@ -24,9 +34,14 @@ use tokio_util::sync::CancellationToken;
 
 pub use error::Error;
 pub use folder::Folder;
-pub use leaderboard::{Leaderboard, Row, Standing, Status};
-pub use plan::{Evaluation, Run};
+pub use leaderboard::Leaderboard;
+pub use plan::Evaluation;
+pub use protocol::Run;
+pub use published::{Check, check, merge};
+pub use read::Share;
+pub use row::{Row, Status};
 pub use run::Observer;
+pub use standings::Standing;
 
 use error::Result;
 
@@ -48,7 +63,9 @@ pub async fn evaluate(
     let stopping = &CancellationToken::new();
     let mut work = pin!(async {
         let runs = evaluation.runs();
-        let states = runs.iter().map(|run| folder.state(run)).collect::<Result<Vec<_>>>()?;
+        let states =
+            runs.iter().map(|run| folder.state(evaluation, run)).collect::<Result<Vec<_>>>()?;
+        folder.keep_checkpoints(evaluation)?;
         let mut pending: Vec<_> = runs.iter().zip(states).enumerate().collect();
         // Sessions that are open already hold places which the others may be waiting for.
         pending.sort_by_key(|(_, (_, state))| state.session.is_none());
@@ -56,9 +73,10 @@ pub async fn evaluate(
         let _leases = client.keep_alive();
         let unsettled = pending.iter().filter(|(_, (_, state))| state.row.is_none());
         let mut untried: Vec<_> = unsettled.map(|(_, (run, _))| *run).collect();
-        untried.sort_by_key(|run| (&run.task.name, &run.start.name));
-        untried.dedup_by_key(|run| (&run.task.name, &run.start.name));
-        let trials = stream::iter(untried).map(|run| sessions::try_out(client, run));
+        untried.sort_by_key(|run| (run.rules.name(), &run.start.name));
+        untried.dedup_by_key(|run| (run.rules.name(), &run.start.name));
+        let trials =
+            stream::iter(untried).map(|run| sessions::try_out(client, run, evaluation.game(run)));
         let trials = trials.buffered(TRIALS_AT_ONCE).try_collect::<()>();
         stopping.run_until_cancelled(trials).await.transpose()?;
 
@@ -68,7 +86,9 @@ pub async fn evaluate(
             stream::iter(pending).map(play).buffer_unordered(parallel.max(1)).collect().await;
         rows.sort_by_key(|(index, _)| *index);
 
-        let board = Leaderboard::new(evaluation, rows.into_iter().map(|(_, row)| row).collect());
+        let (name, protocol) = (evaluation.name.clone(), evaluation.protocol.clone());
+        let rows = rows.into_iter().map(|(_, row)| row).collect();
+        let board = Leaderboard::new(name, evaluation.archive_rom, protocol, rows);
         render::write(&board, folder.path())?;
         if board.complete {
             // A kill between making a session and noting it leaves one behind. Its lease ends it anyway.

@@ -7,7 +7,8 @@ use framestep_types::game_seconds;
 use minijinja::{Value, context};
 
 use super::{
-    Error, Leaderboard, Row, Status, error::Result, figures::Precision, leaderboard::Merit,
+    Error, Leaderboard, Row, Status, error::Result, figures::Precision, plot::Plot,
+    standings::Merit,
 };
 
 const TEMPLATES: [(&str, &str); 2] = [
@@ -22,12 +23,17 @@ pub fn write(board: &Leaderboard, folder: &Path) -> Result<()> {
     write_atomically(folder.join("leaderboard.json"), json.as_bytes())?;
     let mut templates = framestep_report::html::environment();
     templates.add_filter("figure", Leaderboard::figure);
+    templates.add_filter("interval", |ends: Option<Vec<f64>>| {
+        Leaderboard::interval_figure(ends.and_then(|it| it.try_into().ok()))
+    });
     templates.add_filter("game_time", game_time);
     templates.add_filter("md", markdown_text);
     let tasks: Vec<_> = (0..board.tasks.len()).map(|index| task_view(board, index)).collect();
     let verified = board.runs.iter().filter(|row| row.verified).count();
     let frames: u64 = board.runs.iter().map(|row| row.frames).sum();
-    let shown = context! { tasks, verified, frames, ..Value::from_serialize(board.json()) };
+    let seeds = board.protocol.seeds.len();
+    let has_claims = board.runs.iter().any(|row| row.claims.is_some());
+    let shown = context! { tasks, verified, frames, seeds, has_claims, ..Value::from_serialize(board.json()) };
     for (name, template) in TEMPLATES {
         let text = templates.render_named_str(name, template, &shown);
         let text =
@@ -67,7 +73,10 @@ fn task_view(board: &Leaderboard, index: usize) -> Value {
         standing.tasks[index].mean_score.map_or(0.0, |mean| (100.0 * share(mean)).round())
     };
     let bars: Vec<_> = board.standings.iter().map(percent).collect();
-    context! { bars, rows => rows.iter().map(row_view).collect::<Vec<_>>(), ..Value::from_serialize(task) }
+    let rules = &board.protocol.tasks[index];
+    let plot = Plot::of(&board.protocol, &task.name, &board.runs);
+    let runs_each = rows.len() / board.standings.len();
+    context! { bars, plot, runs_each, sees => rules.sees, milestones => rules.milestones, rows => rows.iter().map(row_view).collect::<Vec<_>>(), ..Value::from_serialize(task) }
 }
 
 fn game_time(frames: u64) -> String {

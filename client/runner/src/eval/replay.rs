@@ -2,152 +2,215 @@
 
 use std::{collections::BTreeSet, path::Path};
 
-use framestep_client::{Rom, SymbolFile};
+use framestep_client::read_limited;
 use framestep_gameboy::Framing;
 use framestep_monitor::ANALYSIS_VERSION;
 use framestep_recording::{
-    Archive, ArchiveError, Intervention, Position, Replay, Verdict, Verification,
+    Archive, ArchiveError, Intervention, Position, Replay, ReplayError, Verdict, Verification,
 };
 use framestep_session::{
-    Action, Command, Session, State, Step, TaskProgress, TaskSpec, TimedEdit, complete, freeze,
+    Action, Command, Game, MAX_STATE_BYTES, Session, State, Step, TaskProgress, TaskSpec,
+    TimedEdit, complete, freeze,
 };
-use framestep_toolkit::game::{PowerOn, cartridge};
-use framestep_types::ContentHash;
+use framestep_toolkit::game::Cartridge;
+use framestep_types::{ContentHash, Input};
 
-use super::{Run, plan::Origin};
-
-const CURVE_POINTS: u64 = 48;
+use super::{
+    Row, Run, Status,
+    folder::{ARCHIVE, CLIP, LOG, PICTURE},
+    protocol::{Origin, checkpoint_file},
+    row::Claims,
+    timeline::Timeline,
+};
 
 /// Why a run has no score.
-type Doubt = String;
-
-/// What an archive must be a recording of. Any other could replay perfectly, and prove nothing here.
-pub struct Expected {
-    name: String,
-    rom: Rom,
-    symbols: BTreeSet<ContentHash>,
-    freeze: Vec<String>,
-    task: TaskSpec,
-    origin: Origin,
-    /// As noted when the run was sealed.
-    chain_head: String,
+#[derive(Clone)]
+pub enum Doubt {
+    /// The archive is not what it should be.
+    Wrong(String),
+    /// This machine cannot tell.
+    Undecided(String),
 }
 
-pub struct Replayed {
-    pub progress: TaskProgress,
-    /// Frames used and the score then.
-    pub curve: Vec<(u64, f64)>,
+impl<T: ToString> From<T> for Doubt {
+    fn from(cause: T) -> Self {
+        Self::Wrong(cause.to_string())
+    }
 }
 
 /// What a journal says of a task.
 #[derive(Default)]
 struct Outline {
-    tasks: Vec<TaskSpec>,
-    frames_before_task: u64,
-    pressed_before_task: bool,
+    /// Each with its entry.
+    tasks: Vec<(usize, TaskSpec)>,
+    inputs_before_task: Vec<Input>,
+    tilts_before_task: bool,
     sets_watches: bool,
     /// Those of the line after the start, where a session gets its frozen values.
     first_edits: Vec<TimedEdit>,
-    curve: Vec<(u64, f64)>,
+    claims: Option<Claims>,
 }
 
 fn require(holds: bool, otherwise: &str) -> Result<(), Doubt> {
     if holds { Ok(()) } else { Err(otherwise.into()) }
 }
 
-impl Expected {
-    pub fn of(run: &Run<'_>, chain_head: String) -> Self {
-        Self {
-            name: run.to_string(),
-            rom: run.task.rom.clone(),
-            symbols: run.task.symbols.iter().map(SymbolFile::sha256).collect(),
-            freeze: run.task.freeze.clone(),
-            task: run.task.spec(),
-            origin: run.start.origin.clone(),
-            chain_head,
+/// Blocks until the run's archive has been played again. Anyone may have edited the folder, so
+/// `noted` only says which archive to expect, how long the agent took and why it stopped.
+pub fn replay_row(
+    results: &Path,
+    run: &Run<'_>,
+    noted: &Row,
+    roms: &[Cartridge],
+) -> (Row, Option<Doubt>) {
+    let chain_head = noted.chain_head.clone().unwrap_or_default();
+    let row = Row {
+        status: if noted.status == Status::Unfinished { Status::Exited } else { noted.status },
+        detail: noted.detail.clone(),
+        seconds: noted.seconds,
+        attempts: noted.attempts,
+        session: noted.session.clone(),
+        chain_head: Some(chain_head),
+        archive: run.link(results, ARCHIVE),
+        picture: run.link(results, PICTURE),
+        log: run.link(results, LOG),
+        ..Row::of(run)
+    };
+    match prove(results, run, row.clone(), roms) {
+        Ok(row) => (row, None),
+        Err(doubt) => {
+            let (Doubt::Wrong(cause) | Doubt::Undecided(cause)) = doubt.clone();
+            (Row { doubt: Some(cause), ..row }, Some(doubt))
         }
-    }
-
-    /// Blocks until the whole archive has been played again.
-    pub fn replay(&self, path: &Path) -> Result<Replayed, Doubt> {
-        let archive = Archive::open(path).map_err(|error| error.to_string())?;
-        let cartridge = cartridge(&self.rom).map_err(|error| error.to_string())?;
-        let outline = Outline::of(&archive).map_err(|error| error.to_string())?;
-        self.check_settings(&archive, &outline)?;
-        let verification = framestep_recording::verify(&archive, Some(cartridge.clone()), &|_| ());
-        let progress = proved_progress(verification)?;
-        let first = archive
-            .game(Some(cartridge))
-            .and_then(|game| Replay::before(&archive, &game, Position { entry: 0, offset: 0 }))
-            .map_err(|error| error.to_string())?
-            .into_session();
-        require(self.has_start(&archive, &outline, &first), "the archive has another start")?;
-        // A watch's events count in a task, so one named "goal" would finish any race.
-        require(!outline.sets_watches && first.watches().is_empty(), "the archive has watches")?;
-        require(
-            archive.journal().totals().head.to_string() == self.chain_head,
-            "the archive is not the one that this run left",
-        )?;
-        if archive.journal().start().analysis_version != ANALYSIS_VERSION {
-            require(
-                progress_today(&archive, first).is_some_and(|today| today == progress),
-                "an older release scored it, and this one reads the game differently",
-            )?;
-        }
-        Ok(Replayed { progress, curve: outline.curve })
-    }
-
-    fn check_settings(&self, archive: &Archive, outline: &Outline) -> Result<(), Doubt> {
-        let start = archive.journal().start();
-        if start.name != self.name {
-            return Err(format!("the archive is of another run, {:?}", start.name));
-        }
-        require(start.rom == self.rom.sha256(), "the archive is of another ROM")?;
-        // Symbols decide what the score's names mean.
-        let symbols: BTreeSet<_> = start.symbols.iter().map(|file| file.sha256).collect();
-        require(symbols == self.symbols, "the archive has other symbol files")?;
-        let has_task = outline.tasks == std::slice::from_ref(&self.task);
-        require(has_task, "the archive's task has other rules")
-    }
-
-    fn has_start(&self, archive: &Archive, outline: &Outline, first: &Session) -> bool {
-        let start = archive.journal().start();
-        let has_first_state = match &self.origin {
-            Origin::Boot(PowerOn { model, save, clock_seconds, ram_seed, .. }) => {
-                let save = save.as_deref().map(ContentHash::of);
-                let origin =
-                    framestep_session::Origin::PowerOn { save, clock_seconds: *clock_seconds };
-                let model = model.unwrap_or(first.machine().rom().info().default_model());
-                start.origin == origin
-                    && start.model == model
-                    && first.machine().ram_seed() == *ram_seed
-                    && first.checkpoint().machine.framing() == Framing::default()
-            }
-            Origin::Checkpoint(file) => State::decode(file)
-                .is_ok_and(|wanted| first.checkpoint().differences(&wanted, false).is_empty()),
-        };
-        let frozen = (!self.freeze.is_empty())
-            .then(|| freeze(&self.freeze, first.symbols(), first.machine()).map(TimedEdit::from));
-        has_first_state
-            && frozen.transpose().is_ok_and(|edit| outline.first_edits == edit.as_slice())
-            && outline.frames_before_task == self.origin.initial_frames()
-            && !outline.pressed_before_task
     }
 }
 
-fn proved_progress(verification: Verification) -> Result<TaskProgress, Doubt> {
-    if verification.result != Verdict::Verified {
-        return Err(verification.reason.unwrap_or_else(|| "the replay failed".into()));
+/// An archive of anything but this run could replay perfectly, and prove nothing here.
+fn prove(results: &Path, run: &Run<'_>, row: Row, roms: &[Cartridge]) -> Result<Row, Doubt> {
+    let archive = Archive::open(run.file(results, ARCHIVE))?;
+    let outline = Outline::of(&archive)?;
+    let entry = check_settings(run, &archive, &outline)?;
+    let game = game_of(&archive, roms)?;
+    let verification = framestep_recording::verify(&archive, Some(game.rom.clone()), &|_| ());
+    let progress = proved_progress(verification, entry)?;
+    let first = Replay::before(&archive, &game, Position { entry: 0, offset: 0 })?.into_session();
+    require(has_start(results, run, &archive, &outline, &first)?, "the archive has another start")?;
+    // A watch's events count in a task, so one named "goal" would finish any race.
+    require(!outline.sets_watches && first.watches().is_empty(), "the archive has watches")?;
+    require(
+        row.chain_head == Some(archive.journal().totals().head.to_string()),
+        "the archive is not the one that this run left",
+    )?;
+    if archive.journal().start().analysis_version != ANALYSIS_VERSION
+        && progress_today(&archive, first) != Some(progress)
+    {
+        let cause = "an older release scored it, and this one reads the game differently";
+        return Err(Doubt::Undecided(cause.into()));
     }
-    // The start and the first edit are compared with the task's own.
-    let is_in_play =
-        |it: &&Intervention| !matches!((it.line, it.op), (1, "patch" | "start") | (2, "edit"));
-    if let Some(first) = verification.interventions.iter().find(is_in_play) {
-        let (op, frame) = (first.op, first.frame);
-        return Err(format!(
-            "{} {op} at frame {frame} did not come through the buttons",
-            if op == "edit" { "an" } else { "a" }
-        ));
+    let begun = complete(Replay::at(&archive, &game, Position { entry, offset: 0 }))?;
+    let Timeline { curve, milestones } = Timeline::of(&archive, entry, begun.session(), run.rules)?;
+
+    // Only the replay can say that the task is over.
+    let (status, detail) = match row.status {
+        _ if progress.done => (Status::Done, String::new()),
+        _ if progress.frames_used >= run.rules.budget() => (Status::BudgetSpent, String::new()),
+        Status::Done | Status::BudgetSpent => {
+            (Status::Exited, "its run.json claims more than its archive shows".into())
+        }
+        noted => (noted, row.detail),
+    };
+    Ok(Row {
+        status,
+        detail,
+        score: Some(progress.score),
+        total_reward: progress.total_reward,
+        frames: progress.frames_used,
+        verified: true,
+        curve,
+        milestones,
+        claims: outline.claims,
+        clip: run.link(results, CLIP),
+        ..row
+    })
+}
+
+/// With whichever of `roms` fits, or else the archive's own.
+fn game_of(archive: &Archive, roms: &[Cartridge]) -> Result<Game, Doubt> {
+    let given = roms.iter().find_map(|rom| archive.game(Some(rom.clone())).ok());
+    given.map_or_else(|| archive.game(None), Ok).map_err(|error| match error {
+        ReplayError::NoRom(_) | ReplayError::OtherRevision(_) => {
+            Doubt::Undecided(error.to_string())
+        }
+        _ => error.into(),
+    })
+}
+
+/// Gives the entry at which the task begins.
+fn check_settings(run: &Run<'_>, archive: &Archive, outline: &Outline) -> Result<usize, Doubt> {
+    let start = archive.journal().start();
+    if start.name != run.to_string() {
+        return Err(format!("the archive is of another run, {:?}", start.name).into());
+    }
+    require(start.rom == run.rules.rom, "the archive is of another ROM")?;
+    // Symbols decide what the score's names mean.
+    let symbols: BTreeSet<_> = start.symbols.iter().map(|file| file.sha256).collect();
+    require(symbols == run.rules.symbols, "the archive has other symbol files")?;
+    match &outline.tasks[..] {
+        [(entry, task)] if *task == run.rules.task => Ok(*entry),
+        _ => Err("the archive's task has other rules".into()),
+    }
+}
+
+fn has_start(
+    results: &Path,
+    run: &Run<'_>,
+    archive: &Archive,
+    outline: &Outline,
+    first: &Session,
+) -> Result<bool, Doubt> {
+    let start = archive.journal().start();
+    let has_first_state = match run.start.origin {
+        Origin::PowerOn { model, save, clock_seconds, .. } => {
+            start.origin == framestep_session::Origin::PowerOn { save, clock_seconds }
+                && start.model == model.unwrap_or(first.machine().rom().info().default_model())
+                && first.machine().ram_seed() == run.ram_seed()
+                && first.checkpoint().machine.framing() == Framing::default()
+        }
+        Origin::Checkpoint(hash) => {
+            let path = checkpoint_file(results, hash);
+            let file = read_limited(&path, "a checkpoint", MAX_STATE_BYTES as u64)?;
+            ContentHash::of(&file) == hash
+                && first.checkpoint().differences(&State::decode(&file)?, false).is_empty()
+        }
+    };
+    let values = &run.rules.freeze;
+    let frozen = (!values.is_empty())
+        .then(|| freeze(values, first.symbols(), first.machine()).map(TimedEdit::from));
+    Ok(has_first_state
+        && frozen.transpose().is_ok_and(|edit| outline.first_edits == edit.as_slice())
+        && outline.inputs_before_task == run.inputs_before_task()
+        && !outline.tilts_before_task)
+}
+
+fn proved_progress(verification: Verification, task_entry: usize) -> Result<TaskProgress, Doubt> {
+    let reason = verification.reason.unwrap_or_else(|| "the replay failed".into());
+    match verification.result {
+        Verdict::Verified => {}
+        Verdict::Unverifiable => return Err(Doubt::Undecided(reason)),
+        _ => return Err(Doubt::Wrong(reason)),
+    }
+    // The start, the first edit and what comes before the task are compared with the run's own.
+    let is_in_play = |it: &&Intervention| match (it.line, it.op) {
+        (1, "patch" | "start") | (2, "edit") => false,
+        (line, "task") => line != task_entry as u64 + 1,
+        _ => true,
+    };
+    if let Some(Intervention { op, frame, .. }) = verification.interventions.iter().find(is_in_play)
+    {
+        let article = if *op == "edit" { "an" } else { "a" };
+        return Err(
+            format!("{article} {op} at frame {frame} did not come through the buttons").into()
+        );
     }
     verification.task.map(|task| task.progress).ok_or_else(|| "the archive has no score".into())
 }
@@ -177,34 +240,24 @@ fn progress_today(archive: &Archive, mut session: Session) -> Option<TaskProgres
 impl Outline {
     fn of(archive: &Archive) -> Result<Self, ArchiveError> {
         let mut outline = Self::default();
-        let end = archive.journal().totals().progress.map(|at| (at.frames_used, at.score));
-        let spacing = end.map_or(1, |(frames, _)| frames.div_ceil(CURVE_POINTS).max(1));
         for line in archive.journal().read(archive.journal().entries()) {
             let (entry, line) = line?;
-            let action = &line.entry.action;
-            if let (1, Action::Edit { edits }) = (entry, action) {
-                outline.first_edits.clone_from(edits);
-            }
-            if let Action::Task { task } = action {
-                outline.tasks.push(task.clone());
-            }
-            outline.sets_watches |= matches!(action, Action::Watch { .. });
-            if outline.tasks.is_empty() {
-                outline.frames_before_task += action.frames();
-                outline.pressed_before_task |=
-                    action.inputs().iter().any(|input| !input.buttons.is_empty())
-                        || matches!(action, Action::Tilt(_));
-            }
-            if let Some(at) = line.entry.progress
-                && outline
-                    .curve
-                    .last()
-                    .is_none_or(|last| last.0 / spacing < at.frames_used / spacing)
-            {
-                outline.curve.push((at.frames_used, at.score));
+            let is_before_task = outline.tasks.is_empty();
+            match &line.entry.action {
+                Action::Edit { edits } if entry == 1 => outline.first_edits.clone_from(edits),
+                Action::Task { task } => outline.tasks.push((entry, task.clone())),
+                Action::Watch { .. } => outline.sets_watches = true,
+                Action::Step { inputs } if is_before_task => {
+                    outline.inputs_before_task.extend(inputs)
+                }
+                Action::Tilt(_) => outline.tilts_before_task |= is_before_task,
+                Action::Claim(claim) => {
+                    let frames_used = line.entry.progress.map_or(0, |it| it.frames_used);
+                    outline.claims.get_or_insert_default().add(frames_used, claim);
+                }
+                _ => {}
             }
         }
-        outline.curve.extend(end.filter(|end| outline.curve.last() != Some(end)));
         Ok(outline)
     }
 }

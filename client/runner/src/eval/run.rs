@@ -1,6 +1,7 @@
 //! One run from wherever it stands to its row: open, play, seal, prove.
 
 use std::{
+    collections::BTreeMap,
     ffi::OsString,
     fs::{self, File},
     pin::pin,
@@ -15,10 +16,13 @@ use tokio_util::sync::CancellationToken;
 use super::{
     Evaluation, Folder, Row, Run, Status,
     agent::Process,
+    baseline,
     error::Result,
     evidence,
     folder::{LOG, PICTURE, RunState, failed},
-    leaderboard::Ending,
+    plan::Agent,
+    protocol::Sees,
+    row::Ending,
     sessions,
 };
 
@@ -62,6 +66,10 @@ fn ending_by_rules(moment: &v1::Moment) -> Option<Ending> {
     Some(Ending::new(status, ""))
 }
 
+fn frames_left(moment: &v1::Moment) -> u64 {
+    moment.task.map_or(0, |task| task.frame_budget - task.frames_used)
+}
+
 impl<O: Observer> Context<'_, O> {
     /// Trouble with the daemon or the disk leaves the run unfinished, for the next attempt.
     pub async fn settle(&self, run: &Run<'_>, mut state: RunState) -> Row {
@@ -81,16 +89,18 @@ impl<O: Observer> Context<'_, O> {
 
     /// `None` when it is interrupted.
     async fn finish(&self, run: &Run<'_>, state: &mut RunState) -> Result<Option<Row>> {
+        let results = self.folder.path();
         if let Some(noted) = &state.row {
-            let proving = evidence::prove_again(self.folder, run, state, noted);
-            return Ok(self.stopping.run_until_cancelled(proving).await);
+            let ending = Ending::new(noted.status, &noted.detail);
+            let noted = Row { chain_head: noted.chain_head.clone(), ..state.to_row(run, ending) };
+            let proving = evidence::replay(results, run, &noted, self.evaluation.cartridges(run));
+            return Ok(self.stopping.run_until_cancelled(proving).await.map(|(row, _)| row));
         }
         if state.ending.is_none() {
             self.play(run, state).await?;
         }
         let Some(ending) = state.ending.clone() else { return Ok(None) };
-        let with_rom = self.evaluation.archive_rom;
-        let proving = evidence::prove(self.client, self.folder, run, state, ending, with_rom);
+        let proving = evidence::prove(self.client, self.evaluation, results, run, state, ending);
         let Some(row) = self.stopping.run_until_cancelled(proving).await.transpose()? else {
             return Ok(None);
         };
@@ -105,22 +115,37 @@ impl<O: Observer> Context<'_, O> {
 
     /// Sets the state's ending, unless it is interrupted.
     async fn play(&self, run: &Run<'_>, state: &mut RunState) -> Result<()> {
-        let opening = self.stopping.run_until_cancelled(sessions::open(self.client, run, state));
-        let Some(session) = opening.await.transpose()? else { return Ok(()) };
+        let opening = sessions::open(self.client, run, self.evaluation.game(run), state);
+        let Some(session) = self.stopping.run_until_cancelled(opening).await.transpose()? else {
+            return Ok(());
+        };
         let moment = session.status().await?.moment().clone();
         state.session = Some(session.id().into());
         state.recording = moment.recording_id.clone();
         self.observer.playing(run, &session, state.attempts > 0);
 
-        let ending = match ending_by_rules(&moment) {
-            Some(ending) => Some(ending),
-            None => self.attempt(run, &session, &moment, state).await?,
+        let agent = &self.evaluation.agents[run.agent];
+        let ending = match (ending_by_rules(&moment), agent) {
+            (Some(ending), _) => Some(ending),
+            (None, Agent::Program { command, env }) => {
+                self.attempt(run, command, env, &session, &moment, state).await?
+            }
+            (None, &Agent::Baseline(kind)) => {
+                state.attempts += 1;
+                self.folder.save(run, state).await?;
+                let (game, began) = (self.evaluation.game(run), Instant::now());
+                let playing = baseline::play(kind, run, game, &session, frames_left(&moment));
+                let played = self.stopping.run_until_cancelled(playing).await.transpose()?;
+                state.seconds += began.elapsed().as_secs_f64();
+                played.map(|()| Ending::new(Status::Exited, ""))
+            }
         };
         let Some(ending) = ending else { return Ok(()) };
         // An agent that fails because its task is over has not failed.
         let last = sessions::revoke_and_cancel(&session).await?;
         let mut ending = ending_by_rules(&last).unwrap_or(ending);
-        if last.task.is_some_and(|task| task.frames_used == 0) {
+        if matches!(agent, Agent::Program { .. }) && last.task.is_some_and(|it| it.frames_used == 0)
+        {
             ending.detail = joined([ending.detail, NEVER_STEPPED.into()], "; ");
         }
         if let Some(picture) = last_picture(session.observe().await?.captured()) {
@@ -135,11 +160,14 @@ impl<O: Observer> Context<'_, O> {
     async fn attempt(
         &self,
         run: &Run<'_>,
+        command: &[String],
+        env: &BTreeMap<String, String>,
         session: &Session,
         moment: &v1::Moment,
         state: &mut RunState,
     ) -> Result<Option<Ending>> {
-        let limit = run.task.time_limit;
+        let limit =
+            Duration::try_from_secs_f64(run.rules.time_limit_seconds).unwrap_or(Duration::MAX);
         let time_left =
             limit.saturating_sub(Duration::try_from_secs_f64(state.seconds).unwrap_or_default());
         let cause = format!("still running after {}", humantime::format_duration(limit));
@@ -149,19 +177,19 @@ impl<O: Observer> Context<'_, O> {
         }
         state.attempts += 1;
         self.folder.save(run, state).await?;
-        let grant = session.grant(v1::Right::Play).await?.token;
-        let variables = self.variables(run, moment, grant, time_left, state.attempts)?;
+        let right =
+            if run.rules.sees == Sees::Memory { v1::Right::Inspect } else { v1::Right::Play };
+        let grant = session.grant(right).await?.token;
+        let variables = self.variables(run, env, moment, grant, time_left, state.attempts)?;
         let log = self.folder.file(run, LOG);
         let log = File::options().create(true).append(true).open(&log).map_err(failed(&log))?;
-        let mut process =
-            match Process::start(&run.agent.command, &self.evaluation.home, variables, log) {
-                Ok(process) => process,
-                Err(error) => {
-                    let cause =
-                        framestep_client::Error::file(run.agent.command[0].as_ref(), &error);
-                    return Ok(Some(Ending::new(Status::Crashed, format!("cannot start {cause}"))));
-                }
-            };
+        let mut process = match Process::start(command, &self.evaluation.home, variables, log) {
+            Ok(process) => process,
+            Err(error) => {
+                let cause = framestep_client::Error::file(command[0].as_ref(), &error);
+                return Ok(Some(Ending::new(Status::Crashed, format!("cannot start {cause}"))));
+            }
+        };
 
         let (began, played) = (Instant::now(), CancellationToken::new());
         let playing = async {
@@ -235,6 +263,7 @@ impl<O: Observer> Context<'_, O> {
     fn variables(
         &self,
         run: &Run<'_>,
+        theirs: &BTreeMap<String, String>,
         moment: &v1::Moment,
         grant: String,
         time_left: Duration,
@@ -242,15 +271,16 @@ impl<O: Observer> Context<'_, O> {
     ) -> Result<Vec<(String, OsString)>> {
         let notes = self.folder.file(run, "notes");
         fs::create_dir_all(&notes).map_err(failed(&notes))?;
-        let frames_left = moment.task.map_or(0, |task| task.frame_budget - task.frames_used);
-        let ours: [(&str, OsString); 10] = [
+        let task = &run.rules.task;
+        let ours: [(&str, OsString); 11] = [
             (env::ADDR, self.client.address().into()),
             (env::GRANT, grant.into()),
             ("FRAMESTEP_SESSION", moment.session_id.clone().into()),
-            ("FRAMESTEP_TASK", run.task.name.clone().into()),
-            ("FRAMESTEP_INSTRUCTIONS", run.task.rules.instructions.clone().into()),
-            ("FRAMESTEP_BUTTONS", run.task.buttons.names().join(" ").into()),
-            ("FRAMESTEP_FRAMES_LEFT", frames_left.to_string().into()),
+            ("FRAMESTEP_TASK", task.name.clone().into()),
+            ("FRAMESTEP_INSTRUCTIONS", task.instructions.clone().into()),
+            ("FRAMESTEP_BUTTONS", task.allowed.names().join(" ").into()),
+            ("FRAMESTEP_SEES", run.rules.sees.name().into()),
+            ("FRAMESTEP_FRAMES_LEFT", frames_left(moment).to_string().into()),
             ("FRAMESTEP_SECONDS_LEFT", time_left.as_secs().to_string().into()),
             ("FRAMESTEP_ATTEMPT", attempt.to_string().into()),
             ("FRAMESTEP_NOTES", notes.into()),
@@ -258,8 +288,9 @@ impl<O: Observer> Context<'_, O> {
         // Agents run in another folder, where a relative path to a certificate would lead nowhere.
         let certificate = |name| Some((name, std::path::absolute(env::get(name)?).ok()?.into()));
         let certificates = [env::CA, env::CERT, env::KEY].into_iter().filter_map(certificate);
-        let theirs = run.agent.env.iter().map(|(name, value)| (name.as_str(), value.into()));
-        let variables = certificates.chain(theirs).chain(ours);
+        let theirs = theirs.iter().map(|(name, value)| (name.as_str(), value.into()));
+        let seed = run.seed.map(|seed| ("FRAMESTEP_SEED", seed.to_string().into()));
+        let variables = certificates.chain(theirs).chain(ours).chain(seed);
         Ok(variables.map(|(name, value)| (name.into(), value)).collect())
     }
 }

@@ -249,7 +249,7 @@ impl Ppu {
             let marks = if first { OPAQUE | OPAQUE_AND_FIRST } else { OPAQUE };
             for (canvas, y) in canvases.iter_mut().zip(usize::from(strip.y)..) {
                 let [low, high] =
-                    [0, 1].map(|plane| &masks[usize::from(tile[(2 * y & 14 ^ flip) + plane])]);
+                    [0, 1].map(|plane| &masks[usize::from(tile[((2 * y) & 14 ^ flip) + plane])]);
                 canvas.pixels[x..][..8].copy_from_slice(&paint(&ink, low, high));
                 if COVER {
                     let cover: Row = from_fn(|i| (low[i] | high[i]) & marks);

@@ -263,6 +263,7 @@ impl Ppu {
             let drawn = if self.line >= VISIBLE_LINES {
                 count.min((LINES - self.line).into())
             } else if is_plain && (count > 2 || canvases.is_some()) {
+                #[expect(clippy::unnecessary_lazy_evaluations, reason = "they are large")]
                 let canvases = canvases.get_or_insert_with(|| [Canvas::BLANK; 8]);
                 let rows = self.band_rows().min(count);
                 self.draw_band(&mut canvases[..rows]);

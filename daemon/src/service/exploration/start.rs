@@ -113,7 +113,7 @@ impl ExplorationApi {
         let options = from_wire::without_wait(&mut request.options);
         let key = from_wire::request_key(std::mem::take(&mut request.request_id), &request)?;
         let (mut spec, symbols) = from_wire::session_spec(limits, owner, key, 1, options)?;
-        spec.route = Input::parse_list(&request.route)?;
+        spec.route.splice(..0, Input::parse_list(&request.route)?);
         let frames = Input::total_frames(&spec.route);
         within!(limits.step_frames, frames, "frames in a route")?;
         if let Some(setup) = &spec.recording {

@@ -1,7 +1,7 @@
 //! What all requests that change a session have in common.
 
 use framestep_api::v1;
-use framestep_session::Action;
+use framestep_session::{Action, Claim};
 use framestep_symbols::{Assignment, Symbols, Variable};
 use serde_json::Value;
 
@@ -13,6 +13,8 @@ use crate::{
     sessions::{Access, Change, ChangeRequest, ChangeResponse},
 };
 
+/// Small enough that no recording's sum of them overflows a float.
+const MAX_CLAIMED: f64 = 1e12;
 const MAX_POKE_BYTES: u64 = 4 << 10;
 /// Well within what the journal's reader takes, with the line's own levels around it.
 const MAX_DATA_DEPTH: u64 = 32;
@@ -88,6 +90,20 @@ pub(super) fn event(request: v1::AddEventRequest) -> Result<Action> {
     let levels = data.values().map(depth).max().unwrap_or(0);
     check("event_depth", MAX_DATA_DEPTH, levels, "levels of event data")?;
     Ok(Action::Event { name: from_wire::name("event's name", request.name)?, data })
+}
+
+pub(super) fn claim(
+    v1::ClaimRequest { tokens, cost, note, .. }: v1::ClaimRequest,
+) -> Result<Action> {
+    for (what, amount) in [("tokens", tokens as f64), ("cost", cost)] {
+        if !(0.0..=MAX_CLAIMED).contains(&amount) {
+            let message =
+                format!("a claim's {what} must be from 0 to {MAX_CLAIMED:e}, not {amount}");
+            return Err(Refusal::invalid(message));
+        }
+    }
+    let note = from_wire::text("the note", note, from_wire::MAX_TEXT_BYTES)?;
+    Ok(Action::Claim(Claim { tokens, cost, note }))
 }
 
 fn depth(value: &Value) -> u64 {

@@ -336,6 +336,15 @@ impl SessionService for SessionApi {
         respond(v1::AddEventResponse { moment, duplicate: response.duplicate, recorded })
     }
 
+    async fn claim(&self, request: Request<v1::ClaimRequest>) -> Rpc<v1::ClaimResponse> {
+        let (caller, mut request) = self.gate.open(request)?;
+        let target = addressed!(self, caller, request, Need::Grant(Right::Play))?;
+        let claim = Command::Note(change::claim(request)?);
+        let (moment, response) = self.change(target, Change::Run(claim)).await?;
+        let recorded = response.commit.recorded_in.is_some();
+        respond(v1::ClaimResponse { moment, duplicate: response.duplicate, recorded })
+    }
+
     async fn create_grant(
         &self,
         request: Request<v1::CreateGrantRequest>,

@@ -379,6 +379,8 @@ from .session_pb2 import MarkRequest as MarkRequest
 from .session_pb2 import MarkResponse as MarkResponse
 from .session_pb2 import AddEventRequest as AddEventRequest
 from .session_pb2 import AddEventResponse as AddEventResponse
+from .session_pb2 import ClaimRequest as ClaimRequest
+from .session_pb2 import ClaimResponse as ClaimResponse
 from .session_pb2 import RestoreCheckpointRequest as RestoreCheckpointRequest
 from .session_pb2 import RestoreCheckpointResponse as RestoreCheckpointResponse
 from .session_pb2 import ForkCheckpointRequest as ForkCheckpointRequest

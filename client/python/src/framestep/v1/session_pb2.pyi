@@ -119,7 +119,7 @@ class Session(_message.Message):
     def __init__(self, moment: _Optional[_Union[_game_pb2.Moment, _Mapping]] = ..., rom_sha256: _Optional[str] = ..., title: _Optional[str] = ..., model: _Optional[_Union[_game_pb2.Model, str]] = ..., labels: _Optional[_Mapping[str, str]] = ..., principal: _Optional[str] = ..., created_unix_ms: _Optional[int] = ..., ttl_ms: _Optional[int] = ..., expires_in_ms: _Optional[int] = ..., busy: bool = ..., game_seconds: _Optional[float] = ..., execution_seconds: _Optional[float] = ..., recording: _Optional[_Union[_recording_pb2.Recording, _Mapping]] = ..., symbol_files: _Optional[_Iterable[_Union[_file_pb2.SymbolFileSummary, _Mapping]]] = ..., watches: _Optional[_Iterable[_Union[_game_pb2.Watch, _Mapping]]] = ..., task: _Optional[_Union[_game_pb2.Task, _Mapping]] = ..., grants: _Optional[_Iterable[_Union[Grant, _Mapping]]] = ...) -> None: ...
 
 class SessionOptions(_message.Message):
-    __slots__ = ("ttl_ms", "labels", "wait_ms", "symbol_files", "watches", "recording", "task", "listen", "freeze")
+    __slots__ = ("ttl_ms", "labels", "wait_ms", "symbol_files", "watches", "recording", "task", "listen", "freeze", "start_inputs")
     class LabelsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -136,6 +136,7 @@ class SessionOptions(_message.Message):
     TASK_FIELD_NUMBER: _ClassVar[int]
     LISTEN_FIELD_NUMBER: _ClassVar[int]
     FREEZE_FIELD_NUMBER: _ClassVar[int]
+    START_INPUTS_FIELD_NUMBER: _ClassVar[int]
     ttl_ms: int
     labels: _containers.ScalarMap[str, str]
     wait_ms: int
@@ -145,7 +146,8 @@ class SessionOptions(_message.Message):
     task: _game_pb2.Task
     listen: bool
     freeze: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, ttl_ms: _Optional[int] = ..., labels: _Optional[_Mapping[str, str]] = ..., wait_ms: _Optional[int] = ..., symbol_files: _Optional[_Iterable[_Union[_file_pb2.SymbolFile, _Mapping]]] = ..., watches: _Optional[_Iterable[_Union[_game_pb2.Watch, _Mapping]]] = ..., recording: _Optional[_Union[_recording_pb2.RecordingOptions, _Mapping]] = ..., task: _Optional[_Union[_game_pb2.Task, _Mapping]] = ..., listen: bool = ..., freeze: _Optional[_Iterable[str]] = ...) -> None: ...
+    start_inputs: _containers.RepeatedCompositeFieldContainer[_game_pb2.Input]
+    def __init__(self, ttl_ms: _Optional[int] = ..., labels: _Optional[_Mapping[str, str]] = ..., wait_ms: _Optional[int] = ..., symbol_files: _Optional[_Iterable[_Union[_file_pb2.SymbolFile, _Mapping]]] = ..., watches: _Optional[_Iterable[_Union[_game_pb2.Watch, _Mapping]]] = ..., recording: _Optional[_Union[_recording_pb2.RecordingOptions, _Mapping]] = ..., task: _Optional[_Union[_game_pb2.Task, _Mapping]] = ..., listen: bool = ..., freeze: _Optional[_Iterable[str]] = ..., start_inputs: _Optional[_Iterable[_Union[_game_pb2.Input, _Mapping]]] = ...) -> None: ...
 
 class CreateSessionRequest(_message.Message):
     __slots__ = ("request_id", "rom_sha256", "model", "initial_frames", "save", "clock_seconds", "options", "ram_seed")
@@ -906,6 +908,32 @@ class AddEventRequest(_message.Message):
     def __init__(self, session_id: _Optional[str] = ..., request_id: _Optional[str] = ..., expected_revision: _Optional[int] = ..., name: _Optional[str] = ..., data_json: _Optional[str] = ...) -> None: ...
 
 class AddEventResponse(_message.Message):
+    __slots__ = ("moment", "duplicate", "recorded")
+    MOMENT_FIELD_NUMBER: _ClassVar[int]
+    DUPLICATE_FIELD_NUMBER: _ClassVar[int]
+    RECORDED_FIELD_NUMBER: _ClassVar[int]
+    moment: _game_pb2.Moment
+    duplicate: bool
+    recorded: bool
+    def __init__(self, moment: _Optional[_Union[_game_pb2.Moment, _Mapping]] = ..., duplicate: bool = ..., recorded: bool = ...) -> None: ...
+
+class ClaimRequest(_message.Message):
+    __slots__ = ("session_id", "request_id", "expected_revision", "tokens", "cost", "note")
+    SESSION_ID_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    EXPECTED_REVISION_FIELD_NUMBER: _ClassVar[int]
+    TOKENS_FIELD_NUMBER: _ClassVar[int]
+    COST_FIELD_NUMBER: _ClassVar[int]
+    NOTE_FIELD_NUMBER: _ClassVar[int]
+    session_id: str
+    request_id: str
+    expected_revision: int
+    tokens: int
+    cost: float
+    note: str
+    def __init__(self, session_id: _Optional[str] = ..., request_id: _Optional[str] = ..., expected_revision: _Optional[int] = ..., tokens: _Optional[int] = ..., cost: _Optional[float] = ..., note: _Optional[str] = ...) -> None: ...
+
+class ClaimResponse(_message.Message):
     __slots__ = ("moment", "duplicate", "recorded")
     MOMENT_FIELD_NUMBER: _ClassVar[int]
     DUPLICATE_FIELD_NUMBER: _ClassVar[int]
