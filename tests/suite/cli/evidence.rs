@@ -85,7 +85,7 @@ async fn a_recording_is_listed_reviewed_clipped_exported_and_removed() {
         (&last["screen_digest"], &json!(["right"]))
     );
     assert!(clip["frames"] == 70 && cli.read("clip.gif").starts_with(b"GIF89a"));
-    assert_mentions(&cli.fails(2, &format!("clip {id} --out clip.mp4")), &[".gif"]);
+    assert_mentions(&cli.fails(2, &format!("clip {id} --out clip.avi")), &[".gif"]);
     assert_mentions(&cli.ok("recording ls"), &[&id, "needs-review", "tour"]);
     assert_mentions(
         &cli.ok(&format!("recording entries {id}")),

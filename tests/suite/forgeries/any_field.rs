@@ -13,7 +13,7 @@ use super::*;
 const SEED: u64 = 13;
 
 /// No replay can tell whether these are true. `docs/recordings.md` has the same list.
-const CALLERS_WORD: [&str; 16] = [
+const CALLERS_WORD: [&str; 19] = [
     "manifest.recording",
     "manifest.created_unix_ms",
     "manifest.version",
@@ -27,6 +27,9 @@ const CALLERS_WORD: [&str; 16] = [
     "mark.label",
     "event.name",
     "event.data",
+    "claim.tokens",
+    "claim.cost",
+    "claim.note",
     "stop.outcome",
     "stop.reason",
     "dropped_notes",
