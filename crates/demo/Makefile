@@ -1,4 +1,4 @@
-# Rebuilds builds/ from game/, art/, bugs/, secrets/ and errand/. Needs SDCC 4.2 and Python 3.9 or later.
+# Rebuilds builds/ from game/, art/, bugs/, secrets/, duel/ and errand/. Needs SDCC 4.2 and Python 3.9 or later.
 
 BUILDS := healthy slow moved
 SOURCES := $(wildcard game/*.c) obj/assets.c
@@ -8,7 +8,7 @@ VARIABLES := 0xC100
 builds/slow.gb: CFLAGS += -DSLOW_ORCHARD
 builds/moved.gb: VARIABLES := 0xC6A0
 
-all: $(BUILDS:%=builds/%.gb) builds/bugs.gb builds/bugs-fixed.gb builds/secrets.gb builds/errand3.gb builds/errand4.gb
+all: $(BUILDS:%=builds/%.gb) builds/bugs.gb builds/bugs-fixed.gb builds/secrets.gb builds/duel.gb builds/errand3.gb builds/errand4.gb
 
 obj/assets.c: $(wildcard art/*.*)
 	mkdir -p obj
@@ -25,8 +25,8 @@ builds/%.gb: $(SOURCES) game/start.s $(wildcard game/*.h) include/framestep.h Ma
 	grep -e '^DEF [^$$]* ' -e '^LOAD ' obj/$*/game.noi > builds/$*.noi
 	grep -v '^L:A\$$' obj/$*/game.cdb > builds/$*.cdb
 
-# The builds with planted bugs. Their art moves to bank 1 to make room, and renamed functions let
-# bugs/picker.c or secrets/hooks.c into the game.
+# The builds with more in them. Their art moves to bank 1 to make room, and renamed functions let
+# bugs/picker.c, secrets/hooks.c or duel/duel.c into the game.
 BUG_SOURCES := $(wildcard bugs/*.c bugs/*.s)
 SECRET_SOURCES := $(wildcard secrets/*.c secrets/*.s) bugs/assert.c bugs/calls.s
 link_banked = sdcc -msm83 --debug --no-std-crt0 --nostdlib --code-loc 0x200 --data-loc $(VARIABLES) -Wl-j \
@@ -46,7 +46,12 @@ builds/secrets.gb: BANKS := $(wordlist 1,2,$(BANKS))
 builds/secrets.gb: MAIN_FLAGS := $(foreach f,update_player update_beetle finish_frame,-D$f=$f_with_secrets)
 builds/secrets.gb: VIDEO_FLAGS := -Dupdate_status_bar=update_status_bar_with_secrets
 
-builds/bugs.gb builds/secrets.gb: builds/%.gb: $(SOURCES) game/start.s $(wildcard game/*.h bugs/*.h) include/framestep.h Makefile
+builds/duel.gb: $(wildcard duel/*)
+builds/duel.gb: ADDED := $(wildcard duel/*)
+builds/duel.gb: BANKS := $(word 1,$(BANKS))
+builds/duel.gb: MAIN_FLAGS := -Dmain=solo_main
+
+builds/bugs.gb builds/secrets.gb builds/duel.gb: builds/%.gb: $(SOURCES) game/start.s $(wildcard game/*.h bugs/*.h) include/framestep.h Makefile
 	mkdir -p obj/$*
 	for source in $(filter %.s,$^); do sdasgb -y -o obj/$*/$$(basename $$source .s).rel $$source || exit; done
 	for source in $(filter %.c,$^); do \

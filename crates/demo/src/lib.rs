@@ -51,6 +51,9 @@ pub const BUGS_FIXED: Build =
 /// The game with a pause screen, a menu and more to do, in which the bugs of [`secrets`] are hidden.
 pub const SECRETS: Build = build!("secrets");
 
+/// A race between two linked consoles. Start on one of them begins it.
+pub const DUEL: Build = build!("duel");
+
 /// Errand, a small adventure with the memory layout of GB Studio 3.1 and of 4.2. It has no `.cdb`.
 pub const ERRANDS: [Build; 2] = [
     Build {

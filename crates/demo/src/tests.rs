@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use framestep_gameboy::{Boot, Footprints, Machine, NoProbe, Rom, SoundSink, Use};
+use framestep_gameboy::{Boot, Footprints, Machine, NoProbe, Rom, SoundSink, Use, link_frame};
 use framestep_monitor::{
     FrameEnd, Monitor, MonitorConfig, Observations, PlaytestConfig, Profiler, objects,
 };
@@ -304,4 +304,51 @@ fn the_cheat_code_runs_no_new_code_on_the_way() {
     assert_eq!(instructions_after(&mut game, eleven), known);
     assert_eq!(game.byte("cheat_presses"), 11);
     assert_eq!(game.play("b:2 none:2").byte("cheat_presses"), 0);
+}
+
+/// Plays a route on each of two linked consoles, for as long as the longer takes and a little more.
+fn duel(models: [Model; 2], routes: [&str; 2]) -> [Game; 2] {
+    let mut games = models.map(|model| Game::new(DUEL, model));
+    let held = routes.map(|route| {
+        let inputs = Input::parse_list(route).unwrap().into_iter();
+        inputs.flat_map(|input| vec![input.buttons; input.frames as usize]).collect::<Vec<_>>()
+    });
+    for frame in 0..held[0].len().max(held[1].len()) + 10 {
+        let held = held.each_ref().map(|route| route.get(frame).copied().unwrap_or_default());
+        let frames = link_frame(games.each_mut().map(|game| &mut game.machine), held).unwrap();
+        for (game, frames) in games.iter_mut().zip([1, frames]) {
+            for _ in 0..frames {
+                let frame = game.seen.load.len() as u64 + 1;
+                game.monitor.run_frame(&mut game.machine, frame, true, &mut [], &mut game.seen);
+            }
+        }
+    }
+    games
+}
+
+#[test]
+fn a_duel_begins_with_start_on_one_console_and_only_then() {
+    for (routes, scene) in
+        [(["start:2", "none:2"], PLAY), (["none:2", "start:2"], PLAY), (["start:2"; 2], TITLE)]
+    {
+        let games = duel([Model::Cgb; 2], routes);
+        assert_eq!(games.map(|game| game.byte("scene")), [scene; 2], "{routes:?}");
+    }
+    assert_eq!(Game::new(DUEL, Model::Dmg).play("start:2 none:9").byte("scene"), TITLE);
+}
+
+#[test]
+fn the_first_at_the_flag_wins_a_duel_and_each_coin_holds_up_the_rival() {
+    for models in [[Model::Cgb, Model::Dmg], [Model::Dmg, Model::Cgb]] {
+        let [winner, loser] = duel(models, [WINNING_ROUTE, "none:1"]);
+        assert_eq!([winner.byte("result"), loser.byte("result")], [1, 2]);
+        assert_eq!(loser.story().pop().unwrap(), "lost x=40");
+        assert_eq!(loser.byte("rival_coins"), winner.byte("coins"));
+        assert_eq!((winner.word("rival_x"), loser.word("rival_x")), (40, 1520));
+        assert_eq!((winner.dropped_frames(), &winner.seen.errors), (vec![], &vec![]));
+
+        let [taker, late] = duel(models, ["start:2 right:60", "none:22 right:40"]);
+        let [_, alone] = duel(models, ["start:2 none:60", "none:22 right:40"]);
+        assert!(taker.byte("coins") > 0 && late.word("player_x") + 15 <= alone.word("player_x"));
+    }
 }

@@ -182,6 +182,24 @@ impl Machine {
         paused
     }
 
+    /// Plays undrawn to the first instruction from `dot` on, or to the frame's end, and says if it ended.
+    pub(crate) fn run_to_dot_or_end(&mut self, dot: u64) -> bool {
+        if !self.is_in_frame() {
+            self.board.begin_frame(false);
+        }
+        self.board.schedule.pause_at = dot;
+        let rom = altered(&self.rom, &self.alterations);
+        let has_ended = !self.board.run_on(rom, &mut RareHooks::of(&mut NoProbe));
+        if has_ended {
+            self.finish_frame(&mut NoProbe);
+        }
+        has_ended
+    }
+
+    pub(crate) fn board_mut(&mut self) -> &mut Board {
+        &mut self.board
+    }
+
     pub fn is_in_frame(&self) -> bool {
         self.board.schedule.is_paused
     }
@@ -403,6 +421,8 @@ impl Machine {
         let old = std::mem::replace(&mut self.board, fresh);
         self.drop_timed_edits();
         self.board.joypad.held = old.joypad.held;
+        self.board.cable = old.cable;
+        self.board.schedule_cable();
         self.board.cartridge.inherit(old.cartridge, self.rom.info().has_battery);
     }
 }

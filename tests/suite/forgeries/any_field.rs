@@ -242,6 +242,7 @@ async fn scored_run(owner: &Client) -> Vec<u8> {
     session.set_watches(vec![watch]).await.unwrap();
     session.mark("first").await.unwrap();
     session.event("note", r#"{"try": 1}"#).await.unwrap();
+    session.claim(10, 0.5, "thinking").await.unwrap();
     session.step("start:2 right:10").await.unwrap();
     let last = session.step(Step::new("right:74 right+a:8 right:44").samples(2)).await.unwrap();
     assert_eq!(last.stop_reason(), StopReason::TaskDone);

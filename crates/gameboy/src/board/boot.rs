@@ -37,7 +37,7 @@ impl Board {
         let mut board = Box::new(Self {
             cpu: Cpu::new(Registers { a, f, b, c, d, e, h, l, sp: 0xFFFE, pc: 0x100 }),
             now,
-            schedule: Schedule { pause_at: NEVER, ..Schedule::default() },
+            schedule: Schedule { pause_at: NEVER, cable: NEVER, ..Schedule::default() },
             plain_wram: 0,
             system: System {
                 cgb,
@@ -63,6 +63,7 @@ impl Board {
             hram: [0; 0x80],
             apu: Apu::after_boot(cgb, now),
             sound: None,
+            cable: None,
             wram: Wram::new(colour),
             ppu: Ppu::new(cgb, colour),
         });

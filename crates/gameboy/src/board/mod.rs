@@ -2,6 +2,7 @@
 
 mod boot;
 mod bus;
+mod cable;
 mod colours;
 mod io;
 mod oam_dma;
@@ -11,6 +12,7 @@ mod seed;
 mod vram_dma;
 
 pub(crate) use bus::Effect;
+pub(crate) use cable::{Cable, MAX_LEAD_DOTS, Signal, Timed};
 pub(crate) use oam_dma::{OAM_BYTES, OamDma, Transfer};
 pub use schedule::Framing;
 pub(crate) use schedule::{FrameEnd, NEVER, Schedule};
@@ -78,6 +80,7 @@ pub(crate) struct Board {
     pub apu: Apu,
     /// Lent by the caller for one frame.
     pub sound: Option<SoundSink>,
+    pub cable: Option<Box<Cable>>,
     pub wram: Wram,
     pub ppu: Ppu,
 }
@@ -86,12 +89,14 @@ impl Board {
     /// Copies straight into the box. A derived `clone` would pass the memories through the stack.
     pub fn boxed_clone(&self) -> Box<Self> {
         let (cartridge, sound) = (self.cartridge.clone(), self.sound.clone());
+        let cable = self.cable.clone();
         let (high, screen) = (self.wram.high.clone(), self.ppu.screen.clone());
         Box::write(
             Box::new_uninit(),
             Self {
                 cartridge,
                 sound,
+                cable,
                 wram: Wram { high, ..self.wram },
                 ppu: self.ppu.with_screen(screen),
                 ..*self

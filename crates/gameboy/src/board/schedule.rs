@@ -17,6 +17,7 @@ pub(crate) struct Schedule {
     pub next: u64,
     pub timer: u64,
     pub serial: u64,
+    pub cable: u64,
     pub oam_dma: u64,
     /// The PPU's next event or, with the LCD off, the end of the frame.
     pub video: u64,
@@ -61,6 +62,7 @@ impl Board {
         self.ppu.set_double_speed(self.system.double_speed);
         self.set_budget(0);
         self.map_wram();
+        self.schedule_cable();
         self.schedule_oam_dma();
         self.schedule_divider_users();
         self.align_sequencer();
@@ -70,8 +72,12 @@ impl Board {
     #[inline]
     pub fn find_next_deadline(&mut self) {
         let schedule = &mut self.schedule;
-        schedule.next =
-            schedule.timer.min(schedule.serial).min(schedule.oam_dma).min(schedule.video);
+        schedule.next = schedule
+            .timer
+            .min(schedule.serial)
+            .min(schedule.cable)
+            .min(schedule.oam_dma)
+            .min(schedule.video);
     }
 
     /// Sets `now` from the CPU's count.
@@ -141,10 +147,11 @@ impl Board {
             self.run_video_event();
         } else if time == self.schedule.oam_dma {
             self.run_oam_dma_event();
+        } else if time == self.schedule.cable {
+            self.run_cable_event();
         } else {
             if time == self.schedule.serial {
-                let ended = self.serial.toggle_clock();
-                self.request_if(ended, irq::SERIAL);
+                self.toggle_serial_clock();
             }
             self.catch_up_timer();
             self.schedule_divider_users();
@@ -251,8 +258,7 @@ impl Board {
             self.apu.divider_fell();
         }
         if self.serial.edges_left > 0 && divider & (self.serial.half_period() / 2) != 0 {
-            let ended = self.serial.toggle_clock();
-            self.request_if(ended, irq::SERIAL);
+            self.toggle_serial_clock();
         }
         self.align_sequencer();
         self.schedule_divider_users();

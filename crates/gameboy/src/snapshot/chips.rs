@@ -8,7 +8,7 @@ use super::{
     stored::is_default,
 };
 use crate::{
-    board::{Board, NEVER, OAM_BYTES, OamDma, Transfer, VramDma},
+    board::{Board, MAX_LEAD_DOTS, NEVER, OAM_BYTES, OamDma, Timed, Transfer, VramDma},
     cpu::{self, SPEED_SWITCH_CYCLES},
     ppu::OamTaken,
     serial,
@@ -160,18 +160,31 @@ pub(super) struct Serial {
     sb: u8,
     sc: u8,
     clock_edges_left: u8,
+    #[serde(default, skip_serializing_if = "is_default")]
+    bits_received: u8,
+    /// What the partner has sent already, in a time that this console has yet to reach.
+    #[serde(default, skip_serializing_if = "is_default")]
+    due: Vec<Timed>,
 }
 
 impl Serial {
     pub fn of(board: &Board) -> Self {
-        let serial::Serial { data, control, edges_left } = board.serial;
-        Self { sb: data, sc: control, clock_edges_left: edges_left }
+        let serial::Serial { data, control, edges_left, bits_received } = board.serial;
+        let due = board.cable.iter().flat_map(|cable| &cable.due).copied().collect();
+        Self { sb: data, sc: control, clock_edges_left: edges_left, bits_received, due }
     }
 
     pub fn restore(&self, board: &mut Board) -> Checked {
-        require(self.clock_edges_left <= 16 && self.sc & 0x7C == 0, "serial transfer")?;
+        let &Self { sb, sc, clock_edges_left, bits_received, ref due } = self;
+        require(clock_edges_left <= 16 && bits_received < 8 && sc & 0x7C == 0, "serial transfer")?;
+        let is_near = |(dot, _): &Timed| (board.now + 1..=board.now + MAX_LEAD_DOTS).contains(dot);
+        let is_possible = due.len() as u64 <= MAX_LEAD_DOTS && due.is_sorted_by_key(|(dot, _)| dot);
+        require(is_possible && due.iter().all(is_near), "link cable signal")?;
         board.serial =
-            serial::Serial { data: self.sb, control: self.sc, edges_left: self.clock_edges_left };
+            serial::Serial { data: sb, control: sc, edges_left: clock_edges_left, bits_received };
+        if !due.is_empty() {
+            board.expect(due.iter().copied());
+        }
         Ok(())
     }
 }

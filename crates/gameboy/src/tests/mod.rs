@@ -5,6 +5,7 @@ mod cpu;
 mod determinism;
 mod edits;
 mod inspection;
+mod link;
 mod mappers;
 mod probes;
 mod seeds;
