@@ -23,7 +23,7 @@ def playing(workspace: Workspace, agent: Agent) -> Agent:
 def test_every_tool_has_a_plain_schema_and_is_in_the_guide(agent: Agent) -> None:
     tools = agent.portal.call(agent.client.list_tools).tools
     guide = (ROOT / "docs/agents.md").read_text()
-    assert len(tools) == 32
+    assert len(tools) == 33
     listed = [tool.model_dump(by_alias=True, exclude_none=True) for tool in tools]
     assert len(json.dumps(listed)) <= 17_800
     for tool in tools:

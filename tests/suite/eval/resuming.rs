@@ -8,7 +8,8 @@ use super::{agents::has_ended, *};
 fn interruptible(cli: Cli) -> Cli {
     let script = format!(
         r#"if [ "$FRAMESTEP_ATTEMPT" = 1 ]; then
-            echo "$FRAMESTEP_GRANT" > "$FRAMESTEP_NOTES/grant"; {WALK}; sleep 600 & echo $! > waiting; wait
+            echo "$FRAMESTEP_GRANT" > "$FRAMESTEP_NOTES/grant"; {WALK}
+            framestep claim "$FRAMESTEP_SESSION" --note before; sleep 600 & echo $! > waiting; wait
         fi
         FRAMESTEP_GRANT=$(cat "$FRAMESTEP_NOTES/grant") {WALK} --json > old-grant
         echo "$FRAMESTEP_FRAMES_LEFT $FRAMESTEP_SECONDS_LEFT" > left
@@ -47,6 +48,7 @@ async fn assert_it_resumes(cli: &Cli) -> Value {
     assert_mentions(&text_of(cli, "old-grant"), &["invalid_grant"]);
     assert_eq!(text_of(cli, "plays"), "played\nplayed\n");
     assert_eq!(column(&board, "attempts"), [1, 2, 1]);
+    assert_eq!(board["runs"][1]["claims"]["notes"], json!([[60, "before"]]));
     assert_eq!(column(&board, "score"), [&board["runs"][0]["score"]; 3]);
     assert_every_row_replays(cli, &board);
     board["runs"][1].clone()

@@ -140,7 +140,7 @@ fn the_demo_suite_needs_no_file_and_the_homebrew_one_says_how_to_fetch_its_games
     let cli = Cli::new();
     let file =
         |suite| format!("suite = '{suite}'\nagent = [{{ name = 'chance', baseline = 'random' }}]");
-    cli.write("eval.toml", file("demo"));
+    cli.write("eval.toml", file("Demo"));
     assert_eq!(column(&cli.json(EVAL), "verified"), [true; 3]);
 
     cli.write("eval.toml", file("homebrew"));

@@ -3,7 +3,10 @@
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
 use framestep_types::{Buttons, ContentHash, DOTS_PER_FRAME, DOTS_PER_SECOND, Input, Model};
-use serde::{Deserialize, Deserializer, Serialize, de::Error};
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{Error, IntoDeserializer},
+};
 use toml::{Spanned, Value};
 
 use super::protocol::Sees;
@@ -14,6 +17,7 @@ pub struct File {
     pub name: Option<String>,
     pub rom: Option<Spanned<PathBuf>>,
     pub symbols: Option<Vec<Spanned<PathBuf>>>,
+    #[serde(default, deserialize_with = "in_any_case")]
     pub suite: Option<Suite>,
     pub games: Option<PathBuf>,
     pub seeds: Option<Spanned<u32>>,
@@ -34,6 +38,7 @@ pub struct File {
 pub struct Agent {
     pub name: Spanned<String>,
     pub command: Option<Words>,
+    #[serde(default, deserialize_with = "in_any_case")]
     pub baseline: Option<Baseline>,
     #[serde(default)]
     pub env: BTreeMap<String, String>,
@@ -58,6 +63,7 @@ pub struct Task {
     pub score: String,
     pub reward: Option<String>,
     pub done: Option<String>,
+    #[serde(default, deserialize_with = "in_any_case")]
     pub sees: Option<Sees>,
     pub describe: Option<bool>,
     pub range: Option<[f64; 2]>,
@@ -138,6 +144,12 @@ pub struct Budget(pub u64);
 pub struct Words(pub Vec<String>);
 
 pub struct ButtonList(pub Buttons);
+
+fn in_any_case<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(String::deserialize(deserializer)?.to_lowercase().into_deserializer()).map(Some)
+}
 
 fn read<'de, D: Deserializer<'de>, T>(
     deserializer: D,

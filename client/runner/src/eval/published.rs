@@ -54,9 +54,10 @@ fn key_of<'a>(run: &Run<'a>) -> RunKey<'a> {
     (run.agent, run.rules.name(), &run.start.name, run.seed)
 }
 
+/// They must be safe to print, too.
 fn are_distinct<'a>(mut names: impl Iterator<Item = &'a str>) -> bool {
     let mut seen = HashSet::new();
-    names.all(|name| seen.insert(name))
+    names.all(|name| !name.contains(char::is_control) && seen.insert(name))
 }
 
 /// A protocol that no evaluation file could give would count a run twice, or never end.
@@ -72,7 +73,7 @@ fn check_protocol(Protocol { agents, seeds, tasks }: &Protocol) -> Result<(), St
         && seeds.iter().all(|seed| (1..=MAX_SEEDS).contains(seed));
     let starts: usize = tasks.iter().map(|rules| rules.starts.len()).sum();
     if !is_sound {
-        Err("its protocol lacks agents, tasks or starts, or has one of them or a seed twice".into())
+        Err("its protocol lacks agents, tasks or starts, or has one of them or a seed twice, or a name that is not one line".into())
     } else if agents.len() > MAX_AGENTS || agents.len() * starts * seeds.len().max(1) > MAX_RUNS {
         Err(format!("it is over the limit of {MAX_AGENTS} agents and {MAX_RUNS} runs"))
     } else {

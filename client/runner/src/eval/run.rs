@@ -241,12 +241,12 @@ impl<O: Observer> Context<'_, O> {
 
     /// Ready when the session shows that the agent has nothing more to do.
     async fn watch(&self, session: &Session) -> Result<Ending> {
-        let (mut revision, mut moved) = (0, Instant::now());
+        let (mut frame, mut moved) = (0, Instant::now());
         loop {
             sleep(LOOK_INTERVAL).await;
             let status = session.status().await?;
-            if status.busy || status.moment().revision != revision {
-                (revision, moved) = (status.moment().revision, Instant::now());
+            if status.busy || status.moment().frame != frame {
+                (frame, moved) = (status.moment().frame, Instant::now());
             }
             if let Some(ending) = ending_by_rules(status.moment()) {
                 return Ok(ending);

@@ -196,5 +196,5 @@ fn copies_of_a_random_agent_seldom_differ_and_a_better_one_is_found() {
             u32::from(standings[0].agent == "better" && standings[1].place == Some(2));
     }
 
-    assert!(copies_differ <= 6 && better_is_found == 100, "{copies_differ} {better_is_found}");
+    assert_eq!((copies_differ, better_is_found), (5, 100));
 }
