@@ -128,11 +128,14 @@ impl From<CommandError> for Refusal {
         let reason = match error {
             CommandError::Expression(_) => Reason::InvalidExpression,
             CommandError::Save(_) => Reason::InvalidSave,
-            CommandError::Poke(_) | CommandError::Edit(_) => Reason::InvalidArgument,
-            CommandError::NoClock | CommandError::NoTiltSensor(_) => Reason::NotOnCartridge,
-            CommandError::OtherRom { .. } | CommandError::OtherModel { .. } => {
-                Reason::CheckpointMismatch
+            CommandError::Poke(_) | CommandError::Edit(_) | CommandError::NotLinked => {
+                Reason::InvalidArgument
             }
+            CommandError::NoClock | CommandError::NoTiltSensor(_) => Reason::NotOnCartridge,
+            CommandError::OtherRom { .. }
+            | CommandError::OtherModel { .. }
+            | CommandError::StateIsLinked
+            | CommandError::StateIsNotLinked => Reason::CheckpointMismatch,
             CommandError::ButtonNotAllowed { .. } => Reason::PermissionDenied,
             CommandError::TaskDone | CommandError::BudgetSpent(_) => Reason::TaskOver,
             CommandError::State(_) => Reason::InvalidFile,

@@ -35,7 +35,7 @@ def test_every_tool_has_a_plain_schema_and_is_in_the_guide(agent: Agent) -> None
             assert not re.search(r'"\$ref"|null|anyOf|oneOf', json.dumps(schema))
             assert all("type" in argument for argument in schema["properties"].values())
         row = next(line for line in guide.splitlines() if line.startswith(f"| `{tool.name}`"))
-        arguments = set(whole["properties"]) - {"session", "recording"}
+        arguments = set(whole["properties"]) - {"session", "recording", "console"}
         if "sourcePath" in arguments:
             arguments -= {"branchId", "sourcePath", "romPath", "symbolPaths"}
         assert {name for name in arguments if f"`{name}`" not in row} == set()

@@ -27,6 +27,7 @@ mod grants;
 mod importing;
 mod inspection;
 mod leases;
+mod linked;
 mod mcp;
 mod playtests;
 mod quotas;

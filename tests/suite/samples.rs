@@ -134,6 +134,15 @@ fn the_version_2_archive_verifies_with_its_patch_and_edits() {
     assert_eq!(edits.count(), 2);
 }
 
+#[test]
+fn the_version_2_archive_of_two_consoles_verifies_with_what_each_did() {
+    let archive = Archive::open(sample("v2/linked.fsrec")).unwrap();
+    assert_whole(&archive);
+    let second = lines_of(&archive.of_console(Console::Second).unwrap());
+    let ops: Vec<_> = second.iter().map(|line| line.entry.action.name()).collect();
+    assert_eq!(ops.join(" "), "start step step poke step restore stop");
+}
+
 #[tokio::test]
 async fn the_version_2_checkpoint_reboots_into_its_ram_seed() {
     let daemon = TestDaemon::start().await;

@@ -7,11 +7,13 @@ use std::{
 };
 
 use framestep_client::{Client, Config, Session, env};
-use framestep_toolkit::owner::read_or_make_key;
+use framestep_recording::Archive;
+use framestep_toolkit::{archive, owner::read_or_make_key};
 use framestep_types::SessionId;
 
 use crate::{
     failure::{Exit, Failure, Result},
+    link::LinkFlags,
     parse,
 };
 
@@ -42,6 +44,7 @@ pub struct Globals {
 
 pub struct Context {
     globals: Globals,
+    pub link: LinkFlags,
     start_private_daemon: StartPrivateDaemon,
 }
 
@@ -52,8 +55,12 @@ pub struct OwnDaemon {
 }
 
 impl Context {
-    pub fn new(globals: Globals, start_private_daemon: StartPrivateDaemon) -> Self {
-        Self { globals, start_private_daemon }
+    pub fn new(
+        globals: Globals,
+        link: LinkFlags,
+        start_private_daemon: StartPrivateDaemon,
+    ) -> Self {
+        Self { globals, link, start_private_daemon }
     }
 
     pub fn json(&self) -> bool {
@@ -80,12 +87,21 @@ impl Context {
         if config.owner.is_none() && config.grant.is_none() {
             config.owner = Some(kept_owner_key()?);
         }
-        connect(config)
+        self.connect(config)
+    }
+
+    fn connect(&self, config: Config) -> Result<Client> {
+        let client = connect(config)?;
+        Ok(self.link.console.map(|console| client.on_console(console)).unwrap_or(client))
+    }
+
+    pub fn archive(&self, path: &Path) -> Result<Archive> {
+        self.link.apply(archive::read(path)?)
     }
 
     /// For commands that work without an owner key, and see more with one.
     pub fn principal(&self) -> Result<Client> {
-        self.owner().or_else(|_| connect(self.config()))
+        self.owner().or_else(|_| self.connect(self.config()))
     }
 
     /// An operator needs no owner key.

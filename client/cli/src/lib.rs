@@ -7,6 +7,7 @@ mod commands;
 mod context;
 mod failure;
 mod interrupt;
+mod link;
 mod output;
 mod parse;
 mod pictures;
@@ -16,23 +17,25 @@ mod text;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::FromArgMatches;
 
 pub use crate::context::PrivateDaemon;
 use crate::{
     commands::Cli,
     context::{Context, StartPrivateDaemon},
     failure::Failure,
+    link::LinkFlags,
     output::print_failure,
 };
 
 /// Runs the command that the process's arguments name. `start_private_daemon` may block.
 pub fn main(start_private_daemon: StartPrivateDaemon) -> ExitCode {
-    let Cli { globals, command } = match Cli::try_parse() {
-        Ok(cli) => cli,
+    let parse = |matches| Ok((Cli::from_arg_matches(&matches)?, LinkFlags::of(&matches)));
+    let (Cli { globals, command }, link) = match Cli::whole().try_get_matches().and_then(parse) {
+        Ok(parsed) => parsed,
         Err(error) => return usage(&error),
     };
-    let context = Context::new(globals, start_private_daemon);
+    let context = Context::new(globals, link, start_private_daemon);
     let run = || {
         let runtime = tokio::runtime::Runtime::new()
             .map_err(|error| Failure::unavailable(format!("cannot start threads: {error}")))?;
@@ -58,10 +61,8 @@ fn usage(error: &clap::Error) -> ExitCode {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     #[test]
     fn no_flags_or_commands_collide() {
-        super::Cli::command().debug_assert();
+        super::Cli::whole().debug_assert();
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use framestep_client::SymbolFile;
 use framestep_toolkit::{
-    archive::{self, Locator},
+    archive::Locator,
     debug::{Investigation, Options, Subject},
     game::read_cartridge,
     sources::Sources,
@@ -70,7 +70,7 @@ impl ReplayArgs {
     ) -> Result<Investigation> {
         let rom = self.rom.as_deref().map(read_cartridge).transpose()?;
         let subject = match Locator::of_argument(subject.into()) {
-            Locator::File(path) => Subject::Archive(archive::read(&path)?),
+            Locator::File(path) => Subject::Archive(context.archive(&path)?),
             Locator::Stored(id) => Subject::of_id(context.principal()?, &id).await?,
         };
         let symbols = self.symbols(&subject)?;

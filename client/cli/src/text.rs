@@ -75,7 +75,7 @@ pub fn moment(moment: &v1::Moment) -> String {
 pub fn task(task: Option<&v1::TaskProgress>) -> String {
     let Some(task) = task else { return String::new() };
     let budget = when(task.frame_budget > 0, format!(" of {}", task.frame_budget));
-    let done = when(task.done, ", done");
+    let done = when(task.done, if task.forfeited { ", forfeited" } else { ", done" });
     format!("score {}, {}{budget} frames used{done}", task.score, task.frames_used)
 }
 

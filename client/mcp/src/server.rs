@@ -3,13 +3,14 @@
 use std::{
     collections::{BTreeSet, HashMap},
     convert::Infallible,
+    ops::Deref,
     path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
 };
 
 use bytes::Bytes;
-use framestep_client::{Client, Exploration, HasMoment, Session, v1};
+use framestep_client::{Client, Console, Exploration, HasMoment, Session, v1};
 use framestep_toolkit::{archive::Locator, draft::Draft, error::session_has_ended};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
@@ -28,6 +29,18 @@ const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
 
 pub struct Server {
     pub client: Client,
+    shared: Arc<Shared>,
+}
+
+impl Deref for Server {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.shared
+    }
+}
+
+pub struct Shared {
     pub workspace: Workspace,
     pub local_store: Option<LocalStore>,
     /// Held while sessions are opened or closed.
@@ -101,8 +114,7 @@ impl Server {
         let local_store =
             daemon_is_private.then(|| LocalStore::new(client.clone(), workspace.clone()));
         let (lifecycle, search, checkpoint_scripts, state, changed) = Default::default();
-        Self {
-            client,
+        let shared = Shared {
             workspace,
             local_store,
             lifecycle,
@@ -110,7 +122,13 @@ impl Server {
             checkpoint_scripts,
             state,
             changed,
-        }
+        };
+        Self { client, shared: Arc::new(shared) }
+    }
+
+    /// The same server, for a call that is about one console of a linked session.
+    pub fn on_console(&self, console: Console) -> Self {
+        Self { client: self.client.on_console(console), shared: self.shared.clone() }
     }
 
     /// The session becomes the default.
@@ -131,7 +149,8 @@ impl Server {
     /// The named session, or the newest.
     pub fn find(&self, id: Option<&str>) -> Option<OpenSession> {
         let is_it = |open: &&OpenSession| id.is_none_or(|id| id == open.session.id());
-        self.state.lock().sessions.iter().rfind(is_it).cloned()
+        let open = self.state.lock().sessions.iter().rfind(is_it).cloned()?;
+        Some(OpenSession { session: open.session.through(&self.client), ..open })
     }
 
     /// The same, refusing one whose close has failed.

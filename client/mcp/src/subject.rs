@@ -92,7 +92,9 @@ impl SubjectArgs<'_> {
             return Ok(Subject::Session(client, server.session(self.session)?.id().into()));
         };
         Ok(match server.locate(&recording).await? {
-            Locator::File(path) => Subject::Archive(archive::read(&path)?),
+            Locator::File(path) => {
+                Subject::Archive(archive::of_console(archive::read(&path)?, client.console())?)
+            }
             Locator::Stored(id) => Subject::Recording(client, id),
         })
     }

@@ -66,6 +66,12 @@ pub fn events(events: &[v1::Event], errors: &[v1::RuntimeError], dropped: u64) -
     })
 }
 
+/// What the other console of a linked session met in a step.
+pub fn partner(step: &v1::StepResponse) -> Value {
+    let moment = step.moment.as_ref().map(moment).unwrap_or_default();
+    without_nulls(join(moment, events(&step.events, &step.errors, step.dropped_events)))
+}
+
 /// `id` is the one that the model knows it by.
 pub fn recording(id: &str, recording: &v1::Recording) -> Value {
     where_set(camel_case(fields!(

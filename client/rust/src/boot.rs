@@ -22,12 +22,8 @@ pub struct Setup {
 
 impl Setup {
     pub(crate) fn wire_options(&self, more: &[SymbolFile]) -> Option<v1::SessionOptions> {
-        let name = |file: &SymbolFile| v1::SymbolFile {
-            sha256: file.sha256().to_string(),
-            name: file.name().into(),
-        };
         let mut options = self.options.clone();
-        options.symbol_files.extend(self.symbols.iter().chain(more).map(name));
+        options.symbol_files.extend(self.symbols.iter().chain(more).map(Into::into));
         Some(options)
     }
 
@@ -46,12 +42,13 @@ pub struct Boot {
     /// Found beside the ROM. Nobody asked for these, so one that is unreadable is only a warning.
     pub(crate) found: Vec<SymbolFile>,
     pub(crate) warnings: Vec<String>,
+    pub(crate) link: Option<Box<Boot>>,
 }
 
 impl From<Result<Rom>> for Boot {
     fn from(rom: Result<Rom>) -> Self {
         let (request, setup, found, warnings) = Default::default();
-        Self { rom, request, setup, found, warnings }
+        Self { rom, request, setup, found, warnings, link: None }
     }
 }
 
@@ -128,6 +125,12 @@ impl Boot {
     pub fn ram_seed(mut self, seed: u64) -> Self {
         self.request.ram_seed = Some(seed);
         self
+    }
+
+    /// Adds a second console on a link cable. Its ROM, model, save, clock, seed, symbols, watches,
+    /// frozen values, start inputs and task count; the rest is this boot's.
+    pub fn link(self, partner: impl Into<Self>) -> Self {
+        Self { link: Some(Box::new(partner.into())), ..self }
     }
 
     /// Replaces all that the methods below set.
@@ -207,6 +210,28 @@ impl Client {
         let rom = boot.rom.clone()?;
         boot.request.rom_sha256 = rom.sha256().to_string();
         boot.request.request_id = boot.setup.request_id();
+        boot.request.options = boot.setup.wire_options(&boot.found);
+        if let Some(partner) = &mut boot.link {
+            let v1::CreateSessionRequest { model, save, clock_seconds, ram_seed, .. } =
+                partner.request.clone();
+            let rom_sha256 = partner.rom.clone()?.sha256().to_string();
+            boot.request.link = Some(v1::Link { rom_sha256, model, save, clock_seconds, ram_seed });
+            let v1::SessionOptions {
+                symbol_files,
+                watches,
+                task,
+                listen,
+                freeze,
+                start_inputs,
+                ..
+            } = partner.setup.wire_options(&partner.found).unwrap_or_default();
+            // A setup that has the partner's options already keeps them.
+            let options =
+                v1::PartnerOptions { symbol_files, watches, task, listen, freeze, start_inputs };
+            boot.request.options.get_or_insert_default().partner.get_or_insert(options);
+            partner.warnings.retain(|warning| !boot.warnings.contains(warning));
+            boot.warnings.append(&mut partner.warnings);
+        }
         let mut tried = Vec::new();
         loop {
             let placement = self.place_avoiding(&tried).await?;
@@ -228,11 +253,13 @@ impl Client {
     }
 
     async fn create(&self, rom: &Rom, boot: &Boot) -> Result<v1::CreateSessionResponse> {
-        let options = boot.setup.wire_options(&boot.found);
-        let request = v1::CreateSessionRequest { options, ..boot.request.clone() };
+        let request = boot.request.clone();
         match self.call(request.clone()).await {
             Err(error) if error.reason() == Reason::FileNotFound => {
                 self.upload_game(rom, boot).await?;
+                if let Some(partner) = &boot.link {
+                    self.upload_game(&partner.rom.clone()?, partner).await?;
+                }
                 self.call(request).await
             }
             reply => reply,

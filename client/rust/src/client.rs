@@ -10,7 +10,7 @@ use std::{
 
 use bytes::Bytes;
 use framestep_api::{Reason, metadata, v1};
-use framestep_types::{ContentHash, NodeName};
+use framestep_types::{Console, ContentHash, NodeName};
 use futures::{FutureExt, StreamExt, future::BoxFuture, stream, stream::BoxStream};
 use parking_lot::Mutex;
 use tokio::sync::{OnceCell, watch};
@@ -49,6 +49,7 @@ struct Caller {
     owner: String,
     grant: Option<String>,
     node: Option<String>,
+    console: Option<Console>,
     traceparent: Option<String>,
     patience: Duration,
     timeout: Option<Duration>,
@@ -70,6 +71,7 @@ impl Client {
             owner: config.owner.map_or_else(random_key, sendable_key),
             grant: config.grant,
             node: None,
+            console: None,
             traceparent: None,
             patience: config.patience,
             timeout: None,
@@ -126,6 +128,15 @@ impl Client {
         self.with(|caller| caller.node = Some(node.into()))
     }
 
+    /// Its calls are about that console of a linked session, or of its recording.
+    pub fn on_console(&self, console: Console) -> Self {
+        self.with(|caller| caller.console = Some(console))
+    }
+
+    pub fn console(&self) -> Option<Console> {
+        self.caller.console
+    }
+
     pub fn address(&self) -> &str {
         &self.connection.address
     }
@@ -159,12 +170,14 @@ impl Client {
         let caller = &*self.caller;
         let own = caller.grant.is_none();
         let bearer = caller.token.as_ref().filter(|_| own).map(|token| format!("Bearer {token}"));
+        let console = caller.console.map(|console| console.to_string());
         let mut map = MetadataMap::new();
         for (key, what, value) in [
             (metadata::AUTHORIZATION, "token", bearer.as_deref()),
             (metadata::OWNER, "owner key", own.then_some(&*caller.owner)),
             (metadata::GRANT, "grant", caller.grant.as_deref()),
             (metadata::NODE, "node name", node),
+            (metadata::CONSOLE, "console", console.as_deref()),
             ("traceparent", "traceparent", caller.traceparent.as_deref()),
         ] {
             let Some(value) = value else { continue };

@@ -9,7 +9,7 @@ use std::{
 };
 
 use bytes::Bytes;
-use framestep_api::{Reason, rom_zip};
+use framestep_api::{Reason, rom_zip, v1};
 use framestep_symbols::{SymbolError, Symbols};
 use framestep_types::ContentHash;
 use tempfile::NamedTempFile;
@@ -166,6 +166,12 @@ impl SymbolFile {
 
     pub fn sha256(&self) -> ContentHash {
         self.sha256
+    }
+}
+
+impl From<&SymbolFile> for v1::SymbolFile {
+    fn from(file: &SymbolFile) -> Self {
+        Self { sha256: file.sha256.to_string(), name: file.name.clone() }
     }
 }
 

@@ -41,6 +41,7 @@ pub use explore::Explore;
 pub use files::{Rom, SymbolFile, read_limited, write_atomically};
 pub use fleet::{Listing, Unreached};
 pub use framestep_api::{DEFAULT_ADDRESS, Reason, v1};
+pub use framestep_types::Console;
 pub use lease::LeaseGuard;
 pub use play::{Difference, Played, next_step};
 pub use route::{Route, RouteItem};

@@ -70,6 +70,7 @@ impl Route {
             .branch(branch)
             .map_err(|error| Error::invalid(Reason::InvalidArgument, error))?;
         let mut route = Self { start_frame: Some(branch.first_frame()), ..Self::default() };
+        route.left_out.extend(archive.is_linked().then(|| "the other console".into()));
         for line in branch.read(0) {
             let (index, line) = line.map_err(|error| Error::invalid(Reason::InvalidFile, error))?;
             match &line.entry.action {

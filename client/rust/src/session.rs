@@ -9,7 +9,7 @@ use std::{
 
 use bytes::Bytes;
 use framestep_api::{Reason, v1, v1::inspect_request::View};
-use framestep_types::Region;
+use framestep_types::{Console, Region};
 use tokio::sync::Mutex;
 
 use crate::{Change, Client, HasMoment, Result, Step, Unary, random_key};
@@ -59,6 +59,11 @@ impl Session {
     /// The same handle calling through another client, such as one with a timeout or a traceparent.
     pub fn through(&self, client: &Client) -> Self {
         Self { client: client.clone(), ..self.clone() }
+    }
+
+    /// The same handle on one console of a linked session. A grant made through it is for that one only.
+    pub fn console(&self, console: Console) -> Self {
+        self.through(&self.client.on_console(console))
     }
 
     pub fn id(&self) -> &str {

@@ -112,6 +112,14 @@ impl Step {
         self
     }
 
+    /// What the other console of a linked session holds meanwhile, and what to get back of it.
+    pub fn partner(mut self, step: impl Into<Self>) -> Self {
+        let Self { request, mistake } = step.into();
+        self.request.partner_inputs = request.inputs;
+        self.request.partner_capture = request.capture;
+        Self { mistake: self.mistake.or(mistake), ..self }
+    }
+
     /// In place of a fresh id: to cancel this step by name, or to settle an unknown outcome.
     pub fn request_id(mut self, id: impl Into<String>) -> Self {
         self.request.request_id = id.into();

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use framestep_client::{Client, Error, Evidence, Reason, Result, SymbolFile, v1};
+use framestep_client::{Client, Console, Error, Evidence, Reason, Result, SymbolFile, v1};
 use framestep_recording::{Archive, ArchiveError, Part};
 use framestep_types::RecordingId;
 use tempfile::{NamedTempFile, TempPath};
@@ -88,6 +88,13 @@ pub async fn download_temporary(client: &Client, id: &str) -> Result<TempPath> {
     Ok(path)
 }
 
+/// As the client's console met it.
 pub async fn fetch(client: &Client, id: &str) -> Result<Archive> {
-    read(&download_temporary(client, id).await?)
+    of_console(read(&download_temporary(client, id).await?)?, client.console())
+}
+
+/// A linked recording as that console met it.
+pub fn of_console(archive: Archive, console: Option<Console>) -> Result<Archive> {
+    let turned = archive.of_console(console.unwrap_or_default());
+    turned.map_err(|error| Error::invalid(Reason::InvalidArgument, error))
 }

@@ -68,7 +68,10 @@ pub fn location(location: &v1::Location) -> Value {
 }
 
 fn task(task: &v1::TaskProgress) -> Value {
-    fields!(task; score, total_reward, done, frames_used, frame_budget)
+    let forfeited = task.forfeited.then_some(true);
+    where_set(
+        fields!(task; score, total_reward, done, frames_used, frame_budget, forfeited: forfeited),
+    )
 }
 
 pub fn moment(moment: &v1::Moment) -> Value {
@@ -95,18 +98,30 @@ pub fn moment(moment: &v1::Moment) -> Value {
     }))
 }
 
+/// Unset where there is only one.
+pub fn console(number: u32) -> Option<u32> {
+    (number > 0).then_some(number)
+}
+
 pub fn session(session: &v1::Session) -> Value {
     let symbol_file = |summary: &v1::SymbolFileSummary| {
         let file = summary.file.clone().unwrap_or_default();
         fields!(summary; name: file.name, sha256: file.sha256, format, symbols, skipped_lines, warnings)
+    };
+    let grant = |grant: &v1::Grant| {
+        where_set(
+            fields!(grant; id: grant.grant_id, right: word(grant.right()), console: console(grant.console)),
+        )
     };
     let plain = fields!(session; rom_sha256, title, labels, principal, created_unix_ms, ttl_ms, expires_in_ms, busy, game_seconds, execution_seconds);
     let nested = json!({
         "model": word(session.model()),
         "symbol_files": each(&session.symbol_files, symbol_file),
         "watches": each(&session.watches, watch),
-        "grants": each(&session.grants, |grant| json!({"id": grant.grant_id, "right": word(grant.right())})),
+        "grants": each(&session.grants, grant),
         "instructions": session.task.as_ref().map(|task| &task.instructions),
+        "console": console(session.console),
+        "partner": session.partner.as_deref().map(self::session),
     });
     join(join(moment(session.moment()), plain), where_set(nested))
 }
@@ -201,6 +216,7 @@ pub fn checkpoint(checkpoint: &v1::Checkpoint) -> Value {
         "recording": checkpoint.recording_id,
         "model": word(checkpoint.model()),
         "buttons": buttons(&checkpoint.buttons),
+        "partner_rom_sha256": checkpoint.partner_rom_sha256,
     }));
     join(
         named,
@@ -216,6 +232,8 @@ pub fn recording(recording: &v1::Recording) -> Value {
         "outcome": outcome(recording.outcome()),
         "reason": recording.reason,
         "task": recording.task.as_ref().map(task),
+        "partner_rom_sha256": recording.partner_rom_sha256,
+        "partner_task": recording.partner_task.as_ref().map(task),
     }));
     let plain = fields!(
         recording; name, running, rom_sha256, emulation_revision, created_unix_ms, entries, frames, branches, size,

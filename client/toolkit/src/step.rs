@@ -18,6 +18,21 @@ pub fn request(inputs: &[Input], capture: v1::Capture, until: &str) -> v1::StepR
     }
 }
 
+/// As [`next_part`], for a console and its partner. Neither part goes past a cut in the other.
+pub fn next_parts(
+    inputs: [&[Input]; 2],
+    done: u64,
+    most_frames: u64,
+    limits: &v1::Limits,
+) -> [Vec<Input>; 2] {
+    let cut = |inputs| {
+        let frames = Input::total_frames(&next_part(inputs, done, most_frames, limits));
+        if done + frames < Input::total_frames(inputs) { frames } else { most_frames }
+    };
+    let frames = cut(inputs[0]).min(cut(inputs[1]));
+    inputs.map(|inputs| next_part(inputs, done, frames, limits))
+}
+
 /// Asks for the last picture, and these variables.
 pub fn final_state(variables: &[String]) -> v1::Capture {
     v1::Capture { sample_count: 1, variables: variables.into(), ..Default::default() }

@@ -30,7 +30,7 @@ function failureCard({ message, facts, sentence, explanation, picture }) {
 
 function command(frame) {
   if (!DATA.open || frame < DATA.first_frame) return null;
-  const text = make("code", {}, `${DATA.open} ${frame}`);
+  const text = make("code", {}, DATA.open + frame);
   const copy = async ({ target }) => {
     getSelection().selectAllChildren(text);
     await navigator.clipboard.writeText(text.textContent);

@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use framestep_client::{Client, Error, HasCaptured, HasMoment, Reason, v1};
+use framestep_client::{Client, Console, Error, HasCaptured, HasMoment, Reason, v1};
 use framestep_toolkit::text::buttons;
 use futures::future::join_all;
 use parking_lot::Mutex;
@@ -52,25 +52,36 @@ impl WatchPage {
     }
 
     /// Shows a session through its owner's client, or one made by [`Client::with_grant`]. Adding a
-    /// session again gives it the new label and client.
+    /// session again gives it the new label and client. Each console of a linked session has a
+    /// tile of its own, added through [`Client::on_console`].
     pub fn add(&self, label: &str, client: &Client, session_id: &str) {
         self.grid.lock().add(label, client, session_id);
     }
 
     /// Takes a last look and keeps it under `note`, such as "won". Call it before closing the session.
     pub async fn finish(&self, session_id: &str, note: &str) {
-        let client = self.grid.lock().tile(session_id).map(|tile| tile.client.clone());
+        self.finish_console(session_id, Console::First, note).await;
+    }
+
+    pub async fn finish_console(&self, session_id: &str, console: Console, note: &str) {
+        let client =
+            self.grid.lock().tile(&key(session_id, console)).map(|tile| tile.client.clone());
         if let Some(client) = client {
             observe(&self.grid, client, session_id.into()).await;
         }
-        self.grid.lock().change(session_id, |view| {
+        self.grid.lock().change(&key(session_id, console), |view| {
             view.is_final |= view.ended.is_none() && view.trouble.is_none();
             view.ended = Some(note.into());
         });
     }
 
     pub fn remove(&self, session_id: &str) {
-        self.grid.lock().tiles.retain(|tile| tile.view.session != session_id);
+        self.grid.lock().tiles.retain(|tile| tile.session_id != session_id);
+    }
+
+    /// As [`Self::add`], under its own labels, and with both consoles if the client sees two.
+    pub fn add_whole(&self, client: &Client, session: &v1::Session) {
+        self.grid.lock().add_whole(client, session);
     }
 
     /// Shows every session that this owner has or makes.
@@ -84,6 +95,14 @@ impl WatchPage {
             session.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
         words.sort();
         if words.is_empty() { session.title.clone() } else { words.join(" ") }
+    }
+}
+
+/// What the page knows a tile by.
+fn key(session_id: &str, console: Console) -> String {
+    match console {
+        Console::First => session_id.into(),
+        Console::Second => format!("{session_id} console 2"),
     }
 }
 
@@ -104,6 +123,7 @@ struct Grid {
 
 struct Tile {
     client: Client,
+    session_id: String,
     looked: Option<Instant>,
     version: u64,
     view: View,
@@ -144,7 +164,22 @@ impl Grid {
         self.tiles.iter_mut().find(|tile| tile.view.session == session)
     }
 
-    fn add(&mut self, label: &str, client: &Client, session: &str) {
+    fn add_whole(&mut self, client: &Client, session: &v1::Session) {
+        for shown in [session].into_iter().chain(session.partner.as_deref()) {
+            let (label, id) = (WatchPage::label_of(shown), &shown.moment().session_id);
+            match Console::try_from(shown.console) {
+                Ok(console) => self.add(
+                    &format!("console {console}: {label}"),
+                    &client.on_console(console),
+                    id,
+                ),
+                Err(_) => self.add(&label, client, id),
+            }
+        }
+    }
+
+    fn add(&mut self, label: &str, client: &Client, session_id: &str) {
+        let session = &key(session_id, client.console().unwrap_or_default());
         let client = impatient(client);
         if let Some(tile) = self.tile(session) {
             tile.client = client;
@@ -163,7 +198,13 @@ impl Grid {
         }
         self.version += 1;
         let view = View { session: session.into(), label: label.into(), ..View::default() };
-        self.tiles.push(Tile { client, looked: None, version: self.version, view });
+        self.tiles.push(Tile {
+            client,
+            session_id: session_id.into(),
+            looked: None,
+            version: self.version,
+            view,
+        });
     }
 
     fn change(&mut self, session: &str, change: impl FnOnce(&mut View)) {
@@ -192,7 +233,7 @@ impl Grid {
         due.sort_by_key(|tile| (!shown.contains(&tile.view.session), due_at(tile)));
         let claim = |tile: &mut Tile| {
             tile.looked = Some(now);
-            (tile.client.clone(), tile.view.session.clone())
+            (tile.client.clone(), tile.session_id.clone())
         };
         due.into_iter().take(LOOKS_AT_ONCE).map(claim).collect()
     }
@@ -260,7 +301,7 @@ impl View {
 async fn observe(grid: &Mutex<Grid>, client: Client, session: String) {
     let reply =
         client.call(v1::ObserveRequest { session_id: session.clone(), capture: None }).await;
-    grid.lock().change(&session, |view| match &reply {
+    grid.lock().change(&key(&session, client.console().unwrap_or_default()), |view| match &reply {
         Ok(reply) => view.update(reply),
         Err(error) => view.update_from_error(error),
     });
@@ -275,7 +316,7 @@ async fn find_new_sessions(shared: &Mutex<Grid>) {
     let known: HashSet<_> = grid.tiles.iter().map(|tile| tile.view.session.clone()).collect();
     for session in listing.iter().flat_map(|listing| &listing.items) {
         if !known.contains(&session.moment().session_id) {
-            grid.add(&WatchPage::label_of(session), &owner, &session.moment().session_id);
+            grid.add_whole(&owner, session);
         }
     }
 }

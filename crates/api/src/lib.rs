@@ -31,6 +31,7 @@ pub mod metadata {
     pub const OWNER: &str = "framestep-owner";
     pub const GRANT: &str = "framestep-grant";
     pub const NODE: &str = "framestep-node";
+    pub const CONSOLE: &str = "framestep-console";
     pub const REASON: &str = "framestep-reason";
     pub const RETRY_AFTER_MS: &str = "framestep-retry-after-ms";
     /// The `ErrorInfo` domain.

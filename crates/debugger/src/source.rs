@@ -3,8 +3,8 @@
 use std::{ops::RangeInclusive, sync::Arc};
 
 use framestep_monitor::Level;
-use framestep_recording::{Archive, Branch, ReplayError};
-use framestep_session::{Game, Session, pause};
+use framestep_recording::Archive;
+use framestep_session::{Game, pause};
 use framestep_types::{ContentHash, Input};
 
 use crate::{Result, Stretch};
@@ -39,7 +39,19 @@ impl Source {
     ) -> Result<Vec<Stretch>> {
         let mut stretches = match self {
             Self::Recording { archive, branch } => {
-                read_stretches(archive, game, &archive.journal().branch(*branch)?, &frames).await?
+                let own = read_stretches(archive, game, *branch, &frames).await?;
+                match archive.partner_game(game)? {
+                    None => own,
+                    Some(its_game) => {
+                        let console = archive.journal().console().other();
+                        let turned = archive.of_console(console)?.with_rom(game.rom.clone());
+                        let theirs = read_stretches(&turned, its_game, *branch, &frames).await?;
+                        own.into_iter()
+                            .zip(theirs)
+                            .map(|(own, it)| own.linked(it, console))
+                            .collect()
+                    }
+                }
             }
             Self::Stretches(all) => all.clone(),
         };
@@ -71,18 +83,15 @@ impl Source {
 async fn read_stretches(
     archive: &Archive,
     game: &Game,
-    branch: &Branch<'_>,
+    branch: Option<u32>,
     frames: &RangeInclusive<u64>,
 ) -> Result<Vec<Stretch>> {
     let begin = |frame: u64, entry: usize, file: ContentHash| {
         let (archive, game) = (archive.clone(), game.clone());
-        let load = move || {
-            let session = Session::resume(&game, &archive.state(file)?)
-                .map_err(|error| ReplayError::Refused { entry, cause: error.to_string() })?;
-            Ok(session.machine().clone())
-        };
+        let load = move || Ok(archive.session_at(&game, file, entry)?.machine().clone());
         Stretch::new(frame, Arc::new(load))
     };
+    let branch = archive.journal().branch(branch)?;
     let mut stretches = Vec::<Stretch>::new();
     let mut checked_frame = 0;
     let mut unchecked = None;

@@ -2,10 +2,10 @@
 
 use std::{ops::ControlFlow, sync::Arc};
 
-use framestep_gameboy::{Machine, View};
+use framestep_gameboy::{Machine, View, play_partner};
 use framestep_recording::ReplayError;
 use framestep_session::{Action, pause};
-use framestep_types::{Digest, Input, Location};
+use framestep_types::{Buttons, Console, Digest, Input, Location};
 
 use crate::{DebugError, Result};
 
@@ -18,6 +18,33 @@ pub struct Stretch {
     first_frame: u64,
     last_frame: u64,
     moves: Vec<Move>,
+    /// The same frames as a linked console met them, and which console that is.
+    partner: Option<(Arc<Stretch>, Console)>,
+}
+
+/// The other end of the cable, which plays along unwatched.
+struct Partner<'a> {
+    machine: Machine,
+    console: Console,
+    moves: std::slice::Iter<'a, Move>,
+    holding: Input,
+}
+
+impl Partner<'_> {
+    /// Plays its own part of the next frame, and gives how many frames `own` must play for that.
+    fn frame(&mut self, own: &mut Machine, buttons: Buttons) -> Result<u32> {
+        while self.holding.frames == 0 {
+            match self.moves.next().expect("linked consoles play as many frames") {
+                Move::Play(input) => self.holding = *input,
+                Move::Change(action) => change(&mut self.machine, action)?,
+                Move::Check(_) => {}
+            }
+        }
+        self.holding.frames -= 1;
+        let held = [buttons, self.holding.buttons];
+        play_partner(self.console.other(), [own, &mut self.machine], held)
+            .map_err(DebugError::invalid)
+    }
 }
 
 #[derive(Clone)]
@@ -45,7 +72,12 @@ pub(crate) trait Watcher {
 
 impl Stretch {
     pub fn new(frame: u64, load: Load) -> Self {
-        Self { load, first_frame: frame, last_frame: frame, moves: Vec::new() }
+        Self { load, first_frame: frame, last_frame: frame, moves: Vec::new(), partner: None }
+    }
+
+    /// `partner` has the same frames, as `console` played them.
+    pub fn linked(self, partner: Self, console: Console) -> Self {
+        Self { partner: Some((Arc::new(partner), console)), ..self }
     }
 
     pub fn first_frame(&self) -> u64 {
@@ -95,6 +127,15 @@ impl Stretch {
         watcher: &mut impl Watcher,
     ) -> Result<ControlFlow<()>> {
         let mut frame = self.first_frame;
+        let mut partner = match &self.partner {
+            None => None,
+            Some((stretch, console)) => Some(Box::new(Partner {
+                machine: stretch.machine()?,
+                console: *console,
+                moves: stretch.moves.iter(),
+                holding: Input { buttons: Buttons::NONE, frames: 0 },
+            })),
+        };
         for next in &self.moves {
             match next {
                 Move::Play(input) => {
@@ -103,8 +144,14 @@ impl Stretch {
                             return Ok(ControlFlow::Break(()));
                         }
                         frame += 1;
-                        machine.set_buttons(input.buttons);
-                        if watcher.run_frame(machine, frame).is_break() {
+                        let frames = match &mut partner {
+                            Some(partner) => partner.frame(machine, input.buttons)?,
+                            None => {
+                                machine.set_buttons(input.buttons);
+                                1
+                            }
+                        };
+                        if (0..frames).any(|_| watcher.run_frame(machine, frame).is_break()) {
                             return Ok(ControlFlow::Break(()));
                         }
                         pause().await;

@@ -39,7 +39,7 @@ pub use footprints::{Footprint, Footprints, SLIDE_FRAMES, Use};
 pub use hooks::Hooks;
 pub use inspect::PokeError;
 pub use instruction::{Flow, Instruction};
-pub use link::{OutOfStep, link_frame};
+pub use link::{OutOfStep, check_link, link_frame, play_partner};
 pub use machine::{Boot, MAX_FRAME_DOTS, Machine, NoClock, NoTiltSensor, Startup};
 pub use portable::Portable;
 pub use probe::{Lock, NoProbe, Probe, View, Write};

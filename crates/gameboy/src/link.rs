@@ -4,7 +4,7 @@
 //! other's bits arrive. So a linked console plays its frame alone, under any probe, and exact to the
 //! dot even where a bit falls inside an instruction.
 
-use framestep_types::{Buttons, DOTS_PER_FRAME};
+use framestep_types::{Buttons, Console, DOTS_PER_FRAME};
 
 use crate::{
     Machine,
@@ -19,17 +19,35 @@ const SHORTEST_TRIAL_DOTS: u64 = 256;
 #[error("the two consoles were not switched on together: their clocks are {0} dots apart")]
 pub struct OutOfStep(u64);
 
+/// Whether [`link_frame`] takes these two. If it does once, it always will.
+pub fn check_link([first, second]: [&Machine; 2]) -> Result<(), OutOfStep> {
+    let lead = first.cycles().abs_diff(second.cycles());
+    if lead > MAX_LEAD_DOTS { Err(OutOfStep(lead)) } else { Ok(()) }
+}
+
+/// As [`link_frame`], where only `console` is watched. Its partner's part is played here, undrawn.
+/// `pair` and `held` have the watched console first. Gives how many frames that one must play.
+pub fn play_partner(
+    console: Console,
+    pair: [&mut Machine; 2],
+    held: [Buttons; 2],
+) -> Result<u32, OutOfStep> {
+    let [own, partner] = pair;
+    let second = link_frame(console.order([own, &mut *partner]), console.order(held))?;
+    let [own_frames, partner_frames] = console.order([1, second]);
+    (0..partner_frames).for_each(|_| partner.run_plain_frame(false));
+    Ok(own_frames)
+}
+
 /// Readies two consoles for the first one's next frame, with the buttons that each player holds.
 /// Gives how many frames the second must play to keep up: one, unless an LCD has been switched.
 /// Play those and the first one's frame, in any order, before calling it again.
 ///
 /// The buttons go down at one moment, the later of the two consoles' present times.
 pub fn link_frame(mut pair: [&mut Machine; 2], held: [Buttons; 2]) -> Result<u32, OutOfStep> {
+    check_link([pair[0], pair[1]])?;
     let times = pair.each_ref().map(|machine| machine.cycles());
-    let (now, lead) = (times[0].max(times[1]), times[0].abs_diff(times[1]));
-    if lead > MAX_LEAD_DOTS {
-        return Err(OutOfStep(lead));
-    }
+    let now = times[0].max(times[1]);
     for (machine, held) in pair.iter_mut().zip(held) {
         let is_behind = machine.cycles() < now;
         let board = machine.board_mut();

@@ -122,6 +122,10 @@ impl Machine {
         Snapshot::of(&self.board, &self.rom, self.ram_seed, self.alterations.as_deref())
     }
 
+    pub fn framing(&self) -> Framing {
+        self.board.framing
+    }
+
     /// What fills RAM at power-on. Without one, it is zeros.
     pub fn ram_seed(&self) -> Option<u64> {
         self.ram_seed

@@ -128,7 +128,7 @@ pub trait Probe {
     #[inline(always)]
     fn vram_dma(&mut self, view: &View, bytes: u16) {}
 
-    /// The game began to send `byte` on its own clock.
+    /// The game began to send `byte` on its own clock, with no other console to hear it.
     #[inline(always)]
     fn serial(&mut self, view: &View, byte: u8) {}
 

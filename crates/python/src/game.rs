@@ -48,6 +48,7 @@ pub fn task((score, reward, done): Rules) -> TaskSpec {
         reward: given(reward),
         done: given(done),
         allow_describe: false,
+        silence: None,
     }
 }
 

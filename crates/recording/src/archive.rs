@@ -1,11 +1,14 @@
 //! A recording, wherever its files are kept.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{
+    collections::BTreeSet,
+    sync::{Arc, OnceLock},
+};
 
 use framestep_foreign::apply_patch;
 use framestep_gameboy::{EMULATION_REVISION, Framing, Rom};
 use framestep_media::Picture;
-use framestep_session::{Action, Game, State, SymbolSource};
+use framestep_session::{Action, Game, Paired, State, SymbolSource};
 use framestep_symbols::{SymbolFile, Symbols, is_patch};
 use framestep_types::{ContentHash, Digest, Model, Screen};
 use serde::{Deserialize, Serialize};
@@ -43,13 +46,20 @@ pub(crate) struct Contents {
 #[derive(Clone)]
 pub struct Archive {
     pub label: Label,
-    journal: Arc<Journal>,
-    files: Arc<dyn Files>,
+    pub(crate) journal: Arc<Journal>,
+    pub(crate) files: Arc<dyn Files>,
+    /// Loaded once, for all replays of a linked recording.
+    pub(crate) partner_game: Arc<OnceLock<Game>>,
 }
 
 impl Archive {
     pub fn new(label: Label, journal: Journal, files: impl Files + 'static) -> Self {
-        Self { label, journal: Arc::new(journal), files: Arc::new(files) }
+        Self {
+            label,
+            journal: Arc::new(journal),
+            files: Arc::new(files),
+            partner_game: Arc::default(),
+        }
     }
 
     pub fn journal(&self) -> &Journal {
@@ -73,11 +83,13 @@ impl Archive {
         Ok(contents)
     }
 
-    /// Whether a scenario or a route could play it from its origin: it has no edit, and its frames
-    /// end where they usually do.
+    /// Whether a scenario or a route could play it from its origin: it has no edit and no partner,
+    /// and its frames end where they usually do.
     pub fn is_plain(&self) -> Result<bool, ArchiveError> {
         let framing = self.first_state()?.map(|first| first.machine.framing());
-        Ok(framing.unwrap_or_default() == Framing::VBlank && !self.contents()?.has_edits)
+        Ok(framing.unwrap_or_default() == Framing::VBlank
+            && !self.is_linked()
+            && !self.contents()?.has_edits)
     }
 
     #[deprecated = "panics if a line cannot be read; use `try_parts`"]
@@ -120,8 +132,10 @@ impl Archive {
         Ok(self.first_state()?.and_then(|first| first.machine.ram_seed()))
     }
 
-    fn first_state(&self) -> Result<Option<State>, ArchiveError> {
-        self.journal.line(0)?.kept_states().next().map(|(_, first)| self.state(first)).transpose()
+    /// With this console's outside.
+    pub(crate) fn first_state(&self) -> Result<Option<State>, ArchiveError> {
+        let state = |(_, first)| Ok(self.state(first)?.of_console(self.journal.console()));
+        self.journal.line(0)?.kept_states().next().map(state).transpose()
     }
 
     pub fn picture(&self, digest: Digest) -> Result<Screen, ArchiveError> {
@@ -188,6 +202,12 @@ impl Archive {
     /// `rom` may also be the one to which the recording's patches were applied.
     /// A recording of an older emulation revision is replayed too, since most still match.
     pub fn game(&self, rom: Option<Arc<Rom>>) -> Result<Game, ReplayError> {
+        let game = self.own_game(rom)?;
+        self.partner_game(&game)?;
+        Ok(game)
+    }
+
+    pub(crate) fn own_game(&self, rom: Option<Arc<Rom>>) -> Result<Game, ReplayError> {
         let start = self.journal.start();
         if start.emulation_revision > EMULATION_REVISION {
             return Err(ReplayError::OtherRevision(start.emulation_revision));

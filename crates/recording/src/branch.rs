@@ -249,6 +249,7 @@ impl<'a> Branch<'a> {
                 Action::Reboot => "reboots",
                 Action::Tilt(_) => "tilts",
                 Action::Clock { .. } => "clock changes",
+                _ if line.entry.partner.is_some() => "the other console",
                 _ => continue,
             };
             route.ignored.insert(unplayable.into());

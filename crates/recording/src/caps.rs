@@ -19,21 +19,23 @@ const CAP_ERRORS: u64 = 1_000;
 pub(crate) type ErrorKey = (ErrorKind, Location);
 
 pub(crate) fn error_keys(entry: &Entry) -> impl Iterator<Item = ErrorKey> {
-    entry.observed.errors.iter().map(|error| (error.kind, error.location))
+    entry.consoles().flat_map(|it| &it.observed.errors).map(|error| (error.kind, error.location))
 }
 
 pub(crate) fn hold(totals: &Totals) -> bool {
-    totals.events <= cap(CAP_EVENTS, totals.frames)
-        && totals.marks <= cap(CAP_MARKS, totals.frames)
-        && totals.samples <= cap(CAP_SAMPLES, totals.frames)
+    totals.consoles().all(|totals| {
+        totals.events <= cap(CAP_EVENTS, totals.frames)
+            && totals.marks <= cap(CAP_MARKS, totals.frames)
+            && totals.samples <= cap(CAP_SAMPLES, totals.frames)
+    })
 }
 
 fn marks_are_full(totals: &Totals) -> bool {
-    totals.marks >= cap(CAP_MARKS, totals.frames)
+    totals.consoles().any(|totals| totals.marks >= cap(CAP_MARKS, totals.frames))
 }
 
 fn events_are_full(totals: &Totals) -> bool {
-    totals.events >= cap(CAP_EVENTS, totals.frames)
+    totals.consoles().any(|totals| totals.events >= cap(CAP_EVENTS, totals.frames))
 }
 
 /// Whether a caller's mark or event is within its cap.
@@ -51,7 +53,7 @@ pub(crate) fn may_drop_notes(totals: &Totals) -> bool {
 
 /// Cuts what does not fit after the lines that `totals` and `known_errors` sum up, and counts it.
 pub(crate) fn apply(entry: &mut Entry, totals: &Totals, known_errors: &mut HashSet<ErrorKey>) {
-    let Entry { action, observed, cut, .. } = entry;
+    let Entry { action, observed, cut, partner, .. } = entry;
     let frames = totals.frames + action.frames();
     let room = |base, used| cap(base, frames).saturating_sub(used);
     let mut events = room(CAP_EVENTS, totals.events);
@@ -66,6 +68,9 @@ pub(crate) fn apply(entry: &mut Entry, totals: &Totals, known_errors: &mut HashS
         let key = (error.kind, error.location);
         known_errors.contains(&key) || (take_one(&mut errors) && known_errors.insert(key))
     });
+    if let Some((entry, totals)) = partner.as_mut().zip(totals.partner.as_ref()) {
+        apply(entry, totals, known_errors);
+    }
 }
 
 fn cap(base: u64, frames: u64) -> u64 {

@@ -123,7 +123,7 @@ fn rows(line: &Line) -> Vec<Row> {
             let outcome = serde_json::to_value(outcome).unwrap_or_default();
             Row { name: outcome.as_str().unwrap_or_default().into(), text: reason.clone(), ..row }
         }
-        Action::Step { .. } | Action::Reboot => row,
+        Action::Step { .. } | Action::Reboot | Action::Forfeit | Action::Wait => row,
         _ => Row { data: serde_json::to_string(action).unwrap_or_default(), ..row },
     };
     vec![only]

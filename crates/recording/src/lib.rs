@@ -11,6 +11,7 @@ mod export;
 mod journal;
 mod line;
 mod line_parser;
+mod link;
 mod part;
 mod record;
 mod recorder;

@@ -1,6 +1,6 @@
 //! One journal line, and the chain that links it to all before it.
 
-use framestep_session::{Action, Entry, Origin};
+use framestep_session::{Action, Entry, Origin, Paired};
 use framestep_types::{ContentHash, Digest};
 use serde::{Deserialize, Serialize};
 
@@ -42,6 +42,11 @@ pub struct StoredKeyframe {
 }
 
 impl Line {
+    /// As the other console met it.
+    pub(crate) fn turned(self) -> Self {
+        Self { entry: self.entry.turned(), ..self }
+    }
+
     /// The frame before the entry's first.
     pub fn start_frame(&self) -> u64 {
         self.entry.frame.saturating_sub(self.entry.action.frames())
@@ -62,9 +67,11 @@ impl Line {
         match &self.entry.action {
             Action::Restore { checkpoint, .. } => parts.push(Part::State(*checkpoint)),
             Action::Start(start) => {
-                parts.extend(start.symbols.iter().map(|source| Part::Symbols(source.sha256)));
-                if let Origin::PowerOn { save: Some(save), .. } = start.origin {
-                    parts.push(Part::Save(save));
+                for start in start.consoles() {
+                    parts.extend(start.symbols.iter().map(|source| Part::Symbols(source.sha256)));
+                    if let Origin::PowerOn { save: Some(save), .. } = start.origin {
+                        parts.push(Part::Save(save));
+                    }
                 }
             }
             _ => {}

@@ -1,5 +1,7 @@
 //! A line's JSON, read within a bound on memory.
 
+use std::mem::take;
+
 use framestep_monitor::{
     CounterSample, Dropped, Event, EventKind, FrameLoad, Observations, RuntimeError, Source,
 };
@@ -103,8 +105,10 @@ impl<E: Into<Event>> From<Observed<E>> for Observations {
 
 /// A step's line with nothing flattened, since serde would first copy all of it into a tree.
 #[derive(Deserialize)]
+#[serde(bound = "O: DeserializeOwned + Default")]
 struct Fields<O> {
-    branch: u32,
+    /// Absent in a partner's.
+    branch: Option<u32>,
     op: String,
     inputs: Option<Vec<Input>>,
     frame: u64,
@@ -122,6 +126,45 @@ struct Fields<O> {
     keyframes: Vec<StoredKeyframe>,
     #[serde(default)]
     dropped_notes: u64,
+    partner: Option<Box<Fields<O>>>,
+}
+
+#[derive(Deserialize)]
+struct PartnersAction {
+    partner: Action,
+}
+
+impl<O: Into<Observations>> Fields<O> {
+    /// `other_action` reads one that is no step.
+    fn into_entry(
+        self,
+        other_action: impl FnOnce() -> Result<Action, String>,
+    ) -> Result<Entry, String> {
+        let action = match self.inputs {
+            Some(inputs) if self.op == "step" => Action::Step { inputs },
+            _ => other_action()?,
+        };
+        let parts = hex::FromHex::from_hex(&self.parts).map_err(malformed)?;
+        Ok(Entry {
+            action,
+            frame: self.frame,
+            digests: Digests { state: self.state, screen: self.screen, parts },
+            observed: self.observed.into(),
+            cut: self.cut,
+            progress: self.progress,
+            partner: None,
+        })
+    }
+}
+
+fn malformed(cause: impl ToString) -> String {
+    format!("is malformed: {:.200}", cause.to_string())
+}
+
+/// For JSON that serde first copies into a tree.
+fn parse_whole<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    check_size(text, 0)?;
+    serde_json::from_str(text).map_err(malformed)
 }
 
 impl Line {
@@ -138,28 +181,16 @@ impl Line {
     }
 
     fn parse_as<E: DeserializeOwned + Into<Event>>(text: &str) -> Result<Self, String> {
-        let malformed =
-            |error: &dyn std::fmt::Display| format!("is malformed: {:.200}", error.to_string());
         check_size(text, TYPED_DEPTH)?;
-        let fields: Fields<Observed<E>> =
-            serde_json::from_str(text).map_err(|error| malformed(&error))?;
-        let action = match fields.inputs {
-            Some(inputs) if fields.op == "step" => Action::Step { inputs },
-            _ => {
-                check_size(text, 0)?;
-                serde_json::from_str(text).map_err(|error| malformed(&error))?
-            }
-        };
-        let parts = hex::FromHex::from_hex(&fields.parts).map_err(|error| malformed(&error))?;
-        let entry = Entry {
-            action,
-            frame: fields.frame,
-            digests: Digests { state: fields.state, screen: fields.screen, parts },
-            observed: fields.observed.into(),
-            cut: fields.cut,
-            progress: fields.progress,
-        };
-        let Fields { branch, pictures, keyframes, dropped_notes, .. } = fields;
+        let mut fields: Fields<Observed<E>> = serde_json::from_str(text).map_err(malformed)?;
+        let branch = fields.branch.ok_or_else(|| malformed("missing field `branch`"))?;
+        let (partner, dropped_notes) = (fields.partner.take(), fields.dropped_notes);
+        let (pictures, keyframes) = (take(&mut fields.pictures), take(&mut fields.keyframes));
+        let mut entry = fields.into_entry(|| parse_whole(text))?;
+        if let Some(fields) = partner {
+            let action = || parse_whole(text).map(|it: PartnersAction| it.partner);
+            entry.partner = Some(Box::new(fields.into_entry(action)?));
+        }
         Ok(Self { branch, entry, pictures, keyframes, dropped_notes })
     }
 }

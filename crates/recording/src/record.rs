@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use framestep_gameboy::EMULATION_REVISION;
 use framestep_monitor::{ANALYSIS_VERSION, PlaytestConfig};
 use framestep_session::{
-    Action, Command, Effect, KEYFRAME_PERIOD, Move, Origin, Session, Start, Step, Stepped,
-    SymbolSource, TaskSpec, complete,
+    Action, Command, Effect, KEYFRAME_PERIOD, Move, Origin, Session, Start, Step, SymbolSource,
+    TaskSpec, complete,
 };
 use framestep_symbols::SymbolFile;
 use framestep_types::{ContentHash, Input};
@@ -61,6 +61,7 @@ pub fn record(outset: Outset, moves: &[Move]) -> Result<(Archive, Session), Repl
         origin,
         playtest: PlaytestConfig::default(),
         clip_every: CLIP_EVERY,
+        partner: None,
     };
     let (recorder, texts, saved_after) = Default::default();
     let mut take = Take { session, recorder, texts, files, saved_after };
@@ -110,10 +111,8 @@ impl Take {
 
     fn play(&mut self, inputs: Vec<Input>) {
         let keyframe_at = Some(self.recorder.totals().frames_to_keyframe());
-        let Stepped { entry, receipt, screens, keyframes, sound } =
-            complete(self.session.replay(Step { keyframe_at, ..Step::of(inputs) }));
-        let session = self.session.clone();
-        self.append(Effect { session, entry, receipt, screens, keyframes, sound });
+        let stepped = complete(self.session.replay(Step { keyframe_at, ..Step::of(inputs) }));
+        self.append(Effect::of(self.session.clone(), stepped));
     }
 
     fn run(&mut self, command: Command) -> Result<(), ReplayError> {

@@ -6,10 +6,10 @@ use framestep_gameboy::SoundSink;
 use framestep_session::{
     Action, Command, Effect, Entry, Game, Sample, Saved, Session, Step, Stepped,
 };
-use framestep_types::{ContentHash, Input};
+use framestep_types::ContentHash;
 
 use crate::{
-    Archive, ArchiveError, Doubts, Journal, Line, Part, Position, ReplayError, journal::Reader,
+    Archive, ArchiveError, Doubts, Journal, Line, Position, ReplayError, journal::Reader,
     line_parser::Detail,
 };
 
@@ -81,8 +81,7 @@ impl Replay {
         file: ContentHash,
         detail: Detail,
     ) -> Result<Self, ReplayError> {
-        let mut session = Session::resume(game, &archive.state(file)?)
-            .map_err(|error| refused(at.entry, error))?;
+        let mut session = archive.session_at(game, file, at.entry)?;
         // The game of an unknown version still plays, though it cannot be verified.
         let _ = session.set_analysis_version(archive.journal().start().analysis_version);
         let mut reader = Reader::new(detail);
@@ -201,49 +200,23 @@ impl Replay {
         let from = self.at;
         let line = self.line.clone();
         let to = limit.min(Position { offset: line.entry.action.frames(), ..from });
-        let command = match &line.entry.action {
-            Action::Step { inputs } => {
-                let mut step =
-                    Step::of(Input::window(inputs, from.offset, to.offset - from.offset));
-
-                match capture {
-                    Capture::Nothing => {}
-                    Capture::Sound(sink) => step.sound = Some(sink),
-                    Capture::Pictures => {
-                        let offsets =
-                            line.pictures.iter().map(|picture| picture.frame - line.start_frame());
-                        let within =
-                            offsets.filter(|offset| (from.offset + 1..=to.offset).contains(offset));
-                        step.samples = within.map(|offset| offset - from.offset).collect();
-                    }
+        let played = if let Action::Step { .. } = line.entry.action {
+            let mut step = Step::replaying(&line.entry, from.offset, to.offset - from.offset);
+            match capture {
+                Capture::Nothing => {}
+                Capture::Sound(sink) => step.sound = Some(sink),
+                Capture::Pictures => {
+                    let offsets =
+                        line.pictures.iter().map(|picture| picture.frame - line.start_frame());
+                    let within =
+                        offsets.filter(|offset| (from.offset + 1..=to.offset).contains(offset));
+                    step.samples = within.map(|offset| offset - from.offset).collect();
                 }
-                Command::Step(Box::new(step))
             }
-            &Action::Restore { checkpoint, from_entry } => {
-                Command::Restore { saved: self.load(checkpoint, from.entry)?, from_entry }
-            }
-            Action::Reboot => Command::Reboot,
-            Action::Poke { at, bytes } => Command::Poke { at: *at, bytes: bytes.clone() },
-            &Action::Clock { seconds } => Command::AdvanceClock { seconds },
-            &Action::Tilt(tilt) => Command::Tilt(tilt),
-            Action::Edit { edits } => Command::Edit(edits.clone()),
-            Action::Watch { watches } => Command::Watch(watches.clone()),
-            Action::Task { task } => Command::BeginTask(task.clone()),
-            note @ (Action::Start(_)
-            | Action::Mark { .. }
-            | Action::Event { .. }
-            | Action::Claim(_)
-            | Action::Stop { .. }) => Command::Note(note.clone()),
-        };
-        let (entry, samples, sound) = if let Command::Step(step) = command {
-            let Stepped { entry, receipt, sound, .. } = self.session.replay(*step).await;
-            (entry, receipt.samples, sound)
+            let Stepped { entry, receipt, sound, .. } = self.session.replay(step).await;
+            Played { entry, samples: receipt.samples, sound }
         } else {
-            let effect = self.session.execute(command, |_| None).await;
-            let Effect { session, entry, .. } =
-                effect.map_err(|error| refused(from.entry, error))?;
-            self.session = session;
-            (entry, Vec::new(), None)
+            Played { entry: self.act(&line.entry).await?, samples: Vec::new(), sound: None }
         };
         self.at = to;
         if self.line_is_finished() {
@@ -253,7 +226,41 @@ impl Replay {
             }
         }
         framestep_session::pause().await;
-        Ok(Played { entry, samples, sound })
+        Ok(played)
+    }
+
+    /// Does again what an entry that is no step did, to whichever console it did it.
+    async fn act(&mut self, entry: &Entry) -> Result<Entry, ReplayError> {
+        let own = self.session.console();
+        let (console, action) = match (&entry.action, &entry.partner) {
+            (Action::Wait, Some(partner)) => (own.other(), &partner.action),
+            (action, _) => (own, action),
+        };
+        let command = match action {
+            &Action::Restore { checkpoint, from_entry } => {
+                Command::Restore { saved: self.load(checkpoint, self.at.entry)?, from_entry }
+            }
+            Action::Reboot => Command::Reboot,
+            Action::Poke { at, bytes } => Command::Poke { at: *at, bytes: bytes.clone() },
+            &Action::Clock { seconds } => Command::AdvanceClock { seconds },
+            &Action::Tilt(tilt) => Command::Tilt(tilt),
+            Action::Edit { edits } => Command::Edit(edits.clone()),
+            Action::Watch { watches } => Command::Watch(watches.clone()),
+            Action::Task { task } => Command::BeginTask(task.clone()),
+            Action::Forfeit => Command::Forfeit,
+            note @ (Action::Start(_)
+            | Action::Step { .. }
+            | Action::Mark { .. }
+            | Action::Event { .. }
+            | Action::Claim(_)
+            | Action::Wait
+            | Action::Stop { .. }) => Command::Note(note.clone()),
+        };
+        let effect = self.session.execute_on(console, command, |_, _| None).await;
+        let Effect { session, entry, .. } =
+            effect.map_err(|error| refused(self.at.entry, error))?;
+        self.session = session;
+        Ok(entry)
     }
 
     fn check_entry(&self) -> Result<(), ReplayError> {
@@ -261,6 +268,11 @@ impl Replay {
         let mut fields = stored.digests.differences(self.session.digests());
         if stored.frame != self.session.frame() {
             fields.push("frame");
+        }
+        if stored.partner.as_ref().map(|it| &it.digests)
+            != self.session.partner().map(Session::digests)
+        {
+            fields.push("partner");
         }
         differs(self.at.entry, stored.frame, fields)
     }
@@ -272,8 +284,7 @@ impl Replay {
         if self.loaded.len() >= MAX_LOADED_STATES {
             self.loaded.clear();
         }
-        let saved = Saved::load(self.archive.read(Part::State(hash))?, &self.game.rom);
-        let saved = Arc::new(saved.map_err(|error| refused(entry, error))?);
+        let saved = Arc::new(self.archive.saved_at(&self.game, hash, entry)?);
         Ok(self.loaded.entry(hash).or_insert(saved).clone())
     }
 }

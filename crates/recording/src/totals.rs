@@ -1,5 +1,5 @@
 use framestep_monitor::{CounterSample, Dropped, EventKind, FrameEnd};
-use framestep_session::{Action, KEYFRAME_PERIOD, Outcome, TaskProgress};
+use framestep_session::{Action, Entry, KEYFRAME_PERIOD, Outcome, Paired, TaskProgress};
 use framestep_types::ContentHash;
 use serde::{Deserialize, Serialize};
 
@@ -29,15 +29,36 @@ pub struct Totals {
     pub sealed: bool,
     pub outcome: Option<Outcome>,
     pub reason: String,
+    /// The other console's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub partner: Option<Box<Totals>>,
+}
+
+impl Paired for Totals {
+    fn partner_mut(&mut self) -> &mut Option<Box<Self>> {
+        &mut self.partner
+    }
 }
 
 impl Totals {
     pub(crate) fn add(&mut self, line: &Line, hash: ContentHash) {
-        let entry = &line.entry;
+        self.add_entry(line, &line.entry, hash);
+        if let Some(entry) = &line.entry.partner {
+            self.partner.get_or_insert_default().add_entry(line, entry, hash);
+        }
+    }
+
+    /// Its own, and then any partner's.
+    pub(crate) fn consoles(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(self.partner.as_deref())
+    }
+
+    fn add_entry(&mut self, line: &Line, entry: &Entry, hash: ContentHash) {
         (self.head, self.branch, self.progress) = (hash, line.branch, entry.progress);
         self.entries += 1;
         self.frames += entry.action.frames();
-        match &entry.action {
+        // What the caller notes counts for both consoles.
+        match &line.entry.action {
             Action::Mark { .. } => self.marks += 1,
             Action::Event { .. } => self.events += 1,
             Action::Stop { outcome, reason } => {

@@ -44,8 +44,10 @@ pub(crate) struct Manifest {
 impl Manifest {
     pub fn of(archive: &Archive, contents: &Contents) -> Result<Self, ArchiveError> {
         let journal = archive.journal();
-        let is_plain =
-            !contents.has_edits && !contents.has_tilts_or_claims && archive.patches()?.is_empty();
+        let is_plain = !contents.has_edits
+            && !contents.has_tilts_or_claims
+            && archive.patches()?.is_empty()
+            && !archive.is_linked();
         Ok(Self {
             format: FORMAT.into(),
             version: if is_plain { 1 } else { 2 },
@@ -190,8 +192,11 @@ impl Archive {
         for text in self.journal().read_texts(self.journal().entries()) {
             writeln!(zip, "{}", text?.1)?;
         }
-        let rom = with_rom.then_some(Part::Rom(self.journal().start().rom));
-        for part in contents.parts.into_iter().chain(rom) {
+        let mut parts = contents.parts;
+        parts.extend(
+            self.journal().start().consoles().filter(|_| with_rom).map(|it| Part::Rom(it.rom)),
+        );
+        for part in parts {
             // Even what is packed already, since a reader of streams cannot find a stored member's end.
             zip.start_file(part.path(), deflated).map_err(io::Error::from)?;
             zip.write_all(&self.read(part)?)?;

@@ -2,9 +2,11 @@
 
 use std::{collections::BTreeMap, ops::RangeInclusive};
 
+use framestep_gameboy::play_partner;
 use framestep_monitor::{FunctionTime, Profiler};
 use framestep_recording::{Archive, Branch, Doubts, Position, Replay, ReplayError};
-use framestep_session::{Game, Session, complete};
+use framestep_session::{Game, Session, Step, complete};
+use framestep_types::Buttons;
 use serde::Serialize;
 
 use crate::frames::rounded;
@@ -64,14 +66,30 @@ impl Replayer<'_> {
                 }
                 Position { entry, offset } => Position { entry, offset: offset - 1 },
             };
-            let mut machine = self.seek(before)?.machine().clone();
-            machine.set_buttons(self.branch.try_held(frame)?.unwrap_or_default());
+            let session = self.seek(before)?.clone();
+            let mut machine = session.machine().clone();
+            let held = self.branch.try_held(frame)?.unwrap_or_default();
+            let mut frames = 1;
+            if let Some(partner) = session.partner() {
+                let pair = [&mut machine, &mut partner.machine().clone()];
+                let held = [held, self.partner_held(frame)?];
+                frames = play_partner(session.console(), pair, held).expect("a session's pair");
+            } else {
+                machine.set_buttons(held);
+            }
             if frame == first {
                 profiler.clear();
             }
-            profiler.run_frame(&mut machine);
+            (0..frames).for_each(|_| profiler.run_frame(&mut machine));
         }
         Ok(profiler.functions())
+    }
+
+    fn partner_held(&self, frame: u64) -> Result<Buttons, ReplayError> {
+        let Position { entry, offset } = self.branch.position(frame)?;
+        let line = self.archive.journal().line(entry)?;
+        let step = Step::replaying(&line.entry, offset.saturating_sub(1), 1).turned();
+        Ok(step.inputs.first().map_or(Buttons::NONE, |input| input.buttons))
     }
 
     pub fn picture(&mut self, frame: u64) -> Result<Vec<u8>, ReplayError> {

@@ -5,7 +5,7 @@ use framestep_monitor::{Dropped, Observations, PlaytestConfig, WatchSpec};
 use framestep_types::{ContentHash, Digest, Input, Location, Model, Tilt};
 use serde::{Deserialize, Serialize};
 
-use crate::{TaskProgress, TaskSpec, TimedEdit};
+use crate::{Paired, TaskProgress, TaskSpec, TimedEdit};
 
 const CHECK_BYTES: usize = 2;
 
@@ -24,6 +24,31 @@ pub struct Entry {
     pub cut: Dropped,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub progress: Option<TaskProgress>,
+    /// The other console's. Its action is a step as long as this one's, or one of the two waits.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub partner: Option<Box<Entry>>,
+}
+
+impl Entry {
+    /// Its own, and then any partner's.
+    pub fn consoles(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(self.partner.as_deref())
+    }
+}
+
+impl Paired for Entry {
+    fn partner_mut(&mut self) -> &mut Option<Box<Self>> {
+        &mut self.partner
+    }
+
+    fn hand_over(&mut self, partner: &mut Self) {
+        if self.action.is_shared() {
+            partner.action = match std::mem::replace(&mut self.action, Action::Wait) {
+                Action::Start(start) => Action::Start(Box::new(start.turned())),
+                action => action,
+            };
+        }
+    }
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -73,6 +98,10 @@ pub enum Action {
         data: serde_json::Map<String, serde_json::Value>,
     },
     Claim(Claim),
+    /// Ends the task, because this console's player stayed silent.
+    Forfeit,
+    /// The action is the other console's.
+    Wait,
     Stop {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         outcome: Option<Outcome>,
@@ -98,8 +127,16 @@ impl Action {
             Self::Mark { .. } => "mark",
             Self::Event { .. } => "event",
             Self::Claim(_) => "claim",
+            Self::Forfeit => "forfeit",
+            Self::Wait => "wait",
             Self::Stop { .. } => "stop",
         }
+    }
+
+    /// Whether it concerns two linked consoles alike. Only the outer entry has it.
+    pub fn is_shared(&self) -> bool {
+        use Action::*;
+        matches!(self, Start(_) | Restore { .. } | Mark { .. } | Event { .. } | Stop { .. })
     }
 
     /// Whether it changes the running machine by other means than the buttons.
@@ -160,6 +197,22 @@ pub struct Start {
     pub playtest: PlaytestConfig,
     /// The default frames between a clip's pictures.
     pub clip_every: u32,
+    /// The other console's. A journal line has these keys beside the entry's own `partner`.
+    #[serde(rename = "link", default, skip_serializing_if = "Option::is_none")]
+    pub partner: Option<Box<Start>>,
+}
+
+impl Start {
+    /// Its own, and then any partner's.
+    pub fn consoles(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(self.partner.as_deref())
+    }
+}
+
+impl Paired for Start {
+    fn partner_mut(&mut self) -> &mut Option<Box<Self>> {
+        &mut self.partner
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -38,6 +38,12 @@ pub enum CommandError {
     TaskDone,
     #[error("the task's budget of {0} frames is spent, so no more can be played")]
     BudgetSpent(u64),
+    #[error("the session has one console; start one with two by `framestep run ROM --link ROM2`")]
+    NotLinked,
+    #[error("the state holds two linked consoles, and only a linked session can take it")]
+    StateIsLinked,
+    #[error("the state holds one console, and the session has two")]
+    StateIsNotLinked,
 }
 
 impl CommandError {

@@ -31,6 +31,12 @@ impl EventCap {
         Self { counts_marks_apart: analysis_version > 1, marks: 0, events: 0, bytes: 0 }
     }
 
+    /// Two linked consoles share a journal line, and so the cap.
+    pub fn halved_if(self, is_linked: bool) -> Self {
+        let [events, bytes] = [MAX_STEP_EVENTS, MAX_STEP_EVENT_BYTES].map(|most| most / 2);
+        if is_linked { Self { events, bytes, ..self } } else { self }
+    }
+
     pub fn admits(&mut self, event: &Event) -> bool {
         if self.counts_marks_apart && event.kind == EventKind::Mark {
             self.marks += 1;

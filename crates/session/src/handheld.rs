@@ -118,7 +118,7 @@ impl Handheld {
     /// Only between frames.
     pub fn restore(&mut self, saved: Arc<Saved>) -> Result<(), CommandError> {
         saved.check_fit(&self.machine)?;
-        (self.machine, self.frame) = (saved.machine.clone(), saved.frame);
+        (self.machine, self.frame) = (saved.machine().clone(), saved.frame);
         (self.frame_start, self.is_drawn) = (None, true);
         self.note(Move::Restore(saved));
         Ok(())

@@ -1,9 +1,9 @@
 //! A copy of a session that plays ahead to see what is there.
 
-use framestep_gameboy::{Footprints, Machine, NoTiltSensor};
+use framestep_gameboy::{Footprints, Machine, NoTiltSensor, play_partner};
 use framestep_monitor::{Evaluator, Monitor, MonitorConfig, Observations, PlaytestConfig};
 use framestep_symbols::Expression;
-use framestep_types::{Buttons, Tilt};
+use framestep_types::{Buttons, Console, Tilt};
 
 use crate::Session;
 
@@ -15,6 +15,8 @@ pub struct Scout {
     monitor: Monitor,
     conditions: Vec<Evaluator>,
     frame: u64,
+    /// A linked console's partner, and which console the scout itself is.
+    link: Option<(Box<Machine>, Console)>,
 }
 
 impl Session {
@@ -26,6 +28,7 @@ impl Session {
             monitor: self.monitor.clone(),
             conditions: conditions.iter().map(begin).collect(),
             frame: self.frame,
+            link: self.partner().map(|it| (Box::new(it.machine.clone()), self.console())),
         };
         scout.set_playtest(false);
         scout
@@ -59,14 +62,37 @@ impl Scout {
         self.machine.set_tilt(tilt)
     }
 
-    /// Plays one frame, and gives what was seen in it.
+    pub fn partner_mut(&mut self) -> Option<&mut Machine> {
+        self.link.as_mut().map(|(partner, _)| &mut **partner)
+    }
+
+    /// Plays one frame undrawn, with its own buttons and those of any partner.
+    pub fn play_with_partner(&mut self, held: [Buttons; 2]) {
+        let Self { machine, monitor, conditions, frame, link: Some((partner, console)) } = self
+        else {
+            return drop(self.play(held[0], false, None));
+        };
+        *frame += 1;
+        for _ in 0..play_partner(*console, [machine, partner], held).expect("a session's pair") {
+            monitor.run_covered_frame(
+                machine,
+                *frame,
+                false,
+                conditions,
+                &mut Observations::default(),
+                None,
+            );
+        }
+    }
+
+    /// Plays one frame alone, and gives what was seen in it.
     pub fn play(
         &mut self,
         buttons: Buttons,
         draw: bool,
         footprints: Option<&mut Footprints>,
     ) -> Observations {
-        let Self { machine, monitor, conditions, frame } = self;
+        let Self { machine, monitor, conditions, frame, .. } = self;
         let mut seen = Observations::default();
         *frame += 1;
         machine.set_buttons(buttons);

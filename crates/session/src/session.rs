@@ -3,10 +3,11 @@ use std::sync::Arc;
 use framestep_gameboy::{Boot, Machine, Rom, Startup};
 use framestep_monitor::{ANALYSIS_VERSIONS, Crash, Evaluator, Monitor, MonitorConfig, WatchSpec};
 use framestep_symbols::Symbols;
+use framestep_types::Console;
 
 use crate::{
-    Action, CommandError, Digests, Entry, Saved, State, StateError, TaskProgress, TaskSpec,
-    state::Context, task::Task,
+    Action, CommandError, Digests, Entry, Paired, Sample, Saved, State, StateError, TaskProgress,
+    TaskSpec, link::Link, state::Context, task::Task,
 };
 
 /// A ROM and the names for what is in it.
@@ -26,6 +27,7 @@ pub struct Session {
     pub(crate) task: Option<Task>,
     /// The task's, and during a step its condition's too.
     pub(crate) evaluators: Vec<Evaluator>,
+    pub(crate) link: Option<Box<Link>>,
 }
 
 impl Session {
@@ -54,12 +56,42 @@ impl Session {
         symbols: &Arc<Symbols>,
         watches: Vec<WatchSpec>,
     ) -> Result<Self, CommandError> {
+        if saved.is_linked() {
+            return Err(CommandError::StateIsLinked);
+        }
+        Self::fork_console(saved, Console::First, symbols, watches)
+    }
+
+    /// One console of a state, to be [linked](Self::linked) with the other.
+    pub fn fork_console(
+        saved: &Saved,
+        console: Console,
+        symbols: &Arc<Symbols>,
+        watches: Vec<WatchSpec>,
+    ) -> Result<Self, CommandError> {
+        let (machine, digests) = saved.console(console)?.clone();
         let config = MonitorConfig { watches, playtest: None };
-        Self::new(saved.digests, saved.machine.clone(), saved.frame, symbols, config)
+        Self::new(digests, machine, saved.frame, symbols, config)
     }
 
     /// Goes on from [`Session::keyframe`] as if never interrupted.
     pub fn resume(game: &Game, state: &State) -> Result<Self, CommandError> {
+        Self::resume_with(game, None, state)
+    }
+
+    /// A state of two linked consoles needs the second one's game too.
+    pub fn resume_with(
+        game: &Game,
+        second_game: Option<&Game>,
+        state: &State,
+    ) -> Result<Self, CommandError> {
+        let second = state.partner_with(second_game)?;
+        let first = Self::resume_console(game, state)?;
+        let Some((state, game)) = second else { return Ok(first) };
+        first.linked(Self::resume_console(game, state)?)
+    }
+
+    fn resume_console(game: &Game, state: &State) -> Result<Self, CommandError> {
         let machine = state.machine(&game.rom)?;
         let config =
             state.context.as_ref().map(|context| context.config.clone()).unwrap_or_default();
@@ -89,7 +121,20 @@ impl Session {
         config: MonitorConfig,
     ) -> Result<Self, CommandError> {
         let monitor = Monitor::new(symbols.clone(), &config).map_err(CommandError::expression)?;
-        Ok(Self { machine, frame, digests, monitor, task: None, evaluators: Vec::new() })
+        Ok(Self {
+            machine,
+            frame,
+            digests,
+            monitor,
+            task: None,
+            evaluators: Vec::new(),
+            link: None,
+        })
+    }
+
+    /// Of the frame that it stands at.
+    pub fn sample(&self) -> Sample {
+        Sample { frame: self.frame, buttons: self.machine.buttons(), screen: self.digests.screen }
     }
 
     pub fn machine(&self) -> &Machine {
@@ -123,23 +168,41 @@ impl Session {
 
     /// Derives events, errors and scores as that version did, until a playtest begins or ends.
     pub fn set_analysis_version(&mut self, version: u32) -> Result<(), CommandError> {
+        if let Some(link) = &mut self.link {
+            link.partner.set_analysis_version(version)?;
+        }
         if ANALYSIS_VERSIONS.contains(&version)
             && let Some(symbols) = self.symbols().in_analysis(version)
         {
             // Resuming looks up the names in the watches and the task again.
             let game = Game { rom: self.machine.rom().clone(), symbols: Arc::new(symbols) };
-            *self = Self::resume(&game, &self.keyframe())?;
+            let resumed = Self::resume(&game, &self.own_keyframe())?;
+            *self = Self { link: self.link.take(), ..resumed };
         }
         self.monitor.set_analysis_version(version).map_err(CommandError::expression)
     }
 
     /// The game alone.
     pub fn checkpoint(&self) -> State {
-        State::of(&self.machine, self.frame, self.digests)
+        self.state_by(Self::own_checkpoint)
     }
 
     /// The game, and the watches, measurements and task that run with it.
     pub fn keyframe(&self) -> State {
+        self.state_by(Self::own_keyframe)
+    }
+
+    /// A state has the first console outside, whichever is in front here.
+    fn state_by(&self, own: fn(&Self) -> State) -> State {
+        let partner = self.partner().map(|partner| Box::new(own(partner)));
+        State { partner, ..own(self) }.of_console(self.console())
+    }
+
+    fn own_checkpoint(&self) -> State {
+        State::of(&self.machine, self.frame, self.digests)
+    }
+
+    fn own_keyframe(&self) -> State {
         let of_task = &self.evaluators[..self.task.as_ref().map_or(0, Task::evaluators)];
         let context = Context {
             config: self.monitor.config().clone(),
@@ -147,7 +210,7 @@ impl Session {
             task: self.task().map(|(spec, progress)| (spec.clone(), progress)),
             histories: of_task.iter().map(Evaluator::state).collect(),
         };
-        State { context: Some(context), ..self.checkpoint() }
+        State { context: Some(context), ..self.own_checkpoint() }
     }
 
     /// The entry for an action that led to this state and observed nothing.
@@ -159,6 +222,7 @@ impl Session {
             observed: Default::default(),
             cut: Default::default(),
             progress: self.task.as_ref().map(|task| task.progress),
+            partner: self.partner().map(|partner| Box::new(partner.entry(Action::Wait))),
         }
     }
 

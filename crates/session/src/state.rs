@@ -6,12 +6,12 @@ use std::sync::Arc;
 use framestep_gameboy::{EMULATION_REVISION, Framing, Machine, Rom, Snapshot};
 use framestep_monitor::{MonitorConfig, MonitorState};
 use framestep_symbols::History;
-use framestep_types::{Buttons, ContentHash, Digest};
+use framestep_types::{Buttons, Console, ContentHash, Digest};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    CommandError, Digests, MAX_STATE_BYTES, STATE_FORMAT_VERSION, StateError, TaskProgress,
-    TaskSpec,
+    CommandError, Digests, MAX_STATE_BYTES, Paired, STATE_FORMAT_VERSION, StateError, TaskProgress,
+    TaskSpec, link::check_pair,
 };
 
 const MAGIC: &[u8; 8] = b"FSSTATE\0";
@@ -31,6 +31,15 @@ pub struct State {
     /// Absent in a checkpoint, which carries the game and nothing of who was watching it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) context: Option<Context>,
+    /// The second of two linked consoles.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub partner: Option<Box<State>>,
+}
+
+impl Paired for State {
+    fn partner_mut(&mut self) -> &mut Option<Box<Self>> {
+        &mut self.partner
+    }
 }
 
 /// What a session needs beside its machine to go on exactly as it would have.
@@ -52,6 +61,7 @@ impl State {
             digests,
             machine: machine.snapshot(),
             context: None,
+            partner: None,
         }
     }
 
@@ -78,7 +88,8 @@ impl State {
         let machine = &self.machine;
         let is_plain = machine.ram_seed().is_none()
             && machine.framing() == Framing::VBlank
-            && !machine.is_altered();
+            && !machine.is_altered()
+            && self.partner.is_none();
         let version: u32 = if is_plain { 1 } else { 2 };
         [&MAGIC[..], &version.to_le_bytes(), &length.to_le_bytes(), &Digest::of(&body).0, &body]
             .concat()
@@ -124,18 +135,31 @@ impl State {
         if state.frame >= MAX_FRAME {
             return Err(malformed(&"its frame number is out of range"));
         }
+        if state.partner.as_ref().is_some_and(|it| it.frame != state.frame || it.partner.is_some())
+        {
+            return Err(malformed(&"its second console does not go with its first"));
+        }
         Ok(state)
     }
 
     /// The names of what differs, field for field. `analysis` says whether to look beyond the game.
     pub fn differences(&self, other: &Self, analysis: bool) -> Vec<&'static str> {
         let mut names = self.machine.differences(&other.machine);
+        let partners_differ = match (&self.partner, &other.partner) {
+            (Some(ours), Some(theirs)) => {
+                !ours.differences(theirs, analysis).is_empty()
+                    || (ours.emulation_revision == self.emulation_revision)
+                        != (theirs.emulation_revision == other.emulation_revision)
+            }
+            (ours, theirs) => ours.is_some() != theirs.is_some(),
+        };
         let rest = [
             ("rom", self.rom != other.rom),
             ("frame", self.frame != other.frame),
             ("buttons", self.buttons != other.buttons),
             ("digests", names.is_empty() && self.digests != other.digests),
             ("analysis", analysis && self.context != other.context),
+            ("partner", partners_differ),
         ];
         names.extend(rest.into_iter().filter(|(_, differs)| *differs).map(|(name, _)| name));
         names
@@ -144,6 +168,18 @@ impl State {
     /// The task that was running, if this is a keyframe.
     pub fn task(&self) -> Option<&TaskSpec> {
         self.context.as_ref()?.task.as_ref().map(|(spec, _)| spec)
+    }
+
+    /// The second console's state beside what was given for it, which must be both or neither.
+    pub(crate) fn partner_with<T>(
+        &self,
+        given: Option<T>,
+    ) -> Result<Option<(&Self, T)>, CommandError> {
+        match (self.partner.as_deref(), given) {
+            (Some(_), None) => Err(CommandError::StateIsLinked),
+            (None, Some(_)) => Err(CommandError::StateIsNotLinked),
+            (state, given) => Ok(state.zip(given)),
+        }
     }
 
     pub(crate) fn machine(&self, rom: &Arc<Rom>) -> Result<Machine, CommandError> {
@@ -159,32 +195,62 @@ impl State {
 pub struct Saved {
     pub file: Vec<u8>,
     pub hash: ContentHash,
-    pub(crate) machine: Machine,
     pub(crate) frame: u64,
-    pub(crate) digests: Digests,
+    /// One, or two that are linked.
+    consoles: Vec<(Machine, Digests)>,
 }
 
 impl Saved {
     pub fn load(file: Vec<u8>, rom: &Arc<Rom>) -> Result<Self, CommandError> {
-        let state = State::decode(&file)?;
-        let machine = state.machine(rom)?;
-        Ok(Self {
-            hash: ContentHash::of(&file),
-            file,
-            frame: state.frame,
-            digests: Digests::of(&machine),
-            machine,
-        })
+        Self::load_with(file, rom, None)
     }
 
+    /// A state of two linked consoles needs the second one's ROM too.
+    pub fn load_with(
+        file: Vec<u8>,
+        rom: &Arc<Rom>,
+        second_rom: Option<&Arc<Rom>>,
+    ) -> Result<Self, CommandError> {
+        let state = State::decode(&file)?;
+        let partner = state.partner_with(second_rom)?.map(|(state, rom)| state.machine(rom));
+        let machines = [state.machine(rom)].into_iter().chain(partner);
+        let machines = machines.collect::<Result<Vec<_>, _>>()?;
+        if let [first, second] = &machines[..] {
+            check_pair([first, second])?;
+        }
+        let with_digests = |machine| {
+            let digests = Digests::of(&machine);
+            (machine, digests)
+        };
+        let consoles = machines.into_iter().map(with_digests).collect();
+        Ok(Self { hash: ContentHash::of(&file), file, frame: state.frame, consoles })
+    }
+
+    /// The first console's.
     pub fn machine(&self) -> &Machine {
-        &self.machine
+        &self.consoles[0].0
+    }
+
+    pub fn is_linked(&self) -> bool {
+        self.consoles.len() > 1
+    }
+
+    pub(crate) fn console(&self, console: Console) -> Result<&(Machine, Digests), CommandError> {
+        self.consoles.get(console.index()).ok_or(CommandError::StateIsNotLinked)
     }
 
     /// Whether it can take the place of `running`.
     pub fn check_fit(&self, running: &Machine) -> Result<(), CommandError> {
+        self.check_fit_of(Console::First, running)
+    }
+
+    pub(crate) fn check_fit_of(
+        &self,
+        console: Console,
+        running: &Machine,
+    ) -> Result<(), CommandError> {
         let hash = |machine: &Machine| machine.rom().info().sha256;
-        let saved = &self.machine;
+        let saved = &self.console(console)?.0;
         if hash(saved) != hash(running) {
             return Err(CommandError::OtherRom { saved: hash(saved), running: hash(running) });
         }

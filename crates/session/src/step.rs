@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use framestep_gameboy::{Machine, SoundSink};
-use framestep_monitor::{ErrorKind, Evaluator, Level, Observations, RuntimeError, Source, Tallier};
+use framestep_monitor::{
+    ErrorKind, Evaluator, FrameEnd, FrameLoad, Level, Observations, RuntimeError, Source, Tallier,
+};
 use framestep_symbols::Expression;
 use framestep_types::{Buttons, Input, Screen, sample_offsets};
 
@@ -31,6 +33,8 @@ pub struct Step {
     /// spread over what ran.
     pub samples: Vec<u64>,
     pub until: Option<Expression>,
+    /// `until` as an earlier part of the same step left it.
+    pub until_so_far: Option<Evaluator>,
     pub stop_at_breakpoint: bool,
     /// Stop, as on a locked CPU, on the frame on which the game begins to loop on `rst $38`.
     pub stop_at_crash: bool,
@@ -44,11 +48,29 @@ pub struct Step {
     /// Frames into the step at which the next keyframe is due.
     pub keyframe_at: Option<u64>,
     pub sound: Option<SoundSink>,
+    /// The other console's. Whichever has fewer frames holds nothing for the rest.
+    pub partner: Option<Box<Step>>,
 }
 
 impl Step {
     pub fn of(inputs: Vec<Input>) -> Self {
         Self { inputs, ..Self::default() }
+    }
+
+    /// Plays again the frames of an entry that follow its first `skip`, up to `take` of them.
+    pub fn replaying(entry: &Entry, skip: u64, take: u64) -> Self {
+        let partner = entry.partner.as_ref().map(|it| Box::new(Self::replaying(it, skip, take)));
+        Self { partner, ..Self::of(Input::window(entry.action.inputs(), skip, take)) }
+    }
+
+    /// The same step as the other console takes it.
+    pub fn turned(mut self) -> Self {
+        let other = self.partner.take().map_or_else(Self::default, |step| *step);
+        Self { keyframe_at: self.keyframe_at, partner: Some(Box::new(self)), ..other }
+    }
+
+    pub fn frames(&self) -> u64 {
+        Input::total_frames(&self.inputs).max(self.partner.as_ref().map_or(0, |it| it.frames()))
     }
 }
 
@@ -59,6 +81,16 @@ pub struct Stepped {
     pub screens: Vec<Arc<Screen>>,
     pub keyframes: Vec<Keyframe>,
     pub sound: Option<SoundSink>,
+    pub until: Option<Evaluator>,
+    pub partner: Option<Box<Stepped>>,
+}
+
+impl Stepped {
+    /// Of a command that runs no frame.
+    pub(crate) fn idle(entry: Entry) -> Self {
+        let (receipt, screens, keyframes, sound, until, partner) = Default::default();
+        Self { entry, receipt, screens, keyframes, sound, until, partner }
+    }
 }
 
 /// The whole session part of the way through a step.
@@ -75,7 +107,15 @@ pub struct Progress {
     pub keyframes: usize,
 }
 
-struct Run<'a> {
+/// How a console plays one of the session's frames.
+#[derive(Clone, Copy)]
+pub(crate) enum Pace {
+    Alone(Buttons),
+    /// So many frames of its own, with the buttons that the cable has given it.
+    Linked(u32),
+}
+
+pub(crate) struct Run<'a> {
     step: Step,
     session: &'a mut Session,
     played: u64,
@@ -103,43 +143,16 @@ pub(crate) async fn run(
     step: Step,
     mut interrupt: impl FnMut(Progress, usize) -> Option<StopReason>,
 ) -> Stepped {
-    session
-        .evaluators
-        .extend(step.until.iter().map(|until| Evaluator::begin(until.clone(), &session.machine)));
     let (inputs, total) = (step.inputs.clone(), Input::total_frames(&step.inputs));
     let mut stop =
         (before.is_some() && session.machine.locked().is_some()).then_some(StopReason::CpuLocked);
-    let judges_errors = step.stop_on_error || step.stop_at_fail;
-    let mut run = Run {
-        sound_twin: step.sound.is_some().then(|| session.machine.clone()),
-        event_cap: EventCap::new(session.monitor.analysis_version()),
-        step,
-        session,
-        played: 0,
-        drawn: true,
-        anchor: (None, 0),
-        before,
-        observed: Observations::default(),
-        cut_events: 0,
-        hit_breakpoint: false,
-        hit_error: false,
-        event_memory: 0,
-        receipt: Receipt::default(),
-        screens: Vec::new(),
-        keyframes: Vec::new(),
-    };
-    for buttons in held_each_frame(&inputs) {
-        let progress = Progress { frames: run.played, keyframes: run.keyframes.len() };
-        let memory = step_memory(&run.observed, run.event_memory, progress.keyframes);
-        stop = stop.or_else(|| interrupt(progress, memory));
+    let mut run = Run::new(before, session, step, false);
+    for buttons in Input::each_frame(&inputs) {
+        stop = stop.or_else(|| interrupt(run.progress(), run.memory()));
         if stop.is_some() {
             break;
         }
-        let earlier_errors = judges_errors.then(|| std::mem::take(&mut run.observed.errors));
-        run.frame(buttons, run.played + 1 == total);
-        if let Some(earlier) = earlier_errors {
-            run.take_in_errors(earlier);
-        }
+        run.frame(Pace::Alone(buttons), run.played + 1 == total);
         stop = run.reason_to_stop();
         if run.played < total
             && (run.played.is_multiple_of(FRAMES_PER_PAUSE) || run.sound_twin.is_some())
@@ -164,31 +177,68 @@ fn is_by_game(stop: StopReason) -> bool {
     matches!(stop, ConditionMet | CpuLocked | Breakpoint | TaskDone | BudgetSpent | Error)
 }
 
-fn held_each_frame(inputs: &[Input]) -> impl Iterator<Item = Buttons> {
-    inputs.iter().flat_map(|input| std::iter::repeat_n(input.buttons, input.frames as usize))
-}
-
-impl Run<'_> {
-    fn frame(&mut self, buttons: Buttons, last: bool) {
-        self.refresh_anchor();
-        self.played += 1;
-        let sampled = self.step.samples.get(self.screens.len()) == Some(&self.played);
-        let keyframe = self.step.keyframe_at == Some(self.played);
-        self.drawn = last || sampled || keyframe;
-
-        let Session { machine, monitor, evaluators, frame, task, .. } = &mut *self.session;
-        let known_events = self.observed.events.len();
-        *frame += 1;
-        machine.set_buttons(buttons);
-        let (seen, tallier) = (&mut self.observed, self.step.tallier.as_deref_mut());
-        self.drawn =
-            monitor.run_tallied_frame(machine, *frame, self.drawn, evaluators, seen, tallier);
-        if let Some((twin, sink)) = self.sound_twin.as_mut().zip(self.step.sound.as_mut()) {
-            twin.set_buttons(buttons);
-            twin.run_frame_with_sound(false, sink);
+impl<'a> Run<'a> {
+    pub fn new(
+        before: Option<&'a Machine>,
+        session: &'a mut Session,
+        mut step: Step,
+        is_linked: bool,
+    ) -> Self {
+        if let Some(until) = &step.until {
+            let begin = || Evaluator::begin(until.clone(), &session.machine);
+            session.evaluators.push(step.until_so_far.take().unwrap_or_else(begin));
         }
-        if let Some(task) = task {
-            self.receipt.reward += task.after_frame(evaluators);
+        Self {
+            sound_twin: step.sound.is_some().then(|| session.machine.clone()),
+            event_cap: EventCap::new(session.monitor.analysis_version()).halved_if(is_linked),
+            step,
+            session,
+            played: 0,
+            drawn: true,
+            anchor: (None, 0),
+            before,
+            observed: Observations::default(),
+            cut_events: 0,
+            hit_breakpoint: false,
+            hit_error: false,
+            event_memory: 0,
+            receipt: Receipt::default(),
+            screens: Vec::new(),
+            keyframes: Vec::new(),
+        }
+    }
+
+    pub fn progress(&self) -> Progress {
+        Progress { frames: self.played, keyframes: self.keyframes.len() }
+    }
+
+    pub fn memory(&self) -> usize {
+        step_memory(&self.observed, self.event_memory, self.keyframes.len())
+    }
+
+    pub fn machine_mut(&mut self) -> &mut Machine {
+        &mut self.session.machine
+    }
+
+    pub fn frame(&mut self, pace: Pace, last: bool) {
+        let judges_errors = self.step.stop_on_error || self.step.stop_at_fail;
+        let earlier_errors = judges_errors.then(|| std::mem::take(&mut self.observed.errors));
+        let sampled = self.step.samples.get(self.screens.len()) == Some(&(self.played + 1));
+        let keyframe = self.step.keyframe_at == Some(self.played + 1);
+        let known_events = self.observed.events.len();
+        self.session.frame += 1;
+        match pace {
+            Pace::Alone(buttons) => {
+                self.refresh_anchor();
+                self.session.machine.set_buttons(buttons);
+                self.sound_twin.iter_mut().for_each(|twin| twin.set_buttons(buttons));
+                self.run_machine(last || sampled || keyframe);
+            }
+            Pace::Linked(frames) => self.run_linked(frames),
+        }
+        self.played += 1;
+        if let Some(earlier) = earlier_errors {
+            self.take_in_errors(earlier);
         }
         if self.observed.events.len() > known_events {
             self.take_in_events(known_events);
@@ -205,6 +255,36 @@ impl Run<'_> {
         if keyframe {
             self.keyframes.push(Keyframe { offset: self.played, state: self.session.keyframe() });
             self.step.keyframe_at = Some(self.played + KEYFRAME_PERIOD);
+        }
+    }
+
+    fn run_machine(&mut self, draw: bool) {
+        let Session { machine, monitor, evaluators, frame, task, .. } = &mut *self.session;
+        let (seen, tallier) = (&mut self.observed, self.step.tallier.as_deref_mut());
+        self.drawn = monitor.run_tallied_frame(machine, *frame, draw, evaluators, seen, tallier);
+        if let Some((twin, sink)) = self.sound_twin.as_mut().zip(self.step.sound.as_mut()) {
+            twin.run_frame_with_sound(false, sink);
+        }
+        if let Some(task) = task {
+            self.receipt.reward += task.after_frame(evaluators);
+        }
+    }
+
+    /// Every frame is drawn, which costs little beside the cable and spares playing a pair again.
+    fn run_linked(&mut self, frames: u32) {
+        let frames_used = self.session.task.as_ref().map(|task| task.progress.frames_used);
+        if let Some(twin) = &mut self.sound_twin {
+            twin.clone_from(&self.session.machine);
+        }
+        (0..frames).for_each(|_| self.run_machine(true));
+        // Budgets, loads and counters go by the session's frames.
+        if let Some((task, used)) = self.session.task.as_mut().zip(frames_used) {
+            task.progress.frames_used = used.saturating_add(1);
+        }
+        if frames != 1 && self.session.monitor.config().playtest.is_some() {
+            let idle = FrameLoad::new(FrameEnd::LcdOff, 0);
+            self.observed.load.resize(self.played as usize + 1, idle);
+            self.observed.samples.dedup_by_key(|sample| sample.frame);
         }
     }
 
@@ -245,7 +325,7 @@ impl Run<'_> {
         self.screens.push(machine.shared_screen());
     }
 
-    fn reason_to_stop(&self) -> Option<StopReason> {
+    pub fn reason_to_stop(&self) -> Option<StopReason> {
         let Session { machine, monitor, evaluators, task, frame, .. } = &*self.session;
         let crashed = || monitor.crash().is_some_and(|crash| crash.frame == *frame);
         let failed = || self.step.tallier.as_deref().is_some_and(Tallier::has_failed);
@@ -272,7 +352,7 @@ impl Run<'_> {
         let (anchor, from) = std::mem::take(&mut self.anchor);
         let mut machine = anchor.unwrap_or_else(|| before.clone());
         let inputs = Input::window(&self.step.inputs, from, self.played - from);
-        for (buttons, offset) in held_each_frame(&inputs).zip(from + 1..) {
+        for (buttons, offset) in Input::each_frame(&inputs).zip(from + 1..) {
             machine.set_buttons(buttons);
             machine.run_plain_frame(offset == self.played);
             pause().await;
@@ -292,7 +372,7 @@ impl Run<'_> {
         let first_frame = self.session.frame - self.played;
         let mut machine = before.clone();
         let (mut samples, mut screens) = (Vec::new(), Vec::new());
-        for (buttons, offset) in held_each_frame(&self.step.inputs).zip(1..=last_but_one) {
+        for (buttons, offset) in Input::each_frame(&self.step.inputs).zip(1..=last_but_one) {
             if is_interrupted() {
                 return;
             }
@@ -312,7 +392,7 @@ impl Run<'_> {
         self.screens = screens;
     }
 
-    fn finish(mut self, stop: StopReason) -> Stepped {
+    pub fn finish(mut self, stop: StopReason) -> Stepped {
         if self.played < Input::total_frames(&self.step.inputs) {
             self.session.digests = Digests::of(&self.session.machine);
         }
@@ -320,9 +400,7 @@ impl Run<'_> {
         if !self.step.samples.is_empty() && last_sampled != Some(self.session.frame) {
             self.sample(true);
         }
-        if self.step.until.is_some() {
-            self.session.evaluators.pop();
-        }
+        let until = self.step.until.and_then(|_| self.session.evaluators.pop());
         let receipt = Receipt {
             advanced: self.played,
             stop,
@@ -338,6 +416,6 @@ impl Run<'_> {
             .entry(Action::Step { inputs: Input::window(&self.step.inputs, 0, self.played) });
         (entry.observed, entry.cut.events) = (self.observed, self.cut_events);
         let (screens, keyframes, sound) = (self.screens, self.keyframes, self.step.sound);
-        Stepped { entry, receipt, screens, keyframes, sound }
+        Stepped { entry, receipt, screens, keyframes, sound, until, partner: None }
     }
 }

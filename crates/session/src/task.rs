@@ -23,6 +23,22 @@ pub struct TaskSpec {
     /// A grant that sees no memory may have the screen described.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub allow_describe: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub silence: Option<Silence>,
+}
+
+/// How long a linked console's player may keep the other waiting. The daemon keeps that time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Silence {
+    pub limit_ms: u64,
+    /// Otherwise the player is taken to hold nothing.
+    pub forfeits: bool,
+}
+
+impl Default for Silence {
+    fn default() -> Self {
+        Self { limit_ms: 30_000, forfeits: false }
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -31,6 +47,9 @@ pub struct TaskProgress {
     pub total_reward: f64,
     pub done: bool,
     pub frames_used: u64,
+    /// It is done because this console's player stayed silent.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub forfeited: bool,
 }
 
 /// A task under way. Its evaluators are the session's first, in the order score, reward, done.
@@ -89,6 +108,7 @@ impl Task {
             total_reward: finite(self.progress.total_reward + reward),
             done: self.progress.done || next(&self.spec.done).is_some_and(Evaluator::holds),
             frames_used: self.progress.frames_used.saturating_add(1),
+            ..self.progress
         };
         reward
     }

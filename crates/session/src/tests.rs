@@ -47,6 +47,7 @@ fn collect_coins() -> TaskSpec {
         reward: None,
         done: None,
         allow_describe: false,
+        silence: None,
     }
 }
 

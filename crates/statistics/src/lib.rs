@@ -3,13 +3,17 @@
 //! A sample has a row of scores for each seed. A seed's runs share their luck, so rows are only
 //! ever resampled whole. The random numbers are seeded: equal samples give equal results.
 
+mod bootstrap;
+mod rating;
 #[cfg(test)]
 mod tests;
 
 use fastrand::Rng;
 
-/// The share of intervals that may miss, and of tests that may find a difference where none is.
-pub const ALPHA: f64 = 0.05;
+pub use bootstrap::ALPHA;
+use bootstrap::percentile_interval;
+pub use rating::{Game, Rating, ratings};
+
 const RESAMPLES: usize = 10_000;
 /// With more seeds than this there are too many ways to swap them, and some are drawn at random.
 const MOST_EXACT_SEEDS: usize = 14;
@@ -68,10 +72,7 @@ impl Statistic {
             }
             self.of_scores(&mut scores)
         };
-        let mut values: Vec<_> = (0..RESAMPLES).filter_map(resample).collect();
-        values.sort_by(f64::total_cmp);
-        let tail = (values.len() as f64 * ALPHA / 2.0) as usize;
-        Some([*values.get(tail)?, values[values.len() - 1 - tail]])
+        percentile_interval((0..RESAMPLES).filter_map(resample).collect())
     }
 }
 

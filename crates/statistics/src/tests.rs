@@ -65,3 +65,16 @@ fn holm_never_lowers_a_later_p_value_and_few_seeds_tell_nothing_apart() {
     let p_value = |seeds| compare(&vec![1.0; seeds], &vec![0.0; seeds]).p_value;
     assert!(p_value(5) > ALPHA && p_value(6) <= ALPHA);
 }
+
+/// The values are those of SciPy 1.17's `minimize` on the likelihood, with the same added draws.
+#[test]
+fn ratings_are_the_likeliest_and_stay_finite_for_a_player_that_never_lost() {
+    let game = |first, second, points| Game { players: [first, second], points };
+    let seed = |upset| vec![game(0, 1, 1.0), game(0, 2, 1.0), game(1, 2, upset), game(1, 2, 0.5)];
+
+    let found = ratings(3, &[seed(1.0), seed(1.0), seed(0.0), seed(1.0)]);
+
+    assert_eq!(found.iter().map(|it| it.value).collect::<Vec<_>>(), [1756.0, 1407.0, 1336.0]);
+    assert!(found[1].interval.is_some_and(|[low, high]| low < 1407.0 && 1407.0 < high));
+    assert_eq!(ratings(2, &[vec![game(0, 1, 0.5)]]), [Rating { value: 1500.0, interval: None }; 2]);
+}

@@ -19,6 +19,18 @@ impl Input {
         inputs.iter().map(|input| u64::from(input.frames)).sum()
     }
 
+    /// What is held in each frame.
+    pub fn each_frame(inputs: &[Self]) -> impl Iterator<Item = Buttons> {
+        inputs.iter().flat_map(|input| std::iter::repeat_n(input.buttons, input.frames as usize))
+    }
+
+    /// `inputs`, and then nothing held until `frames` have passed.
+    pub fn padded(inputs: &[Self], frames: u64) -> Vec<Self> {
+        let idle = frames.saturating_sub(Self::total_frames(inputs)) as u32;
+        let idle = (idle > 0).then_some(Self { buttons: Buttons::NONE, frames: idle });
+        inputs.iter().copied().chain(idle).collect()
+    }
+
     /// The part of `inputs` that follows the first `skip` frames and lasts at most `take`.
     pub fn window(inputs: &[Self], mut skip: u64, mut take: u64) -> Vec<Self> {
         let clip = |input: &Self| {

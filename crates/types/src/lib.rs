@@ -1,6 +1,7 @@
 //! The words that every layer of Framestep shares.
 
 mod buttons;
+mod console;
 mod digest;
 mod hardware;
 mod id;
@@ -9,6 +10,7 @@ mod screen;
 mod tilt;
 
 pub use buttons::{Button, Buttons};
+pub use console::Console;
 pub use digest::{ContentHash, Digest};
 pub use hardware::{
     DOTS_PER_FRAME, DOTS_PER_SECOND, Location, Model, Region, Registers, game_seconds,

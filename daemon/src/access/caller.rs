@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use framestep_api::Reason;
-use framestep_types::ContentHash;
+use framestep_types::{Console, ContentHash};
 use parking_lot::RwLock;
 
 use crate::refusal::{Refusal, Result};
@@ -68,11 +68,11 @@ impl Tokens {
     pub fn caller(&self, token: Option<&[u8]>, owner_key: Option<&[u8]>) -> Caller {
         let known = || self.bearers.read().get(&ContentHash::of(token?)).cloned();
         let Some(bearer) = self.anonymous.clone().or_else(known) else {
-            return Caller(Credentials::Unknown { sent_token: token.is_some() });
+            return Caller::of(Credentials::Unknown { sent_token: token.is_some() });
         };
         let owner_key = owner_key.filter(|key| key.len() <= MAX_OWNER_KEY_BYTES);
         let owner = owner_key.map(|key| Owner::new(&bearer.principal, key));
-        Caller(Credentials::Token { bearer, owner })
+        Caller::of(Credentials::Token { bearer, owner })
     }
 }
 
@@ -83,15 +83,23 @@ enum Credentials {
 }
 
 /// What a call presented. Each method is one access class.
-pub(crate) struct Caller(Credentials);
+pub(crate) struct Caller {
+    credentials: Credentials,
+    /// The one that the call names.
+    pub console: Option<Console>,
+}
 
 impl Caller {
+    fn of(credentials: Credentials) -> Self {
+        Self { credentials, console: None }
+    }
+
     pub fn with_grant(token: String) -> Self {
-        Self(Credentials::Grant(token))
+        Self::of(Credentials::Grant(token))
     }
 
     fn token(&self) -> Result<(&Bearer, Option<&Owner>)> {
-        match &self.0 {
+        match &self.credentials {
             Credentials::Token { bearer, owner } => Ok((bearer, owner.as_ref())),
             Credentials::Grant(_) => {
                 Err(Refusal::denied("a grant does not allow this; it needs the session's owner"))
@@ -123,7 +131,7 @@ impl Caller {
 
     /// Whose share of a budget the call takes. All grants together count as one principal.
     pub fn account(&self) -> Owner {
-        match &self.0 {
+        match &self.credentials {
             Credentials::Token { owner: Some(owner), .. } => owner.clone(),
             Credentials::Token { bearer, owner: None } => {
                 Owner { principal: bearer.principal.clone(), hash: ContentHash::default() }
@@ -148,7 +156,7 @@ impl Caller {
     }
 
     pub fn grant(&self) -> Option<&str> {
-        match &self.0 {
+        match &self.credentials {
             Credentials::Grant(token) => Some(token),
             _ => None,
         }

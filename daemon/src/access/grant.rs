@@ -1,6 +1,6 @@
 //! Tokens that give their holder limited rights on one session.
 
-use framestep_types::{ContentHash, SessionId};
+use framestep_types::{Console, ContentHash, SessionId};
 
 use crate::ids;
 
@@ -18,13 +18,15 @@ pub(crate) enum Right {
 pub(crate) struct Grant {
     pub token_hash: ContentHash,
     pub right: Right,
+    /// Set when it is for one console of a linked session.
+    pub console: Option<Console>,
 }
 
 impl Grant {
     /// A new grant, and its token, which is not kept.
-    pub fn mint(session: &SessionId, right: Right) -> (Self, String) {
+    pub fn mint(session: &SessionId, right: Right, console: Option<Console>) -> (Self, String) {
         let token = format!("{session}:{}", ids::secret());
-        (Self { token_hash: ContentHash::of(token.as_bytes()), right }, token)
+        (Self { token_hash: ContentHash::of(token.as_bytes()), right, console }, token)
     }
 
     /// The session that a token claims to be for.

@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use framestep_api::Reason;
-use framestep_gameboy::Rom;
 use framestep_session::{Saved, State, SymbolSource};
 use framestep_store::{Pending, Table};
 use framestep_types::CheckpointId;
 use futures::future::BoxFuture;
 
 use super::{
-    Asker, Catalog, CheckpointRecord, LoadedGame, Metadata, Page, WhenFull, Writes,
+    Asker, Catalog, CheckpointRecord, GameFiles, LoadedGame, Metadata, Page, WhenFull, Writes,
     format::{CheckpointV1, Stored, keys},
 };
 use crate::{Owner, Principal, Refusal, RequestKey, Result};
@@ -36,6 +35,10 @@ impl NewCheckpoint {
             frame: state.frame,
             buttons: state.buttons,
             digests: state.digests,
+            partner: state
+                .partner
+                .as_ref()
+                .map(|it| GameFiles { rom: it.rom, symbols: Vec::new() }),
         };
         Self { record, file }
     }
@@ -153,37 +156,42 @@ impl Catalog {
         }
     }
 
-    /// A checkpoint with its game. With no `symbols` it keeps its own.
+    /// A checkpoint with its game. A console for which `symbols` has none keeps its own.
     pub async fn load_checkpoint(
         self: &Arc<Self>,
         owner: &Owner,
         id: &CheckpointId,
-        symbols: Vec<SymbolSource>,
+        [symbols, partner_symbols]: [Vec<SymbolSource>; 2],
     ) -> Result<(LoadedGame, Arc<LoadedCheckpoint>)> {
         let record = self.checkpoint(&owner.principal, id)?;
         let owner = owner.clone();
-        let symbols = if symbols.is_empty() { record.symbols.clone() } else { symbols };
-        let load = self
-            .blocking(move |catalog| catalog.load(&owner, record.rom, symbols, WhenFull::Refuse));
+        let first = GameFiles { rom: record.rom, symbols }.or_symbols(&record.symbols);
+        let second = record.partner.as_ref().map(|kept| {
+            GameFiles { rom: kept.rom, symbols: partner_symbols }
+                .or_symbols(&kept.symbols)
+                .beside(&first)
+        });
+        let load = self.blocking(move |catalog| {
+            catalog.load_consoles(&owner, first, second, WhenFull::Refuse)
+        });
         let loaded = load.await?;
-        let checkpoint = self.saved(id, &loaded.game.rom).await?;
+        let checkpoint = self.saved(id, &loaded).await?;
         Ok((loaded, checkpoint))
     }
 
-    /// The checkpoint as a machine of `rom`. After the first time this costs nothing.
+    /// The checkpoint as machines of that game. After the first time this costs nothing.
     pub async fn saved(
         self: &Arc<Self>,
         id: &CheckpointId,
-        rom: &Arc<Rom>,
+        loaded: &LoadedGame,
     ) -> Result<Arc<LoadedCheckpoint>> {
         if let Some(saved) = self.saved.get(id) {
             return Ok(saved);
         }
         let id = id.clone();
-        let rom = rom.clone();
+        let loaded = loaded.clone();
         self.blocking(move |catalog| {
-            let load =
-                || Ok(LoadedCheckpoint::new(Saved::load(catalog.checkpoint_file(&id)?, &rom)?));
+            let load = || Ok(LoadedCheckpoint::new(loaded.saved(catalog.checkpoint_file(&id)?)?));
             catalog.saved.get_or_make(id.clone(), load)
         })
         .await

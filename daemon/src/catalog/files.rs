@@ -4,13 +4,13 @@ use std::{sync::Arc, time::Instant};
 
 use framestep_api::Reason;
 use framestep_gameboy::Rom;
-use framestep_session::{Game, SymbolSource};
+use framestep_session::{CommandError, Game, Saved, SymbolSource};
 use framestep_store::{Batch, StoreError, Table};
 use framestep_symbols::SymbolFile;
-use framestep_types::ContentHash;
+use framestep_types::{Console, ContentHash};
 
 use super::{
-    Catalog, FileRecord, Metadata, ParsedSymbols, Pin, WhenFull,
+    Catalog, FileRecord, GameFiles, Metadata, ParsedSymbols, Pin, WhenFull,
     format::{FileV1, Stored, keys},
 };
 use crate::{Owner, Principal, Refusal, Result};
@@ -22,6 +22,24 @@ pub(crate) struct LoadedGame {
     pub sources: Vec<SymbolSource>,
     _pins: Arc<[Pin]>,
     _parsed: Arc<ParsedSymbols>,
+    /// Of the second of two linked consoles.
+    pub partner: Option<Arc<LoadedGame>>,
+}
+
+impl LoadedGame {
+    pub fn side(&self, console: Console) -> &Self {
+        console.pick(self, self.partner.as_deref())
+    }
+
+    pub fn files(&self) -> GameFiles {
+        GameFiles { rom: self.game.rom.info().sha256, symbols: self.sources.clone() }
+    }
+
+    /// A state of this game, or of these two.
+    pub fn saved(&self, file: Vec<u8>) -> Result<Saved, CommandError> {
+        let second_rom = self.partner.as_ref().map(|partner| &partner.game.rom);
+        Saved::load_with(file, &self.game.rom, second_rom)
+    }
 }
 
 /// Every method that reads or writes the store blocks.
@@ -97,7 +115,20 @@ impl Catalog {
         let read_all = || sources.iter().map(read).collect();
         let parsed = self.symbols.get(owner, &sources, file_bytes, when_full, read_all)?;
         let game = Game { rom, symbols: parsed.symbols.clone() };
-        Ok(LoadedGame { game, sources, _pins: pins.into(), _parsed: parsed })
+        Ok(LoadedGame { game, sources, _pins: pins.into(), _parsed: parsed, partner: None })
+    }
+
+    /// The game of each of a session's consoles.
+    pub fn load_consoles(
+        &self,
+        owner: &Owner,
+        first: GameFiles,
+        second: Option<GameFiles>,
+        when_full: WhenFull,
+    ) -> Result<LoadedGame> {
+        let load = |files: GameFiles| self.load(owner, files.rom, files.symbols, when_full);
+        let first = load(first)?;
+        Ok(LoadedGame { partner: second.map(load).transpose()?.map(Arc::new), ..first })
     }
 }
 

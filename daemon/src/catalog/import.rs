@@ -9,7 +9,7 @@ use std::{
 
 use framestep_recording::{Appended, Archive, ArchiveError, Line, Part};
 use framestep_store::Table;
-use framestep_types::RecordingId;
+use framestep_types::{Console, RecordingId};
 
 use super::{
     Catalog, Metadata, RecordingRecord, Writes,
@@ -53,7 +53,8 @@ impl Catalog {
         archive: &Archive,
     ) -> Result<RecordingRecord> {
         let journal = archive.journal();
-        let rom = archive.rom()?;
+        let consoles = Console::BOTH.into_iter().flat_map(|console| archive.of_console(console));
+        let roms = consoles.map(|archive| archive.rom()).collect::<Result<Vec<_>, _>>()?;
         let parts = archive.try_parts()?;
         let mut size = 0;
         for text in journal.read_texts(journal.entries()) {
@@ -70,11 +71,11 @@ impl Catalog {
         self.room(&owner.principal, size)?;
 
         let mut pins = Vec::new();
-        for source in &journal.start().symbols {
+        for source in journal.start().consoles().flat_map(|start| &start.symbols) {
             let bytes = archive.read(Part::Symbols(source.sha256))?;
             pins.push(self.add_file(owner, source.sha256, bytes)?);
         }
-        if let Some(rom) = rom {
+        for rom in roms.into_iter().flatten() {
             pins.push(self.add_file(owner, rom.info().sha256, rom.bytes().into())?);
         }
         let record = RecordingRecord {

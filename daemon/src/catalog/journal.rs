@@ -150,13 +150,14 @@ impl Catalog {
     /// About the memory that [`Self::game`] takes, which parses the recording's symbols.
     pub fn game_memory(&self, record: &RecordingRecord) -> u64 {
         const PARSED_BYTES_PER_BYTE: u64 = 10;
-        PARSED_BYTES_PER_BYTE
-            * self.symbol_file_bytes(&record.meta.owner.principal, &record.start.symbols)
+        let bytes =
+            |start: &Start| self.symbol_file_bytes(&record.meta.owner.principal, &start.symbols);
+        PARSED_BYTES_PER_BYTE * record.start.consoles().map(bytes).sum::<u64>()
     }
 
     /// As [`Archive::game`], sharing the ROM with the sessions that run it.
     pub fn game(&self, record: &RecordingRecord, archive: &Archive) -> Result<Game, ReplayError> {
-        let rom = self.rom(&record.meta.owner.principal, record.start.rom).ok();
+        let rom = self.rom(&record.meta.owner.principal, archive.journal().start().rom).ok();
         archive.game(rom.map(|(rom, _pin)| rom))
     }
 }

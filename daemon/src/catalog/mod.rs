@@ -45,7 +45,8 @@ pub(crate) use self::{
     page::Page,
     records::{Asker, BootRecord, CheckpointRecord, Metadata, RecordingLimits, RecordingRecord},
     session_records::{
-        CommitRecord, Fate, Identity, JournalPosition, Moment, SessionRecord, Snapshot, Tombstone,
+        CommitRecord, Fate, GameFiles, Identity, JournalPosition, Moment, SessionRecord, Snapshot,
+        Tombstone,
     },
     symbols::WhenFull,
     writes::Writes,

@@ -8,7 +8,7 @@ use framestep_types::{
     Buttons, CheckpointId, ContentHash, Model, NodeName, RecordingId, SessionId,
 };
 
-use super::Tombstone;
+use super::{GameFiles, Tombstone};
 use crate::{Owner, Principal, Refusal, RequestKey, Result, ids::creation_time};
 
 /// Whose data this is, and how often it has been started.
@@ -54,6 +54,8 @@ pub(crate) struct CheckpointRecord {
     pub frame: u64,
     pub buttons: Buttons,
     pub digests: Digests,
+    /// Of the second of two linked consoles.
+    pub partner: Option<GameFiles>,
 }
 
 #[derive(Debug, Clone, Copy, Default)]

@@ -63,9 +63,14 @@ fn remove_unused_files(index: &mut Index, unused_for: Duration, writes: &mut Wri
     };
     for record in index.checkpoints.iter() {
         note_needs(&record.meta, record.rom, &record.symbols);
+        if let Some(partner) = &record.partner {
+            note_needs(&record.meta, partner.rom, &partner.symbols);
+        }
     }
     for record in index.recordings.iter() {
-        note_needs(&record.meta, record.start.rom, &record.start.symbols);
+        for start in record.start.consoles() {
+            note_needs(&record.meta, start.rom, &start.symbols);
+        }
     }
     for record in index.explorations.iter() {
         note_needs(&record.meta, record.rom, &record.symbols);

@@ -5,9 +5,28 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use framestep_api::Reason;
 use framestep_monitor::Crash;
 use framestep_session::{Receipt, SymbolSource, TaskProgress};
-use framestep_types::{Buttons, ContentHash, Digest, Location, RecordingId, SessionId};
+use framestep_types::{Buttons, Console, ContentHash, Digest, Location, RecordingId, SessionId};
 
 use crate::{Owner, Refusal, RequestKey};
+
+/// The stored files that make a game.
+#[derive(Debug, Clone)]
+pub(crate) struct GameFiles {
+    pub rom: ContentHash,
+    pub symbols: Vec<SymbolSource>,
+}
+
+impl GameFiles {
+    /// With these symbols, if it has none.
+    pub fn or_symbols(self, symbols: &[SymbolSource]) -> Self {
+        if self.symbols.is_empty() { Self { symbols: symbols.into(), ..self } } else { self }
+    }
+
+    /// For a second console, which takes the first one's symbols when it runs the same ROM.
+    pub fn beside(self, first: &Self) -> Self {
+        if self.rom == first.rom { self.or_symbols(&first.symbols) } else { self }
+    }
+}
 
 /// What never changes about a session.
 #[derive(Debug, Clone)]
@@ -21,6 +40,8 @@ pub(crate) struct Identity {
     pub symbols: Vec<SymbolSource>,
     /// The create or fork that made it.
     pub request: Option<RequestKey>,
+    /// Of the second of two linked consoles.
+    pub partner: Option<GameFiles>,
 }
 
 pub(crate) struct SessionRecord {
@@ -64,13 +85,21 @@ pub(crate) struct Moment {
 }
 
 /// What is kept of a change that was committed, so that a resent request is told the same.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct CommitRecord {
     pub request: Option<RequestKey>,
     pub moment: Moment,
     pub receipt: Receipt,
     /// The recording that took the change.
     pub recorded_in: Option<RecordingId>,
+    /// The second console's. A request is kept with the console that it was about.
+    pub partner: Option<Arc<CommitRecord>>,
+}
+
+impl CommitRecord {
+    pub fn side(&self, console: Console) -> &Self {
+        console.pick(self, self.partner.as_deref())
+    }
 }
 
 /// What is kept with a journal line, in the same value so that a step costs one key. It is not exported.

@@ -115,10 +115,15 @@ impl CheckpointService for CheckpointApi {
             };
             let state = State::decode(&file)?;
             // Without its ROM, a state is range-checked when it is first restored.
-            match catalog.rom(&importer.principal, state.rom) {
-                Ok((rom, _)) => drop(Saved::load(file.clone(), &rom)?),
-                Err(refusal) if refusal.reason() == Reason::FileNotFound => {}
-                Err(refusal) => return Err(refusal),
+            let rom_of =
+                |state: &State| catalog.rom(&importer.principal, state.rom).map(|(rom, _)| rom);
+            match (rom_of(&state), state.partner.as_deref().map(rom_of).transpose()) {
+                (Ok(rom), Ok(second)) => {
+                    drop(Saved::load_with(file.clone(), &rom, second.as_ref())?)
+                }
+                (Err(refusal), _) | (_, Err(refusal))
+                    if refusal.reason() == Reason::FileNotFound => {}
+                (Err(refusal), _) | (_, Err(refusal)) => return Err(refusal),
             }
             Ok(NewCheckpoint::new(id, &importer, &state, file))
         });

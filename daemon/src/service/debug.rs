@@ -50,7 +50,7 @@ impl DebugApi {
             (_, true) => {
                 let need = Need::Grant(Right::Inspect);
                 let access = self.sessions.access(caller, &session_id, need)?;
-                self.debuggers.ask_session(&access.handle, branch, question).await
+                self.debuggers.ask_session(&access, branch, question).await
             }
         }
     }

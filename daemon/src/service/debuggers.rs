@@ -11,12 +11,13 @@ use framestep_debugger::{DebugError, Debugger, Source};
 use framestep_gameplay::ActError;
 use framestep_recording::Archive;
 use framestep_session::{Game, Session};
+use framestep_types::Console;
 use futures::{StreamExt, future::BoxFuture, stream};
 
 use super::{Replays, replays::OpenRecording};
 use crate::{
     Budget, Caller, Charge, Owner, Refusal, Result,
-    sessions::{Committed, Death, Handle, LOOK_BACK_FRAMES},
+    sessions::{Access, Committed, Death, Handle, LOOK_BACK_FRAMES},
 };
 
 /// About what one question holds: a machine, its probes, and the moves that it plays.
@@ -58,17 +59,19 @@ impl Debuggers {
 
     pub(super) async fn ask_session<T: Send + 'static>(
         &self,
-        handle: &Handle,
+        Access { handle, console, .. }: &Access,
         branch: Option<u32>,
         question: Question<T>,
     ) -> Result<T> {
         let owner = &handle.identity.owner;
         let charge = self.memory.take(owner, QUESTION_BYTES)?;
         let now = handle.status().await?.committed;
-        let game = &handle.loaded.game;
+        let game = &handle.loaded.side(*console).game;
         let source = match branch {
-            None => self.past(game, now, 0).await?,
-            Some(_) => Source::Recording { archive: self.running_recording(&now).await?, branch },
+            None => self.past(handle, *console, now, 0).await?,
+            Some(_) => {
+                Source::Recording { archive: self.running_recording(&now, *console).await?, branch }
+            }
         };
         self.run(owner.clone(), charge, game.clone(), source, question).await
     }
@@ -117,21 +120,28 @@ impl Debuggers {
     }
 
     async fn faults(&self, (handle, death): Unexplained) -> Result<Vec<v1::Fault>> {
-        let Death { frames, now } = *death;
+        let Death { frames, now, console } = *death;
         let owner = &handle.identity.owner;
         let charge = self.memory.wait_for(owner, QUESTION_BYTES).await;
-        let game = &handle.loaded.game;
-        let source = self.past(game, now, frames.start().saturating_sub(LOOK_BACK_FRAMES)).await?;
+        let game = &handle.loaded.side(console).game;
+        let wanted_frame = frames.start().saturating_sub(LOOK_BACK_FRAMES);
+        let source = self.past(&handle, console, now, wanted_frame).await?;
         let question: Question<_> =
             Box::new(|debugger| Box::pin(async move { debugger.faults_in(frames).await }));
         self.run(owner.clone(), charge, game.clone(), source, question).await
     }
 
     /// The session's history, unless that begins after `wanted_frame` and its recording sooner.
-    async fn past(&self, game: &Game, now: Committed, wanted_frame: u64) -> Result<Source> {
+    async fn past(
+        &self,
+        handle: &Handle,
+        console: Console,
+        now: Committed,
+        wanted_frame: u64,
+    ) -> Result<Source> {
         let kept_from = now.history.first_frame();
         if let Some(position) = now.recording.as_ref().filter(|_| kept_from > wanted_frame) {
-            let archive = self.running_recording(&now).await?;
+            let archive = self.running_recording(&now, console).await?;
             let branch = Some(position.branch);
             let recorded = self.replays.catalog.blocking(move |_| {
                 let is_longer = archive.journal().branch(branch)?.first_frame() < kept_from;
@@ -141,17 +151,17 @@ impl Debuggers {
                 return Ok(source);
             }
         }
-        Ok(Source::Stretches(now.history.stretches(game, now.session)))
+        Ok(Source::Stretches(now.history.stretches(&handle.loaded, console, now.session)))
     }
 
-    async fn running_recording(&self, now: &Committed) -> Result<Archive> {
+    async fn running_recording(&self, now: &Committed, console: Console) -> Result<Archive> {
         let Some(id) = now.recording_id().cloned() else {
             let message = "only a recording has branches, and the session is not recording";
             return Err(Refusal::new(Reason::NotRecording, message));
         };
         let read = self.replays.catalog.blocking(move |catalog| {
             let record = catalog.any_recording(&id)?;
-            Ok(catalog.archive(&record)?)
+            Ok(catalog.archive(&record)?.of_console(console)?)
         });
         read.await
     }

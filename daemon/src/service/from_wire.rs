@@ -7,7 +7,7 @@ use framestep_gameboy::MAX_FROZEN_BYTES;
 use framestep_media::{Channels, DOWNSCALES, MAX_SCALE, Palette, RawFormat};
 use framestep_monitor::{LagRule, PlaytestConfig, Trigger, WatchSpec};
 use framestep_recording::Span;
-use framestep_session::{Outcome, SymbolSource, TaskSpec};
+use framestep_session::{Outcome, Silence, SymbolSource, TaskSpec};
 use framestep_symbols::Symbols;
 use framestep_types::{Buttons, ContentHash, Digest, Input, SessionId, Tilt};
 use tonic::metadata::MetadataMap;
@@ -16,7 +16,7 @@ use crate::{
     Caller, Limits, Owner, Refusal, RequestKey, Result, Right,
     catalog::{Asker, Metadata, Page, RecordingLimits},
     limits::{check, within},
-    sessions::{Capture, ImageSpec, MemoryRange, RecordingSetup, SessionSpec},
+    sessions::{Capture, ConsoleSpec, ImageSpec, MemoryRange, RecordingSetup, SessionSpec},
 };
 
 pub(super) const MAX_NAME_BYTES: usize = 256;
@@ -91,6 +91,11 @@ pub(super) fn inputs(limits: &Limits, inputs: &[v1::Input]) -> Result<Vec<Input>
     if inputs.is_empty() {
         return Err(Refusal::invalid("a step needs at least one input, such as none:1"));
     }
+    any_inputs(limits, inputs)
+}
+
+/// There may be none.
+pub(super) fn any_inputs(limits: &Limits, inputs: &[v1::Input]) -> Result<Vec<Input>> {
     within!(limits.step_inputs, inputs.len(), "inputs in one step")?;
     let inputs = inputs.iter().map(|input| {
         within!(limits.input_frames, input.frames, "frames in one input")?;
@@ -150,6 +155,7 @@ pub(super) fn capture(limits: &Limits, symbols: &Symbols, capture: v1::Capture) 
         variables: capture.variables.into_iter().map(variable).collect::<Result<_>>()?,
         memory: capture.memory.iter().map(memory_range).collect::<Result<_>>()?,
         describe: None,
+        partner: None,
     })
 }
 
@@ -245,7 +251,11 @@ pub(super) fn recording_setup(
     })
 }
 
-fn task(task: v1::Task) -> Result<TaskSpec> {
+fn task(limits: &Limits, task: v1::Task) -> Result<TaskSpec> {
+    within!(limits.max_ttl_seconds, task.silence_ms.div_ceil(1000), "seconds of silence")?;
+    let usual = Silence::default();
+    let limit_ms = if task.silence_ms == 0 { usual.limit_ms } else { task.silence_ms };
+    let silence = Silence { limit_ms, forfeits: task.silence_forfeits };
     let allowed = buttons_from_wire(&task.allowed_buttons)?;
     let given =
         |expression: String| Some(expression).filter(|expression| !expression.trim().is_empty());
@@ -258,6 +268,7 @@ fn task(task: v1::Task) -> Result<TaskSpec> {
         reward: given(task.reward),
         done: given(task.done),
         allow_describe: task.allow_describe,
+        silence: Some(silence).filter(|&silence| silence != usual),
     })
 }
 
@@ -285,17 +296,36 @@ pub(super) fn symbol_sources(files: Vec<v1::SymbolFile>) -> Result<Vec<SymbolSou
     files.into_iter().map(source).collect()
 }
 
-/// The spec, and the symbol files that the options name.
+fn console_spec(
+    limits: &Limits,
+    options: v1::PartnerOptions,
+) -> Result<(ConsoleSpec, Vec<SymbolSource>)> {
+    check("frozen_bytes", MAX_FROZEN_BYTES as u64, options.freeze.len() as u64, "frozen values")?;
+    let spec = ConsoleSpec {
+        watches: watches(options.watches)?,
+        listen: options.listen,
+        freeze: options.freeze,
+        route: any_inputs(limits, &options.start_inputs)?,
+        task: options.task.map(|given| task(limits, given)).transpose()?,
+    };
+    Ok((spec, symbol_sources(options.symbol_files)?))
+}
+
+/// The spec, and the symbol files that the options name for each console.
 pub(super) fn session_spec(
     limits: &Limits,
     owner: &Owner,
     request: Option<RequestKey>,
     count: u64,
     options: v1::SessionOptions,
-) -> Result<(SessionSpec, Vec<SymbolSource>)> {
+) -> Result<(SessionSpec, [Vec<SymbolSource>; 2])> {
     within!(limits.wait_seconds, options.wait_ms.div_ceil(1000), "seconds of waiting for room")?;
     check("labels", MAX_LABELS, options.labels.len() as u64, "labels")?;
-    check("frozen_bytes", MAX_FROZEN_BYTES as u64, options.freeze.len() as u64, "frozen values")?;
+    let v1::SessionOptions { symbol_files, watches, task, listen, freeze, start_inputs, .. } =
+        options;
+    let own = v1::PartnerOptions { symbol_files, watches, task, listen, freeze, start_inputs };
+    let (first, symbols) = console_spec(limits, own)?;
+    let (second, partner_symbols) = console_spec(limits, options.partner.unwrap_or_default())?;
     let label = |(key, value)| {
         Ok((name("label's key", key)?, text("a label's value", value, MAX_NAME_BYTES)?))
     };
@@ -306,17 +336,10 @@ pub(super) fn session_spec(
         wait: Duration::from_millis(options.wait_ms),
         ttl: ttl(limits, options.ttl_ms)?,
         labels: options.labels.into_iter().map(label).collect::<Result<_>>()?,
-        watches: watches(options.watches)?,
-        listen: options.listen,
-        freeze: options.freeze,
         recording: options.recording.map(|options| recording_setup(limits, options)).transpose()?,
-        route: match &options.start_inputs[..] {
-            [] => Vec::new(),
-            given => inputs(limits, given)?,
-        },
-        task: options.task.map(task).transpose()?,
+        consoles: [first, second],
     };
-    Ok((spec, symbol_sources(options.symbol_files)?))
+    Ok((spec, [symbols, partner_symbols]))
 }
 
 pub(super) fn span(range: &v1::FrameRange) -> Span {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use framestep_api::metadata::{AUTHORIZATION, GRANT, NODE, OWNER};
+use framestep_api::metadata::{AUTHORIZATION, CONSOLE, GRANT, NODE, OWNER};
 use tonic::{Request, metadata::MetadataMap};
 
 use crate::{Caller, Ids, Result, Tokens};
@@ -23,7 +23,10 @@ impl Gate {
         if let Some(node) = header(metadata, NODE) {
             self.ids.check_node(&String::from_utf8_lossy(node))?;
         }
-        Ok(self.credentials(metadata))
+        let mut caller = self.credentials(metadata);
+        let console = header(metadata, CONSOLE).map(String::from_utf8_lossy);
+        caller.console = console.map(|console| console.parse()).transpose()?;
+        Ok(caller)
     }
 
     pub(super) fn credentials(&self, metadata: &MetadataMap) -> Caller {

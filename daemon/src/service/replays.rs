@@ -42,9 +42,10 @@ impl Replays {
         let record = self.readable(caller, id)?;
         let owner = caller.owner().unwrap_or(&record.meta.owner).clone();
         let place = self.transfers.place(caller).await?;
+        let console = caller.console.unwrap_or_default();
         let read = self.catalog.blocking(move |catalog| {
             place.memory.grow_to(catalog.game_memory(&record))?;
-            let archive = catalog.archive(&record)?;
+            let archive = catalog.archive(&record)?.of_console(console)?;
             Ok((OpenRecording { game: catalog.game(&record, &archive), archive, owner }, place))
         });
         read.await

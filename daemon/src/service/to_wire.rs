@@ -5,6 +5,7 @@ use std::sync::Arc;
 use framestep_api::{buttons_to_wire, v1};
 use framestep_gameboy::{ColourMode, Rom, RomInfo};
 use framestep_monitor::{Crash, Event, EventKind, Level, RuntimeError, Source, Trigger, WatchSpec};
+use framestep_recording::Totals;
 use framestep_session::{Game, Outcome, Sample, StopReason, SymbolSource, TaskProgress, TaskSpec};
 use framestep_symbols::Symbols;
 use framestep_types::{Buttons, Location, Model, RecordingId};
@@ -12,9 +13,9 @@ use futures::future::join_all;
 
 use crate::{
     Grant, Limits, Right,
-    catalog::{Catalog, CheckpointRecord, Moment, RecordingRecord},
+    catalog::{Catalog, CheckpointRecord, CommitRecord, Moment, RecordingRecord},
     limits::with_every_limit,
-    sessions::{Access, Handle, ImageSpec, Images, Status},
+    sessions::{Access, Committed, Handle, ImageSpec, Images, Status},
 };
 
 macro_rules! convert_limits {
@@ -58,18 +59,27 @@ pub(super) fn code_location(symbols: &Symbols, rom: &Rom, at: Location) -> Optio
 }
 
 fn progress((progress, budget): (TaskProgress, Option<u64>)) -> v1::TaskProgress {
-    let TaskProgress { score, total_reward, done, frames_used } = progress;
-    v1::TaskProgress { score, total_reward, done, frames_used, frame_budget: budget.unwrap_or(0) }
+    let TaskProgress { score, total_reward, done, frames_used, forfeited } = progress;
+    let frame_budget = budget.unwrap_or(0);
+    v1::TaskProgress { score, total_reward, done, frames_used, frame_budget, forfeited }
 }
 
 impl Access {
     pub(super) fn symbols(&self) -> &Symbols {
-        &self.handle.loaded.game.symbols
+        &self.loaded().game.symbols
     }
 
-    pub(super) fn moment(&self, moment: &Moment) -> Option<v1::Moment> {
+    pub(super) fn moment_now(&self, committed: &Committed) -> Option<v1::Moment> {
+        self.moment(&committed.moment(self.console))
+    }
+
+    pub(super) fn moment_after(&self, commit: &CommitRecord) -> Option<v1::Moment> {
+        self.moment(&commit.side(self.console).moment)
+    }
+
+    fn moment(&self, moment: &Moment) -> Option<v1::Moment> {
         let recording = moment.recording.as_ref();
-        let named = |at| code_location(self.symbols(), &self.handle.loaded.game.rom, at);
+        let named = |at| code_location(self.symbols(), &self.loaded().game.rom, at);
         let lock = |(at, opcode): (Location, u8)| v1::CpuLock {
             location: named(at),
             opcode: opcode.into(),
@@ -97,16 +107,22 @@ impl Access {
     }
 
     pub(super) fn session(&self, catalog: &Catalog, status: &Status) -> v1::Session {
+        let partner = self.partner().map(|partner| Box::new(partner.console_of(None, status)));
+        // A recording's counts and size would tell a player of the other console.
+        let id = status.committed.recording_id().filter(|_| !self.is_player);
+        v1::Session { partner, ..self.console_of(recording_by_id(catalog, id), status) }
+    }
+
+    fn console_of(&self, mut recording: Option<v1::Recording>, status: &Status) -> v1::Session {
         let Status { committed, busy, .. } = status;
         let identity = &self.handle.identity;
-        let session = &committed.session;
-        let mut recording = recording_by_id(catalog, committed.recording_id());
+        let session = self.side(committed);
         if let Some(recording) = recording.as_mut().filter(|_| !self.sees_memory()) {
             recording.counters.clear();
             // It is a hash over state digests, so guesses at memory could be tried against it.
             recording.chain_head.clear();
         }
-        let summaries = identity.symbols.iter().zip(self.symbols().files());
+        let summaries = self.loaded().sources.iter().zip(self.symbols().files());
         let summaries = summaries.map(|(source, summary)| v1::SymbolFileSummary {
             file: Some(symbol_file(source)),
             format: summary.format.to_string(),
@@ -116,8 +132,8 @@ impl Access {
         });
         let grants = if self.grant.is_none() { self.handle.grants.list() } else { Vec::new() };
         v1::Session {
-            moment: self.moment(&committed.moment()),
-            rom_sha256: identity.rom.to_string(),
+            moment: self.moment_now(committed),
+            rom_sha256: session.machine().rom().info().sha256.to_string(),
             title: session.machine().rom().info().title.clone(),
             model: v1::Model::from(session.machine().model()).into(),
             labels: identity.labels.clone(),
@@ -133,6 +149,8 @@ impl Access {
             watches: session.watches().iter().filter(|_| self.sees_memory()).map(watch).collect(),
             task: session.task().map(|(spec, _)| self.task(spec)),
             grants: grants.iter().map(grant).collect(),
+            console: if self.handle.is_linked() { self.console.into() } else { 0 },
+            partner: None,
         }
     }
 
@@ -151,6 +169,8 @@ impl Access {
             reward: rule(&spec.reward),
             done: rule(&spec.done),
             allow_describe: spec.allow_describe,
+            silence_ms: spec.silence.map_or(0, |silence| silence.limit_ms),
+            silence_forfeits: spec.silence.is_some_and(|silence| silence.forfeits),
         }
     }
 }
@@ -170,7 +190,11 @@ pub(super) fn grant(grant: &Grant) -> v1::Grant {
         Right::Play => v1::Right::Play,
         Right::Inspect => v1::Right::Inspect,
     };
-    v1::Grant { grant_id: grant.id(), right: right.into() }
+    v1::Grant {
+        grant_id: grant.id(),
+        right: right.into(),
+        console: grant.console.map_or(0, u32::from),
+    }
 }
 
 fn watch(watch: &WatchSpec) -> v1::Watch {
@@ -236,6 +260,7 @@ pub(super) fn stop_reason(reason: StopReason) -> v1::StopReason {
         StopReason::TaskDone => v1::StopReason::TaskDone,
         StopReason::BudgetSpent => v1::StopReason::BudgetSpent,
         StopReason::Error => v1::StopReason::Error,
+        StopReason::Partner => v1::StopReason::Partner,
     }
 }
 
@@ -302,6 +327,7 @@ pub(super) fn checkpoint(record: &CheckpointRecord) -> v1::Checkpoint {
         created_unix_ms: record.meta.created_us / 1000,
         size: record.meta.size,
         recording_id: or_empty(record.recorded_at.as_ref().map(|(id, _)| id)),
+        partner_rom_sha256: or_empty(record.partner.as_ref().map(|partner| partner.rom)),
     }
 }
 
@@ -323,6 +349,10 @@ pub(super) fn recording(catalog: &Catalog, record: &RecordingRecord) -> v1::Reco
     };
     let counters =
         totals.latest_sample.iter().flat_map(|sample| sample.named(&start.playtest.counters));
+    // An import's score is only its file's word.
+    let task = |totals: &Totals| {
+        record.session.as_ref().and(totals.progress).map(|so_far| progress((so_far, None)))
+    };
     v1::Recording {
         recording_id: record.id.to_string(),
         name: start.name.clone(),
@@ -352,7 +382,8 @@ pub(super) fn recording(catalog: &Catalog, record: &RecordingRecord) -> v1::Reco
         dropped_frames: totals.dropped_frames,
         counters: counters.map(|(name, value)| (name.to_owned(), value)).collect(),
         kept: catalog.is_kept(&record.id),
-        // An import's score is only its file's word.
-        task: record.session.as_ref().and(totals.progress).map(|so_far| progress((so_far, None))),
+        task: task(totals),
+        partner_rom_sha256: or_empty(start.partner.as_ref().map(|partner| partner.rom)),
+        partner_task: totals.partner.as_deref().and_then(task),
     }
 }

@@ -1,10 +1,11 @@
 //! One session's actor. It runs one change at a time, off its own thread, and so answers status,
 //! cancel and close while a step runs. The actor commits, never the call, which may have gone.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use actix::{
-    Actor, ActorContext, ActorFutureExt, ArbiterHandle, AsyncContext, Context, Handler, WrapFuture,
+    Actor, ActorContext, ActorFutureExt, ArbiterHandle, AsyncContext, Context, Handler,
+    SpawnHandle, WrapFuture,
 };
 use framestep_api::Reason;
 use framestep_session::StopReason;
@@ -12,8 +13,9 @@ use tokio::sync::oneshot;
 use tracing::Instrument;
 
 use super::{
-    ActiveRecording, ChangeQueue, ChangeResponse, Committed, Ending, Handle, Message, QueuedChange,
-    Receipts, Registry, Resources, Responder, Slot, State, Status, Trigger, Worker,
+    ActiveRecording, ChangeQueue, ChangeRequest, ChangeResponse, Committed, Ending, Handle,
+    Message, Next, Players, QueuedChange, Receipts, Registry, Resources, Responder, Slot, State,
+    Status, Trigger, Worker,
 };
 use crate::{
     Charge, Refusal, Result,
@@ -28,6 +30,10 @@ pub(super) struct SessionActor {
     /// Lent to the worker while one runs.
     recording: Option<Box<ActiveRecording>>,
     queue: ChangeQueue,
+    /// Once a player has stepped.
+    players: Option<Box<Players>>,
+    /// For the players' next deadline.
+    timer: Option<SpawnHandle>,
     closers: Vec<Responder<Arc<Tombstone>>>,
     suspender: Option<Responder<()>>,
     /// The session's place under the limits, given back when it has closed.
@@ -50,16 +56,16 @@ impl SessionActor {
         let Worker { resources, handle, mut committed, recording, played, .. } = worker;
         let history_charge = resources.histories.open(&handle.identity.owner);
         committed.keep(played, &history_charge);
+        let owner = &handle.identity.owner;
+        let receipts = |&console| Receipts::after(commits, console, &resources.receipts, owner);
         let actor = Self {
             state: State::Idle,
             committed: committed.clone(),
             history_charge,
             recording,
-            queue: ChangeQueue::new(Receipts::after(
-                commits,
-                &resources.receipts,
-                &handle.identity.owner,
-            )),
+            queue: ChangeQueue::new(committed.consoles().iter().map(receipts).collect()),
+            players: None,
+            timer: None,
             closers: Vec::new(),
             suspender: None,
             slot: Some(slot),
@@ -86,7 +92,7 @@ impl SessionActor {
         self.state = next;
         match &self.state {
             State::Running => self.run_next_change(context),
-            State::Draining(_) => drop(self.queue.stop_steps(StopReason::Cancelled, "")),
+            State::Draining(_) => drop(self.stop_steps(StopReason::Cancelled, "")),
             State::Closing(ending) => self.close(ending.clone(), context),
             State::CloseFailed(_) if self.suspender.is_some() => self.on(Trigger::Suspend, context),
             State::Closed => context.stop(),
@@ -107,6 +113,52 @@ impl SessionActor {
         }
     }
 
+    fn stop_steps(&self, reason: StopReason, request_id: &str) -> bool {
+        let turns = self.players.as_ref().is_some_and(|it| it.stop(reason, request_id, None));
+        self.queue.stop_steps(reason, request_id) || turns
+    }
+
+    fn offer(&mut self, change: QueuedChange, context: &mut Context<Self>) {
+        let open = self.takes_changes();
+        if change.request.as_ref().is_some_and(ChangeRequest::is_turn) {
+            let latest = Instant::now() + self.resources.longest_step;
+            let players = self.players.get_or_insert_default();
+            players.offer(change, open, latest, &mut self.queue, &self.committed);
+        } else if let Some(change) = self.queue.admit(change, open, &self.committed) {
+            self.queue.push(change);
+            self.on(Trigger::ChangeQueued, context);
+        }
+    }
+
+    /// Does what the players' turns call for. Anything that happens to the session may change that.
+    fn serve_players(&mut self, context: &mut Context<Self>) {
+        let Some(players) = &mut self.players else { return };
+        if let Some(timer) = self.timer.take() {
+            context.cancel_future(timer);
+        }
+        match players.next(&mut self.queue, &self.committed) {
+            Next::Nothing => {}
+            Next::WaitUntil(time) => {
+                let wait = time.saturating_duration_since(Instant::now());
+                self.timer = Some(context.run_later(wait, Self::serve_players));
+            }
+            Next::Run(request) => {
+                let (responder, response) = oneshot::channel();
+                self.offer(QueuedChange::new(*request, None, responder), context);
+                context.spawn(response.into_actor(self).map(|result, actor, context| {
+                    if let (Some(players), Ok(result)) = (&mut actor.players, result) {
+                        players.take_in(result, &mut actor.queue, &actor.committed);
+                    }
+                    actor.serve_players(context);
+                }));
+            }
+        }
+    }
+
+    fn is_busy(&self) -> bool {
+        !self.queue.is_empty() || self.players.as_ref().is_some_and(|it| it.are_waiting())
+    }
+
     fn worker(&mut self) -> Worker {
         Worker::new(&self.resources, &self.handle, self.committed.clone(), self.recording.take())
     }
@@ -115,7 +167,7 @@ impl SessionActor {
         while let Some(request) = self.queue.start_first() {
             let allowed = match self.state {
                 State::Suspending => Err(Refusal::shutting_down()),
-                _ => self.committed.expect_revision(request.expected_revision),
+                _ => self.queue.check_revision(&request, &self.committed),
             };
             if let Err(refusal) = allowed {
                 self.queue.finish_first(Err(refusal), &self.committed);
@@ -126,6 +178,7 @@ impl SessionActor {
             let work = Box::pin(self.worker().carry_out(request)).instrument(span);
             context.spawn(work.into_actor(self).map(|(worker, result), actor, context| {
                 actor.commit(worker, result, context);
+                actor.serve_players(context);
             }));
             return;
         }
@@ -169,7 +222,9 @@ impl SessionActor {
             actor.recording = worker.recording;
             let trigger = match &result {
                 Ok(tombstone) => {
-                    actor.registry.keep_last_moment(&actor.handle, actor.committed.moment());
+                    let now = &actor.committed;
+                    let moments = now.consoles().iter().map(|&console| now.moment(console));
+                    actor.registry.keep_last_moment(&actor.handle, moments.collect());
                     actor.registry.bury(tombstone.clone());
                     // Before anyone hears of the close, so that a create that follows it finds room.
                     actor.slot = None;
@@ -189,17 +244,16 @@ impl SessionActor {
 
     fn suspend(&mut self, context: &mut Context<Self>) {
         let Some(suspender) = self.suspender.take() else { return };
-        let stored =
-            Box::pin(self.worker().suspend(self.queue.receipts.oldest_first().cloned().collect()));
+        let stored = Box::pin(self.worker().suspend(self.queue.commits()));
         context.spawn(async { drop(suspender.send(stored.await)) }.into_actor(self));
     }
 
     /// Wakes only when the lease could be over, so an idle session costs no CPU.
     fn watch_lease(&mut self, context: &mut Context<Self>) {
-        if self.state.is_at_rest() && self.handle.expires_in().is_zero() {
+        if self.state.is_at_rest() && !self.is_busy() && self.handle.expires_in().is_zero() {
             self.on(Trigger::End(Ending::Expired), context);
         }
-        if !self.state.is_at_rest() {
+        if !self.state.is_at_rest() || self.is_busy() {
             self.handle.renew();
         }
         context.run_later(self.handle.expires_in(), Self::watch_lease);
@@ -222,33 +276,36 @@ impl Handler<Message> for SessionActor {
             Message::Status(responder) => {
                 let _ = responder.send(Ok(Status {
                     committed: self.committed.clone(),
-                    busy: !self.queue.is_empty(),
-                    recent_events: self.queue.receipts.recent_events.clone(),
+                    busy: self.is_busy(),
+                    recent_events: [0, 1]
+                        .map(|at| self.queue.receipts.get(at)?.recent_events.clone()),
                 }));
             }
             Message::Change(request, permit, responder) => {
-                let change = QueuedChange::new(request, permit, responder);
-                if self.queue.offer(change, self.takes_changes(), &self.committed) {
-                    self.on(Trigger::ChangeQueued, context);
-                }
+                self.offer(QueuedChange::new(request, Some(permit), responder), context);
             }
-            Message::Cancel(request_id, responder) => {
-                let _ =
-                    responder.send(Ok(self.queue.stop_steps(StopReason::Cancelled, &request_id)));
+            Message::Cancel(request_id, player, responder) => {
+                let stop = StopReason::Cancelled;
+                let _ = responder.send(Ok(match player {
+                    None => self.stop_steps(stop, &request_id),
+                    Some(_) => self.players.iter().any(|it| it.stop(stop, &request_id, player)),
+                }));
             }
             Message::Close(_, responder) if self.state.is_shutting_down() => {
                 let _ = responder.send(Err(Refusal::shutting_down()));
             }
             Message::Close(ending, responder) => {
                 self.closers.push(responder);
+                self.stop_steps(StopReason::Cancelled, "");
                 self.on(Trigger::End(ending), context);
             }
             Message::Suspend(responder) => {
-                self.queue.stop_steps(StopReason::Shutdown, "");
+                self.stop_steps(StopReason::Shutdown, "");
                 self.suspender = Some(responder);
                 self.on(Trigger::Suspend, context);
             }
         }
+        self.serve_players(context);
     }
 }
 

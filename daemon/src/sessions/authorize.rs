@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use framestep_api::Reason;
-use framestep_types::SessionId;
+use framestep_session::{CommandError, Session};
+use framestep_types::{Console, SessionId};
 
-use super::{Handle, Sessions};
-use crate::{Caller, Grant, Owner, Refusal, Result, Right};
+use super::{Committed, Handle, Sessions};
+use crate::{Caller, Grant, Owner, Refusal, Result, Right, catalog::LoadedGame};
 
 /// What a call needs of its caller.
 #[derive(Debug, Clone, Copy)]
@@ -22,12 +23,30 @@ pub(crate) struct Access {
     pub handle: Arc<Handle>,
     /// `None` for the owner.
     pub grant: Option<Right>,
+    /// The one that the call is about.
+    pub console: Console,
+    /// The grant is for that console, and nothing of the other may show.
+    pub is_player: bool,
 }
 
 impl Access {
     /// For a session that has just been made or listed for its owner.
     pub fn of_owner(handle: Arc<Handle>) -> Self {
-        Self { handle, grant: None }
+        Self { handle, grant: None, console: Console::First, is_player: false }
+    }
+
+    /// To the other console, if there is one and the caller may use it.
+    pub fn partner(&self) -> Option<Self> {
+        let partner = || Self { console: self.console.other(), ..self.clone() };
+        (self.handle.is_linked() && !self.is_player).then(partner)
+    }
+
+    pub fn loaded(&self) -> &LoadedGame {
+        self.handle.loaded.side(self.console)
+    }
+
+    pub fn side<'a>(&self, committed: &'a Committed) -> &'a Session {
+        committed.session.side(self.console)
     }
 
     pub fn sees_memory(&self) -> bool {
@@ -39,10 +58,17 @@ impl Sessions {
     /// The only way from a caller to a session, so that no handler can forget the check. It renews the
     /// lease for the owner or a player.
     pub fn access(&self, caller: &Caller, id: &str, need: Need) -> Result<Access> {
-        let access = match (caller.grant(), need) {
+        let mut access = match (caller.grant(), need) {
             (Some(token), Need::Grant(needed)) => self.access_by_grant(token, id, needed)?,
-            _ => self.access_as(caller.owner()?, id)?,
+            _ => self.access_as(caller.owner()?, id, caller.console)?,
         };
+        if caller.console.is_some_and(|named| named != access.console) {
+            if access.is_player {
+                let message = format!("the grant is for console {} only", access.console);
+                return Err(Refusal::denied(message));
+            }
+            access = access.partner().ok_or(CommandError::NotLinked)?;
+        }
         if access.grant != Some(Right::Watch) {
             access.handle.renew();
         }
@@ -57,7 +83,7 @@ impl Sessions {
         }
     }
 
-    fn access_as(&self, owner: &Owner, id: &str) -> Result<Access> {
+    fn access_as(&self, owner: &Owner, id: &str, console: Option<Console>) -> Result<Access> {
         let id: SessionId = self.resources.ids.parse(id)?;
         let catalog = &self.resources.catalog;
         match self.registry.any(&id) {
@@ -66,7 +92,7 @@ impl Sessions {
             None => Err(match self.registry.tombstone(&id) {
                 Some(tombstone) if tombstone.owner == *owner => {
                     match self.registry.last_moment(&id) {
-                        Some(last) => last.add_to(tombstone.refusal()),
+                        Some(last) => last.add_to(tombstone.refusal(), console.unwrap_or_default()),
                         None => tombstone.refusal(),
                     }
                 }
@@ -87,12 +113,15 @@ impl Sessions {
         let granted = Grant::session_of(token).ok_or_else(invalid_grant)?;
         self.resources.ids.check_node(granted.node())?;
         let Some(handle) = self.registry.any(&granted) else {
-            return Err(match self.registry.last_moment(&granted) {
-                Some(last) if last.was_granted_to(token) => last.add_to(invalid_grant()),
-                _ => invalid_grant(),
-            });
+            let last = self.registry.last_moment(&granted);
+            return Err(
+                match last.as_ref().and_then(|last| Some((last, last.console_of(token)?))) {
+                    Some((last, console)) => last.add_to(invalid_grant(), console),
+                    None => invalid_grant(),
+                },
+            );
         };
-        let right = handle.grants.right_of(token).ok_or_else(invalid_grant)?;
+        let Grant { right, console, .. } = handle.grants.find(token).ok_or_else(invalid_grant)?;
         if !id.is_empty() && id != granted.as_str() {
             return Err(not_found(&id.parse()?));
         }
@@ -102,7 +131,8 @@ impl Sessions {
                 "this needs the {needed} right, and the grant gives only {right}"
             )));
         }
-        Ok(Access { handle, grant: Some(right) })
+        let is_player = console.is_some();
+        Ok(Access { handle, grant: Some(right), console: console.unwrap_or_default(), is_player })
     }
 }
 

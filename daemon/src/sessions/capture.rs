@@ -3,9 +3,9 @@
 use framestep_gameboy::{Machine, SoundSink};
 use framestep_media::{RawFormat, Tile};
 use framestep_monitor::MachineMemory;
-use framestep_session::Sample;
+use framestep_session::{Sample, Session};
 use framestep_symbols::{Reading, Variable};
-use framestep_types::{Region, Screen, game_seconds};
+use framestep_types::{Console, Region, Screen, game_seconds};
 
 use crate::{Refusal, Result};
 
@@ -103,6 +103,8 @@ pub(crate) struct Capture {
     pub variables: Vec<(String, Variable)>,
     pub memory: Vec<MemoryRange>,
     pub describe: Option<Describe>,
+    /// Of the other console.
+    pub partner: Option<Box<Capture>>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -118,7 +120,14 @@ impl Capture {
         let reads: usize = variables.chain(self.memory.iter().map(|range| range.length)).sum();
         let description =
             self.describe.map_or(0, |it| if it.whole_map { 24 << 10 } else { 4 << 10 });
-        u64::from(self.samples) * self.image.bytes() + reads as u64 + description
+        let partner = self.partner.as_ref().map_or(0, |partner| partner.bytes());
+        u64::from(self.samples) * self.image.bytes() + reads as u64 + description + partner
+    }
+
+    /// Refuses a read that cannot be made of that console, or of its partner.
+    pub fn check(&self, session: &Session, console: Console) -> Result<()> {
+        self.read_memory(session.side(console).machine())?;
+        self.partner.as_ref().map_or(Ok(()), |partner| partner.check(session, console.other()))
     }
 
     pub fn read_variables(&self, machine: &Machine) -> Vec<Reading> {

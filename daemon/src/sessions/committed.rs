@@ -4,12 +4,12 @@ use std::{ops::RangeInclusive, sync::Arc, time::Duration};
 
 use framestep_api::Reason;
 use framestep_monitor::{Level, RuntimeError};
-use framestep_session::{Receipt, Session};
-use framestep_types::RecordingId;
+use framestep_session::{Receipt, Session, TaskProgress};
+use framestep_types::{Console, RecordingId};
 
 use super::{History, LOOK_BACK_FRAMES, Played, Start};
 use crate::{
-    Charge, Refusal, Result,
+    Charge, Refusal, RequestKey, Result,
     catalog::{CommitRecord, JournalPosition, Moment},
 };
 
@@ -21,9 +21,9 @@ pub(crate) struct Committed {
     /// The time that its commands have spent running.
     pub execution: Duration,
     pub history: Arc<History>,
-    /// The revision at which the game crashed or hung, until it shows life again. A poke or a
+    /// The revision at which each game crashed or hung, until it shows life again. A poke or a
     /// change of watches makes a dead game report its error anew.
-    pub dead_since: Option<u64>,
+    pub dead_since: [Option<u64>; 2],
 }
 
 /// A crash or a hang that is still to be explained.
@@ -31,17 +31,18 @@ pub(crate) struct Death {
     /// Those in which to look for faults.
     pub frames: RangeInclusive<u64>,
     pub now: Committed,
+    pub console: Console,
 }
 
 impl Committed {
     pub(super) fn new(session: Session, revision: u64, start: Option<Start>) -> Self {
         Self {
-            history: History::new(revision, session.frame(), start),
+            history: History::new(revision, &session, start),
             session: Arc::new(session),
             revision,
             recording: None,
             execution: Duration::ZERO,
-            dead_since: None,
+            dead_since: [None; 2],
         }
     }
 
@@ -55,22 +56,29 @@ impl Committed {
     }
 
     /// What `dead_since` becomes with the next change.
-    pub(super) fn dead_after(&self, receipt: &Receipt, starts_afresh: bool) -> Option<u64> {
-        let still_dead = self.dead_since.filter(|_| !starts_afresh && !receipt.pad_read);
+    pub(super) fn dead_after(
+        &self,
+        console: Console,
+        receipt: &Receipt,
+        starts_afresh: bool,
+    ) -> Option<u64> {
+        let still_dead =
+            self.dead_since[console.index()].filter(|_| !starts_afresh && !receipt.pad_read);
         still_dead.or(frame_of_death(receipt).map(|_| self.revision + 1))
     }
 
     /// Set if the game died in this step, and the history still holds it.
-    pub fn death_in(&self, step: &CommitRecord) -> Option<Box<Death>> {
-        let CommitRecord { moment, receipt, .. } = step;
-        let began = moment.frame - receipt.advanced;
+    pub fn death_in(&self, step: &CommitRecord, console: Console) -> Option<Box<Death>> {
+        let CommitRecord { moment, receipt, .. } = step.side(console);
+        // A restore in the middle of a turn may have taken the frame back.
+        let began = moment.frame.checked_sub(receipt.advanced)?;
         let died = frame_of_death(receipt)?;
-        if self.dead_since.is_some_and(|revision| revision < moment.revision) {
+        if self.dead_since[console.index()].is_some_and(|revision| revision < moment.revision) {
             return None;
         }
         // The rest of a long step is not worth tracing.
         let first = died.saturating_sub(LOOK_BACK_FRAMES).max(began + 1);
-        let death = || Box::new(Death { frames: first..=moment.frame, now: self.clone() });
+        let death = || Box::new(Death { frames: first..=moment.frame, now: self.clone(), console });
         self.history.holds_step(moment.revision, began).then(death)
     }
 
@@ -79,9 +87,13 @@ impl Committed {
     }
 
     pub fn expect_revision(&self, expected: Option<u64>) -> Result<()> {
-        let Some(expected) = expected.filter(|&expected| expected != self.revision) else {
-            return Ok(());
-        };
+        self.expect_revision_since(self.revision, expected)
+    }
+
+    /// Takes any revision from `oldest` on.
+    pub fn expect_revision_since(&self, oldest: u64, expected: Option<u64>) -> Result<()> {
+        let is_stale = |expected: &u64| !(oldest..=self.revision).contains(expected);
+        let Some(expected) = expected.filter(is_stale) else { return Ok(()) };
         let message = format!(
             "the session is at revision {}, not {expected}, so nothing ran; look at its status before going on",
             self.revision
@@ -89,8 +101,30 @@ impl Committed {
         Err(Refusal::new(Reason::StaleRevision, message))
     }
 
-    pub fn moment(&self) -> Moment {
-        let session = &self.session;
+    pub fn consoles(&self) -> &'static [Console] {
+        &Console::BOTH[..self.session.consoles().count()]
+    }
+
+    /// The record of a change that led here. `outcome` gives each console's request and receipt.
+    pub(super) fn record(
+        &self,
+        recorded_in: Option<&RecordingId>,
+        mut outcome: impl FnMut(Console) -> (Option<RequestKey>, Receipt),
+    ) -> Arc<CommitRecord> {
+        let mut side = |console, partner| {
+            let (request, receipt) = outcome(console);
+            let moment = self.moment(console);
+            let recorded_in = recorded_in.cloned();
+            Arc::new(CommitRecord { request, moment, receipt, recorded_in, partner })
+        };
+        let partner = self.session.partner().map(|_| side(Console::Second, None));
+        side(Console::First, partner)
+    }
+
+    pub fn moment(&self, console: Console) -> Moment {
+        let session = self.session.side(console);
+        let done =
+            self.session.consoles().flat_map(Session::task).any(|(_, progress)| progress.done);
         Moment {
             frame: session.frame(),
             revision: self.revision,
@@ -98,7 +132,9 @@ impl Committed {
             state: session.digests().state,
             screen: session.digests().screen,
             recording: self.recording.clone(),
-            task: session.task().map(|(spec, progress)| (progress, spec.frame_budget)),
+            task: session
+                .task()
+                .map(|(spec, progress)| (TaskProgress { done, ..progress }, spec.frame_budget)),
             lock: session.machine().locked().map(|lock| (lock.at, lock.opcode)),
             crash: session.crash(),
         }

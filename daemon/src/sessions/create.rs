@@ -4,8 +4,8 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use framestep_api::Reason;
 use framestep_monitor::WatchSpec;
-use framestep_session::{Command, Game, Origin, Session, Step, StopReason, TaskSpec, freeze};
-use framestep_types::{Buttons, ContentHash, Input};
+use framestep_session::{Command, CommandError, Game, Session, Step, StopReason, TaskSpec, freeze};
+use framestep_types::{Buttons, Console, Input};
 use futures::future::{BoxFuture, try_join_all};
 use tracing::Instrument;
 
@@ -26,14 +26,31 @@ pub(crate) enum Source {
 }
 
 impl Source {
-    pub fn first_session(&self, game: &Game, watches: Vec<WatchSpec>) -> Result<Session> {
+    /// One console alone.
+    pub fn first_session(
+        &self,
+        game: &Game,
+        console: Console,
+        watches: Vec<WatchSpec>,
+    ) -> Result<Session> {
         Ok(match self {
-            Self::PowerOn { settings, .. } => settings.boot(game, watches)?,
+            Self::PowerOn { settings, .. } => settings.side(console).boot(game, watches)?,
             Self::Checkpoint(checkpoint) => {
-                Session::fork(&checkpoint.saved, &game.symbols, watches)?
+                Session::fork_console(&checkpoint.saved, console, &game.symbols, watches)?
             }
         })
     }
+}
+
+/// What is set up on one console.
+#[derive(Default, PartialEq)]
+pub(crate) struct ConsoleSpec {
+    pub watches: Vec<WatchSpec>,
+    pub listen: bool,
+    pub freeze: Vec<String>,
+    /// Played from the source, before the task begins.
+    pub route: Vec<Input>,
+    pub task: Option<TaskSpec>,
 }
 
 /// Everything else about new sessions.
@@ -44,13 +61,15 @@ pub(crate) struct SessionSpec {
     pub wait: Duration,
     pub ttl: Duration,
     pub labels: BTreeMap<String, String>,
-    pub watches: Vec<WatchSpec>,
-    pub listen: bool,
-    pub freeze: Vec<String>,
     pub recording: Option<RecordingSetup>,
-    /// Played from the source, before the task begins.
-    pub route: Vec<Input>,
-    pub task: Option<TaskSpec>,
+    pub consoles: [ConsoleSpec; 2],
+}
+
+impl SessionSpec {
+    fn route(&self) -> Step {
+        let [first, second] = self.consoles.each_ref().map(|it| Step::of(it.route.clone()));
+        Step { partner: Some(Box::new(second)).filter(|step| step.frames() > 0), ..first }
+    }
 }
 
 #[derive(Default)]
@@ -112,17 +131,19 @@ impl Sessions {
             rom: loaded.game.rom.info().sha256,
             symbols: loaded.sources.clone(),
             request: spec.request.clone(),
+            partner: loaded.partner.as_deref().map(LoadedGame::files),
         };
         let handle = Handle::new(identity, loaded.clone(), Grants::default());
-        let changes = first_changes(source, spec, &first.session)?;
+        let changes = first_changes(source, spec, &first)?;
         let mut worker = Worker::new(&self.resources, &handle, first, None);
         let mut commits = Vec::new();
-        for change in changes {
-            commits.push(worker.apply(ChangeRequest::new(change)).await?.commit);
+        for (console, change) in changes {
+            let request = ChangeRequest { console, ..ChangeRequest::new(change) };
+            commits.push(worker.apply(request).await?.commit);
         }
         let is_cut = |commit: &Arc<CommitRecord>| {
             matches!(commit.receipt.stop, StopReason::Limit | StopReason::Deadline)
-                && commit.receipt.advanced < Input::total_frames(&spec.route)
+                && commit.receipt.advanced < spec.route().frames()
         };
         if commits.iter().any(is_cut) {
             let message = "the route was cut short by the recording's limits or by step_seconds, \
@@ -151,20 +172,30 @@ impl Sessions {
             tracing::debug!(session = worker.handle.id().as_str(), "session opened");
             let (handle, committed) =
                 SessionActor::launch(worker, &commits, slot, &self.registry, self.arbiters.next());
-            created
-                .sessions
-                .push((handle, Status { committed, busy: false, recent_events: Arc::default() }));
+            created.sessions.push((
+                handle,
+                Status { committed, busy: false, recent_events: Default::default() },
+            ));
         }
         Ok(created)
     }
 }
 
 fn first_state(loaded: &LoadedGame, source: &Source, spec: &SessionSpec) -> Result<Committed> {
-    let mut watches = spec.watches.clone();
-    if spec.listen {
-        WatchSpec::listen(&mut watches, &loaded.game.symbols);
+    let alone = |console: Console| {
+        let (game, spec) = (&loaded.side(console).game, &spec.consoles[console.index()]);
+        let mut watches = spec.watches.clone();
+        if spec.listen {
+            WatchSpec::listen(&mut watches, &game.symbols);
+        }
+        source.first_session(game, console, watches)
+    };
+    let mut session = alone(Console::First)?;
+    if loaded.partner.is_some() {
+        session = session.linked(alone(Console::Second)?)?;
+    } else if spec.consoles[1] != ConsoleSpec::default() {
+        return Err(CommandError::NotLinked.into());
     }
-    let session = source.first_session(&loaded.game, watches)?;
     let start = match source {
         Source::PowerOn { settings, .. } => Start::PowerOn(settings.clone()),
         Source::Checkpoint(checkpoint) => Start::Checkpoint(checkpoint.file.clone()),
@@ -174,34 +205,33 @@ fn first_state(loaded: &LoadedGame, source: &Source, spec: &SessionSpec) -> Resu
 
 /// The recording starts first, so that it holds the frozen values, the initial frames,
 /// the route and the task.
-fn first_changes(source: &Source, spec: &SessionSpec, first: &Session) -> Result<Vec<Change>> {
+fn first_changes(
+    source: &Source,
+    spec: &SessionSpec,
+    first: &Committed,
+) -> Result<Vec<(Console, Change)>> {
     let mut changes = Vec::new();
+    let consoles = || first.consoles().iter().copied().zip(&spec.consoles);
     if let Some(setup) = spec.recording.clone().map(Box::new) {
-        changes.push(match source {
-            Source::PowerOn { settings, .. } => {
-                let PowerOn { ref save, clock_seconds, .. } = **settings;
-                let origin =
-                    Origin::PowerOn { save: save.as_deref().map(ContentHash::of), clock_seconds };
-                Change::StartRecording { setup, origin, save: save.clone() }
-            }
-            Source::Checkpoint(_) => {
-                Change::StartRecording { setup, origin: Origin::State, save: None }
-            }
-        });
+        let power_on = match source {
+            Source::PowerOn { settings, .. } => Some(settings.clone()),
+            Source::Checkpoint(_) => None,
+        };
+        changes.push((Console::First, Change::StartRecording { setup, power_on }));
     }
-    if !spec.freeze.is_empty() {
-        let edit = freeze(&spec.freeze, first.symbols(), first.machine())?;
-        changes.push(Change::Run(Command::Edit(vec![edit.into()])));
+    for (console, own) in consoles().filter(|(_, own)| !own.freeze.is_empty()) {
+        let session = first.session.side(console);
+        let edit = freeze(&own.freeze, session.symbols(), session.machine())?;
+        changes.push((console, Change::Run(Command::Edit(vec![edit.into()]))));
     }
+    let step = |step| (Console::First, Change::Run(Command::Step(Box::new(step))));
     if let &Source::PowerOn { initial_frames: frames @ 1.., .. } = source {
-        let idle = Step::of(vec![Input { buttons: Buttons::NONE, frames }]);
-        changes.push(Change::Run(Command::Step(Box::new(idle))));
+        changes.push(step(Step::of(vec![Input { buttons: Buttons::NONE, frames }])));
     }
-    if !spec.route.is_empty() {
-        changes.push(Change::Run(Command::Step(Box::new(Step::of(spec.route.clone())))));
-    }
-    if let Some(task) = &spec.task {
-        changes.push(Change::Run(Command::BeginTask(task.clone())));
+    changes.extend(Some(spec.route()).filter(|route| route.frames() > 0).map(step));
+    for (console, own) in consoles() {
+        let task = own.task.as_ref().or(spec.consoles[0].task.as_ref());
+        changes.extend(task.map(|task| (console, Change::Run(Command::BeginTask(task.clone())))));
     }
     Ok(changes)
 }

@@ -12,15 +12,14 @@ use std::{
     time::{Duration, Instant},
 };
 
-use framestep_gameboy::SoundSink;
 use framestep_recording::{Draft, StoredPicture};
 use framestep_session::{
     Command, CommandError, Effect, Progress, Receipt, Session, State, StopReason, pause,
 };
-use framestep_types::Input;
+use framestep_types::{Console, Input};
 use futures::future::BoxFuture;
 
-use super::{Allowance, ImageSpec, Images, LOOK_BACK_FRAMES, Played, Start};
+use super::{Allowance, ImageSpec, LOOK_BACK_FRAMES, Output, Played, Start};
 
 /// What ends a step from outside the game.
 #[derive(Clone)]
@@ -68,27 +67,27 @@ pub(super) struct Keeping {
     pub start: bool,
 }
 
-/// A command's result before it is durable. It changes threads, so what is large is boxed.
+/// A command's result before it is durable. It changes threads, and so goes in a box.
 pub(super) struct Uncommitted {
     pub session: Arc<Session>,
-    pub receipt: Receipt,
+    /// Of each console.
+    pub receipts: [Receipt; 2],
+    pub outputs: [Output; 2],
     pub execution: Duration,
-    pub sound: Option<SoundSink>,
-    pub images: Images,
-    pub draft: Option<Box<Draft>>,
+    pub draft: Option<Draft>,
     pub played: Vec<Played>,
 }
 
 /// A command that is under way, and can be set aside until there is memory for it to go on.
 pub(super) struct Execution {
-    work: BoxFuture<'static, Result<Uncommitted, CommandError>>,
+    work: BoxFuture<'static, Result<Box<Uncommitted>, CommandError>>,
     gathered: Arc<AtomicU64>,
 }
 
 impl Execution {
     pub fn new(
         session: Arc<Session>,
-        command: Command,
+        command: (Console, Command),
         rules: StopRules,
         image: ImageSpec,
         keeping: Keeping,
@@ -107,7 +106,7 @@ impl Execution {
     pub async fn within(
         mut self,
         bytes: u64,
-    ) -> ControlFlow<Result<Uncommitted, CommandError>, Self> {
+    ) -> ControlFlow<Result<Box<Uncommitted>, CommandError>, Self> {
         let ended = poll_fn(|context| match self.work.as_mut().poll(context) {
             Poll::Ready(result) => Poll::Ready(Some(result)),
             Poll::Pending if self.gathered() > bytes => Poll::Ready(None),
@@ -119,17 +118,17 @@ impl Execution {
 
 async fn execute(
     session: Arc<Session>,
-    command: Command,
+    (console, command): (Console, Command),
     rules: StopRules,
     image: ImageSpec,
     Keeping { journalling, start }: Keeping,
     gathered: Arc<AtomicU64>,
-) -> Result<Uncommitted, CommandError> {
+) -> Result<Box<Uncommitted>, CommandError> {
     // Counts the time for which the command runs, and not the time for which it waits its turn.
     let nanoseconds = AtomicU64::new(0);
     let execution = || Duration::from_nanos(nanoseconds.load(Relaxed));
     let mut effect = {
-        let mut running = pin!(session.execute_metered(command, |progress, memory| {
+        let mut running = pin!(session.execute_on(console, command, |progress, memory| {
             gathered.store(memory as u64, Relaxed);
             rules.reason(progress, execution())
         }));
@@ -141,6 +140,8 @@ async fn execute(
         })
         .await?
     };
+    let is_linked = session.partner().is_some();
+    let image = if is_linked { ImageSpec::None } else { image };
     if image.is_png() {
         pause().await;
     }
@@ -149,7 +150,7 @@ async fn execute(
     let played = played(start.then_some(&*session), &effect);
     let mut draft = None;
     if journalling != Journalling::Off {
-        let draft = draft.insert(Box::new(Draft::of(&mut effect).await));
+        let draft = draft.insert(Draft::of(&mut effect).await);
         if journalling == Journalling::WithPictures && image.is_png() {
             // Pictures are stored at scale 1, so only those can be shared with the response.
             let rendered =
@@ -157,38 +158,54 @@ async fn execute(
             add_pictures(draft, &effect, rendered);
         }
     }
-    let Effect { session, receipt, sound, .. } = effect;
-    Ok(Uncommitted {
-        session: Arc::new(session),
-        receipt,
-        execution: execution(),
+    let Effect { session, receipt, screens, sound, until, partner, .. } = effect;
+    let output = |screens, sound, until: Option<_>| Output {
+        screens,
         sound,
-        images,
+        until: until.map(Box::new),
+        ..Output::default()
+    };
+    let first = match is_linked {
+        true => output(screens, sound, until),
+        false => Output { images: Some(images), sound, ..Output::default() },
+    };
+    let (second_receipt, second) =
+        partner.map(|it| (it.receipt, output(it.screens, it.sound, it.until))).unwrap_or_default();
+    Ok(Box::new(Uncommitted {
+        session: Arc::new(session),
+        receipts: [receipt, second_receipt],
+        outputs: [first, second],
+        execution: execution(),
         draft,
         played,
-    })
+    }))
 }
 
 /// What a command adds to the history, after the state `before` if that is to be kept.
 fn played(before: Option<&Session>, effect: &Effect) -> Vec<Played> {
-    let action = &effect.entry.action;
-    let frames = action.frames();
-    let is_change = action.is_change();
-    if frames == 0 && !is_change {
+    let actions = || Console::BOTH.into_iter().zip(effect.entry.consoles().map(|it| &it.action));
+    let frames = effect.entry.action.frames();
+    let change = actions().find(|(_, action)| action.is_change());
+    if frames == 0 && change.is_none() {
         return Vec::new();
     }
     let start = |state: &State| Played::Start(Start::State(state.encode().into()));
     let mut played = Vec::from_iter(before.map(|session| start(&session.checkpoint())));
-    let inputs = |from, to| Played::Inputs(Input::window(action.inputs(), from, to - from));
+    let inputs = |from: u64, to: u64| {
+        actions().map(move |(console, action)| {
+            Played::Inputs(console, Input::window(action.inputs(), from, to - from))
+        })
+    };
     let well_inside = LOOK_BACK_FRAMES..=frames.saturating_sub(LOOK_BACK_FRAMES);
     let keyframe = effect.keyframes.iter().rfind(|keyframe| well_inside.contains(&keyframe.offset));
-    if is_change {
-        played.push(Played::Change(Box::new(action.clone())));
+    if let Some((console, action)) = change {
+        played.push(Played::Change(console, Box::new(action.clone())));
     } else if let Some(keyframe) = keyframe {
-        let offset = keyframe.offset;
-        played.extend([inputs(0, offset), start(&keyframe.state), inputs(offset, frames)]);
+        played.extend(inputs(0, keyframe.offset));
+        played.push(start(&keyframe.state));
+        played.extend(inputs(keyframe.offset, frames));
     } else {
-        played.push(inputs(0, frames));
+        played.extend(inputs(0, frames));
     }
     played
 }

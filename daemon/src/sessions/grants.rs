@@ -4,7 +4,7 @@ use framestep_types::{ContentHash, SessionId};
 use parking_lot::Mutex;
 
 use crate::{
-    Grant, Result, Right,
+    Grant, Result,
     catalog::{Catalog, Pending, Writes},
     limits,
 };
@@ -23,9 +23,9 @@ impl Grants {
         self.0.lock().clone()
     }
 
-    pub fn right_of(&self, token: &str) -> Option<Right> {
+    pub fn find(&self, token: &str) -> Option<Grant> {
         let hash = ContentHash::of(token.as_bytes());
-        self.0.lock().iter().find(|grant| grant.token_hash == hash).map(|grant| grant.right)
+        self.0.lock().iter().find(|grant| grant.token_hash == hash).cloned()
     }
 
     pub fn add(&self, catalog: &Catalog, session: &SessionId, grant: Grant) -> Result<Pending> {

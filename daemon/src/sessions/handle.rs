@@ -6,7 +6,7 @@ use std::{
 };
 
 use actix::Recipient;
-use framestep_types::SessionId;
+use framestep_types::{Console, SessionId};
 use parking_lot::Mutex;
 use tokio::{
     sync::{OwnedSemaphorePermit, oneshot},
@@ -45,6 +45,10 @@ impl Handle {
         &self.identity.id
     }
 
+    pub fn is_linked(&self) -> bool {
+        self.loaded.partner.is_some()
+    }
+
     pub fn renew(&self) {
         *self.last_used.lock() = Instant::now();
     }
@@ -67,8 +71,9 @@ impl Handle {
         async move { response.await.map_err(|_| handle.gone())? }
     }
 
-    pub async fn cancel(&self, request_id: String) -> Result<bool> {
-        let response = self.send(|responder| Message::Cancel(request_id, responder));
+    /// With `player`, only that console's turn.
+    pub async fn cancel(&self, request_id: String, player: Option<Console>) -> Result<bool> {
+        let response = self.send(|responder| Message::Cancel(request_id, player, responder));
         response.await.map_err(|_| self.gone())?
     }
 

@@ -6,12 +6,12 @@
 use std::sync::Arc;
 
 use framestep_debugger::{DebugError, Load, Stretch};
-use framestep_gameboy::{Boot, Startup};
-use framestep_monitor::WatchSpec;
-use framestep_session::{Action, CommandError, Game, KEYFRAME_PERIOD, Saved, Session};
-use framestep_types::{Buttons, Input, Model};
+use framestep_gameboy::Machine;
+use framestep_session::{Action, CommandError, KEYFRAME_PERIOD, Session};
+use framestep_types::{Buttons, Console, Input};
 
-use crate::Charge;
+use super::PowerOn;
+use crate::{Charge, catalog::LoadedGame};
 
 /// How far before a crash its cause is looked for, and so how far apart starts are taken.
 pub(crate) const LOOK_BACK_FRAMES: u64 = 2 * KEYFRAME_PERIOD;
@@ -26,22 +26,6 @@ const PART_FRAMES: u64 = 108_000;
 /// And up to this size, so that dropping the oldest loses little.
 const PART_MOVE_BYTES: usize = MOST_BYTES / 4;
 
-/// The settings that decide a session's first state.
-pub(crate) struct PowerOn {
-    pub model: Model,
-    pub save: Option<Vec<u8>>,
-    pub clock_seconds: Option<u64>,
-    pub ram_seed: Option<u64>,
-}
-
-impl PowerOn {
-    pub fn boot(&self, game: &Game, watches: Vec<WatchSpec>) -> Result<Session, CommandError> {
-        let Self { model, clock_seconds, .. } = *self;
-        let boot = Boot { model, save: self.save.as_deref(), clock_seconds };
-        Session::boot_with(game, boot, Startup::seeded(self.ram_seed), watches)
-    }
-}
-
 /// A state from which to play again.
 #[derive(Clone)]
 pub(super) enum Start {
@@ -55,19 +39,22 @@ pub(super) enum Start {
 impl Start {
     fn bytes(&self) -> usize {
         match self {
-            Self::PowerOn(settings) => settings.save.as_ref().map_or(0, Vec::len),
+            Self::PowerOn(settings) => settings.saves().map(Vec::len).sum(),
             Self::Checkpoint(_) => 0,
             Self::State(file) => file.len(),
         }
     }
 
-    fn load(&self, game: &Game) -> Result<Session, CommandError> {
-        match self {
-            Self::PowerOn(settings) => settings.boot(game, Vec::new()),
+    fn load(&self, loaded: &LoadedGame, console: Console) -> Result<Machine, CommandError> {
+        let game = &loaded.side(console).game;
+        let session = match self {
+            Self::PowerOn(settings) => settings.side(console).boot(game, Vec::new()),
             Self::Checkpoint(file) | Self::State(file) => {
-                Session::fork(&Saved::load(file.to_vec(), &game.rom)?, &game.symbols, Vec::new())
+                let saved = loaded.saved(file.to_vec())?;
+                Session::fork_console(&saved, console, &game.symbols, Vec::new())
             }
-        }
+        };
+        Ok(session?.machine().clone())
     }
 }
 
@@ -75,16 +62,14 @@ impl Start {
 pub(super) enum Played {
     /// A state that play has reached.
     Start(Start),
-    Inputs(Vec<Input>),
+    Inputs(Console, Vec<Input>),
     /// A poke, a reboot or a change of the clock.
-    Change(Box<Action>),
+    Change(Console, Box<Action>),
 }
 
-/// A start, and what was done from there.
-#[derive(Clone)]
-struct Part {
-    start: Start,
-    first_frame: u64,
+/// What was done to one console.
+#[derive(Clone, Default)]
+struct Moves {
     last_frame: u64,
     /// What was held, and for how many frames. No run goes past a change.
     runs: Vec<(Buttons, u8)>,
@@ -93,23 +78,8 @@ struct Part {
     change_bytes: usize,
 }
 
-impl Part {
-    fn new(frame: u64, start: Start) -> Self {
-        Self {
-            start,
-            first_frame: frame,
-            last_frame: frame,
-            runs: Vec::new(),
-            changes: Vec::new(),
-            change_bytes: 0,
-        }
-    }
-
-    fn frames(&self) -> u64 {
-        self.last_frame - self.first_frame
-    }
-
-    fn move_bytes(&self) -> usize {
+impl Moves {
+    fn bytes(&self) -> usize {
         size_of_val(&self.runs[..]) + self.change_bytes
     }
 
@@ -141,11 +111,6 @@ impl Part {
         self.changes.push((self.last_frame, Arc::new(action)));
     }
 
-    fn has_room_for(&self, next: &Self) -> bool {
-        self.frames() + next.frames() <= PART_FRAMES
-            && self.move_bytes() + next.move_bytes() <= PART_MOVE_BYTES
-    }
-
     fn append(&mut self, next: Self) {
         self.last_frame = next.last_frame;
         self.runs.reserve_exact(next.runs.len());
@@ -154,14 +119,7 @@ impl Part {
         self.change_bytes += next.change_bytes;
     }
 
-    fn stretch(&self, game: &Game) -> Stretch {
-        let start = self.start.clone();
-        let game = game.clone();
-        let load: Load = Arc::new(move || match start.load(&game) {
-            Ok(session) => Ok(session.machine().clone()),
-            Err(error) => Err(DebugError::Invalid(format!("a kept state is unusable: {error}"))),
-        });
-        let mut stretch = Stretch::new(self.first_frame, load);
+    fn play_on(&self, mut stretch: Stretch) -> Stretch {
         let mut runs = self.runs.iter();
         let mut play_to = |stretch: &mut Stretch, frame| {
             let mut inputs = Vec::new();
@@ -183,19 +141,72 @@ impl Part {
     }
 }
 
+/// A start, and what was done from there.
+#[derive(Clone)]
+struct Part {
+    start: Start,
+    first_frame: u64,
+    /// Of each console.
+    moves: Box<[Moves]>,
+}
+
+impl Part {
+    fn new(frame: u64, start: Start, consoles: usize) -> Self {
+        let moves = vec![Moves { last_frame: frame, ..Moves::default() }; consoles].into();
+        Self { start, first_frame: frame, moves }
+    }
+
+    fn last_frame(&self) -> u64 {
+        self.moves[0].last_frame
+    }
+
+    fn frames(&self) -> u64 {
+        self.last_frame() - self.first_frame
+    }
+
+    fn move_bytes(&self) -> usize {
+        self.moves.iter().map(Moves::bytes).sum()
+    }
+
+    fn has_room_for(&self, next: &Self) -> bool {
+        self.frames() + next.frames() <= PART_FRAMES
+            && self.move_bytes() + next.move_bytes() <= PART_MOVE_BYTES
+    }
+
+    fn append(&mut self, next: Self) {
+        self.moves.iter_mut().zip(next.moves).for_each(|(moves, next)| moves.append(next));
+    }
+
+    fn stretch(&self, loaded: &LoadedGame, console: Console) -> Stretch {
+        let alone = |console: Console| {
+            let (start, loaded) = (self.start.clone(), loaded.clone());
+            let unusable =
+                |error| DebugError::Invalid(format!("a kept state is unusable: {error}"));
+            let load: Load = Arc::new(move || start.load(&loaded, console).map_err(unusable));
+            self.moves[console.index()].play_on(Stretch::new(self.first_frame, load))
+        };
+        match loaded.partner {
+            None => alone(console),
+            Some(_) => alone(console).linked(alone(console.other()), console.other()),
+        }
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct History {
     /// Oldest first. Empty after a restart, until the session moves.
     parts: Vec<Part>,
     /// The session's revision and frame when this history began.
     began: (u64, u64),
+    consoles: usize,
 }
 
 impl History {
     /// With no `start`, the session's next move takes one.
-    pub(super) fn new(revision: u64, frame: u64, start: Option<Start>) -> Arc<Self> {
-        let parts = start.map(|start| vec![Part::new(frame, start)]).unwrap_or_default();
-        Arc::new(Self { parts, began: (revision, frame) })
+    pub(super) fn new(revision: u64, session: &Session, start: Option<Start>) -> Arc<Self> {
+        let (frame, consoles) = (session.frame(), session.consoles().count());
+        let parts = Vec::from_iter(start.map(|start| Part::new(frame, start, consoles)));
+        Arc::new(Self { parts, began: (revision, frame), consoles })
     }
 
     pub fn first_frame(&self) -> u64 {
@@ -218,14 +229,16 @@ impl History {
     pub(super) fn push(&mut self, played: Played) {
         match (played, self.parts.last_mut()) {
             (Played::Start(start), last) => {
-                let frame = last.map_or(self.began.1, |part| part.last_frame);
-                self.parts.push(Part::new(frame, start));
+                let frame = last.map_or(self.began.1, |part| part.last_frame());
+                self.parts.push(Part::new(frame, start, self.consoles));
                 self.thin_out();
             }
-            (Played::Inputs(inputs), Some(part)) => {
-                inputs.into_iter().for_each(|input| part.push_input(input));
+            (Played::Inputs(console, inputs), Some(part)) => {
+                inputs.into_iter().for_each(|input| part.moves[console.index()].push_input(input));
             }
-            (Played::Change(action), Some(part)) => part.push_change(*action),
+            (Played::Change(console, action), Some(part)) => {
+                part.moves[console.index()].push_change(*action)
+            }
             (_, None) => unreachable!("a history with no start asks for one"),
         }
     }
@@ -260,10 +273,19 @@ impl History {
     }
 
     /// `now` is the session at the history's end.
-    pub fn stretches(&self, game: &Game, now: Arc<Session>) -> Vec<Stretch> {
-        let mut stretches: Vec<_> = self.parts.iter().map(|part| part.stretch(game)).collect();
+    pub fn stretches(
+        &self,
+        loaded: &LoadedGame,
+        console: Console,
+        now: Arc<Session>,
+    ) -> Vec<Stretch> {
+        let mut stretches: Vec<_> =
+            self.parts.iter().map(|part| part.stretch(loaded, console)).collect();
         // A question about the last frame then needs no replay.
-        stretches.push(Stretch::new(now.frame(), Arc::new(move || Ok(now.machine().clone()))));
+        stretches.push(Stretch::new(
+            now.frame(),
+            Arc::new(move || Ok(now.side(console).machine().clone())),
+        ));
         stretches
     }
 }
@@ -283,7 +305,7 @@ mod tests {
         let owner = Owner { principal: "local".into(), hash: Default::default() };
         let _neighbour = budget.take(&owner, 1).unwrap();
         let charge = budget.open(&owner);
-        let mut history = Arc::unwrap_or_clone(History::new(0, 0, None));
+        let mut history = History { parts: Vec::new(), began: (0, 0), consoles: 1 };
         for played in moves {
             if history.needs_start() {
                 history.push(Played::Start(Start::State([0; STATE_BYTES].into())));
@@ -296,7 +318,7 @@ mod tests {
 
     fn mashing(steps: usize, frames: u32) -> impl Iterator<Item = Played> {
         let held = [Buttons::NONE, "a".parse().unwrap()].into_iter().cycle().take(steps);
-        held.map(move |buttons| Played::Inputs(vec![Input { buttons, frames }]))
+        held.map(move |buttons| Played::Inputs(Console::First, vec![Input { buttons, frames }]))
     }
 
     #[test]
@@ -320,7 +342,8 @@ mod tests {
     #[test]
     fn pokes_with_no_frames_between_them_are_bounded_too() {
         let at = Location { bank: 0, address: 0xC000 };
-        let poke = || Played::Change(Box::new(Action::Poke { at, bytes: vec![0; 4096] }));
+        let poke =
+            || Played::Change(Console::First, Box::new(Action::Poke { at, bytes: vec![0; 4096] }));
         let (history, _) = after(1 << 30, std::iter::repeat_with(poke).take(1_000));
         assert!(history.bytes() <= MOST_BYTES);
     }

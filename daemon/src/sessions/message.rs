@@ -3,6 +3,7 @@
 use std::{collections::VecDeque, sync::Arc};
 
 use framestep_monitor::Event;
+use framestep_types::Console;
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
 
 use super::{ChangeRequest, ChangeResponse, Committed, Ending};
@@ -15,8 +16,9 @@ pub(super) enum Message {
     Status(Responder<Status>),
     /// The permit is the change's place among all that are queued.
     Change(ChangeRequest, OwnedSemaphorePermit, Responder<ChangeResponse>),
-    /// Stops the step with this request id, or with an empty id every step.
-    Cancel(String, Responder<bool>),
+    /// Stops the step with this request id, or with an empty id every step. A player, who is named,
+    /// stops only its own.
+    Cancel(String, Option<Console>, Responder<bool>),
     Close(Ending, Responder<Arc<Tombstone>>),
     /// Stops working and stores a snapshot, because the daemon is going down.
     Suspend(Responder<()>),
@@ -30,5 +32,6 @@ impl actix::Message for Message {
 pub(crate) struct Status {
     pub committed: Committed,
     pub busy: bool,
-    pub recent_events: Arc<VecDeque<Event>>,
+    /// Of each console.
+    pub recent_events: [Option<Arc<VecDeque<Event>>>; 2],
 }

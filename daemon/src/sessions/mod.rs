@@ -15,6 +15,8 @@ mod handle;
 mod history;
 mod last_moment;
 mod message;
+mod players;
+mod power_on;
 mod queue;
 mod receipts;
 mod recording;
@@ -24,6 +26,7 @@ mod resources;
 mod resume;
 mod state;
 mod step_memory;
+mod turn;
 mod worker;
 
 use std::{io, sync::Arc, time::Duration};
@@ -34,9 +37,11 @@ use tokio_util::sync::CancellationToken;
 use self::{
     actor::SessionActor,
     admission::Slot,
+    change::TurnSoFar,
     grants::Grants,
     history::{History, Played, Start},
     message::{Message, Responder},
+    players::{Next, Players},
     queue::{ChangeQueue, QueuedChange},
     receipts::{KEPT_COMMITS, Receipts},
     recording::{ActiveRecording, Allowance},
@@ -44,19 +49,21 @@ use self::{
     resources::Resources,
     state::{State, Trigger},
     step_memory::{StepMemory, StepRoom},
+    turn::Turn,
     worker::Worker,
 };
 pub(crate) use self::{
     admission::Admission,
     authorize::{Access, Need, not_found},
     capture::{Capture, Describe, ImageSpec, Images, MemoryRange, sound_bytes},
-    change::{Change, ChangeRequest, ChangeResponse, RecordingSetup},
+    change::{Change, ChangeRequest, ChangeResponse, Output, RecordingSetup, Sender},
     committed::{Committed, Death},
-    create::{Created, SessionSpec, Source},
+    create::{ConsoleSpec, Created, SessionSpec, Source},
     ending::Ending,
     handle::Handle,
-    history::{LOOK_BACK_FRAMES, PowerOn},
+    history::LOOK_BACK_FRAMES,
     message::Status,
+    power_on::PowerOn,
     reply_room::ReplyRoom,
 };
 use crate::{

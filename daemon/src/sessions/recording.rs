@@ -4,15 +4,15 @@ use std::{sync::Arc, time::Duration};
 
 use framestep_api::Reason;
 use framestep_gameboy::EMULATION_REVISION;
-use framestep_monitor::ANALYSIS_VERSION;
+use framestep_monitor::{ANALYSIS_VERSION, PlaytestConfig};
 use framestep_recording::{Appended, Draft, Journal, Recorder};
 use framestep_session::{Command, Origin, Progress, Session, Start};
-use framestep_types::RecordingId;
+use framestep_types::{Console, RecordingId};
 
-use super::RecordingSetup;
+use super::{Handle, PowerOn, RecordingSetup};
 use crate::{
     Refusal, Result,
-    catalog::{Identity, JournalPosition, Metadata, RecordingRecord},
+    catalog::{JournalPosition, Metadata, RecordingRecord},
 };
 
 /// A generous guess, for stopping a long step near the limit on bytes before its size is known.
@@ -42,24 +42,35 @@ impl Allowance {
 impl ActiveRecording {
     pub fn new(
         id: RecordingId,
-        identity: &Identity,
+        handle: &Handle,
         session: &Session,
         setup: RecordingSetup,
-        origin: Origin,
+        power_on: Option<&PowerOn>,
     ) -> Self {
-        let info = session.machine().rom().info();
-        let start = Start {
-            name: setup.name,
-            rom: info.sha256,
-            title: info.title.clone(),
-            model: session.machine().model(),
-            symbols: identity.symbols.clone(),
-            emulation_revision: EMULATION_REVISION,
-            analysis_version: ANALYSIS_VERSION,
-            origin,
-            playtest: setup.playtest,
-            clip_every: setup.clip_every,
+        let identity = &handle.identity;
+        let start_of = |console: Console, partner| {
+            let machine = session.side(console).machine();
+            let info = machine.rom().info();
+            // Counters and the lag rule name symbols of the first console's game.
+            let usual =
+                PlaytestConfig { sample_every: setup.playtest.sample_every, ..Default::default() };
+            let symbols = handle.loaded.side(console).sources.clone();
+            Start {
+                name: setup.name.clone(),
+                rom: info.sha256,
+                title: info.title.clone(),
+                model: machine.model(),
+                playtest: if symbols == identity.symbols { setup.playtest.clone() } else { usual },
+                symbols,
+                emulation_revision: EMULATION_REVISION,
+                analysis_version: ANALYSIS_VERSION,
+                origin: power_on.map_or(Origin::State, |settings| settings.side(console).origin()),
+                clip_every: setup.clip_every,
+                partner,
+            }
         };
+        let second = handle.is_linked().then(|| Box::new(start_of(Console::Second, None)));
+        let start = start_of(Console::First, second);
         let record = RecordingRecord {
             id,
             meta: Metadata::new(&identity.owner, 0, None),
@@ -68,7 +79,7 @@ impl ActiveRecording {
             start: Arc::new(start),
             totals: Default::default(),
             limits: setup.limits,
-            keep_pictures: setup.keep_pictures,
+            keep_pictures: setup.keep_pictures && !handle.is_linked(),
             execution: Duration::ZERO,
             receipt_bytes: 0,
             tombstone: None,

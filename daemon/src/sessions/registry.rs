@@ -80,9 +80,8 @@ impl Registry {
     }
 
     /// Call just before burying the session.
-    pub(super) fn keep_last_moment(&self, handle: &Handle, moment: Moment) {
-        let grants = handle.grants.list().iter().map(|grant| grant.token_hash).collect();
-        let last = Arc::new(LastMoment { moment, grants });
+    pub(super) fn keep_last_moment(&self, handle: &Handle, moments: Vec<Moment>) {
+        let last = Arc::new(LastMoment { moments, grants: handle.grants.list() });
         self.0.write().last_moments.insert(handle.id().clone(), last);
     }
 

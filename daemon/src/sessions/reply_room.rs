@@ -29,7 +29,7 @@ impl ReplyRoom {
             let total = charge.amount() + bytes;
             total <= self.limit && charge.grow_to(total).is_ok()
         };
-        let mut bytes = memory(&commit.receipt);
+        let mut bytes = memory(commit);
         while bytes > FREE_BYTES && !take(bytes) {
             bytes /= 2;
         }
@@ -38,12 +38,14 @@ impl ReplyRoom {
 }
 
 /// Of its events and errors, which are all that a game can make many of.
-pub(super) fn memory(receipt: &Receipt) -> u64 {
-    let events = receipt.events.iter().map(event_memory);
-    events.chain(receipt.errors.iter().map(error_memory)).sum::<usize>() as u64
+pub(super) fn memory(commit: &CommitRecord) -> u64 {
+    let events = commit.receipt.events.iter().map(event_memory);
+    let own = events.chain(commit.receipt.errors.iter().map(error_memory)).sum::<usize>() as u64;
+    own + commit.partner.as_deref().map_or(0, memory)
 }
 
 /// With the first errors and then the first events that fit in `bytes`. The other events count as dropped.
+/// Two consoles get half each.
 pub(super) fn cut(commit: &Arc<CommitRecord>, bytes: u64) -> Arc<CommitRecord> {
     fn first_that_fit<T: Clone>(items: &[T], memory: fn(&T) -> usize, room: &mut u64) -> Vec<T> {
         let fits =
@@ -51,10 +53,11 @@ pub(super) fn cut(commit: &Arc<CommitRecord>, bytes: u64) -> Arc<CommitRecord> {
         items.iter().take_while(fits).cloned().collect()
     }
     let whole = &commit.receipt;
-    if memory(whole) <= bytes {
+    if memory(commit) <= bytes {
         return commit.clone();
     }
-    let mut room = bytes;
+    let mut room = if commit.partner.is_some() { bytes / 2 } else { bytes };
+    let partner = commit.partner.as_ref().map(|partner| cut(partner, room));
     let mut errors = first_that_fit(&whole.errors, error_memory, &mut room);
     if errors.is_empty() {
         // A step that had errors must never look as if it had none.
@@ -74,5 +77,6 @@ pub(super) fn cut(commit: &Arc<CommitRecord>, bytes: u64) -> Arc<CommitRecord> {
         moment: commit.moment.clone(),
         receipt,
         recorded_in: commit.recorded_in.clone(),
+        partner,
     })
 }

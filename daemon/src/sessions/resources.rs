@@ -39,6 +39,7 @@ impl Resources {
         record.label = label;
         record.session = Some(identity.id.clone());
         record.symbols = identity.symbols.clone();
+        record.partner = identity.partner.clone();
         if let Some(position) = &committed.recording {
             record.recorded_at = Some((position.id.clone(), position.entries - 1));
         }

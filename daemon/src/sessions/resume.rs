@@ -17,8 +17,8 @@ use super::{
 use crate::{
     Refusal, Result,
     catalog::{
-        Catalog, CheckpointRecord, CommitRecord, RecordingRecord, SessionRecord, StoreError,
-        Tombstone, WhenFull, Writes,
+        Catalog, CheckpointRecord, CommitRecord, GameFiles, RecordingRecord, SessionRecord,
+        StoreError, Tombstone, WhenFull, Writes,
     },
     metrics,
 };
@@ -175,12 +175,9 @@ async fn rebuild(
 ) -> Result<(Worker, Commits)> {
     let SessionRecord { identity, recording, snapshot } = &*record;
     let catalog = &resources.catalog;
-    let loaded = catalog.load(
-        &identity.owner,
-        identity.rom,
-        identity.symbols.clone(),
-        WhenFull::LoadAnyway,
-    )?;
+    let files = GameFiles { rom: identity.rom, symbols: identity.symbols.clone() };
+    let partner = identity.partner.clone();
+    let loaded = catalog.load_consoles(&identity.owner, files, partner, WhenFull::LoadAnyway)?;
     // Stopping at a missing line would rewind a session, unless it is not going to resume anyway.
     let lines = |id| catalog.new_loss().map_or(usize::MAX, |_| catalog.unbroken_lines(id));
     let recorded =
@@ -188,7 +185,9 @@ async fn rebuild(
     let mut committed;
     let commits = match (snapshot, &recorded) {
         (Some(snapshot), _) => {
-            let mut session = Session::resume(&loaded.game, &State::decode(&snapshot.state)?)?;
+            let second_game = loaded.partner.as_ref().map(|partner| &partner.game);
+            let state = State::decode(&snapshot.state)?;
+            let mut session = Session::resume_with(&loaded.game, second_game, &state)?;
             if let Some((_, recording, _)) = &recorded {
                 // A recording goes on under its own rules. One whose rules are unknown is sealed.
                 let _ = session.set_analysis_version(recording.record.start.analysis_version);
@@ -232,13 +231,7 @@ fn seal_recording(catalog: &Arc<Catalog>, tombstone: Arc<Tombstone>, writes: &mu
     let record = match read {
         Ok((_, recording)) if recording.record.totals.sealed => Some(recording.record),
         Ok((last, mut recording)) => {
-            let action = Action::Stop { outcome: None, reason };
-            let stop = Entry {
-                action,
-                observed: Default::default(),
-                cut: Default::default(),
-                ..last.entry
-            };
+            let stop = idle(last.entry.clone(), Action::Stop { outcome: None, reason });
             writes.put_line(id, recording.append(Draft::new(stop), Duration::ZERO));
             Some(recording.record)
         }
@@ -253,4 +246,10 @@ fn seal_recording(catalog: &Arc<Catalog>, tombstone: Arc<Tombstone>, writes: &mu
         writes.put_recording(&record);
         catalog.publish(record);
     }
+}
+
+/// An entry that leaves each console where `last` did.
+fn idle(last: Entry, action: Action) -> Entry {
+    let partner = last.partner.map(|partner| Box::new(idle(*partner, Action::Wait)));
+    Entry { action, observed: Default::default(), cut: Default::default(), partner, ..last }
 }

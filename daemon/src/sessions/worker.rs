@@ -5,19 +5,19 @@ use std::{ops::ControlFlow, sync::Arc};
 
 use framestep_api::Reason;
 use framestep_recording::Part;
-use framestep_session::{Action, Command, Origin, Start};
-use framestep_types::Input;
+use framestep_session::{Action, Command, Start, Step};
+use framestep_types::{Console, ContentHash};
 
 use super::{
     ActiveRecording, Allowance, Change, ChangeRequest, ChangeResponse, Committed, Handle, History,
-    LOOK_BACK_FRAMES, Played, Resources, StepRoom,
+    LOOK_BACK_FRAMES, Played, Resources, Sender, StepRoom,
     execute::{Execution, Journalling, Keeping, StopRules, Uncommitted},
     history,
     reply_room::cut,
 };
 use crate::{
     Refusal, Result,
-    catalog::{CommitRecord, GroupCommit, RecordingRecord, SessionRecord, Writes},
+    catalog::{GroupCommit, RecordingRecord, SessionRecord, Writes},
     compute::Scheduling,
 };
 
@@ -82,15 +82,16 @@ impl Worker {
     /// On an error the worker is as it was. After a panic the error is `SESSION_LOST`.
     pub async fn apply(&mut self, request: ChangeRequest) -> Result<ChangeResponse> {
         let scheduling = self.scheduling(&request);
-        let ChangeRequest { change, key, capture, deadline, stop, .. } = request;
+        let ChangeRequest { change, console, sender, mut key, capture, deadline, stop, .. } =
+            request;
         // A read that cannot be made is refused before anything runs.
-        capture.read_memory(self.committed.session.machine())?;
-        let attachment = self.attachment(&change);
+        capture.check(&self.committed.session, console)?;
+        let attachments = self.attachments(&change);
         let restored = match &change {
             Change::Restore { checkpoint, .. } => Some(checkpoint.file.clone()),
             _ => None,
         };
-        let (mut command, started) = self.command(change)?;
+        let (mut command, started) = self.command(change, console)?;
         let allowance = self.admit(&command, started.as_deref())?;
         if let Command::Note(note) = &command
             && !self.recording.as_mut().is_some_and(|recording| recording.recorder.admits(note))
@@ -103,7 +104,8 @@ impl Worker {
             step.keyframe_at = match record {
                 Some(record) => Some(record.totals.frames_to_keyframe()),
                 // The history wants a start near the end of a long step.
-                None => Input::total_frames(&step.inputs)
+                None => step
+                    .frames()
                     .checked_sub(LOOK_BACK_FRAMES)
                     .filter(|&offset| offset >= LOOK_BACK_FRAMES),
             };
@@ -115,41 +117,49 @@ impl Worker {
         };
         let rules =
             StopRules { asked: stop, deadline, longest: self.resources.longest_step, allowance };
-        let starts_afresh = matches!(command, Command::Restore { .. } | Command::Reboot);
+        let is_reboot = matches!(command, Command::Reboot);
         let session = self.committed.session.clone();
         let keeping = Keeping { journalling, start: self.committed.history.needs_start() };
-        let execution = Execution::new(session, command, rules.clone(), capture.image, keeping);
-        let result = self.run(execution, scheduling, &rules).await?;
+        let execution =
+            Execution::new(session, (console, command), rules.clone(), capture.image, keeping);
+        let mut result = *self.run(execution, scheduling, &rules).await?;
 
         let is_start = started.is_some();
         self.recording = started.or(self.recording.take());
         let mut line = None;
         if let (Some(recording), Some(mut draft)) = (&mut self.recording, result.draft) {
-            if let Some((part, bytes)) = attachment {
+            for (part, bytes) in attachments {
                 draft.attach(part, bytes);
             }
-            line = Some(recording.append(*draft, result.execution));
+            line = Some(recording.append(draft, result.execution));
         }
         let running = self.recording.as_ref().filter(|recording| recording.record.running);
         let revision = self.committed.revision + 1;
+        let dead_since = Console::BOTH.map(|side| {
+            let starts_afresh = restored.is_some() || (is_reboot && side == console);
+            self.committed.dead_after(side, &result.receipts[side.index()], starts_afresh)
+        });
         let history = match restored.map(history::Start::Checkpoint) {
             None => self.committed.history.clone(),
-            start => History::new(revision, result.session.frame(), start),
+            start => History::new(revision, &result.session, start),
         };
         self.played.extend(result.played);
         self.committed = Committed {
             session: result.session,
             revision,
             history,
-            dead_since: self.committed.dead_after(&result.receipt, starts_afresh),
+            dead_since,
             recording: running.map(|recording| recording.position()),
             execution: self.committed.execution + result.execution,
         };
-        let commit = Arc::new(CommitRecord {
-            request: key,
-            moment: self.committed.moment(),
-            receipt: result.receipt,
-            recorded_in: self.recording.as_ref().map(|recording| recording.record.id.clone()),
+        let mut turns = if let Sender::Turns(turns) = sender { *turns } else { [None, None] };
+        let recorded_in = self.recording.as_ref().map(|recording| &recording.record.id);
+        let commit = self.committed.record(recorded_in, |side| {
+            let receipt = std::mem::take(&mut result.receipts[side.index()]);
+            match turns[side.index()].take() {
+                Some(turn) => turn.with(receipt),
+                None => (key.take_if(|_| side == console), receipt),
+            }
         });
         if let (Some(recording), Some(line)) = (&mut self.recording, line) {
             self.writes.put_change(&mut recording.record, line, cut(&commit, STORED_RECEIPT_BYTES));
@@ -162,14 +172,7 @@ impl Worker {
             }
         }
         let session = Some(self.committed.session.clone());
-        Ok(ChangeResponse {
-            commit,
-            duplicate: false,
-            session,
-            images: Some(result.images),
-            sound: result.sound,
-            death: None,
-        })
+        Ok(ChangeResponse { commit, duplicate: false, session, outputs: result.outputs })
     }
 
     /// Runs on the pool, and leaves it to wait whenever the step has outgrown its room.
@@ -178,7 +181,7 @@ impl Worker {
         mut execution: Execution,
         scheduling: Scheduling,
         rules: &StopRules,
-    ) -> Result<Uncommitted> {
+    ) -> Result<Box<Uncommitted>> {
         let Resources { pool, step_memory, .. } = &*self.resources;
         let owner = &self.handle.identity.owner;
         let mut allowed = StepRoom::FREE_BYTES;
@@ -195,7 +198,7 @@ impl Worker {
 
     /// Inline time is shared by every actor on this thread, so bulk work goes straight to the pool.
     fn scheduling(&self, request: &ChangeRequest) -> Scheduling {
-        let frames = request.step().map_or(0, |step| Input::total_frames(&step.inputs));
+        let frames = request.step().map_or(0, Step::frames);
         let owner = &self.handle.identity.owner;
         if request.group.is_some() {
             Scheduling::Batched
@@ -206,28 +209,36 @@ impl Worker {
         }
     }
 
-    /// A file that the change's journal line will name, and that the recording does not hold yet.
-    fn attachment(&self, change: &Change) -> Option<(Part, Vec<u8>)> {
-        match change {
-            Change::Restore { checkpoint, .. } => {
+    /// The files that the change's journal line will name, and that the recording does not hold yet.
+    fn attachments(&self, change: &Change) -> Vec<(Part, Vec<u8>)> {
+        match (change, &self.recording) {
+            (Change::Restore { checkpoint, .. }, Some(recording)) => {
                 let saved = &checkpoint.saved;
                 let part = Part::State(saved.hash);
-                (!self.recording.as_ref()?.recorder.holds(part)).then(|| (part, saved.file.clone()))
+                Vec::from_iter(
+                    (!recording.recorder.holds(part)).then(|| (part, saved.file.clone())),
+                )
             }
-            Change::StartRecording { origin: Origin::PowerOn { save: hash, .. }, save, .. } => {
-                Some((Part::Save((*hash)?), save.clone()?))
-            }
-            _ => None,
+            (Change::StartRecording { power_on: Some(power_on), .. }, _) => power_on
+                .saves()
+                .map(|save| (Part::Save(ContentHash::of(save)), save.clone()))
+                .collect(),
+            _ => Vec::new(),
         }
     }
 
     /// The change as the session sees it, and the recording that it starts.
-    fn command(&self, change: Change) -> Result<(Command, Option<Box<ActiveRecording>>)> {
+    fn command(
+        &self,
+        change: Change,
+        console: Console,
+    ) -> Result<(Command, Option<Box<ActiveRecording>>)> {
         let running = self.recording.as_ref().map(|recording| &recording.record.id);
         match (change, running) {
             (Change::Run(command), _) => Ok((command, None)),
             (Change::Poke(assignment), _) => {
-                let memory = framestep_monitor::MachineMemory::of(self.committed.session.machine());
+                let machine = self.committed.session.side(console).machine();
+                let memory = framestep_monitor::MachineMemory::of(machine);
                 let (at, bytes) = assignment.over(&memory);
                 Ok((Command::Poke { at, bytes }, None))
             }
@@ -241,11 +252,11 @@ impl Worker {
                 let message = format!("the session is already recording to {id}; stop that first");
                 Err(Refusal::new(Reason::AlreadyRecording, message))
             }
-            (Change::StartRecording { setup, origin, .. }, None) => {
+            (Change::StartRecording { setup, power_on }, None) => {
                 let id = self.resources.ids.fresh();
                 let session = &self.committed.session;
                 let recording =
-                    ActiveRecording::new(id, &self.handle.identity, session, *setup, origin);
+                    ActiveRecording::new(id, &self.handle, session, *setup, power_on.as_deref());
                 let start = Start::clone(&recording.record.start);
                 let config = Some(start.playtest.clone());
                 let command = Command::Playtest { config, note: Action::Start(Box::new(start)) };
@@ -282,20 +293,7 @@ impl Worker {
         if let Some(recording) = &mut self.recording {
             recording.record.totals = recording.recorder.totals();
         }
-        let commit = Arc::new(CommitRecord {
-            request: None,
-            moment: self.committed.moment(),
-            receipt: Default::default(),
-            recorded_in: None,
-        });
-        ChangeResponse {
-            commit,
-            duplicate: false,
-            session: None,
-            images: None,
-            sound: None,
-            death: None,
-        }
+        ChangeResponse::bare(self.committed.record(None, |_| Default::default()), None)
     }
 
     /// While the daemon runs, a session is in the store for exactly as long as it is recording.

@@ -2,6 +2,7 @@
 
 mod agents;
 mod files;
+mod matches;
 mod publishing;
 mod resuming;
 mod scores;

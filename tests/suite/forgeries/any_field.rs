@@ -13,7 +13,7 @@ use super::*;
 const SEED: u64 = 13;
 
 /// No replay can tell whether these are true. `docs/recordings.md` has the same list.
-const CALLERS_WORD: [&str; 19] = [
+const CALLERS_WORD: [&str; 20] = [
     "manifest.recording",
     "manifest.created_unix_ms",
     "manifest.version",
@@ -24,6 +24,7 @@ const CALLERS_WORD: [&str; 19] = [
     "task.task.instructions",
     "task.task.allowed",
     "task.task.frame_budget",
+    "task.task.silence",
     "mark.label",
     "event.name",
     "event.data",
@@ -99,6 +100,11 @@ fn is_among(name: &str, list: &[&str]) -> bool {
     list.iter().any(|listed| name == *listed || name.starts_with(&format!("{listed}.")))
 }
 
+/// A second console's `claim.partner.tokens` is as much the caller's word as `claim.tokens`.
+fn of_either_console(name: &str) -> String {
+    name.replace(".partner.", ".").replace(".link.", ".")
+}
+
 fn is_verified(archive: Vec<u8>) -> bool {
     let archive = Archive::from_zip(Cursor::new(archive), MAX_ARCHIVE_BYTES);
     archive.is_ok_and(|archive| {
@@ -116,7 +122,8 @@ struct Forger {
 impl Forger {
     fn choose(&mut self, fields: Fields) -> Vec<(String, String, Vec<String>)> {
         let untried = fields.into_iter().filter(|(name, _)| self.tried.insert(name.clone()));
-        let checked = untried.filter(|(name, _)| !is_among(name, &CALLERS_WORD));
+        let checked =
+            untried.filter(|(name, _)| !is_among(&of_either_console(name), &CALLERS_WORD));
         let choose = |(name, places): (String, Vec<String>)| {
             (name, self.random.choice(&places).unwrap().clone(), places)
         };
@@ -134,7 +141,8 @@ impl Forger {
         edit_journal(archive, |stored| lines = stored.clone());
         let mut fields = Fields::new();
         for (index, line) in lines.iter().enumerate() {
-            walk(line, line["op"].as_str().unwrap(), format!("/{index}"), &mut fields);
+            let op = if line["op"] == "wait" { &line["partner"]["op"] } else { &line["op"] };
+            walk(line, op.as_str().unwrap(), format!("/{index}"), &mut fields);
         }
         let journal = Value::from(lines);
         let honest = lines_of(&open_archive(archive.into()));
@@ -262,6 +270,18 @@ async fn long_run(owner: &Client) -> Vec<u8> {
     archive_of(&session).await
 }
 
+/// The second console gets each command that is about one.
+async fn linked_run(owner: &Client) -> Vec<u8> {
+    let task = v1::Task { frame_budget: 500, silence_ms: 5, ..task() };
+    let session = owner.run(duel().initial_frames(30).task(task).record()).await.unwrap();
+    let second = session.console(Console::Second);
+    second.reboot().await.unwrap();
+    second.poke("$D800", 7).await.unwrap();
+    second.claim(10, 0.5, "thinking").await.unwrap();
+    session.step(Step::new("none:40 start:2 none:10").partner("none:52 right:90")).await.unwrap();
+    archive_of(&session).await
+}
+
 async fn crashed_run(owner: &Client) -> Vec<u8> {
     let session = owner.run(tiny::boot(tiny::on_tenth_count(&[0xDD])).record()).await.unwrap();
     session.step("none:20").await.unwrap();
@@ -285,10 +305,17 @@ async fn no_change_to_one_field_is_verified_unless_it_is_the_callers_word() {
     let mut forger = Forger { random, tried: BTreeSet::new(), got_away_with: Vec::new() };
     let long = long_run(&owner).await;
 
+    let linked = linked_run(&owner).await;
+
     forger.states(&long);
-    for archive in
-        [scored_run(&owner).await, long, crashed_run(&owner).await, chatty_run(&owner).await]
-    {
+    forger.states(&linked);
+    for archive in [
+        scored_run(&owner).await,
+        long,
+        crashed_run(&owner).await,
+        chatty_run(&owner).await,
+        linked,
+    ] {
         assert!(is_verified(edit_journal(&archive, |_| ())));
         forger.journal(&archive);
         forger.manifest(&archive);

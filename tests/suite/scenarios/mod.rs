@@ -7,6 +7,7 @@ mod demo_suite;
 mod explanations;
 mod files;
 mod floods;
+mod linked;
 mod reports;
 mod routines;
 

@@ -17,7 +17,8 @@ pub use cli::{Cli, Ran};
 pub use cli::{signal, terminate};
 pub use daemon::TestDaemon;
 pub use framestep_client::{
-    Batch, Boot, Client, Error, Filter, HasCaptured, HasMoment, Reason, Session, Step, SymbolFile,
+    Batch, Boot, Client, Console, Error, Filter, HasCaptured, HasMoment, Reason, Session, Step,
+    SymbolFile,
     v1::{self, StopReason},
 };
 pub use framestep_demo as demo;
@@ -43,6 +44,11 @@ pub fn demo_build(build: demo::Build) -> Boot {
 
 pub fn demo_game() -> Boot {
     demo_build(demo::HEALTHY)
+}
+
+/// Two consoles at the title screen of the race.
+pub fn duel() -> Boot {
+    demo_build(demo::DUEL).link(demo::DUEL.rom)
 }
 
 /// It stands in for a GB Studio game.

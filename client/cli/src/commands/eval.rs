@@ -46,7 +46,8 @@ impl Observer for Progress {
     }
 
     async fn played(&self, session: &Session, status: Status) {
-        self.0.finish(session.id(), status.words()).await;
+        let console = session.client().console().unwrap_or_default();
+        self.0.finish_console(session.id(), console, status.words()).await;
     }
 
     fn settled(&self, row: &Row) {

@@ -4,7 +4,7 @@ use crate::prelude::*;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Print a token for FRAMESTEP_GRANT, which is all that its holder needs
+    /// Print a token for FRAMESTEP_GRANT, which is all that its holder needs. With --console it is for that one only
     Create {
         session: SessionId,
         #[arg(ignore_case = true)]
@@ -34,12 +34,12 @@ impl Command {
                     Right::Inspect => v1::Right::Inspect,
                 };
                 let made = context.session(&session).await?.grant(right).await?;
-                let id = made.grant.unwrap_or_default().grant_id;
+                let v1::Grant { grant_id: id, console, .. } = made.grant.unwrap_or_default();
                 if !context.json() {
                     note(&format!("to end it: framestep grant revoke {session} {id}"));
                 }
-                let json = json!({"session": session, "grant": made.token, "id": id, "right": word(right)});
-                Ok(Output::new(json, made.token))
+                let json = json!({"session": session, "grant": made.token, "id": id, "right": word(right), "console": json::console(console)});
+                Ok(Output::new(json::where_set(json), made.token))
             }
             Self::Revoke { session, id } => {
                 // A mistyped id must not look like access withdrawn.

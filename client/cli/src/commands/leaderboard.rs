@@ -114,9 +114,12 @@ fn standings(board: &Leaderboard) -> String {
         let iqm =
             [Leaderboard::figure(standing.iqm), Leaderboard::interval_figure(standing.interval)];
         cells.extend(is_seeded.then(|| joined(iqm, " ")));
-        let scores =
-            standing.tasks.iter().map(|it| [it.figure.clone(), it.interval_figure.clone()]);
-        cells.extend(scores.map(|score| joined(score, " ")));
+        for task in &standing.tasks {
+            let rating = task.rating.map(|rating| format!("rated {rating}")).unwrap_or_default();
+            let rated = [rating, Leaderboard::interval_figure(task.rating_interval)];
+            let score = joined([task.figure.clone(), task.interval_figure.clone()], " ");
+            cells.push(joined([score, joined(rated, " ")], ", "));
+        }
         cells
     };
     let verified = board.runs.iter().filter(|row| row.verified).count();

@@ -36,7 +36,7 @@ mod verify;
 use clap::CommandFactory;
 use futures::future::LocalBoxFuture;
 
-use crate::{context::Globals, prelude::*};
+use crate::{context::Globals, link::LinkFlags, prelude::*};
 
 const ENVIRONMENT_HELP: &str = "\
 Environment:
@@ -56,6 +56,13 @@ pub struct Cli {
     pub globals: Globals,
     #[command(subcommand)]
     pub command: Command,
+}
+
+impl Cli {
+    /// With the flags that are added to several commands.
+    pub fn whole() -> clap::Command {
+        LinkFlags::add_to(Self::command())
+    }
 }
 
 /// Makes `Command` from a table of help texts and arguments. Each type of arguments has a `run`.
@@ -181,7 +188,7 @@ pub struct Completions {
 impl Completions {
     async fn run(self, _: &Context) -> Result<Output> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "framestep", &mut script);
+        clap_complete::generate(self.shell, &mut Cli::whole(), "framestep", &mut script);
         Ok(Output::new(json!({"script": String::from_utf8_lossy(&script)}), "").verbatim(script))
     }
 }

@@ -112,8 +112,7 @@ impl Watch {
     /// Asks after each session once, so that a wrong id, grant or address is an error here.
     async fn fill(&self, page: &WatchPage, context: &Context) -> Result<()> {
         let add = async |client: Client, id: &str| -> Result<()> {
-            let status = client.status(id).await?;
-            page.add(&WatchPage::label_of(&status), &client, &status.moment().session_id);
+            page.add_whole(&client, &client.status(id).await?);
             Ok(())
         };
         for named in &self.sessions {

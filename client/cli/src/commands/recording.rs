@@ -59,7 +59,7 @@ pub enum Command {
     },
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Recording options")]
 pub struct RecordingArgs {
     /// The recording's name

@@ -170,8 +170,10 @@ fn parse_json(bytes: &[u8]) -> Result<Value> {
 
 pub(super) async fn open(context: &Context, playtest: Locator) -> Result<Archive> {
     Ok(match playtest {
-        Locator::File(path) => archive::read(&path)?,
-        Locator::Stored(id) => archive::fetch(&context.principal()?, &id).await?,
+        Locator::File(path) => context.archive(&path)?,
+        Locator::Stored(id) => {
+            context.link.apply(archive::fetch(&context.principal()?, &id).await?)?
+        }
     })
 }
 

@@ -18,6 +18,18 @@ pub struct Run {
     /// Apply an IPS or BPS patch first; the ROM's file is not changed
     #[arg(long, value_name = "FILE")]
     patch: Vec<PathBuf>,
+    /// Add a second console with this ROM, on a link cable
+    #[arg(long, value_name = "ROM2")]
+    link: Option<PathBuf>,
+    /// The second console's model [default: --model]
+    #[arg(long, value_name = "MODEL", requires = "link")]
+    link_model: Option<Model>,
+    /// The second console's battery RAM
+    #[arg(long, value_name = "FILE.sav", requires = "link")]
+    link_save: Option<PathBuf>,
+    /// The second console's symbols [default: those beside ROM2, or for one ROM the first's]
+    #[arg(long, value_name = "FILE", requires = "link")]
+    link_symbols: Vec<PathBuf>,
     /// Frames to run first, with nothing held [default: 120]
     #[arg(long, value_name = "N")]
     initial_frames: Option<u32>,
@@ -70,7 +82,7 @@ impl PowerOnArgs {
 }
 
 /// What `run` and `checkpoint fork` have in common.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct SetupArgs {
     /// A .noi, .sym, .map, .cdb, globals.i or .gbsres file, a character map or a data.json [default: those beside the ROM, or the checkpoint's]
     #[arg(long, value_name = "FILE")]
@@ -122,12 +134,29 @@ impl SetupArgs {
 }
 
 impl Run {
+    fn boot(&self, rom: &Path, symbols: &[SymbolFile]) -> Boot {
+        match self.no_symbols || !symbols.is_empty() {
+            true => Boot::new(Rom::read(rom)),
+            false => Boot::from_path(rom),
+        }
+    }
+
+    /// It has the first console's clock and seed.
+    fn partner(&self, rom: &Path) -> Result<Boot> {
+        let symbols: Vec<_> =
+            self.link_symbols.iter().map(SymbolFile::read).collect::<Result<_, _>>()?;
+        let model = self.link_model.or(self.power_on.model);
+        let power_on =
+            PowerOnArgs { model, save: self.link_save.clone(), ..self.power_on }.read()?;
+        Ok(power_on.apply(self.boot(rom, &symbols)).setup(Setup { symbols, ..Setup::default() }))
+    }
+
     pub async fn run(self, context: &Context) -> Result<Output> {
-        let mut setup = self.setup.read()?;
-        let mut boot = match self.no_symbols || !setup.symbols.is_empty() {
-            true => Boot::new(Rom::read(&self.rom)),
-            false => Boot::from_path(&self.rom),
-        };
+        let mut setup = self.setup.clone().read()?;
+        let mut boot = self.boot(&self.rom, &setup.symbols);
+        if let Some(rom) = &self.link {
+            boot = boot.link(self.partner(rom)?);
+        }
         if !self.patch.is_empty() {
             let (rom, patches) = game::patch(Rom::read(&self.rom)?, &self.patch)?;
             boot = boot.rom(rom);

@@ -63,7 +63,13 @@ impl Status {
     pub async fn run(self, context: &Context) -> Result<Output> {
         let session = context.owner()?.status(self.session.as_str()).await?;
         let moment = session.moment();
-        let grant = |grant: &v1::Grant| format!("{} ({})", grant.grant_id, word(grant.right()));
+        let grant = |grant: &v1::Grant| {
+            let console = when(grant.console > 0, format!(" on console {}", grant.console));
+            format!("{} ({}{console})", grant.grant_id, word(grant.right()))
+        };
+        let game =
+            |it: &v1::Session| format!("{} on {}", it.title, word(it.model())).trim().to_owned();
+        let partner = session.partner.as_deref().map(|it| format!(", linked to {}", game(it)));
         let grants = session.grants.iter().map(grant);
         let recording = session
             .recording
@@ -71,7 +77,14 @@ impl Status {
             .map(|recording| format!("{}: {}", recording.recording_id, text::extent(recording)));
         let text = text::facts([
             ("session", format!("{}{}", moment.session_id, when(session.busy, " (busy)"))),
-            ("game", format!("{} on {}", session.title, word(session.model())).trim().into()),
+            ("game", game(&session)),
+            (
+                "console",
+                when(
+                    session.console > 0,
+                    session.console.to_string() + &partner.unwrap_or_default(),
+                ),
+            ),
             (
                 "frame",
                 format!(
@@ -116,6 +129,7 @@ impl List {
             let moment = session.moment();
             let state = [
                 when(session.busy, "busy"),
+                when(session.console > 0, "linked"),
                 when(!moment.recording_id.is_empty(), "recording"),
                 when(moment.lock.is_some(), "locked"),
             ];

@@ -21,8 +21,11 @@ const DEFAULT_SAMPLES: u32 = 4;
 pub struct Step {
     session: SessionId,
     /// BUTTONS:FRAMES, as in right+a:12 or none:1. The set is complete, and stays held afterwards
-    #[arg(required = true, value_name = "INPUT")]
+    #[arg(required_unless_present = "partner", value_name = "INPUT")]
     inputs: Vec<String>,
+    /// What the other console of a linked session holds meanwhile [default: nothing]
+    #[arg(long, value_name = "INPUT", num_args = 1..)]
+    partner: Vec<String>,
     /// How many pictures to take, evenly spread, up to 8 [default: 4 with --out or --sheet, else 0]
     #[arg(long, value_name = "N")]
     samples: Option<u32>,
@@ -59,8 +62,9 @@ pub struct Step {
 impl Step {
     pub async fn run(self, context: &Context) -> Result<Output> {
         let capture = self.capture()?;
-        let inputs = Input::parse_list(&self.inputs.join(" "))?;
-        let request = self.request(&inputs, capture);
+        let inputs = inputs_of(&self.inputs)?;
+        let mut request = self.request(&inputs, capture);
+        request.partner_inputs = inputs_of(&self.partner)?.into_iter().map(Into::into).collect();
         self.pictures.check()?;
         self.wav.as_deref().map(check_writable).transpose()?;
         let sources = self.folder.read()?;
@@ -127,8 +131,13 @@ impl Step {
         let sound = self.wav.as_deref().map(|path| write_sound(path, reply.sound.as_ref()));
         let wav = sound.as_ref().and_then(|sound| sound.as_ref().ok());
         let met = self.until.is_none() || reason == StopReason::ConditionMet;
-        let has_error = self.stop_on_error && reply.errors.iter().any(|error| error.is_error);
-        let failed = has_error || reason == StopReason::Error || step::has_crashed(moment);
+        let has_failed = |reply: &v1::StepResponse| {
+            let has_error = self.stop_on_error && reply.errors.iter().any(|error| error.is_error);
+            has_error
+                || reply.stop_reason() == StopReason::Error
+                || step::has_crashed(reply.moment())
+        };
+        let failed = has_failed(reply) || reply.partner.as_deref().is_some_and(has_failed);
 
         let (description, words) = described(reply.captured());
         let text = lines([
@@ -138,22 +147,13 @@ impl Step {
             text::faults(&reply.faults, sources, &moment.session_id),
             text::values(variables),
             words,
+            reply.partner.as_ref().map(|it| partner_text(it, sources)).unwrap_or_default(),
             pictures.text,
             repeats(&reply.captured().samples),
             wav.map(|path| format!("wrote {path}")).unwrap_or_default(),
         ]);
-        let more = json::where_set(json!({
-            "stop_reason": word(reason),
-            "events": json::each(&reply.events, json::event),
-            "errors": json::each(&reply.errors, json::runtime_error),
-            "faults": json::each(&reply.faults, json::fault),
-            "variables": json::variables(variables),
-            "reward": moment.task.is_some().then_some(reply.reward),
-            "wav": wav,
-            "description": description,
-        }));
-        let plain = fields!(reply; advanced_frames, duplicate, pad_read, dropped_events);
-        let json = [plain, more, pictures.json].into_iter().fold(json::moment(moment), join);
+        let more = json::where_set(json!({"wav": wav, "description": description}));
+        let json = [more, pictures.json].into_iter().fold(happenings(reply), join);
 
         let warnings = [
             pictures.trouble,
@@ -181,12 +181,45 @@ impl Step {
             StopReason::Shutdown => ", then the daemon shut down",
             StopReason::Breakpoint => ", up to a breakpoint",
             StopReason::Error => ", up to a runtime error",
+            StopReason::Partner => ", then the other console stopped",
             StopReason::TaskDone => ", then the task was done",
             StopReason::BudgetSpent => ", then the task's budget was spent",
         };
         let frames = count(reply.advanced_frames, "frame");
         format!("{}ran {frames}{why}", when(reply.duplicate, "already "))
     }
+}
+
+fn inputs_of(words: &[String]) -> Result<Vec<Input>> {
+    Ok(if words.is_empty() { Vec::new() } else { Input::parse_list(&words.join(" "))? })
+}
+
+/// What one console saw in a step.
+fn happenings(reply: &v1::StepResponse) -> serde_json::Value {
+    let more = json::where_set(json!({
+        "stop_reason": word(reply.stop_reason()),
+        "events": json::each(&reply.events, json::event),
+        "errors": json::each(&reply.errors, json::runtime_error),
+        "faults": json::each(&reply.faults, json::fault),
+        "variables": json::variables(&reply.captured().variables),
+        "reward": reply.moment().task.is_some().then_some(reply.reward),
+        "partner": reply.partner.as_deref().map(happenings),
+    }));
+    let plain = fields!(reply; advanced_frames, duplicate, pad_read, dropped_events);
+    [plain, more].into_iter().fold(json::moment(reply.moment()), join)
+}
+
+fn partner_text(partner: &v1::StepResponse, sources: &Sources) -> String {
+    let moment = partner.moment();
+    let faults = partner.faults.iter().map(|fault| framestep_toolkit::text::fault(fault, sources));
+    lines([
+        format!("the other console is holding {}", buttons(&moment.buttons)),
+        text::task(moment.task.as_ref()),
+        text::lock(moment),
+        text::events(&partner.events),
+        text::runtime_errors(&partner.errors),
+        lines(faults),
+    ])
 }
 
 /// Saves a reader from opening pictures that are all alike.

@@ -16,8 +16,11 @@ pub struct Verify {
 }
 
 impl Verify {
-    pub async fn run(self, _: &Context) -> Result<Output> {
-        let evidence = Evidence::open(&self.file)?;
+    pub async fn run(self, context: &Context) -> Result<Output> {
+        let evidence = match Evidence::open(&self.file)? {
+            Evidence::Archive(Ok(archive)) => Evidence::Archive(Ok(context.link.apply(archive)?)),
+            other => other,
+        };
         let mut rom = None;
         let mut bar = ProgressBar::hidden();
         if let Evidence::Archive(Ok(archive)) = &evidence {

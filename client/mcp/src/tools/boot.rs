@@ -52,7 +52,7 @@ enum DebugMode {
 /// recording:{} records, for review and replay.
 ///
 /// The running session is reused, at its frame, when the ROM's bytes and the model are unchanged
-/// and no restart, recording, save, rtc or ramSeed is asked for; otherwise a fresh boot replaces
+/// and no restart, recording, save, rtc, ramSeed or link is asked for; otherwise a fresh boot replaces
 /// it.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -79,6 +79,8 @@ pub struct Run {
     rtc_path: Option<String>,
     /// Start RAM arbitrary, as hardware does, from this seed. Default: zeros.
     ram_seed: Option<u64>,
+    /// The ROM of a second console, on a link cable. Tools then take console:2, and a step partner.
+    link: Option<String>,
     /// Give the scene in words. Default false.
     describe: Option<bool>,
     /// The session to reuse or replace. Default: the newest.
@@ -173,14 +175,18 @@ impl Run {
             (None, None) => None,
             _ => Some(server.session(&self.session)?),
         };
-        let (session, reused) = self.open(server, &mut game, old.as_ref()).await?;
+        let read = |rom| Game::read(server, &server.workspace.input(rom)?, None, false);
+        let partner = self.link.as_ref().map(read).transpose()?;
+        let (session, reused) =
+            self.open(server, &mut game, partner.as_ref(), old.as_ref()).await?;
         let mut cleanup = None;
         if old.as_ref().is_none_or(|old| old.id() != session.id()) {
             let so_far =
                 old.as_ref().filter(|_| reused).and_then(|old| server.find(Some(old.id())));
             let draft = self.draft(server, path, so_far)?;
-            let script = server.add(session.clone(), game.files());
-            script.set(draft);
+            let files = partner.iter().chain([&game]).flat_map(Game::files).collect();
+            // A draft has the inputs of one console.
+            server.add(session.clone(), files).set(draft.filter(|_| partner.is_none()));
             if let Some(old) = &old {
                 let failed = server.close(old).await.err();
                 cleanup = failed
@@ -250,6 +256,7 @@ impl Run {
         &self,
         server: &Server,
         game: &mut Game,
+        partner: Option<&Game>,
         old: Option<&Session>,
     ) -> Result<(Session, bool)> {
         if let Some(old) = old
@@ -267,7 +274,12 @@ impl Run {
             );
             return Ok((old.clone(), true));
         }
-        let boot = self.boot(server, game)?;
+        let mut boot = self.boot(server, game)?;
+        if let Some(partner) = partner {
+            let power_on =
+                PowerOn { model: self.model(), ram_seed: self.ram_seed, ..PowerOn::default() };
+            boot = boot.link(power_on.apply(Boot::new(&partner.rom).setup(partner.setup())));
+        }
         // The old session goes last, so that a bad ROM costs nothing, unless its place is needed.
         let session = match (server.client.run(boot.clone()).await, old) {
             (Err(error), Some(old)) if error.reason() == Reason::NoRoom => {
@@ -285,7 +297,8 @@ impl Run {
 
     async fn reusable(&self, game: &Game, old: &Session) -> Result<Option<v1::Session>> {
         let sets_start = self.save.is_some() || self.ram_seed.is_some() || self.sets_clock();
-        let fresh = self.restart == Some(true) || sets_start;
+        let is_linked = self.link.is_some() || old.info().console > 0;
+        let fresh = self.restart == Some(true) || sets_start || is_linked;
         if fresh || old.info().rom_sha256 != game.rom.sha256().to_string() {
             return Ok(None);
         }

@@ -15,6 +15,7 @@ mod review;
 mod scenario;
 mod search;
 
+use framestep_client::Console;
 use rmcp::model::{Tool, ToolAnnotations};
 use schemars::{
     Schema,
@@ -52,16 +53,20 @@ macro_rules! tools {
 
         fn schema_of(name: &str) -> Option<Schema> {
             match name {
-                $($name => Some(schema::<$arguments>()),)*
+                $($name => Some(with_console(name, schema::<$arguments>())),)*
                 _ => None,
             }
         }
 
         /// `None` for an unknown name.
-        pub async fn call(name: &str, given: Value, call: &Call<'_>) -> Option<Result<Output>> {
+        pub async fn call(name: &str, mut given: Value, call: &Call<'_>) -> Option<Result<Output>> {
             match name {
                 $($name => {
-                    let run = Box::pin(async { arguments::parse::<$arguments>(given)?.run(call).await });
+                    let run = Box::pin(async {
+                        let on_console = take_console(name, &mut given)?.map(|it| call.server.on_console(it));
+                        let call = Call { server: on_console.as_ref().unwrap_or(call.server), cancelled: call.cancelled.clone() };
+                        arguments::parse::<$arguments>(given)?.run(&call).await
+                    });
                     Some(ToolKind::$kind.explain(run.await))
                 })*
                 _ => None,
@@ -104,6 +109,28 @@ tools! {
     "emulator_verify": evidence::Verify, Owner, Reads;
     "emulator_scenario": scenario::Scenario, Owner, Changes;
     "emulator_help": Help, Inspect, Reads;
+}
+
+/// These tools are about one console, and take `console` to name it.
+const ON_A_CONSOLE: &str = "step observe status inspect debug search change explain why code draw \
+                            call review clip report coverage";
+
+fn takes_console(tool: &str) -> bool {
+    ON_A_CONSOLE.split(' ').any(|name| tool.strip_prefix("emulator_") == Some(name))
+}
+
+fn with_console(tool: &str, mut schema: Schema) -> Schema {
+    if let Some(arguments) = schema.get_mut("properties").filter(|_| takes_console(tool)) {
+        let description = "Which console of a linked session. Default: your grant's, or 1.";
+        arguments["console"] =
+            json!({"type": "integer", "minimum": 1, "maximum": 2, "description": description});
+    }
+    schema
+}
+
+fn take_console(tool: &str, given: &mut Value) -> Result<Option<Console>> {
+    let given = given.as_object_mut().filter(|_| takes_console(tool));
+    given.and_then(|given| given.remove("console")).map_or(Ok(None), arguments::parse)
 }
 
 impl ToolKind {

@@ -41,6 +41,8 @@ pub struct Step {
     frames: Option<Within<1, 3600>>,
     /// Several holds in turn. A tap: [{"buttons":["a"],"frames":2},{"buttons":[],"frames":1}].
     inputs: Option<Vec<HeldInput>>,
+    /// What the other console of a linked session holds meanwhile, as in play. Not with a grant for one.
+    partner: Option<String>,
     /// Play it all this many times. Default 1.
     repeat: Option<Within<1, 1024>>,
     /// Stop on the first frame on which this holds, as in: score >= 300, event("goal"), screen_stable(30).
@@ -85,6 +87,8 @@ impl Step {
 
     pub async fn run(mut self, call: &Call<'_>) -> Result<Output> {
         let inputs = self.inputs()?.repeat(or(self.repeat, 1) as usize);
+        let partner = self.partner.as_deref().map(Input::parse_list).transpose()?;
+        let partner = partner.unwrap_or_default().repeat(or(self.repeat, 1) as usize);
         let OpenSession { session, script, .. } = call.server.usable(self.session.as_deref())?;
         let describe = description(self.describe, None);
         let included = self.include_images.or(Some(describe.is_none()));
@@ -95,7 +99,9 @@ impl Step {
         let capture = v1::Capture { describe, variables, ..pictures.capture(samples) };
         let request = step::request(&inputs, capture, self.until.as_deref().unwrap_or_default());
         let stop_on_error = self.stop_on_error == Some(true);
-        let request = v1::StepRequest { stop_at_crash: true, stop_on_error, ..request };
+        let partner_inputs = partner.iter().map(|&input| input.into()).collect();
+        let request =
+            v1::StepRequest { stop_at_crash: true, stop_on_error, partner_inputs, ..request };
         let reply = step::run_until(&session, request, call.cancelled.cancelled()).await?;
         let moment = reply.moment();
         let advanced = reply.advanced_frames;
@@ -103,12 +109,14 @@ impl Step {
         script.play(&inputs, advanced);
 
         let met = self.until.map(|_| reply.stop_reason() == v1::StopReason::ConditionMet);
-        let did_all = advanced == Input::total_frames(&inputs) || met == Some(true);
+        let did_all = advanced == Input::total_frames(&inputs).max(Input::total_frames(&partner))
+            || met == Some(true);
         let output = Output::new(execution(did_all, advanced, reply.stop_reason()))
             .with(views::moment(moment))
             .with(json!({"conditionMet": met, "reward": moment.task.map(|_| reply.reward), "span": span(moment, advanced)}))
             .with(views::events(&reply.events, &reply.errors, reply.dropped_events))
-            .with(causes(call.server, &reply.faults).await);
+            .with(causes(call.server, &reply.faults).await)
+            .with(json!({"partner": reply.partner.as_deref().map(views::partner)}));
         let warning = step::went_unread(&inputs, &reply).then(|| {
             "the game never read the pad in this step; hold longer, or wait until it is ready"
                 .into()
@@ -144,6 +152,7 @@ pub(super) fn execution(whole: bool, advanced: u64, reason: v1::StopReason) -> V
             "The game crashed: see cpuLock or crash, and any faults for the cause. Fix it, restart, or restore a checkpoint.",
         ),
         v1::StopReason::Error => Some("See runtimeErrors, and any faults for the cause."),
+        v1::StopReason::Partner => Some("The other console stopped the step: see partner."),
         v1::StopReason::TaskDone | v1::StopReason::BudgetSpent => {
             Some("The task is over: stop playing.")
         }

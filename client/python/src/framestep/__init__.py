@@ -7,6 +7,7 @@ with framestep.Client.private() as client, client.run("game.gb") as game:
 from . import v1
 from ._batch import AsyncStepStream, Batch
 from ._blocking import Client, Debugger, Exploration, Session, StepStream
+from ._boot import Link
 from ._client import AsyncClient
 from ._config import Config
 from ._coverage import Coverage
@@ -44,6 +45,7 @@ __all__ = [
     "Exploration",
     "FramestepError",
     "InvalidError",
+    "Link",
     "Listing",
     "Memory",
     "Observation",

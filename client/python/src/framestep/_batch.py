@@ -44,6 +44,7 @@ class Command:
         self.reply_bytes += sum(wanted.length for wanted in capture.memory)
         if isinstance(request, v1.StepRequest):
             self.kind, self.item = "step", v1.BatchItem(step=request)
+            self.captures = (capture, request.partner_capture)
             if request.sound:
                 self.reply_bytes += SOUND_BYTES_PER_FRAME * sum(i.frames for i in request.inputs)
         else:
@@ -69,6 +70,8 @@ class Batch:
 
     def _add(self, session: Handle, command: Command) -> Self:
         state = session._state
+        if session._console == 2:
+            raise InvalidError("a batch is about the first console; give the second's as `partner`")
         if state.id in self._commands:
             raise InvalidError(f"{state.id} is in this batch already; join its inputs in one step")
         self._commands[state.id] = (state, command)
@@ -91,7 +94,7 @@ class Item:
     def settle(self, answer: v1.BatchResult) -> Fault | None:
         match answer.WhichOneof("outcome"):
             case "step":
-                self.result = seen = StepResult(answer.step, self.command.capture)
+                self.result = seen = StepResult(answer.step, *self.command.captures)
                 self.state.saw(seen.moment)
             case "restore":
                 self.result = restored = Observation(answer.restore, self.command.capture)

@@ -74,7 +74,7 @@ class Session(Handle, Questions[AsyncSession]):
 
     def __init__(self, inner: AsyncSession) -> None:
         self._inner = inner
-        self._state = inner._state
+        self._state, self._console = inner._state, inner._console
 
     def __enter__(self) -> Self:
         return self
@@ -89,6 +89,10 @@ class Session(Handle, Questions[AsyncSession]):
     def with_timeout(self, seconds: float | None) -> "Session":
         """The same handle with a deadline on each attempt. A step stops early to meet it."""
         return Session(self._inner.with_timeout(seconds))
+
+    def console(self, console: int) -> "Session":
+        """The same handle on console 1 or 2 of a linked session. Its grants are for that one."""
+        return Session(self._inner.console(console))
 
     change = blocking(AsyncSession.change)
     step = blocking(AsyncSession.step)
@@ -247,6 +251,7 @@ class Client(Blocking[AsyncClient]):
     with_patience = derived(AsyncClient.with_patience)
     with_traceparent = derived(AsyncClient.with_traceparent)
     on_node = derived(AsyncClient.on_node)
+    on_console = derived(AsyncClient.on_console)
 
     close = blocking(AsyncClient.close)
     call = blocking(AsyncClient.call)

@@ -59,6 +59,8 @@ class PowerOnOptions(TypedDict, total=False):
 class BootOptions(SetupOptions, PowerOnOptions, total=False):
     initial_frames: int | None
     """Run with nothing held. Unset, 120."""
+    link: "Link | Rom | Source | None"
+    """A second console, on a link cable. A ROM alone gets the first one's model and seed."""
 
 
 def symbol_files(given: Symbols) -> list[SymbolFile]:
@@ -119,6 +121,7 @@ class Boot:
         clock_seconds: int | None = None,
         rtc_file: FilePath | None = None,
         ram_seed: int | None = None,
+        link: "Link | Rom | Source | None" = None,
         **setup: Unpack[SetupOptions],
     ) -> None:
         self._rom = Rom.of(rom)
@@ -137,9 +140,17 @@ class Boot:
             clock_seconds=saved.clock_seconds,
             ram_seed=ram_seed,
         )
+        if link is not None and not isinstance(link, Link):
+            link = Link(link, model=model, ram_seed=ram_seed)
+        self._link = link
+        self.warnings += [it for it in (link.warnings if link else ()) if it not in self.warnings]
 
     def request(self) -> v1.CreateSessionRequest:
         self._request.options.CopyFrom(self._setup.options(self._found))
+        if self._link:
+            its = self._link.request()
+            self._request.link.CopyFrom(narrowed(its, v1.Link))
+            self._request.options.partner.CopyFrom(narrowed(its.options, v1.PartnerOptions))
         return self._request
 
     async def run(self, caller: Caller) -> v1.CreateSessionResponse:
@@ -179,15 +190,36 @@ class Boot:
         await upload_rom(node, self._rom)
         for file in (*self._setup.symbols, *self._found):
             await upload_file(node, v1.FILE_KIND_SYMBOLS, file.data)
+        if self._link:
+            await self._link.upload(node)
 
     def _leave_out(self, refusal: RefusedError) -> bool:
         """Drops the found file that is blamed, or all of them. False when none can be to blame."""
-        if not self._found or any(file.name in str(refusal) for file in self._setup.symbols):
+        if any(file.name in str(refusal) for file in self._setup.symbols):
+            return False
+        if self._link and self._link._leave_out(refusal) and not self._found:
+            self.warnings.append(left_out(refusal))
+            return True
+        if not self._found:
             return False
         rest = [file for file in self._found if file.name not in str(refusal)]
         self._found = rest if len(rest) < len(self._found) else []
         self.warnings.append(left_out(refusal))
         return True
+
+
+class Link(Boot):
+    """A second console, as in `client.run(rom, link=Link(rom2, save="second.sav"))`.
+
+    Of `run`'s options it has its own model, save, clock, seed, symbols, watches, listen, freeze
+    and task.
+    """
+
+
+def narrowed(message: Message, to: type[M]) -> M:
+    """The fields of `message` that the other type has too."""
+    known = to.DESCRIPTOR.fields_by_name
+    return to(**{field.name: value for field, value in message.ListFields() if field.name in known})
 
 
 async def fork(caller: Caller, checkpoint_id: str, count: int, setup: Setup) -> list[v1.Session]:

@@ -40,6 +40,7 @@ class Caller:
     config: Config
     node: str | None = None
     traceparent: str | None = None
+    console: int | None = None
 
     @property
     def transport(self) -> Transport:
@@ -60,6 +61,11 @@ class Caller:
     def on_node(self, node: str | None) -> Self:
         return replace(self, node=node)
 
+    def on_console(self, console: int) -> Self:
+        if console not in (1, 2):
+            raise InvalidError(f"there is no console {console!r}; they are 1 and 2")
+        return replace(self, console=int(console))
+
     def node_for(self, any_id: str = "") -> str | None:
         """The node to which a request about this id goes; `None` leaves the choice to the proxy."""
         return node_of(any_id) or self.node or node_of(self.granted_session_id)
@@ -74,6 +80,7 @@ class Caller:
         own = {"authorization": bearer, "framestep-owner": config.owner}
         pairs = {"framestep-grant": config.grant} if config.grant else own
         pairs |= {"framestep-node": node, "traceparent": self.traceparent}
+        pairs["framestep-console"] = str(self.console or "")
         for key, value in pairs.items():
             if value and not is_sendable(value):
                 what = "token" if key == "authorization" else key.removeprefix("framestep-")

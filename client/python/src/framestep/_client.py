@@ -123,6 +123,10 @@ class AsyncClient:
         """Places, lists and asks on this node only. Ids still lead to their own nodes."""
         return self._as(self._caller.on_node(node))
 
+    def on_console(self, console: int) -> Self:
+        """Its calls are about console 1 or 2 of a linked session, or of its recording."""
+        return self._as(self._caller.on_console(console))
+
     async def call(self, request: Message, reply: type[M]) -> M:
         """Sends any request that has one reply, as it stands, and resends it while that is lost.
 

@@ -41,6 +41,10 @@ class StepOptions(CaptureOptions, total=False):
     stop_on_error: bool
     """Stop, as "error", on the first frame with a runtime error that is no mere warning."""
     sound: bool
+    partner: Inputs
+    """What the other console of a linked session holds meanwhile."""
+    partner_capture: CaptureOptions | None
+    """What to get back of that console, as the result's `partner`."""
     request_id: str
     """In place of a fresh id: to cancel this step by name, or to settle an unknown outcome."""
     expected_revision: int | None
@@ -81,6 +85,8 @@ def step_request(
     stop_at_crash: bool = False,
     stop_on_error: bool = False,
     sound: bool = False,
+    partner: Inputs = "",
+    partner_capture: CaptureOptions | None = None,
     request_id: str = "",
     expected_revision: int | None = None,
     **wanted: Unpack[CaptureOptions],
@@ -95,6 +101,8 @@ def step_request(
         stop_at_crash=stop_at_crash,
         stop_on_error=stop_on_error,
         sound=sound,
+        partner_inputs=parse_inputs(partner) if partner else None,
+        partner_capture=capture(**partner_capture) if partner_capture else None,
     )
 
 

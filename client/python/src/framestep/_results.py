@@ -150,6 +150,19 @@ class StepResult(Observation):
 
     reply: v1.StepResponse
 
+    def __init__(
+        self, reply: v1.StepResponse, asked: v1.Capture, of_partner: v1.Capture | None = None
+    ) -> None:
+        super().__init__(reply, asked)
+        self._of_partner = of_partner
+
+    @cached_property
+    def partner(self) -> "StepResult":
+        """What the other console of a linked session met."""
+        if not self.reply.HasField("partner"):
+            raise InvalidError("the session has one console, or the grant is for one")
+        return StepResult(self.reply.partner, self._of_partner or v1.Capture())
+
     @property
     def advanced_frames(self) -> int:
         return self.reply.advanced_frames

@@ -58,6 +58,7 @@ class Handle:
     """What a session's handle knows without asking."""
 
     _state: State
+    _console: int | None
 
     @property
     def id(self) -> str:
@@ -86,7 +87,7 @@ class AsyncSession(Handle, AsyncQuestions):
 
     def __init__(self, caller: Caller, state: State, shared: bool = False) -> None:
         self._caller = caller
-        self._state = state
+        self._state, self._console = state, caller.console
         self._shared = shared
 
     async def __aenter__(self) -> Self:
@@ -109,6 +110,10 @@ class AsyncSession(Handle, AsyncQuestions):
     def with_timeout(self, seconds: float | None) -> "AsyncSession":
         """The same handle with a deadline on each attempt. A step stops early to meet it."""
         return AsyncSession(self._caller.changed(timeout=seconds), self._state, self._shared)
+
+    def console(self, console: int) -> "AsyncSession":
+        """The same handle on console 1 or 2 of a linked session. Its grants are for that one."""
+        return AsyncSession(self._caller.on_console(console), self._state, self._shared)
 
     async def change(self, request: Message, reply: type[M]) -> M:
         """Sends any change exactly once, filling in its session, request id and revision."""
@@ -139,7 +144,8 @@ class AsyncSession(Handle, AsyncQuestions):
     async def step(self, inputs: Inputs, **options: Unpack[StepOptions]) -> StepResult:
         """Plays `"right+a:12 none:4"`. The last set of buttons stays held."""
         request = step_request(inputs, **options)
-        return StepResult(await self.change(request, v1.StepResponse), request.capture)
+        reply = await self.change(request, v1.StepResponse)
+        return StepResult(reply, request.capture, request.partner_capture)
 
     async def cancel(self, request_id: str = "") -> bool:
         """Ends the running step, not the session. False when none was running."""

@@ -29,7 +29,12 @@ pub async fn play(
         Baseline::Random => random_inputs(&run.to_string(), run.rules.task.allowed, frames),
         Baseline::Explorer => best_route(run, game, session, frames).await?,
     };
-    sessions::play(session, inputs).await
+    if run.against.is_none() {
+        return sessions::play(session, inputs).await;
+    }
+    // Only a grant's steps wait for the rival's.
+    let player = session.client().with_grant(session.grant(v1::Right::Play).await?.token);
+    sessions::play(&player.granted_session().await?, inputs).await
 }
 
 /// A direction or none, and another button or none, for 4 to 24 frames. Then nothing for two, since

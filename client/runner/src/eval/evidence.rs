@@ -41,7 +41,7 @@ pub async fn prove(
         with_rom: evaluation.archive_rom,
         ..Default::default()
     };
-    client.download_to(request, &run.file(results, ARCHIVE)).await?;
+    client.download_to(request, &run.host().file(results, ARCHIVE)).await?;
     let ending = if recording.size >= recording.max_bytes {
         Ending::new(Status::RecordingFull, format!("at {} bytes", recording.size))
     } else {
@@ -58,7 +58,8 @@ pub async fn prove(
             ..Default::default()
         };
         // The score stands without a clip, which a daemon's limits may forbid.
-        let _optional = client.download_to(request, &run.file(results, CLIP)).await;
+        let _optional =
+            client.on_console(run.console()).download_to(request, &run.file(results, CLIP)).await;
         row.clip = run.link(results, CLIP);
     }
     Ok(row)
@@ -73,13 +74,11 @@ pub async fn replay(
 ) -> (Row, Option<Doubt>) {
     let (results, noted, seed) = (results.to_owned(), noted.clone(), run.seed);
     let (agent, rules, start) = (run.agent.to_owned(), run.rules.clone(), run.start.clone());
+    let against = run.against.map(|(rival, console)| (rival.to_owned(), console));
     task_result(spawn_blocking(move || {
-        replay_row(
-            &results,
-            &Run { agent: &agent, rules: &rules, start: &start, seed },
-            &noted,
-            &roms,
-        )
+        let against = against.as_ref().map(|(rival, console)| (&**rival, *console));
+        let run = Run { agent: &agent, rules: &rules, start: &start, seed, against };
+        replay_row(&results, &run, &noted, &roms)
     }))
     .await
 }

@@ -70,9 +70,24 @@ pub struct Task {
     #[serde(default, rename = "milestone")]
     pub milestones: Vec<Milestone>,
     pub require_done: Option<Spanned<bool>>,
+    #[serde(default)]
+    pub link: bool,
+    pub silence: Option<Time>,
+    pub forfeit: Option<bool>,
+    pub partner: Option<Partner>,
     pub time_limit: Option<Time>,
     #[serde(default, rename = "start")]
     pub starts: Vec<Start>,
+}
+
+/// Where the second console's task differs from the first's.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Partner {
+    pub instructions: Option<String>,
+    pub score: Option<String>,
+    pub reward: Option<String>,
+    pub done: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -89,6 +104,8 @@ pub struct Start {
     pub checkpoint: Option<Spanned<PathBuf>>,
     #[serde(default)]
     pub inputs: Inputs,
+    #[serde(default)]
+    pub partner_inputs: Inputs,
 }
 
 impl Start {
@@ -104,6 +121,7 @@ impl Start {
             random_ram: false,
             checkpoint: None,
             inputs: Inputs::default(),
+            partner_inputs: Inputs::default(),
         }
     }
 }
@@ -119,6 +137,7 @@ pub struct Milestone {
 #[serde(rename_all = "snake_case")]
 pub enum Suite {
     Demo,
+    Duel,
     Homebrew,
 }
 

@@ -139,7 +139,7 @@ impl Folder {
         if !evaluation.has_fingerprint(run, state.fingerprint) {
             return Err(unusable("was begun with another command, task, game or start"));
         }
-        if state.row.is_some() && !self.file(run, ARCHIVE).is_file() {
+        if state.row.is_some() && !self.file(&run.host(), ARCHIVE).is_file() {
             return Err(unusable("has lost its archive"));
         }
         Ok(state)

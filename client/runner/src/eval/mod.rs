@@ -11,6 +11,7 @@ mod figures;
 mod file;
 mod folder;
 mod leaderboard;
+mod matches;
 mod plan;
 mod plot;
 mod protocol;
@@ -28,7 +29,7 @@ mod timeline;
 
 use std::pin::pin;
 
-use framestep_client::Client;
+use framestep_client::{Client, Console};
 use futures::{StreamExt, TryStreamExt, stream};
 use tokio_util::sync::CancellationToken;
 
@@ -62,32 +63,34 @@ pub async fn evaluate(
     let client = &client.with_owner(folder.owner_key()?);
     let stopping = &CancellationToken::new();
     let mut work = pin!(async {
-        let runs = evaluation.runs();
-        let states =
-            runs.iter().map(|run| folder.state(evaluation, run)).collect::<Result<Vec<_>>>()?;
+        let hosts = evaluation.runs().into_iter().filter(|run| run.console() == Console::First);
+        let with_state = |run| Ok((run, folder.state(evaluation, &run)?));
+        let sessions = hosts.map(|host| host.sides().into_iter().map(with_state).collect());
+        let sessions: Vec<Vec<_>> = sessions.collect::<Result<_>>()?;
         folder.keep_checkpoints(evaluation)?;
-        let mut pending: Vec<_> = runs.iter().zip(states).enumerate().collect();
+        let mut pending: Vec<_> = sessions.into_iter().enumerate().collect();
         // Sessions that are open already hold places which the others may be waiting for.
-        pending.sort_by_key(|(_, (_, state))| state.session.is_none());
+        pending.sort_by_key(|(_, sides)| sides[0].1.session.is_none());
 
         let _leases = client.keep_alive();
-        let unsettled = pending.iter().filter(|(_, (_, state))| state.row.is_none());
-        let mut untried: Vec<_> = unsettled.map(|(_, (run, _))| *run).collect();
+        let unsettled =
+            pending.iter().map(|(_, sides)| &sides[0]).filter(|(_, state)| state.row.is_none());
+        let mut untried: Vec<_> = unsettled.map(|(run, _)| *run).collect();
         untried.sort_by_key(|run| (run.rules.name(), &run.start.name));
         untried.dedup_by_key(|run| (run.rules.name(), &run.start.name));
         let trials =
-            stream::iter(untried).map(|run| sessions::try_out(client, run, evaluation.game(run)));
+            stream::iter(&untried).map(|run| sessions::try_out(client, run, evaluation.game(run)));
         let trials = trials.buffered(TRIALS_AT_ONCE).try_collect::<()>();
         stopping.run_until_cancelled(trials).await.transpose()?;
 
         let context = &run::Context { evaluation, folder, client, observer, stopping };
-        let play = async |(index, (run, state))| (index, context.settle(run, state).await);
+        let play = async |(index, sides)| (index, context.settle(sides).await);
         let mut rows: Vec<_> =
             stream::iter(pending).map(play).buffer_unordered(parallel.max(1)).collect().await;
         rows.sort_by_key(|(index, _)| *index);
 
         let (name, protocol) = (evaluation.name.clone(), evaluation.protocol.clone());
-        let rows = rows.into_iter().map(|(_, row)| row).collect();
+        let rows = rows.into_iter().flat_map(|(_, rows)| rows).collect();
         let board = Leaderboard::new(name, evaluation.archive_rom, protocol, rows);
         render::write(&board, folder.path())?;
         if board.complete {

@@ -10,7 +10,7 @@ use framestep_client::{Rom, SymbolFile};
 use framestep_session::State;
 use framestep_toolkit::game::{Cartridge, cartridge};
 use framestep_types::{ContentHash, Input};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
     file::Baseline,
@@ -87,6 +87,13 @@ impl Evaluation {
             || noted == self.fingerprint_with(run, Some(ContentHash::of(&[])))
     }
 
+    fn command(&self, run: &Run<'_>) -> Value {
+        match &self.agents[run.agent] {
+            Agent::Program { command, .. } => json!(command),
+            Agent::Baseline(baseline) => json!(baseline),
+        }
+    }
+
     /// A setting that release 0.1.0 lacked counts only when it is used, so that its runs stand.
     fn fingerprint_with(&self, run: &Run<'_>, default_save: Option<ContentHash>) -> ContentHash {
         let origin = match run.start.origin {
@@ -99,10 +106,7 @@ impl Evaluation {
             }
             Origin::Checkpoint(hash) => json!(hash),
         };
-        let agent = match &self.agents[run.agent] {
-            Agent::Program { command, .. } => json!(command),
-            Agent::Baseline(baseline) => json!(baseline),
-        };
+        let agent = self.command(run);
         let symbols: Vec<_> = self.game(run).symbols.iter().map(SymbolFile::sha256).collect();
         let (rules, task) = (run.rules, &run.rules.task);
         let [score, reward, done] =
@@ -114,6 +118,10 @@ impl Evaluation {
         }
         if rules.sees == Sees::Memory || !run.start.inputs.is_empty() {
             settings = json!([settings, rules.sees, run.start.inputs]);
+        }
+        if let Some(rival) = run.rival() {
+            let (silence, inputs) = (rules.task.silence, &run.start.partner_inputs);
+            settings = json!([settings, self.command(&rival), rules.partner, silence, inputs]);
         }
         ContentHash::of(settings.to_string().as_bytes())
     }

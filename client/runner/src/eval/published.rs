@@ -18,7 +18,7 @@ use super::{
     evidence,
     folder::{ARCHIVE, CLIP, LOG, PICTURE, failed},
     leaderboard::FORMAT_VERSION,
-    protocol::{MAX_SEEDS, Origin, Protocol, checkpoint_file},
+    protocol::{MAX_SEEDS, Origin, Protocol, Rules, RunKey, checkpoint_file},
     render,
     replay::Doubt,
 };
@@ -27,8 +27,17 @@ const MAX_BOARD_BYTES: u64 = 512 << 20;
 const MAX_RUNS: usize = 100_000;
 const MAX_AGENTS: usize = 256;
 /// What a replay decides of a row. The rest is the publisher's word.
-const PROVED_KEYS: [&str; 8] =
-    ["verified", "score", "total_reward", "frames", "status", "milestones", "claims", "curve"];
+const PROVED_KEYS: [&str; 9] = [
+    "verified",
+    "score",
+    "points",
+    "total_reward",
+    "frames",
+    "status",
+    "milestones",
+    "claims",
+    "curve",
+];
 
 /// What the archives of a results folder say, beside what it says itself.
 pub struct Check {
@@ -48,12 +57,6 @@ struct Published {
     runs: Vec<Row>,
 }
 
-type RunKey<'a> = (&'a str, &'a str, &'a str, Option<u32>);
-
-fn key_of<'a>(run: &Run<'a>) -> RunKey<'a> {
-    (run.agent, run.rules.name(), &run.start.name, run.seed)
-}
-
 /// They must be safe to print, too.
 fn are_distinct<'a>(mut names: impl Iterator<Item = &'a str>) -> bool {
     let mut seen = HashSet::new();
@@ -67,11 +70,16 @@ fn check_protocol(Protocol { agents, seeds, tasks }: &Protocol) -> Result<(), St
         && are_distinct(agents.iter().map(|agent| &**agent))
         && are_distinct(tasks.iter().map(|rules| rules.name()))
         && tasks.iter().all(|it| {
-            !it.starts.is_empty() && are_distinct(it.starts.iter().map(|start| &*start.name))
+            (it.partner.is_none() || agents.len() > 1)
+                && !it.starts.is_empty()
+                && are_distinct(it.starts.iter().map(|start| &*start.name))
         })
         && seeds.is_sorted_by(|a, b| a < b)
         && seeds.iter().all(|seed| (1..=MAX_SEEDS).contains(seed));
-    let starts: usize = tasks.iter().map(|rules| rules.starts.len()).sum();
+    let rivals = agents.len().saturating_sub(1);
+    let runs_each =
+        |rules: &Rules| rules.starts.len() * rules.partner.as_ref().map_or(1, |_| 2 * rivals);
+    let starts: usize = tasks.iter().map(runs_each).sum();
     if !is_sound {
         Err("its protocol lacks agents, tasks or starts, or has one of them or a seed twice, or a name that is not one line".into())
     } else if agents.len() > MAX_AGENTS || agents.len() * starts * seeds.len().max(1) > MAX_RUNS {
@@ -109,7 +117,7 @@ impl Published {
     /// The rows that have an archive.
     fn finished(&self) -> HashMap<RunKey<'_>, &Row> {
         let finished = self.runs.iter().filter(|row| row.status != Status::Unfinished);
-        finished.map(|row| ((&*row.agent, &*row.task, &*row.start, row.seed), row)).collect()
+        finished.map(|row| (row.key(), row)).collect()
     }
 
     /// Every run of the protocol, in its order.
@@ -119,7 +127,7 @@ impl Published {
         roms: &[Cartridge],
     ) -> (Leaderboard, Vec<Option<Doubt>>) {
         let finished = &self.finished();
-        let replay = async |run: Run<'_>| match finished.get(&key_of(&run)) {
+        let replay = async |run: Run<'_>| match finished.get(&run.key()) {
             Some(noted) => evidence::replay(results, &run, noted, roms.into()).await,
             None => (Row::of(&run), None),
         };
@@ -197,8 +205,12 @@ fn join(whole: &mut Protocol, part: &Protocol) -> Result<(), String> {
         match whole.tasks.iter().find(|known| known.name() == rules.name()).map(|it| json!(it)) {
             None => whole.tasks.push(rules.clone()),
             Some(known) => {
-                let fields = json!(rules).as_object().cloned().unwrap_or_default();
-                if let Some((key, _)) = fields.iter().find(|(key, value)| known[key] != **value) {
+                let theirs = json!(rules);
+                let mut keys = [&theirs, &known]
+                    .into_iter()
+                    .flat_map(Value::as_object)
+                    .flat_map(|it| it.keys());
+                if let Some(key) = keys.find(|&key| known[key] != theirs[key]) {
                     return Err(format!(
                         "its task {:?} differs from an earlier folder's in `{key}`",
                         rules.name()
@@ -249,7 +261,7 @@ pub async fn merge(parts: &[PathBuf], out: &Path, roms: &[Cartridge]) -> Result<
     let _locked = Folder::open(out)?;
     let mut runs = Vec::new();
     for run in protocol.runs() {
-        let Some(&(part, row)) = sources.get(&key_of(&run)) else { continue };
+        let Some(&(part, row)) = sources.get(&run.key()) else { continue };
         for name in [ARCHIVE, CLIP, PICTURE, LOG] {
             copy_if_there(&run.file(part, name), &run.file(out, name))?;
         }

@@ -21,7 +21,7 @@ use toml::Spanned;
 use super::{
     Error, Evaluation,
     error::Result,
-    file,
+    file, matches,
     plan::{Agent, Game},
     protocol::{MAX_SEEDS, Milestone, Origin, Protocol, Rules, Sees, Start},
     timeline::parse_milestone,
@@ -194,8 +194,10 @@ impl<'a> Source<'a> {
         let starts = written.iter().map(|start| self.start(start, top, &mut game));
         let starts = starts.collect::<Result<_>>()?;
         let time_limit = task.time_limit.or(top.time_limit);
-        let rules = Rules {
+        let mut rules = Rules {
+            partner: None,
             task: TaskSpec {
+                silence: None,
                 name: task.name.get_ref().clone(),
                 instructions: task.instructions.replace("\r\n", "\n").trim().into(),
                 allowed: task.buttons.as_ref().map_or(Buttons::ALL, |list| list.0),
@@ -215,6 +217,7 @@ impl<'a> Source<'a> {
             milestones: self.milestones(task, &game)?,
             starts,
         };
+        matches::read(task, top, &mut rules).map_err(|cause| self.fault(at(), cause))?;
         Ok((rules, game))
     }
 
@@ -292,7 +295,12 @@ impl<'a> Source<'a> {
                 random_ram,
             },
         };
-        Ok(Start { name: start.name.get_ref().clone(), origin, inputs: start.inputs.0.clone() })
+        Ok(Start {
+            name: start.name.get_ref().clone(),
+            origin,
+            inputs: start.inputs.0.clone(),
+            partner_inputs: start.partner_inputs.0.clone(),
+        })
     }
 
     fn whole(&self, cause: impl fmt::Display) -> Error {
@@ -308,6 +316,9 @@ impl<'a> Source<'a> {
         let (name, text, build) = match suite {
             file::Suite::Demo => {
                 ("demo", include_str!("../../suites/demo.toml"), Some(framestep_demo::HEALTHY))
+            }
+            file::Suite::Duel => {
+                ("duel", include_str!("../../suites/duel.toml"), Some(framestep_demo::DUEL))
             }
             file::Suite::Homebrew => ("homebrew", include_str!("../../suites/homebrew.toml"), None),
         };
@@ -418,6 +429,9 @@ impl Evaluation {
         }
         for (from, task) in tasks {
             let (rules, game) = from.task(task, file)?;
+            if rules.partner.is_some() && evaluation.agents.len() < 2 {
+                return Err(from.fault(task.name.span(), "a linked task needs two agents or more"));
+            }
             evaluation.games.insert(rules.name().into(), game);
             evaluation.protocol.tasks.push(rules);
         }

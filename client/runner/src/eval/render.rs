@@ -69,14 +69,16 @@ fn task_view(board: &Leaderboard, index: usize) -> Value {
         }
         context! { points, figure, outcome => row.outcome(), ..Value::from_serialize(row) }
     };
+    let rules = &board.protocol.tasks[index];
+    let linked = rules.partner.is_some();
     let percent = |standing: &super::Standing| {
-        standing.tasks[index].mean_score.map_or(0.0, |mean| (100.0 * share(mean)).round())
+        let mean = standing.tasks[index].mean_score;
+        mean.map_or(0.0, |mean| (100.0 * if linked { mean } else { share(mean) }).round())
     };
     let bars: Vec<_> = board.standings.iter().map(percent).collect();
-    let rules = &board.protocol.tasks[index];
     let plot = Plot::of(&board.protocol, &task.name, &board.runs);
     let runs_each = rows.len() / board.standings.len();
-    context! { bars, plot, runs_each, sees => rules.sees, milestones => rules.milestones, rows => rows.iter().map(row_view).collect::<Vec<_>>(), ..Value::from_serialize(task) }
+    context! { linked, bars, plot, runs_each, sees => rules.sees, milestones => rules.milestones, rows => rows.iter().map(row_view).collect::<Vec<_>>(), ..Value::from_serialize(task) }
 }
 
 fn game_time(frames: u64) -> String {

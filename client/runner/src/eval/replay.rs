@@ -18,6 +18,7 @@ use framestep_types::{ContentHash, Input};
 use super::{
     Row, Run, Status,
     folder::{ARCHIVE, CLIP, LOG, PICTURE},
+    matches,
     protocol::{Origin, checkpoint_file},
     row::Claims,
     timeline::Timeline,
@@ -46,9 +47,26 @@ struct Outline {
     inputs_before_task: Vec<Input>,
     tilts_before_task: bool,
     sets_watches: bool,
-    /// Those of the line after the start, where a session gets its frozen values.
+    /// Those of the line on which a console gets its frozen values.
     first_edits: Vec<TimedEdit>,
     claims: Option<Claims>,
+}
+
+/// One console's part of an archive, whose settings are those of its run.
+struct Side<'a> {
+    run: Run<'a>,
+    archive: Archive,
+    outline: Outline,
+    /// Where its task begins.
+    entry: usize,
+}
+
+impl<'a> Side<'a> {
+    fn of(run: Run<'a>, whole: &Archive) -> Result<Self, Doubt> {
+        let archive = whole.of_console(run.console())?;
+        let outline = Outline::of(&archive)?;
+        Ok(Self { entry: check_settings(&run, &archive, &outline)?, run, archive, outline })
+    }
 }
 
 fn require(holds: bool, otherwise: &str) -> Result<(), Doubt> {
@@ -71,7 +89,7 @@ pub fn replay_row(
         attempts: noted.attempts,
         session: noted.session.clone(),
         chain_head: Some(chain_head),
-        archive: run.link(results, ARCHIVE),
+        archive: run.host().link(results, ARCHIVE),
         picture: run.link(results, PICTURE),
         log: run.link(results, LOG),
         ..Row::of(run)
@@ -87,16 +105,31 @@ pub fn replay_row(
 
 /// An archive of anything but this run could replay perfectly, and prove nothing here.
 fn prove(results: &Path, run: &Run<'_>, row: Row, roms: &[Cartridge]) -> Result<Row, Doubt> {
-    let archive = Archive::open(run.file(results, ARCHIVE))?;
-    let outline = Outline::of(&archive)?;
-    let entry = check_settings(run, &archive, &outline)?;
-    let game = game_of(&archive, roms)?;
-    let verification = framestep_recording::verify(&archive, Some(game.rom.clone()), &|_| ());
-    let progress = proved_progress(verification, entry)?;
-    let first = Replay::before(&archive, &game, Position { entry: 0, offset: 0 })?.into_session();
-    require(has_start(results, run, &archive, &outline, &first)?, "the archive has another start")?;
-    // A watch's events count in a task, so one named "goal" would finish any race.
-    require(!outline.sets_watches && first.watches().is_empty(), "the archive has watches")?;
+    let whole = Archive::open(run.host().file(results, ARCHIVE))?;
+    require(
+        whole.is_linked() == run.against.is_some(),
+        "the archive has another number of consoles",
+    )?;
+    let mut sides =
+        run.sides().into_iter().map(|run| Side::of(run, &whole)).collect::<Result<Vec<_>, _>>()?;
+    let game = game_of(&whole, roms)?;
+    let verification = framestep_recording::verify(&whole, Some(game.rom.clone()), &|_| ());
+    let mut results_by_console = proved_progress(verification, &sides)?;
+    let mut firsts = Vec::new();
+    for Side { run, archive, outline, .. } in &sides {
+        let first =
+            Replay::before(archive, &game, Position { entry: 0, offset: 0 })?.into_session();
+        require(
+            has_start(results, run, archive, outline, &first)?,
+            "the archive has another start",
+        )?;
+        // A watch's events count in a task, so one named "goal" would finish any race.
+        require(!outline.sets_watches && first.watches().is_empty(), "the archive has watches")?;
+        firsts.push(first);
+    }
+    let own = run.console().index();
+    let (Side { archive, outline, entry, .. }, first) = (sides.remove(own), firsts.remove(own));
+    let (progress, rival) = (results_by_console.remove(own), results_by_console.pop());
     require(
         row.chain_head == Some(archive.journal().totals().head.to_string()),
         "the archive is not the one that this run left",
@@ -108,11 +141,14 @@ fn prove(results: &Path, run: &Run<'_>, row: Row, roms: &[Cartridge]) -> Result<
         return Err(Doubt::Undecided(cause.into()));
     }
     let begun = complete(Replay::at(&archive, &game, Position { entry, offset: 0 }))?;
-    let Timeline { curve, milestones } = Timeline::of(&archive, entry, begun.session(), run.rules)?;
+    let Timeline { curve, milestones } = Timeline::of(&archive, entry, begun.session(), run)?;
 
     // Only the replay can say that the task is over.
     let (status, detail) = match row.status {
-        _ if progress.done => (Status::Done, String::new()),
+        _ if progress.forfeited => (Status::Stalled, "it forfeited by silence".into()),
+        _ if progress.done || rival.is_some_and(|rival| rival.done) => {
+            (Status::Done, String::new())
+        }
         _ if progress.frames_used >= run.rules.budget() => (Status::BudgetSpent, String::new()),
         Status::Done | Status::BudgetSpent => {
             (Status::Exited, "its run.json claims more than its archive shows".into())
@@ -123,6 +159,7 @@ fn prove(results: &Path, run: &Run<'_>, row: Row, roms: &[Cartridge]) -> Result<
         status,
         detail,
         score: Some(progress.score),
+        points: rival.map(|rival| matches::points(&progress, &rival)),
         total_reward: progress.total_reward,
         frames: progress.frames_used,
         verified: true,
@@ -148,7 +185,7 @@ fn game_of(archive: &Archive, roms: &[Cartridge]) -> Result<Game, Doubt> {
 /// Gives the entry at which the task begins.
 fn check_settings(run: &Run<'_>, archive: &Archive, outline: &Outline) -> Result<usize, Doubt> {
     let start = archive.journal().start();
-    if start.name != run.to_string() {
+    if start.name != run.host().name() {
         return Err(format!("the archive is of another run, {:?}", start.name).into());
     }
     require(start.rom == run.rules.rom, "the archive is of another ROM")?;
@@ -156,7 +193,7 @@ fn check_settings(run: &Run<'_>, archive: &Archive, outline: &Outline) -> Result
     let symbols: BTreeSet<_> = start.symbols.iter().map(|file| file.sha256).collect();
     require(symbols == run.rules.symbols, "the archive has other symbol files")?;
     match &outline.tasks[..] {
-        [(entry, task)] if *task == run.rules.task => Ok(*entry),
+        [(entry, task)] if task == run.task() => Ok(*entry),
         _ => Err("the archive's task has other rules".into()),
     }
 }
@@ -192,7 +229,8 @@ fn has_start(
         && !outline.tilts_before_task)
 }
 
-fn proved_progress(verification: Verification, task_entry: usize) -> Result<TaskProgress, Doubt> {
+/// Of each console.
+fn proved_progress(verification: Verification, sides: &[Side]) -> Result<Vec<TaskProgress>, Doubt> {
     let reason = verification.reason.unwrap_or_else(|| "the replay failed".into());
     match verification.result {
         Verdict::Verified => {}
@@ -201,8 +239,12 @@ fn proved_progress(verification: Verification, task_entry: usize) -> Result<Task
     }
     // The start, the first edit and what comes before the task are compared with the run's own.
     let is_in_play = |it: &&Intervention| match (it.line, it.op) {
-        (1, "patch" | "start") | (2, "edit") => false,
-        (line, "task") => line != task_entry as u64 + 1,
+        (1, "patch" | "start") => false,
+        (line, "edit") => !sides.iter().any(|it| {
+            line == 2 + it.run.console().index() as u64 && !it.outline.first_edits.is_empty()
+        }),
+        (line, "task") => sides.iter().all(|side| line != side.entry as u64 + 1),
+        (_, "forfeit") => !sides[0].run.task().silence.is_some_and(|silence| silence.forfeits),
         _ => true,
     };
     if let Some(Intervention { op, frame, .. }) = verification.interventions.iter().find(is_in_play)
@@ -212,7 +254,8 @@ fn proved_progress(verification: Verification, task_entry: usize) -> Result<Task
             format!("{article} {op} at frame {frame} did not come through the buttons").into()
         );
     }
-    verification.task.map(|task| task.progress).ok_or_else(|| "the archive has no score".into())
+    let tasks = [verification.task, verification.partner_task].into_iter().take(sides.len());
+    tasks.map(|task| Ok(task.ok_or("the archive has no score")?.progress)).collect()
 }
 
 /// The same play under the current analysis version, by which the runs beside it are scored.
@@ -244,7 +287,9 @@ impl Outline {
             let (entry, line) = line?;
             let is_before_task = outline.tasks.is_empty();
             match &line.entry.action {
-                Action::Edit { edits } if entry == 1 => outline.first_edits.clone_from(edits),
+                Action::Edit { edits } if entry == 1 + archive.journal().console().index() => {
+                    outline.first_edits.clone_from(edits)
+                }
                 Action::Task { task } => outline.tasks.push((entry, task.clone())),
                 Action::Watch { .. } => outline.sets_watches = true,
                 Action::Step { inputs } if is_before_task => {

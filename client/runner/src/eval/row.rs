@@ -1,9 +1,10 @@
 //! The result of one run.
 
 use framestep_session::Claim;
+use framestep_types::Console;
 use serde::{Deserialize, Serialize};
 
-use super::protocol::{Run, run_name};
+use super::protocol::{Run, RunKey, run_name};
 
 const MAX_NOTES: usize = 100;
 
@@ -60,6 +61,13 @@ pub struct Row {
     pub task: String,
     pub start: String,
     pub seed: Option<u32>,
+    /// These three are set in a match, and the points once it is verified: 1, a half or 0.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub opponent: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub console: Option<Console>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub points: Option<f64>,
     pub status: Status,
     pub detail: String,
     /// Absent unless the run is verified.
@@ -119,21 +127,36 @@ impl Row {
     pub(super) fn of(run: &Run<'_>) -> Self {
         let (agent, task, start) =
             (run.agent.into(), run.rules.name().into(), run.start.name.clone());
-        Self { agent, task, start, seed: run.seed, ..Self::default() }
+        let (opponent, console) =
+            run.against.map(|(rival, console)| (rival.into(), console)).unzip();
+        Self { agent, task, start, seed: run.seed, opponent, console, ..Self::default() }
+    }
+
+    pub(super) fn key(&self) -> RunKey<'_> {
+        (
+            &self.agent,
+            &self.task,
+            &self.start,
+            self.seed,
+            self.opponent.as_deref().zip(self.console),
+        )
     }
 
     /// As in `hopper on race from boot, seed 3`.
     pub fn name(&self) -> String {
-        run_name(&self.agent, &self.task, &self.start, self.seed)
+        run_name(self.key())
     }
 
     /// The status, with what there is to add to it.
     pub fn outcome(&self) -> String {
         let doubt =
             self.doubt.as_ref().map(|doubt| format!("; not verified: {doubt}")).unwrap_or_default();
+        let result = self
+            .points
+            .map_or("", |points| ["lost, ", "drew, ", "won, "][(2.0 * points) as usize % 3]);
         match &*self.detail {
-            "" => format!("{}{doubt}", self.status.words()),
-            detail => format!("{} ({detail}){doubt}", self.status.words()),
+            "" => format!("{result}{}{doubt}", self.status.words()),
+            detail => format!("{result}{} ({detail}){doubt}", self.status.words()),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! One run from wherever it stands to its row: open, play, seal, prove.
+//! One run, or the two of a match, from wherever it stands to its rows: open, play, seal, prove.
 
 use std::{
     collections::BTreeMap,
@@ -10,6 +10,7 @@ use std::{
 
 use framestep_client::{Client, HasCaptured, HasMoment, Session, env, v1, write_atomically};
 use framestep_toolkit::{step::last_picture, text::joined};
+use futures::future::join_all;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
@@ -55,15 +56,24 @@ const NEVER_STEPPED: &str =
     "it never stepped: check that FRAMESTEP_ADDR and FRAMESTEP_GRANT reach whatever plays";
 
 /// How the daemon's rules ended the run, if they have.
-fn ending_by_rules(moment: &v1::Moment) -> Option<Ending> {
-    let task = moment.task?;
-    let status = match &moment.lock {
-        _ if task.done => Status::Done,
-        _ if task.frames_used >= task.frame_budget => Status::BudgetSpent,
-        Some(_) => Status::CpuLocked,
-        None => return None,
+fn ending_by_rules(session: &v1::Session) -> Option<Ending> {
+    let task = session.moment().task?;
+    let is_locked = |session: &v1::Session| session.moment().lock.is_some();
+    let status = if task.done {
+        Status::Done
+    } else if task.frames_used >= task.frame_budget {
+        Status::BudgetSpent
+    } else if is_locked(session) || session.partner.as_deref().is_some_and(is_locked) {
+        Status::CpuLocked
+    } else {
+        return None;
     };
     Some(Ending::new(status, ""))
+}
+
+/// The session as the run's agent has it.
+fn console_of(session: &Session, run: &Run<'_>) -> Session {
+    run.against.map_or_else(|| session.clone(), |(_, console)| session.console(console))
 }
 
 fn frames_left(moment: &v1::Moment) -> u64 {
@@ -71,89 +81,121 @@ fn frames_left(moment: &v1::Moment) -> u64 {
 }
 
 impl<O: Observer> Context<'_, O> {
-    /// Trouble with the daemon or the disk leaves the run unfinished, for the next attempt.
-    pub async fn settle(&self, run: &Run<'_>, mut state: RunState) -> Row {
-        let is_new = state.row.is_none();
-        let row = match self.finish(run, &mut state).await {
-            Ok(Some(row)) => row,
-            Ok(None) => {
-                return state.to_row(run, Ending::new(Status::Unfinished, "interrupted"));
-            }
-            Err(error) => state.to_row(run, Ending::new(Status::Unfinished, error)),
+    /// Trouble with the daemon or the disk leaves the runs unfinished, for the next attempt.
+    /// `sides` share one session.
+    pub async fn settle(&self, mut sides: Vec<(Run<'_>, RunState)>) -> Vec<Row> {
+        let is_new = sides.iter().any(|(_, state)| state.row.is_none());
+        let finished = self.finish(&mut sides).await;
+        let unfinished = |cause: &str| {
+            let ending = Ending::new(Status::Unfinished, cause);
+            sides.iter().map(|(run, state)| state.to_row(run, ending.clone())).collect()
         };
-        if is_new || !row.verified {
-            self.observer.settled(&row);
-        }
-        row
+        let rows: Vec<_> = match finished {
+            Ok(Some(rows)) => rows,
+            Ok(None) => return unfinished("interrupted"),
+            Err(error) => unfinished(&error.to_string()),
+        };
+        rows.iter()
+            .filter(|row| is_new || !row.verified)
+            .for_each(|row| self.observer.settled(row));
+        rows
     }
 
     /// `None` when it is interrupted.
-    async fn finish(&self, run: &Run<'_>, state: &mut RunState) -> Result<Option<Row>> {
+    async fn finish(&self, sides: &mut [(Run<'_>, RunState)]) -> Result<Option<Vec<Row>>> {
+        let is_new = sides.iter().any(|(_, state)| state.row.is_none());
+        if sides.iter().any(|(_, state)| state.row.is_none() && state.ending.is_none()) {
+            self.play(sides).await?;
+        }
+        let mut rows = Vec::new();
+        for (run, state) in &mut *sides {
+            let proved = self.stopping.run_until_cancelled(self.prove(run, state)).await;
+            let Some(row) = proved.transpose()?.flatten() else { return Ok(None) };
+            rows.push(row);
+        }
+        if is_new && rows.iter().all(|row| row.verified) {
+            // The archive is the evidence now. Retention takes a recording that could not be deleted.
+            let _ = self.client.delete_recording(&sides[0].1.recording, false).await;
+        }
+        Ok(Some(rows))
+    }
+
+    /// `None` for a run that has not ended.
+    async fn prove(&self, run: &Run<'_>, state: &mut RunState) -> Result<Option<Row>> {
         let results = self.folder.path();
         if let Some(noted) = &state.row {
             let ending = Ending::new(noted.status, &noted.detail);
             let noted = Row { chain_head: noted.chain_head.clone(), ..state.to_row(run, ending) };
-            let proving = evidence::replay(results, run, &noted, self.evaluation.cartridges(run));
-            return Ok(self.stopping.run_until_cancelled(proving).await.map(|(row, _)| row));
-        }
-        if state.ending.is_none() {
-            self.play(run, state).await?;
+            return Ok(Some(
+                evidence::replay(results, run, &noted, self.evaluation.cartridges(run)).await.0,
+            ));
         }
         let Some(ending) = state.ending.clone() else { return Ok(None) };
-        let proving = evidence::prove(self.client, self.evaluation, results, run, state, ending);
-        let Some(row) = self.stopping.run_until_cancelled(proving).await.transpose()? else {
-            return Ok(None);
-        };
-        state.row = Some(row.clone());
+        state.row =
+            Some(evidence::prove(self.client, self.evaluation, results, run, state, ending).await?);
         self.folder.save(run, state).await?;
-        if row.verified {
-            // The archive is the evidence now. Retention takes a recording that could not be deleted.
-            let _ = self.client.delete_recording(&state.recording, false).await;
-        }
-        Ok(Some(row))
+        Ok(state.row.clone())
     }
 
-    /// Sets the state's ending, unless it is interrupted.
-    async fn play(&self, run: &Run<'_>, state: &mut RunState) -> Result<()> {
-        let opening = sessions::open(self.client, run, self.evaluation.game(run), state);
+    /// Sets each state's ending, unless it is interrupted.
+    async fn play(&self, sides: &mut [(Run<'_>, RunState)]) -> Result<()> {
+        let (host, state) = &sides[0];
+        let opening = sessions::open(self.client, host, self.evaluation.game(host), state);
         let Some(session) = self.stopping.run_until_cancelled(opening).await.transpose()? else {
             return Ok(());
         };
-        let moment = session.status().await?.moment().clone();
+        let playing = sides
+            .iter_mut()
+            .map(|(run, state)| self.play_side(run, console_of(&session, run), state));
+        let endings = join_all(playing).await.into_iter().collect::<Result<Option<Vec<_>>>>()?;
+        let Some(endings) = endings else { return Ok(()) };
+        sessions::revoke_and_cancel(&session).await?;
+        for ((run, state), ending) in sides.iter_mut().zip(endings) {
+            let session = console_of(&session, run);
+            let last = session.status().await?;
+            // An agent that fails because its task is over has not failed.
+            let mut ending = ending_by_rules(&last).unwrap_or(ending);
+            let is_program = matches!(self.evaluation.agents[run.agent], Agent::Program { .. });
+            if is_program && last.moment().task.is_some_and(|it| it.frames_used == 0) {
+                ending.detail = joined([ending.detail, NEVER_STEPPED.into()], "; ");
+            }
+            if let Some(picture) = last_picture(session.observe().await?.captured()) {
+                write_atomically(self.folder.file(run, PICTURE), picture)?;
+            }
+            self.observer.played(&session, ending.status).await;
+            state.ending = Some(ending);
+            self.folder.save(run, state).await?;
+        }
+        Ok(())
+    }
+
+    /// Lets one agent play, and says why it stopped. `None` when it is interrupted.
+    async fn play_side(
+        &self,
+        run: &Run<'_>,
+        session: Session,
+        state: &mut RunState,
+    ) -> Result<Option<Ending>> {
+        let status = session.status().await?;
+        let moment = status.moment();
         state.session = Some(session.id().into());
         state.recording = moment.recording_id.clone();
         self.observer.playing(run, &session, state.attempts > 0);
-
-        let agent = &self.evaluation.agents[run.agent];
-        let ending = match (ending_by_rules(&moment), agent) {
-            (Some(ending), _) => Some(ending),
+        match (ending_by_rules(&status), &self.evaluation.agents[run.agent]) {
+            (Some(ending), _) => Ok(Some(ending)),
             (None, Agent::Program { command, env }) => {
-                self.attempt(run, command, env, &session, &moment, state).await?
+                self.attempt(run, command, env, &session, moment, state).await
             }
             (None, &Agent::Baseline(kind)) => {
                 state.attempts += 1;
                 self.folder.save(run, state).await?;
                 let (game, began) = (self.evaluation.game(run), Instant::now());
-                let playing = baseline::play(kind, run, game, &session, frames_left(&moment));
+                let playing = baseline::play(kind, run, game, &session, frames_left(moment));
                 let played = self.stopping.run_until_cancelled(playing).await.transpose()?;
                 state.seconds += began.elapsed().as_secs_f64();
-                played.map(|()| Ending::new(Status::Exited, ""))
+                Ok(played.map(|()| Ending::new(Status::Exited, "")))
             }
-        };
-        let Some(ending) = ending else { return Ok(()) };
-        // An agent that fails because its task is over has not failed.
-        let last = sessions::revoke_and_cancel(&session).await?;
-        let mut ending = ending_by_rules(&last).unwrap_or(ending);
-        if matches!(agent, Agent::Program { .. }) && last.task.is_some_and(|it| it.frames_used == 0)
-        {
-            ending.detail = joined([ending.detail, NEVER_STEPPED.into()], "; ");
         }
-        if let Some(picture) = last_picture(session.observe().await?.captured()) {
-            write_atomically(self.folder.file(run, PICTURE), picture)?;
-        }
-        self.observer.played(&session, ending.status).await;
-        state.ending = Some(ending);
-        self.folder.save(run, state).await
     }
 
     /// Runs the agent for the time that it has left.
@@ -179,8 +221,8 @@ impl<O: Observer> Context<'_, O> {
         self.folder.save(run, state).await?;
         let right =
             if run.rules.sees == Sees::Memory { v1::Right::Inspect } else { v1::Right::Play };
-        let grant = session.grant(right).await?.token;
-        let variables = self.variables(run, env, moment, grant, time_left, state.attempts)?;
+        let grant = session.grant(right).await?;
+        let variables = self.variables(run, env, moment, grant.token, time_left, state.attempts)?;
         let log = self.folder.file(run, LOG);
         let log = File::options().create(true).append(true).open(&log).map_err(failed(&log))?;
         let mut process = match Process::start(command, &self.evaluation.home, variables, log) {
@@ -215,7 +257,16 @@ impl<O: Observer> Context<'_, O> {
             let _in_time = timeout(EXIT_GRACE, process.exit()).await;
         }
         // The grant goes first, so that an agent cannot play on while it is being asked to end.
-        let _settled_later = timeout(EXIT_GRACE, sessions::revoke_and_cancel(session)).await;
+        let revoke = async {
+            match run.against {
+                None => sessions::revoke_and_cancel(session).await,
+                // The rival's step must go on.
+                Some(_) => {
+                    Ok(session.revoke(&grant.grant.unwrap_or_default().grant_id).await.map(drop)?)
+                }
+            }
+        };
+        let _settled_later = timeout(EXIT_GRACE, revoke).await;
         process.end().await;
         saved.and(ending)
     }
@@ -248,7 +299,7 @@ impl<O: Observer> Context<'_, O> {
             if status.busy || status.moment().frame != frame {
                 (frame, moved) = (status.moment().frame, Instant::now());
             }
-            if let Some(ending) = ending_by_rules(status.moment()) {
+            if let Some(ending) = ending_by_rules(&status) {
                 return Ok(ending);
             }
             if let Some(limit) =
@@ -271,7 +322,7 @@ impl<O: Observer> Context<'_, O> {
     ) -> Result<Vec<(String, OsString)>> {
         let notes = self.folder.file(run, "notes");
         fs::create_dir_all(&notes).map_err(failed(&notes))?;
-        let task = &run.rules.task;
+        let task = run.task();
         let ours: [(&str, OsString); 11] = [
             (env::ADDR, self.client.address().into()),
             (env::GRANT, grant.into()),
@@ -290,7 +341,8 @@ impl<O: Observer> Context<'_, O> {
         let certificates = [env::CA, env::CERT, env::KEY].into_iter().filter_map(certificate);
         let theirs = theirs.iter().map(|(name, value)| (name.as_str(), value.into()));
         let seed = run.seed.map(|seed| ("FRAMESTEP_SEED", seed.to_string().into()));
-        let variables = certificates.chain(theirs).chain(ours).chain(seed);
+        let console = run.against.map(|(_, it)| ("FRAMESTEP_CONSOLE", it.to_string().into()));
+        let variables = certificates.chain(theirs).chain(ours).chain(seed).chain(console);
         Ok(variables.map(|(name, value)| (name.into(), value)).collect())
     }
 }

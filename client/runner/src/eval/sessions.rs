@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use framestep_client::{Boot, Client, HasMoment, Reason, Route, RouteItem, Session, Setup, v1};
+use framestep_client::{Boot, Client, Console, Reason, Route, RouteItem, Session, Setup, Step, v1};
 use framestep_recording::Line;
-use framestep_session::{Action, Claim};
+use framestep_session::{Action, Claim, Entry};
 use framestep_toolkit::{
     error::{is_bad_input, session_has_ended},
     game::{PowerOn, fork_one, import_checkpoint},
+    step::next_parts,
 };
 use framestep_types::{Input, game_seconds};
 
@@ -21,6 +22,7 @@ const LEAST_BYTES_PER_FRAME: u64 = 32;
 /// A recording that holds the whole budget, or why the daemon allows none.
 fn recording_for(run: &Run<'_>, game: &Game, limits: &v1::Limits) -> Result<v1::RecordingOptions> {
     let budget = run.rules.budget();
+    let consoles = run.sides().len() as u64;
     // One frame to spare, so that it is the budget that ends the run.
     let frames = budget.saturating_add(Input::total_frames(&run.inputs_before_task()) + 1);
     let needs = [
@@ -41,9 +43,9 @@ fn recording_for(run: &Run<'_>, game: &Game, limits: &v1::Limits) -> Result<v1::
         )));
     }
     Ok(v1::RecordingOptions {
-        name: run.to_string(),
+        name: run.name(),
         max_frames: frames,
-        max_bytes: (frames * MOST_BYTES_PER_FRAME + limits.recording_bytes)
+        max_bytes: (consoles * frames * MOST_BYTES_PER_FRAME + limits.recording_bytes)
             .min(limits.max_recording_bytes),
         max_execution_ms: limits.max_recording_seconds * 1_000,
         omit_pictures: true,
@@ -68,20 +70,10 @@ fn blame(run: &Run<'_>, game: &Game, cause: impl std::fmt::Display) -> Error {
     Error::Invalid(format!("{}: task {task:?} from {start:?}: {cause}", game.place))
 }
 
-async fn create(
-    client: &Client,
-    run: &Run<'_>,
-    game: &Game,
-    recording: Option<v1::RecordingOptions>,
-    wait: Duration,
-) -> Result<Session> {
-    let task = run.rules.task.clone();
-    let labels = [("agent", run.agent), ("task", &task.name), ("start", &run.start.name)];
-    let labels = labels.map(|(key, name)| (key.into(), name.into())).into_iter();
-    let options = v1::SessionOptions {
-        labels: labels.chain(run.seed.map(|seed| ("seed".into(), seed.to_string()))).collect(),
-        wait_ms: wait.as_millis() as u64,
-        recording,
+/// What the daemon sets up on the run's console.
+fn console_options(run: &Run<'_>) -> v1::PartnerOptions {
+    let task = run.task().clone();
+    v1::PartnerOptions {
         task: Some(v1::Task {
             name: task.name,
             instructions: task.instructions,
@@ -91,9 +83,35 @@ async fn create(
             reward: task.reward.unwrap_or_default(),
             done: task.done.unwrap_or_default(),
             allow_describe: task.allow_describe,
+            silence_ms: task.silence.map_or(0, |silence| silence.limit_ms),
+            silence_forfeits: task.silence.is_some_and(|silence| silence.forfeits),
         }),
         freeze: run.rules.freeze.clone(),
         start_inputs: run.start_inputs().into_iter().map(Into::into).collect(),
+        ..Default::default()
+    }
+}
+
+/// `run` is the one on the first console.
+async fn create(
+    client: &Client,
+    run: &Run<'_>,
+    game: &Game,
+    recording: Option<v1::RecordingOptions>,
+    wait: Duration,
+) -> Result<Session> {
+    let v1::PartnerOptions { task, freeze, start_inputs, .. } = console_options(run);
+    let labels = [("agent", run.agent), ("task", run.rules.name()), ("start", &run.start.name)];
+    let labels = labels.into_iter().chain(run.against.map(|(rival, _)| ("opponent", rival)));
+    let labels = labels.map(|(key, name)| (key.into(), name.into()));
+    let options = v1::SessionOptions {
+        labels: labels.chain(run.seed.map(|seed| ("seed".into(), seed.to_string()))).collect(),
+        wait_ms: wait.as_millis() as u64,
+        recording,
+        task,
+        freeze,
+        start_inputs,
+        partner: run.rival().as_ref().map(console_options),
         ..Default::default()
     };
     let setup = Setup { options, symbols: game.symbols.clone(), ..Setup::default() };
@@ -106,7 +124,11 @@ async fn create(
                 clock_seconds,
                 ram_seed: run.ram_seed(),
             };
-            Ok(client.run(power_on.apply(Boot::new(&game.rom).setup(setup))).await?)
+            let mut boot = power_on.apply(Boot::new(&game.rom));
+            if run.against.is_some() {
+                boot = boot.clone().link(boot);
+            }
+            Ok(client.run(boot.setup(setup)).await?)
         }
         // A fork is made on its checkpoint's node, so each run takes a copy to the node it is placed on.
         Origin::Checkpoint(hash) => {
@@ -151,17 +173,36 @@ pub async fn open(
     let recording = recording_for(run, game, limits)?;
     let session = create(client, run, game, Some(recording), wait).await?.shared();
     // The game is deterministic, so the same inputs lead back to the same state, score and budget.
-    for action in earlier {
-        match action {
-            Action::Step { inputs } => play(&session, inputs).await?,
-            Action::Tilt(tilt) => drop(session.tilt(tilt.gravities()).await?),
-            Action::Claim(Claim { tokens, cost, note }) => {
-                drop(session.claim(tokens, cost, &note).await?)
+    for entry in &earlier {
+        repeat(&session, entry).await?;
+    }
+    Ok(session)
+}
+
+async fn repeat(session: &Session, entry: &Entry) -> Result<()> {
+    for (console, own) in Console::BOTH.into_iter().zip(entry.consoles()) {
+        let session = session.console(console);
+        match (&own.action, &entry.partner) {
+            (Action::Step { inputs }, None) => play(&session, inputs.clone()).await?,
+            (Action::Step { inputs }, Some(partner)) if console == Console::First => {
+                let (inputs, mut done) = ([inputs, partner.action.inputs()], 0);
+                let limits = session.client().limits().await?;
+                while done < own.action.frames() {
+                    let [own, partner] = next_parts(inputs, done, u64::MAX, limits);
+                    done += session
+                        .step(Step::new(&own[..]).partner(&partner[..]))
+                        .await?
+                        .advanced_frames;
+                }
+            }
+            (Action::Tilt(tilt), _) => drop(session.tilt(tilt.gravities()).await?),
+            (Action::Claim(Claim { tokens, cost, note }), _) => {
+                drop(session.claim(*tokens, *cost, note).await?)
             }
             _ => {}
         }
     }
-    Ok(session)
+    Ok(())
 }
 
 /// Plays until the inputs or the task end.
@@ -173,8 +214,8 @@ pub async fn play(session: &Session, inputs: Vec<Input>) -> Result<()> {
     }
 }
 
-/// What the agent did before its session's lease ran out, with steps that follow each other as one.
-async fn play_so_far(client: &Client, run: &Run<'_>, recording: &str) -> Result<Vec<Action>> {
+/// What the agent did before its session's lease ran out, with one console's steps that follow each other as one.
+async fn play_so_far(client: &Client, run: &Run<'_>, recording: &str) -> Result<Vec<Entry>> {
     let entries = client.entries(recording, None).await.map_err(|error| match error.reason() {
         Reason::RecordingNotFound => Error::Invalid(format!(
             "this daemon has neither its session nor its recording; resume on the daemon where it began, \
@@ -183,27 +224,30 @@ async fn play_so_far(client: &Client, run: &Run<'_>, recording: &str) -> Result<
         )),
         _ => error.into(),
     })?;
-    let mut actions = Vec::new();
+    let mut played = Vec::<Entry>::new();
     for entry in entries.iter().skip_while(|entry| entry.op != "task") {
-        let line = Line::parse(&entry.json).map_err(Error::Invalid)?;
-        match (actions.last_mut(), line.entry.action) {
-            (Some(Action::Step { inputs }), Action::Step { inputs: more }) => inputs.extend(more),
-            (_, action) => actions.push(action),
+        let entry = Line::parse(&entry.json).map_err(Error::Invalid)?.entry;
+        match (played.last_mut().map(|last| &mut last.action), &entry.action) {
+            (Some(Action::Step { inputs }), Action::Step { inputs: more })
+                if entry.partner.is_none() =>
+            {
+                inputs.extend(more)
+            }
+            _ => played.push(entry),
         }
     }
-    Ok(actions)
+    Ok(played)
 }
 
-/// Ends every grant and the step that one may have left running. Gives where the session then stands.
-pub async fn revoke_and_cancel(session: &Session) -> Result<v1::Moment> {
+/// Ends every grant and the step that one may have left running.
+pub async fn revoke_and_cancel(session: &Session) -> Result<()> {
     for grant in session.status().await?.grants {
         session.revoke(&grant.grant_id).await?;
     }
     loop {
         session.cancel().await?;
-        let status = session.status().await?;
-        if !status.busy {
-            return Ok(status.moment().clone());
+        if !session.status().await?.busy {
+            return Ok(());
         }
         tokio::time::sleep(Duration::from_millis(10)).await;
     }

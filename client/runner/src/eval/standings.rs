@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::{
     Row, Status,
     figures::Precision,
+    matches,
     protocol::{Protocol, Rules},
 };
 
@@ -43,6 +44,11 @@ pub struct TaskStanding {
     /// The interval in the same way, or empty.
     pub interval_figure: String,
     pub milestones: Vec<MilestoneStanding>,
+    /// In a linked task, where the mean is that of its points.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rating: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rating_interval: Option<[f64; 2]>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -84,8 +90,7 @@ pub(super) fn by_seed(
 ) -> Sample {
     let mut sample = vec![Vec::new(); protocol.seeds.len().max(1)];
     for row in rows {
-        let index = row.seed.and_then(|seed| protocol.seeds.binary_search(&seed).ok());
-        sample[index.unwrap_or(0)].extend(value(row));
+        sample[protocol.index_of(row.seed)].extend(value(row));
     }
     sample
 }
@@ -117,7 +122,7 @@ impl Merit {
 }
 
 fn counted_score(row: &Row, require_done: bool) -> Option<f64> {
-    row.score.filter(|_| !require_done || row.status == Status::Done)
+    row.points.or(row.score).filter(|_| !require_done || row.status == Status::Done)
 }
 
 /// Gives a run's score on a scale that all tasks share. Without a range of its own, a task's is that
@@ -127,7 +132,8 @@ fn normaliser(rules: &Rules, rows: &[Vec<&Row>]) -> impl Fn(&Row) -> f64 + use<>
     let scores = || rows.iter().flatten().filter_map(|row| counted_score(row, require_done));
     let seen = [scores().fold(f64::MAX, f64::min), scores().fold(f64::MIN, f64::max)];
     // Halves, since the whole distance may not fit a float.
-    let [low, high] = rules.range.unwrap_or(seen).map(|end| end / 2.0);
+    let of_points = rules.partner.as_ref().map(|_| [0.0, 1.0]);
+    let [low, high] = of_points.or(rules.range).unwrap_or(seen).map(|end| end / 2.0);
     move |row| {
         let Some(score) = counted_score(row, require_done) else { return 0.0 };
         let share = if high > low { (score / 2.0 - low) / (high - low) } else { 0.0 };
@@ -214,7 +220,10 @@ fn task_standings(protocol: &Protocol, rules: &Rules, rows: &[Vec<&Row>]) -> Vec
     let merits: Vec<_> = rows.iter().map(|rows| Merit::of(rows, rules.require_done)).collect();
     let precision = Precision::for_scores(merits.iter().flatten().filter_map(|at| at.mean_score));
     let mut standings = Vec::new();
+    let mut ratings =
+        rules.partner.as_ref().and_then(|_| matches::rate(protocol, rows)).into_iter().flatten();
     for ((rows, merit), place) in rows.iter().zip(&merits).zip(places(&merits)) {
+        let rating = ratings.next();
         let mean_score = merit.and_then(|merit| merit.mean_score);
         let score = precision.figure(mean_score);
         let figure = match merit.and_then(|merit| merit.done_runs) {
@@ -232,6 +241,8 @@ fn task_standings(protocol: &Protocol, rules: &Rules, rows: &[Vec<&Row>]) -> Vec
             tied_with: Vec::new(),
             done_runs: rows.iter().filter(|row| row.verified && row.status == Status::Done).count(),
             figure,
+            rating: rating.map(|it| it.value),
+            rating_interval: rating.and_then(|it| it.interval),
             interval_figure: precision.interval(interval),
             milestones: rules
                 .milestones
@@ -254,7 +265,9 @@ fn place_by_tests(
     for (index, rules) in protocol.tasks.iter().enumerate() {
         let rows = rows_by_agent(protocol, rules.name(), runs);
         let normalised = normaliser(rules, &rows);
-        let tested = |row: &Row| if rules.require_done { Some(normalised(row)) } else { row.score };
+        let tested = |row: &Row| {
+            if rules.require_done { Some(normalised(row)) } else { counted_score(row, false) }
+        };
         let mut samples = Vec::new();
         for (rows, across_tasks) in rows.iter().zip(&mut across_tasks) {
             let is_verified = rows.iter().all(|row| row.verified);

@@ -12,7 +12,7 @@ use framestep_client::{
 use framestep_media::Rect;
 use framestep_symbols::{Expression, Happening, Symbols};
 use framestep_toolkit::{game::Cartridge, sources::Sources};
-use framestep_types::{Input, Model};
+use framestep_types::{Console, Input, Model};
 use serde_json::{Map, Value, json};
 
 use super::Place;
@@ -37,6 +37,7 @@ pub struct Scenario {
     pub identity: PathBuf,
     pub models: Vec<Model>,
     pub game: Arc<Game>,
+    pub link: Option<Link>,
     pub sources: Arc<Sources>,
     pub start: Start,
     pub watches: Vec<v1::Watch>,
@@ -47,6 +48,15 @@ pub struct Scenario {
     pub shown: Vec<String>,
     pub steps: Vec<Step>,
     pub budget: Budget,
+}
+
+/// The second console of a linked scenario.
+#[derive(Clone)]
+pub struct Link {
+    /// The very same as the first console's when both run one ROM.
+    pub game: Arc<Game>,
+    pub save: Option<Vec<u8>>,
+    pub shown: Vec<String>,
 }
 
 pub enum Start {
@@ -65,6 +75,9 @@ pub struct Step {
     /// For people.
     pub text: String,
     pub action: Action,
+    /// The one that it is about, and what the other holds meanwhile.
+    pub console: Console,
+    pub partner: Vec<Input>,
 }
 
 pub enum Action {
@@ -131,8 +144,14 @@ impl Budget {
     }
 }
 
-impl Action {
+impl Step {
     /// The most that it may play.
+    pub fn frames(&self) -> u64 {
+        self.action.frames().max(Input::total_frames(&self.partner))
+    }
+}
+
+impl Action {
     pub fn frames(&self) -> u64 {
         match self {
             Self::Play(inputs) | Self::Wait { inputs, .. } => Input::total_frames(inputs),
@@ -188,7 +207,18 @@ impl Scenario {
     }
 
     pub fn frames(&self) -> u64 {
-        self.steps.iter().map(|step| step.action.frames()).sum()
+        self.steps.iter().map(Step::frames).sum()
+    }
+
+    /// A console's game, and the variables that the trace shows of it.
+    pub fn side(&self, console: Console) -> (&Game, &[String]) {
+        let second = self.link.as_ref().map(|link| (&*link.game, &link.shown[..]));
+        console.pick((&self.game, &self.shown), second)
+    }
+
+    /// Whether two consoles run one ROM, and so share its watches and its coverage.
+    pub fn is_mirrored(&self) -> bool {
+        self.link.as_ref().is_some_and(|link| Arc::ptr_eq(&link.game, &self.game))
     }
 }
 

@@ -112,6 +112,7 @@ impl<'a, P: Probe> Context<'a, P> {
             Effect::LcdOn => self.probe.lcd_on(view),
             Effect::LcdOffInVblank => self.probe.lcd_off(view, true),
             Effect::LcdOffWhileDrawing => self.probe.lcd_off(view, false),
+            Effect::SerialSent if board.cable.is_some() => {}
             Effect::SerialSent => self.probe.serial(view, board.serial.data),
         }
         self.banks = board.rom_windows(self.rom);

@@ -35,6 +35,10 @@ pub async fn plan_act(
     request: &v1::PlanActRequest,
 ) -> Result<v1::PlanActResponse, ActError> {
     let (act, max_frames) = check(request)?;
+    if session.partner().is_some() {
+        let cause = "an act is tried on a copy of one console, so a linked session has none";
+        return Err(ActError::Invalid(cause.into()));
+    }
     let symbols = session.symbols();
     let (overlay, stage) = symbols.overlay().zip(symbols.stage()).ok_or(ActError::NoSymbols)?;
     let engine = Engine { symbols, overlay, stage, max_frames: max_frames.into() };

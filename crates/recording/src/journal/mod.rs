@@ -13,7 +13,8 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use framestep_session::Start;
+use framestep_session::{Paired, Start};
+use framestep_types::Console;
 use parking_lot::Mutex;
 
 pub(crate) use self::reader::Reader;
@@ -43,7 +44,9 @@ pub struct Journal {
     start: Start,
     totals: Totals,
     end: Position,
-    source: Box<dyn LineSource>,
+    source: Arc<dyn LineSource>,
+    /// The one whose entries are outside in its lines, though not in their texts.
+    console: Console,
     /// The latest long line. A step that spans many keyframes is asked for again at each.
     long_line: Mutex<Option<(usize, Detail, Arc<Line>)>>,
     /// Searches begin with the same few lines.
@@ -120,13 +123,32 @@ impl Journal {
             start,
             totals,
             end: last,
-            source: Box::new(source),
+            source: Arc::new(source),
+            console: Console::First,
             long_line: Mutex::default(),
             places: Mutex::default(),
             whole: OnceLock::new(),
         };
         journal.end = journal.try_end_of(last.entry)?;
         Ok(journal)
+    }
+
+    /// As the other console met it.
+    pub(crate) fn turned(&self) -> Self {
+        Self {
+            start: self.start.clone().turned(),
+            totals: self.totals.clone().turned(),
+            end: self.end,
+            source: self.source.clone(),
+            console: self.console.other(),
+            long_line: Mutex::default(),
+            places: Mutex::default(),
+            whole: OnceLock::new(),
+        }
+    }
+
+    pub fn console(&self) -> Console {
+        self.console
     }
 
     pub fn start(&self) -> &Start {

@@ -2,6 +2,8 @@
 
 use std::{collections::VecDeque, ops::Range, sync::Arc};
 
+use framestep_types::Console;
+
 use super::{Journal, source::missing};
 use crate::{ArchiveError, Line, line_parser::Detail};
 
@@ -54,7 +56,7 @@ impl Reader {
         }
         let line = Line::parse_in(&text, self.detail)
             .map_err(|cause| ArchiveError::in_entry(entry, cause))?;
-        let line = Arc::new(line);
+        let line = Arc::new(if journal.console == Console::First { line } else { line.turned() });
         if is_long {
             *journal.long_line.lock() = Some((entry, self.detail, line.clone()));
         }

@@ -64,8 +64,14 @@ impl Shape {
             require(from < totals.entries, "it restores the state of a later entry")?;
         }
         require(is_start || is_restore || self.frame + frames == frame, NO_FOLLOW)?;
-        let loads = line.entry.observed.load.len() as u64;
-        require(loads <= frames, "it has the load of more frames than it played")?;
+        let loads_fit = line.entry.consoles().all(|it| it.observed.load.len() as u64 <= frames);
+        require(loads_fit, "it has the load of more frames than it played")?;
+        let start =
+            if let Action::Start(start) = action { Some(&**start) } else { self.start.as_ref() };
+        require(
+            start.is_some_and(|start| fits_link(line, start)),
+            "its consoles do not go together",
+        )?;
 
         let offsets = line.keyframes.iter().map(|keyframe| keyframe.offset);
         let due = (totals.frames_to_keyframe()..=frames).step_by(KEYFRAME_PERIOD as usize);
@@ -77,4 +83,26 @@ impl Shape {
         let in_order = in_step.is_sorted_by(|a, b| a < b);
         require(in_order, "a picture lies outside it")
     }
+}
+
+/// Either two consoles step as far, or one acts while the other waits.
+fn fits_link(line: &Line, start: &Start) -> bool {
+    let own = &line.entry.action;
+    let (second, partner) = match (&start.partner, &line.entry.partner) {
+        (Some(second), Some(partner)) => (second, partner),
+        (None, None) => return !matches!(own, Action::Wait | Action::Forfeit),
+        _ => return false,
+    };
+    let actions_fit = match (own, &partner.action) {
+        (Action::Step { .. }, other @ Action::Step { .. }) => own.frames() == other.frames(),
+        (Action::Step { .. }, _) | (_, Action::Step { .. }) | (Action::Wait, Action::Wait) => false,
+        (Action::Wait, other) => !other.is_shared(),
+        (_, other) => *other == Action::Wait,
+    };
+    let versions = |it: &Start| (it.emulation_revision, it.analysis_version, it.name.clone());
+    actions_fit
+        && partner.frame == line.entry.frame
+        && line.pictures.is_empty()
+        && second.partner.is_none()
+        && versions(second) == versions(start)
 }

@@ -65,6 +65,7 @@ impl Recording {
             origin: Origin::PowerOn { save: None, clock_seconds: None },
             playtest: PlaytestConfig::default(),
             clip_every: 4,
+            partner: None,
         };
         recording.run(Command::Playtest {
             config: Some(start.playtest.clone()),

@@ -21,24 +21,32 @@ pub(super) fn check_line(
     known_errors: &mut HashSet<ErrorKey>,
 ) -> Result<(), ReplayError> {
     caps::apply(&mut replayed, totals, known_errors);
+    let mut fields = entry_differences(&line.entry, &replayed);
+    fields.extend(
+        (line.dropped_notes > 0 && !caps::may_drop_notes(totals)).then_some("dropped_notes"),
+    );
+    differs(index, line.entry.frame, fields)
+}
+
+fn entry_differences(stored: &Entry, replayed: &Entry) -> Vec<&'static str> {
     // Every field is named, so that a new one cannot go uncompared. The action is what was played,
     // and the replay checks the frame and digests as it goes.
-    let Entry { action: _, frame: _, digests: _, observed, cut, progress } = &line.entry;
+    let Entry { action: _, frame: _, digests: _, observed, cut, progress, partner } = stored;
     let Observations { events, errors, load, samples, pad_read, dropped } = observed;
     let ours = &replayed.observed;
+    let mut partners = partner.iter().zip(&replayed.partner);
     let checks = [
         ("events", *events == ours.events),
         ("counters", *samples == ours.samples),
         ("errors", *errors == ours.errors),
         ("cut", *cut == replayed.cut),
         ("dropped", *dropped == ours.dropped),
-        ("dropped_notes", line.dropped_notes == 0 || caps::may_drop_notes(totals)),
         ("load", *load == ours.load),
         ("pad_read", *pad_read == ours.pad_read),
         ("score", *progress == replayed.progress),
+        ("partner", partners.all(|(stored, ours)| entry_differences(stored, ours).is_empty())),
     ];
-    let failed = checks.into_iter().filter(|(_, same)| !same);
-    differs(index, line.entry.frame, failed.map(|(name, _)| name).collect())
+    checks.into_iter().filter(|(_, same)| !same).map(|(name, _)| name).collect()
 }
 
 /// For a state that the recording made itself.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use framestep_gameboy::{Edit, Store};
-use framestep_session::{Action, Session, TaskSpec, TimedEdit};
+use framestep_session::{Action, Paired, Session, TaskSpec, TimedEdit};
 use framestep_symbols::{Expression, Happening};
 use framestep_types::{ContentHash, Location};
 
@@ -59,7 +59,11 @@ impl Survey {
                 .extend(caps::error_keys(&line.entry).filter(|&key| seen_errors.insert(key)));
             survey.interventions.extend(intervention(entry, &line, play_has_begun));
             play_has_begun |= line.entry.progress.is_some()
-                || line.entry.action.inputs().iter().any(|input| !input.buttons.is_empty());
+                || line
+                    .entry
+                    .consoles()
+                    .flat_map(|it| it.action.inputs())
+                    .any(|it| !it.buttons.is_empty());
             match &line.entry.action {
                 Action::Task { task } => survey.last_task = Some(task.clone()),
                 Action::Watch { watches } => {
@@ -83,9 +87,23 @@ impl Survey {
         Ok(survey)
     }
 
+    /// Those of a survey for each console, in order.
+    pub fn interventions(mut surveys: impl Iterator<Item = Self>) -> Vec<Intervention> {
+        let mut all = surveys.next().map(|first| first.interventions).unwrap_or_default();
+        let of_second =
+            surveys.flat_map(|second| second.interventions).filter(|it| it.op != "restore");
+        all.extend(
+            of_second
+                .map(|it| Intervention { detail: format!("on console 2 {}", it.detail), ..it }),
+        );
+        all.sort_by_key(|intervention| intervention.line);
+        all
+    }
+
     /// What was done to the game before the journal began.
     pub fn note_start(&mut self, archive: &Archive) -> Result<(), ArchiveError> {
-        let first = archive.state(self.stretches[0].keyframe)?;
+        let first =
+            archive.state(self.stretches[0].keyframe)?.of_console(archive.journal().console());
         let patches = archive.patches()?.into_iter();
         let patches = patches.map(|patch| ("patch", format!("of the ROM by {:?}", patch.name)));
         let altered = "from a state with frozen values, a changed ROM or a locked clock";
@@ -118,7 +136,6 @@ impl Survey {
                 });
             }
         }
-        self.interventions.sort_by_key(|intervention| intervention.line);
     }
 }
 
@@ -156,6 +173,7 @@ fn intervention(entry: usize, line: &Line, play_has_begun: bool) -> Option<Inter
         Action::Edit { edits } => describe(edits),
         Action::Clock { seconds } => format!("forward by {seconds} s"),
         Action::Reboot => "keeping battery RAM and the clock".into(),
+        Action::Forfeit => "for staying silent, which is the daemon's word".into(),
         Action::Task { .. } if play_has_begun => "begun after play that it did not govern".into(),
         _ => return None,
     };

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use framestep_gameboy::EMULATION_REVISION;
-use framestep_session::{Origin, TaskProgress, TaskSpec};
+use framestep_session::{Origin, Start, TaskProgress, TaskSpec};
 use framestep_types::{ContentHash, game_seconds};
 use serde::Serialize;
 
@@ -28,7 +28,7 @@ pub enum Verdict {
 pub struct Intervention {
     pub line: u64,
     pub frame: u64,
-    /// `restore`, `poke`, `clock`, `reboot`, `task` for one that begins late or again, or `watch` for
+    /// `restore`, `poke`, `clock`, `reboot`, `forfeit`, `task` for one that begins late or again, or `watch` for
     /// one whose events the task counts.
     pub op: &'static str,
     pub detail: String,
@@ -76,6 +76,11 @@ pub struct Verification {
     /// Only if it is verified, and the recording holds all the play that the score rests on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub task: Option<TaskResult>,
+    /// Whether it has two consoles. The origin's RAM seed and the task above are then the first one's.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub linked: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub partner_task: Option<TaskResult>,
 }
 
 impl From<ArchiveError> for Verification {
@@ -89,20 +94,27 @@ impl Verification {
     pub(super) fn of(
         journal: &Journal,
         interventions: Vec<Intervention>,
-        outcome: Result<Option<TaskResult>, Fault>,
+        outcome: Result<Vec<Option<TaskResult>>, Fault>,
     ) -> Self {
         let start = journal.start();
         let totals = journal.totals();
         let mut not_compared =
             vec!["manifest", "names", "outcome", "caller_marks", "caller_events"];
-        if totals.progress.is_some() && !matches!(outcome, Ok(Some(_))) {
+        let result = |console| outcome.as_ref().ok()?.get::<usize>(console).cloned().flatten();
+        let [task, partner_task] = [0, 1].map(result);
+        let mut scores = totals.consoles().zip([task.is_some(), partner_task.is_some()]);
+        if scores.any(|(totals, is_proved)| totals.progress.is_some() && !is_proved) {
             not_compared.push("score");
         }
+        let has_save = |it: &Start| matches!(it.origin, Origin::PowerOn { save: Some(_), .. });
         let described = Self {
             not_compared,
+            task,
+            partner_task,
+            linked: start.partner.is_some(),
             origin: Some(match start.origin {
-                Origin::PowerOn { save: None, .. } => "power_on",
-                Origin::PowerOn { save: Some(_), .. } => "power_on_with_save",
+                Origin::PowerOn { .. } if start.consoles().any(has_save) => "power_on_with_save",
+                Origin::PowerOn { .. } => "power_on",
                 Origin::State => "state",
             }),
             interventions,
@@ -110,7 +122,7 @@ impl Verification {
             frames: totals.frames,
             branches: totals.branch + 1,
             sealed: totals.sealed,
-            truncated: totals.dropped_items > 0,
+            truncated: totals.consoles().any(|totals| totals.dropped_items > 0),
             chain_head: Some(totals.head),
             ..Self::default()
         };
@@ -122,7 +134,7 @@ impl Verification {
             )
         });
         match (outcome, revisions) {
-            (Ok(task), reason) => Self { result: Verdict::Verified, reason, task, ..described },
+            (Ok(_), reason) => Self { result: Verdict::Verified, reason, ..described },
             // An honest recording may differ under another revision, so nobody is accused.
             (Err(fault), Some(revisions)) if fault.entry().is_some() => {
                 let reason = format!("{revisions}, and matches only up to a point: {fault}");
@@ -203,6 +215,9 @@ impl fmt::Display for Verification {
             }
             _ => "It starts from a saved state that it cannot prove.\n",
         })?;
+        if self.linked {
+            writeln!(f, "It has two linked consoles.")?;
+        }
         if let Some(seed) = self.ram_seed {
             writeln!(f, "Its RAM seed is {seed}.")?;
         }
@@ -220,6 +235,9 @@ impl fmt::Display for Verification {
             writeln!(f, "Its task's score is {} after {frames} frames.", progress.score)?;
         } else if self.result == Verdict::Verified && self.not_compared.contains(&"score") {
             writeln!(f, "Its task began before the recording did, so no score is proved.")?;
+        }
+        if let Some(TaskResult { progress, .. }) = &self.partner_task {
+            writeln!(f, "On console 2 the score is {}.", progress.score)?;
         }
         if self.interventions.is_empty() {
             writeln!(f, "It has no restore, memory write, clock change or reboot.")?;

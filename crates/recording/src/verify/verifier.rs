@@ -100,7 +100,8 @@ impl<'a> Verifier<'a> {
                 totals.add(replay.line(), ContentHash::default());
                 known_errors.extend(caps::error_keys(&replay.line().entry));
             }
-            let before = replay.session().task().map(|_| replay.session().clone());
+            let has_task = replay.session().consoles().any(|it| it.task().is_some());
+            let before = has_task.then(|| replay.session().clone());
             let played = complete(replay.play(to, Capture::Pictures))?;
             self.check_pictures(&replay, &played, &mut good_pictures)?;
             let played = played.entry;
@@ -108,7 +109,7 @@ impl<'a> Verifier<'a> {
             let line = replay.line();
             frames += played.action.frames();
             if let Some(before) = before {
-                check_rules(entry, before, played.action.inputs(), replay.session())?;
+                check_rules(entry, before, &played, replay.session())?;
             }
             if replay.line_is_finished() {
                 self.check_restores_of(entry, replay.session(), index)?;
@@ -131,8 +132,8 @@ impl<'a> Verifier<'a> {
     /// Gives all the step's pieces if this was the last one missing.
     fn add_piece(&self, entry: usize, offset: u64, piece: Entry, line: &Line) -> Option<Pieces> {
         let mut all = self.pieces.lock();
-        let version = self.archive.journal().start().analysis_version;
-        let pieces = all.entry(entry).or_insert_with(|| Pieces::new(version));
+        let pieces =
+            all.entry(entry).or_insert_with(|| Pieces::new(self.archive.journal().start()));
         pieces.add(offset, piece);
         if pieces.frames < line.entry.action.frames() { None } else { all.remove(&entry) }
     }
@@ -146,7 +147,15 @@ impl<'a> Verifier<'a> {
         known_errors: &HashSet<ErrorKey>,
     ) -> Result<(), ReplayError> {
         let whole = match pieces.join() {
-            Some(joined) => Entry { action: line.entry.action.clone(), ..joined },
+            Some(mut joined) => {
+                joined.action = line.entry.action.clone();
+                if let Some((joined, stored)) =
+                    joined.partner.as_mut().zip(line.entry.partner.as_ref())
+                {
+                    joined.action = stored.action.clone();
+                }
+                joined
+            }
             None => {
                 let journal = self.archive.journal();
                 let before = journal.try_end_of(entry - 1)?;

@@ -33,6 +33,7 @@ fn record(build: Build, symbol_files: &[&[u8]], step_frames: u64) -> Archive {
         origin: Origin::State,
         playtest: PlaytestConfig::default(),
         clip_every: 4,
+        partner: None,
     };
     let game = Game { rom: rom(build).unwrap(), symbols: Arc::default() };
     let run = |session: &Session, command| complete(session.execute(command, |_| None)).unwrap();

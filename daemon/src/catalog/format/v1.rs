@@ -1,5 +1,5 @@
 //! The stored records, as CBOR maps. Format 1 is released: no name, type or order here may change.
-//! The fields with a default, and the stop reason `Error`, are what format 2 adds.
+//! The fields with a default, and the stop reasons from `Error` on, are what format 2 adds.
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
@@ -9,7 +9,8 @@ use framestep_session::{
     Digests, Outcome, Receipt, Sample, Start, StopReason, SymbolSource, TaskProgress,
 };
 use framestep_types::{
-    Buttons, CheckpointId, ContentHash, Digest, Location, Model, NodeName, RecordingId, SessionId,
+    Buttons, CheckpointId, Console, ContentHash, Digest, Location, Model, NodeName, RecordingId,
+    SessionId,
 };
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
@@ -18,9 +19,9 @@ use super::stored::{Stored, stored_as_is, stored_enums, stored_structs};
 use crate::{
     Grant, Owner, RequestKey, Right,
     catalog::{
-        BootRecord, CheckpointRecord, CommitRecord, Fate, FileRecord, Identity, JournalPosition,
-        Metadata, Moment, RecordingLimits, RecordingRecord, SessionRecord, Snapshot, Tombstone,
-        session_records::Trailer,
+        BootRecord, CheckpointRecord, CommitRecord, Fate, FileRecord, GameFiles, Identity,
+        JournalPosition, Metadata, Moment, RecordingLimits, RecordingRecord, SessionRecord,
+        Snapshot, Tombstone, session_records::Trailer,
     },
 };
 
@@ -32,7 +33,24 @@ stored_as_is!(Arc<Start>, SymbolSource, Model, Buttons, Digests, Outcome, TaskPr
 stored_as_is!(Event, RuntimeError, CounterSample);
 stored_as_is!((RecordingId, u64), (TaskProgress, Option<u64>), (Location, u8));
 // These came with store format 2. The fields that hold them are left out when they are absent.
-stored_as_is!(Crash, Tally);
+stored_as_is!(Crash, Tally, Console);
+
+/// Boxed while it is live too, and not shared.
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+struct PartnerTotalsV1(Box<TotalsV1>);
+
+impl Stored for PartnerTotalsV1 {
+    type Live = Box<Totals>;
+
+    fn from_live(live: &Self::Live) -> Self {
+        Self(Box::new(TotalsV1::from_live(live)))
+    }
+
+    fn into_live(self) -> Self::Live {
+        Box::new(TotalsV1::into_live(*self.0))
+    }
+}
 
 fn is_zero(number: &u64) -> bool {
     *number == 0
@@ -43,7 +61,7 @@ stored_enums! {
     FateV1 for Fate { Closed, Expired, Lost }
     StopReasonV1 for StopReason {
         Completed, ConditionMet, Cancelled, Deadline, Limit, Shutdown, CpuLocked, Breakpoint,
-        TaskDone, BudgetSpent, Error,
+        TaskDone, BudgetSpent, Error, Partner,
     }
 }
 
@@ -54,6 +72,7 @@ stored_structs! {
     RequestV1 for RequestKey { id: String, fingerprint: Digest }
     TagV1 for Metadata { owner: OwnerV1, created_us: u64, size: u64, request: Option<RequestV1> }
     FileV1 for FileRecord { hash: ContentHash, tag = meta: TagV1 }
+    GameFilesV1 for GameFiles { rom: ContentHash, symbols: Vec<SymbolSource> }
 
     CheckpointV1 for CheckpointRecord {
         id: CheckpointId,
@@ -68,6 +87,8 @@ stored_structs! {
         frame: u64,
         buttons: Buttons,
         digests: Digests,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        partner: Option<GameFilesV1>,
     }
 
     RecordingV1 for RecordingRecord {
@@ -103,6 +124,8 @@ stored_structs! {
         sealed: bool,
         outcome: Option<Outcome>,
         reason: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        partner: Option<PartnerTotalsV1>,
     }
 }
 
@@ -123,6 +146,8 @@ stored_structs! {
         rom: ContentHash,
         symbols: Vec<SymbolSource>,
         request: Option<RequestV1>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        partner: Option<GameFilesV1>,
     }
 
     SnapshotV1 for Snapshot {
@@ -132,7 +157,12 @@ stored_structs! {
         replies = commits: Vec<Box<CommitV1>>,
     }
 
-    GrantV1 for Grant { hash = token_hash: ContentHash, right: RightV1 }
+    GrantV1 for Grant {
+        hash = token_hash: ContentHash,
+        right: RightV1,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        console: Option<Console>,
+    }
 
     TombstoneV1 for Tombstone {
         id: SessionId,
@@ -155,6 +185,8 @@ stored_structs! {
         moment: MomentV1,
         receipt: ReceiptV1,
         recorded_in: Option<RecordingId>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        partner: Option<Box<CommitV1>>,
     }
 
     MomentV1 for Moment {

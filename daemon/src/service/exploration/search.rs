@@ -6,7 +6,7 @@ use framestep_api::{Reason, model_from_wire, v1};
 use framestep_explorer::{Exploration, Outcome, Plan, PlanError};
 use framestep_gameboy::EMULATION_REVISION;
 use framestep_session::{Saved, SymbolSource};
-use framestep_types::Model;
+use framestep_types::{Console, Model};
 use futures::future::BoxFuture;
 use prost::Message;
 
@@ -43,6 +43,7 @@ impl Setting {
             None => {
                 let usual = loaded.game.rom.info().default_model();
                 let settings = Arc::new(PowerOn {
+                    partner: None,
                     model: model_from_wire(plan.model)?.unwrap_or(usual),
                     save: (!plan.save.is_empty()).then(|| plan.save.to_vec()),
                     clock_seconds: plan.clock_seconds,
@@ -77,7 +78,12 @@ impl Search {
     /// Blocks.
     pub fn new(setting: &Setting, earlier: Option<v1::Discoveries>) -> Result<Self> {
         let Setting { plan, loaded, source } = setting;
-        let start = source.first_session(&loaded.game, Vec::new())?;
+        if loaded.partner.is_some() {
+            return Err(Refusal::invalid(
+                "the checkpoint has two linked consoles, and an exploration plays one",
+            ));
+        }
+        let start = source.first_session(&loaded.game, Console::First, Vec::new())?;
         let model = start.machine().model();
         let plan = Plan::new(loaded.game.clone(), start, plan).map_err(refusal)?;
         Ok(Self { exploration: Exploration::new(plan, earlier), model, _loaded: loaded.clone() })

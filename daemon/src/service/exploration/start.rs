@@ -99,7 +99,8 @@ impl ExplorationApi {
             return Err(Refusal::invalid(message));
         }
         let id = self.gate.ids.parse(&plan.checkpoint_id)?;
-        let (loaded, checkpoint) = self.catalog.load_checkpoint(owner, &id, symbols).await?;
+        let (loaded, checkpoint) =
+            self.catalog.load_checkpoint(owner, &id, [symbols, Vec::new()]).await?;
         Setting::new(plan, loaded, Some(checkpoint))
     }
 
@@ -112,9 +113,10 @@ impl ExplorationApi {
         let limits = &self.limits;
         let options = from_wire::without_wait(&mut request.options);
         let key = from_wire::request_key(std::mem::take(&mut request.request_id), &request)?;
-        let (mut spec, symbols) = from_wire::session_spec(limits, owner, key, 1, options)?;
-        spec.route.splice(..0, Input::parse_list(&request.route)?);
-        let frames = Input::total_frames(&spec.route);
+        let (mut spec, [symbols, _]) = from_wire::session_spec(limits, owner, key, 1, options)?;
+        let route = &mut spec.consoles[0].route;
+        route.splice(..0, Input::parse_list(&request.route)?);
+        let frames = Input::total_frames(route);
         within!(limits.step_frames, frames, "frames in a route")?;
         if let Some(setup) = &spec.recording {
             crate::limits::check("max_frames", setup.limits.frames, frames, "recorded frames")?;

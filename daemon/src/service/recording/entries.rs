@@ -1,21 +1,24 @@
 //! Pages of a recording's journal.
 
-use std::{iter, ops::Range, sync::Arc};
+use std::{iter, ops::Range};
 
 use framestep_api::v1;
-use framestep_recording::{ArchiveError, Line};
-use framestep_session::Entry;
+use framestep_recording::{Archive, ArchiveError, Line};
+use framestep_session::{Entry, Paired};
+use framestep_types::Console;
 
 use crate::{
     Result,
-    catalog::{Catalog, Page, RecordingRecord},
+    catalog::Page,
     service::to_wire::{self, or_empty},
 };
 
 const PAGE_BYTES: usize = 1 << 20;
 
-fn entry(index: u64, json: String) -> Result<v1::Entry> {
-    let line = Line::parse(&json).map_err(|cause| ArchiveError::Line { line: index + 1, cause })?;
+fn entry(index: u64, console: Console, json: String) -> Result<v1::Entry> {
+    let mut line =
+        Line::parse(&json).map_err(|cause| ArchiveError::Line { line: index + 1, cause })?;
+    line.entry = line.entry.of_console(console);
     let Entry { action, digests, .. } = &line.entry;
     Ok(v1::Entry {
         index,
@@ -31,13 +34,11 @@ fn entry(index: u64, json: String) -> Result<v1::Entry> {
 }
 
 pub(super) fn list(
-    catalog: &Arc<Catalog>,
-    record: &RecordingRecord,
+    archive: &Archive,
     page: Page,
     branch: Option<u32>,
 ) -> Result<v1::ListEntriesResponse> {
     let from = page.after.map_or(0, |after| after.saturating_add(1)) as usize;
-    let archive = catalog.archive(record)?;
     let journal = archive.journal();
     let branch = branch.map(|number| journal.branch(Some(number))).transpose()?;
     let ranges: Box<dyn Iterator<Item = Range<usize>>> = match &branch {
@@ -53,7 +54,7 @@ pub(super) fn list(
         }
         let (index, text) = text?;
         bytes += text.len();
-        listed.entries.push(entry(index as u64, text)?);
+        listed.entries.push(entry(index as u64, journal.console(), text)?);
     }
     Ok(listed)
 }

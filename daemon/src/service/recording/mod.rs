@@ -10,7 +10,7 @@ use std::{
 
 use framestep_api::v1::{self, recording_service_server::RecordingService};
 use framestep_recording::{ArchiveError, write_csv, write_json, write_trace};
-use framestep_types::Digest;
+use framestep_types::{Console, Digest};
 use tokio::io::AsyncWriteExt;
 use tonic::{Request, Streaming};
 
@@ -36,22 +36,23 @@ pub(crate) struct RecordingApi {
 fn export(
     catalog: &Arc<Catalog>,
     record: &RecordingRecord,
+    console: Console,
     request: v1::ExportRecordingRequest,
 ) -> Result<impl FnOnce(PipeWriter) -> Result<()> + use<>> {
     let format = from_wire::choice("format", request.format)?;
-    let mut pinned_rom = None;
-    if request.with_rom {
-        pinned_rom = Some(catalog.rom(&record.meta.owner.principal, record.start.rom)?);
-    }
-    let archive = catalog.archive(record)?;
+    let wanted = record.start.consoles().filter(|_| request.with_rom);
+    let pinned_roms = wanted.map(|start| catalog.rom(&record.meta.owner.principal, start.rom));
+    let pinned_roms = pinned_roms.collect::<Result<Vec<_>>>()?;
+    let whole = catalog.archive(record)?;
+    let archive = whole.of_console(console)?;
     Ok(move |pipe| {
-        let _pinned_rom = pinned_rom;
+        let _pinned_roms = pinned_roms;
         let text = BufWriter::new(pipe);
         let written = match format {
             v1::ExportFormat::Unspecified | v1::ExportFormat::Fsrec => {
-                archive.stream_zip(text, request.with_rom).map_err(io::Error::from)
+                whole.stream_zip(text, request.with_rom).map_err(io::Error::from)
             }
-            v1::ExportFormat::Json => write_json(&archive, text),
+            v1::ExportFormat::Json => write_json(&whole, text),
             v1::ExportFormat::Csv => write_csv(&archive, text),
             v1::ExportFormat::Trace => {
                 write_trace(&archive.journal().branch(request.branch)?, text)
@@ -101,9 +102,10 @@ impl RecordingService for RecordingApi {
         let record = self.replays.readable(&caller, &request.recording_id)?;
         let page = from_wire::page(request.page_size, &request.page_token)?;
         let _place = self.transfers.place(&caller).await?;
-        let listed = self
-            .catalog
-            .blocking(move |catalog| entries::list(catalog, &record, page, request.branch));
+        let console = caller.console.unwrap_or_default();
+        let listed = self.catalog.blocking(move |catalog| {
+            entries::list(&catalog.archive(&record)?.of_console(console)?, page, request.branch)
+        });
         respond(listed.await?)
     }
 
@@ -114,7 +116,11 @@ impl RecordingService for RecordingApi {
         let (caller, request) = self.gate.open(request)?;
         let record = self.replays.readable(&caller, &request.recording_id)?;
         let place = self.transfers.place(&caller).await?;
-        let write = self.catalog.blocking(move |catalog| export(catalog, &record, request)).await?;
+        let console = caller.console.unwrap_or_default();
+        let write = self
+            .catalog
+            .blocking(move |catalog| export(catalog, &record, console, request))
+            .await?;
         let head = v1::ExportRecordingResponse::default();
         respond(place.download_written(write, head, |message| &mut message.chunk)?)
     }

@@ -130,6 +130,8 @@ impl RecordingApi {
         let written = self.catalog.blocking(move |catalog| {
             let baseline = baseline.map(|record| catalog.archive(&record)).transpose()?;
             let archive = &opened.archive;
+            let baseline =
+                baseline.map(|it| it.of_console(archive.journal().console())).transpose()?;
             let rom = opened.game.ok().map(|game| game.rom);
             let options = Options { branch: request.branch, target_fps: request.target_fps };
             macro_rules! rendered {

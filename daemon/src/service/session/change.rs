@@ -10,7 +10,7 @@ use crate::{
     Refusal, RequestKey, Result,
     limits::check,
     service::from_wire,
-    sessions::{Access, Change, ChangeRequest, ChangeResponse},
+    sessions::{Access, Change, ChangeRequest, ChangeResponse, Sender},
 };
 
 /// Small enough that no recording's sum of them overflows a float.
@@ -43,7 +43,12 @@ pub(super) use addressed;
 impl Target {
     pub fn request(self, change: Change) -> (Access, ChangeRequest) {
         let Self { access, key, expected_revision } = self;
-        (access, ChangeRequest { key, expected_revision, ..ChangeRequest::new(change) })
+        let sender = if access.is_player { Sender::Player } else { Sender::Whole };
+        let console = access.console;
+        (
+            access,
+            ChangeRequest { console, sender, key, expected_revision, ..ChangeRequest::new(change) },
+        )
     }
 }
 
@@ -56,7 +61,7 @@ impl SessionApi {
     ) -> Result<(Option<v1::Moment>, ChangeResponse)> {
         let (access, request) = target.request(change);
         let response = self.sessions.submit(&access.handle, request).await?;
-        Ok((access.moment(&response.commit.moment), response))
+        Ok((access.moment_after(&response.commit), response))
     }
 }
 

@@ -3,12 +3,13 @@
 use std::{sync::Arc, time::Instant};
 
 use framestep_api::{Reason, model_from_wire, v1};
+use framestep_types::Console;
 use prost::Message;
 
 use super::SessionApi;
 use crate::{
     Caller, Result,
-    catalog::WhenFull,
+    catalog::{GameFiles, LoadedGame, WhenFull},
     limits::within,
     service::{from_wire, status::MESSAGE_BYTES, to_wire},
     sessions::{Access, Created, Ending, Need, PowerOn, Source},
@@ -25,7 +26,15 @@ fn abridge(response: &mut v1::ForkCheckpointResponse) {
         session.watches.clear();
         session.task = None;
         session.recording = None;
+        session.partner = None;
     }
+}
+
+fn power_on(settings: v1::Link, loaded: &LoadedGame) -> Result<PowerOn> {
+    let v1::Link { model, save, clock_seconds, ram_seed, .. } = settings;
+    let model = model_from_wire(model)?.unwrap_or(loaded.game.rom.info().default_model());
+    let save = (!save.is_empty()).then(|| save.into());
+    Ok(PowerOn { model, save, clock_seconds, ram_seed, partner: None })
 }
 
 impl SessionApi {
@@ -39,9 +48,13 @@ impl SessionApi {
         let limits = &self.limits;
         let options = from_wire::without_wait(&mut request.options);
         let key = from_wire::request_key(std::mem::take(&mut request.request_id), &request)?;
-        let (spec, symbols) = from_wire::session_spec(limits, owner, key, 1, options)?;
-        let hash = from_wire::hash(&request.rom_sha256)?;
-        let model = model_from_wire(request.model)?;
+        let (spec, [symbols, partner_symbols]) =
+            from_wire::session_spec(limits, owner, key, 1, options)?;
+        let first = GameFiles { rom: from_wire::hash(&request.rom_sha256)?, symbols };
+        let second = request.link.as_ref().map(|link| from_wire::hash(&link.rom_sha256));
+        let second = second
+            .transpose()?
+            .map(|rom| GameFiles { rom, symbols: partner_symbols }.beside(&first));
         let initial_frames = request
             .initial_frames
             .unwrap_or(DEFAULT_INITIAL_FRAMES.min(limits.initial_frames) as u32);
@@ -50,11 +63,22 @@ impl SessionApi {
         let room = self.reply_memory.reserve(caller, 0)?;
         let owner = owner.clone();
         let load = self.catalog.blocking(move |catalog| {
-            let loaded = catalog.load(&owner, hash, symbols, WhenFull::Refuse)?;
-            let model = model.unwrap_or(loaded.game.rom.info().default_model());
-            let save = (!request.save.is_empty()).then(|| request.save.into());
-            let v1::CreateSessionRequest { clock_seconds, ram_seed, .. } = request;
-            let settings = Arc::new(PowerOn { model, save, clock_seconds, ram_seed });
+            let loaded = catalog.load_consoles(&owner, first, second, WhenFull::Refuse)?;
+            let v1::CreateSessionRequest {
+                rom_sha256,
+                model,
+                save,
+                clock_seconds,
+                ram_seed,
+                link,
+                ..
+            } = request;
+            let mut settings =
+                power_on(v1::Link { rom_sha256, model, save, clock_seconds, ram_seed }, &loaded)?;
+            if let Some((link, partner)) = link.zip(loaded.partner.as_ref()) {
+                settings.partner = Some(Box::new(power_on(link, partner)?));
+            }
+            let settings = Arc::new(settings);
             Ok((loaded, Source::PowerOn { settings, initial_frames }))
         });
         let Created { sessions, duplicate, initial } =
@@ -64,11 +88,21 @@ impl SessionApi {
 
         let (handle, status) = &sessions[0];
         let mut faults = Vec::new();
-        if let Some(death) = initial.and_then(|commit| status.committed.death_in(&commit)) {
+        if let Some(death) =
+            initial.and_then(|commit| status.committed.death_in(&commit, Console::First))
+        {
             self.debuggers.explain([((handle.clone(), death), &mut faults)], deadline).await;
         }
-        let model = status.committed.session.machine().model();
-        let warnings = to_wire::warnings(&handle.loaded.game, model);
+        let warnings_of = |console| {
+            let model = status.committed.session.side(console).machine().model();
+            to_wire::warnings(&handle.loaded.side(console).game, model)
+        };
+        let mut warnings = warnings_of(Console::First);
+        if handle.is_linked() {
+            let its_own =
+                warnings_of(Console::Second).into_iter().filter(|it| !warnings.contains(it));
+            warnings.append(&mut its_own.map(|warning| format!("console 2: {warning}")).collect());
+        }
         let access = Access::of_owner(handle.clone());
         Ok(v1::CreateSessionResponse {
             session: Some(access.session(&self.catalog, status)),

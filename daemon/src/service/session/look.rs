@@ -51,9 +51,10 @@ impl SessionApi {
         let capture = self.capture(&access, request.capture.unwrap_or(one_picture))?;
         let _memory = self.reply_memory.reserve(caller, capture.bytes())?;
         Ok(v1::ObserveResponse {
-            moment: access.moment(&committed.moment()),
-            captured: Some(captured(&capture, Some(&committed.session), &[], None)?),
-            recent_events: access.events(recent_events.iter()),
+            moment: access.moment_now(&committed),
+            captured: Some(captured(&capture, Some(access.side(&committed)), &[], None)?),
+            recent_events: access
+                .events(recent_events[access.console.index()].iter().flat_map(|it| it.iter())),
         })
     }
 
@@ -65,7 +66,7 @@ impl SessionApi {
         let (access, Status { committed, .. }) =
             self.look(caller, &request.session_id, Right::Inspect).await?;
         let symbols = access.symbols();
-        let machine = committed.session.machine();
+        let machine = access.side(&committed).machine();
         let mut capture =
             self.capture(&access, v1::Capture { variables: request.names, ..Default::default() })?;
         let memory = MachineMemory::of(machine);
@@ -82,7 +83,7 @@ impl SessionApi {
         warnings.extend(symbols.stale_globals_warning(&memory));
         let scene = symbols.scene(&memory);
         Ok(v1::ReadVariablesResponse {
-            moment: access.moment(&committed.moment()),
+            moment: access.moment_now(&committed),
             variables: capture.read_variables(machine).into_iter().map(variable_to_wire).collect(),
             scene: to_wire::or_empty(scene),
             scene_name: to_wire::or_empty(scene.and_then(|scene| symbols.scene_title(scene))),
@@ -100,11 +101,7 @@ pub(super) fn captured(
     images: Option<Images>,
 ) -> Result<v1::Captured> {
     let current = session.filter(|_| capture.samples > 0 && images.is_none()).map(|session| {
-        let sample = Sample {
-            frame: session.frame(),
-            buttons: session.machine().buttons(),
-            screen: session.digests().screen,
-        };
+        let sample = session.sample();
         (sample, capture.image.render([(&sample, session.machine().screen())].into_iter()))
     });
     let resent_with_several =

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use framestep_api::v1::{self, session_service_server::SessionService};
 use framestep_monitor::WatchSpec;
-use framestep_session::{Action, Command, Origin};
+use framestep_session::{Action, Command, CommandError};
 use futures::{StreamExt, stream::BoxStream};
 use tokio_util::sync::CancellationToken;
 use tonic::{Request, Status, Streaming};
@@ -120,9 +120,9 @@ impl SessionService for SessionApi {
         let (access, mut request) = self.step_request(&caller, request)?;
         request.deadline = deadline;
         let room = self.reply_memory.reserve(&caller, request.response_bytes())?;
-        let (mut response, death) =
+        let (mut response, deaths) =
             self.submit(access, request, &room, step::step_response).await?;
-        self.debuggers.explain(death.map(|death| (death, &mut response.faults)), deadline).await;
+        self.debuggers.explain(step::faults_of(&mut response, deaths), deadline).await;
         respond(response)
     }
 
@@ -182,9 +182,11 @@ impl SessionService for SessionApi {
         request: Request<v1::CancelStepRequest>,
     ) -> Rpc<v1::CancelStepResponse> {
         let (caller, request) = self.gate.open(request)?;
-        let handle =
-            self.sessions.access(&caller, &request.session_id, Need::Grant(Right::Play))?.handle;
-        respond(v1::CancelStepResponse { cancelled: handle.cancel(request.request_id).await? })
+        let access =
+            self.sessions.access(&caller, &request.session_id, Need::Grant(Right::Play))?;
+        let player = access.is_player.then_some(access.console);
+        let cancelled = access.handle.cancel(request.request_id, player).await?;
+        respond(v1::CancelStepResponse { cancelled })
     }
 
     async fn observe(&self, request: Request<v1::ObserveRequest>) -> Rpc<v1::ObserveResponse> {
@@ -195,9 +197,9 @@ impl SessionService for SessionApi {
     async fn inspect(&self, request: Request<v1::InspectRequest>) -> Rpc<v1::InspectResponse> {
         let (caller, request) = self.gate.open(request)?;
         let (access, status) = self.look(&caller, &request.session_id, Right::Inspect).await?;
-        let seen = inspect::view(&status.committed.session, request.view)?;
+        let seen = inspect::view(access.side(&status.committed), request.view)?;
         respond(v1::InspectResponse {
-            moment: access.moment(&status.committed.moment()),
+            moment: access.moment_now(&status.committed),
             view: Some(seen),
         })
     }
@@ -218,7 +220,7 @@ impl SessionService for SessionApi {
     async fn plan_act(&self, request: Request<v1::PlanActRequest>) -> Rpc<v1::PlanActResponse> {
         let (caller, request) = self.gate.open(request)?;
         let (access, status) = self.look(&caller, &request.session_id, Right::Inspect).await?;
-        let moment = access.moment(&status.committed.moment());
+        let moment = access.moment_now(&status.committed);
         let owner = &access.handle.identity.owner;
         let plan = self.debuggers.plan_act(owner, status.committed.session, request).await?;
         respond(v1::PlanActResponse { moment, ..plan })
@@ -231,12 +233,12 @@ impl SessionService for SessionApi {
         let (caller, request) = self.gate.open(request)?;
         let (access, status) = self.look(&caller, &request.session_id, Right::Inspect).await?;
         let now = crate::ids::unix_us() / 1_000_000;
-        let Some(save) = status.committed.session.machine().battery_save_at(now) else {
+        let Some(save) = access.side(&status.committed).machine().battery_save_at(now) else {
             let message = "this cartridge has no battery, so it has no save";
             return Err(Refusal::new(v1::Reason::NotOnCartridge, message).into());
         };
         respond(v1::ExportSaveResponse {
-            moment: access.moment(&status.committed.moment()),
+            moment: access.moment_now(&status.committed),
             save: save.into(),
         })
     }
@@ -297,7 +299,7 @@ impl SessionService for SessionApi {
         let target = addressed!(self, caller, request, Need::Owner)?;
         let options = request.options.unwrap_or_default();
         let setup = Box::new(from_wire::recording_setup(&self.limits, options)?);
-        let start = Change::StartRecording { setup, origin: Origin::State, save: None };
+        let start = Change::StartRecording { setup, power_on: None };
         let (moment, response) = self.change(target, start).await?;
         let recording =
             to_wire::recording_by_id(&self.catalog, response.commit.recorded_in.as_ref());
@@ -351,7 +353,11 @@ impl SessionService for SessionApi {
     ) -> Rpc<v1::CreateGrantResponse> {
         let (caller, request) = self.gate.open(request)?;
         let handle = self.sessions.access(&caller, &request.session_id, Need::Owner)?.handle;
-        let (grant, token) = Grant::mint(handle.id(), from_wire::right(request.right)?);
+        if caller.console.is_some() && !handle.is_linked() {
+            return Err(Refusal::from(CommandError::NotLinked).into());
+        }
+        let right = from_wire::right(request.right)?;
+        let (grant, token) = Grant::mint(handle.id(), right, caller.console);
         let written = handle.grants.add(&self.catalog, handle.id(), grant.clone())?;
         written.await.map_err(Refusal::unknown_outcome)?;
         respond(v1::CreateGrantResponse { grant: Some(to_wire::grant(&grant)), token })

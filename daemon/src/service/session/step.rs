@@ -5,7 +5,7 @@ use std::{collections::HashSet, sync::Arc, time::Instant};
 use framestep_api::v1::{self, batch_item, batch_result::Outcome};
 use framestep_gameboy::SoundSink;
 use framestep_monitor::Tallier;
-use framestep_session::{Command, Step};
+use framestep_session::{Command, CommandError, Step};
 use framestep_symbols::Expression;
 use framestep_types::{Input, sample_offsets};
 
@@ -14,11 +14,14 @@ use crate::{
     Caller, Refusal, Result, Right,
     limits::within,
     service::{debuggers::Unexplained, from_wire, to_wire},
-    sessions::{Access, Capture, Change, ChangeRequest, ChangeResponse, Need, ReplyRoom},
+    sessions::{Access, Capture, Change, ChangeRequest, ChangeResponse, Need, Output, ReplyRoom},
 };
 
 /// Makes the wire's response from the session's.
 type Respond<T> = fn(&Access, ChangeResponse, &Capture) -> Result<T>;
+
+/// Of the console that the call is about, and of the other.
+type Deaths = [Option<Unexplained>; 2];
 
 impl SessionApi {
     pub(super) fn step_request(
@@ -28,24 +31,45 @@ impl SessionApi {
     ) -> Result<(Access, ChangeRequest)> {
         // What is sent back may differ in a resend: it is the same step.
         let capture = request.capture.take().unwrap_or_default();
+        let partner_capture = request.partner_capture.take();
         let sound = std::mem::take(&mut request.sound);
-        let target = addressed!(self, caller, request, Need::Grant(Right::Play))?;
-        let inputs = from_wire::inputs(&self.limits, &request.inputs)?;
-        let capture = Arc::new(self.capture(&target.access, capture)?);
-        let filters = request.tally.as_ref().map(|options| tally::filters(&target.access, options));
-        let step = Step {
-            samples: sample_offsets(Input::total_frames(&inputs), capture.samples),
-            until: condition(&target.access, &request.until)?,
+        let mut target = addressed!(self, caller, request, Need::Grant(Right::Play))?;
+        let access = &target.access;
+        let partner = partner_of(access, &request, partner_capture.is_some())?;
+        let mut capture = self.capture(access, capture)?;
+        let partner_inputs = from_wire::any_inputs(&self.limits, &request.partner_inputs)?;
+        let inputs = match partner_inputs[..] {
+            [] => from_wire::inputs(&self.limits, &request.inputs)?,
+            _ => from_wire::any_inputs(&self.limits, &request.inputs)?,
+        };
+        let frames = Input::total_frames(&inputs).max(Input::total_frames(&partner_inputs));
+        let filters = request.tally.as_ref().map(|options| tally::filters(access, options));
+        let filters = filters.transpose()?;
+        let step_of = |inputs, capture: &Capture| Step {
+            samples: sample_offsets(frames, capture.samples),
             stop_at_breakpoint: request.stop_at_breakpoint,
             stop_at_crash: request.stop_at_crash,
             stop_on_error: request.stop_on_error,
-            stop_at_fail: request.tally.is_some_and(|options| options.stop_at_fail),
-            tallier: filters.transpose()?.map(|filters| Box::new(Tallier::new(filters))),
-            sound: sound.then(SoundSink::new),
+            stop_at_fail: request.tally.as_ref().is_some_and(|options| options.stop_at_fail),
+            tallier: filters.clone().map(|filters| Box::new(Tallier::new(filters))),
             ..Step::of(inputs)
         };
+        let mut step = Step {
+            until: condition(access, &request.until)?,
+            sound: sound.then(SoundSink::new),
+            ..step_of(inputs, &capture)
+        };
+        if let Some(partner) = partner {
+            let its_capture = self.capture(&partner, partner_capture.unwrap_or_default())?;
+            step.partner = Some(Box::new(step_of(partner_inputs, &its_capture)));
+            capture.partner = Some(Box::new(its_capture));
+        }
+        if access.is_player && target.key.is_none() {
+            // The parts of a turn are known for one step by their id.
+            target.key = from_wire::request_key(crate::ids::secret(), &request)?;
+        }
         let (access, request) = target.request(Change::Run(Command::Step(Box::new(step))));
-        Ok((access, ChangeRequest { capture, ..request }))
+        Ok((access, ChangeRequest { capture: Arc::new(capture), ..request }))
     }
 
     pub(super) async fn restore_request(
@@ -59,7 +83,7 @@ impl SessionApi {
         let found = async {
             let id = self.gate.ids.parse(&request.checkpoint_id)?;
             let record = self.catalog.checkpoint(caller.principal()?, &id)?;
-            let checkpoint = self.catalog.saved(&id, &target.access.handle.loaded.game.rom).await?;
+            let checkpoint = self.catalog.saved(&id, &target.access.handle.loaded).await?;
             Ok(Change::Restore { checkpoint, recorded_at: record.recorded_at.clone() })
         };
         // The refusal is left to the actor: this may resend a restore whose checkpoint has gone since.
@@ -68,22 +92,24 @@ impl SessionApi {
         Ok((access, ChangeRequest { capture, ..request }))
     }
 
-    /// Queues the change at once. With the response comes a crash that is still to be explained.
+    /// Queues the change at once. With the response come the crashes that are still to be explained.
     pub(super) fn submit<T>(
         &self,
         access: Access,
         request: ChangeRequest,
         room: &Arc<ReplyRoom>,
         respond: Respond<T>,
-    ) -> impl Future<Output = Result<(T, Option<Unexplained>)>> + use<T> {
+    ) -> impl Future<Output = Result<(T, Deaths)>> + use<T> {
         let capture = request.capture.clone();
         let request = ChangeRequest { room: Some(room.clone()), ..request };
         let response = self.sessions.submit(&access.handle, request);
         async move {
             let mut response = response.await?;
-            let death = response.death.take().filter(|_| access.sees_memory());
-            let death = death.map(|death| (access.handle.clone(), death));
-            Ok((respond(&access, response, &capture)?, death))
+            let deaths = response.outputs.each_mut().map(|output| {
+                let death = output.death.take().filter(|_| access.sees_memory())?;
+                Some((access.handle.clone(), death))
+            });
+            Ok((respond(&access, response, &capture)?, access.console.order(deaths)))
         }
     }
 
@@ -142,20 +168,46 @@ impl SessionApi {
         for item in running.into_iter().rev() {
             let (outcome, death) = async { item?.await }
                 .await
-                .unwrap_or_else(|refusal| (Outcome::Failure(refusal.into()), None));
+                .unwrap_or_else(|refusal| (Outcome::Failure(refusal.into()), Deaths::default()));
             results.push(v1::BatchResult { outcome: Some(outcome) });
             deaths.push(death);
         }
         results.reverse();
         let mut unexplained = Vec::new();
         for (result, death) in results.iter_mut().zip(deaths.into_iter().rev()) {
-            if let (Some(Outcome::Step(step)), Some(death)) = (&mut result.outcome, death) {
-                unexplained.push((death, &mut step.faults));
+            if let Some(Outcome::Step(step)) = &mut result.outcome {
+                unexplained.extend(faults_of(step, death));
             }
         }
         self.debuggers.explain(unexplained, deadline).await;
         Ok(results)
     }
+}
+
+/// The other console, if the step moves it too.
+fn partner_of(
+    access: &Access,
+    request: &v1::StepRequest,
+    captures_it: bool,
+) -> Result<Option<Access>> {
+    let names_it = captures_it || !request.partner_inputs.is_empty();
+    if access.is_player && (names_it || request.tally.is_some()) {
+        let message = "a grant for one console cannot step or capture the other, or count events";
+        return Err(Refusal::denied(message));
+    }
+    match access.partner() {
+        None if names_it => Err(CommandError::NotLinked.into()),
+        partner => Ok(partner),
+    }
+}
+
+/// Each crash, with the place for its explanation. A response that has no partner takes none of its.
+pub(super) fn faults_of(
+    response: &mut v1::StepResponse,
+    [own, other]: Deaths,
+) -> impl Iterator<Item = (Unexplained, &mut Vec<v1::Fault>)> {
+    let its_faults = response.partner.as_mut().map(|partner| &mut partner.faults);
+    own.zip(Some(&mut response.faults)).into_iter().chain(other.zip(its_faults))
 }
 
 /// The frame on which a step stops gives away what its condition saw. So a grant that sees no
@@ -177,22 +229,38 @@ fn condition(access: &Access, text: &str) -> Result<Option<Expression>> {
 
 pub(super) fn step_response(
     access: &Access,
-    response: ChangeResponse,
+    mut response: ChangeResponse,
     capture: &Capture,
 ) -> Result<v1::StepResponse> {
-    let ChangeResponse { commit, duplicate, session, images, sound, .. } = response;
-    let receipt = &commit.receipt;
+    let mut own = console_response(access, &mut response, capture)?;
+    if let Some((partner, capture)) = access.partner().zip(capture.partner.as_deref()) {
+        own.partner = Some(Box::new(console_response(&partner, &mut response, capture)?));
+    }
+    Ok(own)
+}
+
+fn console_response(
+    access: &Access,
+    ChangeResponse { commit, duplicate, session, outputs }: &mut ChangeResponse,
+    capture: &Capture,
+) -> Result<v1::StepResponse> {
+    let Output { images, screens, sound, .. } =
+        std::mem::take(&mut outputs[access.console.index()]);
+    let receipt = &commit.side(access.console).receipt;
+    let session = session.as_ref().map(|session| session.side(access.console));
+    let shots = receipt.samples.iter().zip(screens.iter().map(|screen| &**screen));
+    let images = images.or_else(|| (!screens.is_empty()).then(|| capture.image.render(shots)));
     let sound = sound.map(|sink| {
         let samples = sink.samples().as_flattened();
         let pcm = samples.iter().flat_map(|sample| sample.to_le_bytes()).collect();
         v1::Sound { sample_rate: SoundSink::RATE, pcm }
     });
     Ok(v1::StepResponse {
-        moment: access.moment(&commit.moment),
-        duplicate,
+        moment: access.moment_after(commit),
+        duplicate: *duplicate,
         advanced_frames: receipt.advanced,
         stop_reason: to_wire::stop_reason(receipt.stop).into(),
-        captured: Some(captured(capture, session.as_deref(), &receipt.samples, images)?),
+        captured: Some(captured(capture, session, &receipt.samples, images)?),
         events: access.events(&receipt.events),
         dropped_events: if access.sees_memory() { receipt.dropped_events } else { 0 },
         errors: receipt.errors.iter().map(to_wire::runtime_error).collect(),
@@ -201,6 +269,7 @@ pub(super) fn step_response(
         sound,
         tally: receipt.tally.as_deref().filter(|_| access.sees_memory()).map(tally::to_wire),
         faults: Vec::new(),
+        partner: None,
     })
 }
 
@@ -209,9 +278,10 @@ pub(super) fn restore_response(
     response: ChangeResponse,
     capture: &Capture,
 ) -> Result<v1::RestoreCheckpointResponse> {
+    let session = response.session.as_ref().map(|session| session.side(access.console));
     Ok(v1::RestoreCheckpointResponse {
-        moment: access.moment(&response.commit.moment),
+        moment: access.moment_after(&response.commit),
         duplicate: response.duplicate,
-        captured: Some(captured(capture, response.session.as_deref(), &[], None)?),
+        captured: Some(captured(capture, session, &[], None)?),
     })
 }

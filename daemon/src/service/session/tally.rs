@@ -41,9 +41,10 @@ impl SessionApi {
             };
             counts.get(key).copied().unwrap_or(0)
         };
-        let value = expression.value_now(&MachineMemory::of(committed.session.machine()), count);
+        let value =
+            expression.value_now(&MachineMemory::of(access.side(&committed).machine()), count);
         Ok(v1::EvaluateResponse {
-            moment: access.moment(&committed.moment()),
+            moment: access.moment_now(&committed),
             value_json: value.to_json().to_string(),
             holds: value.holds(),
         })

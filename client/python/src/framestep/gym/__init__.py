@@ -1,4 +1,4 @@
-"""Gymnasium environments. The adapter for Stable-Baselines3 is in `framestep.gym.sb3`.
+"""Gymnasium environments. Stable-Baselines3's adapter is in `sb3`, and PettingZoo's in `pettingzoo`.
 
 envs = gymnasium.make_vec("framestep.gym:LocalGameBoy-v0", 64, rom="game.gb", score="score")
 """

@@ -41,15 +41,20 @@ def private_daemon() -> PrivateDaemon:
         return daemon
 
 
+def connect(rules: Rules) -> tuple[Client, PrivateDaemon | None]:
+    """An environment's own client. It must hold on to the private daemon, if that is used."""
+    daemon = None if rules.daemon or variable("ADDR") else private_daemon()
+    config = daemon.config if daemon else resolve(rules.daemon)
+    if config.grant:
+        raise InvalidError("a grant cannot make or reset sessions; use Client().session()")
+    return Client(config), daemon
+
+
 class RemoteConsoles:
     def __init__(self, rules: Rules, count: int) -> None:
         self._rules = rules
         self._pid = os.getpid()
-        self._daemon = None if rules.daemon or variable("ADDR") else private_daemon()
-        config = self._daemon.config if self._daemon else resolve(rules.daemon)
-        if config.grant:
-            raise InvalidError("a grant cannot make or reset sessions; use Client().session()")
-        self.client = Client(config)
+        self.client, self._daemon = connect(rules)
         self.sessions: list[Session] = []
         self._stream = self.client.step_stream()
         self._starts = Starts(self.client, rules)

@@ -300,6 +300,7 @@ from .session_pb2 import STOP_REASON_BREAKPOINT as STOP_REASON_BREAKPOINT
 from .session_pb2 import STOP_REASON_TASK_DONE as STOP_REASON_TASK_DONE
 from .session_pb2 import STOP_REASON_BUDGET_SPENT as STOP_REASON_BUDGET_SPENT
 from .session_pb2 import STOP_REASON_ERROR as STOP_REASON_ERROR
+from .session_pb2 import STOP_REASON_PARTNER as STOP_REASON_PARTNER
 from .session_pb2 import WRITER_UNSPECIFIED as WRITER_UNSPECIFIED
 from .session_pb2 import WRITER_CPU as WRITER_CPU
 from .session_pb2 import WRITER_OAM_DMA as WRITER_OAM_DMA
@@ -317,6 +318,8 @@ from .session_pb2 import ACT_STOP_NO_WAY as ACT_STOP_NO_WAY
 from .session_pb2 import ACT_STOP_CRASHED as ACT_STOP_CRASHED
 from .session_pb2 import Session as Session
 from .session_pb2 import SessionOptions as SessionOptions
+from .session_pb2 import PartnerOptions as PartnerOptions
+from .session_pb2 import Link as Link
 from .session_pb2 import CreateSessionRequest as CreateSessionRequest
 from .session_pb2 import CreateSessionResponse as CreateSessionResponse
 from .session_pb2 import GetSessionRequest as GetSessionRequest

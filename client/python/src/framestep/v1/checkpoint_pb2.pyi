@@ -9,7 +9,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Checkpoint(_message.Message):
-    __slots__ = ("checkpoint_id", "label", "session_id", "frame", "buttons", "state_digest", "screen_digest", "rom_sha256", "model", "symbol_files", "emulation_revision", "created_unix_ms", "size", "recording_id")
+    __slots__ = ("checkpoint_id", "label", "session_id", "frame", "buttons", "state_digest", "screen_digest", "rom_sha256", "model", "symbol_files", "emulation_revision", "created_unix_ms", "size", "recording_id", "partner_rom_sha256")
     CHECKPOINT_ID_FIELD_NUMBER: _ClassVar[int]
     LABEL_FIELD_NUMBER: _ClassVar[int]
     SESSION_ID_FIELD_NUMBER: _ClassVar[int]
@@ -24,6 +24,7 @@ class Checkpoint(_message.Message):
     CREATED_UNIX_MS_FIELD_NUMBER: _ClassVar[int]
     SIZE_FIELD_NUMBER: _ClassVar[int]
     RECORDING_ID_FIELD_NUMBER: _ClassVar[int]
+    PARTNER_ROM_SHA256_FIELD_NUMBER: _ClassVar[int]
     checkpoint_id: str
     label: str
     session_id: str
@@ -38,7 +39,8 @@ class Checkpoint(_message.Message):
     created_unix_ms: int
     size: int
     recording_id: str
-    def __init__(self, checkpoint_id: _Optional[str] = ..., label: _Optional[str] = ..., session_id: _Optional[str] = ..., frame: _Optional[int] = ..., buttons: _Optional[_Iterable[_Union[_game_pb2.Button, str]]] = ..., state_digest: _Optional[str] = ..., screen_digest: _Optional[str] = ..., rom_sha256: _Optional[str] = ..., model: _Optional[_Union[_game_pb2.Model, str]] = ..., symbol_files: _Optional[_Iterable[_Union[_file_pb2.SymbolFile, _Mapping]]] = ..., emulation_revision: _Optional[int] = ..., created_unix_ms: _Optional[int] = ..., size: _Optional[int] = ..., recording_id: _Optional[str] = ...) -> None: ...
+    partner_rom_sha256: str
+    def __init__(self, checkpoint_id: _Optional[str] = ..., label: _Optional[str] = ..., session_id: _Optional[str] = ..., frame: _Optional[int] = ..., buttons: _Optional[_Iterable[_Union[_game_pb2.Button, str]]] = ..., state_digest: _Optional[str] = ..., screen_digest: _Optional[str] = ..., rom_sha256: _Optional[str] = ..., model: _Optional[_Union[_game_pb2.Model, str]] = ..., symbol_files: _Optional[_Iterable[_Union[_file_pb2.SymbolFile, _Mapping]]] = ..., emulation_revision: _Optional[int] = ..., created_unix_ms: _Optional[int] = ..., size: _Optional[int] = ..., recording_id: _Optional[str] = ..., partner_rom_sha256: _Optional[str] = ...) -> None: ...
 
 class SaveCheckpointRequest(_message.Message):
     __slots__ = ("session_id", "request_id", "expected_revision", "label")

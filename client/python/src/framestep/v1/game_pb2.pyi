@@ -169,7 +169,7 @@ class Location(_message.Message):
     def __init__(self, bank: _Optional[int] = ..., address: _Optional[int] = ..., symbol: _Optional[str] = ...) -> None: ...
 
 class Task(_message.Message):
-    __slots__ = ("name", "instructions", "allowed_buttons", "frame_budget", "score", "reward", "done", "allow_describe")
+    __slots__ = ("name", "instructions", "allowed_buttons", "frame_budget", "score", "reward", "done", "allow_describe", "silence_ms", "silence_forfeits")
     NAME_FIELD_NUMBER: _ClassVar[int]
     INSTRUCTIONS_FIELD_NUMBER: _ClassVar[int]
     ALLOWED_BUTTONS_FIELD_NUMBER: _ClassVar[int]
@@ -178,6 +178,8 @@ class Task(_message.Message):
     REWARD_FIELD_NUMBER: _ClassVar[int]
     DONE_FIELD_NUMBER: _ClassVar[int]
     ALLOW_DESCRIBE_FIELD_NUMBER: _ClassVar[int]
+    SILENCE_MS_FIELD_NUMBER: _ClassVar[int]
+    SILENCE_FORFEITS_FIELD_NUMBER: _ClassVar[int]
     name: str
     instructions: str
     allowed_buttons: _containers.RepeatedScalarFieldContainer[Button]
@@ -186,21 +188,25 @@ class Task(_message.Message):
     reward: str
     done: str
     allow_describe: bool
-    def __init__(self, name: _Optional[str] = ..., instructions: _Optional[str] = ..., allowed_buttons: _Optional[_Iterable[_Union[Button, str]]] = ..., frame_budget: _Optional[int] = ..., score: _Optional[str] = ..., reward: _Optional[str] = ..., done: _Optional[str] = ..., allow_describe: bool = ...) -> None: ...
+    silence_ms: int
+    silence_forfeits: bool
+    def __init__(self, name: _Optional[str] = ..., instructions: _Optional[str] = ..., allowed_buttons: _Optional[_Iterable[_Union[Button, str]]] = ..., frame_budget: _Optional[int] = ..., score: _Optional[str] = ..., reward: _Optional[str] = ..., done: _Optional[str] = ..., allow_describe: bool = ..., silence_ms: _Optional[int] = ..., silence_forfeits: bool = ...) -> None: ...
 
 class TaskProgress(_message.Message):
-    __slots__ = ("score", "total_reward", "done", "frames_used", "frame_budget")
+    __slots__ = ("score", "total_reward", "done", "frames_used", "frame_budget", "forfeited")
     SCORE_FIELD_NUMBER: _ClassVar[int]
     TOTAL_REWARD_FIELD_NUMBER: _ClassVar[int]
     DONE_FIELD_NUMBER: _ClassVar[int]
     FRAMES_USED_FIELD_NUMBER: _ClassVar[int]
     FRAME_BUDGET_FIELD_NUMBER: _ClassVar[int]
+    FORFEITED_FIELD_NUMBER: _ClassVar[int]
     score: float
     total_reward: float
     done: bool
     frames_used: int
     frame_budget: int
-    def __init__(self, score: _Optional[float] = ..., total_reward: _Optional[float] = ..., done: bool = ..., frames_used: _Optional[int] = ..., frame_budget: _Optional[int] = ...) -> None: ...
+    forfeited: bool
+    def __init__(self, score: _Optional[float] = ..., total_reward: _Optional[float] = ..., done: bool = ..., frames_used: _Optional[int] = ..., frame_budget: _Optional[int] = ..., forfeited: bool = ...) -> None: ...
 
 class Event(_message.Message):
     __slots__ = ("frame", "name", "source", "kind", "text", "data_json")

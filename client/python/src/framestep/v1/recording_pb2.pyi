@@ -80,7 +80,7 @@ class RecordingOptions(_message.Message):
     def __init__(self, name: _Optional[str] = ..., max_frames: _Optional[int] = ..., max_bytes: _Optional[int] = ..., max_execution_ms: _Optional[int] = ..., omit_pictures: bool = ..., sample_every: _Optional[int] = ..., counters: _Optional[_Iterable[str]] = ..., frame_counter: _Optional[str] = ..., main_loop: _Optional[str] = ..., clip_every: _Optional[int] = ...) -> None: ...
 
 class Recording(_message.Message):
-    __slots__ = ("recording_id", "name", "session_id", "running", "outcome", "reason", "rom_sha256", "model", "symbol_files", "emulation_revision", "created_unix_ms", "entries", "frames", "branches", "size", "execution_ms", "max_frames", "max_bytes", "max_execution_ms", "chain_head", "truncated", "dropped_items", "events", "marks", "errors", "dropped_frames", "counters", "kept", "task")
+    __slots__ = ("recording_id", "name", "session_id", "running", "outcome", "reason", "rom_sha256", "model", "symbol_files", "emulation_revision", "created_unix_ms", "entries", "frames", "branches", "size", "execution_ms", "max_frames", "max_bytes", "max_execution_ms", "chain_head", "truncated", "dropped_items", "events", "marks", "errors", "dropped_frames", "counters", "kept", "task", "partner_rom_sha256", "partner_task")
     class CountersEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -117,6 +117,8 @@ class Recording(_message.Message):
     COUNTERS_FIELD_NUMBER: _ClassVar[int]
     KEPT_FIELD_NUMBER: _ClassVar[int]
     TASK_FIELD_NUMBER: _ClassVar[int]
+    PARTNER_ROM_SHA256_FIELD_NUMBER: _ClassVar[int]
+    PARTNER_TASK_FIELD_NUMBER: _ClassVar[int]
     recording_id: str
     name: str
     session_id: str
@@ -146,7 +148,9 @@ class Recording(_message.Message):
     counters: _containers.ScalarMap[str, int]
     kept: bool
     task: _game_pb2.TaskProgress
-    def __init__(self, recording_id: _Optional[str] = ..., name: _Optional[str] = ..., session_id: _Optional[str] = ..., running: bool = ..., outcome: _Optional[_Union[Outcome, str]] = ..., reason: _Optional[str] = ..., rom_sha256: _Optional[str] = ..., model: _Optional[_Union[_game_pb2.Model, str]] = ..., symbol_files: _Optional[_Iterable[_Union[_file_pb2.SymbolFile, _Mapping]]] = ..., emulation_revision: _Optional[int] = ..., created_unix_ms: _Optional[int] = ..., entries: _Optional[int] = ..., frames: _Optional[int] = ..., branches: _Optional[int] = ..., size: _Optional[int] = ..., execution_ms: _Optional[int] = ..., max_frames: _Optional[int] = ..., max_bytes: _Optional[int] = ..., max_execution_ms: _Optional[int] = ..., chain_head: _Optional[str] = ..., truncated: bool = ..., dropped_items: _Optional[int] = ..., events: _Optional[int] = ..., marks: _Optional[int] = ..., errors: _Optional[int] = ..., dropped_frames: _Optional[int] = ..., counters: _Optional[_Mapping[str, int]] = ..., kept: bool = ..., task: _Optional[_Union[_game_pb2.TaskProgress, _Mapping]] = ...) -> None: ...
+    partner_rom_sha256: str
+    partner_task: _game_pb2.TaskProgress
+    def __init__(self, recording_id: _Optional[str] = ..., name: _Optional[str] = ..., session_id: _Optional[str] = ..., running: bool = ..., outcome: _Optional[_Union[Outcome, str]] = ..., reason: _Optional[str] = ..., rom_sha256: _Optional[str] = ..., model: _Optional[_Union[_game_pb2.Model, str]] = ..., symbol_files: _Optional[_Iterable[_Union[_file_pb2.SymbolFile, _Mapping]]] = ..., emulation_revision: _Optional[int] = ..., created_unix_ms: _Optional[int] = ..., entries: _Optional[int] = ..., frames: _Optional[int] = ..., branches: _Optional[int] = ..., size: _Optional[int] = ..., execution_ms: _Optional[int] = ..., max_frames: _Optional[int] = ..., max_bytes: _Optional[int] = ..., max_execution_ms: _Optional[int] = ..., chain_head: _Optional[str] = ..., truncated: bool = ..., dropped_items: _Optional[int] = ..., events: _Optional[int] = ..., marks: _Optional[int] = ..., errors: _Optional[int] = ..., dropped_frames: _Optional[int] = ..., counters: _Optional[_Mapping[str, int]] = ..., kept: bool = ..., task: _Optional[_Union[_game_pb2.TaskProgress, _Mapping]] = ..., partner_rom_sha256: _Optional[str] = ..., partner_task: _Optional[_Union[_game_pb2.TaskProgress, _Mapping]] = ...) -> None: ...
 
 class Entry(_message.Message):
     __slots__ = ("index", "branch", "op", "frame", "state_digest", "screen_digest", "inputs", "events", "json")

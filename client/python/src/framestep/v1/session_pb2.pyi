@@ -24,6 +24,7 @@ class StopReason(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     STOP_REASON_TASK_DONE: _ClassVar[StopReason]
     STOP_REASON_BUDGET_SPENT: _ClassVar[StopReason]
     STOP_REASON_ERROR: _ClassVar[StopReason]
+    STOP_REASON_PARTNER: _ClassVar[StopReason]
 
 class Writer(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
@@ -57,6 +58,7 @@ STOP_REASON_BREAKPOINT: StopReason
 STOP_REASON_TASK_DONE: StopReason
 STOP_REASON_BUDGET_SPENT: StopReason
 STOP_REASON_ERROR: StopReason
+STOP_REASON_PARTNER: StopReason
 WRITER_UNSPECIFIED: Writer
 WRITER_CPU: Writer
 WRITER_OAM_DMA: Writer
@@ -74,7 +76,7 @@ ACT_STOP_NO_WAY: ActStop
 ACT_STOP_CRASHED: ActStop
 
 class Session(_message.Message):
-    __slots__ = ("moment", "rom_sha256", "title", "model", "labels", "principal", "created_unix_ms", "ttl_ms", "expires_in_ms", "busy", "game_seconds", "execution_seconds", "recording", "symbol_files", "watches", "task", "grants")
+    __slots__ = ("moment", "rom_sha256", "title", "model", "labels", "principal", "created_unix_ms", "ttl_ms", "expires_in_ms", "busy", "game_seconds", "execution_seconds", "recording", "symbol_files", "watches", "task", "grants", "console", "partner")
     class LabelsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -99,6 +101,8 @@ class Session(_message.Message):
     WATCHES_FIELD_NUMBER: _ClassVar[int]
     TASK_FIELD_NUMBER: _ClassVar[int]
     GRANTS_FIELD_NUMBER: _ClassVar[int]
+    CONSOLE_FIELD_NUMBER: _ClassVar[int]
+    PARTNER_FIELD_NUMBER: _ClassVar[int]
     moment: _game_pb2.Moment
     rom_sha256: str
     title: str
@@ -116,10 +120,12 @@ class Session(_message.Message):
     watches: _containers.RepeatedCompositeFieldContainer[_game_pb2.Watch]
     task: _game_pb2.Task
     grants: _containers.RepeatedCompositeFieldContainer[Grant]
-    def __init__(self, moment: _Optional[_Union[_game_pb2.Moment, _Mapping]] = ..., rom_sha256: _Optional[str] = ..., title: _Optional[str] = ..., model: _Optional[_Union[_game_pb2.Model, str]] = ..., labels: _Optional[_Mapping[str, str]] = ..., principal: _Optional[str] = ..., created_unix_ms: _Optional[int] = ..., ttl_ms: _Optional[int] = ..., expires_in_ms: _Optional[int] = ..., busy: bool = ..., game_seconds: _Optional[float] = ..., execution_seconds: _Optional[float] = ..., recording: _Optional[_Union[_recording_pb2.Recording, _Mapping]] = ..., symbol_files: _Optional[_Iterable[_Union[_file_pb2.SymbolFileSummary, _Mapping]]] = ..., watches: _Optional[_Iterable[_Union[_game_pb2.Watch, _Mapping]]] = ..., task: _Optional[_Union[_game_pb2.Task, _Mapping]] = ..., grants: _Optional[_Iterable[_Union[Grant, _Mapping]]] = ...) -> None: ...
+    console: int
+    partner: Session
+    def __init__(self, moment: _Optional[_Union[_game_pb2.Moment, _Mapping]] = ..., rom_sha256: _Optional[str] = ..., title: _Optional[str] = ..., model: _Optional[_Union[_game_pb2.Model, str]] = ..., labels: _Optional[_Mapping[str, str]] = ..., principal: _Optional[str] = ..., created_unix_ms: _Optional[int] = ..., ttl_ms: _Optional[int] = ..., expires_in_ms: _Optional[int] = ..., busy: bool = ..., game_seconds: _Optional[float] = ..., execution_seconds: _Optional[float] = ..., recording: _Optional[_Union[_recording_pb2.Recording, _Mapping]] = ..., symbol_files: _Optional[_Iterable[_Union[_file_pb2.SymbolFileSummary, _Mapping]]] = ..., watches: _Optional[_Iterable[_Union[_game_pb2.Watch, _Mapping]]] = ..., task: _Optional[_Union[_game_pb2.Task, _Mapping]] = ..., grants: _Optional[_Iterable[_Union[Grant, _Mapping]]] = ..., console: _Optional[int] = ..., partner: _Optional[_Union[Session, _Mapping]] = ...) -> None: ...
 
 class SessionOptions(_message.Message):
-    __slots__ = ("ttl_ms", "labels", "wait_ms", "symbol_files", "watches", "recording", "task", "listen", "freeze", "start_inputs")
+    __slots__ = ("ttl_ms", "labels", "wait_ms", "symbol_files", "watches", "recording", "task", "listen", "freeze", "start_inputs", "partner")
     class LabelsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -137,6 +143,7 @@ class SessionOptions(_message.Message):
     LISTEN_FIELD_NUMBER: _ClassVar[int]
     FREEZE_FIELD_NUMBER: _ClassVar[int]
     START_INPUTS_FIELD_NUMBER: _ClassVar[int]
+    PARTNER_FIELD_NUMBER: _ClassVar[int]
     ttl_ms: int
     labels: _containers.ScalarMap[str, str]
     wait_ms: int
@@ -147,10 +154,41 @@ class SessionOptions(_message.Message):
     listen: bool
     freeze: _containers.RepeatedScalarFieldContainer[str]
     start_inputs: _containers.RepeatedCompositeFieldContainer[_game_pb2.Input]
-    def __init__(self, ttl_ms: _Optional[int] = ..., labels: _Optional[_Mapping[str, str]] = ..., wait_ms: _Optional[int] = ..., symbol_files: _Optional[_Iterable[_Union[_file_pb2.SymbolFile, _Mapping]]] = ..., watches: _Optional[_Iterable[_Union[_game_pb2.Watch, _Mapping]]] = ..., recording: _Optional[_Union[_recording_pb2.RecordingOptions, _Mapping]] = ..., task: _Optional[_Union[_game_pb2.Task, _Mapping]] = ..., listen: bool = ..., freeze: _Optional[_Iterable[str]] = ..., start_inputs: _Optional[_Iterable[_Union[_game_pb2.Input, _Mapping]]] = ...) -> None: ...
+    partner: PartnerOptions
+    def __init__(self, ttl_ms: _Optional[int] = ..., labels: _Optional[_Mapping[str, str]] = ..., wait_ms: _Optional[int] = ..., symbol_files: _Optional[_Iterable[_Union[_file_pb2.SymbolFile, _Mapping]]] = ..., watches: _Optional[_Iterable[_Union[_game_pb2.Watch, _Mapping]]] = ..., recording: _Optional[_Union[_recording_pb2.RecordingOptions, _Mapping]] = ..., task: _Optional[_Union[_game_pb2.Task, _Mapping]] = ..., listen: bool = ..., freeze: _Optional[_Iterable[str]] = ..., start_inputs: _Optional[_Iterable[_Union[_game_pb2.Input, _Mapping]]] = ..., partner: _Optional[_Union[PartnerOptions, _Mapping]] = ...) -> None: ...
+
+class PartnerOptions(_message.Message):
+    __slots__ = ("symbol_files", "watches", "task", "listen", "freeze", "start_inputs")
+    SYMBOL_FILES_FIELD_NUMBER: _ClassVar[int]
+    WATCHES_FIELD_NUMBER: _ClassVar[int]
+    TASK_FIELD_NUMBER: _ClassVar[int]
+    LISTEN_FIELD_NUMBER: _ClassVar[int]
+    FREEZE_FIELD_NUMBER: _ClassVar[int]
+    START_INPUTS_FIELD_NUMBER: _ClassVar[int]
+    symbol_files: _containers.RepeatedCompositeFieldContainer[_file_pb2.SymbolFile]
+    watches: _containers.RepeatedCompositeFieldContainer[_game_pb2.Watch]
+    task: _game_pb2.Task
+    listen: bool
+    freeze: _containers.RepeatedScalarFieldContainer[str]
+    start_inputs: _containers.RepeatedCompositeFieldContainer[_game_pb2.Input]
+    def __init__(self, symbol_files: _Optional[_Iterable[_Union[_file_pb2.SymbolFile, _Mapping]]] = ..., watches: _Optional[_Iterable[_Union[_game_pb2.Watch, _Mapping]]] = ..., task: _Optional[_Union[_game_pb2.Task, _Mapping]] = ..., listen: bool = ..., freeze: _Optional[_Iterable[str]] = ..., start_inputs: _Optional[_Iterable[_Union[_game_pb2.Input, _Mapping]]] = ...) -> None: ...
+
+class Link(_message.Message):
+    __slots__ = ("rom_sha256", "model", "save", "clock_seconds", "ram_seed")
+    ROM_SHA256_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    SAVE_FIELD_NUMBER: _ClassVar[int]
+    CLOCK_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    RAM_SEED_FIELD_NUMBER: _ClassVar[int]
+    rom_sha256: str
+    model: _game_pb2.Model
+    save: bytes
+    clock_seconds: int
+    ram_seed: int
+    def __init__(self, rom_sha256: _Optional[str] = ..., model: _Optional[_Union[_game_pb2.Model, str]] = ..., save: _Optional[bytes] = ..., clock_seconds: _Optional[int] = ..., ram_seed: _Optional[int] = ...) -> None: ...
 
 class CreateSessionRequest(_message.Message):
-    __slots__ = ("request_id", "rom_sha256", "model", "initial_frames", "save", "clock_seconds", "options", "ram_seed")
+    __slots__ = ("request_id", "rom_sha256", "model", "initial_frames", "save", "clock_seconds", "options", "ram_seed", "link")
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     ROM_SHA256_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
@@ -159,6 +197,7 @@ class CreateSessionRequest(_message.Message):
     CLOCK_SECONDS_FIELD_NUMBER: _ClassVar[int]
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
     RAM_SEED_FIELD_NUMBER: _ClassVar[int]
+    LINK_FIELD_NUMBER: _ClassVar[int]
     request_id: str
     rom_sha256: str
     model: _game_pb2.Model
@@ -167,7 +206,8 @@ class CreateSessionRequest(_message.Message):
     clock_seconds: int
     options: SessionOptions
     ram_seed: int
-    def __init__(self, request_id: _Optional[str] = ..., rom_sha256: _Optional[str] = ..., model: _Optional[_Union[_game_pb2.Model, str]] = ..., initial_frames: _Optional[int] = ..., save: _Optional[bytes] = ..., clock_seconds: _Optional[int] = ..., options: _Optional[_Union[SessionOptions, _Mapping]] = ..., ram_seed: _Optional[int] = ...) -> None: ...
+    link: Link
+    def __init__(self, request_id: _Optional[str] = ..., rom_sha256: _Optional[str] = ..., model: _Optional[_Union[_game_pb2.Model, str]] = ..., initial_frames: _Optional[int] = ..., save: _Optional[bytes] = ..., clock_seconds: _Optional[int] = ..., options: _Optional[_Union[SessionOptions, _Mapping]] = ..., ram_seed: _Optional[int] = ..., link: _Optional[_Union[Link, _Mapping]] = ...) -> None: ...
 
 class CreateSessionResponse(_message.Message):
     __slots__ = ("session", "duplicate", "warnings", "events", "errors", "faults")
@@ -228,7 +268,7 @@ class RenewSessionsResponse(_message.Message):
     def __init__(self, renewed: _Optional[int] = ..., shortest_ttl_ms: _Optional[int] = ...) -> None: ...
 
 class StepRequest(_message.Message):
-    __slots__ = ("session_id", "request_id", "expected_revision", "inputs", "capture", "until", "stop_at_breakpoint", "sound", "stop_at_crash", "tally", "stop_on_error")
+    __slots__ = ("session_id", "request_id", "expected_revision", "inputs", "capture", "until", "stop_at_breakpoint", "sound", "stop_at_crash", "tally", "stop_on_error", "partner_inputs", "partner_capture")
     SESSION_ID_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     EXPECTED_REVISION_FIELD_NUMBER: _ClassVar[int]
@@ -240,6 +280,8 @@ class StepRequest(_message.Message):
     STOP_AT_CRASH_FIELD_NUMBER: _ClassVar[int]
     TALLY_FIELD_NUMBER: _ClassVar[int]
     STOP_ON_ERROR_FIELD_NUMBER: _ClassVar[int]
+    PARTNER_INPUTS_FIELD_NUMBER: _ClassVar[int]
+    PARTNER_CAPTURE_FIELD_NUMBER: _ClassVar[int]
     session_id: str
     request_id: str
     expected_revision: int
@@ -251,10 +293,12 @@ class StepRequest(_message.Message):
     stop_at_crash: bool
     tally: _game_pb2.TallyOptions
     stop_on_error: bool
-    def __init__(self, session_id: _Optional[str] = ..., request_id: _Optional[str] = ..., expected_revision: _Optional[int] = ..., inputs: _Optional[_Iterable[_Union[_game_pb2.Input, _Mapping]]] = ..., capture: _Optional[_Union[_game_pb2.Capture, _Mapping]] = ..., until: _Optional[str] = ..., stop_at_breakpoint: bool = ..., sound: bool = ..., stop_at_crash: bool = ..., tally: _Optional[_Union[_game_pb2.TallyOptions, _Mapping]] = ..., stop_on_error: bool = ...) -> None: ...
+    partner_inputs: _containers.RepeatedCompositeFieldContainer[_game_pb2.Input]
+    partner_capture: _game_pb2.Capture
+    def __init__(self, session_id: _Optional[str] = ..., request_id: _Optional[str] = ..., expected_revision: _Optional[int] = ..., inputs: _Optional[_Iterable[_Union[_game_pb2.Input, _Mapping]]] = ..., capture: _Optional[_Union[_game_pb2.Capture, _Mapping]] = ..., until: _Optional[str] = ..., stop_at_breakpoint: bool = ..., sound: bool = ..., stop_at_crash: bool = ..., tally: _Optional[_Union[_game_pb2.TallyOptions, _Mapping]] = ..., stop_on_error: bool = ..., partner_inputs: _Optional[_Iterable[_Union[_game_pb2.Input, _Mapping]]] = ..., partner_capture: _Optional[_Union[_game_pb2.Capture, _Mapping]] = ...) -> None: ...
 
 class StepResponse(_message.Message):
-    __slots__ = ("moment", "duplicate", "advanced_frames", "stop_reason", "captured", "events", "dropped_events", "errors", "pad_read", "reward", "sound", "tally", "faults")
+    __slots__ = ("moment", "duplicate", "advanced_frames", "stop_reason", "captured", "events", "dropped_events", "errors", "pad_read", "reward", "sound", "tally", "faults", "partner")
     MOMENT_FIELD_NUMBER: _ClassVar[int]
     DUPLICATE_FIELD_NUMBER: _ClassVar[int]
     ADVANCED_FRAMES_FIELD_NUMBER: _ClassVar[int]
@@ -268,6 +312,7 @@ class StepResponse(_message.Message):
     SOUND_FIELD_NUMBER: _ClassVar[int]
     TALLY_FIELD_NUMBER: _ClassVar[int]
     FAULTS_FIELD_NUMBER: _ClassVar[int]
+    PARTNER_FIELD_NUMBER: _ClassVar[int]
     moment: _game_pb2.Moment
     duplicate: bool
     advanced_frames: int
@@ -281,7 +326,8 @@ class StepResponse(_message.Message):
     sound: Sound
     tally: _game_pb2.Tally
     faults: _containers.RepeatedCompositeFieldContainer[Fault]
-    def __init__(self, moment: _Optional[_Union[_game_pb2.Moment, _Mapping]] = ..., duplicate: bool = ..., advanced_frames: _Optional[int] = ..., stop_reason: _Optional[_Union[StopReason, str]] = ..., captured: _Optional[_Union[_game_pb2.Captured, _Mapping]] = ..., events: _Optional[_Iterable[_Union[_game_pb2.Event, _Mapping]]] = ..., dropped_events: _Optional[int] = ..., errors: _Optional[_Iterable[_Union[_game_pb2.RuntimeError, _Mapping]]] = ..., pad_read: bool = ..., reward: _Optional[float] = ..., sound: _Optional[_Union[Sound, _Mapping]] = ..., tally: _Optional[_Union[_game_pb2.Tally, _Mapping]] = ..., faults: _Optional[_Iterable[_Union[Fault, _Mapping]]] = ...) -> None: ...
+    partner: StepResponse
+    def __init__(self, moment: _Optional[_Union[_game_pb2.Moment, _Mapping]] = ..., duplicate: bool = ..., advanced_frames: _Optional[int] = ..., stop_reason: _Optional[_Union[StopReason, str]] = ..., captured: _Optional[_Union[_game_pb2.Captured, _Mapping]] = ..., events: _Optional[_Iterable[_Union[_game_pb2.Event, _Mapping]]] = ..., dropped_events: _Optional[int] = ..., errors: _Optional[_Iterable[_Union[_game_pb2.RuntimeError, _Mapping]]] = ..., pad_read: bool = ..., reward: _Optional[float] = ..., sound: _Optional[_Union[Sound, _Mapping]] = ..., tally: _Optional[_Union[_game_pb2.Tally, _Mapping]] = ..., faults: _Optional[_Iterable[_Union[Fault, _Mapping]]] = ..., partner: _Optional[_Union[StepResponse, _Mapping]] = ...) -> None: ...
 
 class Place(_message.Message):
     __slots__ = ("bank", "address", "symbol", "function", "file", "line")
@@ -990,12 +1036,14 @@ class ForkCheckpointResponse(_message.Message):
     def __init__(self, sessions: _Optional[_Iterable[_Union[Session, _Mapping]]] = ..., duplicate: bool = ..., abridged: bool = ...) -> None: ...
 
 class Grant(_message.Message):
-    __slots__ = ("grant_id", "right")
+    __slots__ = ("grant_id", "right", "console")
     GRANT_ID_FIELD_NUMBER: _ClassVar[int]
     RIGHT_FIELD_NUMBER: _ClassVar[int]
+    CONSOLE_FIELD_NUMBER: _ClassVar[int]
     grant_id: str
     right: _access_pb2.Right
-    def __init__(self, grant_id: _Optional[str] = ..., right: _Optional[_Union[_access_pb2.Right, str]] = ...) -> None: ...
+    console: int
+    def __init__(self, grant_id: _Optional[str] = ..., right: _Optional[_Union[_access_pb2.Right, str]] = ..., console: _Optional[int] = ...) -> None: ...
 
 class CreateGrantRequest(_message.Message):
     __slots__ = ("session_id", "right")

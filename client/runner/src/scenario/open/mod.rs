@@ -29,6 +29,9 @@ use super::{
 use project::{Opened, Source};
 use stretch::Stretch;
 
+const ONE_CONSOLE: &str =
+    "it has two linked consoles, and this plays one; `framestep review` shows a linked recording";
+
 const DEFAULT_IDLE_FRAMES: u64 = 120;
 const MAX_IDLE_FRAMES: u64 = 216_000;
 
@@ -146,6 +149,9 @@ async fn from_scenario(
         ..Selection::default()
     };
     let suite = Suite::plan_one(&selection)?;
+    if suite.cases[0].scenario.link.is_some() {
+        return Err(input(ONE_CONSOLE));
+    }
     let run_options = RunOptions { out: options.out.clone(), jobs: None, keep_traces: false };
     let (checkpoint, recordings) = suite.play_to_end(owner, &run_options).await?;
     let mut stretches = Vec::new();
@@ -201,6 +207,9 @@ async fn from_archive(
 /// The archive's game and branch, and its state at the frame.
 fn replay(options: &OpenOptions) -> Result<(Game, Stretch, Vec<u8>), Box<dyn std::error::Error>> {
     let archive = Archive::open(&options.target)?;
+    if archive.is_linked() {
+        return Err(ONE_CONSOLE.into());
+    }
     let given = match &options.rom {
         Some(path) => Some(cartridge(&Rom::read(path)?)?),
         None => None,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use framestep_types::Console;
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
@@ -11,8 +12,8 @@ type Field<T> = Option<Spanned<T>>;
 
 /// The keys that say what a step does, each with the others that may stand beside it.
 pub const ACTIONS: [(&str, &[&str]); 15] = [
-    ("play", &[]),
-    ("wait", &["hold", "repeat", "within"]),
+    ("play", &["partner"]),
+    ("wait", &["hold", "repeat", "within", "partner"]),
     ("walk_to", &["within"]),
     ("talk_to", &["within"]),
     ("read", &["within"]),
@@ -39,6 +40,12 @@ pub struct File {
     /// The ROM, or a zip or gzip of one.
     #[schemars(with = "Option<String>")]
     pub rom: Field<String>,
+    /// The ROM of a second console, on a link cable. With the same file as `rom` it shares the symbols, patches and watches.
+    #[schemars(with = "Option<String>")]
+    pub link: Field<String>,
+    /// With `link`: the second console's battery save.
+    #[schemars(with = "Option<String>")]
+    pub link_save: Field<String>,
     /// In place of `rom`: another scenario file, played once, from whose end this one starts.
     #[schemars(with = "Option<String>")]
     pub setup: Field<String>,
@@ -95,6 +102,12 @@ pub struct Step {
     /// Inputs as BUTTONS:FRAMES, such as "start:8 none:60 right+a:12".
     #[schemars(with = "Option<String>")]
     pub play: Field<String>,
+    /// With `link`: which console the step is about. Default: 1.
+    #[schemars(with = "Option<u32>", range(min = 1, max = 2))]
+    pub console: Field<Console>,
+    /// With `link`, and `play` or `wait`: the other console's inputs meanwhile. After them it holds nothing.
+    #[schemars(with = "Option<String>")]
+    pub partner: Field<String>,
     /// Plays until the end of the first frame on which this condition holds.
     #[schemars(with = "Option<String>")]
     pub wait: Field<String>,

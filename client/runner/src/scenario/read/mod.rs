@@ -3,6 +3,7 @@
 mod format;
 mod game;
 mod golden;
+mod link;
 mod source;
 mod steps;
 
@@ -18,7 +19,7 @@ use framestep_gameboy::{Boot, Machine};
 use framestep_monitor::{MonitorConfig, Trigger, WatchSpec};
 use framestep_session::{CommandError, Saved, State, freeze};
 use framestep_toolkit::{game::read_state, sources::Sources};
-use framestep_types::Model;
+use framestep_types::{Console, Model};
 use toml::{Spanned, Value};
 
 pub use format::schema;
@@ -118,17 +119,24 @@ impl Reader {
             }
             (None, None) => setup.as_ref().map(|setup| setup.sources.clone()).unwrap_or_default(),
         };
+        let link = match &setup {
+            Some(setup) => Ok(setup.link.clone()),
+            None => link::read(&mut self.games, &source, &file, &game),
+        };
+        let mut link = self.note(link)?;
+        let second = link.as_ref().map(|link| &*link.game);
         let reader = StepReader { source: &source, game: &game };
         let start = match &setup {
             Some(setup) => Start::After(setup.clone()),
-            None => self.note(start(&reader, &file))?,
+            None => self.note(start(&reader, &file, second))?,
         };
         if let (Some(save), None) = (&file.save, &file.clock) {
             let save = source.resolve(save.get_ref());
             self.games.warnings.extend(framestep_toolkit::rtc_file::warn_if_beside(&save, "clock"));
         }
         let models = self.note(models(&reader, &file, &start))?;
-        let steps = self.note_all(file.steps.get_ref().iter().map(|step| reader.step(step)));
+        let steps =
+            self.note_all(file.steps.get_ref().iter().map(|step| reader.step(step, second)));
         self.note(check_steps(&source, &file, &steps));
         let budget = self.note(budget(&reader, &file, &models))?;
 
@@ -146,10 +154,15 @@ impl Reader {
         let freeze = self.note_all(file.freeze.iter().map(|value| frozen(&reader, value)));
         let listen = file.listen.unwrap_or(setup.as_ref().is_some_and(|setup| setup.listen));
         let mut shown = self.note_all(file.show.iter().map(|name| known_name(&reader, name)));
-        shown.extend(steps.iter().flat_map(named_variables));
+        let named_on = |console| {
+            steps.iter().filter(move |it| it.console == console).flat_map(named_variables)
+        };
+        shown.extend(named_on(Console::First));
         shown.extend(setup.map_or_else(|| game.default_variables(), |setup| setup.shown.clone()));
-        let mut seen = HashSet::new();
-        shown.retain(|name| seen.len() < MAX_SHOWN && seen.insert(name.clone()));
+        if let Some(link) = &mut link {
+            link.shown = first_few(named_on(Console::Second).chain(link.shown.drain(..)));
+        }
+        let shown = first_few(shown);
 
         let name = file.name.filter(|name| !name.trim().is_empty()).unwrap_or_else(|| stem(path));
         Some(Scenario {
@@ -158,6 +171,7 @@ impl Reader {
             identity: identity(path),
             models,
             game: game.clone(),
+            link,
             sources,
             start,
             watches,
@@ -207,12 +221,21 @@ impl Reader {
     }
 }
 
+/// Each once, and as many as a trace shows.
+fn first_few(names: impl IntoIterator<Item = String>) -> Vec<String> {
+    let mut seen = HashSet::new();
+    names.into_iter().filter(|name| seen.insert(name.clone())).take(MAX_SHOWN).collect()
+}
+
 fn identity(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.into())
 }
 
 fn check_nothing_beside_setup(source: &Source, file: &File) -> Checked<()> {
-    let texts = [&file.rom, &file.save, &file.state].into_iter().flatten().map(Spanned::span);
+    let texts = [&file.rom, &file.link, &file.save, &file.link_save, &file.state]
+        .into_iter()
+        .flatten()
+        .map(Spanned::span);
     match texts
         .chain(file.symbols.iter().map(Spanned::span))
         .chain(file.clock.iter().map(Spanned::span))
@@ -227,10 +250,10 @@ fn check_nothing_beside_setup(source: &Source, file: &File) -> Checked<()> {
     }
 }
 
-fn start(reader: &StepReader, file: &File) -> Checked<Start> {
+fn start(reader: &StepReader, file: &File, link: Option<&Game>) -> Checked<Start> {
     let StepReader { source, game } = reader;
     if let Some(path) = &file.state {
-        if file.save.is_some() || file.clock.is_some() {
+        if file.save.is_some() || file.link_save.is_some() || file.clock.is_some() {
             return Err(
                 source.problem(path, "a state holds its own save and clock; leave those out")
             );
@@ -239,8 +262,11 @@ fn start(reader: &StepReader, file: &File) -> Checked<Start> {
             return Err(source.problem(seed, "a state holds its own RAM; leave `ram_seed` out"));
         }
         let bytes = read_state(&source.resolve(path.get_ref()), &game.rom);
-        let saved =
-            Saved::load(bytes.map_err(|error| source.problem(path, error))?, &game.cartridge);
+        let saved = Saved::load_with(
+            bytes.map_err(|error| source.problem(path, error))?,
+            &game.cartridge,
+            link.map(|it| &it.cartridge),
+        );
         return Ok(Start::State(saved.map_err(|error| source.problem(path, error))?.file));
     }
     let clock_seconds = file.clock.as_ref().map(|clock| reader.seconds(clock)).transpose()?;
@@ -266,17 +292,11 @@ fn frozen(StepReader { source, game }: &StepReader, value: &Spanned<String>) -> 
 }
 
 /// The model of the state, if that is where it all starts.
-fn only_model(game: &Game, start: &Start) -> Option<Model> {
+fn only_model(start: &Start) -> Option<Model> {
     match start {
         Start::PowerOn { .. } => None,
-        Start::State(file) => {
-            let game =
-                framestep_session::Game { rom: game.cartridge.clone(), symbols: Arc::default() };
-            let session =
-                framestep_session::Session::resume(&game, &State::decode(file).ok()?).ok()?;
-            Some(session.machine().model())
-        }
-        Start::After(setup) => only_model(game, &setup.start),
+        Start::State(file) => Some(State::decode(file).ok()?.machine.model()),
+        Start::After(setup) => only_model(&setup.start),
     }
 }
 
@@ -285,7 +305,7 @@ fn models(
     file: &File,
     start: &Start,
 ) -> Checked<Vec<Model>> {
-    let only = only_model(game, start);
+    let only = only_model(start);
     let Some(written) = &file.models else {
         return Ok(match start {
             Start::After(setup) => setup.models.clone(),
@@ -315,7 +335,7 @@ fn check_steps(source: &Source, file: &File, steps: &[Step]) -> Checked<()> {
     }
     let (mut frames, mut screenshots) = (0, HashSet::new());
     for step in steps {
-        frames += step.action.frames();
+        frames += step.frames();
         if frames > MAX_FRAMES {
             return Err(step
                 .place

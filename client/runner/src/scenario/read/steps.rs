@@ -6,8 +6,8 @@ use framestep_client::v1::{self, plan_act_request::Act};
 use framestep_gameboy::NoTiltSensor;
 use framestep_media::{Picture, Rect, diff};
 use framestep_symbols::{Expression, ExpressionError, NameError, Variable};
-use framestep_toolkit::text::list;
-use framestep_types::{Buttons, Input, Screen, Tilt};
+use framestep_toolkit::text::{self, list};
+use framestep_types::{Buttons, Console, Input, Screen, Tilt};
 use serde_json::Value as Json;
 use toml::{Spanned, Value};
 
@@ -39,7 +39,37 @@ pub struct StepReader<'a> {
 }
 
 impl StepReader<'_> {
-    pub fn step(&self, written: &Spanned<format::Step>) -> Checked<Step> {
+    /// `link` is the second console's game.
+    pub fn step(&self, written: &Spanned<format::Step>, link: Option<&Game>) -> Checked<Step> {
+        let format::Step { console, partner, .. } = written.get_ref();
+        let mut of_a_link =
+            console.iter().map(Spanned::span).chain(partner.iter().map(Spanned::span));
+        if let Some(span) = of_a_link.next().filter(|_| link.is_none()) {
+            return Err(self
+                .source
+                .place_at(span.start)
+                .problem("this needs a second console; add `link`"));
+        }
+        let console = console.as_ref().map_or(Console::First, |console| *console.get_ref());
+        let mut step =
+            StepReader { game: console.pick(self.game, link), ..*self }.own_step(written)?;
+        if link.is_some() && matches!(step.action, Action::Act { .. }) {
+            return Err(step.place.problem(
+                "an act is tried on a copy of one console, so a linked scenario has none",
+            ));
+        }
+        if let Some(partner) = partner {
+            step.partner = self.inputs(partner)?;
+            if let Action::Wait { inputs, .. } = &step.action {
+                step.partner = Input::window(&step.partner, 0, Input::total_frames(inputs));
+            }
+            step.text += &format!(", partner {}", text::inputs(&step.partner));
+        }
+        step.text += &text::when(console == Console::Second, ", on console 2");
+        Ok(Step { console, ..step })
+    }
+
+    fn own_step(&self, written: &Spanned<format::Step>) -> Checked<Step> {
         let step = written.get_ref();
         let (key, place) = self.action_key(written)?;
         let (action, subject) = if let Some(inputs) = &step.play {
@@ -85,7 +115,7 @@ impl StepReader<'_> {
         };
         let text =
             std::iter::once(key).chain(subject.split_whitespace()).collect::<Vec<_>>().join(" ");
-        Ok(Step { place, text, action })
+        Ok(Step { place, text, action, console: Console::First, partner: Vec::new() })
     }
 
     /// The one key that says what the step does.
@@ -93,7 +123,7 @@ impl StepReader<'_> {
         macro_rules! given {
             ($($key:ident)+) => { [$(written.get_ref().$key.as_ref().map(|value| (value.span().start, stringify!($key)))),+] };
         }
-        let given = given!(play walk_to talk_to read choose wait hold repeat within expect expect_event data count screenshot masks tolerance mark poke reboot advance_clock tilt call given stack returns max_cycles interrupts);
+        let given = given!(play partner walk_to talk_to read choose wait hold repeat within expect expect_event data count screenshot masks tolerance mark poke reboot advance_clock tilt call given stack returns max_cycles interrupts);
         let mut given: Vec<_> = given.into_iter().flatten().collect();
         given.sort_unstable();
         let action = |&(at, key): &(usize, &str)| {

@@ -52,7 +52,8 @@ pub fn write(
     let film = film(case, &measured.archive, played).unwrap_or_default();
     if !played.problems.is_empty() {
         // A screenshot's own picture goes with its diff. Otherwise it is the frame that is blamed.
-        let blamed = film.iter().find(|shot| shot.frame == frame).unwrap_or(&played.now);
+        let blamed = film.iter().find(|shot| shot.frame == frame && frame != played.now.frame);
+        let blamed = blamed.unwrap_or(&played.now);
         files.push((ACTUAL, played.actual.as_ref().unwrap_or(&blamed.png).to_vec()));
     }
     files.extend(played.problems.iter().find_map(|problem| Some((DIFF, problem.diff.clone()?))));
@@ -60,8 +61,12 @@ pub fn write(
     let archive_path = with_slashes(&folder.join(ARCHIVE.1));
     let is_option = if archive_path.starts_with('-') { "./" } else { "" };
     let quoted = shlex::try_quote(&archive_path).unwrap_or_default();
-    let open = format!("framestep open {is_option}{quoted} --frame");
-    played.open = Some(format!("{open} {frame}"));
+    // A page plays one console, so a linked run is looked at and not played.
+    let open = match case.scenario.link {
+        None => format!("framestep open {is_option}{quoted} --frame "),
+        Some(_) => format!("framestep review {is_option}{quoted} --frames .."),
+    };
+    played.open = Some(format!("{open}{frame}"));
 
     let mut runs: Vec<_> =
         std::iter::successors(Some(&*played), |played| played.setup.as_deref()).collect();

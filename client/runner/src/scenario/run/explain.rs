@@ -21,6 +21,7 @@ const MAX_VARIABLES: usize = 8;
 const FRAMES_TO_CRASH: u64 = 60;
 
 pub struct Explainer<'a> {
+    /// On the console that is asked about.
     pub session: &'a Session,
     pub scenario: &'a Scenario,
     pub played: &'a CaseRecord,
@@ -110,8 +111,13 @@ impl Explainer<'_> {
             }
             let archive =
                 Archive::from_zip(Cursor::new(setup.archive.clone()?), MAX_ARCHIVE_BYTES).ok()?;
-            let options =
-                Options { rom: Some(self.scenario.game.cartridge.clone()), ..Options::default() };
+            let console = self.session.client().console().unwrap_or_default();
+            let mut archive =
+                archive.of_console(console).ok()?.with_rom(self.scenario.game.cartridge.clone());
+            if let Some(link) = &self.scenario.link {
+                archive = archive.with_rom(link.game.cartridge.clone());
+            }
+            let options = Options::default();
             let past = Investigation::open(Subject::Archive(archive), options).await.ok()?;
             found = past.ask(request.clone()).await.ok()?;
         }

@@ -19,7 +19,7 @@ use std::{
     time::Instant,
 };
 
-use framestep_client::{Error, Reason, Result, Session, v1};
+use framestep_client::{Boot, Console, Error, Reason, Result, Session, v1};
 use framestep_toolkit::{
     coverage::measure_ran,
     debug::{Investigation, Options, Subject},
@@ -191,14 +191,34 @@ impl<'a> Runner<'a> {
 
         let mut before = None;
         let origin = match &scenario.start {
-            Start::PowerOn { save, clock_seconds, ram_seed } => Origin::PowerOn(PowerOn {
-                model: Some(case.model),
-                save: save.clone(),
-                clock_seconds: *clock_seconds,
-                ram_seed: *ram_seed,
-                ..PowerOn::default()
-            }),
-            Start::State(file) => self.owner.import(&scenario.game, file).await?,
+            Start::PowerOn { save, clock_seconds, ram_seed } => {
+                let both =
+                    PowerOn { model: Some(case.model), ram_seed: *ram_seed, ..PowerOn::default() };
+                let first =
+                    PowerOn { save: save.clone(), clock_seconds: *clock_seconds, ..both.clone() };
+                match &scenario.link {
+                    None => Origin::PowerOn(first),
+                    Some(link) => {
+                        let second = PowerOn { save: link.save.clone(), ..both };
+                        Origin::Linked(
+                            first,
+                            Box::new(
+                                second.apply(
+                                    link.game
+                                        .files
+                                        .iter()
+                                        .cloned()
+                                        .fold(Boot::new(&link.game.rom), Boot::symbols),
+                                ),
+                            ),
+                        )
+                    }
+                }
+            }
+            Start::State(file) => {
+                let link = scenario.link.as_ref().map(|link| &*link.game);
+                self.owner.import_linked(&scenario.game, link, file).await?
+            }
             Start::After(setup) => {
                 let played =
                     self.play_once(&Case { scenario: setup.clone(), model: case.model }).await?;
@@ -214,7 +234,7 @@ impl<'a> Runner<'a> {
         let closed = session.close().await;
         let (mut played, recording) = outcome?;
         closed?;
-        self.measure_coverage(&mut played, &recording).await?;
+        self.measure_coverage(case, &mut played, &recording).await?;
         self.judge(case, &mut played, &recording).await?;
         if played.checkpoint.is_some() {
             // Kept here, so that a run that is killed leaves no more on the daemon for it.
@@ -245,7 +265,18 @@ impl<'a> Runner<'a> {
             ..Default::default()
         };
         let labels = [("scenario".into(), name.into())].into();
+        let partner = scenario.link.as_ref().map(|link| v1::PartnerOptions {
+            symbol_files: link.game.files.iter().map(Into::into).collect(),
+            watches: if scenario.is_mirrored() {
+                scenario.watches.clone()
+            } else {
+                link.game.default_watches()
+            },
+            listen: scenario.listen,
+            ..Default::default()
+        });
         Ok(v1::SessionOptions {
+            partner,
             labels,
             watches: scenario.watches.clone(),
             listen: scenario.listen,
@@ -279,14 +310,19 @@ impl<'a> Runner<'a> {
 
     async fn measure_coverage(
         &self,
+        case: &Case,
         played: &mut CaseRecord,
         recording: &v1::Recording,
     ) -> Result<()> {
         let Some(coverage) = &self.coverage else { return Ok(()) };
-        let recorded =
-            Subject::Recording(self.owner.client.clone(), recording.recording_id.clone());
-        let ran = measure_ran(&Investigation::open(recorded, Options::default()).await?).await?;
-        for ran in played.routine_coverage.drain(..).chain([ran]) {
+        let mut all = std::mem::take(&mut played.routine_coverage);
+        let second =
+            case.scenario.is_mirrored().then(|| self.owner.client.on_console(Console::Second));
+        for client in [self.owner.client.clone()].into_iter().chain(second) {
+            let recorded = Subject::Recording(client, recording.recording_id.clone());
+            all.push(measure_ran(&Investigation::open(recorded, Options::default()).await?).await?);
+        }
+        for ran in all {
             coverage.lock().add(&ran);
         }
         Ok(())

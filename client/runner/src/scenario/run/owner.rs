@@ -23,6 +23,8 @@ const RETRY_PAUSE: Duration = Duration::from_millis(100);
 pub(crate) enum Origin {
     /// No initial frames are run.
     PowerOn(PowerOn),
+    /// The same with a second console, which is ready to boot.
+    Linked(PowerOn, Box<Boot>),
     Checkpoint(String),
     /// The checkpoint at the end of a set-up, which has the game's symbols already.
     AfterSetup(String),
@@ -70,7 +72,25 @@ impl TemporaryOwner {
 
     /// Stores a state on one node, with the ROM that its forks need.
     pub(crate) async fn import(&self, game: &Game, state: &[u8]) -> Result<Origin> {
-        let import = async |node: Client| import_checkpoint(&node, &game.rom, state).await;
+        self.import_linked(game, None, state).await
+    }
+
+    /// The same, with all that a second console needs.
+    pub(crate) async fn import_linked(
+        &self,
+        game: &Game,
+        link: Option<&Game>,
+        state: &[u8],
+    ) -> Result<Origin> {
+        let import = async |node: Client| {
+            if let Some(link) = link {
+                node.upload_rom(&link.rom).await?;
+                for file in &link.files {
+                    node.upload_symbols(file).await?;
+                }
+            }
+            import_checkpoint(&node, &game.rom, state).await
+        };
         Ok(Origin::Checkpoint(self.client.while_placed(import).await??.checkpoint_id))
     }
 
@@ -107,6 +127,9 @@ impl TemporaryOwner {
             let _under_way = under_way;
             match origin {
                 Origin::PowerOn(power_on) => client.run(power_on.apply(boot).setup(setup)).await,
+                Origin::Linked(power_on, partner) => {
+                    client.run(power_on.apply(boot).setup(setup).link(*partner)).await
+                }
                 Origin::Checkpoint(id) | Origin::AfterSetup(id) => {
                     fork_one(&client, &id, &setup).await
                 }

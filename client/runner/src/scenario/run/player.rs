@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use framestep_client::{
-    Error, HasCaptured, HasMoment, Reason, Result, Session, v1,
+    Console, Error, HasCaptured, HasMoment, Reason, Result, Session, v1,
     v1::{StopReason, plan_act_request::Act},
 };
 use framestep_monitor::ErrorKind;
 use framestep_symbols::{Expression, Happening};
 use framestep_toolkit::{
     json, step,
-    text::{address, count, word},
+    text::{address, count, when, word},
 };
 use framestep_types::Input;
 use framestep_web::ShownEvent;
@@ -30,7 +30,10 @@ use crate::scenario::{
 };
 
 pub struct Player<'a> {
-    session: &'a Session,
+    /// On `console`.
+    session: Session,
+    /// The one that the step is about.
+    console: Console,
     case: &'a Case,
     /// What its own steps count, and those of the scenarios that start from it.
     filters: &'a [v1::EventFilter],
@@ -46,7 +49,7 @@ pub struct Player<'a> {
 
 impl<'a> Player<'a> {
     pub async fn begin(
-        session: &'a Session,
+        session: &Session,
         case: &'a Case,
         filters: &'a [v1::EventFilter],
         setup: Option<Arc<CaseRecord>>,
@@ -56,7 +59,8 @@ impl<'a> Player<'a> {
         let played = CaseRecord { setup, events, ..CaseRecord::default() };
         let record = StepRecord::default();
         let mut player = Self {
-            session,
+            session: session.clone(),
+            console: Console::First,
             case,
             filters,
             update,
@@ -89,6 +93,10 @@ impl<'a> Player<'a> {
                         format!("the game never read the pad during the inputs of line {line}")
                     });
                     let problem = *problem
+                        .fact(
+                            "console",
+                            when(self.case.scenario.link.is_some(), self.console.to_string()),
+                        )
                         .fact("spelling", self.near_misses(step).join(" "))
                         .fact("pad", unread.unwrap_or_default())
                         .at_frame(self.played.now.frame);
@@ -97,6 +105,11 @@ impl<'a> Player<'a> {
                 }
             }
             self.played.steps.push(std::mem::take(&mut self.record));
+        }
+        if self.case.scenario.link.is_some() {
+            self.turn_to(Console::Second);
+            self.explain_budget().await;
+            self.turn_to(Console::First);
         }
         self.explain_budget().await;
         if self.case.scenario.game.symbols.is_gb_studio() {
@@ -121,11 +134,13 @@ impl<'a> Player<'a> {
         };
         if let Some(error) = first_over(&self.played.runtime_errors, Some(&budget.runtime_errors))
             && !self.played.has_only_crashed()
+            && self.played.error_explanation.fault.is_none()
         {
             self.played.error_explanation = self.explainer().runtime_error(&error).await;
         }
         if let Some(warning) =
             first_over(&self.played.runtime_warnings, budget.runtime_warnings.as_ref())
+            && self.played.warning_explanation.fault.is_none()
         {
             self.played.warning_explanation = self.explainer().runtime_error(&warning).await;
         }
@@ -133,23 +148,36 @@ impl<'a> Player<'a> {
 
     fn near_misses(&self, step: &Step) -> Vec<String> {
         let filters = step.action.filters();
-        filters.iter().filter_map(|filter| self.played.events.near_miss(filter)).collect()
+        filters
+            .iter()
+            .filter_map(|filter| self.played.events[step.console.index()].near_miss(filter))
+            .collect()
     }
 
     async fn play_step(
         &mut self,
-        Step { place, action, .. }: &Step,
+        Step { place, action, console, partner, .. }: &Step,
         with_coverage: bool,
     ) -> Result<(), StepError> {
+        if *console != self.console {
+            self.turn_to(*console);
+            self.observe().await?;
+        }
         match action {
-            Action::Play(inputs) => return self.advance(place, inputs, None).await.map(drop),
-            Action::Wait { condition, inputs } => return self.wait(place, condition, inputs).await,
+            Action::Play(inputs) => {
+                return self.advance(place, [inputs, partner], None).await.map(drop);
+            }
+            Action::Wait { condition, inputs } => {
+                return self.wait(place, condition, [inputs, partner]).await;
+            }
             Action::Act { act, within } => return self.act(place, act, *within).await,
             Action::Expect(condition) => return self.checker().condition(place, condition).await,
             Action::ExpectValues(values) => return self.checker().values(values).await,
             Action::ExpectEvent(expected) => return self.checker().event(place, expected),
             Action::Call(routine) => {
-                let ran = call::check(&self.checker(), place, routine, with_coverage).await?;
+                let is_measured = with_coverage
+                    && (*console == Console::First || self.case.scenario.is_mirrored());
+                let ran = call::check(&self.checker(), place, routine, is_measured).await?;
                 self.played.routine_coverage.extend(ran);
                 return Ok(());
             }
@@ -177,22 +205,29 @@ impl<'a> Player<'a> {
         Ok(self.observe().await?)
     }
 
+    fn turn_to(&mut self, console: Console) {
+        (self.console, self.session) = (console, self.session.console(console));
+    }
+
+    fn final_state(&self, console: Console) -> v1::Capture {
+        step::final_state(self.case.scenario.side(console).1)
+    }
+
     fn checker(&self) -> Checker<'_> {
-        let symbols = &self.case.scenario.game.symbols;
         Checker {
-            session: self.session,
-            symbols,
-            events: &self.played.events,
+            session: &self.session,
+            symbols: &self.case.scenario.side(self.console).0.symbols,
+            events: &self.played.events[self.console.index()],
             explainer: self.explainer(),
         }
     }
 
     fn explainer(&self) -> Explainer<'_> {
-        Explainer { session: self.session, scenario: &self.case.scenario, played: &self.played }
+        Explainer { session: &self.session, scenario: &self.case.scenario, played: &self.played }
     }
 
     async fn observe(&mut self) -> Result<()> {
-        let seen = self.session.observe_with(step::final_state(&self.case.scenario.shown)).await?;
+        let seen = self.session.observe_with(self.final_state(self.console)).await?;
         self.record_state(seen.moment(), seen.captured());
         Ok(())
     }
@@ -211,9 +246,10 @@ impl<'a> Player<'a> {
         &mut self,
         place: &Place,
         condition: &Expression,
-        inputs: &[Input],
+        inputs: [&[Input]; 2],
     ) -> Result<(), StepError> {
-        let (began, before) = (self.played.now.frame, self.played.events.clone());
+        let (began, before) =
+            (self.played.now.frame, self.played.events[self.console.index()].clone());
         if self.advance(place, inputs, Some(condition)).await? {
             return Ok(());
         }
@@ -239,7 +275,7 @@ impl<'a> Player<'a> {
     async fn act(&mut self, place: &Place, act: &Act, within: u32) -> Result<(), StepError> {
         let plan = self.session.plan_act(act.clone(), within).await?;
         let inputs = plan.inputs.iter().map(Input::try_from).collect::<Result<Vec<_>, _>>();
-        self.advance(place, &inputs.map_err(Error::from)?, None).await?;
+        self.advance(place, [&inputs.map_err(Error::from)?, &[]], None).await?;
         if plan.succeeded {
             return Ok(());
         }
@@ -247,41 +283,31 @@ impl<'a> Player<'a> {
         Err(problem.fact("said", plan.said.last().cloned().unwrap_or_default()).into())
     }
 
-    /// Plays inputs of any length, and says whether `until` came to hold.
+    /// Plays its own and its partner's inputs, of any length, and says whether `until` came to hold.
     async fn advance(
         &mut self,
         place: &Place,
-        inputs: &[Input],
+        inputs: [&[Input]; 2],
         until: Option<&Expression>,
     ) -> Result<bool, StepError> {
-        let limits = self.session.client().limits().await?;
+        let limits = *self.session.client().limits().await?;
         let longest = if until.is_some() { u64::MAX } else { PLAY_SLICE };
         let remembers =
             until.is_some_and(|until| until.needs_events() || until.frame_function().is_some());
-        let (total, mut done) = (Input::total_frames(inputs), 0);
+        let total = Input::total_frames(inputs[0]).max(Input::total_frames(inputs[1]));
+        let mut done = 0;
         while done < total {
             if done > 0 && remembers {
                 let cause = "the daemon cut this wait short, and its condition cannot be taken up halfway; shorten `within`";
                 return Err(StepError::undecided(place, cause));
             }
-            let part = step::next_part(inputs, done, longest, limits);
-            let reply = self.session.step(self.request(&part, until)).await?;
-            let tally = reply.tally.as_ref().ok_or_else(|| {
-                let message =
-                    "the daemon is of an older release, which cannot count events; upgrade it";
-                Error::invalid(Reason::NewerFormat, message)
-            })?;
-            self.record_reply(place, &part, &reply, tally);
+            let parts = step::next_parts(inputs, done, longest, &limits);
+            let reply = self.session.step(self.request(&parts, until)).await?;
+            self.record_reply(place, &parts[0], &reply)?;
             done += reply.advanced_frames;
-            if let Some(crash) = crash_at(place, &reply) {
-                self.played.crashed = true;
-                return Err(crash.explained(self.explainer().ending(&reply.faults).await).into());
-            }
-            if let Some(fail) = &tally.fail {
-                return Err(place
-                    .problem("the game said @fail")
-                    .fact("because", &fail.text)
-                    .into());
+            self.check_alive(place, self.console, &reply).await?;
+            if let Some(partner) = &reply.partner {
+                self.check_alive(place, self.console.other(), partner).await?;
             }
             match reply.stop_reason() {
                 StopReason::ConditionMet if until.is_some() => return Ok(true),
@@ -295,14 +321,59 @@ impl<'a> Player<'a> {
         Ok(false)
     }
 
+    async fn check_alive(
+        &mut self,
+        place: &Place,
+        console: Console,
+        reply: &v1::StepResponse,
+    ) -> Result<(), StepError> {
+        let crash = crash_at(place, reply);
+        let fail = reply.tally.as_ref().and_then(|tally| tally.fail.as_ref());
+        if console != self.console && (crash.is_some() || fail.is_some()) {
+            self.turn_to(console);
+            self.observe().await?;
+        }
+        if let Some(crash) = crash {
+            self.played.crashed = true;
+            return Err(crash.explained(self.explainer().ending(&reply.faults).await).into());
+        }
+        let Some(fail) = fail else { return Ok(()) };
+        Err(place.problem("the game said @fail").fact("because", &fail.text).into())
+    }
+
     /// A crash, a proved hang or the game's own `@fail` ends any step on its frame.
-    fn request(&self, inputs: &[Input], until: Option<&Expression>) -> v1::StepRequest {
-        let capture = step::final_state(&self.case.scenario.shown);
+    fn request(
+        &self,
+        [inputs, partner]: &[Vec<Input>; 2],
+        until: Option<&Expression>,
+    ) -> v1::StepRequest {
         v1::StepRequest {
             stop_at_crash: true,
             tally: Some(v1::TallyOptions { filters: self.filters.into(), stop_at_fail: true }),
-            ..step::request(inputs, capture, until.map_or("", Expression::text))
+            partner_inputs: partner.iter().map(|&input| input.into()).collect(),
+            ..step::request(
+                inputs,
+                self.final_state(self.console),
+                until.map_or("", Expression::text),
+            )
         }
+    }
+
+    fn count(&mut self, console: Console, reply: &v1::StepResponse) -> Result<()> {
+        let tally = reply.tally.as_ref().ok_or_else(|| {
+            let message =
+                "the daemon is of an older release, which cannot count events; upgrade it";
+            Error::invalid(Reason::NewerFormat, message)
+        })?;
+        self.played.events[console.index()].add(self.filters, tally, &reply.events);
+        // Sections are those of the first console.
+        self.played.marks += if console == Console::First { tally.marks } else { 0 };
+        add_errors(&mut self.played.runtime_errors, tally.errors.as_ref());
+        add_errors(
+            &mut self.played.runtime_warnings,
+            Some(&budgeted_warnings(tally, &reply.errors)),
+        );
+        Ok(())
     }
 
     fn record_reply(
@@ -310,8 +381,11 @@ impl<'a> Player<'a> {
         place: &Place,
         inputs: &[Input],
         reply: &v1::StepResponse,
-        tally: &v1::Tally,
-    ) {
+    ) -> Result<()> {
+        self.count(self.console, reply)?;
+        if let Some(partner) = &reply.partner {
+            self.count(self.console.other(), partner)?;
+        }
         let inputs = Input::window(inputs, 0, reply.advanced_frames);
         if inputs.iter().any(|input| !input.buttons.is_empty()) {
             self.unread_inputs = (!reply.pad_read).then_some(place.line);
@@ -323,14 +397,8 @@ impl<'a> Player<'a> {
         let shown = reply.events.len().min(MAX_SHOWN_EVENTS - self.record.events.len());
         self.record.events.extend(reply.events[..shown].iter().map(ShownEvent::from));
         self.record.more_events += (reply.events.len() - shown) as u64 + reply.dropped_events;
-        self.played.events.add(self.filters, tally, &reply.events);
-        self.played.marks += tally.marks;
-        add_errors(&mut self.played.runtime_errors, tally.errors.as_ref());
-        add_errors(
-            &mut self.played.runtime_warnings,
-            Some(&budgeted_warnings(tally, &reply.errors)),
-        );
         self.record_state(reply.moment(), reply.captured());
+        Ok(())
     }
 }
 

@@ -40,8 +40,8 @@ pub struct CaseRecord {
     pub start: Observation,
     pub now: Observation,
     pub steps: Vec<StepRecord>,
-    /// Those of its set-ups too.
-    pub events: EventCounts,
+    /// Of each console. Those of its set-ups too.
+    pub events: [EventCounts; 2],
     /// These three are of its own steps only.
     pub runtime_errors: v1::ErrorCount,
     pub runtime_warnings: v1::ErrorCount,
