@@ -238,3 +238,18 @@ def test_an_archive_goes_out_and_comes_back(playing: Agent) -> None:
     restored = playing("emulator_recording", action="restore", archivePath="walk.fsrec")
     assert (restored["outcome"], restored["frames"]) == ("passed", 180)
     assert len(playing("emulator_recording", action="list")["recordings"]) == 2
+
+
+def test_two_linked_consoles_are_stepped_together_and_looked_at_apart(
+    workspace: Workspace, agent: Agent
+) -> None:
+    rom = workspace.build("duel")
+    agent("emulator_run", romPath=rom, link=rom, recording={})
+
+    step = agent("emulator_step", play="start:2 none:10", partner="none:12 right:30")
+
+    assert (step["execution"], step["advancedFrames"]) == ("completed", 42)
+    assert step["partner"]["buttons"] == ["right"]
+    seen = [agent("emulator_debug", variableNames=["player_x"], console=n) for n in (1, 2)]
+    assert [each["variables"]["player_x"]["value"] for each in seen] == [40, 85]
+    assert agent("emulator_why", variable="player_x", console=2)["writes"][0]["to"] == 85

@@ -6,21 +6,25 @@ from numpy.typing import NDArray
 import framestep
 
 
-def is_in_the_way(screen: NDArray[np.uint8]) -> bool:
+def sees_danger(screen: NDArray[np.uint8]) -> bool:
     """The camera keeps the player at column 64, and the ground's top is at row 120."""
-    ahead = screen[:, 80:88].astype(int)
-    red, green, blue = ahead[110:118].transpose(2, 0, 1)
-    # The scenery is green. Thorns, walls and the beetle are not.
-    is_obstacle = ((red > green) | (blue > green)).mean() > 0.4
-    is_water = (ahead[130, :, 2] > ahead[130, :, 0]).any()
-    return bool(is_obstacle or is_water)
+    ahead = screen[110:118, 82:90]
+    # Of all that stands on the ground, only thorns and the beetle have more blue than green.
+    is_sharp = (ahead[..., 2] > ahead[..., 1]).mean() > 0.3
+    red, _, blue = screen[130, 72]
+    return bool(is_sharp or blue > red)
 
 
 game = framestep.Client().session()
+ground_before = np.zeros(0, np.uint8)
 try:
     while True:
-        if is_in_the_way(game.step("right:4", image="rgb").screen.array):
+        screen = game.step("right:4", image="rgb").screen.array
+        ground = screen[120:136]
+        is_at_a_wall = np.array_equal(ground, ground_before)
+        if is_at_a_wall or sees_danger(screen):
             game.step("right+a:8")
+        ground_before = ground
 except framestep.RefusedError as refusal:
     # The rival may end the race between two of our steps.
     if refusal.reason != "TASK_OVER":

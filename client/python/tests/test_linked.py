@@ -1,5 +1,6 @@
 """Two consoles on a cable, from Python."""
 
+import json
 import os
 import subprocess
 import sys
@@ -73,7 +74,7 @@ def test_each_player_has_its_own_reward_and_the_episode_ends_for_both(
     assert all(terminated.values()) and not any(truncated.values())
     assert seen["player_1"]["variables"][-1, 0] > 90 > seen["player_2"]["variables"][-1, 0]
     assert env.observation_space("player_1").contains(seen["player_1"])
-    assert np.shape(env.render()) == (144, 320, 3)
+    assert np.asarray(env.render()).shape == (144, 320, 3)
     env.close()
 
 
@@ -81,10 +82,13 @@ def test_the_example_agents_play_a_match(tmp_path: Path) -> None:
     programs = os.environ["FRAMESTEP_PROGRAMS"]
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     examples = ROOT / "client/python/examples"
-    command = [f"{programs}/framestep", "eval", examples / "duel.toml", "--seeds", "1..1"]
+    command = [f"{programs}/framestep", "eval", f"{examples}/duel.toml", "--seeds", "1..1"]
+    command += ["--agent", "lookout", "--agent", "hopper"]
     variables = os.environ | {"PATH": path, "PYTHONPATH": str(examples.with_name("src"))}
 
     ran = subprocess.run([*command, "--out", tmp_path], env=variables, capture_output=True)
 
     assert ran.returncode == 0, ran.stderr
-    assert ran.stderr.count(b"won, done") >= 4
+    runs = json.loads((tmp_path / "leaderboard.json").read_text())["runs"]
+    ends = [(run["points"], run["status"]) for run in runs if run["agent"] == "lookout"]
+    assert ends == [(1, "done"), (1, "done")]

@@ -1,25 +1,8 @@
 //! A session with two consoles.
 
-use framestep_gameboy::{Framing, Machine, check_link};
 use framestep_types::Console;
 
-use crate::{CommandError, Session, StateError};
-
-#[derive(Clone)]
-pub(crate) struct Link {
-    /// It has no link of its own.
-    pub partner: Session,
-    /// Which console the session that holds this is.
-    pub console: Console,
-}
-
-/// A state file may put any two machines together.
-pub(crate) fn check_pair(pair: [&Machine; 2]) -> Result<(), StateError> {
-    if pair.iter().any(|machine| machine.framing() != Framing::VBlank) {
-        return Err(StateError::Malformed("a linked console's frames end at V-blank".into()));
-    }
-    check_link(pair).map_err(|error| StateError::Malformed(error.to_string()))
-}
+use crate::{CommandError, Session, StateError, session::Link, state::check_pair};
 
 impl Session {
     /// Plugs in a second console, which was switched on or saved together with this one.

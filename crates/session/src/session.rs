@@ -7,7 +7,7 @@ use framestep_types::Console;
 
 use crate::{
     Action, CommandError, Digests, Entry, Paired, Sample, Saved, State, StateError, TaskProgress,
-    TaskSpec, link::Link, state::Context, task::Task,
+    TaskSpec, state::Context, task::Task,
 };
 
 /// A ROM and the names for what is in it.
@@ -28,6 +28,14 @@ pub struct Session {
     /// The task's, and during a step its condition's too.
     pub(crate) evaluators: Vec<Evaluator>,
     pub(crate) link: Option<Box<Link>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Link {
+    /// It has no link of its own.
+    pub partner: Session,
+    /// Which console the session that holds this is.
+    pub console: Console,
 }
 
 impl Session {

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use framestep_gameboy::{EMULATION_REVISION, Framing, Machine, Rom, Snapshot};
+use framestep_gameboy::{EMULATION_REVISION, Framing, Machine, Rom, Snapshot, check_link};
 use framestep_monitor::{MonitorConfig, MonitorState};
 use framestep_symbols::History;
 use framestep_types::{Buttons, Console, ContentHash, Digest};
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     CommandError, Digests, MAX_STATE_BYTES, Paired, STATE_FORMAT_VERSION, StateError, TaskProgress,
-    TaskSpec, link::check_pair,
+    TaskSpec,
 };
 
 const MAGIC: &[u8; 8] = b"FSSTATE\0";
@@ -262,4 +262,12 @@ impl Saved {
         }
         Ok(())
     }
+}
+
+/// A state file may put any two machines together.
+pub(crate) fn check_pair(pair: [&Machine; 2]) -> Result<(), StateError> {
+    if pair.iter().any(|machine| machine.framing() != Framing::VBlank) {
+        return Err(StateError::Malformed("a linked console's frames end at V-blank".into()));
+    }
+    check_link(pair).map_err(|error| StateError::Malformed(error.to_string()))
 }

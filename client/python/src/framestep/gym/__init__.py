@@ -1,4 +1,4 @@
-"""Gymnasium environments. Stable-Baselines3's adapter is in `sb3`, and PettingZoo's in `pettingzoo`.
+"""Gymnasium environments. `sb3` and `pettingzoo` have those of Stable-Baselines3 and PettingZoo.
 
 envs = gymnasium.make_vec("framestep.gym:LocalGameBoy-v0", 64, rom="game.gb", score="score")
 """

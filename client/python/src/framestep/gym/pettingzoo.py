@@ -158,7 +158,7 @@ class LinkedGameBoyEnv(ParallelEnv[str, Any, Any]):  # type: ignore[misc]
                 if hasattr(self, "session"):
                     client.session(self.session.id).close()
                     client.delete_checkpoint(self._start)
-            vars(self).pop("session", None)
+            self.__dict__.pop("session", None)
             self._open[0].close()
         self._open, self.agents = None, []
 
