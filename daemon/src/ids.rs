@@ -8,7 +8,7 @@ use std::{
 };
 
 use framestep_api::Reason;
-use framestep_types::{NodeName, ParseError, SessionId};
+use framestep_types::{Digest, NodeName, ParseError, SessionId};
 use serde::{Deserialize, Serialize};
 
 use crate::{Refusal, Result};
@@ -73,6 +73,13 @@ impl Ids {
             random::<RANDOM_CHARACTERS>().map(|byte| char::from(ALPHABET[usize::from(byte) % 32]));
         let text = format!("{}.{}{}", self.node, String::from_iter(random), self.boot);
         text.parse().expect("a node name, a dot and a short lower-case part make an id")
+    }
+
+    /// The same id for the same digest, so that a resent request finds what it made.
+    pub fn derived<Id: FromStr<Err: Debug>>(&self, digest: Digest) -> Id {
+        let text =
+            format!("{}.{}", self.node, hex::encode(&digest.0[..SessionId::MAX_LOCAL_PART / 2]));
+        text.parse().expect("a node name, a dot and hex digits make an id")
     }
 
     /// Refuses another node's id.

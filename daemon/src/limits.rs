@@ -23,9 +23,9 @@ macro_rules! with_every_limit {
             max_recording_frames = 21_600_000,
             max_recording_bytes = 1_024 << 20,
             max_recording_seconds = 90_000,
-            node_sessions = 20_000,
-            principal_sessions = 20_000,
-            owner_sessions = 20_000,
+            node_sessions = 200_000,
+            principal_sessions = 200_000,
+            owner_sessions = 200_000,
             session_checkpoints = 4_096,
             waiting_creates = 1_024,
             wait_seconds = 3_600,
@@ -54,6 +54,9 @@ macro_rules! with_every_limit {
             owner_explorations = 4,
             exploration_frames = 10_000_000_000,
             exploration_seconds = 86_400,
+            awake_bytes = 2_048 << 20,
+            sleeping_bytes = 256 << 20,
+            scratch_bytes = 1_024 << 20,
         }
     };
 }

@@ -1,6 +1,6 @@
 //! What neighbours cost: thousands of open sessions, and long steps beside short ones.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use framestep_client::{Batch, Client, Session, Step};
 use framestep_hardware::{Failure, STEP_FRAMES, Script, median};
@@ -11,7 +11,6 @@ use crate::{Game, daemon::Daemon, step};
 
 const FEW: usize = 100;
 const MANY: usize = 10_000;
-const IDLE: Duration = Duration::from_secs(5);
 
 async fn step_all(client: &Client, sessions: &[Session], buttons: Buttons) -> Result<(), Failure> {
     let mut batch = Batch::new();
@@ -60,9 +59,7 @@ pub async fn sessions(game: &Game, script: &Script) -> Result<(), Failure> {
     let (few, many) = (median(costs), cost(&daemon, &client, &sessions, steps).await?);
 
     let each_kib = (daemon.resident_kib()? - empty_kib) / MANY as f64;
-    let before = daemon.cpu_time()?;
-    tokio::time::sleep(IDLE).await;
-    let idle = daemon.cpu_time()?.saturating_sub(before).div_duration_f64(IDLE);
+    let idle = daemon.idle_load().await?;
     println!(
         "{}: {each_kib:.0} KiB a session, with the cartridge RAM of those that wrote to it",
         game.name

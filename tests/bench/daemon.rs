@@ -4,7 +4,7 @@ use std::{
     fs,
     io::{BufRead, BufReader},
     process::{Child, Command, Stdio},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use framestep_client::{Client, Config};
@@ -17,20 +17,37 @@ pub struct Daemon {
     pub folder: TempDir,
 }
 
+fn spawn(folder: &TempDir, address: &str) -> Result<(Child, String), Failure> {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_framestepd"));
+    command
+        .args(["--listen", address, "--stop-with-stdin", "--data-dir"])
+        .arg(folder.path().join("data"));
+    let mut process =
+        command.env("RUST_LOG", "warn").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    let mut line = String::new();
+    BufReader::new(process.stdout.take().ok_or("no standard output")?).read_line(&mut line)?;
+    let address = line.split_whitespace().last().ok_or("the daemon did not start")?.into();
+    Ok((process, address))
+}
+
 impl Daemon {
     /// With the default config, on TCP loopback. Its data is under `target`, since `/tmp` may be in memory.
     pub fn start() -> Result<Self, Failure> {
         let folder = TempDir::new_in(env!("CARGO_TARGET_TMPDIR"))?;
-        let mut command = Command::new(env!("CARGO_BIN_EXE_framestepd"));
-        command
-            .args(["--listen", "127.0.0.1:0", "--stop-with-stdin", "--data-dir"])
-            .arg(folder.path().join("data"));
-        let mut process =
-            command.env("RUST_LOG", "warn").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        let mut line = String::new();
-        BufReader::new(process.stdout.take().ok_or("no standard output")?).read_line(&mut line)?;
-        let address = line.split_whitespace().last().ok_or("the daemon did not start")?.into();
+        let (process, address) = spawn(&folder, "127.0.0.1:0")?;
         Ok(Self { process, address, folder })
+    }
+
+    /// Stops it gracefully and starts it again, and gives the time that each took.
+    pub fn restart(&mut self) -> Result<[Duration; 2], Failure> {
+        let began = Instant::now();
+        // Waiting closes its standard input.
+        if !self.process.wait()?.success() {
+            return Err("the daemon did not stop cleanly".into());
+        }
+        let stopped = began.elapsed();
+        (self.process, _) = spawn(&self.folder, &self.address)?;
+        Ok([stopped, began.elapsed() - stopped])
     }
 
     /// On a connection of its own.
@@ -40,6 +57,18 @@ impl Daemon {
 
     pub fn resident_kib(&self) -> Result<f64, Failure> {
         status_kib(self.process.id(), "VmRSS:").ok_or_else(|| "the daemon has ended".into())
+    }
+
+    pub fn peak_kib(&self) -> Result<f64, Failure> {
+        status_kib(self.process.id(), "VmHWM:").ok_or_else(|| "the daemon has ended".into())
+    }
+
+    /// The share of a core that it uses while nobody calls.
+    pub async fn idle_load(&self) -> Result<f64, Failure> {
+        const IDLE: Duration = Duration::from_secs(5);
+        let before = self.cpu_time()?;
+        tokio::time::sleep(IDLE).await;
+        Ok(self.cpu_time()?.saturating_sub(before).div_duration_f64(IDLE))
     }
 
     /// Of its threads that are alive, to the nanosecond.

@@ -5,6 +5,7 @@ mod crowd;
 mod daemon;
 mod exploring;
 mod journals;
+mod sleeping;
 mod storage;
 mod throughput;
 
@@ -27,6 +28,8 @@ enum Benchmark {
     Throughput,
     /// Memory and cost per step with 10,000 sessions open (first game only)
     Sessions,
+    /// Memory, a restart and waking with 100,000 sessions asleep (first game only)
+    Sleeping,
     /// A short step's latency beside long ones (first game only)
     Latency,
     /// Guided exploration beside random play, and its speed beside the bare core on all cores
@@ -102,6 +105,7 @@ async fn run(arguments: Arguments) -> Result<(), Failure> {
         Benchmark::Throughput => throughput::run(&games, &script).await,
         Benchmark::Exploring => exploring::run(&games, &arguments.budget).await,
         Benchmark::Sessions => crowd::sessions(&games[0], &script).await,
+        Benchmark::Sleeping => sleeping::run(&games[0], &script).await,
         Benchmark::Latency => crowd::latency(&games[0], &script).await,
     }
 }

@@ -8,6 +8,7 @@ mod access;
 mod archives;
 mod batches;
 mod bounds;
+mod branches;
 mod cartridges;
 mod checkpoints;
 mod cli;
@@ -38,6 +39,7 @@ mod roms;
 mod samples;
 mod scenarios;
 mod sessions;
+mod sleep;
 mod starting;
 mod steps;
 #[cfg(target_os = "linux")]

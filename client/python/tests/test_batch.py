@@ -99,3 +99,24 @@ def test_an_abandoned_reply_never_answers_the_next_batch(config: framestep.Confi
             assert isinstance(result, StepResult) and result.moment.session_id == quick.id
 
     asyncio.run(play())
+
+
+def test_forks_branches_and_pokes_go_in_one_batch(client: Client) -> None:
+    game, other, poked = (client.run(GAME) for _ in range(3))
+    start = game.save_checkpoint()
+    moves = [(start, "start:2 right:30"), (start, "none:1"), (start, "start:2 right:30")]
+    batch = Batch().forks(game, moves, keep=True, variables="player_x")
+    batch.branch(other, start, "start:2 right:30", variables="player_x").poke(poked, "score", 70)
+
+    *steps, poke = client.batch(batch)
+
+    fork, idle, twin, branch = (step for step in steps if isinstance(step, StepResult))
+    assert fork.variables == twin.variables == branch.variables != idle.variables
+    assert (game.status().moment.frame, other.step("a:1").frame) == (120, 153)
+    assert (
+        isinstance(poke, Observation) and poked.observe(variables="score").variables["score"] == 70
+    )
+    client.batch(Batch().forks(game, [(start, "a:1")], discard=[twin.checkpoint_id]))
+    with refused("CHECKPOINT_NOT_FOUND", twin.checkpoint_id):
+        client.checkpoint(twin.checkpoint_id)
+    assert client.record_route(client.persist_checkpoint(fork.checkpoint_id)).frames == 152

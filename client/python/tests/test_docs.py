@@ -11,7 +11,9 @@ import framestep
 from kit import GAME, ROOT
 
 
-@pytest.mark.parametrize("page", ["python.md", "porting-from-pyboy.md", "training.md"])
+@pytest.mark.parametrize(
+    "page", ["python.md", "porting-from-pyboy.md", "searching.md", "training.md"]
+)
 def test_the_examples_run_and_print_what_they_say(page: str, tmp_path: Path) -> None:
     (tmp_path / "framestep-demo").mkdir()
     for suffix in (".gb", ".noi", ".cdb"):

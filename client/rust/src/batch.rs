@@ -7,19 +7,20 @@ use std::{
 
 use bytes::Bytes;
 use framestep_api::v1::{self, batch_item::Command, batch_result::Outcome};
+use framestep_types::Console;
 use futures::{StreamExt, future::join_all, stream};
 use prost::Message;
 use tokio::sync::mpsc;
 
 use crate::{
-    Client, HasCaptured, HasMoment, Refusal, Result, Rpc, Session, Step, random_key,
+    Client, Error, HasCaptured, HasMoment, Reason, Refusal, Result, Rpc, Session, Step, random_key,
     transport::{Fault, Replies},
 };
 
 /// Leaves room under the 4 MiB that a gRPC server takes in one message.
 const MAX_REQUEST_BYTES: usize = 3 << 20;
 
-/// Steps and restores, at most one for each session.
+/// Steps, restores, pokes and branches: at most one for each session, and any number of forks.
 #[derive(Debug, Default)]
 pub struct Batch(Vec<(Session, Result<Command>)>);
 
@@ -30,7 +31,40 @@ impl Batch {
 
     pub fn step(&mut self, session: &Session, step: impl Into<Step>) -> &mut Self {
         let request = step.into().into_request().map_err(Into::into);
-        self.0.push((session.clone(), request.map(Command::Step)));
+        self.add(session, request.map(Command::Step))
+    }
+
+    /// Goes to a checkpoint, steps and keeps the result, as far as `branch` asks. Its reply is a
+    /// step's, whose `checkpoint_id` names what was kept.
+    pub fn branch(
+        &mut self,
+        session: &Session,
+        branch: v1::Branch,
+        step: impl Into<Step>,
+    ) -> &mut Self {
+        let request = step.into().into_request().map_err(Into::into);
+        self.add(
+            session,
+            request.map(|step| Command::Branch(v1::Branch { step: Some(step), ..branch })),
+        )
+    }
+
+    /// As [`Session::poke`]. Its reply is that of a step of no frames.
+    pub fn poke(&mut self, session: &Session, target: &str, value: &str) -> &mut Self {
+        let content = Some(v1::poke_request::Content::Value(value.into()));
+        let request = v1::PokeRequest { target: target.into(), content, ..Default::default() };
+        self.add(session, Ok(Command::Poke(request)))
+    }
+
+    fn add(&mut self, session: &Session, command: Result<Command>) -> &mut Self {
+        let command = match session.client().console() {
+            Some(Console::Second) => Err(Error::invalid(
+                Reason::InvalidArgument,
+                "a batch is about the first console; give the second's inputs as its partner's",
+            )),
+            _ => command,
+        };
+        self.0.push((session.clone(), command));
         self
     }
 
@@ -45,8 +79,7 @@ impl Batch {
             capture,
             ..Default::default()
         };
-        self.0.push((session.clone(), Ok(Command::Restore(request))));
-        self
+        self.add(session, Ok(Command::Restore(request)))
     }
 }
 
@@ -132,6 +165,15 @@ impl Client {
                 Ok(Command::Restore(request)) => {
                     Command::Restore(session.stamp_with(request, || key.clone()))
                 }
+                Ok(Command::Poke(request)) => {
+                    Command::Poke(session.stamp_with(request, || key.clone()))
+                }
+                Ok(Command::Branch(mut branch)) => {
+                    // Two forks may be alike, and each keeps a checkpoint of its own.
+                    let stamp = |step| session.stamp_with(step, || format!("{key}.{index}"));
+                    branch.step = branch.step.map(stamp);
+                    Command::Branch(branch)
+                }
                 Err(mistake) => {
                     results.push((index, Err(mistake)));
                     continue;
@@ -200,6 +242,10 @@ impl NodeSender {
                 let retry = retries.entry(index).or_insert_with(|| match &command {
                     Command::Step(request) => client.retry(request),
                     Command::Restore(request) => client.retry(request),
+                    Command::Poke(request) => client.retry(request),
+                    Command::Branch(branch) => {
+                        client.retry(&branch.step.clone().unwrap_or_default())
+                    }
                 });
                 match client.pause_after(retry, fault) {
                     Ok(asked) => {
@@ -262,6 +308,9 @@ fn read(result: Option<v1::BatchResult>) -> Result<BatchReply, Fault> {
     match result.and_then(|result| result.outcome) {
         Some(Outcome::Step(reply)) => Ok(BatchReply::Step(reply)),
         Some(Outcome::Restore(reply)) => Ok(BatchReply::Restore(reply)),
+        Some(Outcome::Poke(v1::PokeResponse { moment, duplicate })) => {
+            Ok(BatchReply::Step(v1::StepResponse { moment, duplicate, ..Default::default() }))
+        }
         Some(Outcome::Failure(failure)) if failure.reason == 0 => {
             Err(Fault::Unknown(failure.message))
         }

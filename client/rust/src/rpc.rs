@@ -105,6 +105,7 @@ unary! {
     "Recording" "KeepRecording" KeepRecordingRequest => KeepRecordingResponse, by recording_id;
     "Exploration" "StopExploration" StopExplorationRequest => StopExplorationResponse, by exploration_id;
     "Exploration" "DeleteExploration" DeleteExplorationRequest => DeleteExplorationResponse, by exploration_id;
+    "Checkpoint" "PersistCheckpoint" PersistCheckpointRequest => PersistCheckpointResponse, by checkpoint_id;
     "Operator" "ForceClose" ForceCloseRequest => ForceCloseResponse, by session_id;
     "Operator" "Drain" DrainRequest => DrainResponse;
 }
@@ -116,6 +117,10 @@ impl Unary for CreateSessionRequest {}
 rpc!("Session", "ForkCheckpoint", ForkCheckpointRequest, ForkCheckpointResponse, true, [checkpoint_id]
     fn identity(&self) -> (&str, Option<u64>) { (&self.request_id, None) });
 impl Unary for ForkCheckpointRequest {}
+
+rpc!("Checkpoint", "RecordRoute", RecordRouteRequest, RecordRouteResponse, true, [checkpoint_id]
+    fn identity(&self) -> (&str, Option<u64>) { (&self.request_id, None) });
+impl Unary for RecordRouteRequest {}
 
 rpc!("Exploration", "StartExploration", StartExplorationRequest, StartExplorationResponse, true, []
     fn identity(&self) -> (&str, Option<u64>) { (&self.request_id, None) });

@@ -66,6 +66,20 @@ impl Client {
         Ok(self.place().await?.upload(&source, message).await?.checkpoint.unwrap_or_default())
     }
 
+    /// Makes a scratch checkpoint durable, under the same id.
+    pub async fn persist_checkpoint(&self, id: &str, label: &str) -> Result<v1::Checkpoint> {
+        let request =
+            v1::PersistCheckpointRequest { checkpoint_id: id.into(), label: label.into() };
+        Ok(self.call(request).await?.checkpoint.unwrap_or_default())
+    }
+
+    /// Plays the route that led to a checkpoint into a finished recording.
+    pub async fn record_route(&self, checkpoint_id: &str, name: &str) -> Result<v1::Recording> {
+        let (checkpoint_id, name) = (checkpoint_id.into(), name.into());
+        let request = v1::RecordRouteRequest { checkpoint_id, name, request_id: random_key() };
+        Ok(self.call(request).await?.recording.unwrap_or_default())
+    }
+
     pub async fn delete_checkpoint(&self, id: &str, as_operator: bool) -> Result<()> {
         let request = v1::DeleteCheckpointRequest { checkpoint_id: id.into(), as_operator };
         self.delete(request, Reason::CheckpointNotFound).await

@@ -259,5 +259,5 @@ pub fn node(node: &v1::GetNodeResponse) -> Value {
         queued_commands, batch_items, reply_bytes, clip_frames, principal_bytes, connections, connection_streams,
         transfers, queued_reply_bytes,
     );
-    fields!(node; name, version, emulation_revision, analysis_version, sessions, waiting, compute_threads, draining, auth_required, uptime_ms, fleet, limits: limits)
+    fields!(node; name, version, emulation_revision, analysis_version, sessions, sleeping_sessions, waiting, compute_threads, draining, auth_required, uptime_ms, fleet, limits: limits)
 }

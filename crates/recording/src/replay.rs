@@ -240,21 +240,7 @@ impl Replay {
             &Action::Restore { checkpoint, from_entry } => {
                 Command::Restore { saved: self.load(checkpoint, self.at.entry)?, from_entry }
             }
-            Action::Reboot => Command::Reboot,
-            Action::Poke { at, bytes } => Command::Poke { at: *at, bytes: bytes.clone() },
-            &Action::Clock { seconds } => Command::AdvanceClock { seconds },
-            &Action::Tilt(tilt) => Command::Tilt(tilt),
-            Action::Edit { edits } => Command::Edit(edits.clone()),
-            Action::Watch { watches } => Command::Watch(watches.clone()),
-            Action::Task { task } => Command::BeginTask(task.clone()),
-            Action::Forfeit => Command::Forfeit,
-            note @ (Action::Start(_)
-            | Action::Step { .. }
-            | Action::Mark { .. }
-            | Action::Event { .. }
-            | Action::Claim(_)
-            | Action::Wait
-            | Action::Stop { .. }) => Command::Note(note.clone()),
+            action => Command::redoing(action),
         };
         let effect = self.session.execute_on(console, command, |_, _| None).await;
         let Effect { session, entry, .. } =

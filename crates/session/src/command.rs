@@ -43,6 +43,30 @@ pub enum Command {
     Note(Action),
 }
 
+impl Command {
+    /// What does an action again. A step or a restore needs more, and is only noted.
+    pub fn redoing(action: &Action) -> Self {
+        match action {
+            Action::Reboot => Self::Reboot,
+            Action::Poke { at, bytes } => Self::Poke { at: *at, bytes: bytes.clone() },
+            &Action::Clock { seconds } => Self::AdvanceClock { seconds },
+            &Action::Tilt(tilt) => Self::Tilt(tilt),
+            Action::Edit { edits } => Self::Edit(edits.clone()),
+            Action::Watch { watches } => Self::Watch(watches.clone()),
+            Action::Task { task } => Self::BeginTask(task.clone()),
+            Action::Forfeit => Self::Forfeit,
+            Action::Start(_)
+            | Action::Step { .. }
+            | Action::Restore { .. }
+            | Action::Mark { .. }
+            | Action::Event { .. }
+            | Action::Claim(_)
+            | Action::Wait
+            | Action::Stop { .. } => Self::Note(action.clone()),
+        }
+    }
+}
+
 /// What a command led to. Nothing is committed until the caller keeps `session`.
 pub struct Effect {
     pub session: Session,

@@ -174,6 +174,19 @@ impl Session {
         self.monitor.crash()
     }
 
+    pub fn analysis_version(&self) -> u32 {
+        self.monitor.analysis_version()
+    }
+
+    /// As a fork of its checkpoint would be: the game, and nothing of who was watching it.
+    pub fn forked(self) -> Result<Self, CommandError> {
+        let Self { machine, frame, digests, monitor, link, .. } = self;
+        let own = Self::new(digests, machine, frame, monitor.symbols(), MonitorConfig::default())?;
+        let Some(mut link) = link else { return Ok(own) };
+        link.partner = link.partner.forked()?;
+        Ok(Self { link: Some(link), ..own })
+    }
+
     /// Derives events, errors and scores as that version did, until a playtest begins or ends.
     pub fn set_analysis_version(&mut self, version: u32) -> Result<(), CommandError> {
         if let Some(link) = &mut self.link {

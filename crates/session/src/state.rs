@@ -8,6 +8,7 @@ use framestep_monitor::{MonitorConfig, MonitorState};
 use framestep_symbols::History;
 use framestep_types::{Buttons, Console, ContentHash, Digest};
 use serde::{Deserialize, Serialize};
+use zstd::zstd_safe::{self, CCtx, DCtx};
 
 use crate::{
     CommandError, Digests, MAX_STATE_BYTES, Paired, STATE_FORMAT_VERSION, StateError, TaskProgress,
@@ -77,12 +78,16 @@ impl State {
         Ok(Self::of(&machine, 0, Digests::of(&machine)).encode())
     }
 
-    pub fn encode(&self) -> Vec<u8> {
+    fn cbor(&self) -> Vec<u8> {
         let mut cbor = Vec::with_capacity(256 << 10);
         ciborium::into_writer(self, &mut cbor)
             .expect("a state is plain data, and a vector takes any write");
-        let body =
-            zstd::bulk::compress(&cbor, ZSTD_LEVEL).expect("compressing into memory cannot fail");
+        cbor
+    }
+
+    pub fn encode(&self) -> Vec<u8> {
+        let body = zstd::bulk::compress(&self.cbor(), ZSTD_LEVEL)
+            .expect("compressing into memory cannot fail");
         let length = body.len() as u32;
         // A reader of version 1 would ignore these, and play another game.
         let machine = &self.machine;
@@ -96,6 +101,24 @@ impl State {
     }
 
     pub fn decode(file: &[u8]) -> Result<Self, StateError> {
+        Self::from_cbor(&Self::cbor_of(file)?)
+    }
+
+    /// Compresses it against the state file `base`, so that what they share takes no room.
+    pub fn pack(&self, base: &[u8]) -> Result<Vec<u8>, StateError> {
+        let cbor = self.cbor();
+        let mut packed = Vec::with_capacity(zstd_safe::compress_bound(cbor.len()));
+        CCtx::create()
+            .compress_using_dict(&mut packed, &cbor, &Self::cbor_of(base)?, ZSTD_LEVEL)
+            .expect("compressing into memory cannot fail");
+        Ok(packed[..].into())
+    }
+
+    pub fn unpack(packed: &[u8], base: &[u8]) -> Result<Self, StateError> {
+        Self::from_cbor(&decompress(packed, &Self::cbor_of(base)?)?)
+    }
+
+    fn cbor_of(file: &[u8]) -> Result<Vec<u8>, StateError> {
         if !file.starts_with(MAGIC) {
             let is_state = framestep_foreign::is_state(file);
             return Err(if is_state { StateError::NeedsRom } else { StateError::Foreign });
@@ -120,18 +143,11 @@ impl State {
         if body.len() != length || Digest::of(body).0 != header[16..] {
             return Err(StateError::Checksum);
         }
-        let malformed = |cause: &dyn std::fmt::Display| {
-            StateError::Malformed(format!("{:.200}", cause.to_string()))
-        };
-        let unpacked = zstd::zstd_safe::get_frame_content_size(body).ok().flatten();
-        let unpacked =
-            unpacked.ok_or_else(|| malformed(&"its body is not a zstd frame of stated size"))?;
-        if unpacked > MAX_STATE_BYTES as u64 {
-            return Err(StateError::TooLarge);
-        }
-        let cbor =
-            zstd::bulk::decompress(body, unpacked as usize).map_err(|error| malformed(&error))?;
-        let state: Self = ciborium::from_reader(&cbor[..]).map_err(|error| malformed(&error))?;
+        decompress(body, &[])
+    }
+
+    fn from_cbor(cbor: &[u8]) -> Result<Self, StateError> {
+        let state: Self = ciborium::from_reader(cbor).map_err(|error| malformed(&error))?;
         if state.frame >= MAX_FRAME {
             return Err(malformed(&"its frame number is out of range"));
         }
@@ -191,6 +207,23 @@ impl State {
     }
 }
 
+fn malformed(cause: &dyn std::fmt::Display) -> StateError {
+    StateError::Malformed(format!("{:.200}", cause.to_string()))
+}
+
+fn decompress(frame: &[u8], dictionary: &[u8]) -> Result<Vec<u8>, StateError> {
+    let size = zstd_safe::get_frame_content_size(frame).ok().flatten();
+    let size = size.ok_or_else(|| malformed(&"its body is not a zstd frame of stated size"))?;
+    if size > MAX_STATE_BYTES as u64 {
+        return Err(StateError::TooLarge);
+    }
+    let mut cbor = Vec::with_capacity(size as usize);
+    DCtx::create()
+        .decompress_using_dict(&mut cbor, frame, dictionary)
+        .map_err(|code| malformed(&zstd_safe::get_error_name(code)))?;
+    Ok(cbor)
+}
+
 /// A checkpoint that has been decoded and checked, so that restoring it costs only a copy.
 pub struct Saved {
     pub file: Vec<u8>,
@@ -229,6 +262,10 @@ impl Saved {
     /// The first console's.
     pub fn machine(&self) -> &Machine {
         &self.consoles[0].0
+    }
+
+    pub fn frame(&self) -> u64 {
+        self.frame
     }
 
     pub fn is_linked(&self) -> bool {

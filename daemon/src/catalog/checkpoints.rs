@@ -1,27 +1,64 @@
-//! Stored checkpoints.
+//! Checkpoints, durable or scratch: finding, adding, deleting and loading them.
 
 use std::sync::Arc;
 
 use framestep_api::Reason;
-use framestep_session::{Saved, State, SymbolSource};
-use framestep_store::{Pending, Table};
-use framestep_types::CheckpointId;
+use framestep_gameboy::EMULATION_REVISION;
+use framestep_session::{Saved, Session, State, SymbolSource};
+use framestep_store::Pending;
+use framestep_types::{CheckpointId, Digest};
 use futures::future::BoxFuture;
 
 use super::{
-    Asker, Catalog, CheckpointRecord, GameFiles, LoadedGame, Metadata, Page, WhenFull, Writes,
-    format::{CheckpointV1, Stored, keys},
+    Asker, Catalog, CheckpointRecord, GameFiles, Identity, JournalPosition, LoadedGame, Metadata,
+    Page, Route, Scratch, Start, WhenFull, Writes,
 };
 use crate::{Owner, Principal, Refusal, RequestKey, Result};
 
+impl CheckpointRecord {
+    /// Of a session's state, with no label or size yet.
+    pub fn of(
+        id: CheckpointId,
+        identity: &Identity,
+        session: &Session,
+        recording: Option<&JournalPosition>,
+    ) -> Self {
+        Self {
+            id,
+            meta: Metadata::new(&identity.owner, 0, None),
+            label: String::new(),
+            session: Some(identity.id.clone()),
+            recorded_at: recording.map(|position| (position.id.clone(), position.entries - 1)),
+            symbols: identity.symbols.clone(),
+            rom: identity.rom,
+            model: session.machine().model(),
+            emulation_revision: EMULATION_REVISION,
+            frame: session.frame(),
+            buttons: session.machine().buttons(),
+            digests: *session.digests(),
+            partner: identity.partner.clone(),
+            base: None,
+            extra_bytes: 0,
+        }
+    }
+}
+
 /// A state file and its record, not yet stored.
 pub(crate) struct NewCheckpoint {
-    pub record: CheckpointRecord,
-    file: Vec<u8>,
+    pub(super) record: CheckpointRecord,
+    pub(super) file: Vec<u8>,
+    pub(super) route: Option<Arc<Route>>,
 }
 
 impl NewCheckpoint {
-    pub fn new(id: CheckpointId, owner: &Owner, state: &State, file: Vec<u8>) -> Self {
+    /// Encodes the state, which is slow.
+    pub fn new(mut record: CheckpointRecord, session: &Session, route: Arc<Route>) -> Self {
+        let file = session.checkpoint().encode();
+        record.meta.size = file.len() as u64;
+        Self { record, file, route: Some(route) }
+    }
+
+    pub fn imported(id: CheckpointId, owner: &Owner, state: &State, file: Vec<u8>) -> Self {
         let record = CheckpointRecord {
             id,
             meta: Metadata::new(owner, file.len() as u64, None),
@@ -39,9 +76,18 @@ impl NewCheckpoint {
                 .partner
                 .as_ref()
                 .map(|it| GameFiles { rom: it.rom, symbols: Vec::new() }),
+            base: None,
+            extra_bytes: 0,
         };
-        Self { record, file }
+        Self { record, file, route: None }
     }
+}
+
+/// A checkpoint that its finder may read.
+#[derive(Clone)]
+pub(crate) struct Found {
+    pub record: Arc<CheckpointRecord>,
+    pub scratch: Option<Arc<Scratch>>,
 }
 
 /// A checkpoint that is ready to fork or restore.
@@ -49,16 +95,23 @@ pub(crate) struct LoadedCheckpoint {
     pub saved: Arc<Saved>,
     /// What a session keeps to play from it again, at a fraction of the machine's size.
     pub file: Arc<[u8]>,
+    pub route: Arc<Route>,
 }
 
 impl LoadedCheckpoint {
-    pub fn new(saved: Saved) -> Self {
-        Self { file: saved.file[..].into(), saved: Arc::new(saved) }
+    /// With no `route`, it is the start of its own.
+    pub fn new(saved: Saved, route: Option<Arc<Route>>) -> Self {
+        let file: Arc<[u8]> = saved.file[..].into();
+        let route = route.unwrap_or_else(|| {
+            let consoles = 1 + usize::from(saved.is_linked());
+            Arc::new(Route::new(saved.frame(), Start::Checkpoint(file.clone()), consoles))
+        });
+        Self { file, saved: Arc::new(saved), route }
     }
 }
 
 impl Catalog {
-    fn unknown_checkpoint(&self, id: &CheckpointId) -> Refusal {
+    pub(super) fn unknown_checkpoint(&self, id: &CheckpointId) -> Refusal {
         let message = format!("there is no checkpoint {id}; `framestep checkpoint ls` lists yours");
         self.not_found(Reason::CheckpointNotFound, message)
     }
@@ -66,11 +119,16 @@ impl Catalog {
     pub fn checkpoint(
         &self,
         principal: &Principal,
+        owner: Option<&Owner>,
         id: &CheckpointId,
-    ) -> Result<Arc<CheckpointRecord>> {
+    ) -> Result<Found> {
+        if let Some(scratch) = owner.and_then(|owner| self.scratch.get(owner)?.get(id)) {
+            return Ok(Found { record: scratch.record.clone(), scratch: Some(scratch) });
+        }
         let record = self.index.lock().checkpoints.get(id.as_str()).cloned();
         record
             .filter(|record| record.meta.owner.principal == *principal)
+            .map(|record| Found { record, scratch: None })
             .ok_or_else(|| self.unknown_checkpoint(id))
     }
 
@@ -121,17 +179,27 @@ impl Catalog {
         Ok((stored.await??, false))
     }
 
-    /// Must be run to its end, or the store and the index disagree until the next start.
-    pub async fn add_checkpoint(
-        &self,
-        NewCheckpoint { record, file }: NewCheckpoint,
+    /// With no check of quotas.
+    pub async fn add_checkpoint(self: &Arc<Self>, new: NewCheckpoint) -> Result<CheckpointRecord> {
+        self.blocking(move |catalog| catalog.store_checkpoint(new)).await
+    }
+
+    /// Makes a scratch checkpoint durable, under the same id.
+    pub async fn persist(
+        self: &Arc<Self>,
+        found: Found,
+        label: String,
     ) -> Result<CheckpointRecord> {
-        let key = keys::checkpoint(&record.id);
-        let mut writes = Writes::default();
-        writes.0.put(Table::Blobs, &key, file);
-        writes.0.put(Table::Objects, &key, CheckpointV1::encode(&record));
-        self.write(writes).await?;
-        self.index.lock().add_checkpoint(record.clone());
+        let record = Arc::unwrap_or_clone(found.record);
+        let Some(scratch) = found.scratch else { return Ok(record) };
+        let owner = record.meta.owner.clone();
+        let key = RequestKey::new(format!("persist {}", record.id), Digest::default)?;
+        let record = CheckpointRecord { label, meta: Metadata::new(&owner, 0, None), ..record };
+        let make = self.blocking(move |_| {
+            Ok(NewCheckpoint::new(record, &scratch.session, scratch.route.clone()))
+        });
+        let (record, _) = self.add_checkpoint_once(&owner, key, Box::pin(make)).await?;
+        self.discard(&owner, &record.id);
         Ok(record)
     }
 
@@ -146,13 +214,10 @@ impl Catalog {
     }
 
     /// Blocks.
-    pub fn checkpoint_file(&self, id: &CheckpointId) -> Result<Vec<u8>> {
-        match self.store.get(Table::Blobs, keys::checkpoint(id))? {
-            Some(file) => Ok(file),
-            None if self.index.lock().checkpoints.get(id.as_str()).is_some() => {
-                Err(self.incomplete(format_args!("the state of checkpoint {id}")).into())
-            }
-            None => Err(self.unknown_checkpoint(id)),
+    pub fn checkpoint_file(&self, found: &Found) -> Result<Vec<u8>> {
+        match &found.scratch {
+            Some(scratch) => Ok(scratch.session.checkpoint().encode()),
+            None => self.stored_file(&found.record),
         }
     }
 
@@ -163,7 +228,8 @@ impl Catalog {
         id: &CheckpointId,
         [symbols, partner_symbols]: [Vec<SymbolSource>; 2],
     ) -> Result<(LoadedGame, Arc<LoadedCheckpoint>)> {
-        let record = self.checkpoint(&owner.principal, id)?;
+        let found = self.checkpoint(&owner.principal, Some(owner), id)?;
+        let record = &found.record;
         let owner = owner.clone();
         let first = GameFiles { rom: record.rom, symbols }.or_symbols(&record.symbols);
         let second = record.partner.as_ref().map(|kept| {
@@ -175,24 +241,29 @@ impl Catalog {
             catalog.load_consoles(&owner, first, second, WhenFull::Refuse)
         });
         let loaded = load.await?;
-        let checkpoint = self.saved(id, &loaded).await?;
+        let checkpoint = self.saved(found, &loaded).await?;
         Ok((loaded, checkpoint))
     }
 
     /// The checkpoint as machines of that game. After the first time this costs nothing.
     pub async fn saved(
         self: &Arc<Self>,
-        id: &CheckpointId,
+        found: Found,
         loaded: &LoadedGame,
     ) -> Result<Arc<LoadedCheckpoint>> {
-        if let Some(saved) = self.saved.get(id) {
+        if let Some(saved) = self.saved.get(&found.record.id) {
             return Ok(saved);
         }
-        let id = id.clone();
         let loaded = loaded.clone();
         self.blocking(move |catalog| {
-            let load = || Ok(LoadedCheckpoint::new(loaded.saved(catalog.checkpoint_file(&id)?)?));
-            catalog.saved.get_or_make(id.clone(), load)
+            catalog.saved.get_or_make(found.record.id.clone(), || {
+                let file = catalog.checkpoint_file(&found)?;
+                let route = match &found.scratch {
+                    Some(scratch) => Some(scratch.route.clone()),
+                    None => catalog.stored_route(&found.record.id, &file)?,
+                };
+                Ok(LoadedCheckpoint::new(loaded.saved(file)?, route))
+            })
         })
         .await
     }

@@ -4,10 +4,10 @@ use std::{sync::Arc, time::Instant};
 
 use framestep_api::Reason;
 use framestep_gameboy::Rom;
-use framestep_session::{CommandError, Game, Saved, SymbolSource};
+use framestep_session::{CommandError, Game, Saved, Session, State, SymbolSource};
 use framestep_store::{Batch, StoreError, Table};
 use framestep_symbols::SymbolFile;
-use framestep_types::{Console, ContentHash};
+use framestep_types::{Console, ContentHash, Model};
 
 use super::{
     Catalog, FileRecord, GameFiles, Metadata, ParsedSymbols, Pin, WhenFull,
@@ -33,6 +33,20 @@ impl LoadedGame {
 
     pub fn files(&self) -> GameFiles {
         GameFiles { rom: self.game.rom.info().sha256, symbols: self.sources.clone() }
+    }
+
+    /// About the most memory that a session's machines take.
+    pub fn machine_bytes(&self) -> u64 {
+        const BOARD_AND_SCREEN: usize = 76 << 10;
+        const COLOUR_WRAM: usize = 24 << 10;
+        let info = self.game.rom.info();
+        let wram = if info.default_model() == Model::Cgb { COLOUR_WRAM } else { 0 };
+        let own = BOARD_AND_SCREEN + wram + info.declared_ram_size.unwrap_or(0);
+        own as u64 + self.partner.as_deref().map_or(0, Self::machine_bytes)
+    }
+
+    pub fn resume(&self, state: &State) -> Result<Session, CommandError> {
+        Session::resume_with(&self.game, self.partner.as_ref().map(|partner| &partner.game), state)
     }
 
     /// A state of this game, or of these two.

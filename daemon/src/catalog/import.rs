@@ -33,8 +33,7 @@ impl Catalog {
         let in_flight = self.in_flight.lock(&owner, request.as_ref()).await;
         self.blocking(move |catalog| {
             let _held = (in_flight, permit);
-            let earlier = catalog.index.lock().recordings.made_by(&owner, request.as_ref())?;
-            if let Some(earlier) = earlier {
+            if let Some(earlier) = catalog.recording_made_by(&owner, request.as_ref())? {
                 return Ok((Arc::unwrap_or_clone(earlier), true));
             }
             zip.rewind()?;

@@ -45,7 +45,15 @@ pub(super) struct Index {
     /// Recordings exempt from retention, by their key in the store.
     pub kept: HashSet<Vec<u8>>,
     pub checkpoints_of_session: HashMap<SessionId, u64>,
+    /// How many need the stored state of each checkpoint, which may have been deleted since.
+    file_users: HashMap<CheckpointId, u64>,
+    /// For each game, the checkpoint against which the next is packed.
+    bases: HashMap<(Principal, ContentHash), CheckpointId>,
     pub usage: BTreeMap<Principal, Usage>,
+}
+
+fn game_of(record: &CheckpointRecord) -> (Principal, ContentHash) {
+    (record.meta.owner.principal.clone(), record.rom)
 }
 
 impl Index {
@@ -120,7 +128,15 @@ impl Index {
     }
 
     pub fn add_checkpoint(&mut self, record: CheckpointRecord) {
-        self.charge(&record.meta).checkpoints += 1;
+        let usage = self.charge(&record.meta);
+        usage.checkpoints += 1;
+        usage.bytes += record.extra_bytes;
+        for id in record.base.iter().chain([&record.id]) {
+            *self.file_users.entry(id.clone()).or_default() += 1;
+        }
+        if record.base.is_none() {
+            self.bases.insert(game_of(&record), record.id.clone());
+        }
         if let Some(session) = &record.session {
             *self.checkpoints_of_session.entry(session.clone()).or_default() += 1;
         }
@@ -129,15 +145,40 @@ impl Index {
 
     pub fn remove_checkpoint(&mut self, id: &CheckpointId, writes: &mut Writes) {
         let Some(record) = self.checkpoints.remove(id.as_str()) else { return };
-        self.refund(&record.meta).checkpoints -= 1;
+        let usage = self.refund(&record.meta);
+        usage.checkpoints -= 1;
+        usage.bytes -= record.extra_bytes;
         if let Some(session) = &record.session {
             match self.checkpoints_of_session.get_mut(session) {
                 Some(count @ 2..) => *count -= 1,
                 _ => drop(self.checkpoints_of_session.remove(session)),
             }
         }
-        let key = keys::checkpoint(id);
-        writes.0.delete(Table::Objects, &key).delete(Table::Blobs, &key);
+        writes.0.delete(Table::Objects, keys::checkpoint(id)).delete(Table::Blobs, keys::route(id));
+        record.base.iter().chain([id]).for_each(|id| self.release_file(id, writes));
+        if self.bases.get(&game_of(&record)) == Some(id) {
+            self.bases.remove(&game_of(&record));
+        }
+    }
+
+    /// The checkpoint to pack this one against. Its file stays until [`Self::release_file`].
+    pub fn borrow_base(&mut self, record: &CheckpointRecord) -> Option<CheckpointId> {
+        let base = self.bases.get(&game_of(record))?;
+        *self.file_users.get_mut(base)? += 1;
+        Some(base.clone())
+    }
+
+    pub fn has_checkpoint_file(&self, id: &CheckpointId) -> bool {
+        self.file_users.contains_key(id)
+    }
+
+    pub fn release_file(&mut self, id: &CheckpointId, writes: &mut Writes) {
+        if let Some(users @ 2..) = self.file_users.get_mut(id) {
+            *users -= 1;
+        } else {
+            self.file_users.remove(id);
+            writes.0.delete(Table::Blobs, keys::checkpoint(id));
+        }
     }
 
     pub fn put_recording(&mut self, record: RecordingRecord) {

@@ -4,6 +4,7 @@
 mod blocking;
 mod boot;
 mod cache;
+mod checkpoint_files;
 mod checkpoints;
 mod damage;
 mod explorations;
@@ -15,44 +16,57 @@ mod index;
 mod job_records;
 mod journal;
 mod page;
+mod parked;
+mod power_on;
 mod record_set;
 mod recordings;
 mod records;
 mod retention;
+mod route;
+mod scratch;
 mod session_records;
 mod sessions;
 mod symbols;
 mod writes;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
 
 use framestep_api::Reason;
 use framestep_gameboy::Rom;
 pub(crate) use framestep_store::{Pending, StoreError};
 use framestep_store::{Stats, Store};
 use framestep_types::{CheckpointId, ContentHash};
+use futures::future::Shared;
 use parking_lot::Mutex;
 
 pub(crate) use self::{
     blocking::run as blocking,
     boot::{last_boot, record_boot},
-    checkpoints::{LoadedCheckpoint, NewCheckpoint},
+    cache::Cache,
+    checkpoints::{Found, LoadedCheckpoint, NewCheckpoint},
     explorations::ExplorationStart,
     files::LoadedGame,
     group_commit::GroupCommit,
     index::Usage,
     job_records::{ExplorationRecord, JobState, JobStatus},
     page::Page,
+    parked::Parked,
+    power_on::PowerOn,
     records::{Asker, BootRecord, CheckpointRecord, Metadata, RecordingLimits, RecordingRecord},
+    route::{Moves, Route, Start},
+    scratch::{Scratch, ScratchSpace},
     session_records::{
         CommitRecord, Fate, GameFiles, Identity, JournalPosition, Moment, SessionRecord, Snapshot,
         Tombstone,
     },
+    sessions::StoredSessions,
     symbols::WhenFull,
     writes::Writes,
 };
 use self::{
-    cache::Cache,
     damage::Loss,
     index::{Index, Pin},
     record_set::RecordSet,
@@ -60,7 +74,7 @@ use self::{
     session_records::Trailer,
     symbols::{ParsedSymbols, SymbolCache},
 };
-use crate::{Budget, InFlight, Limits, Principal, Refusal, Result};
+use crate::{Budget, InFlight, Limits, Owner, Principal, Refusal, Result};
 
 pub(crate) struct Catalog {
     store: Store,
@@ -71,6 +85,9 @@ pub(crate) struct Catalog {
     roms: Cache<ContentHash, Rom, 4>,
     symbols: SymbolCache,
     saved: Cache<CheckpointId, LoadedCheckpoint, 128>,
+    scratch: Cache<Owner, ScratchSpace, 0>,
+    scratch_budget: Arc<Budget>,
+    stored_bases: Mutex<HashMap<ContentHash, Shared<Pending>>>,
 }
 
 impl Catalog {
@@ -85,6 +102,13 @@ impl Catalog {
             roms: Cache::default(),
             symbols: SymbolCache::new(limits.symbol_memory_bytes),
             saved: Cache::default(),
+            scratch: Cache::default(),
+            scratch_budget: Budget::new(
+                "scratch_bytes",
+                limits.scratch_bytes,
+                "scratch checkpoints are kept",
+            ),
+            stored_bases: Mutex::default(),
         }))
     }
 

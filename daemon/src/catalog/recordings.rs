@@ -7,9 +7,18 @@ use framestep_store::{Pending, Table};
 use framestep_types::RecordingId;
 
 use super::{Asker, Catalog, Page, RecordingRecord, Writes, format::keys};
-use crate::{Owner, Principal, Refusal, Result};
+use crate::{Owner, Principal, Refusal, RequestKey, Result};
 
 impl Catalog {
+    /// The recording that an earlier send of this request made.
+    pub fn recording_made_by(
+        &self,
+        owner: &Owner,
+        request: Option<&RequestKey>,
+    ) -> Result<Option<Arc<RecordingRecord>>> {
+        self.index.lock().recordings.made_by(owner, request)
+    }
+
     fn unknown_recording(&self, id: &RecordingId) -> Refusal {
         let message = format!("there is no recording {id}; `framestep recording ls` lists yours");
         self.not_found(Reason::RecordingNotFound, message)

@@ -56,6 +56,10 @@ pub(crate) struct CheckpointRecord {
     pub digests: Digests,
     /// Of the second of two linked consoles.
     pub partner: Option<GameFiles>,
+    /// The checkpoint against whose file its state is packed in the store.
+    pub base: Option<CheckpointId>,
+    /// What a long route adds to its size for a quota.
+    pub extra_bytes: u64,
 }
 
 #[derive(Debug, Clone, Copy, Default)]

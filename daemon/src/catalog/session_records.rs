@@ -52,8 +52,9 @@ pub(crate) struct SessionRecord {
 }
 
 pub(crate) struct Snapshot {
-    /// A state file.
+    /// A state file, or with `base` a state that is packed against the file of that hash.
     pub state: serde_bytes::ByteBuf,
+    pub base: Option<ContentHash>,
     pub revision: u64,
     pub execution: Duration,
     /// Oldest first.

@@ -72,7 +72,10 @@ impl Writes {
     }
 
     /// Keeps the record of a session that could not be resumed, where no start looks for one.
-    pub fn put_lost_session(&mut self, record: &SessionRecord) {
+    pub fn put_lost_session(&mut self, record: &SessionRecord, base: Option<&[u8]>) {
+        if let Some(base) = base {
+            self.0.put(Table::Sessions, keys::lost_base(&record.identity.id), base.into());
+        }
         self.0.put(
             Table::Sessions,
             keys::lost_session(&record.identity.id),

@@ -13,8 +13,8 @@ use super::{
     to_wire::{self, or_empty},
 };
 use crate::{
-    Caller, Refusal, RequestKey, Result,
-    catalog::{Catalog, CheckpointRecord, NewCheckpoint},
+    Caller, Limits, Refusal, RequestKey, Result,
+    catalog::{Catalog, Found, NewCheckpoint},
     sessions::{Need, Sessions},
 };
 
@@ -22,12 +22,13 @@ pub(crate) struct CheckpointApi {
     pub gate: Gate,
     pub sessions: Arc<Sessions>,
     pub catalog: Arc<Catalog>,
+    pub limits: Arc<Limits>,
     pub transfers: Transfers,
 }
 
 impl CheckpointApi {
-    fn readable(&self, caller: &Caller, id: &str) -> Result<Arc<CheckpointRecord>> {
-        self.catalog.checkpoint(caller.principal()?, &self.gate.ids.parse(id)?)
+    fn readable(&self, caller: &Caller, id: &str) -> Result<Found> {
+        self.catalog.checkpoint(caller.principal()?, caller.owner().ok(), &self.gate.ids.parse(id)?)
     }
 }
 
@@ -57,13 +58,48 @@ impl CheckpointService for CheckpointApi {
         })
     }
 
+    async fn persist_checkpoint(
+        &self,
+        request: Request<v1::PersistCheckpointRequest>,
+    ) -> Rpc<v1::PersistCheckpointResponse> {
+        let (caller, request) = self.gate.open(request)?;
+        caller.owner()?;
+        let found = self.readable(&caller, &request.checkpoint_id)?;
+        let label = from_wire::text("the label", request.label, from_wire::MAX_NAME_BYTES)?;
+        let record = self.catalog.persist(found, label).await?;
+        respond(v1::PersistCheckpointResponse { checkpoint: Some(to_wire::checkpoint(&record)) })
+    }
+
+    async fn record_route(
+        &self,
+        request: Request<v1::RecordRouteRequest>,
+    ) -> Rpc<v1::RecordRouteResponse> {
+        let (caller, mut request) = self.gate.open(request)?;
+        let owner = caller.owner()?;
+        let key = from_wire::request_key(std::mem::take(&mut request.request_id), &request)?;
+        let id = self.gate.ids.parse(&request.checkpoint_id)?;
+        let options = v1::RecordingOptions {
+            name: request.name,
+            max_frames: self.limits.max_recording_frames,
+            ..Default::default()
+        };
+        let setup = from_wire::recording_setup(&self.limits, options)?;
+        let _place = self.transfers.place(&caller).await?;
+        let (record, duplicate) =
+            Box::pin(self.sessions.record_route(owner, key, &id, setup)).await?;
+        let recording = Some(to_wire::recording(&self.catalog, &record));
+        respond(v1::RecordRouteResponse { recording, duplicate })
+    }
+
     async fn get_checkpoint(
         &self,
         request: Request<v1::GetCheckpointRequest>,
     ) -> Rpc<v1::GetCheckpointResponse> {
         let (caller, request) = self.gate.open(request)?;
-        let record = self.readable(&caller, &request.checkpoint_id)?;
-        respond(v1::GetCheckpointResponse { checkpoint: Some(to_wire::checkpoint(&record)) })
+        let Found { record, scratch } = self.readable(&caller, &request.checkpoint_id)?;
+        let checkpoint =
+            v1::Checkpoint { scratch: scratch.is_some(), ..to_wire::checkpoint(&record) };
+        respond(v1::GetCheckpointResponse { checkpoint: Some(checkpoint) })
     }
 
     async fn list_checkpoints(
@@ -86,10 +122,9 @@ impl CheckpointService for CheckpointApi {
         request: Request<v1::ExportCheckpointRequest>,
     ) -> Rpc<Self::ExportCheckpointStream> {
         let (caller, request) = self.gate.open(request)?;
-        let record = self.readable(&caller, &request.checkpoint_id)?;
+        let found = self.readable(&caller, &request.checkpoint_id)?;
         let place = self.transfers.place(&caller).await?;
-        let file =
-            self.catalog.blocking(move |catalog| catalog.checkpoint_file(&record.id)).await?;
+        let file = self.catalog.blocking(move |catalog| catalog.checkpoint_file(&found)).await?;
         let head = v1::ExportCheckpointResponse::default();
         respond(place.download_bytes(file, head, |message| &mut message.chunk)?)
     }
@@ -125,7 +160,7 @@ impl CheckpointService for CheckpointApi {
                     if refusal.reason() == Reason::FileNotFound => {}
                 (Err(refusal), _) | (_, Err(refusal)) => return Err(refusal),
             }
-            Ok(NewCheckpoint::new(id, &importer, &state, file))
+            Ok(NewCheckpoint::imported(id, &importer, &state, file))
         });
         let (record, duplicate) =
             self.catalog.add_checkpoint_once(owner, key, Box::pin(make)).await?;
@@ -143,7 +178,9 @@ impl CheckpointService for CheckpointApi {
         let id = &request.checkpoint_id;
         let asker = from_wire::asker(&caller, request.as_operator, "delete_checkpoint", id)?;
         let id = self.gate.ids.parse(id)?;
-        self.catalog.delete_checkpoint(asker, &id)?.await.map_err(Refusal::unknown_outcome)?;
+        if !caller.owner().is_ok_and(|owner| self.catalog.discard(owner, &id)) {
+            self.catalog.delete_checkpoint(asker, &id)?.await.map_err(Refusal::unknown_outcome)?;
+        }
         respond(v1::DeleteCheckpointResponse {})
     }
 }

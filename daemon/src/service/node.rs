@@ -5,11 +5,11 @@ use framestep_types::NodeName;
 use tonic::Request;
 
 use super::{Gate, Rpc, respond};
-use crate::{Limits, jobs::Jobs, sessions::Admission};
+use crate::{Limits, jobs::Jobs, sessions::Sessions};
 
 pub(crate) struct NodeApi {
     pub gate: Gate,
-    pub admission: Arc<Admission>,
+    pub sessions: Arc<Sessions>,
     pub jobs: Arc<Jobs>,
     pub limits: Arc<Limits>,
     pub fleet: Vec<NodeName>,
@@ -26,10 +26,11 @@ impl NodeService for NodeApi {
             version: env!("CARGO_PKG_VERSION").into(),
             emulation_revision: framestep_gameboy::EMULATION_REVISION,
             analysis_version: framestep_monitor::ANALYSIS_VERSION,
-            sessions: self.admission.sessions(),
-            waiting: self.admission.waiting(),
+            sessions: self.sessions.admission.sessions(),
+            sleeping_sessions: self.sessions.sleeping(),
+            waiting: self.sessions.admission.waiting(),
             compute_threads: self.compute_threads as u32,
-            draining: self.admission.is_shut(),
+            draining: self.sessions.admission.is_shut(),
             auth_required: self.gate.tokens.required(),
             limits: Some(v1::Limits::from(&*self.limits)),
             uptime_ms: self.started.elapsed().as_millis() as u64,

@@ -15,7 +15,7 @@ use crate::{
     Grant, Limits, Right,
     catalog::{Catalog, CheckpointRecord, CommitRecord, Moment, RecordingRecord},
     limits::with_every_limit,
-    sessions::{Access, Committed, Handle, ImageSpec, Images, Status},
+    sessions::{Access, Committed, ConsoleSummary, Handle, ImageSpec, Images, Summary},
 };
 
 macro_rules! convert_limits {
@@ -106,17 +106,18 @@ impl Access {
         events.into_iter().filter(is_visible).map(event).collect()
     }
 
-    pub(super) fn session(&self, catalog: &Catalog, status: &Status) -> v1::Session {
-        let partner = self.partner().map(|partner| Box::new(partner.console_of(None, status)));
+    pub(super) fn session(&self, catalog: &Catalog, summary: &Summary) -> v1::Session {
+        let partner = self.partner().map(|partner| Box::new(partner.console_of(None, summary)));
         // A recording's counts and size would tell a player of the other console.
-        let id = status.committed.recording_id().filter(|_| !self.is_player);
-        v1::Session { partner, ..self.console_of(recording_by_id(catalog, id), status) }
+        let position = summary.consoles[0].moment.recording.as_ref().filter(|_| !self.is_player);
+        let id = position.map(|position| &position.id);
+        v1::Session { partner, ..self.console_of(recording_by_id(catalog, id), summary) }
     }
 
-    fn console_of(&self, mut recording: Option<v1::Recording>, status: &Status) -> v1::Session {
-        let Status { committed, busy, .. } = status;
-        let identity = &self.handle.identity;
-        let session = self.side(committed);
+    fn console_of(&self, mut recording: Option<v1::Recording>, summary: &Summary) -> v1::Session {
+        let ConsoleSummary { moment, model, watches, task } =
+            &summary.consoles[self.console.index()];
+        let (identity, rom) = (&self.handle.identity, self.loaded().game.rom.info());
         if let Some(recording) = recording.as_mut().filter(|_| !self.sees_memory()) {
             recording.counters.clear();
             // It is a hash over state digests, so guesses at memory could be tried against it.
@@ -132,22 +133,22 @@ impl Access {
         });
         let grants = if self.grant.is_none() { self.handle.grants.list() } else { Vec::new() };
         v1::Session {
-            moment: self.moment_now(committed),
-            rom_sha256: session.machine().rom().info().sha256.to_string(),
-            title: session.machine().rom().info().title.clone(),
-            model: v1::Model::from(session.machine().model()).into(),
+            moment: self.moment(moment),
+            rom_sha256: rom.sha256.to_string(),
+            title: rom.title.clone(),
+            model: v1::Model::from(*model).into(),
             labels: identity.labels.clone(),
             principal: identity.owner.principal.to_string(),
             created_unix_ms: identity.created_us / 1000,
             ttl_ms: identity.ttl.as_millis() as u64,
             expires_in_ms: self.handle.expires_in().as_millis() as u64,
-            busy: *busy,
-            game_seconds: framestep_types::game_seconds(session.frame()),
-            execution_seconds: committed.execution.as_secs_f64(),
+            busy: summary.busy,
+            game_seconds: framestep_types::game_seconds(moment.frame),
+            execution_seconds: summary.execution.as_secs_f64(),
             recording,
             symbol_files: summaries.collect(),
-            watches: session.watches().iter().filter(|_| self.sees_memory()).map(watch).collect(),
-            task: session.task().map(|(spec, _)| self.task(spec)),
+            watches: watches.iter().filter(|_| self.sees_memory()).map(watch).collect(),
+            task: task.as_ref().map(|spec| self.task(spec)),
             grants: grants.iter().map(grant).collect(),
             console: if self.handle.is_linked() { self.console.into() } else { 0 },
             partner: None,
@@ -178,8 +179,8 @@ impl Access {
 /// As their owner sees them. One that ends meanwhile is left out.
 pub(super) async fn sessions(catalog: &Catalog, handles: Vec<Arc<Handle>>) -> Vec<v1::Session> {
     let session = async |handle: Arc<Handle>| {
-        let status = handle.status().await.ok()?;
-        Some(Access::of_owner(handle).session(catalog, &status))
+        let summary = handle.summary().await.ok()?;
+        Some(Access::of_owner(handle).session(catalog, &summary))
     };
     join_all(handles.into_iter().map(session)).await.into_iter().flatten().collect()
 }
@@ -328,6 +329,7 @@ pub(super) fn checkpoint(record: &CheckpointRecord) -> v1::Checkpoint {
         size: record.meta.size,
         recording_id: or_empty(record.recorded_at.as_ref().map(|(id, _)| id)),
         partner_rom_sha256: or_empty(record.partner.as_ref().map(|partner| partner.rom)),
+        scratch: false,
     }
 }
 

@@ -11,10 +11,10 @@ use framestep_session::{Command, Outcome, Receipt, Session, Step, StopReason};
 use framestep_symbols::Assignment;
 use framestep_types::{Console, RecordingId, Screen};
 
-use super::{Capture, Death, Images, PowerOn, ReplyRoom, sound_bytes};
+use super::{Capture, Death, Images, ReplyRoom, sound_bytes};
 use crate::{
     Refusal, RequestKey,
-    catalog::{CommitRecord, GroupCommit, LoadedCheckpoint, RecordingLimits},
+    catalog::{CommitRecord, GroupCommit, LoadedCheckpoint, PowerOn, RecordingLimits},
 };
 
 #[derive(Debug, Clone)]

@@ -1,4 +1,4 @@
-//! A worker's last piece of work: closing its session for good, or storing it for the next start.
+//! A worker's last piece of work: closing its session for good.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use framestep_api::Reason;
 use super::{Change, ChangeRequest, Ending, Worker};
 use crate::{
     Refusal, Result,
-    catalog::{CommitRecord, RecordingRecord, SessionRecord, Snapshot, Tombstone, Writes},
+    catalog::{RecordingRecord, Tombstone, Writes},
     metrics,
 };
 
@@ -77,20 +77,5 @@ impl Worker {
                 ..stored
             });
         }
-    }
-
-    pub async fn suspend(mut self, commits: Vec<Arc<CommitRecord>>) -> Result<()> {
-        let identity = self.handle.identity.clone();
-        let session = self.committed.session.clone();
-        let encode = async move { session.keyframe().encode() };
-        let snapshot = Snapshot {
-            state: self.resources.pool.run(&identity.owner, encode).await?.into(),
-            revision: self.committed.revision,
-            execution: self.committed.execution,
-            commits,
-        };
-        let recording = self.committed.recording_id().cloned();
-        self.writes.put_session(&SessionRecord { identity, recording, snapshot: Some(snapshot) });
-        self.flush(None).await
     }
 }

@@ -7,15 +7,16 @@ use framestep_monitor::{Level, RuntimeError};
 use framestep_session::{Receipt, Session, TaskProgress};
 use framestep_types::{Console, RecordingId};
 
-use super::{History, LOOK_BACK_FRAMES, Played, Start};
+use super::{History, LOOK_BACK_FRAMES, Played};
 use crate::{
     Charge, Refusal, RequestKey, Result,
     catalog::{CommitRecord, JournalPosition, Moment},
 };
 
 #[derive(Clone)]
-pub(crate) struct Committed {
-    pub session: Arc<Session>,
+pub(crate) struct Committed<S = Arc<Session>> {
+    /// `()` while it sleeps.
+    pub session: S,
     pub revision: u64,
     pub recording: Option<JournalPosition>,
     /// The time that its commands have spent running.
@@ -34,10 +35,21 @@ pub(crate) struct Death {
     pub console: Console,
 }
 
+impl<S> Committed<S> {
+    pub(super) fn with<T>(self, session: T) -> Committed<T> {
+        let Self { revision, recording, execution, history, dead_since, .. } = self;
+        Committed { session, revision, recording, execution, history, dead_since }
+    }
+
+    pub fn recording_id(&self) -> Option<&RecordingId> {
+        self.recording.as_ref().map(|position| &position.id)
+    }
+}
+
 impl Committed {
-    pub(super) fn new(session: Session, revision: u64, start: Option<Start>) -> Self {
+    pub(super) fn new(session: Session, revision: u64, history: History) -> Self {
         Self {
-            history: History::new(revision, &session, start),
+            history: Arc::new(history),
             session: Arc::new(session),
             revision,
             recording: None,
@@ -82,10 +94,6 @@ impl Committed {
         self.history.holds_step(moment.revision, began).then(death)
     }
 
-    pub fn recording_id(&self) -> Option<&RecordingId> {
-        self.recording.as_ref().map(|position| &position.id)
-    }
-
     pub fn expect_revision(&self, expected: Option<u64>) -> Result<()> {
         self.expect_revision_since(self.revision, expected)
     }
@@ -109,35 +117,48 @@ impl Committed {
     pub(super) fn record(
         &self,
         recorded_in: Option<&RecordingId>,
-        mut outcome: impl FnMut(Console) -> (Option<RequestKey>, Receipt),
+        outcome: impl FnMut(Console) -> (Option<RequestKey>, Receipt),
     ) -> Arc<CommitRecord> {
-        let mut side = |console, partner| {
-            let (request, receipt) = outcome(console);
-            let moment = self.moment(console);
-            let recorded_in = recorded_in.cloned();
-            Arc::new(CommitRecord { request, moment, receipt, recorded_in, partner })
-        };
-        let partner = self.session.partner().map(|_| side(Console::Second, None));
-        side(Console::First, partner)
+        commit_record(&self.session, |console| self.moment(console), recorded_in, outcome)
     }
 
     pub fn moment(&self, console: Console) -> Moment {
-        let session = self.session.side(console);
-        let done =
-            self.session.consoles().flat_map(Session::task).any(|(_, progress)| progress.done);
-        Moment {
-            frame: session.frame(),
-            revision: self.revision,
-            buttons: session.machine().buttons(),
-            state: session.digests().state,
-            screen: session.digests().screen,
-            recording: self.recording.clone(),
-            task: session
-                .task()
-                .map(|(spec, progress)| (TaskProgress { done, ..progress }, spec.frame_budget)),
-            lock: session.machine().locked().map(|lock| (lock.at, lock.opcode)),
-            crash: session.crash(),
-        }
+        let recording = self.recording.clone();
+        Moment { revision: self.revision, recording, ..moment(&self.session, console) }
+    }
+}
+
+pub(super) fn commit_record(
+    session: &Session,
+    moment: impl Fn(Console) -> Moment,
+    recorded_in: Option<&RecordingId>,
+    mut outcome: impl FnMut(Console) -> (Option<RequestKey>, Receipt),
+) -> Arc<CommitRecord> {
+    let mut side = |console, partner| {
+        let (request, receipt) = outcome(console);
+        let (moment, recorded_in) = (moment(console), recorded_in.cloned());
+        Arc::new(CommitRecord { request, moment, receipt, recorded_in, partner })
+    };
+    let partner = session.partner().map(|_| side(Console::Second, None));
+    side(Console::First, partner)
+}
+
+/// At revision 0, and in no recording.
+pub(super) fn moment(whole: &Session, console: Console) -> Moment {
+    let session = whole.side(console);
+    let done = whole.consoles().flat_map(Session::task).any(|(_, progress)| progress.done);
+    Moment {
+        frame: session.frame(),
+        revision: 0,
+        buttons: session.machine().buttons(),
+        state: session.digests().state,
+        screen: session.digests().screen,
+        recording: None,
+        task: session
+            .task()
+            .map(|(spec, progress)| (TaskProgress { done, ..progress }, spec.frame_budget)),
+        lock: session.machine().locked().map(|lock| (lock.at, lock.opcode)),
+        crash: session.crash(),
     }
 }
 

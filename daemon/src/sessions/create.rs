@@ -10,12 +10,12 @@ use futures::future::{BoxFuture, try_join_all};
 use tracing::Instrument;
 
 use super::{
-    Change, ChangeRequest, Committed, Grants, Handle, PowerOn, RecordingSetup, SessionActor,
-    Sessions, Slot, Start, Status, Worker,
+    Change, ChangeRequest, Committed, Grants, Handle, History, Opening, RecordingSetup,
+    SessionActor, Sessions, Slot, Worker,
 };
 use crate::{
     Owner, Refusal, RequestKey, Result,
-    catalog::{CommitRecord, Identity, LoadedCheckpoint, LoadedGame, Writes},
+    catalog::{CommitRecord, Identity, LoadedCheckpoint, LoadedGame, PowerOn, Start, Writes},
     ids::creation_time,
 };
 
@@ -74,7 +74,7 @@ impl SessionSpec {
 
 #[derive(Default)]
 pub(crate) struct Created {
-    pub sessions: Vec<(Arc<Handle>, Status)>,
+    pub sessions: Vec<(Arc<Handle>, Committed)>,
     pub duplicate: bool,
     /// Of the initial frames.
     pub initial: Option<Arc<CommitRecord>>,
@@ -92,14 +92,14 @@ impl Sessions {
         if let Some(handles) = self.registry.made_by(&spec.owner, spec.request.as_ref())? {
             let renewed = async |handle: Arc<Handle>| {
                 handle.renew();
-                handle.status().await.map(|status| (handle, status))
+                handle.status().await.map(|status| (handle, status.committed))
             };
             let sessions = try_join_all(handles.into_iter().map(renewed)).await?;
             return Ok(Created { sessions, duplicate: true, ..Created::default() });
         }
         let (loaded, source) = load.await?;
         // Forks share this one state until they move.
-        let first = first_state(&loaded, &source, &spec)?;
+        let first = first_state(&loaded, &source, &spec.consoles)?;
         let slots = self.admission.admit(&spec.owner, spec.count, spec.wait).await?;
         let sessions = self.clone();
         let making = async move {
@@ -115,7 +115,7 @@ impl Sessions {
         tokio::spawn(making.in_current_span()).await?
     }
 
-    async fn set_up(
+    pub(super) async fn set_up(
         &self,
         spec: &SessionSpec,
         loaded: &LoadedGame,
@@ -133,7 +133,8 @@ impl Sessions {
             request: spec.request.clone(),
             partner: loaded.partner.as_deref().map(LoadedGame::files),
         };
-        let handle = Handle::new(identity, loaded.clone(), Grants::default());
+        let handle =
+            Handle::new(identity, loaded.clone(), Grants::default(), &self.resources.catalog);
         let changes = first_changes(source, spec, &first)?;
         let mut worker = Worker::new(&self.resources, &handle, first, None);
         let mut commits = Vec::new();
@@ -167,23 +168,29 @@ impl Sessions {
             self.resources.catalog.write(writes).await?;
         }
         let mut created = Created::default();
-        for ((worker, commits), slot) in workers.into_iter().zip(slots) {
+        for ((mut worker, commits), slot) in workers.into_iter().zip(slots) {
             created.initial = commits.iter().find(|commit| commit.receipt.advanced > 0).cloned();
             tracing::debug!(session = worker.handle.id().as_str(), "session opened");
-            let (handle, committed) =
-                SessionActor::launch(worker, &commits, slot, &self.registry, self.arbiters.next());
-            created.sessions.push((
-                handle,
-                Status { committed, busy: false, recent_events: Default::default() },
-            ));
+            worker.publish();
+            let mut opening = Opening::of(worker, &commits);
+            created.sessions.push((opening.handle.clone(), opening.held.awake().clone()));
+            self.start_actor(opening, slot);
         }
         Ok(created)
     }
+
+    pub(super) fn start_actor(&self, opening: Opening, slot: Slot) {
+        SessionActor::launch(opening, slot, &self.registry, &self.resources, self.arbiters.next());
+    }
 }
 
-fn first_state(loaded: &LoadedGame, source: &Source, spec: &SessionSpec) -> Result<Committed> {
+pub(super) fn first_state(
+    loaded: &LoadedGame,
+    source: &Source,
+    consoles: &[ConsoleSpec; 2],
+) -> Result<Committed> {
     let alone = |console: Console| {
-        let (game, spec) = (&loaded.side(console).game, &spec.consoles[console.index()]);
+        let (game, spec) = (&loaded.side(console).game, &consoles[console.index()]);
         let mut watches = spec.watches.clone();
         if spec.listen {
             WatchSpec::listen(&mut watches, &game.symbols);
@@ -193,14 +200,16 @@ fn first_state(loaded: &LoadedGame, source: &Source, spec: &SessionSpec) -> Resu
     let mut session = alone(Console::First)?;
     if loaded.partner.is_some() {
         session = session.linked(alone(Console::Second)?)?;
-    } else if spec.consoles[1] != ConsoleSpec::default() {
+    } else if consoles[1] != ConsoleSpec::default() {
         return Err(CommandError::NotLinked.into());
     }
-    let start = match source {
-        Source::PowerOn { settings, .. } => Start::PowerOn(settings.clone()),
-        Source::Checkpoint(checkpoint) => Start::Checkpoint(checkpoint.file.clone()),
+    let history = match source {
+        Source::PowerOn { settings, .. } => {
+            History::new(0, &session, Some(Start::PowerOn(settings.clone())))
+        }
+        Source::Checkpoint(checkpoint) => History::after(0, &session, checkpoint),
     };
-    Ok(Committed::new(session, 0, Some(start)))
+    Ok(Committed::new(session, 0, history))
 }
 
 /// The recording starts first, so that it holds the frozen values, the initial frames,

@@ -12,6 +12,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use framestep_api::Reason;
 use framestep_recording::{Draft, StoredPicture};
 use framestep_session::{
     Command, CommandError, Effect, Progress, Receipt, Session, State, StopReason, pause,
@@ -19,7 +20,8 @@ use framestep_session::{
 use framestep_types::{Console, Input};
 use futures::future::BoxFuture;
 
-use super::{Allowance, ImageSpec, LOOK_BACK_FRAMES, Output, Played, Start};
+use super::{Allowance, ImageSpec, LOOK_BACK_FRAMES, Output, Played, Resources, StepRoom};
+use crate::{Owner, Refusal, catalog::Start, compute::Scheduling};
 
 /// What ends a step from outside the game.
 #[derive(Clone)]
@@ -82,6 +84,7 @@ pub(super) struct Uncommitted {
 pub(super) struct Execution {
     work: BoxFuture<'static, Result<Box<Uncommitted>, CommandError>>,
     gathered: Arc<AtomicU64>,
+    rules: StopRules,
 }
 
 impl Execution {
@@ -93,17 +96,38 @@ impl Execution {
         keeping: Keeping,
     ) -> Self {
         let gathered = Arc::<AtomicU64>::default();
-        let work = Box::pin(execute(session, command, rules, image, keeping, gathered.clone()));
-        Self { work, gathered }
+        let work =
+            Box::pin(execute(session, command, rules.clone(), image, keeping, gathered.clone()));
+        Self { work, gathered, rules }
+    }
+
+    /// Runs on the pool, and leaves it to wait whenever the step has outgrown its `room`.
+    pub async fn run(
+        mut self,
+        Resources { pool, step_memory, .. }: &Resources,
+        owner: &Owner,
+        scheduling: Scheduling,
+        room: &mut Option<StepRoom>,
+    ) -> Result<Box<Uncommitted>, Refusal> {
+        let mut allowed = StepRoom::FREE_BYTES;
+        loop {
+            let ran = pool.run_as(scheduling, owner, Box::pin(self.within(allowed))).await;
+            self = match ran.map_err(|panicked| Refusal::new(Reason::SessionLost, panicked))? {
+                ControlFlow::Break(result) => return Ok(result?),
+                ControlFlow::Continue(unfinished) => unfinished,
+            };
+            let (room, rules) = (room.get_or_insert_with(|| step_memory.room(owner)), &self.rules);
+            allowed = room.grow(self.gathered(), || rules.is_due()).await;
+        }
     }
 
     /// The memory that it holds.
-    pub fn gathered(&self) -> u64 {
+    fn gathered(&self) -> u64 {
         self.gathered.load(Relaxed)
     }
 
     /// Runs to its end, or to its first pause with more than `bytes` gathered.
-    pub async fn within(
+    async fn within(
         mut self,
         bytes: u64,
     ) -> ControlFlow<Result<Box<Uncommitted>, CommandError>, Self> {

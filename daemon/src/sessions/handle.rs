@@ -13,16 +13,18 @@ use tokio::{
     time::Instant,
 };
 
-use super::{ChangeRequest, ChangeResponse, Ending, Grants, Message, Responder, Status};
+use super::{ChangeRequest, ChangeResponse, Ending, Grants, Message, Responder, Status, Summary};
 use crate::{
     Refusal, Result,
-    catalog::{Identity, LoadedGame, Tombstone},
+    catalog::{Catalog, Identity, LoadedGame, ScratchSpace, Tombstone},
 };
 
 pub(crate) struct Handle {
     pub identity: Identity,
     pub loaded: LoadedGame,
     pub grants: Grants,
+    /// Its owner's.
+    pub scratch: Arc<ScratchSpace>,
     last_used: Mutex<Instant>,
     pub(super) actor: OnceLock<Recipient<Message>>,
     /// Set when the session ends, for calls that still hold the handle.
@@ -30,8 +32,14 @@ pub(crate) struct Handle {
 }
 
 impl Handle {
-    pub(super) fn new(identity: Identity, loaded: LoadedGame, grants: Grants) -> Arc<Self> {
+    pub(super) fn new(
+        identity: Identity,
+        loaded: LoadedGame,
+        grants: Grants,
+        catalog: &Catalog,
+    ) -> Arc<Self> {
         Arc::new(Self {
+            scratch: catalog.scratch_space(&identity.owner),
             identity,
             loaded,
             grants,
@@ -57,6 +65,15 @@ impl Handle {
         self.identity.ttl.saturating_sub(self.last_used.lock().elapsed())
     }
 
+    pub async fn summary(&self) -> Result<Summary> {
+        self.send(Message::Summary).await.map_err(|_| self.gone())?
+    }
+
+    pub(super) fn send_to_sleep(&self) {
+        self.actor.get().inspect(|actor| actor.do_send(Message::Sleep));
+    }
+
+    /// Wakes the session.
     pub async fn status(&self) -> Result<Status> {
         self.send(Message::Status).await.map_err(|_| self.gone())?
     }

@@ -1,17 +1,19 @@
 //! A session's recent play, kept in memory so that the debugger can play it again.
 //!
-//! Every session has one, so it is small: two bytes for each change of buttons, and a few
-//! compressed states to start from. The debugger's stretches are made only when it asks.
+//! Every session has one, so it is small: a few routes, each with a compressed state to start from.
+//! The debugger's stretches are made only when it asks.
 
 use std::sync::Arc;
 
 use framestep_debugger::{DebugError, Load, Stretch};
 use framestep_gameboy::Machine;
 use framestep_session::{Action, CommandError, KEYFRAME_PERIOD, Session};
-use framestep_types::{Buttons, Console, Input};
+use framestep_types::{Console, Input};
 
-use super::PowerOn;
-use crate::{Charge, catalog::LoadedGame};
+use crate::{
+    Charge,
+    catalog::{LoadedCheckpoint, LoadedGame, Moves, Route, Start},
+};
 
 /// How far before a crash its cause is looked for, and so how far apart starts are taken.
 pub(crate) const LOOK_BACK_FRAMES: u64 = 2 * KEYFRAME_PERIOD;
@@ -26,38 +28,6 @@ const PART_FRAMES: u64 = 108_000;
 /// And up to this size, so that dropping the oldest loses little.
 const PART_MOVE_BYTES: usize = MOST_BYTES / 4;
 
-/// A state from which to play again.
-#[derive(Clone)]
-pub(super) enum Start {
-    PowerOn(Arc<PowerOn>),
-    /// The state file of a checkpoint, shared by all who forked or restored it.
-    Checkpoint(Arc<[u8]>),
-    /// A state file of the session's own.
-    State(Arc<[u8]>),
-}
-
-impl Start {
-    fn bytes(&self) -> usize {
-        match self {
-            Self::PowerOn(settings) => settings.saves().map(Vec::len).sum(),
-            Self::Checkpoint(_) => 0,
-            Self::State(file) => file.len(),
-        }
-    }
-
-    fn load(&self, loaded: &LoadedGame, console: Console) -> Result<Machine, CommandError> {
-        let game = &loaded.side(console).game;
-        let session = match self {
-            Self::PowerOn(settings) => settings.side(console).boot(game, Vec::new()),
-            Self::Checkpoint(file) | Self::State(file) => {
-                let saved = loaded.saved(file.to_vec())?;
-                Session::fork_console(&saved, console, &game.symbols, Vec::new())
-            }
-        };
-        Ok(session?.machine().clone())
-    }
-}
-
 /// What a change adds to the history, once it is durable.
 pub(super) enum Played {
     /// A state that play has reached.
@@ -67,135 +37,75 @@ pub(super) enum Played {
     Change(Console, Box<Action>),
 }
 
-/// What was done to one console.
-#[derive(Clone, Default)]
-struct Moves {
-    last_frame: u64,
-    /// What was held, and for how many frames. No run goes past a change.
-    runs: Vec<(Buttons, u8)>,
-    /// Each with the frame after which it was made.
-    changes: Vec<(u64, Arc<Action>)>,
-    change_bytes: usize,
-}
-
-impl Moves {
-    fn bytes(&self) -> usize {
-        size_of_val(&self.runs[..]) + self.change_bytes
-    }
-
-    fn ends_with_a_change(&self) -> bool {
-        self.changes.last().is_some_and(|&(frame, _)| frame == self.last_frame)
-    }
-
-    fn push_input(&mut self, Input { buttons, mut frames }: Input) {
-        let mut may_extend = !self.ends_with_a_change();
-        self.last_frame += u64::from(frames);
-        while frames > 0 {
-            match self.runs.last_mut() {
-                Some((held, length)) if may_extend && *held == buttons && *length < u8::MAX => {
-                    let more = frames.min((u8::MAX - *length).into());
-                    *length += more as u8;
-                    frames -= more;
-                }
-                _ => self.runs.push((buttons, 0)),
+impl Played {
+    pub fn add_to(self, route: &mut Route) {
+        match self {
+            Self::Start(_) => {}
+            Self::Inputs(console, inputs) => {
+                inputs.into_iter().for_each(|input| route.moves[console.index()].push_input(input));
             }
-            may_extend = true;
+            Self::Change(console, action) => route.moves[console.index()].push_change(*action),
         }
-    }
-
-    fn push_change(&mut self, action: Action) {
-        self.change_bytes += 2 * size_of::<Action>();
-        if let Action::Poke { bytes, .. } = &action {
-            self.change_bytes += bytes.len();
-        }
-        self.changes.push((self.last_frame, Arc::new(action)));
-    }
-
-    fn append(&mut self, next: Self) {
-        self.last_frame = next.last_frame;
-        self.runs.reserve_exact(next.runs.len());
-        self.runs.extend(next.runs);
-        self.changes.extend(next.changes);
-        self.change_bytes += next.change_bytes;
-    }
-
-    fn play_on(&self, mut stretch: Stretch) -> Stretch {
-        let mut runs = self.runs.iter();
-        let mut play_to = |stretch: &mut Stretch, frame| {
-            let mut inputs = Vec::new();
-            let mut reached = stretch.last_frame();
-            while reached < frame
-                && let Some(&(buttons, length)) = runs.next()
-            {
-                inputs.push(Input { buttons, frames: length.into() });
-                reached += u64::from(length);
-            }
-            stretch.push(&Action::Step { inputs });
-        };
-        for (frame, change) in &self.changes {
-            play_to(&mut stretch, *frame);
-            stretch.push(change);
-        }
-        play_to(&mut stretch, self.last_frame);
-        stretch
     }
 }
 
-/// A start, and what was done from there.
-#[derive(Clone)]
-struct Part {
-    start: Start,
-    first_frame: u64,
-    /// Of each console.
-    moves: Box<[Moves]>,
+fn load(start: &Start, loaded: &LoadedGame, console: Console) -> Result<Machine, CommandError> {
+    let game = &loaded.side(console).game;
+    let session = match start {
+        Start::PowerOn(settings) => settings.side(console).boot(game, Vec::new()),
+        Start::Checkpoint(file) | Start::State(file) => {
+            let saved = loaded.saved(file.to_vec())?;
+            Session::fork_console(&saved, console, &game.symbols, Vec::new())
+        }
+    };
+    Ok(session?.machine().clone())
 }
 
-impl Part {
-    fn new(frame: u64, start: Start, consoles: usize) -> Self {
-        let moves = vec![Moves { last_frame: frame, ..Moves::default() }; consoles].into();
-        Self { start, first_frame: frame, moves }
-    }
-
-    fn last_frame(&self) -> u64 {
-        self.moves[0].last_frame
-    }
-
-    fn frames(&self) -> u64 {
-        self.last_frame() - self.first_frame
-    }
-
-    fn move_bytes(&self) -> usize {
-        self.moves.iter().map(Moves::bytes).sum()
-    }
-
-    fn has_room_for(&self, next: &Self) -> bool {
-        self.frames() + next.frames() <= PART_FRAMES
-            && self.move_bytes() + next.move_bytes() <= PART_MOVE_BYTES
-    }
-
-    fn append(&mut self, next: Self) {
-        self.moves.iter_mut().zip(next.moves).for_each(|(moves, next)| moves.append(next));
-    }
-
-    fn stretch(&self, loaded: &LoadedGame, console: Console) -> Stretch {
-        let alone = |console: Console| {
-            let (start, loaded) = (self.start.clone(), loaded.clone());
-            let unusable =
-                |error| DebugError::Invalid(format!("a kept state is unusable: {error}"));
-            let load: Load = Arc::new(move || start.load(&loaded, console).map_err(unusable));
-            self.moves[console.index()].play_on(Stretch::new(self.first_frame, load))
-        };
-        match loaded.partner {
-            None => alone(console),
-            Some(_) => alone(console).linked(alone(console.other()), console.other()),
+fn play_on(moves: &Moves, mut stretch: Stretch) -> Stretch {
+    let mut runs = moves.runs.iter();
+    let mut play_to = |stretch: &mut Stretch, frame| {
+        let mut inputs = Vec::new();
+        let mut reached = stretch.last_frame();
+        while reached < frame
+            && let Some(&(buttons, length)) = runs.next()
+        {
+            inputs.push(Input { buttons, frames: length.into() });
+            reached += u64::from(length);
         }
+        stretch.push(&Action::Step { inputs });
+    };
+    for (frame, change) in &moves.changes {
+        play_to(&mut stretch, *frame);
+        stretch.push(change);
     }
+    play_to(&mut stretch, moves.last_frame);
+    stretch
+}
+
+fn stretch(part: &Route, loaded: &LoadedGame, console: Console) -> Stretch {
+    let alone = |console: Console| {
+        let (start, loaded) = (part.start.clone(), loaded.clone());
+        let unusable = |error| DebugError::Invalid(format!("a kept state is unusable: {error}"));
+        let load: Load = Arc::new(move || load(&start, &loaded, console).map_err(unusable));
+        play_on(&part.moves[console.index()], Stretch::new(part.first_frame, load))
+    };
+    match loaded.partner {
+        None => alone(console),
+        Some(_) => alone(console).linked(alone(console.other()), console.other()),
+    }
+}
+
+fn can_join(part: &Route, next: &Route) -> bool {
+    part.frames() + next.frames() <= PART_FRAMES
+        && part.move_bytes() + next.move_bytes() <= PART_MOVE_BYTES
 }
 
 #[derive(Clone)]
 pub(crate) struct History {
     /// Oldest first. Empty after a restart, until the session moves.
-    parts: Vec<Part>,
+    parts: Vec<Route>,
+    /// What led to the first part's start, if that is a checkpoint.
+    earlier: Option<Arc<Route>>,
     /// The session's revision and frame when this history began.
     began: (u64, u64),
     consoles: usize,
@@ -203,10 +113,34 @@ pub(crate) struct History {
 
 impl History {
     /// With no `start`, the session's next move takes one.
-    pub(super) fn new(revision: u64, session: &Session, start: Option<Start>) -> Arc<Self> {
+    pub(super) fn new(revision: u64, session: &Session, start: Option<Start>) -> Self {
         let (frame, consoles) = (session.frame(), session.consoles().count());
-        let parts = Vec::from_iter(start.map(|start| Part::new(frame, start, consoles)));
-        Arc::new(Self { parts, began: (revision, frame), consoles })
+        let parts = Vec::from_iter(start.map(|start| Route::new(frame, start, consoles)));
+        Self { parts, earlier: None, began: (revision, frame), consoles }
+    }
+
+    /// Of a session that has just forked or restored the checkpoint.
+    pub(super) fn after(revision: u64, session: &Session, checkpoint: &LoadedCheckpoint) -> Self {
+        let start = Start::Checkpoint(checkpoint.file.clone());
+        Self {
+            earlier: Some(checkpoint.route.clone()),
+            ..Self::new(revision, session, Some(start))
+        }
+    }
+
+    /// The state file of the checkpoint at which it begins.
+    pub(super) fn checkpoint(&self) -> Option<&Arc<[u8]>> {
+        if let Start::Checkpoint(file) = &self.parts.first()?.start { Some(file) } else { None }
+    }
+
+    /// All that is known of the way to `now`, the session at the history's end.
+    pub fn route(&self, now: &Session) -> Arc<Route> {
+        let parts = self.earlier.as_deref().into_iter().chain(&self.parts).cloned();
+        let joined = parts.reduce(|mut route, part| {
+            route.append(part);
+            route
+        });
+        Route::kept(joined, now)
     }
 
     pub fn first_frame(&self) -> u64 {
@@ -230,15 +164,10 @@ impl History {
         match (played, self.parts.last_mut()) {
             (Played::Start(start), last) => {
                 let frame = last.map_or(self.began.1, |part| part.last_frame());
-                self.parts.push(Part::new(frame, start, self.consoles));
+                self.parts.push(Route::new(frame, start, self.consoles));
                 self.thin_out();
             }
-            (Played::Inputs(console, inputs), Some(part)) => {
-                inputs.into_iter().for_each(|input| part.moves[console.index()].push_input(input));
-            }
-            (Played::Change(console, action), Some(part)) => {
-                part.moves[console.index()].push_change(*action)
-            }
+            (played, Some(part)) => played.add_to(part),
             (_, None) => unreachable!("a history with no start asks for one"),
         }
     }
@@ -246,7 +175,7 @@ impl History {
     /// Gives up the start of the part that has just ceased to be recent.
     fn thin_out(&mut self) {
         if let Some(index @ 1..) = self.parts.len().checked_sub(RECENT_PARTS + 1)
-            && self.parts[index - 1].has_room_for(&self.parts[index])
+            && can_join(&self.parts[index - 1], &self.parts[index])
         {
             let part = self.parts.remove(index);
             self.parts[index - 1].append(part);
@@ -254,7 +183,7 @@ impl History {
     }
 
     fn bytes(&self) -> usize {
-        self.parts.iter().map(|part| part.start.bytes() + part.move_bytes()).sum()
+        self.parts.iter().map(Route::bytes).sum()
     }
 
     /// Drops the oldest parts until the rest fit, and charges for those.
@@ -269,6 +198,7 @@ impl History {
                 return;
             }
             self.parts.remove(0);
+            self.earlier = None;
         }
     }
 
@@ -280,7 +210,7 @@ impl History {
         now: Arc<Session>,
     ) -> Vec<Stretch> {
         let mut stretches: Vec<_> =
-            self.parts.iter().map(|part| part.stretch(loaded, console)).collect();
+            self.parts.iter().map(|part| stretch(part, loaded, console)).collect();
         // A question about the last frame then needs no replay.
         stretches.push(Stretch::new(
             now.frame(),
@@ -292,7 +222,7 @@ impl History {
 
 #[cfg(test)]
 mod tests {
-    use framestep_types::Location;
+    use framestep_types::{Buttons, Location};
 
     use super::*;
     use crate::{Budget, Owner};
@@ -305,7 +235,7 @@ mod tests {
         let owner = Owner { principal: "local".into(), hash: Default::default() };
         let _neighbour = budget.take(&owner, 1).unwrap();
         let charge = budget.open(&owner);
-        let mut history = History { parts: Vec::new(), began: (0, 0), consoles: 1 };
+        let mut history = History { parts: Vec::new(), earlier: None, began: (0, 0), consoles: 1 };
         for played in moves {
             if history.needs_start() {
                 history.push(Played::Start(Start::State([0; STATE_BYTES].into())));

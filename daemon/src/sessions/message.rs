@@ -6,13 +6,14 @@ use framestep_monitor::Event;
 use framestep_types::Console;
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
 
-use super::{ChangeRequest, ChangeResponse, Committed, Ending};
+use super::{ChangeRequest, ChangeResponse, Committed, Ending, Summary};
 use crate::{Result, catalog::Tombstone};
 
 pub(super) type Responder<T> = oneshot::Sender<Result<T>>;
 
 #[expect(clippy::large_enum_variant, reason = "actix boxes each message, and most are changes")]
 pub(super) enum Message {
+    Summary(Responder<Summary>),
     Status(Responder<Status>),
     /// The permit is the change's place among all that are queued.
     Change(ChangeRequest, OwnedSemaphorePermit, Responder<ChangeResponse>),
@@ -22,6 +23,8 @@ pub(super) enum Message {
     Close(Ending, Responder<Arc<Tombstone>>),
     /// Stops working and stores a snapshot, because the daemon is going down.
     Suspend(Responder<()>),
+    /// The node needs its memory. A session that is busy takes no notice.
+    Sleep,
 }
 
 impl actix::Message for Message {
@@ -31,7 +34,6 @@ impl actix::Message for Message {
 #[derive(Clone)]
 pub(crate) struct Status {
     pub committed: Committed,
-    pub busy: bool,
     /// Of each console.
     pub recent_events: [Option<Arc<VecDeque<Event>>>; 2],
 }

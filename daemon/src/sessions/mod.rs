@@ -3,6 +3,7 @@
 mod actor;
 mod admission;
 mod authorize;
+mod awake;
 mod capture;
 mod change;
 mod close;
@@ -10,13 +11,13 @@ mod committed;
 mod create;
 mod ending;
 mod execute;
+mod fork;
 mod grants;
 mod handle;
 mod history;
 mod last_moment;
 mod message;
 mod players;
-mod power_on;
 mod queue;
 mod receipts;
 mod recording;
@@ -24,22 +25,26 @@ mod registry;
 mod reply_room;
 mod resources;
 mod resume;
+mod retrace;
+mod sleeping;
 mod state;
 mod step_memory;
+mod summary;
 mod turn;
 mod worker;
 
 use std::{io, sync::Arc, time::Duration};
 
-use tokio::sync::{RwLock, Semaphore};
+use tokio::sync::{OwnedSemaphorePermit, RwLock, Semaphore};
 use tokio_util::sync::CancellationToken;
 
 use self::{
-    actor::SessionActor,
+    actor::{Opening, SessionActor},
     admission::Slot,
+    awake::{Awake, Rank},
     change::TurnSoFar,
     grants::Grants,
-    history::{History, Played, Start},
+    history::{History, Played},
     message::{Message, Responder},
     players::{Next, Players},
     queue::{ChangeQueue, QueuedChange},
@@ -47,6 +52,7 @@ use self::{
     recording::{ActiveRecording, Allowance},
     registry::Registry,
     resources::Resources,
+    sleeping::{Held, Packed, Sleeping},
     state::{State, Trigger},
     step_memory::{StepMemory, StepRoom},
     turn::Turn,
@@ -63,12 +69,12 @@ pub(crate) use self::{
     handle::Handle,
     history::LOOK_BACK_FRAMES,
     message::Status,
-    power_on::PowerOn,
     reply_room::ReplyRoom,
+    summary::{ConsoleSummary, Summary},
 };
 use crate::{
     Budget, Ids, InFlight, Limits, Refusal, Result,
-    catalog::Catalog,
+    catalog::{Cache, Catalog},
     compute::{Arbiters, Pool},
 };
 
@@ -92,6 +98,7 @@ impl Sessions {
         catalog: Arc<Catalog>,
         pool: Arc<Pool>,
         limits: &Limits,
+        sleep_after: Duration,
         stopping: CancellationToken,
     ) -> io::Result<Arc<Self>> {
         let longest_step = Duration::from_secs(limits.step_seconds);
@@ -112,6 +119,11 @@ impl Sessions {
                 step_memory,
                 receipts,
                 histories,
+                sleep_after,
+                awake: Awake::new(limits.awake_bytes),
+                sleepers: Budget::new("sleeping_bytes", limits.sleeping_bytes, "sessions sleep"),
+                sleeping: Arc::default(),
+                game_bases: Cache::default(),
             }),
             in_flight: InFlight::default(),
             creating: RwLock::new(()),
@@ -127,18 +139,22 @@ impl Sessions {
         handle: &Arc<Handle>,
         request: ChangeRequest,
     ) -> impl Future<Output = Result<ChangeResponse>> + use<> {
-        let response = match self.queue_room.clone().try_acquire_owned() {
-            Ok(permit) => Ok(handle.submit(request, permit)),
-            Err(_) => {
-                Err(Refusal::busy("changes are waiting", "queued_commands", self.queue_limit))
-            }
-        };
+        let response = self.place_in_queue().map(|permit| handle.submit(request, permit));
         async { response?.await }
     }
 
-    pub fn budgets(&self) -> [Arc<Budget>; 3] {
-        let Resources { step_memory, receipts, histories, .. } = &*self.resources;
-        [&step_memory.budget, receipts, histories].map(Arc::clone)
+    fn place_in_queue(&self) -> Result<OwnedSemaphorePermit> {
+        let full = |_| Refusal::busy("changes are waiting", "queued_commands", self.queue_limit);
+        self.queue_room.clone().try_acquire_owned().map_err(full)
+    }
+
+    pub fn sleeping(&self) -> u64 {
+        Arc::strong_count(&self.resources.sleeping) as u64 - 1
+    }
+
+    pub fn budgets(&self) -> [Arc<Budget>; 4] {
+        let Resources { step_memory, receipts, histories, sleepers, .. } = &*self.resources;
+        [&step_memory.budget, receipts, histories, sleepers].map(Arc::clone)
     }
 
     /// Drops every actor.

@@ -11,7 +11,9 @@ use framestep_session::{Step, StopReason};
 use framestep_types::Console;
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::{ChangeRequest, ChangeResponse, Committed, Receipts, ReplyRoom, Responder, Sender};
+use super::{
+    ChangeRequest, ChangeResponse, Committed, Receipts, ReplyRoom, Responder, Sender, Worker,
+};
 use crate::{Refusal, RequestKey, Result, catalog::CommitRecord, metrics};
 
 const MAX_QUEUED: usize = 64;
@@ -108,8 +110,18 @@ pub(super) struct ChangeQueue {
 }
 
 impl ChangeQueue {
-    pub fn new(receipts: Box<[Receipts]>) -> Self {
+    /// `commits` are oldest first.
+    pub fn after(commits: &[Arc<CommitRecord>], worker: &Worker) -> Self {
+        let (budget, owner) = (&worker.resources.receipts, &worker.handle.identity.owner);
+        let receipts = |&console| Receipts::after(commits, console, budget, owner);
+        let receipts = worker.committed.consoles().iter().map(receipts).collect();
         Self { waiting: VecDeque::new(), receipts }
+    }
+
+    /// Gives up its memory, once [`Self::commits`] are packed with the session.
+    pub fn forget(&mut self) {
+        self.waiting.shrink_to_fit();
+        self.receipts.iter_mut().for_each(Receipts::forget);
     }
 
     pub fn is_empty(&self) -> bool {

@@ -54,6 +54,16 @@ impl Receipts {
         receipts
     }
 
+    /// While the session sleeps, its commits are packed with it.
+    pub fn forget(&mut self) {
+        self.kept = VecDeque::new();
+    }
+
+    /// Takes back what [`Self::forget`] gave up.
+    pub fn recall(&mut self, commits: &[Arc<CommitRecord>]) {
+        self.kept = Self::after(commits, self.console, &self.budget, &self.owner).kept;
+    }
+
     pub fn oldest_first(&self) -> impl Iterator<Item = &Arc<CommitRecord>> {
         self.kept.iter().rev().map(|kept| &kept.commit)
     }

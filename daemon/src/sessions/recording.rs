@@ -9,10 +9,10 @@ use framestep_recording::{Appended, Draft, Journal, Recorder};
 use framestep_session::{Command, Origin, Progress, Session, Start};
 use framestep_types::{Console, RecordingId};
 
-use super::{Handle, PowerOn, RecordingSetup};
+use super::{Handle, RecordingSetup};
 use crate::{
     Refusal, Result,
-    catalog::{JournalPosition, Metadata, RecordingRecord},
+    catalog::{JournalPosition, Metadata, PowerOn, RecordingRecord},
 };
 
 /// A generous guess, for stopping a long step near the limit on bytes before its size is known.

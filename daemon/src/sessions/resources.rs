@@ -2,10 +2,12 @@
 
 use std::{sync::Arc, time::Duration};
 
-use super::{Committed, StepMemory};
+use framestep_types::ContentHash;
+
+use super::{Awake, Committed, StepMemory};
 use crate::{
     Budget, Ids, Result,
-    catalog::{Catalog, Identity, NewCheckpoint},
+    catalog::{Cache, Catalog, CheckpointRecord, Identity, NewCheckpoint},
     compute::Pool,
 };
 
@@ -17,6 +19,13 @@ pub(crate) struct Resources {
     pub(super) step_memory: StepMemory,
     pub(super) receipts: Arc<Budget>,
     pub(super) histories: Arc<Budget>,
+    pub(super) sleep_after: Duration,
+    pub(super) awake: Arc<Awake>,
+    pub(super) sleepers: Arc<Budget>,
+    /// Each sleeping session holds a clone, and so is counted.
+    pub(super) sleeping: Arc<()>,
+    /// For each ROM, a state file for packing the sessions that came from no checkpoint.
+    pub(super) game_bases: Cache<ContentHash, [u8], 0>,
 }
 
 impl Resources {
@@ -27,22 +36,10 @@ impl Resources {
         committed: &Committed,
         label: String,
     ) -> Result<NewCheckpoint> {
-        let id = self.ids.fresh();
-        let owner = identity.owner.clone();
-        let session = committed.session.clone();
-        let encode = async move {
-            let state = session.checkpoint();
-            NewCheckpoint::new(id, &owner, &state, state.encode())
-        };
-        let mut checkpoint = self.pool.run(&identity.owner, encode).await?;
-        let record = &mut checkpoint.record;
-        record.label = label;
-        record.session = Some(identity.id.clone());
-        record.symbols = identity.symbols.clone();
-        record.partner = identity.partner.clone();
-        if let Some(position) = &committed.recording {
-            record.recorded_at = Some((position.id.clone(), position.entries - 1));
-        }
-        Ok(checkpoint)
+        let Committed { session, history, recording, .. } = committed.clone();
+        let record = CheckpointRecord::of(self.ids.fresh(), identity, &session, recording.as_ref());
+        let record = CheckpointRecord { label, ..record };
+        let encode = async move { NewCheckpoint::new(record, &session, history.route(&session)) };
+        Ok(self.pool.run(&identity.owner, encode).await?)
     }
 }

@@ -8,23 +8,24 @@ use framestep_monitor::ANALYSIS_VERSIONS;
 use framestep_recording::{Archive, Draft, Replay};
 use framestep_session::{Action, Entry, Session, Start, State};
 use framestep_types::RecordingId;
-use futures::{StreamExt, stream};
+use futures::{StreamExt, future::OptionFuture, stream};
+use tokio::sync::Semaphore;
 
 use super::{
-    ActiveRecording, Change, ChangeRequest, Committed, Ending, Grants, Handle, KEPT_COMMITS,
-    Resources, SessionActor, Sessions, Worker,
+    ActiveRecording, Change, ChangeRequest, Committed, Ending, Grants, Handle, Held, History,
+    KEPT_COMMITS, Opening, Packed, Resources, Sessions, Sleeping, Worker,
 };
 use crate::{
     Refusal, Result,
     catalog::{
         Catalog, CheckpointRecord, CommitRecord, GameFiles, RecordingRecord, SessionRecord,
-        StoreError, Tombstone, WhenFull, Writes,
+        StoreError, StoredSessions, Tombstone, WhenFull, Writes,
     },
     metrics,
 };
 
-/// How many snapshots are in memory at once on the way down. They share flushes.
-const SUSPENDING_AT_ONCE: usize = 256;
+/// How many sessions are on their way down, or up, at once. They share flushes.
+const AT_ONCE: usize = 256;
 
 /// Oldest first.
 type Commits = Vec<Arc<CommitRecord>>;
@@ -38,8 +39,7 @@ impl Sessions {
             tracing::error!(session = handle.id().as_str(), %refusal, "cannot store a session");
             Some(refusal)
         };
-        let outcomes =
-            stream::iter(self.registry.all(None)).map(suspend).buffer_unordered(SUSPENDING_AT_ONCE);
+        let outcomes = stream::iter(self.registry.all(None)).map(suspend).buffer_unordered(AT_ONCE);
         let failures = outcomes.filter_map(std::future::ready).count().await;
         let mut writes = Writes::default();
         writes.put_tombstones(self.registry.tombstones());
@@ -49,31 +49,36 @@ impl Sessions {
         failures
     }
 
-    /// Brings back every stored session, and returns how many. The snapshots are deleted before any
-    /// session is reachable, so that a later crash cannot rewind one.
+    /// Brings back every stored session, asleep, and returns how many. The snapshots are deleted before
+    /// any session is reachable, so that a later crash cannot rewind one.
     pub async fn resume_all(&self) -> Result<usize, StoreError> {
-        let Resources { catalog, pool, .. } = &*self.resources;
+        let catalog = &self.resources.catalog;
         for tombstone in catalog.stored_tombstones() {
             self.registry.bury(tombstone);
         }
         let mut writes = Writes::default();
-        let attempts =
-            stream::iter(catalog.stored_sessions(&mut writes)).map(|(record, grants)| async {
-                let record = Arc::new(record);
-                let resumed = resume(&self.resources, record.clone(), Grants::of(grants)).await;
-                resumed.map_err(|cause| (record, cause))
-            });
-        let mut resumed = Vec::new();
-        for attempt in attempts.buffer_unordered(2 * pool.threads).collect::<Vec<_>>().await {
+        let StoredSessions { sessions, bases } = catalog.stored_sessions(&mut writes);
+        let replaying = Semaphore::new(2 * self.resources.pool.threads);
+        let attempts = stream::iter(sessions).map(|(record, grants)| async {
+            let base = record.snapshot.as_ref().and_then(|it| bases.get(&it.base?)).cloned();
+            let record = Arc::new(record);
+            let resumed =
+                resume(&self.resources, &record, base.clone(), Grants::of(grants), &replaying);
+            resumed.await.map_err(|cause| (record.clone(), base, cause))
+        });
+        let mut attempts = attempts.buffer_unordered(AT_ONCE);
+        let (mut resumed, mut recordings) = (Vec::new(), Vec::new());
+        while let Some(attempt) = attempts.next().await {
             match attempt {
-                Ok((mut worker, commits)) => {
-                    writes.append(worker.take_writes());
-                    resumed.push((worker, commits));
+                Ok((opening, its_writes, its_recordings)) => {
+                    writes.append(its_writes);
+                    recordings.extend(its_recordings);
+                    resumed.push(opening);
                 }
-                Err((record, cause)) => {
+                Err((record, base, cause)) => {
                     let SessionRecord { identity, recording, snapshot } = &*record;
                     if snapshot.is_some() {
-                        writes.put_lost_session(&record);
+                        writes.put_lost_session(&record, base.as_deref());
                     }
                     writes.delete_session(&identity.id);
                     writes.put_grants(&identity.id, Vec::new());
@@ -82,7 +87,7 @@ impl Sessions {
                 }
             }
         }
-        let alive: HashSet<_> = resumed.iter().map(|(worker, _)| worker.handle.id()).collect();
+        let alive: HashSet<_> = resumed.iter().map(|opening| opening.handle.id()).collect();
         for recording in catalog.running_recordings() {
             if let Some(id) = recording.session.as_ref().filter(|id| !alive.contains(id)) {
                 let cause = catalog.new_loss().unwrap_or("its stored record cannot be read");
@@ -96,9 +101,10 @@ impl Sessions {
         catalog.settle_loss(&mut writes);
         catalog.write(writes).await?;
         let count = resumed.len();
-        for (worker, commits) in resumed {
-            let slot = self.admission.readmit(&worker.handle.identity.owner);
-            SessionActor::launch(worker, &commits, slot, &self.registry, self.arbiters.next());
+        recordings.into_iter().for_each(|record| catalog.publish(record));
+        for opening in resumed {
+            let slot = self.admission.readmit(&opening.handle.identity.owner);
+            self.start_actor(opening, slot);
         }
         Ok(count)
     }
@@ -113,12 +119,36 @@ impl Sessions {
     }
 }
 
+/// Gives the session, what is to be written for it, and the recordings to publish after that.
 async fn resume(
     resources: &Arc<Resources>,
-    record: Arc<SessionRecord>,
+    record: &Arc<SessionRecord>,
+    base: Option<Arc<[u8]>>,
     grants: Grants,
+    replaying: &Semaphore,
+) -> Result<(Opening, Writes, Vec<RecordingRecord>)> {
+    // Reading a journal takes far more memory than a snapshot does.
+    let _turn = OptionFuture::from(record.recording.as_ref().map(|_| replaying.acquire())).await;
+    let rebuilt = rebuild(resources.clone(), record.clone(), base.clone(), grants);
+    let (mut worker, commits) = go_on(resources, record, rebuilt).await?;
+    let (writes, recordings) = (worker.take_writes(), worker.unpublished().collect());
+    let mut opening = Opening::of(worker, &commits);
+    let (handle, now) = (&opening.handle, opening.held.awake().clone());
+    let packed = match record.snapshot.as_ref().filter(|it| it.revision == now.revision).zip(base) {
+        Some((snapshot, base)) => Packed { state: snapshot.state.to_vec(), base },
+        None => Packed::of(resources, handle, &now).await?,
+    };
+    opening.held = Held::Asleep(Sleeping::new(resources, handle, now, packed, commits).await);
+    opening.queue.forget();
+    Ok((opening, writes, recordings))
+}
+
+/// Decides whether and how a session goes on from what was rebuilt.
+async fn go_on(
+    resources: &Arc<Resources>,
+    record: &SessionRecord,
+    rebuilt: impl Future<Output = Result<(Worker, Commits)>> + Send + 'static,
 ) -> Result<(Worker, Commits)> {
-    let rebuilt = rebuild(resources.clone(), record.clone(), grants);
     let rebuilt = resources.pool.run(&record.identity.owner, rebuilt).await?;
     // No session goes on from a state that may not be its newest.
     if let Some(loss) = resources.catalog.new_loss() {
@@ -171,6 +201,7 @@ fn read_recording(
 async fn rebuild(
     resources: Arc<Resources>,
     record: Arc<SessionRecord>,
+    base: Option<Arc<[u8]>>,
     grants: Grants,
 ) -> Result<(Worker, Commits)> {
     let SessionRecord { identity, recording, snapshot } = &*record;
@@ -182,24 +213,33 @@ async fn rebuild(
     let lines = |id| catalog.new_loss().map_or(usize::MAX, |_| catalog.unbroken_lines(id));
     let recorded =
         recording.as_ref().map(|id| read_recording(catalog, id, lines(id))).transpose()?;
+    let at = |session: Session, revision| {
+        let history = History::new(revision, &session, None);
+        Committed::new(session, revision, history)
+    };
     let mut committed;
     let commits = match (snapshot, &recorded) {
         (Some(snapshot), _) => {
-            let second_game = loaded.partner.as_ref().map(|partner| &partner.game);
-            let state = State::decode(&snapshot.state)?;
-            let mut session = Session::resume_with(&loaded.game, second_game, &state)?;
+            let state = match (snapshot.base, base) {
+                (None, _) => State::decode(&snapshot.state)?,
+                (_, Some(base)) => State::unpack(&snapshot.state, &base)?,
+                (_, None) => {
+                    return Err(Refusal::unknown_outcome("a part of its state is missing"));
+                }
+            };
+            let mut session = loaded.resume(&state)?;
             if let Some((_, recording, _)) = &recorded {
                 // A recording goes on under its own rules. One whose rules are unknown is sealed.
                 let _ = session.set_analysis_version(recording.record.start.analysis_version);
             }
-            committed = Committed::new(session, snapshot.revision, None);
+            committed = at(session, snapshot.revision);
             committed.execution = snapshot.execution;
             snapshot.commits.clone()
         }
         (None, Some((archive, recording, commits))) => {
             let replay = Replay::at(archive, &loaded.game, archive.journal().end()).await?;
             let revision = commits.last().map_or(0, |commit| commit.moment.revision);
-            committed = Committed::new(replay.into_session(), revision, None);
+            committed = at(replay.into_session(), revision);
             committed.execution = recording.record.execution;
             commits.clone()
         }
@@ -211,7 +251,7 @@ async fn rebuild(
     committed.recording = recording.as_ref().map(|recording| recording.position());
     let mut worker = Worker::new(
         &resources,
-        &Handle::new(identity.clone(), loaded, grants),
+        &Handle::new(identity.clone(), loaded, grants, catalog),
         committed,
         recording,
     );

@@ -32,6 +32,8 @@ pub(super) enum Trigger {
     End(Ending),
     CloseSucceeded,
     CloseFailed,
+    /// Its packed state is unusable, so nothing is left to close.
+    WakeFailed,
     Suspend,
 }
 
@@ -53,6 +55,8 @@ impl State {
             (CloseFailed(ending), Trigger::End(_)) => Closing(ending.clone()),
             (Closing(_), Trigger::CloseSucceeded) => Closed,
             (Closing(ending), Trigger::CloseFailed) => CloseFailed(ending.clone()),
+
+            (_, Trigger::WakeFailed) => Closed,
 
             (Running, Trigger::Suspend) => Suspending,
             (Idle | Broken(_) | CloseFailed(_), Trigger::Suspend) => Suspended,

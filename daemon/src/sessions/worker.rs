@@ -1,7 +1,7 @@
 //! Carries out changes: runs the command, journals it, and flushes. Nothing here is visible to
 //! callers until the actor commits it.
 
-use std::{ops::ControlFlow, sync::Arc};
+use std::sync::Arc;
 
 use framestep_api::Reason;
 use framestep_recording::Part;
@@ -11,8 +11,7 @@ use framestep_types::{Console, ContentHash};
 use super::{
     ActiveRecording, Allowance, Change, ChangeRequest, ChangeResponse, Committed, Handle, History,
     LOOK_BACK_FRAMES, Played, Resources, Sender, StepRoom,
-    execute::{Execution, Journalling, Keeping, StopRules, Uncommitted},
-    history,
+    execute::{Execution, Journalling, Keeping, StopRules},
     reply_room::cut,
 };
 use crate::{
@@ -88,7 +87,7 @@ impl Worker {
         capture.check(&self.committed.session, console)?;
         let attachments = self.attachments(&change);
         let restored = match &change {
-            Change::Restore { checkpoint, .. } => Some(checkpoint.file.clone()),
+            Change::Restore { checkpoint, .. } => Some(checkpoint.clone()),
             _ => None,
         };
         let (mut command, started) = self.command(change, console)?;
@@ -120,9 +119,9 @@ impl Worker {
         let is_reboot = matches!(command, Command::Reboot);
         let session = self.committed.session.clone();
         let keeping = Keeping { journalling, start: self.committed.history.needs_start() };
-        let execution =
-            Execution::new(session, (console, command), rules.clone(), capture.image, keeping);
-        let mut result = *self.run(execution, scheduling, &rules).await?;
+        let execution = Execution::new(session, (console, command), rules, capture.image, keeping);
+        let owner = &self.handle.identity.owner;
+        let mut result = *execution.run(&self.resources, owner, scheduling, &mut self.room).await?;
 
         let is_start = started.is_some();
         self.recording = started.or(self.recording.take());
@@ -139,9 +138,9 @@ impl Worker {
             let starts_afresh = restored.is_some() || (is_reboot && side == console);
             self.committed.dead_after(side, &result.receipts[side.index()], starts_afresh)
         });
-        let history = match restored.map(history::Start::Checkpoint) {
+        let history = match restored {
             None => self.committed.history.clone(),
-            start => History::new(revision, &result.session, start),
+            Some(checkpoint) => Arc::new(History::after(revision, &result.session, &checkpoint)),
         };
         self.played.extend(result.played);
         self.committed = Committed {
@@ -173,27 +172,6 @@ impl Worker {
         }
         let session = Some(self.committed.session.clone());
         Ok(ChangeResponse { commit, duplicate: false, session, outputs: result.outputs })
-    }
-
-    /// Runs on the pool, and leaves it to wait whenever the step has outgrown its room.
-    async fn run(
-        &mut self,
-        mut execution: Execution,
-        scheduling: Scheduling,
-        rules: &StopRules,
-    ) -> Result<Box<Uncommitted>> {
-        let Resources { pool, step_memory, .. } = &*self.resources;
-        let owner = &self.handle.identity.owner;
-        let mut allowed = StepRoom::FREE_BYTES;
-        loop {
-            let ran = pool.run_as(scheduling, owner, Box::pin(execution.within(allowed))).await;
-            execution = match ran.map_err(|panicked| Refusal::new(Reason::SessionLost, panicked))? {
-                ControlFlow::Break(result) => return Ok(result?),
-                ControlFlow::Continue(unfinished) => unfinished,
-            };
-            let room = self.room.get_or_insert_with(|| step_memory.room(owner));
-            allowed = room.grow(execution.gathered(), || rules.is_due()).await;
-        }
     }
 
     /// Inline time is shared by every actor on this thread, so bulk work goes straight to the pool.
@@ -317,12 +295,14 @@ impl Worker {
     }
 
     pub fn publish(&mut self) {
-        if let Some(recording) = &self.recording {
-            self.resources.catalog.publish(recording.record.clone());
-        }
-        if let Some(record) = self.sealed.take() {
+        for record in self.unpublished() {
             self.resources.catalog.publish(record);
         }
+    }
+
+    pub fn unpublished(&mut self) -> impl Iterator<Item = RecordingRecord> + use<> {
+        let running = self.recording.as_ref().map(|recording| recording.record.clone());
+        running.into_iter().chain(self.sealed.take())
     }
 
     pub async fn flush(&mut self, group: Option<GroupCommit>) -> Result<()> {

@@ -5,6 +5,7 @@ use std::{
     io::{self, Write},
     path::{Path, PathBuf},
     process::ExitCode,
+    time::Duration,
 };
 
 use clap::{Parser, Subcommand};
@@ -12,6 +13,7 @@ use framestep_types::NodeName;
 
 use super::{
     Address, Config, Daemon, StartError, TokenEntry,
+    config::Span,
     error::cannot,
     store_commands,
     telemetry::{LogFormat, Telemetry},
@@ -45,6 +47,9 @@ struct Arguments {
     /// Compute threads [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
+    /// Pack a session that has been idle for this long, until its next call [default: 30]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    sleep_after: Option<Span>,
     /// A file of [[tokens]], read again whenever it changes
     #[arg(long, value_name = "FILE", global = true)]
     tokens_file: Option<PathBuf>,
@@ -92,6 +97,11 @@ enum TokenCommand {
     },
 }
 
+fn seconds(text: &str) -> Result<Span, &'static str> {
+    let span = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    span.map(Span).ok_or("give a number of seconds, such as 30 or 0.5")
+}
+
 /// Exits with 2 for wrong flags or config, and 1 for any other failure.
 pub fn main() -> ExitCode {
     let Err(error) = run(Arguments::parse()) else { return ExitCode::SUCCESS };
@@ -114,6 +124,7 @@ fn run(arguments: Arguments) -> Result<(), StartError> {
     config.tokens_file = arguments.tokens_file.or(config.tokens_file);
     config.node = arguments.node.unwrap_or(config.node);
     config.threads = arguments.threads.map_or(config.threads, usize::from);
+    config.sleep_after = arguments.sleep_after.or(config.sleep_after);
     config.allow_unauthenticated |= arguments.allow_unauthenticated;
     if arguments.command.is_some() {
         // Opening a store logs its damage.

@@ -14,6 +14,7 @@ use super::{StartError, TlsConfig};
 use crate::Limits;
 
 const MAX_PRINCIPAL_BYTES: usize = 128;
+const DEFAULT_SLEEP_AFTER: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Address {
@@ -64,6 +65,8 @@ pub struct Config {
     pub threads: usize,
     /// Leaves the compute threads at normal priority, for a machine that is busy with other work.
     pub normal_priority: bool,
+    /// How long a session idles before it is packed. Unset: 30 s.
+    pub sleep_after: Option<Span>,
     pub allow_unauthenticated: bool,
     pub tokens: Vec<TokenEntry>,
     pub tokens_file: Option<PathBuf>,
@@ -218,6 +221,10 @@ impl Config {
                 "this user has no home directory; name a data directory with --data-dir".into(),
             )
         })
+    }
+
+    pub(super) fn sleep_after(&self) -> Duration {
+        self.sleep_after.map_or(DEFAULT_SLEEP_AFTER, |Span(idle)| idle)
     }
 
     pub(super) fn threads(&self) -> usize {

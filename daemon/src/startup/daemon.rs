@@ -51,7 +51,7 @@ impl Daemon {
         });
         let panicked = |error| StartError::Environment(format!("cannot open the store: {error}"));
         let (parts, front_door) = built.await.map_err(panicked)??;
-        gauges::register(&parts.sessions.admission, &parts.jobs, &parts.catalog, &parts.budgets);
+        gauges::register(&parts.sessions, &parts.jobs, &parts.catalog, &parts.budgets);
         let resumed = parts.sessions.resume_all().await?;
         let explorations = resume_explorations(&parts.jobs, &parts.catalog).await?;
         parts.readiness.open().await;

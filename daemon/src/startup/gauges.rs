@@ -7,18 +7,20 @@ use crate::{
     catalog::{Catalog, Fate},
     jobs::Jobs,
     metrics::{self, Observed},
-    sessions::Admission,
+    sessions::Sessions,
 };
 
 pub(super) fn register(
-    admission: &Arc<Admission>,
+    sessions: &Arc<Sessions>,
     jobs: &Arc<Jobs>,
     catalog: &Arc<Catalog>,
     budgets: &[Arc<Budget>],
 ) {
     metrics::start_at_zero(&[Fate::Closed, Fate::Expired, Fate::Lost].map(Fate::name));
 
-    let observed = Observed(admission);
+    let about = "Open sessions that are packed";
+    Observed(sessions).gauge("framestep_sleeping_sessions", about, |all| all.sleeping() as f64);
+    let observed = Observed(&sessions.admission);
     observed.gauge("framestep_sessions", "Open sessions", |admission| admission.sessions() as f64);
     let about = "The most sessions that the node takes";
     observed.gauge("framestep_session_limit", about, |admission| admission.node_limit() as f64);

@@ -53,8 +53,14 @@ pub(super) fn build(
     let no_threads = |error| StartError::Environment(format!("cannot start threads: {error}"));
     let pool = Arc::new(Pool::start(config.threads(), config.normal_priority).map_err(no_threads)?);
     let stopping = CancellationToken::new();
-    let sessions =
-        Sessions::start(ids.clone(), catalog.clone(), pool.clone(), &limits, stopping.clone());
+    let sessions = Sessions::start(
+        ids.clone(),
+        catalog.clone(),
+        pool.clone(),
+        &limits,
+        config.sleep_after(),
+        stopping.clone(),
+    );
     let sessions = sessions.map_err(no_threads)?;
     let jobs = Jobs::new(catalog.clone(), pool.clone(), &limits, stopping.clone());
     let jobs = jobs.map_err(no_threads)?;
@@ -81,6 +87,7 @@ pub(super) fn build(
         reply_memory.budget.clone(),
         transfers.memory.clone(),
         catalog.symbol_budget(),
+        catalog.scratch_budget(),
         debuggers.memory.clone(),
     ];
     budgets.extend(sessions.budgets());
@@ -88,7 +95,7 @@ pub(super) fn build(
     let routes = standard_routes(&readiness.health)
         .add_service(NodeServiceServer::new(NodeApi {
             gate: gate.clone(),
-            admission: sessions.admission.clone(),
+            sessions: sessions.clone(),
             jobs: jobs.clone(),
             limits: limits.clone(),
             fleet: config.fleet.clone(),
@@ -114,6 +121,7 @@ pub(super) fn build(
             gate: gate.clone(),
             sessions: sessions.clone(),
             catalog: catalog.clone(),
+            limits: limits.clone(),
             transfers: transfers.clone(),
         }))
         .add_service(ExplorationServiceServer::new(ExplorationApi {

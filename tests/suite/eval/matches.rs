@@ -29,6 +29,9 @@ fn every_pair_plays_on_each_side_and_the_ratings_follow_from_the_archives() {
     assert!(rating(0) == rating(1) && rating(1) > rating(2) + 300.0, "{board}");
     assert!(board["standings"][0]["tasks"][0]["rating_interval"].is_array());
     assert_eq!(cli.json("leaderboard check out")["result"], "verified");
+    let page = String::from_utf8(cli.read("out/leaderboard.html")).unwrap();
+    let won_drew_lost = ["<td>4<td>4<td>0", "<td>0<td>0<td>8"];
+    assert_mentions(&page.split_whitespace().collect::<String>(), &won_drew_lost);
 
     // The other side's archive of the same two agents proves nothing here.
     let archive = |run: usize| format!("out/{}", board["runs"][run]["archive"].as_str().unwrap());

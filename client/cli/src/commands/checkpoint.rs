@@ -36,6 +36,13 @@ pub enum Command {
         #[arg(long, value_name = "FILE.fsstate")]
         out: PathBuf,
     },
+    /// Play the route that led to a checkpoint into a recording, and print its id
+    Route {
+        checkpoint: CheckpointId,
+        /// The recording's name
+        #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+        name: String,
+    },
     /// Store a .fsstate file, or with --rom a PyBoy or BESS state, and print its id
     Import(ImportArgs),
     /// Delete a checkpoint
@@ -80,6 +87,10 @@ impl Command {
                 let request = v1::ExportCheckpointRequest { checkpoint_id: checkpoint.to_string() };
                 context.principal()?.download_to(request, &out).await?;
                 Output::wrote(&out, json!({"checkpoint": checkpoint}))
+            }
+            Self::Route { checkpoint, name } => {
+                let recording = context.owner()?.record_route(checkpoint.as_str(), &name).await?;
+                Output::new(json::recording(&recording), recording.recording_id)
             }
             Self::Import(import) => {
                 let rom = import.rom()?;

@@ -79,6 +79,7 @@ fn describe(node: &v1::GetNodeResponse) -> Output {
             "load",
             format!("{}; {}", load(node), count(node.compute_threads.into(), "compute thread")),
         ),
+        ("asleep", count(node.sleeping_sessions, "session")),
         ("tokens", if node.auth_required { "required" } else { "off" }.into()),
         ("fleet", node.fleet.join(", ")),
     ]);

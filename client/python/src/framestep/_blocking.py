@@ -267,6 +267,8 @@ class Client(Blocking[AsyncClient]):
     checkpoints = blocking(AsyncClient.checkpoints)
     export_checkpoint = blocking(AsyncClient.export_checkpoint)
     import_checkpoint = blocking(AsyncClient.import_checkpoint)
+    persist_checkpoint = blocking(AsyncClient.persist_checkpoint)
+    record_route = blocking(AsyncClient.record_route)
     delete_checkpoint = blocking(AsyncClient.delete_checkpoint)
     recording = blocking(AsyncClient.recording)
     recordings = blocking(AsyncClient.recordings)

@@ -250,6 +250,20 @@ class AsyncClient:
         source = opener(file, what, (await self.limits()).archive_bytes)
         return await (await self._placed()).upload(head, reply, source)
 
+    async def persist_checkpoint(
+        self, checkpoint: v1.Checkpoint | str, label: str = ""
+    ) -> v1.Checkpoint:
+        """Makes a scratch checkpoint durable, under the same id."""
+        request = v1.PersistCheckpointRequest(checkpoint_id=checkpoint_id(checkpoint), label=label)
+        return (await self.call(request, v1.PersistCheckpointResponse)).checkpoint
+
+    async def record_route(self, checkpoint: v1.Checkpoint | str, name: str = "") -> v1.Recording:
+        """Plays the route that led to a checkpoint into a finished recording."""
+        request = v1.RecordRouteRequest(
+            checkpoint_id=checkpoint_id(checkpoint), name=name, request_id=random_key()
+        )
+        return (await self.call(request, v1.RecordRouteResponse)).recording
+
     async def delete_checkpoint(
         self, checkpoint: v1.Checkpoint | str, *, as_operator: bool = False
     ) -> None:

@@ -114,6 +114,12 @@ def restore_request(
     )
 
 
+def poke_request(target: str | int, value: int | str | bytes) -> v1.PokeRequest:
+    request = v1.PokeRequest(target=place_text(target))
+    set_content(request, value)
+    return request
+
+
 def checkpoint_id(checkpoint: v1.Checkpoint | str) -> str:
     return checkpoint if isinstance(checkpoint, str) else checkpoint.checkpoint_id
 

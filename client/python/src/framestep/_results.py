@@ -164,6 +164,11 @@ class StepResult(Observation):
         return StepResult(self.reply.partner, self._of_partner or v1.Capture())
 
     @property
+    def checkpoint_id(self) -> str:
+        """Of the scratch checkpoint that a branch or a fork kept."""
+        return self.reply.checkpoint_id
+
+    @property
     def advanced_frames(self) -> int:
         return self.reply.advanced_frames
 

@@ -17,9 +17,8 @@ from ._requests import (
     CaptureOptions,
     StepOptions,
     capture,
-    place_text,
+    poke_request,
     restore_request,
-    set_content,
     step_request,
 )
 from ._results import ActResult, Observation, StepResult, values
@@ -239,9 +238,7 @@ class AsyncSession(Handle, AsyncQuestions):
 
     async def poke(self, target: str | int, value: int | str | bytes) -> v1.PokeResponse:
         """Writes a number in the type of a variable or address, or bytes from there on."""
-        request = v1.PokeRequest(target=place_text(target))
-        set_content(request, value)
-        return await self.change(request, v1.PokeResponse)
+        return await self.change(poke_request(target, value), v1.PokeResponse)
 
     async def set_watches(
         self, watches: Iterable[v1.Watch], *, listen: bool = False

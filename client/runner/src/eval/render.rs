@@ -62,12 +62,12 @@ fn task_view(board: &Leaderboard, index: usize) -> Value {
     };
     let precision = Precision::for_scores(rows.iter().filter_map(|row| row.score));
     let row_view = |row: &&Row| {
-        let points = row.curve.iter().map(point).collect::<Vec<_>>().join(" ");
+        let polyline = row.curve.iter().map(point).collect::<Vec<_>>().join(" ");
         let mut figure = precision.figure(row.score);
         if task.require_done && row.verified && row.status != Status::Done {
             figure += " (not done)";
         }
-        context! { points, figure, outcome => row.outcome(), ..Value::from_serialize(row) }
+        context! { polyline, figure, outcome => row.outcome(), ..Value::from_serialize(row) }
     };
     let rules = &board.protocol.tasks[index];
     let linked = rules.partner.is_some();

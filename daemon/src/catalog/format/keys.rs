@@ -25,6 +25,9 @@ pub const RESULTS: &[u8] = b"d";
 pub const SESSION: &[u8] = b"s";
 pub const GRANTS: &[u8] = b"g";
 pub const LOST: &[u8] = b"l";
+pub const LOST_BASE: &[u8] = b"m";
+pub const SPILLED: &[u8] = b"z";
+pub const BASE: &[u8] = b"b";
 
 /// `before`, the part of `id` after its dot padded with zeros to a fixed width, then `after`.
 fn around(before: &[u8], id: &str, after: &[u8]) -> Vec<u8> {
@@ -39,6 +42,10 @@ pub fn file(principal: &str, hash: ContentHash) -> Vec<u8> {
 
 pub fn checkpoint(id: &CheckpointId) -> Vec<u8> {
     around(CHECKPOINT, id.as_str(), &[])
+}
+
+pub fn route(id: &CheckpointId) -> Vec<u8> {
+    around(CHECKPOINT, id.as_str(), b"r")
 }
 
 pub fn recording(id: &RecordingId) -> Vec<u8> {
@@ -83,6 +90,21 @@ pub fn session(id: &SessionId) -> Vec<u8> {
 /// The record of a session that could not be resumed.
 pub fn lost_session(id: &SessionId) -> Vec<u8> {
     around(&[], id.as_str(), LOST)
+}
+
+/// The state file that its snapshot is packed against.
+pub fn lost_base(id: &SessionId) -> Vec<u8> {
+    around(&[], id.as_str(), LOST_BASE)
+}
+
+/// A sleeping session for which there was no room in memory.
+pub fn spilled(id: &SessionId) -> Vec<u8> {
+    around(&[], id.as_str(), SPILLED)
+}
+
+/// A state file that snapshots are packed against.
+pub fn base(hash: ContentHash) -> Vec<u8> {
+    [&hash.0, BASE].concat()
 }
 
 pub fn grants(id: &SessionId) -> Vec<u8> {

@@ -24,6 +24,17 @@ pub(crate) trait Stored: Serialize + DeserializeOwned {
             .map(Self::into_live)
             .map_err(|error| StoreError::Damaged(format!("a record cannot be read ({error})")))
     }
+
+    /// The same in a zstd frame.
+    fn compress(live: &Self::Live) -> Vec<u8> {
+        let frame = zstd::bulk::compress(&Self::encode(live), 1);
+        frame.expect("compressing into memory cannot fail")[..].into()
+    }
+
+    fn decompress(frame: &[u8]) -> Result<Self::Live, StoreError> {
+        let damaged = |error| StoreError::Damaged(format!("a record cannot be unpacked ({error})"));
+        Self::decode(&zstd::decode_all(frame).map_err(damaged)?)
+    }
 }
 
 impl<S: Stored> Stored for Option<S> {

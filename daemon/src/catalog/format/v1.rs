@@ -89,6 +89,10 @@ stored_structs! {
         digests: Digests,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         partner: Option<GameFilesV1>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        base: Option<CheckpointId>,
+        #[serde(default, skip_serializing_if = "is_zero")]
+        extra_bytes: u64,
     }
 
     RecordingV1 for RecordingRecord {
@@ -155,6 +159,8 @@ stored_structs! {
         revision: u64,
         execution: Duration,
         replies = commits: Vec<Box<CommitV1>>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        base: Option<ContentHash>,
     }
 
     GrantV1 for Grant {

@@ -12,9 +12,11 @@ use prost::Message;
 
 use crate::{
     Refusal, Result,
-    catalog::{Catalog, ExplorationRecord, JobState, LoadedCheckpoint, LoadedGame, WhenFull},
+    catalog::{
+        Catalog, ExplorationRecord, JobState, LoadedCheckpoint, LoadedGame, PowerOn, WhenFull,
+    },
     jobs::Work,
-    sessions::{PowerOn, Source},
+    sessions::Source,
 };
 
 pub(super) struct Search {
@@ -65,7 +67,7 @@ impl Setting {
         let start = catalog.exploration_start(record)?;
         let loaded = catalog.load(&record.meta.owner, record.rom, symbols, when_full)?;
         let saved = start.state.map(|file| Saved::load(file, &loaded.game.rom)).transpose()?;
-        let checkpoint = saved.map(|saved| Arc::new(LoadedCheckpoint::new(saved)));
+        let checkpoint = saved.map(|saved| Arc::new(LoadedCheckpoint::new(saved, None)));
         Self::new(decode_stored(&start.plan)?, loaded, checkpoint)
     }
 }

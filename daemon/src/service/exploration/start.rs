@@ -14,7 +14,7 @@ use crate::{
     jobs::{NewJob, Work},
     limits::within,
     service::{from_wire, to_wire},
-    sessions::{Access, Created, Source},
+    sessions::{Access, Created, Source, Summary},
 };
 
 impl ExplorationApi {
@@ -133,8 +133,9 @@ impl ExplorationApi {
         };
         let Created { sessions, duplicate, .. } =
             self.sessions.create(spec, Box::pin(load)).await?;
-        let (handle, status) = &sessions[0];
-        let session = Some(Access::of_owner(handle.clone()).session(&self.catalog, status));
+        let (handle, now) = &sessions[0];
+        let session =
+            Some(Access::of_owner(handle.clone()).session(&self.catalog, &Summary::of(now, false)));
         Ok(v1::ForkExplorationResponse { session, duplicate })
     }
 }

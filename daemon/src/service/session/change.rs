@@ -7,10 +7,10 @@ use serde_json::Value;
 
 use super::SessionApi;
 use crate::{
-    Refusal, RequestKey, Result,
+    Caller, Refusal, RequestKey, Result,
     limits::check,
     service::from_wire,
-    sessions::{Access, Change, ChangeRequest, ChangeResponse, Sender},
+    sessions::{Access, Change, ChangeRequest, ChangeResponse, Need, Sender},
 };
 
 /// Small enough that no recording's sum of them overflows a float.
@@ -63,9 +63,26 @@ impl SessionApi {
         let response = self.sessions.submit(&access.handle, request).await?;
         Ok((access.moment_after(&response.commit), response))
     }
+
+    pub(super) fn poke_request(
+        &self,
+        caller: &Caller,
+        mut request: v1::PokeRequest,
+    ) -> Result<(Access, ChangeRequest)> {
+        let target = addressed!(self, caller, request, Need::Owner)?;
+        let poke = assignment(target.access.symbols(), request)?;
+        Ok(target.request(Change::Poke(poke)))
+    }
 }
 
-pub(super) fn poke(symbols: &Symbols, request: v1::PokeRequest) -> Result<Assignment> {
+pub(super) fn poke_response(access: &Access, response: &ChangeResponse) -> v1::PokeResponse {
+    v1::PokeResponse {
+        moment: access.moment_after(&response.commit),
+        duplicate: response.duplicate,
+    }
+}
+
+fn assignment(symbols: &Symbols, request: v1::PokeRequest) -> Result<Assignment> {
     let variable = symbols.variable(&request.target).and_then(Variable::in_memory);
     let variable = variable.map_err(Refusal::expression)?;
     let assignment = match request.content {

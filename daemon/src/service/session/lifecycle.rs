@@ -9,10 +9,10 @@ use prost::Message;
 use super::SessionApi;
 use crate::{
     Caller, Result,
-    catalog::{GameFiles, LoadedGame, WhenFull},
+    catalog::{GameFiles, LoadedGame, PowerOn, WhenFull},
     limits::within,
     service::{from_wire, status::MESSAGE_BYTES, to_wire},
-    sessions::{Access, Created, Ending, Need, PowerOn, Source},
+    sessions::{Access, Created, Ending, Need, Source, Summary},
 };
 
 const DEFAULT_INITIAL_FRAMES: u64 = 120;
@@ -86,15 +86,14 @@ impl SessionApi {
         let receipt =
             initial.as_ref().map(|commit| room.fit(commit).receipt.clone()).unwrap_or_default();
 
-        let (handle, status) = &sessions[0];
+        let (handle, committed) = &sessions[0];
         let mut faults = Vec::new();
-        if let Some(death) =
-            initial.and_then(|commit| status.committed.death_in(&commit, Console::First))
+        if let Some(death) = initial.and_then(|commit| committed.death_in(&commit, Console::First))
         {
             self.debuggers.explain([((handle.clone(), death), &mut faults)], deadline).await;
         }
         let warnings_of = |console| {
-            let model = status.committed.session.side(console).machine().model();
+            let model = committed.session.side(console).machine().model();
             to_wire::warnings(&handle.loaded.side(console).game, model)
         };
         let mut warnings = warnings_of(Console::First);
@@ -105,7 +104,7 @@ impl SessionApi {
         }
         let access = Access::of_owner(handle.clone());
         Ok(v1::CreateSessionResponse {
-            session: Some(access.session(&self.catalog, status)),
+            session: Some(access.session(&self.catalog, &Summary::of(committed, false))),
             duplicate,
             warnings,
             events: access.events(&receipt.events),
@@ -133,9 +132,9 @@ impl SessionApi {
         };
         let Created { sessions, duplicate, .. } =
             self.sessions.create(spec, Box::pin(load)).await?;
-        let sessions = sessions
-            .into_iter()
-            .map(|(handle, status)| Access::of_owner(handle).session(&self.catalog, &status));
+        let sessions = sessions.into_iter().map(|(handle, now)| {
+            Access::of_owner(handle).session(&self.catalog, &Summary::of(&now, false))
+        });
         let mut response =
             v1::ForkCheckpointResponse { sessions: sessions.collect(), duplicate, abridged: false };
         if response.encoded_len() > MESSAGE_BYTES {

@@ -1,5 +1,7 @@
 //! `SessionService`. Each method hands over to the module that does its kind of work.
 
+mod batch;
+mod branch;
 mod change;
 mod inspect;
 mod lifecycle;
@@ -74,8 +76,10 @@ impl SessionService for SessionApi {
         request: Request<v1::GetSessionRequest>,
     ) -> Rpc<v1::GetSessionResponse> {
         let (caller, request) = self.gate.open(request)?;
-        let (access, status) = self.look(&caller, &request.session_id, Right::Watch).await?;
-        respond(v1::GetSessionResponse { session: Some(access.session(&self.catalog, &status)) })
+        let access =
+            self.sessions.access(&caller, &request.session_id, Need::Grant(Right::Watch))?;
+        let session = access.session(&self.catalog, &access.handle.summary().await?);
+        respond(v1::GetSessionResponse { session: Some(session) })
     }
 
     async fn list_sessions(
@@ -244,11 +248,10 @@ impl SessionService for SessionApi {
     }
 
     async fn poke(&self, request: Request<v1::PokeRequest>) -> Rpc<v1::PokeResponse> {
-        let (caller, mut request) = self.gate.open(request)?;
-        let target = addressed!(self, caller, request, Need::Owner)?;
-        let poke = change::poke(target.access.symbols(), request)?;
-        let (moment, response) = self.change(target, Change::Poke(poke)).await?;
-        respond(v1::PokeResponse { moment, duplicate: response.duplicate })
+        let (caller, request) = self.gate.open(request)?;
+        let (access, request) = self.poke_request(&caller, request)?;
+        let response = self.sessions.submit(&access.handle, request).await?;
+        respond(change::poke_response(&access, &response))
     }
 
     async fn set_watches(

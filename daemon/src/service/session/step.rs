@@ -1,8 +1,8 @@
-//! Steps and restores, alone and in batches. Both ways validate and respond with the same code.
+//! The requests and responses of steps and restores, alone or in a batch.
 
-use std::{collections::HashSet, sync::Arc, time::Instant};
+use std::sync::Arc;
 
-use framestep_api::v1::{self, batch_item, batch_result::Outcome};
+use framestep_api::v1;
 use framestep_gameboy::SoundSink;
 use framestep_monitor::Tallier;
 use framestep_session::{Command, CommandError, Step};
@@ -12,16 +12,15 @@ use framestep_types::{Input, sample_offsets};
 use super::{SessionApi, change::addressed, look::captured, tally};
 use crate::{
     Caller, Refusal, Result, Right,
-    limits::within,
     service::{debuggers::Unexplained, from_wire, to_wire},
     sessions::{Access, Capture, Change, ChangeRequest, ChangeResponse, Need, Output, ReplyRoom},
 };
 
 /// Makes the wire's response from the session's.
-type Respond<T> = fn(&Access, ChangeResponse, &Capture) -> Result<T>;
+pub(super) type Respond<T> = fn(&Access, ChangeResponse, &Capture) -> Result<T>;
 
 /// Of the console that the call is about, and of the other.
-type Deaths = [Option<Unexplained>; 2];
+pub(super) type Deaths = [Option<Unexplained>; 2];
 
 impl SessionApi {
     pub(super) fn step_request(
@@ -82,9 +81,10 @@ impl SessionApi {
         let capture = Arc::new(self.capture(&target.access, capture)?);
         let found = async {
             let id = self.gate.ids.parse(&request.checkpoint_id)?;
-            let record = self.catalog.checkpoint(caller.principal()?, &id)?;
-            let checkpoint = self.catalog.saved(&id, &target.access.handle.loaded).await?;
-            Ok(Change::Restore { checkpoint, recorded_at: record.recorded_at.clone() })
+            let found = self.catalog.checkpoint(caller.principal()?, caller.owner().ok(), &id)?;
+            let recorded_at = found.record.recorded_at.clone();
+            let checkpoint = self.catalog.saved(found, &target.access.handle.loaded).await?;
+            Ok(Change::Restore { checkpoint, recorded_at })
         };
         // The refusal is left to the actor: this may resend a restore whose checkpoint has gone since.
         let change = found.await.unwrap_or_else(Change::Refuse);
@@ -111,76 +111,6 @@ impl SessionApi {
             });
             Ok((respond(&access, response, &capture)?, access.console.order(deaths)))
         }
-    }
-
-    pub(super) async fn batch(
-        &self,
-        caller: &Caller,
-        items: Vec<v1::BatchItem>,
-        deadline: Option<Instant>,
-        held_bytes: u64,
-    ) -> Result<Vec<v1::BatchResult>> {
-        let limits = &self.limits;
-        self.sessions.check_player(caller)?;
-        within!(limits.batch_items, items.len(), "items in one batch")?;
-        let mut requests = Vec::with_capacity(items.len());
-        let mut sessions = HashSet::new();
-        for item in items {
-            let request = match item.command {
-                Some(batch_item::Command::Step(step)) => self.step_request(caller, step),
-                Some(batch_item::Command::Restore(restore)) => {
-                    self.restore_request(caller, restore).await
-                }
-                None => Err(Refusal::invalid("the item has neither a step nor a restore")),
-            };
-            if let Ok((access, _)) = &request
-                && !sessions.insert(access.handle.id().clone())
-            {
-                let id = access.handle.id();
-                let message =
-                    format!("session {id} is in the batch twice; give one step all its inputs");
-                return Err(Refusal::invalid(message));
-            }
-            requests.push(request);
-        }
-        let bytes = requests.iter().flatten().map(|(_, request)| request.response_bytes()).sum();
-        let room = self.reply_memory.reserve_beyond(held_bytes, caller, bytes)?;
-
-        let group = (requests.len() > 1).then(|| self.catalog.group_commit());
-        let submit = |(access, request): (Access, ChangeRequest)| {
-            let respond: Respond<Outcome> = match request.step() {
-                Some(_) => |access, response, capture| {
-                    step_response(access, response, capture).map(Outcome::Step)
-                },
-                None => |access, response, capture| {
-                    restore_response(access, response, capture).map(Outcome::Restore)
-                },
-            };
-            let request = ChangeRequest { deadline, group: group.clone(), ..request };
-            self.submit(access, request, &room, respond)
-        };
-        let running: Vec<_> = requests.into_iter().map(|request| request.map(submit)).collect();
-        drop(group);
-
-        // All are under way. Waiting for the last first wakes this task once or twice, not for each.
-        let mut results = Vec::with_capacity(running.len());
-        let mut deaths = Vec::with_capacity(running.len());
-        for item in running.into_iter().rev() {
-            let (outcome, death) = async { item?.await }
-                .await
-                .unwrap_or_else(|refusal| (Outcome::Failure(refusal.into()), Deaths::default()));
-            results.push(v1::BatchResult { outcome: Some(outcome) });
-            deaths.push(death);
-        }
-        results.reverse();
-        let mut unexplained = Vec::new();
-        for (result, death) in results.iter_mut().zip(deaths.into_iter().rev()) {
-            if let Some(Outcome::Step(step)) = &mut result.outcome {
-                unexplained.extend(faults_of(step, death));
-            }
-        }
-        self.debuggers.explain(unexplained, deadline).await;
-        Ok(results)
     }
 }
 
@@ -270,6 +200,7 @@ fn console_response(
         tally: receipt.tally.as_deref().filter(|_| access.sees_memory()).map(tally::to_wire),
         faults: Vec::new(),
         partner: None,
+        checkpoint_id: String::new(),
     })
 }
 

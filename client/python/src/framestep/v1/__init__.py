@@ -56,6 +56,10 @@ from .access_pb2 import GRANT_FIELD_NUMBER as GRANT_FIELD_NUMBER
 from .checkpoint_pb2 import Checkpoint as Checkpoint
 from .checkpoint_pb2 import SaveCheckpointRequest as SaveCheckpointRequest
 from .checkpoint_pb2 import SaveCheckpointResponse as SaveCheckpointResponse
+from .checkpoint_pb2 import PersistCheckpointRequest as PersistCheckpointRequest
+from .checkpoint_pb2 import PersistCheckpointResponse as PersistCheckpointResponse
+from .checkpoint_pb2 import RecordRouteRequest as RecordRouteRequest
+from .checkpoint_pb2 import RecordRouteResponse as RecordRouteResponse
 from .checkpoint_pb2 import GetCheckpointRequest as GetCheckpointRequest
 from .checkpoint_pb2 import GetCheckpointResponse as GetCheckpointResponse
 from .checkpoint_pb2 import ListCheckpointsRequest as ListCheckpointsRequest
@@ -336,6 +340,7 @@ from .session_pb2 import MemoryWrite as MemoryWrite
 from .session_pb2 import Fault as Fault
 from .session_pb2 import Sound as Sound
 from .session_pb2 import BatchItem as BatchItem
+from .session_pb2 import Branch as Branch
 from .session_pb2 import Failure as Failure
 from .session_pb2 import BatchResult as BatchResult
 from .session_pb2 import BatchStepRequest as BatchStepRequest

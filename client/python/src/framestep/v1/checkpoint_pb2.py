@@ -15,9 +15,10 @@ _sym_db = _symbol_database.Default()
 from framestep.v1 import access_pb2 as framestep_dot_v1_dot_access__pb2
 from framestep.v1 import file_pb2 as framestep_dot_v1_dot_file__pb2
 from framestep.v1 import game_pb2 as framestep_dot_v1_dot_game__pb2
+from framestep.v1 import recording_pb2 as framestep_dot_v1_dot_recording__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x66ramestep/v1/checkpoint.proto\x12\x0c\x66ramestep.v1\x1a\x19\x66ramestep/v1/access.proto\x1a\x17\x66ramestep/v1/file.proto\x1a\x17\x66ramestep/v1/game.proto\"\x86\x03\n\nCheckpoint\x12\x15\n\rcheckpoint_id\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12\x12\n\nsession_id\x18\x03 \x01(\t\x12\r\n\x05\x66rame\x18\x04 \x01(\x04\x12%\n\x07\x62uttons\x18\x05 \x03(\x0e\x32\x14.framestep.v1.Button\x12\x14\n\x0cstate_digest\x18\x06 \x01(\t\x12\x15\n\rscreen_digest\x18\x07 \x01(\t\x12\x12\n\nrom_sha256\x18\x08 \x01(\t\x12\"\n\x05model\x18\t \x01(\x0e\x32\x13.framestep.v1.Model\x12.\n\x0csymbol_files\x18\n \x03(\x0b\x32\x18.framestep.v1.SymbolFile\x12\x1a\n\x12\x65mulation_revision\x18\x0b \x01(\r\x12\x17\n\x0f\x63reated_unix_ms\x18\x0c \x01(\x04\x12\x0c\n\x04size\x18\r \x01(\x04\x12\x14\n\x0crecording_id\x18\x0e \x01(\t\x12\x1a\n\x12partner_rom_sha256\x18\x0f \x01(\t\"\x84\x01\n\x15SaveCheckpointRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x1e\n\x11\x65xpected_revision\x18\x03 \x01(\x04H\x00\x88\x01\x01\x12\r\n\x05label\x18\x04 \x01(\tB\x14\n\x12_expected_revision\"Y\n\x16SaveCheckpointResponse\x12,\n\ncheckpoint\x18\x01 \x01(\x0b\x32\x18.framestep.v1.Checkpoint\x12\x11\n\tduplicate\x18\x02 \x01(\x08\"-\n\x14GetCheckpointRequest\x12\x15\n\rcheckpoint_id\x18\x01 \x01(\t\"E\n\x15GetCheckpointResponse\x12,\n\ncheckpoint\x18\x01 \x01(\x0b\x32\x18.framestep.v1.Checkpoint\"a\n\x16ListCheckpointsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x12\n\nsession_id\x18\x03 \x01(\t\x12\x0c\n\x04mine\x18\x04 \x01(\x08\"a\n\x17ListCheckpointsResponse\x12-\n\x0b\x63heckpoints\x18\x01 \x03(\x0b\x32\x18.framestep.v1.Checkpoint\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"0\n\x17\x45xportCheckpointRequest\x12\x15\n\rcheckpoint_id\x18\x01 \x01(\t\")\n\x18\x45xportCheckpointResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"P\n\x17ImportCheckpointRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\r\n\x05\x63hunk\x18\x02 \x01(\x0c\x12\x12\n\nrom_sha256\x18\x03 \x01(\t\"[\n\x18ImportCheckpointResponse\x12,\n\ncheckpoint\x18\x01 \x01(\x0b\x32\x18.framestep.v1.Checkpoint\x12\x11\n\tduplicate\x18\x02 \x01(\x08\"E\n\x17\x44\x65leteCheckpointRequest\x12\x15\n\rcheckpoint_id\x18\x01 \x01(\t\x12\x13\n\x0b\x61s_operator\x18\x02 \x01(\x08\"\x1a\n\x18\x44\x65leteCheckpointResponse2\xfb\x04\n\x11\x43heckpointService\x12\x61\n\x0eSaveCheckpoint\x12#.framestep.v1.SaveCheckpointRequest\x1a$.framestep.v1.SaveCheckpointResponse\"\x04\xc0\xf8\x1b\x03\x12^\n\rGetCheckpoint\x12\".framestep.v1.GetCheckpointRequest\x1a#.framestep.v1.GetCheckpointResponse\"\x04\xc0\xf8\x1b\x02\x12\x64\n\x0fListCheckpoints\x12$.framestep.v1.ListCheckpointsRequest\x1a%.framestep.v1.ListCheckpointsResponse\"\x04\xc0\xf8\x1b\x02\x12i\n\x10\x45xportCheckpoint\x12%.framestep.v1.ExportCheckpointRequest\x1a&.framestep.v1.ExportCheckpointResponse\"\x04\xc0\xf8\x1b\x02\x30\x01\x12i\n\x10ImportCheckpoint\x12%.framestep.v1.ImportCheckpointRequest\x1a&.framestep.v1.ImportCheckpointResponse\"\x04\xc0\xf8\x1b\x03(\x01\x12g\n\x10\x44\x65leteCheckpoint\x12%.framestep.v1.DeleteCheckpointRequest\x1a&.framestep.v1.DeleteCheckpointResponse\"\x04\xc0\xf8\x1b\x03\x42s\n\x10\x64\x65v.framestep.v1B\x0f\x43heckpointProtoP\x01Z\x18\x66ramestep/v1;framestepv1\xa2\x02\x03\x46ST\xaa\x02\x0c\x46ramestep.V1\xca\x02\x0c\x46ramestep\\V1\xea\x02\rFramestep::V1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1d\x66ramestep/v1/checkpoint.proto\x12\x0c\x66ramestep.v1\x1a\x19\x66ramestep/v1/access.proto\x1a\x17\x66ramestep/v1/file.proto\x1a\x17\x66ramestep/v1/game.proto\x1a\x1c\x66ramestep/v1/recording.proto\"\x97\x03\n\nCheckpoint\x12\x15\n\rcheckpoint_id\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12\x12\n\nsession_id\x18\x03 \x01(\t\x12\r\n\x05\x66rame\x18\x04 \x01(\x04\x12%\n\x07\x62uttons\x18\x05 \x03(\x0e\x32\x14.framestep.v1.Button\x12\x14\n\x0cstate_digest\x18\x06 \x01(\t\x12\x15\n\rscreen_digest\x18\x07 \x01(\t\x12\x12\n\nrom_sha256\x18\x08 \x01(\t\x12\"\n\x05model\x18\t \x01(\x0e\x32\x13.framestep.v1.Model\x12.\n\x0csymbol_files\x18\n \x03(\x0b\x32\x18.framestep.v1.SymbolFile\x12\x1a\n\x12\x65mulation_revision\x18\x0b \x01(\r\x12\x17\n\x0f\x63reated_unix_ms\x18\x0c \x01(\x04\x12\x0c\n\x04size\x18\r \x01(\x04\x12\x14\n\x0crecording_id\x18\x0e \x01(\t\x12\x1a\n\x12partner_rom_sha256\x18\x0f \x01(\t\x12\x0f\n\x07scratch\x18\x10 \x01(\x08\"\x84\x01\n\x15SaveCheckpointRequest\x12\x12\n\nsession_id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x1e\n\x11\x65xpected_revision\x18\x03 \x01(\x04H\x00\x88\x01\x01\x12\r\n\x05label\x18\x04 \x01(\tB\x14\n\x12_expected_revision\"Y\n\x16SaveCheckpointResponse\x12,\n\ncheckpoint\x18\x01 \x01(\x0b\x32\x18.framestep.v1.Checkpoint\x12\x11\n\tduplicate\x18\x02 \x01(\x08\"@\n\x18PersistCheckpointRequest\x12\x15\n\rcheckpoint_id\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\"I\n\x19PersistCheckpointResponse\x12,\n\ncheckpoint\x18\x01 \x01(\x0b\x32\x18.framestep.v1.Checkpoint\"M\n\x12RecordRouteRequest\x12\x15\n\rcheckpoint_id\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\"T\n\x13RecordRouteResponse\x12*\n\trecording\x18\x01 \x01(\x0b\x32\x17.framestep.v1.Recording\x12\x11\n\tduplicate\x18\x02 \x01(\x08\"-\n\x14GetCheckpointRequest\x12\x15\n\rcheckpoint_id\x18\x01 \x01(\t\"E\n\x15GetCheckpointResponse\x12,\n\ncheckpoint\x18\x01 \x01(\x0b\x32\x18.framestep.v1.Checkpoint\"a\n\x16ListCheckpointsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x12\n\nsession_id\x18\x03 \x01(\t\x12\x0c\n\x04mine\x18\x04 \x01(\x08\"a\n\x17ListCheckpointsResponse\x12-\n\x0b\x63heckpoints\x18\x01 \x03(\x0b\x32\x18.framestep.v1.Checkpoint\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"0\n\x17\x45xportCheckpointRequest\x12\x15\n\rcheckpoint_id\x18\x01 \x01(\t\")\n\x18\x45xportCheckpointResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"P\n\x17ImportCheckpointRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\r\n\x05\x63hunk\x18\x02 \x01(\x0c\x12\x12\n\nrom_sha256\x18\x03 \x01(\t\"[\n\x18ImportCheckpointResponse\x12,\n\ncheckpoint\x18\x01 \x01(\x0b\x32\x18.framestep.v1.Checkpoint\x12\x11\n\tduplicate\x18\x02 \x01(\x08\"E\n\x17\x44\x65leteCheckpointRequest\x12\x15\n\rcheckpoint_id\x18\x01 \x01(\t\x12\x13\n\x0b\x61s_operator\x18\x02 \x01(\x08\"\x1a\n\x18\x44\x65leteCheckpointResponse2\xc1\x06\n\x11\x43heckpointService\x12\x61\n\x0eSaveCheckpoint\x12#.framestep.v1.SaveCheckpointRequest\x1a$.framestep.v1.SaveCheckpointResponse\"\x04\xc0\xf8\x1b\x03\x12j\n\x11PersistCheckpoint\x12&.framestep.v1.PersistCheckpointRequest\x1a\'.framestep.v1.PersistCheckpointResponse\"\x04\xc0\xf8\x1b\x03\x12X\n\x0bRecordRoute\x12 .framestep.v1.RecordRouteRequest\x1a!.framestep.v1.RecordRouteResponse\"\x04\xc0\xf8\x1b\x03\x12^\n\rGetCheckpoint\x12\".framestep.v1.GetCheckpointRequest\x1a#.framestep.v1.GetCheckpointResponse\"\x04\xc0\xf8\x1b\x02\x12\x64\n\x0fListCheckpoints\x12$.framestep.v1.ListCheckpointsRequest\x1a%.framestep.v1.ListCheckpointsResponse\"\x04\xc0\xf8\x1b\x02\x12i\n\x10\x45xportCheckpoint\x12%.framestep.v1.ExportCheckpointRequest\x1a&.framestep.v1.ExportCheckpointResponse\"\x04\xc0\xf8\x1b\x02\x30\x01\x12i\n\x10ImportCheckpoint\x12%.framestep.v1.ImportCheckpointRequest\x1a&.framestep.v1.ImportCheckpointResponse\"\x04\xc0\xf8\x1b\x03(\x01\x12g\n\x10\x44\x65leteCheckpoint\x12%.framestep.v1.DeleteCheckpointRequest\x1a&.framestep.v1.DeleteCheckpointResponse\"\x04\xc0\xf8\x1b\x03\x42s\n\x10\x64\x65v.framestep.v1B\x0f\x43heckpointProtoP\x01Z\x18\x66ramestep/v1;framestepv1\xa2\x02\x03\x46ST\xaa\x02\x0c\x46ramestep.V1\xca\x02\x0c\x46ramestep\\V1\xea\x02\rFramestep::V1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -27,6 +28,10 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['DESCRIPTOR']._serialized_options = b'\n\020dev.framestep.v1B\017CheckpointProtoP\001Z\030framestep/v1;framestepv1\242\002\003FST\252\002\014Framestep.V1\312\002\014Framestep\\V1\352\002\rFramestep::V1'
   _globals['_CHECKPOINTSERVICE'].methods_by_name['SaveCheckpoint']._options = None
   _globals['_CHECKPOINTSERVICE'].methods_by_name['SaveCheckpoint']._serialized_options = b'\300\370\033\003'
+  _globals['_CHECKPOINTSERVICE'].methods_by_name['PersistCheckpoint']._options = None
+  _globals['_CHECKPOINTSERVICE'].methods_by_name['PersistCheckpoint']._serialized_options = b'\300\370\033\003'
+  _globals['_CHECKPOINTSERVICE'].methods_by_name['RecordRoute']._options = None
+  _globals['_CHECKPOINTSERVICE'].methods_by_name['RecordRoute']._serialized_options = b'\300\370\033\003'
   _globals['_CHECKPOINTSERVICE'].methods_by_name['GetCheckpoint']._options = None
   _globals['_CHECKPOINTSERVICE'].methods_by_name['GetCheckpoint']._serialized_options = b'\300\370\033\002'
   _globals['_CHECKPOINTSERVICE'].methods_by_name['ListCheckpoints']._options = None
@@ -37,32 +42,40 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_CHECKPOINTSERVICE'].methods_by_name['ImportCheckpoint']._serialized_options = b'\300\370\033\003'
   _globals['_CHECKPOINTSERVICE'].methods_by_name['DeleteCheckpoint']._options = None
   _globals['_CHECKPOINTSERVICE'].methods_by_name['DeleteCheckpoint']._serialized_options = b'\300\370\033\003'
-  _globals['_CHECKPOINT']._serialized_start=125
-  _globals['_CHECKPOINT']._serialized_end=515
-  _globals['_SAVECHECKPOINTREQUEST']._serialized_start=518
-  _globals['_SAVECHECKPOINTREQUEST']._serialized_end=650
-  _globals['_SAVECHECKPOINTRESPONSE']._serialized_start=652
-  _globals['_SAVECHECKPOINTRESPONSE']._serialized_end=741
-  _globals['_GETCHECKPOINTREQUEST']._serialized_start=743
-  _globals['_GETCHECKPOINTREQUEST']._serialized_end=788
-  _globals['_GETCHECKPOINTRESPONSE']._serialized_start=790
-  _globals['_GETCHECKPOINTRESPONSE']._serialized_end=859
-  _globals['_LISTCHECKPOINTSREQUEST']._serialized_start=861
-  _globals['_LISTCHECKPOINTSREQUEST']._serialized_end=958
-  _globals['_LISTCHECKPOINTSRESPONSE']._serialized_start=960
-  _globals['_LISTCHECKPOINTSRESPONSE']._serialized_end=1057
-  _globals['_EXPORTCHECKPOINTREQUEST']._serialized_start=1059
-  _globals['_EXPORTCHECKPOINTREQUEST']._serialized_end=1107
-  _globals['_EXPORTCHECKPOINTRESPONSE']._serialized_start=1109
-  _globals['_EXPORTCHECKPOINTRESPONSE']._serialized_end=1150
-  _globals['_IMPORTCHECKPOINTREQUEST']._serialized_start=1152
-  _globals['_IMPORTCHECKPOINTREQUEST']._serialized_end=1232
-  _globals['_IMPORTCHECKPOINTRESPONSE']._serialized_start=1234
-  _globals['_IMPORTCHECKPOINTRESPONSE']._serialized_end=1325
-  _globals['_DELETECHECKPOINTREQUEST']._serialized_start=1327
-  _globals['_DELETECHECKPOINTREQUEST']._serialized_end=1396
-  _globals['_DELETECHECKPOINTRESPONSE']._serialized_start=1398
-  _globals['_DELETECHECKPOINTRESPONSE']._serialized_end=1424
-  _globals['_CHECKPOINTSERVICE']._serialized_start=1427
-  _globals['_CHECKPOINTSERVICE']._serialized_end=2062
+  _globals['_CHECKPOINT']._serialized_start=155
+  _globals['_CHECKPOINT']._serialized_end=562
+  _globals['_SAVECHECKPOINTREQUEST']._serialized_start=565
+  _globals['_SAVECHECKPOINTREQUEST']._serialized_end=697
+  _globals['_SAVECHECKPOINTRESPONSE']._serialized_start=699
+  _globals['_SAVECHECKPOINTRESPONSE']._serialized_end=788
+  _globals['_PERSISTCHECKPOINTREQUEST']._serialized_start=790
+  _globals['_PERSISTCHECKPOINTREQUEST']._serialized_end=854
+  _globals['_PERSISTCHECKPOINTRESPONSE']._serialized_start=856
+  _globals['_PERSISTCHECKPOINTRESPONSE']._serialized_end=929
+  _globals['_RECORDROUTEREQUEST']._serialized_start=931
+  _globals['_RECORDROUTEREQUEST']._serialized_end=1008
+  _globals['_RECORDROUTERESPONSE']._serialized_start=1010
+  _globals['_RECORDROUTERESPONSE']._serialized_end=1094
+  _globals['_GETCHECKPOINTREQUEST']._serialized_start=1096
+  _globals['_GETCHECKPOINTREQUEST']._serialized_end=1141
+  _globals['_GETCHECKPOINTRESPONSE']._serialized_start=1143
+  _globals['_GETCHECKPOINTRESPONSE']._serialized_end=1212
+  _globals['_LISTCHECKPOINTSREQUEST']._serialized_start=1214
+  _globals['_LISTCHECKPOINTSREQUEST']._serialized_end=1311
+  _globals['_LISTCHECKPOINTSRESPONSE']._serialized_start=1313
+  _globals['_LISTCHECKPOINTSRESPONSE']._serialized_end=1410
+  _globals['_EXPORTCHECKPOINTREQUEST']._serialized_start=1412
+  _globals['_EXPORTCHECKPOINTREQUEST']._serialized_end=1460
+  _globals['_EXPORTCHECKPOINTRESPONSE']._serialized_start=1462
+  _globals['_EXPORTCHECKPOINTRESPONSE']._serialized_end=1503
+  _globals['_IMPORTCHECKPOINTREQUEST']._serialized_start=1505
+  _globals['_IMPORTCHECKPOINTREQUEST']._serialized_end=1585
+  _globals['_IMPORTCHECKPOINTRESPONSE']._serialized_start=1587
+  _globals['_IMPORTCHECKPOINTRESPONSE']._serialized_end=1678
+  _globals['_DELETECHECKPOINTREQUEST']._serialized_start=1680
+  _globals['_DELETECHECKPOINTREQUEST']._serialized_end=1749
+  _globals['_DELETECHECKPOINTRESPONSE']._serialized_start=1751
+  _globals['_DELETECHECKPOINTRESPONSE']._serialized_end=1777
+  _globals['_CHECKPOINTSERVICE']._serialized_start=1780
+  _globals['_CHECKPOINTSERVICE']._serialized_end=2613
 # @@protoc_insertion_point(module_scope)

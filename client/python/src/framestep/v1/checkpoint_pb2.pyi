@@ -1,6 +1,7 @@
 from framestep.v1 import access_pb2 as _access_pb2
 from framestep.v1 import file_pb2 as _file_pb2
 from framestep.v1 import game_pb2 as _game_pb2
+from framestep.v1 import recording_pb2 as _recording_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -9,7 +10,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Checkpoint(_message.Message):
-    __slots__ = ("checkpoint_id", "label", "session_id", "frame", "buttons", "state_digest", "screen_digest", "rom_sha256", "model", "symbol_files", "emulation_revision", "created_unix_ms", "size", "recording_id", "partner_rom_sha256")
+    __slots__ = ("checkpoint_id", "label", "session_id", "frame", "buttons", "state_digest", "screen_digest", "rom_sha256", "model", "symbol_files", "emulation_revision", "created_unix_ms", "size", "recording_id", "partner_rom_sha256", "scratch")
     CHECKPOINT_ID_FIELD_NUMBER: _ClassVar[int]
     LABEL_FIELD_NUMBER: _ClassVar[int]
     SESSION_ID_FIELD_NUMBER: _ClassVar[int]
@@ -25,6 +26,7 @@ class Checkpoint(_message.Message):
     SIZE_FIELD_NUMBER: _ClassVar[int]
     RECORDING_ID_FIELD_NUMBER: _ClassVar[int]
     PARTNER_ROM_SHA256_FIELD_NUMBER: _ClassVar[int]
+    SCRATCH_FIELD_NUMBER: _ClassVar[int]
     checkpoint_id: str
     label: str
     session_id: str
@@ -40,7 +42,8 @@ class Checkpoint(_message.Message):
     size: int
     recording_id: str
     partner_rom_sha256: str
-    def __init__(self, checkpoint_id: _Optional[str] = ..., label: _Optional[str] = ..., session_id: _Optional[str] = ..., frame: _Optional[int] = ..., buttons: _Optional[_Iterable[_Union[_game_pb2.Button, str]]] = ..., state_digest: _Optional[str] = ..., screen_digest: _Optional[str] = ..., rom_sha256: _Optional[str] = ..., model: _Optional[_Union[_game_pb2.Model, str]] = ..., symbol_files: _Optional[_Iterable[_Union[_file_pb2.SymbolFile, _Mapping]]] = ..., emulation_revision: _Optional[int] = ..., created_unix_ms: _Optional[int] = ..., size: _Optional[int] = ..., recording_id: _Optional[str] = ..., partner_rom_sha256: _Optional[str] = ...) -> None: ...
+    scratch: bool
+    def __init__(self, checkpoint_id: _Optional[str] = ..., label: _Optional[str] = ..., session_id: _Optional[str] = ..., frame: _Optional[int] = ..., buttons: _Optional[_Iterable[_Union[_game_pb2.Button, str]]] = ..., state_digest: _Optional[str] = ..., screen_digest: _Optional[str] = ..., rom_sha256: _Optional[str] = ..., model: _Optional[_Union[_game_pb2.Model, str]] = ..., symbol_files: _Optional[_Iterable[_Union[_file_pb2.SymbolFile, _Mapping]]] = ..., emulation_revision: _Optional[int] = ..., created_unix_ms: _Optional[int] = ..., size: _Optional[int] = ..., recording_id: _Optional[str] = ..., partner_rom_sha256: _Optional[str] = ..., scratch: bool = ...) -> None: ...
 
 class SaveCheckpointRequest(_message.Message):
     __slots__ = ("session_id", "request_id", "expected_revision", "label")
@@ -61,6 +64,38 @@ class SaveCheckpointResponse(_message.Message):
     checkpoint: Checkpoint
     duplicate: bool
     def __init__(self, checkpoint: _Optional[_Union[Checkpoint, _Mapping]] = ..., duplicate: bool = ...) -> None: ...
+
+class PersistCheckpointRequest(_message.Message):
+    __slots__ = ("checkpoint_id", "label")
+    CHECKPOINT_ID_FIELD_NUMBER: _ClassVar[int]
+    LABEL_FIELD_NUMBER: _ClassVar[int]
+    checkpoint_id: str
+    label: str
+    def __init__(self, checkpoint_id: _Optional[str] = ..., label: _Optional[str] = ...) -> None: ...
+
+class PersistCheckpointResponse(_message.Message):
+    __slots__ = ("checkpoint",)
+    CHECKPOINT_FIELD_NUMBER: _ClassVar[int]
+    checkpoint: Checkpoint
+    def __init__(self, checkpoint: _Optional[_Union[Checkpoint, _Mapping]] = ...) -> None: ...
+
+class RecordRouteRequest(_message.Message):
+    __slots__ = ("checkpoint_id", "request_id", "name")
+    CHECKPOINT_ID_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    checkpoint_id: str
+    request_id: str
+    name: str
+    def __init__(self, checkpoint_id: _Optional[str] = ..., request_id: _Optional[str] = ..., name: _Optional[str] = ...) -> None: ...
+
+class RecordRouteResponse(_message.Message):
+    __slots__ = ("recording", "duplicate")
+    RECORDING_FIELD_NUMBER: _ClassVar[int]
+    DUPLICATE_FIELD_NUMBER: _ClassVar[int]
+    recording: _recording_pb2.Recording
+    duplicate: bool
+    def __init__(self, recording: _Optional[_Union[_recording_pb2.Recording, _Mapping]] = ..., duplicate: bool = ...) -> None: ...
 
 class GetCheckpointRequest(_message.Message):
     __slots__ = ("checkpoint_id",)

@@ -11,7 +11,7 @@ class GetNodeRequest(_message.Message):
     def __init__(self) -> None: ...
 
 class GetNodeResponse(_message.Message):
-    __slots__ = ("name", "version", "emulation_revision", "analysis_version", "sessions", "waiting", "compute_threads", "draining", "auth_required", "limits", "uptime_ms", "fleet", "explorations")
+    __slots__ = ("name", "version", "emulation_revision", "analysis_version", "sessions", "waiting", "compute_threads", "draining", "auth_required", "limits", "uptime_ms", "fleet", "explorations", "sleeping_sessions")
     NAME_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     EMULATION_REVISION_FIELD_NUMBER: _ClassVar[int]
@@ -25,6 +25,7 @@ class GetNodeResponse(_message.Message):
     UPTIME_MS_FIELD_NUMBER: _ClassVar[int]
     FLEET_FIELD_NUMBER: _ClassVar[int]
     EXPLORATIONS_FIELD_NUMBER: _ClassVar[int]
+    SLEEPING_SESSIONS_FIELD_NUMBER: _ClassVar[int]
     name: str
     version: str
     emulation_revision: int
@@ -38,10 +39,11 @@ class GetNodeResponse(_message.Message):
     uptime_ms: int
     fleet: _containers.RepeatedScalarFieldContainer[str]
     explorations: int
-    def __init__(self, name: _Optional[str] = ..., version: _Optional[str] = ..., emulation_revision: _Optional[int] = ..., analysis_version: _Optional[int] = ..., sessions: _Optional[int] = ..., waiting: _Optional[int] = ..., compute_threads: _Optional[int] = ..., draining: bool = ..., auth_required: bool = ..., limits: _Optional[_Union[Limits, _Mapping]] = ..., uptime_ms: _Optional[int] = ..., fleet: _Optional[_Iterable[str]] = ..., explorations: _Optional[int] = ...) -> None: ...
+    sleeping_sessions: int
+    def __init__(self, name: _Optional[str] = ..., version: _Optional[str] = ..., emulation_revision: _Optional[int] = ..., analysis_version: _Optional[int] = ..., sessions: _Optional[int] = ..., waiting: _Optional[int] = ..., compute_threads: _Optional[int] = ..., draining: bool = ..., auth_required: bool = ..., limits: _Optional[_Union[Limits, _Mapping]] = ..., uptime_ms: _Optional[int] = ..., fleet: _Optional[_Iterable[str]] = ..., explorations: _Optional[int] = ..., sleeping_sessions: _Optional[int] = ...) -> None: ...
 
 class Limits(_message.Message):
-    __slots__ = ("input_frames", "step_inputs", "step_frames", "step_seconds", "samples", "initial_frames", "rom_bytes", "symbol_file_bytes", "archive_bytes", "recording_frames", "recording_bytes", "recording_seconds", "max_recording_frames", "max_recording_bytes", "max_recording_seconds", "node_sessions", "principal_sessions", "owner_sessions", "session_checkpoints", "waiting_creates", "wait_seconds", "ttl_seconds", "max_ttl_seconds", "queued_commands", "batch_items", "reply_bytes", "clip_frames", "principal_bytes", "connections", "connection_streams", "transfers", "queued_reply_bytes", "running_step_bytes", "receipt_bytes", "symbol_memory_bytes", "transfer_bytes", "transfer_idle_seconds", "debug_frames", "debug_bytes", "history_bytes", "explain_seconds", "node_explorations", "principal_explorations", "owner_explorations", "exploration_frames", "exploration_seconds")
+    __slots__ = ("input_frames", "step_inputs", "step_frames", "step_seconds", "samples", "initial_frames", "rom_bytes", "symbol_file_bytes", "archive_bytes", "recording_frames", "recording_bytes", "recording_seconds", "max_recording_frames", "max_recording_bytes", "max_recording_seconds", "node_sessions", "principal_sessions", "owner_sessions", "session_checkpoints", "waiting_creates", "wait_seconds", "ttl_seconds", "max_ttl_seconds", "queued_commands", "batch_items", "reply_bytes", "clip_frames", "principal_bytes", "connections", "connection_streams", "transfers", "queued_reply_bytes", "running_step_bytes", "receipt_bytes", "symbol_memory_bytes", "transfer_bytes", "transfer_idle_seconds", "debug_frames", "debug_bytes", "history_bytes", "explain_seconds", "node_explorations", "principal_explorations", "owner_explorations", "exploration_frames", "exploration_seconds", "awake_bytes", "sleeping_bytes", "scratch_bytes")
     INPUT_FRAMES_FIELD_NUMBER: _ClassVar[int]
     STEP_INPUTS_FIELD_NUMBER: _ClassVar[int]
     STEP_FRAMES_FIELD_NUMBER: _ClassVar[int]
@@ -88,6 +90,9 @@ class Limits(_message.Message):
     OWNER_EXPLORATIONS_FIELD_NUMBER: _ClassVar[int]
     EXPLORATION_FRAMES_FIELD_NUMBER: _ClassVar[int]
     EXPLORATION_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    AWAKE_BYTES_FIELD_NUMBER: _ClassVar[int]
+    SLEEPING_BYTES_FIELD_NUMBER: _ClassVar[int]
+    SCRATCH_BYTES_FIELD_NUMBER: _ClassVar[int]
     input_frames: int
     step_inputs: int
     step_frames: int
@@ -134,4 +139,7 @@ class Limits(_message.Message):
     owner_explorations: int
     exploration_frames: int
     exploration_seconds: int
-    def __init__(self, input_frames: _Optional[int] = ..., step_inputs: _Optional[int] = ..., step_frames: _Optional[int] = ..., step_seconds: _Optional[int] = ..., samples: _Optional[int] = ..., initial_frames: _Optional[int] = ..., rom_bytes: _Optional[int] = ..., symbol_file_bytes: _Optional[int] = ..., archive_bytes: _Optional[int] = ..., recording_frames: _Optional[int] = ..., recording_bytes: _Optional[int] = ..., recording_seconds: _Optional[int] = ..., max_recording_frames: _Optional[int] = ..., max_recording_bytes: _Optional[int] = ..., max_recording_seconds: _Optional[int] = ..., node_sessions: _Optional[int] = ..., principal_sessions: _Optional[int] = ..., owner_sessions: _Optional[int] = ..., session_checkpoints: _Optional[int] = ..., waiting_creates: _Optional[int] = ..., wait_seconds: _Optional[int] = ..., ttl_seconds: _Optional[int] = ..., max_ttl_seconds: _Optional[int] = ..., queued_commands: _Optional[int] = ..., batch_items: _Optional[int] = ..., reply_bytes: _Optional[int] = ..., clip_frames: _Optional[int] = ..., principal_bytes: _Optional[int] = ..., connections: _Optional[int] = ..., connection_streams: _Optional[int] = ..., transfers: _Optional[int] = ..., queued_reply_bytes: _Optional[int] = ..., running_step_bytes: _Optional[int] = ..., receipt_bytes: _Optional[int] = ..., symbol_memory_bytes: _Optional[int] = ..., transfer_bytes: _Optional[int] = ..., transfer_idle_seconds: _Optional[int] = ..., debug_frames: _Optional[int] = ..., debug_bytes: _Optional[int] = ..., history_bytes: _Optional[int] = ..., explain_seconds: _Optional[int] = ..., node_explorations: _Optional[int] = ..., principal_explorations: _Optional[int] = ..., owner_explorations: _Optional[int] = ..., exploration_frames: _Optional[int] = ..., exploration_seconds: _Optional[int] = ...) -> None: ...
+    awake_bytes: int
+    sleeping_bytes: int
+    scratch_bytes: int
+    def __init__(self, input_frames: _Optional[int] = ..., step_inputs: _Optional[int] = ..., step_frames: _Optional[int] = ..., step_seconds: _Optional[int] = ..., samples: _Optional[int] = ..., initial_frames: _Optional[int] = ..., rom_bytes: _Optional[int] = ..., symbol_file_bytes: _Optional[int] = ..., archive_bytes: _Optional[int] = ..., recording_frames: _Optional[int] = ..., recording_bytes: _Optional[int] = ..., recording_seconds: _Optional[int] = ..., max_recording_frames: _Optional[int] = ..., max_recording_bytes: _Optional[int] = ..., max_recording_seconds: _Optional[int] = ..., node_sessions: _Optional[int] = ..., principal_sessions: _Optional[int] = ..., owner_sessions: _Optional[int] = ..., session_checkpoints: _Optional[int] = ..., waiting_creates: _Optional[int] = ..., wait_seconds: _Optional[int] = ..., ttl_seconds: _Optional[int] = ..., max_ttl_seconds: _Optional[int] = ..., queued_commands: _Optional[int] = ..., batch_items: _Optional[int] = ..., reply_bytes: _Optional[int] = ..., clip_frames: _Optional[int] = ..., principal_bytes: _Optional[int] = ..., connections: _Optional[int] = ..., connection_streams: _Optional[int] = ..., transfers: _Optional[int] = ..., queued_reply_bytes: _Optional[int] = ..., running_step_bytes: _Optional[int] = ..., receipt_bytes: _Optional[int] = ..., symbol_memory_bytes: _Optional[int] = ..., transfer_bytes: _Optional[int] = ..., transfer_idle_seconds: _Optional[int] = ..., debug_frames: _Optional[int] = ..., debug_bytes: _Optional[int] = ..., history_bytes: _Optional[int] = ..., explain_seconds: _Optional[int] = ..., node_explorations: _Optional[int] = ..., principal_explorations: _Optional[int] = ..., owner_explorations: _Optional[int] = ..., exploration_frames: _Optional[int] = ..., exploration_seconds: _Optional[int] = ..., awake_bytes: _Optional[int] = ..., sleeping_bytes: _Optional[int] = ..., scratch_bytes: _Optional[int] = ...) -> None: ...

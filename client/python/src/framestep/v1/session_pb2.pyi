@@ -298,7 +298,7 @@ class StepRequest(_message.Message):
     def __init__(self, session_id: _Optional[str] = ..., request_id: _Optional[str] = ..., expected_revision: _Optional[int] = ..., inputs: _Optional[_Iterable[_Union[_game_pb2.Input, _Mapping]]] = ..., capture: _Optional[_Union[_game_pb2.Capture, _Mapping]] = ..., until: _Optional[str] = ..., stop_at_breakpoint: bool = ..., sound: bool = ..., stop_at_crash: bool = ..., tally: _Optional[_Union[_game_pb2.TallyOptions, _Mapping]] = ..., stop_on_error: bool = ..., partner_inputs: _Optional[_Iterable[_Union[_game_pb2.Input, _Mapping]]] = ..., partner_capture: _Optional[_Union[_game_pb2.Capture, _Mapping]] = ...) -> None: ...
 
 class StepResponse(_message.Message):
-    __slots__ = ("moment", "duplicate", "advanced_frames", "stop_reason", "captured", "events", "dropped_events", "errors", "pad_read", "reward", "sound", "tally", "faults", "partner")
+    __slots__ = ("moment", "duplicate", "advanced_frames", "stop_reason", "captured", "events", "dropped_events", "errors", "pad_read", "reward", "sound", "tally", "faults", "partner", "checkpoint_id")
     MOMENT_FIELD_NUMBER: _ClassVar[int]
     DUPLICATE_FIELD_NUMBER: _ClassVar[int]
     ADVANCED_FRAMES_FIELD_NUMBER: _ClassVar[int]
@@ -313,6 +313,7 @@ class StepResponse(_message.Message):
     TALLY_FIELD_NUMBER: _ClassVar[int]
     FAULTS_FIELD_NUMBER: _ClassVar[int]
     PARTNER_FIELD_NUMBER: _ClassVar[int]
+    CHECKPOINT_ID_FIELD_NUMBER: _ClassVar[int]
     moment: _game_pb2.Moment
     duplicate: bool
     advanced_frames: int
@@ -327,7 +328,8 @@ class StepResponse(_message.Message):
     tally: _game_pb2.Tally
     faults: _containers.RepeatedCompositeFieldContainer[Fault]
     partner: StepResponse
-    def __init__(self, moment: _Optional[_Union[_game_pb2.Moment, _Mapping]] = ..., duplicate: bool = ..., advanced_frames: _Optional[int] = ..., stop_reason: _Optional[_Union[StopReason, str]] = ..., captured: _Optional[_Union[_game_pb2.Captured, _Mapping]] = ..., events: _Optional[_Iterable[_Union[_game_pb2.Event, _Mapping]]] = ..., dropped_events: _Optional[int] = ..., errors: _Optional[_Iterable[_Union[_game_pb2.RuntimeError, _Mapping]]] = ..., pad_read: bool = ..., reward: _Optional[float] = ..., sound: _Optional[_Union[Sound, _Mapping]] = ..., tally: _Optional[_Union[_game_pb2.Tally, _Mapping]] = ..., faults: _Optional[_Iterable[_Union[Fault, _Mapping]]] = ..., partner: _Optional[_Union[StepResponse, _Mapping]] = ...) -> None: ...
+    checkpoint_id: str
+    def __init__(self, moment: _Optional[_Union[_game_pb2.Moment, _Mapping]] = ..., duplicate: bool = ..., advanced_frames: _Optional[int] = ..., stop_reason: _Optional[_Union[StopReason, str]] = ..., captured: _Optional[_Union[_game_pb2.Captured, _Mapping]] = ..., events: _Optional[_Iterable[_Union[_game_pb2.Event, _Mapping]]] = ..., dropped_events: _Optional[int] = ..., errors: _Optional[_Iterable[_Union[_game_pb2.RuntimeError, _Mapping]]] = ..., pad_read: bool = ..., reward: _Optional[float] = ..., sound: _Optional[_Union[Sound, _Mapping]] = ..., tally: _Optional[_Union[_game_pb2.Tally, _Mapping]] = ..., faults: _Optional[_Iterable[_Union[Fault, _Mapping]]] = ..., partner: _Optional[_Union[StepResponse, _Mapping]] = ..., checkpoint_id: _Optional[str] = ...) -> None: ...
 
 class Place(_message.Message):
     __slots__ = ("bank", "address", "symbol", "function", "file", "line")
@@ -418,12 +420,30 @@ class Sound(_message.Message):
     def __init__(self, sample_rate: _Optional[int] = ..., pcm: _Optional[bytes] = ...) -> None: ...
 
 class BatchItem(_message.Message):
-    __slots__ = ("step", "restore")
+    __slots__ = ("step", "restore", "poke", "branch")
     STEP_FIELD_NUMBER: _ClassVar[int]
     RESTORE_FIELD_NUMBER: _ClassVar[int]
+    POKE_FIELD_NUMBER: _ClassVar[int]
+    BRANCH_FIELD_NUMBER: _ClassVar[int]
     step: StepRequest
     restore: RestoreCheckpointRequest
-    def __init__(self, step: _Optional[_Union[StepRequest, _Mapping]] = ..., restore: _Optional[_Union[RestoreCheckpointRequest, _Mapping]] = ...) -> None: ...
+    poke: PokeRequest
+    branch: Branch
+    def __init__(self, step: _Optional[_Union[StepRequest, _Mapping]] = ..., restore: _Optional[_Union[RestoreCheckpointRequest, _Mapping]] = ..., poke: _Optional[_Union[PokeRequest, _Mapping]] = ..., branch: _Optional[_Union[Branch, _Mapping]] = ...) -> None: ...
+
+class Branch(_message.Message):
+    __slots__ = ("step", "checkpoint_id", "fork", "keep", "discard")
+    STEP_FIELD_NUMBER: _ClassVar[int]
+    CHECKPOINT_ID_FIELD_NUMBER: _ClassVar[int]
+    FORK_FIELD_NUMBER: _ClassVar[int]
+    KEEP_FIELD_NUMBER: _ClassVar[int]
+    DISCARD_FIELD_NUMBER: _ClassVar[int]
+    step: StepRequest
+    checkpoint_id: str
+    fork: bool
+    keep: bool
+    discard: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, step: _Optional[_Union[StepRequest, _Mapping]] = ..., checkpoint_id: _Optional[str] = ..., fork: bool = ..., keep: bool = ..., discard: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Failure(_message.Message):
     __slots__ = ("reason", "message", "retry_after_ms")
@@ -436,14 +456,16 @@ class Failure(_message.Message):
     def __init__(self, reason: _Optional[_Union[_access_pb2.Reason, str]] = ..., message: _Optional[str] = ..., retry_after_ms: _Optional[int] = ...) -> None: ...
 
 class BatchResult(_message.Message):
-    __slots__ = ("step", "restore", "failure")
+    __slots__ = ("step", "restore", "failure", "poke")
     STEP_FIELD_NUMBER: _ClassVar[int]
     RESTORE_FIELD_NUMBER: _ClassVar[int]
     FAILURE_FIELD_NUMBER: _ClassVar[int]
+    POKE_FIELD_NUMBER: _ClassVar[int]
     step: StepResponse
     restore: RestoreCheckpointResponse
     failure: Failure
-    def __init__(self, step: _Optional[_Union[StepResponse, _Mapping]] = ..., restore: _Optional[_Union[RestoreCheckpointResponse, _Mapping]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ...) -> None: ...
+    poke: PokeResponse
+    def __init__(self, step: _Optional[_Union[StepResponse, _Mapping]] = ..., restore: _Optional[_Union[RestoreCheckpointResponse, _Mapping]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., poke: _Optional[_Union[PokeResponse, _Mapping]] = ...) -> None: ...
 
 class BatchStepRequest(_message.Message):
     __slots__ = ("items",)

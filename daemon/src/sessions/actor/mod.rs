@@ -1,6 +1,8 @@
 //! One session's actor. It runs one change at a time, off its own thread, and so answers status,
 //! cancel and close while a step runs. The actor commits, never the call, which may have gone.
 
+mod sleep;
+
 use std::{sync::Arc, time::Instant};
 
 use actix::{
@@ -12,19 +14,41 @@ use framestep_session::StopReason;
 use tokio::sync::oneshot;
 use tracing::Instrument;
 
+use self::sleep::Drowsiness;
 use super::{
-    ActiveRecording, ChangeQueue, ChangeRequest, ChangeResponse, Committed, Ending, Handle,
-    Message, Next, Players, QueuedChange, Receipts, Registry, Resources, Responder, Slot, State,
-    Status, Trigger, Worker,
+    ActiveRecording, ChangeQueue, ChangeRequest, ChangeResponse, Ending, Handle, Held, Message,
+    Next, Players, QueuedChange, Registry, Resources, Responder, Slot, State, Status, Summary,
+    Trigger, Worker, sleeping,
 };
 use crate::{
     Charge, Refusal, Result,
     catalog::{CommitRecord, Tombstone},
 };
 
+/// What an actor starts with.
+pub(super) struct Opening {
+    pub handle: Arc<Handle>,
+    pub held: Held,
+    pub history_charge: Charge,
+    pub recording: Option<Box<ActiveRecording>>,
+    pub queue: ChangeQueue,
+}
+
+impl Opening {
+    /// `commits` are oldest first.
+    pub fn of(worker: Worker, commits: &[Arc<CommitRecord>]) -> Self {
+        let queue = ChangeQueue::after(commits, &worker);
+        let Worker { resources, handle, mut committed, recording, played, .. } = worker;
+        let history_charge = resources.histories.open(&handle.identity.owner);
+        committed.keep(played, &history_charge);
+        Self { handle, held: Held::Awake(Box::new(committed)), history_charge, recording, queue }
+    }
+}
+
 pub(super) struct SessionActor {
     state: State,
-    committed: Committed,
+    held: Held,
+    drowsiness: Drowsiness,
     /// For the most that its history has held.
     history_charge: Charge,
     /// Lent to the worker while one runs.
@@ -44,26 +68,21 @@ pub(super) struct SessionActor {
 }
 
 impl SessionActor {
-    /// Starts the actor and makes the session reachable. The worker's writes must have been flushed.
+    /// Starts the actor and makes the session reachable. Its writes must have been flushed and published.
     pub fn launch(
-        mut worker: Worker,
-        commits: &[Arc<CommitRecord>],
+        Opening { handle, held, history_charge, recording, queue }: Opening,
         slot: Slot,
         registry: &Arc<Registry>,
+        resources: &Arc<Resources>,
         arbiter: &ArbiterHandle,
-    ) -> (Arc<Handle>, Committed) {
-        worker.publish();
-        let Worker { resources, handle, mut committed, recording, played, .. } = worker;
-        let history_charge = resources.histories.open(&handle.identity.owner);
-        committed.keep(played, &history_charge);
-        let owner = &handle.identity.owner;
-        let receipts = |&console| Receipts::after(commits, console, &resources.receipts, owner);
+    ) {
         let actor = Self {
             state: State::Idle,
-            committed: committed.clone(),
+            held,
+            drowsiness: Drowsiness::new(),
             history_charge,
             recording,
-            queue: ChangeQueue::new(committed.consoles().iter().map(receipts).collect()),
+            queue,
             players: None,
             timer: None,
             closers: Vec::new(),
@@ -71,19 +90,19 @@ impl SessionActor {
             slot: Some(slot),
             handle: handle.clone(),
             registry: registry.clone(),
-            resources,
+            resources: resources.clone(),
         };
         handle.renew();
         // The actor waits until it is registered, so that even the shortest lease ends after that.
         let (registered, wait_for_registry) = oneshot::channel::<()>();
         let address = Self::start_in_arbiter(arbiter, |context| {
-            context.wait(async { drop(wait_for_registry.await) }.into_actor(&actor));
+            let registered = async { drop(wait_for_registry.await) }.into_actor(&actor);
+            context.wait(registered.map(|(), actor, context| actor.note_use(context)));
             actor
         });
         handle.actor.get_or_init(|| address.recipient());
         registry.insert(&handle);
         drop(registered);
-        (handle, committed)
     }
 
     /// Moves to the next state, and starts the work that belongs to it.
@@ -123,8 +142,8 @@ impl SessionActor {
         if change.request.as_ref().is_some_and(ChangeRequest::is_turn) {
             let latest = Instant::now() + self.resources.longest_step;
             let players = self.players.get_or_insert_default();
-            players.offer(change, open, latest, &mut self.queue, &self.committed);
-        } else if let Some(change) = self.queue.admit(change, open, &self.committed) {
+            players.offer(change, open, latest, &mut self.queue, self.held.awake());
+        } else if let Some(change) = self.queue.admit(change, open, self.held.awake()) {
             self.queue.push(change);
             self.on(Trigger::ChangeQueued, context);
         }
@@ -132,11 +151,11 @@ impl SessionActor {
 
     /// Does what the players' turns call for. Anything that happens to the session may change that.
     fn serve_players(&mut self, context: &mut Context<Self>) {
-        let Some(players) = &mut self.players else { return };
-        if let Some(timer) = self.timer.take() {
-            context.cancel_future(timer);
-        }
-        match players.next(&mut self.queue, &self.committed) {
+        let (Some(players), Held::Awake(now)) = (&mut self.players, &self.held) else { return };
+        let had_timer = self.timer.take().map(|timer| context.cancel_future(timer)).is_some();
+        match players.next(&mut self.queue, now) {
+            // The last turn may have been answered with no change, and it can sleep again.
+            Next::Nothing if had_timer => self.note_use(context),
             Next::Nothing => {}
             Next::WaitUntil(time) => {
                 let wait = time.saturating_duration_since(Instant::now());
@@ -147,7 +166,7 @@ impl SessionActor {
                 self.offer(QueuedChange::new(*request, None, responder), context);
                 context.spawn(response.into_actor(self).map(|result, actor, context| {
                     if let (Some(players), Ok(result)) = (&mut actor.players, result) {
-                        players.take_in(result, &mut actor.queue, &actor.committed);
+                        players.take_in(result, &mut actor.queue, actor.held.awake());
                     }
                     actor.serve_players(context);
                 }));
@@ -160,17 +179,17 @@ impl SessionActor {
     }
 
     fn worker(&mut self) -> Worker {
-        Worker::new(&self.resources, &self.handle, self.committed.clone(), self.recording.take())
+        Worker::new(&self.resources, &self.handle, self.held.awake().clone(), self.recording.take())
     }
 
     fn run_next_change(&mut self, context: &mut Context<Self>) {
         while let Some(request) = self.queue.start_first() {
             let allowed = match self.state {
                 State::Suspending => Err(Refusal::shutting_down()),
-                _ => self.queue.check_revision(&request, &self.committed),
+                _ => self.queue.check_revision(&request, self.held.awake()),
             };
             if let Err(refusal) = allowed {
-                self.queue.finish_first(Err(refusal), &self.committed);
+                self.queue.finish_first(Err(refusal), self.held.awake());
                 continue;
             }
             let session = self.handle.id().as_str();
@@ -191,12 +210,12 @@ impl SessionActor {
         result: Result<ChangeResponse>,
         context: &mut Context<Self>,
     ) {
-        if !Arc::ptr_eq(&self.committed.history, &worker.committed.history) {
+        if !Arc::ptr_eq(&self.held.awake().history, &worker.committed.history) {
             // A restore has begun the history again.
             self.history_charge = self.resources.histories.open(&self.handle.identity.owner);
         }
-        self.committed = worker.committed;
-        self.committed.keep(worker.played, &self.history_charge);
+        *self.held.awake() = worker.committed;
+        self.held.awake().keep(worker.played, &self.history_charge);
         self.recording = worker.recording;
         if let Err(fault) = &result
             && fault.reason() == Reason::SessionLost
@@ -204,12 +223,13 @@ impl SessionActor {
             self.on(Trigger::End(Ending::Fault(fault.to_string())), context);
         }
         self.handle.renew();
-        self.queue.finish_first(result, &self.committed);
+        self.note_use(context);
+        self.queue.finish_first(result, self.held.awake());
         match worker.broken {
             None => self.run_next_change(context),
             Some(refusal) => {
                 while self.queue.start_first().is_some() {
-                    self.queue.finish_first(Err(refusal.clone()), &self.committed);
+                    self.queue.finish_first(Err(refusal.clone()), self.held.awake());
                 }
                 self.on(Trigger::Broke(refusal), context);
             }
@@ -222,7 +242,7 @@ impl SessionActor {
             actor.recording = worker.recording;
             let trigger = match &result {
                 Ok(tombstone) => {
-                    let now = &actor.committed;
+                    let now = actor.held.awake();
                     let moments = now.consoles().iter().map(|&console| now.moment(console));
                     actor.registry.keep_last_moment(&actor.handle, moments.collect());
                     actor.registry.bury(tombstone.clone());
@@ -244,14 +264,25 @@ impl SessionActor {
 
     fn suspend(&mut self, context: &mut Context<Self>) {
         let Some(suspender) = self.suspender.take() else { return };
-        let stored = Box::pin(self.worker().suspend(self.queue.commits()));
+        let (resources, handle) = (self.resources.clone(), self.handle.clone());
+        let (held, commits) = (self.held.clone(), self.queue.commits());
+        let stored = Box::pin(async move {
+            match held {
+                Held::Awake(now) => sleeping::suspend(&resources, &handle, *now, commits).await,
+                Held::Asleep(sleeping) => sleeping.suspend(&resources, &handle).await,
+            }
+        });
         context.spawn(async { drop(suspender.send(stored.await)) }.into_actor(self));
     }
 
     /// Wakes only when the lease could be over, so an idle session costs no CPU.
     fn watch_lease(&mut self, context: &mut Context<Self>) {
         if self.state.is_at_rest() && !self.is_busy() && self.handle.expires_in().is_zero() {
-            self.on(Trigger::End(Ending::Expired), context);
+            let expire = |actor: &mut Self, context: &mut _| {
+                actor.on(Trigger::End(Ending::Expired), context);
+            };
+            self.when_awake(true, context, expire);
+            self.handle.renew();
         }
         if !self.state.is_at_rest() || self.is_busy() {
             self.handle.renew();
@@ -272,11 +303,28 @@ impl Handler<Message> for SessionActor {
     type Result = ();
 
     fn handle(&mut self, message: Message, context: &mut Context<Self>) {
+        let is_bulk = match &message {
+            Message::Change(request, ..) => request.group.is_some(),
+            Message::Status(_) | Message::Close(..) => false,
+            _ => return self.answer(message, context),
+        };
+        self.when_awake(is_bulk, context, |actor, context| actor.answer(message, context));
+    }
+}
+
+impl SessionActor {
+    fn answer(&mut self, message: Message, context: &mut Context<Self>) {
         match message {
+            Message::Summary(responder) => {
+                let _ = responder.send(Ok(match &self.held {
+                    Held::Awake(now) => Summary::of(now, self.is_busy()),
+                    Held::Asleep(sleeping) => sleeping.summary.clone(),
+                }));
+            }
+            Message::Sleep => self.fall_asleep(context),
             Message::Status(responder) => {
                 let _ = responder.send(Ok(Status {
-                    committed: self.committed.clone(),
-                    busy: self.is_busy(),
+                    committed: self.held.awake().clone(),
                     recent_events: [0, 1]
                         .map(|at| self.queue.receipts.get(at)?.recent_events.clone()),
                 }));

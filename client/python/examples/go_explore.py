@@ -1,0 +1,61 @@
+"""Go-Explore on the demo game: return to a promising state, try a move, and keep what is new."""
+
+import argparse
+import random
+from dataclasses import dataclass
+
+import framestep
+
+MOVES = ("right", "right", "right+a", "left", "none")
+ITEMS = 256
+
+
+@dataclass
+class Cell:
+    checkpoint: str
+    x: int
+    tries: int = 0
+
+
+def explore(client: framestep.Client, game: framestep.Session, cycles: int, frames: int) -> Cell:
+    """Gives the cell that lies farthest right."""
+    luck = random.Random(1)
+    moves = [f"{buttons}:{frames}" for buttons in MOVES]
+    cells = {(0, 0): Cell(game.save_checkpoint().checkpoint_id, 0)}
+    unwanted: list[str] = []
+    for _ in range(cycles // ITEMS):
+        known = list(cells.values())
+        chosen = luck.choices(known, [(1 + cell.tries) ** -2 for cell in known], k=ITEMS)
+        tries = [(cell.checkpoint, luck.choice(moves)) for cell in chosen]
+        batch = framestep.Batch().forks(
+            game, tries, keep=True, discard=unwanted, variables=["player_x", "player_y"]
+        )
+        unwanted = []
+        for origin, result in zip(chosen, client.batch(batch), strict=True):
+            if not isinstance(result, framestep.StepResult):
+                raise RuntimeError(result)
+            origin.tries += 1
+            x, y = result.variables.values()
+            if (x, y // 8) in cells:
+                unwanted.append(result.checkpoint_id)
+            else:
+                cells[x, y // 8] = Cell(result.checkpoint_id, x)
+    return max(cells.values(), key=lambda cell: cell.x)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rom", help="game.gb from `framestep demo`, with its symbols beside it")
+    parser.add_argument("--cycles", type=int, default=50_000)
+    parser.add_argument("--frames", type=int, default=8, help="the length of a move")
+    parser.add_argument("--out", default="route.fsrec")
+    arguments = parser.parse_args()
+    with framestep.Client() as client, client.run(arguments.rom) as game:
+        game.step("start:2 none:30")
+        best = explore(client, game, arguments.cycles, arguments.frames)
+        client.export_recording(client.record_route(best.checkpoint), arguments.out)
+    print(f"reached x = {best.x}; the route is in {arguments.out}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,178 @@
+//! One cycle of a search: go to a checkpoint, step, read, and keep the result as a scratch checkpoint.
+
+use std::sync::Arc;
+
+use framestep_api::v1::{self, batch_item::Command};
+use framestep_session::Session;
+use framestep_types::{CheckpointId, Digest};
+
+use super::{
+    SessionApi,
+    step::{Deaths, step_response},
+};
+use crate::{
+    Caller, Charge, Refusal, RequestKey, Result,
+    catalog::{CheckpointRecord, Found, JournalPosition, Route, Scratch},
+    sessions::{Access, Change, ChangeRequest, Handle, ReplyRoom},
+};
+
+/// What comes before and after a branch's step.
+pub(super) struct Plan {
+    from: Origin,
+    /// The room for the result, or why there is none.
+    keep: Option<Result<Charge>>,
+}
+
+enum Origin {
+    Here,
+    Restore(Box<ChangeRequest>),
+    Fork(Found),
+}
+
+impl Plan {
+    pub fn is_fork(&self) -> bool {
+        matches!(self.from, Origin::Fork(_))
+    }
+}
+
+impl SessionApi {
+    /// Comes before all of the batch's items, so that they find the room.
+    pub(super) fn discard(&self, caller: &Caller, items: &[v1::BatchItem]) {
+        let Ok(owner) = caller.owner() else { return };
+        for item in items {
+            let Some(Command::Branch(branch)) = &item.command else { continue };
+            for id in branch.discard.iter().flat_map(|id| id.parse()) {
+                self.catalog.discard(owner, &id);
+            }
+        }
+    }
+
+    pub(super) async fn plan_branch(
+        &self,
+        caller: &Caller,
+        v1::Branch { step, checkpoint_id, fork, keep, .. }: v1::Branch,
+    ) -> Result<(Access, ChangeRequest, Plan)> {
+        let owner = caller.owner()?;
+        let step = step.ok_or_else(|| Refusal::invalid("a branch needs a step"))?;
+        let (access, mut step) = self.step_request(caller, step)?;
+        if let Some(key) = &mut step.key {
+            // The same step from elsewhere is another request.
+            key.fingerprint = Digest::of(&[&key.fingerprint.0, checkpoint_id.as_bytes()].concat());
+        }
+        let mut from = match (fork, checkpoint_id.is_empty()) {
+            (true, true) => return Err(Refusal::invalid("a fork needs a checkpoint_id")),
+            (true, false) => {
+                let id = self.gate.ids.parse(&checkpoint_id)?;
+                Origin::Fork(self.catalog.checkpoint(&owner.principal, Some(owner), &id)?)
+            }
+            (false, true) => Origin::Here,
+            (false, false) => {
+                let session_id = access.handle.id().to_string();
+                let restore = v1::RestoreCheckpointRequest {
+                    session_id,
+                    checkpoint_id,
+                    ..Default::default()
+                };
+                let (_, mut restore) = self.restore_request(caller, restore).await?;
+                let own =
+                    |key: &RequestKey| RequestKey { id: format!("{} (restore)", key.id), ..*key };
+                restore.key = step.key.as_ref().map(own);
+                restore.expected_revision = step.expected_revision;
+                Origin::Restore(Box::new(restore))
+            }
+        };
+        let bytes = access.handle.loaded.machine_bytes();
+        let keep = keep.then(|| self.catalog.room_for_scratch(owner, bytes));
+        if let Some(Err(full)) = &keep {
+            // The refusal is left to the actor: this may resend a branch that ran while there was room.
+            step.change = Change::Refuse(full.clone());
+            if let Origin::Restore(restore) = &mut from {
+                restore.change = Change::Refuse(full.clone());
+            }
+        }
+        Ok((access, step, Plan { from, keep }))
+    }
+
+    pub(super) async fn branch(
+        &self,
+        access: Access,
+        mut step: ChangeRequest,
+        Plan { from, keep }: Plan,
+        room: &Arc<ReplyRoom>,
+    ) -> Result<(v1::StepResponse, Deaths)> {
+        let (handle, key) = (access.handle.clone(), step.key.clone());
+        match from {
+            Origin::Here => {}
+            Origin::Restore(restore) => {
+                let restored = self.sessions.submit(&handle, *restore).await?;
+                // No other change may come between the two.
+                step.expected_revision = Some(restored.commit.moment.revision);
+            }
+            Origin::Fork(found) => {
+                // A fork writes nothing, so the batch's flush need not wait for it.
+                step.group = None;
+                let capture = step.capture.clone();
+                let (mut ran, route) = self.sessions.step_fork(&handle, found, step).await?;
+                ran.commit = room.fit(&ran.commit);
+                let session = ran.session.clone();
+                let mut response = step_response(&access, ran, &capture)?;
+                if let Some((charge, session)) = keep.zip(session) {
+                    let id = self.scratch_id(key, &response);
+                    let route = Route::kept(Some(route), &session);
+                    response.checkpoint_id = id.to_string();
+                    keep_scratch(&handle, id, session, None, route, charge?)?;
+                }
+                return Ok((response, Deaths::default()));
+            }
+        }
+        let (mut response, deaths) = self.submit(access, step, room, step_response).await?;
+        let Some(charge) = keep else { return Ok((response, deaths)) };
+        let id = self.scratch_id(key, &response);
+        response.checkpoint_id = id.to_string();
+        if handle.scratch.get(&id).is_none() {
+            let now = handle.status().await?.committed;
+            // If the session has moved on, the state is gone and only the step is reported.
+            match charge {
+                Ok(charge)
+                    if response.moment.as_ref().is_some_and(|it| it.revision == now.revision) =>
+                {
+                    let route = now.history.route(&now.session);
+                    keep_scratch(&handle, id, now.session, now.recording.as_ref(), route, charge)?;
+                }
+                _ => response.checkpoint_id.clear(),
+            }
+        }
+        Ok((response, deaths))
+    }
+
+    /// A resend gets the same id, and so keeps nothing twice.
+    fn scratch_id(&self, key: Option<RequestKey>, response: &v1::StepResponse) -> CheckpointId {
+        let (Some(key), Some(moment)) = (key, &response.moment) else {
+            return self.gate.ids.fresh();
+        };
+        let (frame, revision) = (moment.frame.to_le_bytes(), moment.revision.to_le_bytes());
+        let parts = [
+            &key.fingerprint.0[..],
+            &frame,
+            &revision,
+            moment.session_id.as_bytes(),
+            key.id.as_bytes(),
+        ];
+        self.gate.ids.derived(Digest::of(&parts.concat()))
+    }
+}
+
+fn keep_scratch(
+    handle: &Handle,
+    id: CheckpointId,
+    session: Arc<Session>,
+    recording: Option<&JournalPosition>,
+    route: Arc<Route>,
+    charge: Charge,
+) -> Result<()> {
+    let record = Arc::new(CheckpointRecord::of(id, &handle.identity, &session, recording));
+    let session = Arc::new(Arc::unwrap_or_clone(session).forked()?);
+    charge.force_to(charge.amount() + route.move_bytes() as u64);
+    handle.scratch.insert(Scratch { record, session, route, _charge: charge });
+    Ok(())
+}
