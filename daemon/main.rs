@@ -3,5 +3,12 @@
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
+    // The allocator gives freed memory back only as it is used, and sleeping sessions never use it.
+    std::thread::spawn(|| {
+        loop {
+            std::thread::sleep(std::time::Duration::from_secs(2));
+            mimalloc::collect(false);
+        }
+    });
     framestep_daemon::main()
 }

@@ -26,7 +26,7 @@ CALLS = 5_000
 
 
 def explore_plainly(client: Any, game: Any, cycles: int, frames: int) -> None:
-    """The example's search, with a batch of restores, a batch of steps, and a save of each new cell."""
+    """The example's search in a batch of restores, one of steps, and a save of each new cell."""
     luck = random.Random(1)
     moves = [f"{buttons}:{frames}" for buttons in go_explore.MOVES]
     cells = {(0, 0): go_explore.Cell(game.save_checkpoint().checkpoint_id, 0)}

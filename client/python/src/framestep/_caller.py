@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, partial
 from typing import Any, BinaryIO, Self, TypeVar
 
 import grpc
@@ -71,16 +72,25 @@ class Caller:
         return node_of(any_id) or self.node or node_of(self.granted_session_id)
 
     def _route(self, request: Message) -> str | None:
-        ids = (getattr(request, name) for name in rpc_of(request).routed_by)
-        return self.node_for(next(filter(None, ids), ""))
+        for name in rpc_of(request).routed_by:
+            if any_id := getattr(request, name):
+                return self.node_for(any_id)
+        return self.node_for()
 
-    def metadata(self, node: str | None) -> Metadata:
-        config = self.config
+    @cached_property
+    def metadata(self) -> Callable[[str | None], Metadata]:
+        """For a call to that node."""
+        return cache(partial(self._metadata, self.config, self.traceparent, self.console))
+
+    @staticmethod
+    def _metadata(
+        config: Config, traceparent: str | None, console: int | None, node: str | None
+    ) -> Metadata:
         bearer = config.token and f"Bearer {config.token}"
         own = {"authorization": bearer, "framestep-owner": config.owner}
         pairs = {"framestep-grant": config.grant} if config.grant else own
-        pairs |= {"framestep-node": node, "traceparent": self.traceparent}
-        pairs["framestep-console"] = str(self.console or "")
+        pairs |= {"framestep-node": node, "traceparent": traceparent}
+        pairs["framestep-console"] = str(console or "")
         for key, value in pairs.items():
             if value and not is_sendable(value):
                 what = "token" if key == "authorization" else key.removeprefix("framestep-")

@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, suppress
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 import grpc
@@ -80,6 +80,10 @@ class Transport(Protocol):
             return self._grpc.secure_channel(target, credentials, channel_options(self._endpoint))
         return self._grpc.insecure_channel(target, channel_options(self._endpoint))
 
+    @cached_property
+    def _unary(self) -> Callable[[str], Any]:
+        return cache(self._channel.unary_unary)
+
     def _downloader(self, call: Call, request: Payload) -> Any:
         if isinstance(request, bytes):
             return self._channel.unary_stream(call.path)
@@ -121,7 +125,7 @@ class BlockingTransport(Transport):
     _grpc = grpc
 
     async def unary(self, call: Call, request: bytes) -> bytes:
-        send = self._channel.unary_unary(call.path)
+        send = self._unary(call.path)
         return cast(bytes, send(request, call.timeout, call.metadata))
 
     async def upload(self, call: Call, requests: Iterator[bytes]) -> bytes:
@@ -190,7 +194,7 @@ class AsyncioTransport(Transport):
     _grpc = grpc.aio
 
     async def unary(self, call: Call, request: bytes) -> bytes:
-        send = self._channel.unary_unary(call.path)
+        send = self._unary(call.path)
         return cast(bytes, await send(request, timeout=call.timeout, metadata=call.metadata))
 
     async def upload(self, call: Call, requests: Iterator[bytes]) -> bytes:

@@ -17,6 +17,11 @@ def words(enum: Any) -> dict[int, str]:
     return {number: name.removeprefix(prefix).lower() for name, number in enum.items()}
 
 
+@cache
+def numbers(enum: Any) -> dict[str, int]:
+    return {name: number for number, name in words(enum).items() if number}
+
+
 def to_word(enum: Any, number: int) -> str:
     """A value newer than this client is "unspecified"."""
     return words(enum).get(number, "unspecified")
@@ -25,7 +30,7 @@ def to_word(enum: Any, number: int) -> str:
 def to_wire(enum: Any, word: str | None, what: str) -> Any:
     if word is None:
         return 0
-    known = {name: number for number, name in words(enum).items() if number}
+    known = numbers(enum)
     try:
         return known[word.strip().lower().replace("gray", "grey")]
     except KeyError:
