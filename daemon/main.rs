@@ -7,7 +7,7 @@ fn main() -> std::process::ExitCode {
     std::thread::spawn(|| {
         loop {
             std::thread::sleep(std::time::Duration::from_secs(2));
-            mimalloc::collect(false);
+            mimalloc::collect(true);
         }
     });
     framestep_daemon::main()

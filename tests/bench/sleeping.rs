@@ -66,6 +66,8 @@ async fn report(when: &str, daemon: &Daemon, client: &Client) -> Result<(), Fail
     while client.node().await?.sleeping_sessions < SESSIONS as u64 {
         tokio::time::sleep(Duration::from_secs(1)).await;
     }
+    // Giving memory back is part of falling asleep, and not of idling.
+    tokio::time::sleep(Duration::from_secs(5)).await;
     let idle = daemon.idle_load().await? * 100.0;
     let [now, peak] = [daemon.resident_kib()?, daemon.peak_kib()?].map(|kib| kib / 1024.0);
     println!("{SESSIONS} {when}: {now:.0} MiB ({peak:.0} at the peak), {idle:.3}% of a core");

@@ -68,10 +68,15 @@ impl Sessions {
         });
         let mut attempts = attempts.buffer_unordered(AT_ONCE);
         let (mut resumed, mut recordings) = (Vec::new(), Vec::new());
+        // In groups, since one transaction for all would take far more memory than the sessions do.
+        let mut deletions = Vec::<Writes>::new();
         while let Some(attempt) = attempts.next().await {
             match attempt {
                 Ok((opening, its_writes, its_recordings)) => {
-                    writes.append(its_writes);
+                    match deletions.last_mut().filter(|_| resumed.len() % AT_ONCE > 0) {
+                        Some(group) => group.append(its_writes),
+                        None => deletions.push(its_writes),
+                    }
                     recordings.extend(its_recordings);
                     resumed.push(opening);
                 }
@@ -99,7 +104,9 @@ impl Sessions {
             }
         }
         catalog.settle_loss(&mut writes);
-        catalog.write(writes).await?;
+        for group in deletions.into_iter().chain([writes]) {
+            catalog.write(group).await?;
+        }
         let count = resumed.len();
         recordings.into_iter().for_each(|record| catalog.publish(record));
         for opening in resumed {

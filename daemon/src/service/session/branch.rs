@@ -5,6 +5,7 @@ use std::sync::Arc;
 use framestep_api::v1::{self, batch_item::Command};
 use framestep_session::Session;
 use framestep_types::{CheckpointId, Digest};
+use futures::future::BoxFuture;
 
 use super::{
     SessionApi,
@@ -24,8 +25,8 @@ pub(super) struct Plan {
 }
 
 enum Origin {
-    Here,
-    Restore(Box<ChangeRequest>),
+    /// With the restore that comes first, if there is one.
+    Session(Option<Box<ChangeRequest>>),
     Fork(Found),
 }
 
@@ -65,7 +66,7 @@ impl SessionApi {
                 let id = self.gate.ids.parse(&checkpoint_id)?;
                 Origin::Fork(self.catalog.checkpoint(&owner.principal, Some(owner), &id)?)
             }
-            (false, true) => Origin::Here,
+            (false, true) => Origin::Session(None),
             (false, false) => {
                 let session_id = access.handle.id().to_string();
                 let restore = v1::RestoreCheckpointRequest {
@@ -78,7 +79,7 @@ impl SessionApi {
                     |key: &RequestKey| RequestKey { id: format!("{} (restore)", key.id), ..*key };
                 restore.key = step.key.as_ref().map(own);
                 restore.expected_revision = step.expected_revision;
-                Origin::Restore(Box::new(restore))
+                Origin::Session(Some(Box::new(restore)))
             }
         };
         let bytes = access.handle.loaded.machine_bytes();
@@ -86,44 +87,68 @@ impl SessionApi {
         if let Some(Err(full)) = &keep {
             // The refusal is left to the actor: this may resend a branch that ran while there was room.
             step.change = Change::Refuse(full.clone());
-            if let Origin::Restore(restore) = &mut from {
+            if let Origin::Session(Some(restore)) = &mut from {
                 restore.change = Change::Refuse(full.clone());
             }
         }
         Ok((access, step, Plan { from, keep }))
     }
 
-    pub(super) async fn branch(
+    /// Each kind has a future of its own, so that a fork's is not as large as both.
+    pub(super) fn branch<'a>(
+        &'a self,
+        access: Access,
+        step: ChangeRequest,
+        Plan { from, keep }: Plan,
+        room: &'a Arc<ReplyRoom>,
+    ) -> BoxFuture<'a, Result<(v1::StepResponse, Deaths)>> {
+        match from {
+            Origin::Fork(found) => {
+                // A fork writes nothing, so the batch's flush need not wait for it.
+                let step = ChangeRequest { group: None, ..step };
+                Box::pin(self.branch_in_fork(access, found, step, keep, room))
+            }
+            Origin::Session(restore) => {
+                Box::pin(self.branch_in_session(access, restore, step, keep, room))
+            }
+        }
+    }
+
+    async fn branch_in_fork(
         &self,
         access: Access,
+        from: Found,
         mut step: ChangeRequest,
-        Plan { from, keep }: Plan,
+        keep: Option<Result<Charge>>,
+        room: &ReplyRoom,
+    ) -> Result<(v1::StepResponse, Deaths)> {
+        let (key, capture) = (step.key.take(), step.capture.clone());
+        let (mut ran, route) = self.sessions.step_fork(&access.handle, from, step).await?;
+        ran.commit = room.fit(&ran.commit);
+        let session = ran.session.clone();
+        let mut response = step_response(&access, ran, &capture)?;
+        if let Some((charge, session)) = keep.zip(session) {
+            let id = self.scratch_id(key, &response);
+            let route = Route::kept(Some(route), &session);
+            response.checkpoint_id = id.to_string();
+            keep_scratch(&access.handle, id, session, None, route, charge?)?;
+        }
+        Ok((response, Deaths::default()))
+    }
+
+    async fn branch_in_session(
+        &self,
+        access: Access,
+        restore: Option<Box<ChangeRequest>>,
+        mut step: ChangeRequest,
+        keep: Option<Result<Charge>>,
         room: &Arc<ReplyRoom>,
     ) -> Result<(v1::StepResponse, Deaths)> {
         let (handle, key) = (access.handle.clone(), step.key.clone());
-        match from {
-            Origin::Here => {}
-            Origin::Restore(restore) => {
-                let restored = self.sessions.submit(&handle, *restore).await?;
-                // No other change may come between the two.
-                step.expected_revision = Some(restored.commit.moment.revision);
-            }
-            Origin::Fork(found) => {
-                // A fork writes nothing, so the batch's flush need not wait for it.
-                step.group = None;
-                let capture = step.capture.clone();
-                let (mut ran, route) = self.sessions.step_fork(&handle, found, step).await?;
-                ran.commit = room.fit(&ran.commit);
-                let session = ran.session.clone();
-                let mut response = step_response(&access, ran, &capture)?;
-                if let Some((charge, session)) = keep.zip(session) {
-                    let id = self.scratch_id(key, &response);
-                    let route = Route::kept(Some(route), &session);
-                    response.checkpoint_id = id.to_string();
-                    keep_scratch(&handle, id, session, None, route, charge?)?;
-                }
-                return Ok((response, Deaths::default()));
-            }
+        if let Some(restore) = restore {
+            let restored = self.sessions.submit(&handle, *restore).await?;
+            // No other change may come between the two.
+            step.expected_revision = Some(restored.commit.moment.revision);
         }
         let (mut response, deaths) = self.submit(access, step, room, step_response).await?;
         let Some(charge) = keep else { return Ok((response, deaths)) };
