@@ -158,13 +158,18 @@ async fn the_version_2_checkpoint_reboots_into_its_ram_seed() {
     assert_eq!(rebooted.moment().state_digest, reboot.entry.digests.state.to_string());
 }
 
-async fn assert_store_is_whole(version: &str, fill: impl FnOnce(&Path)) {
+async fn started_on(fill: impl FnOnce(&Path)) -> TestDaemon {
     let mut daemon = TestDaemon::restartable("").await;
     daemon.kill();
     fs::remove_dir_all(daemon.data_dir()).unwrap();
     fill(&daemon.data_dir());
     daemon.restart().await;
     assert!(!daemon.log().contains("ERROR"));
+    daemon
+}
+
+async fn assert_store_is_whole(version: &str, fill: impl FnOnce(&Path)) {
+    let daemon = started_on(fill).await;
     let (owner, expected) = (daemon.new_owner().with_owner("sample"), expected(version));
 
     let sessions = owner.sessions().await.unwrap().items;
@@ -229,16 +234,29 @@ async fn the_store_of_each_version_resumes_its_sessions_and_gives_back_all_it_ho
 #[tokio::test]
 async fn the_backup_of_each_version_restores_the_same_store() {
     for version in STORE_VERSIONS {
-        assert_store_is_whole(version, |folder| {
-            let backup = sample(&format!("{version}/store.backup"));
-            let restore = TestDaemon::program()
-                .arg("restore")
-                .arg(backup)
-                .arg("--data-dir")
-                .arg(folder)
-                .output();
-            assert!(restore.as_ref().unwrap().status.success(), "{restore:?}");
-        })
-        .await;
+        let backup = format!("{version}/store.backup");
+        assert_store_is_whole(version, |folder| restore(&backup, folder)).await;
     }
+}
+
+fn restore(backup: &str, folder: &Path) {
+    let mut program = TestDaemon::program();
+    let restore = program.arg("restore").arg(sample(backup)).arg("--data-dir").arg(folder).output();
+    assert!(restore.as_ref().unwrap().status.success(), "{restore:?}");
+}
+
+/// Its checkpoint is packed against one that was deleted, and its route has a fork and a poke.
+#[tokio::test]
+async fn packed_sessions_and_checkpoints_and_their_routes_open() {
+    const STATE: &str = "1994c0f50d957b718aa9a8b5a851f599";
+    let daemon = started_on(|folder| restore("v2/packed.backup", folder)).await;
+    let owner = daemon.new_owner().with_owner("me");
+
+    let fork = owner.session("local.z147w2x5p7q1").await.unwrap();
+    let route = owner.record_route("local.e0cj6d87b3d1", "").await.unwrap();
+
+    assert_eq!(fork.observe().await.unwrap().moment().state_digest, STATE);
+    let archive = open_archive(owner.export_recording(&route.recording_id, true).await.unwrap());
+    let end = lines_of(&archive).pop().unwrap().entry;
+    assert_eq!((route.frames, end.digests.state.to_string()), (145, STATE.into()));
 }

@@ -53,7 +53,8 @@ def main() -> None:
     with framestep.Client() as client, client.run(arguments.rom) as game:
         game.step("start:2 none:30")
         best = explore(client, game, arguments.cycles, arguments.frames)
-        client.export_recording(client.record_route(best.checkpoint), arguments.out)
+        route = client.record_route(best.checkpoint)
+        client.export_recording(route, arguments.out, with_rom=True)
     print(f"reached x = {best.x}; the route is in {arguments.out}")
 
 
