@@ -257,6 +257,6 @@ async fn packed_sessions_and_checkpoints_and_their_routes_open() {
 
     assert_eq!(fork.observe().await.unwrap().moment().state_digest, STATE);
     let archive = open_archive(owner.export_recording(&route.recording_id, true).await.unwrap());
-    let end = lines_of(&archive).pop().unwrap().entry;
+    let end = lines_of(&archive).pop().unwrap().entry.clone();
     assert_eq!((route.frames, end.digests.state.to_string()), (145, STATE.into()));
 }
