@@ -193,7 +193,7 @@ async fn checkpoints_share_on_disk_what_is_unchanged_for_as_long_as_any_needs_it
     }
     let stored_bytes = async |daemon: &mut TestDaemon| {
         daemon.stop().await;
-        let store = framestep_store::Store::open(&daemon.data_dir(), Default::default()).unwrap();
+        let store = framestep_store::Store::open(daemon.data_dir(), Default::default()).unwrap();
         let blobs = store.scan(framestep_store::Table::Blobs, b"c", None);
         let bytes: usize = blobs.map(|blob| blob.unwrap().1.len()).sum();
         store.close().unwrap();
