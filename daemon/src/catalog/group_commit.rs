@@ -2,12 +2,13 @@
 
 use std::{sync::Arc, time::Duration};
 
-use framestep_store::{Batch, Pending, Store, StoreError};
-use futures::{FutureExt, future::Shared};
+use framestep_store::{Batch, Store, StoreError};
+use futures::FutureExt;
 use parking_lot::Mutex;
-use tokio::sync::oneshot;
+use tokio::{runtime::Handle, sync::oneshot};
 
 use super::Writes;
+use crate::compute::ByThread;
 
 /// The longest that a finished item waits for the rest. Its session is busy meanwhile, and two
 /// batches may be waiting for each other's sessions.
@@ -21,21 +22,28 @@ struct WriteOnDrop(Arc<Group>);
 
 struct Group {
     store: Store,
-    /// Each item's writes, and where to tell it of their outcome.
-    waiting: Mutex<Vec<(Batch, oneshot::Sender<Shared<Pending>>)>>,
+    waiting: Mutex<Waiting>,
+}
+
+/// The items' writes, and where to tell each item of the outcome.
+#[derive(Default)]
+struct Waiting {
+    batches: Vec<Batch>,
+    items: ByThread<oneshot::Sender<Result<(), StoreError>>>,
 }
 
 impl Group {
     fn write_waiting(&self) {
-        let waiting = std::mem::take(&mut *self.waiting.lock());
-        if waiting.is_empty() {
+        let Waiting { batches, mut items } = std::mem::take(&mut *self.waiting.lock());
+        if batches.is_empty() {
             return;
         }
-        let (batches, items): (Vec<_>, Vec<_>) = waiting.into_iter().unzip();
         let written = self.store.write(Batch::unrelated(batches)).shared();
-        for item in items {
-            let _ = item.send(written.clone());
-        }
+        items.hand_over(|items| {
+            written.clone().map(|outcome| {
+                items.into_iter().for_each(|item| drop(item.send(outcome.clone())));
+            })
+        });
     }
 }
 
@@ -54,7 +62,11 @@ impl GroupCommit {
     pub async fn write(self, writes: Writes) -> Result<(), StoreError> {
         let group = self.0.0.clone();
         let (sender, mut sent) = oneshot::channel();
-        group.waiting.lock().push((writes.0.essential(), sender));
+        {
+            let mut waiting = group.waiting.lock();
+            waiting.batches.push(writes.0.essential());
+            waiting.items.push(&Handle::current(), sender);
+        }
         drop(self);
         let written = match tokio::time::timeout(LONGEST_WAIT, &mut sent).await {
             Ok(written) => written,
@@ -63,6 +75,6 @@ impl GroupCommit {
                 sent.await
             }
         };
-        written.map_err(|_| StoreError::Closed)?.await
+        written.map_err(|_| StoreError::Closed)?
     }
 }

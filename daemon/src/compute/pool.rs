@@ -13,9 +13,9 @@ use std::{
 
 use futures::future::BoxFuture;
 use parking_lot::{Condvar, Mutex, MutexGuard};
-use tokio::sync::oneshot;
+use tokio::{runtime::Handle, sync::oneshot};
 
-use super::queue::FairQueue;
+use super::{ByThread, queue::FairQueue};
 use crate::{Owner, Refusal, metrics};
 
 const SLICE: Duration = Duration::from_millis(1);
@@ -43,8 +43,7 @@ pub(crate) enum Scheduling {
     InlineFirst,
     /// Straight to the queue.
     Queued,
-    /// Queued, and the result may be held while its owner has more work waiting. Waking an actor's
-    /// thread costs as much as several frames.
+    /// Queued, and the result may be held while its owner has more work waiting.
     Batched,
 }
 
@@ -52,16 +51,16 @@ pub(crate) enum Scheduling {
 #[derive(Default)]
 struct HeldResults {
     since: Option<(Owner, Instant)>,
-    deliveries: Vec<Box<dyn FnOnce()>>,
+    deliveries: ByThread<Box<dyn FnOnce() + Send>>,
 }
 
 impl HeldResults {
-    fn hold(&mut self, owner: &Owner, delivery: impl FnOnce() + 'static) {
+    fn hold(&mut self, owner: &Owner, home: &Handle, delivery: impl FnOnce() + Send + 'static) {
         if self.since.as_ref().is_some_and(|(held_for, _)| held_for != owner) {
             self.deliver();
         }
         self.since.get_or_insert_with(|| (owner.clone(), Instant::now()));
-        self.deliveries.push(Box::new(delivery));
+        self.deliveries.push(home, Box::new(delivery));
     }
 
     fn is_due(&self, queue: &FairQueue<Work>) -> bool {
@@ -72,9 +71,7 @@ impl HeldResults {
 
     fn deliver(&mut self) {
         self.since = None;
-        for delivery in self.deliveries.drain(..) {
-            delivery();
-        }
+        self.deliveries.hand_over(|all| async { all.into_iter().for_each(|delivery| delivery()) });
     }
 }
 
@@ -131,6 +128,7 @@ impl Pool {
         let (sender, receiver) = oneshot::channel();
         let mut sender = Some(sender);
         let span = tracing::debug_span!("pool.run");
+        let held_for = (scheduling == Scheduling::Batched).then(Handle::current);
         let mut queued = Some(Instant::now());
         let run_slice = move |owner: &Owner, held: &mut HeldResults| {
             if let Some(queued) = queued.take() {
@@ -144,9 +142,9 @@ impl Pool {
             };
             if let Some(sender) = sender.take() {
                 let deliver = || drop(sender.send(result));
-                match scheduling {
-                    Scheduling::Batched => held.hold(owner, deliver),
-                    _ => deliver(),
+                match &held_for {
+                    Some(home) => held.hold(owner, home, deliver),
+                    None => deliver(),
                 }
             }
             true

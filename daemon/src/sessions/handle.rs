@@ -9,6 +9,7 @@ use actix::Recipient;
 use framestep_types::{Console, SessionId};
 use parking_lot::Mutex;
 use tokio::{
+    runtime,
     sync::{OwnedSemaphorePermit, oneshot},
     time::Instant,
 };
@@ -17,7 +18,20 @@ use super::{ChangeRequest, ChangeResponse, Ending, Grants, Message, Responder, S
 use crate::{
     Refusal, Result,
     catalog::{Catalog, Identity, LoadedGame, ScratchSpace, Tombstone},
+    compute::ByThread,
 };
+
+/// Changes that go to their actors together, when this is dropped.
+#[derive(Default)]
+pub(crate) struct Outbox(ByThread<(Arc<Handle>, Message)>);
+
+impl Drop for Outbox {
+    fn drop(&mut self) {
+        self.0.hand_over(|changes| async {
+            changes.into_iter().for_each(|(handle, change)| handle.post(change));
+        });
+    }
+}
 
 pub(crate) struct Handle {
     pub identity: Identity,
@@ -27,6 +41,8 @@ pub(crate) struct Handle {
     pub scratch: Arc<ScratchSpace>,
     last_used: Mutex<Instant>,
     pub(super) actor: OnceLock<Recipient<Message>>,
+    /// The actor's thread, once it runs there.
+    pub(super) home: OnceLock<runtime::Handle>,
     /// Set when the session ends, for calls that still hold the handle.
     pub(super) tombstone: OnceLock<Arc<Tombstone>>,
 }
@@ -45,6 +61,7 @@ impl Handle {
             grants,
             last_used: Mutex::new(Instant::now()),
             actor: OnceLock::new(),
+            home: OnceLock::new(),
             tombstone: OnceLock::new(),
         })
     }
@@ -70,7 +87,7 @@ impl Handle {
     }
 
     pub(super) fn send_to_sleep(&self) {
-        self.actor.get().inspect(|actor| actor.do_send(Message::Sleep));
+        self.post(Message::Sleep);
     }
 
     /// Wakes the session.
@@ -82,8 +99,14 @@ impl Handle {
         self: &Arc<Self>,
         request: ChangeRequest,
         permit: OwnedSemaphorePermit,
+        outbox: Option<&mut Outbox>,
     ) -> impl Future<Output = Result<ChangeResponse>> + use<> {
-        let response = self.send(|responder| Message::Change(request, permit, responder));
+        let (responder, response) = oneshot::channel();
+        let change = Message::Change(request, permit, responder);
+        match outbox.zip(self.home.get()) {
+            Some((outbox, home)) => outbox.0.push(home, (self.clone(), change)),
+            None => self.post(change),
+        }
         let handle = self.clone();
         async move { response.await.map_err(|_| handle.gone())? }
     }
@@ -103,16 +126,20 @@ impl Handle {
         self.send(Message::Suspend).await.unwrap_or(Ok(()))
     }
 
-    /// Uses `do_send`, because actix skips a queued `send` whose caller has gone.
     fn send<T>(
         &self,
         message: impl FnOnce(Responder<T>) -> Message,
     ) -> oneshot::Receiver<Result<T>> {
         let (responder, response) = oneshot::channel();
-        if let Some(actor) = self.actor.get() {
-            actor.do_send(message(responder));
-        }
+        self.post(message(responder));
         response
+    }
+
+    /// Uses `do_send`, because actix skips a queued `send` whose caller has gone.
+    fn post(&self, message: Message) {
+        if let Some(actor) = self.actor.get() {
+            actor.do_send(message);
+        }
     }
 
     fn gone(&self) -> Refusal {

@@ -66,7 +66,7 @@ pub(crate) use self::{
     committed::{Committed, Death},
     create::{ConsoleSpec, Created, SessionSpec, Source},
     ending::Ending,
-    handle::Handle,
+    handle::{Handle, Outbox},
     history::LOOK_BACK_FRAMES,
     message::Status,
     reply_room::ReplyRoom,
@@ -139,7 +139,17 @@ impl Sessions {
         handle: &Arc<Handle>,
         request: ChangeRequest,
     ) -> impl Future<Output = Result<ChangeResponse>> + use<> {
-        let response = self.place_in_queue().map(|permit| handle.submit(request, permit));
+        self.submit_by(None, handle, request)
+    }
+
+    /// The same, or with an `outbox` as soon as that is dropped.
+    pub fn submit_by(
+        &self,
+        outbox: Option<&mut Outbox>,
+        handle: &Arc<Handle>,
+        request: ChangeRequest,
+    ) -> impl Future<Output = Result<ChangeResponse>> + use<> {
+        let response = self.place_in_queue().map(|permit| handle.submit(request, permit, outbox));
         async { response?.await }
     }
 

@@ -161,10 +161,10 @@ impl ChangeQueue {
 
     fn find_original(&self, change: &QueuedChange) -> Result<Option<Original>> {
         let Some(key) = &change.key else { return Ok(None) };
-        for commit in self.receipts[change.console.index()].oldest_first() {
-            if key.repeats(commit.side(change.console).request.as_ref())? {
-                return Ok(Some(Original::Committed(commit.clone())));
-            }
+        if let Some(commit) = self.receipts[change.console.index()].with_id_of(key)
+            && key.repeats(commit.side(change.console).request.as_ref())?
+        {
+            return Ok(Some(Original::Committed(commit.clone())));
         }
         for (place, queued) in self.waiting.iter().enumerate() {
             if queued.is_resent_as(change)? {

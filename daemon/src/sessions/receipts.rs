@@ -4,10 +4,10 @@ use std::{collections::VecDeque, sync::Arc};
 
 use framestep_monitor::Event;
 use framestep_session::event_memory;
-use framestep_types::Console;
+use framestep_types::{Console, Digest};
 
 use super::reply_room::{FREE_BYTES, cut, memory};
-use crate::{Budget, Charge, Owner, catalog::CommitRecord};
+use crate::{Budget, Charge, Owner, RequestKey, catalog::CommitRecord};
 
 pub(super) const KEPT_COMMITS: usize = 16;
 /// Of the events and errors of all but the newest.
@@ -15,9 +15,14 @@ const OLDER_BYTES: u64 = 1 << 20;
 const RECENT_EVENTS: usize = 16;
 const RECENT_EVENT_BYTES: usize = 64 << 10;
 
+/// Every step looks through these, so it finds here what spares it reading the commits.
 struct Kept {
     commit: Arc<CommitRecord>,
-    /// For its events and errors. Those of the newest are free while they are few.
+    /// Of the request id.
+    id: Digest,
+    /// Of its events and errors.
+    bytes: u64,
+    /// For those. The newest one's are free while they are few.
     charge: Option<Charge>,
 }
 
@@ -68,16 +73,22 @@ impl Receipts {
         self.kept.iter().rev().map(|kept| &kept.commit)
     }
 
+    /// The place of the commit that has this request's id.
+    fn place_of(&self, request: &RequestKey) -> Option<usize> {
+        let id = Digest::of(request.id.as_bytes());
+        self.kept.iter().position(|kept| kept.id == id)
+    }
+
+    pub fn with_id_of(&self, request: &RequestKey) -> Option<&Arc<CommitRecord>> {
+        self.place_of(request).map(|at| &self.kept[at].commit)
+    }
+
     pub fn remember(&mut self, commit: &Arc<CommitRecord>) {
         let own = commit.side(self.console);
         let mut events = &own.receipt.events[..];
-        if own.request.is_some() {
+        if let Some(request) = &own.request {
             // Each part of a turn repeats those before it.
-            let is_earlier_part =
-                |kept: &Kept| kept.commit.side(self.console).request == own.request;
-            if let Some(earlier) =
-                self.kept.iter().position(is_earlier_part).and_then(|at| self.kept.remove(at))
-            {
+            if let Some(earlier) = self.place_of(request).and_then(|at| self.kept.remove(at)) {
                 events = &events
                     [events.partition_point(|event| event.frame <= earlier.commit.moment.frame)..];
             }
@@ -88,7 +99,8 @@ impl Receipts {
             let charge =
                 (bytes > FREE_BYTES).then(|| self.budget.take(&self.owner, bytes).ok()).flatten();
             let commit = if charge.is_some() { commit.clone() } else { cut(commit, FREE_BYTES) };
-            self.kept.push_front(Kept { commit, charge });
+            let id = Digest::of(request.id.as_bytes());
+            self.kept.push_front(Kept { bytes: memory(&commit), commit, id, charge });
         }
         self.note_events(events);
     }
@@ -96,16 +108,14 @@ impl Receipts {
     /// All that are kept are about to be older ones, so each needs room or loses its events.
     fn make_way(&mut self) {
         let mut older_bytes = 0;
-        for kept in &mut self.kept {
-            let bytes = kept.charge.as_ref().map_or_else(|| memory(&kept.commit), Charge::amount);
-            if bytes == 0 {
-                continue;
-            }
+        for kept in self.kept.iter_mut().filter(|kept| kept.bytes > 0) {
+            let bytes = kept.bytes;
             older_bytes += bytes;
             let charge = kept.charge.take().or_else(|| self.budget.take(&self.owner, bytes).ok());
             kept.charge = charge.filter(|_| older_bytes <= OLDER_BYTES);
             if kept.charge.is_none() {
                 kept.commit = cut(&kept.commit, 0);
+                kept.bytes = memory(&kept.commit);
             }
         }
     }

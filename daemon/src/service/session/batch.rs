@@ -14,7 +14,7 @@ use super::{
 use crate::{
     Caller, Refusal, Result,
     limits::within,
-    sessions::{Access, ChangeRequest},
+    sessions::{Access, ChangeRequest, Outbox},
 };
 
 /// What an item is, beside its session and its request.
@@ -96,12 +96,15 @@ impl SessionApi {
             });
         };
         let group = (requests.len() > 1).then(|| self.catalog.group_commit());
+        let mut outbox = group.as_ref().map(|_| Outbox::default());
         let (mut plain, mut branches) = (Vec::with_capacity(sessions.len()), Vec::new());
         for (place, item) in requests.into_iter().enumerate() {
             let joined = |request| ChangeRequest { deadline, group: group.clone(), ..request };
             match item {
                 Ok((access, request, Kind::Plain(respond))) => {
-                    plain.push((place, self.submit(access, joined(request), &room, respond)));
+                    let outbox = outbox.as_mut();
+                    let running = self.submit(access, joined(request), &room, outbox, respond);
+                    plain.push((place, running));
                 }
                 Ok((access, request, Kind::Branch(plan))) => {
                     let running = self.branch(access, joined(request), *plan, &room);
@@ -110,7 +113,7 @@ impl SessionApi {
                 Err(refusal) => settle(place, Err(refusal)),
             }
         }
-        drop(group);
+        drop((group, outbox));
 
         for (place, outcome) in join_all(branches).await {
             settle(place, outcome.map(|(step, died)| (Outcome::Step(step), died)));

@@ -150,7 +150,7 @@ impl SessionApi {
             // No other change may come between the two.
             step.expected_revision = Some(restored.commit.moment.revision);
         }
-        let (mut response, deaths) = self.submit(access, step, room, step_response).await?;
+        let (mut response, deaths) = self.submit(access, step, room, None, step_response).await?;
         let Some(charge) = keep else { return Ok((response, deaths)) };
         let id = self.scratch_id(key, &response);
         response.checkpoint_id = id.to_string();

@@ -125,7 +125,7 @@ impl SessionService for SessionApi {
         request.deadline = deadline;
         let room = self.reply_memory.reserve(&caller, request.response_bytes())?;
         let (mut response, deaths) =
-            self.submit(access, request, &room, step::step_response).await?;
+            self.submit(access, request, &room, None, step::step_response).await?;
         self.debuggers.explain(step::faults_of(&mut response, deaths), deadline).await;
         respond(response)
     }
@@ -137,7 +137,7 @@ impl SessionService for SessionApi {
         let (caller, request) = self.gate.open(request)?;
         let (access, request) = self.restore_request(&caller, request).await?;
         let room = self.reply_memory.reserve(&caller, request.response_bytes())?;
-        respond(self.submit(access, request, &room, step::restore_response).await?.0)
+        respond(self.submit(access, request, &room, None, step::restore_response).await?.0)
     }
 
     async fn batch_step(

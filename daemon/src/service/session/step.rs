@@ -13,7 +13,9 @@ use super::{SessionApi, change::addressed, look::captured, tally};
 use crate::{
     Caller, Refusal, Result, Right,
     service::{debuggers::Unexplained, from_wire, to_wire},
-    sessions::{Access, Capture, Change, ChangeRequest, ChangeResponse, Need, Output, ReplyRoom},
+    sessions::{
+        Access, Capture, Change, ChangeRequest, ChangeResponse, Need, Outbox, Output, ReplyRoom,
+    },
 };
 
 /// Makes the wire's response from the session's.
@@ -92,17 +94,18 @@ impl SessionApi {
         Ok((access, ChangeRequest { capture, ..request }))
     }
 
-    /// Queues the change at once. With the response come the crashes that are still to be explained.
+    /// With the response come the crashes that are still to be explained.
     pub(super) fn submit<T>(
         &self,
         access: Access,
         request: ChangeRequest,
         room: &Arc<ReplyRoom>,
+        outbox: Option<&mut Outbox>,
         respond: Respond<T>,
     ) -> impl Future<Output = Result<(T, Deaths)>> + use<T> {
         let capture = request.capture.clone();
         let request = ChangeRequest { room: Some(room.clone()), ..request };
-        let response = self.sessions.submit(&access.handle, request);
+        let response = self.sessions.submit_by(outbox, &access.handle, request);
         async move {
             let mut response = response.await?;
             let deaths = response.outputs.each_mut().map(|output| {

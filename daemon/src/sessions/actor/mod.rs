@@ -295,6 +295,7 @@ impl Actor for SessionActor {
     type Context = Context<Self>;
 
     fn started(&mut self, context: &mut Context<Self>) {
+        self.handle.home.get_or_init(tokio::runtime::Handle::current);
         context.run_later(self.handle.expires_in(), Self::watch_lease);
     }
 }
@@ -304,6 +305,12 @@ impl Handler<Message> for SessionActor {
 
     fn handle(&mut self, message: Message, context: &mut Context<Self>) {
         let is_bulk = match &message {
+            // Its commit notes the use.
+            Message::Change(request, ..)
+                if !request.is_turn() && matches!(self.held, Held::Awake(_)) =>
+            {
+                return self.answer(message, context);
+            }
             Message::Change(request, ..) => request.group.is_some(),
             Message::Status(_) | Message::Close(..) => false,
             _ => return self.answer(message, context),
