@@ -223,13 +223,14 @@ impl NodeSender {
         let mut retries = HashMap::new();
         let mut waiting = items;
         while !waiting.is_empty() {
-            let sent: Vec<_> = waiting.drain(..fitting(&waiting, most_items)).collect();
-            let items =
-                sent.iter().map(|(_, command)| v1::BatchItem { command: Some(command.clone()) });
-            let request = v1::BatchStepRequest { items: items.collect() };
-            let mut answers = self.exchange(request).await.map(Vec::into_iter);
+            let sent = waiting.drain(..fitting(&waiting, most_items));
+            let (places, items): (Vec<_>, _) =
+                sent.map(|(index, it)| (index, v1::BatchItem { command: Some(it) })).unzip();
+            let request = v1::BatchStepRequest { items };
+            let mut answers = self.exchange(&request).await.map(Vec::into_iter);
             let mut pause = Duration::ZERO;
-            for (index, command) in sent {
+            let commands = request.items.into_iter().flat_map(|item| item.command);
+            for (index, command) in places.into_iter().zip(commands) {
                 let answers = answers.as_mut().map_err(|fault| fault.clone());
                 let answer = answers.and_then(|answers| read(answers.next()));
                 let fault = match answer {
@@ -264,12 +265,13 @@ impl NodeSender {
 
     async fn exchange(
         &mut self,
-        request: v1::BatchStepRequest,
+        request: &v1::BatchStepRequest,
     ) -> Result<Vec<v1::BatchResult>, Fault> {
         let Some(slot) = &mut self.stream else {
-            return Ok(self.client.call_once(&request).await?.results);
+            return Ok(self.client.call_once(request).await?.results);
         };
-        let message = Bytes::from(v1::StepStreamRequest { items: request.items }.encode_to_vec());
+        // A batch and a stream's message are the same on the wire.
+        let message = Bytes::from(request.encode_to_vec());
         let mut stream =
             match slot.take().filter(|stream| stream.requests.send(message.clone()).is_ok()) {
                 Some(stream) => stream,
