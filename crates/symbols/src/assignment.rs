@@ -54,8 +54,13 @@ impl Symbols {
             self.bytes_for(variable, value).map_err(|cause| variable.refusal(value, cause))?;
         let mask = match variable.layout {
             Layout::Scalar(Scalar {
-                encoding: Encoding::BitField { first, width, .. }, ..
-            }) => Some(((1 << width) - 1) << first),
+                encoding: Encoding::BitField { first, width, .. },
+                bytes: size,
+                big_endian,
+            }) => {
+                let mask: u64 = ((1 << width) - 1) << first;
+                Some(if big_endian { mask.swap_bytes() >> (64 - 8 * size) } else { mask })
+            }
             // The high halves often make the digits into tiles.
             Layout::Scalar(Scalar { encoding: Encoding::Digits, .. }) => Some(u64::MAX / 0x11),
             _ => None,

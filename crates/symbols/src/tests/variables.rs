@@ -161,6 +161,20 @@ fn a_bit_field_is_written_between_its_neighbours() {
 }
 
 #[test]
+fn a_masked_variable_is_written_in_its_own_byte_order() {
+    let symbols = parse(&[r#"{"info": {
+        "big": {"address": 49152, "type": ">u2", "mask": 4095},
+        "little": {"address": 49154, "type": "<u2", "mask": 4095}
+    }}"#]);
+    let mut ram = Ram::default();
+    ram.set(0xC000, &[0xA1, 0xFF, 0xFF, 0xA1]);
+    let written =
+        |name| symbols.assign(&symbols.variable(name).unwrap(), "5").unwrap().over(&ram).1;
+    assert_eq!(written("big"), [0xA0, 0x05]);
+    assert_eq!(written("little"), [0x05, 0xA0]);
+}
+
+#[test]
 fn a_constant_is_a_value() {
     let symbols = parse(&[SYM, NOI, GLOBALS]);
     let written = |name, value| {
