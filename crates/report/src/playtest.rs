@@ -4,6 +4,7 @@ use framestep_monitor::{
     CounterSample, Event, FrameLoad, Observations, PlaytestConfig, RuntimeError, Source,
 };
 use framestep_recording::{ArchiveError, Branch, Journal, ReplayError};
+use framestep_session::Action;
 use framestep_types::{ContentHash, Input, Model};
 use serde::Serialize;
 
@@ -81,7 +82,8 @@ impl Playtest {
             seen.append(observed);
             inputs.extend(entry.action.inputs());
             dropped_notes = dropped_notes.saturating_add(line.dropped_notes);
-            interventions += u64::from(entry.action.is_change());
+            let is_input = matches!(entry.action, Action::Tilt(_));
+            interventions += u64::from(entry.action.is_change() && !is_input);
         }
         let start = journal.start();
         let run = Run {

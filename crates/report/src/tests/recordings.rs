@@ -9,7 +9,7 @@ use framestep_recording::{Archive, Draft, Journal, Label, Part, Recorder};
 use framestep_session::{
     Action, Command, Game, Origin, Session, Start, Step, SymbolSource, complete,
 };
-use framestep_types::ContentHash;
+use framestep_types::{ContentHash, Tilt};
 
 use super::*;
 
@@ -17,8 +17,20 @@ fn rom(build: Build) -> Option<Arc<Rom>> {
     Some(Arc::new(Rom::new(build.rom.into()).unwrap()))
 }
 
+fn step(inputs: Vec<Input>) -> Command {
+    Command::Step(Box::new(Step::of(inputs)))
+}
+
 /// The winning route from the title screen, in steps of `step_frames`.
 fn record(build: Build, symbol_files: &[&[u8]], step_frames: u64) -> Archive {
+    let route = Input::parse_list(WINNING_ROUTE).unwrap();
+    let steps = (0..Input::total_frames(&route))
+        .step_by(step_frames as usize)
+        .map(|at| step(Input::window(&route, at, step_frames)));
+    record_commands(build, symbol_files, steps.collect())
+}
+
+fn record_commands(build: Build, symbol_files: &[&[u8]], commands: Vec<Command>) -> Archive {
     let symbols = symbol_files
         .iter()
         .map(|bytes| SymbolSource { name: "game".into(), sha256: ContentHash::of(bytes) });
@@ -37,14 +49,9 @@ fn record(build: Build, symbol_files: &[&[u8]], step_frames: u64) -> Archive {
     };
     let game = Game { rom: rom(build).unwrap(), symbols: Arc::default() };
     let run = |session: &Session, command| complete(session.execute(command, |_| None)).unwrap();
-    let step = |inputs| Command::Step(Box::new(Step::of(inputs)));
     let booted = Session::boot(&game, Boot::fresh(start.model), Vec::new()).unwrap();
     let mut session = run(&booted, step(Input::parse_list("none:120").unwrap())).session;
 
-    let route = Input::parse_list(WINNING_ROUTE).unwrap();
-    let steps = (0..Input::total_frames(&route))
-        .step_by(step_frames as usize)
-        .map(|at| step(Input::window(&route, at, step_frames)));
     let begin = Command::Playtest {
         config: Some(start.playtest.clone()),
         note: Action::Start(Box::new(start)),
@@ -54,7 +61,7 @@ fn record(build: Build, symbol_files: &[&[u8]], step_frames: u64) -> Archive {
         .map(|&bytes| (Part::Symbols(ContentHash::of(bytes)), bytes.to_vec()))
         .collect();
     let (mut recorder, mut lines) = (Recorder::default(), Vec::new());
-    for command in [begin].into_iter().chain(steps) {
+    for command in [begin].into_iter().chain(commands) {
         let mut effect = run(&session, command);
         let appended = recorder.append(complete(Draft::of(&mut effect)));
         lines.push(Ok(appended.text));
@@ -80,6 +87,14 @@ fn the_healthy_build_has_no_findings() {
         report.sections.iter().map(|it| &it.label).collect::<Vec<_>>(),
         ["meadow", "orchard", "brambles"]
     );
+}
+
+#[test]
+fn a_reboot_is_an_intervention_and_a_tilt_is_not() {
+    // The demo has no sensor, so its tilt is only noted.
+    let tilt = Command::Note(Action::Tilt(Tilt { x: 500, y: 0 }));
+    let archive = record_commands(HEALTHY, &[], vec![tilt, Command::Reboot]);
+    assert_eq!(Playtest::read(archive.journal(), None).unwrap().run.interventions, 1);
 }
 
 #[test]
