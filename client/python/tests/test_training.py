@@ -18,7 +18,7 @@ import framestep.pyboy
 from framestep import Client, Config, InvalidError, v1
 from framestep.gym import GameBoyEnv, GameBoyVectorEnv, ThreadedVectorEnv
 from framestep.gym._vec_env import VecEnvMethods
-from kit import GAME, address_of, command, ips, state_of
+from kit import GAME, address_of, command, ips, refused, state_of
 
 WAIT, WALK, JUMP = range(3)
 WALKING: dict[str, Any] = {
@@ -135,6 +135,21 @@ def test_episodes_begin_at_states_that_pyboy_saved(config: Config, in_process: b
             env.reset(options={"start": 2})
     assert {(it["start"], it["variables"]["player_x"]) for it in infos} == {*enumerate(places)}
     assert np.array_equal(screen, emulator.screen.ndarray[..., :3])
+
+
+def test_a_refusal_in_process_has_the_daemons_reason(client: Client, tmp_path: Path) -> None:
+    rom, tama5 = GAME.read_bytes(), tmp_path / "tama5.gb"
+    tama5.write_bytes(rom[:0x147] + b"\xfd" + rom[0x148:])
+    pair = client.run(GAME, link=framestep.Link(GAME))
+    linked = client.export_checkpoint(pair.save_checkpoint()).data
+    newer = linked[:8] + b"\xff" + linked[9:]
+
+    with refused("UNSUPPORTED_MAPPER"):
+        GameBoyEnv(tama5, in_process=True)
+    with refused("CHECKPOINT_MISMATCH", "two linked consoles"):
+        local(checkpoint=[linked])
+    with refused("NEWER_FORMAT"):
+        local(checkpoint=[newer])
 
 
 def test_a_state_from_training_goes_on_in_a_daemon(client: Client) -> None:

@@ -5,13 +5,13 @@ use std::{num::NonZeroU32, path::PathBuf, sync::Arc};
 use framestep_gameboy::Rom;
 use framestep_media::{Channels, Palette, RawFormat};
 use framestep_monitor::Evaluator;
-use framestep_recording::{Archive, ReplayError, Transition};
+use framestep_recording::{Archive, ArchiveError, ReplayError, Transition};
 use framestep_session::complete;
 use framestep_symbols::Expression;
 use parking_lot::Mutex;
 use pyo3::prelude::*;
 
-use crate::error::{bad_argument, invalid};
+use crate::error::{bad_argument, bad_rom, invalid};
 
 #[pyclass(frozen)]
 pub struct Episode {
@@ -38,6 +38,8 @@ struct Settings {
 
 fn refused(error: ReplayError) -> PyErr {
     match error {
+        ReplayError::Archive(ArchiveError::Newer(_)) => invalid("NEWER_FORMAT", error),
+        ReplayError::Archive(ArchiveError::TooLarge { .. }) => invalid("LIMIT_EXCEEDED", error),
         ReplayError::Archive(_) => invalid("INVALID_FILE", error),
         ReplayError::OutOfRange(_) | ReplayError::OtherRom { .. } => bad_argument(error),
         _ => invalid("CANNOT_REPLAY", error),
@@ -51,7 +53,7 @@ impl Episode {
         py.detach(|| {
             let Settings { rom, branch, frame_skip, score, grey, downscale } = settings;
             let archive = Archive::open(&path).map_err(|error| refused(error.into()))?;
-            let rom = rom.map(Rom::new).transpose().map_err(|it| invalid("INVALID_ROM", it))?;
+            let rom = rom.map(Rom::new).transpose().map_err(bad_rom)?;
             let game = archive.game(rom.map(Arc::new)).map_err(refused)?;
             let score = score.map(|text| Expression::parse(&text, &game.symbols)).transpose();
             let score = score.map_err(|error| invalid("INVALID_EXPRESSION", error))?;

@@ -9,7 +9,7 @@ use framestep_symbols::{SymbolFile, Symbols};
 use framestep_types::{Buttons, ContentHash, Input};
 use pyo3::prelude::*;
 
-use crate::error::{bad_argument, invalid, refused};
+use crate::error::{bad_argument, bad_rom, invalid, refused};
 
 #[pyclass(frozen)]
 pub struct Game {
@@ -113,7 +113,7 @@ impl Game {
     #[new]
     fn new(py: Python, rom: Vec<u8>, symbols: Vec<(String, Vec<u8>)>) -> PyResult<Self> {
         py.detach(|| {
-            let rom = Rom::new(rom).map_err(|error| invalid("INVALID_ROM", error))?;
+            let rom = Rom::new(rom).map_err(bad_rom)?;
             let files: Vec<_> =
                 symbols.into_iter().map(|(name, bytes)| SymbolFile { name, bytes }).collect();
             let symbols = Symbols::parse(&files).map_err(|it| invalid("INVALID_SYMBOLS", it))?;
