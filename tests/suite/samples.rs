@@ -143,6 +143,14 @@ fn the_version_2_archive_of_two_consoles_verifies_with_what_each_did() {
     assert_eq!(ops.join(" "), "start step step poke step restore stop");
 }
 
+#[test]
+#[expect(deprecated)]
+fn the_first_releases_view_of_a_journal_has_the_second_consoles_own_lines() {
+    let archive = Archive::open(sample("v2/linked.fsrec")).unwrap();
+    let second = archive.of_console(Console::Second).unwrap();
+    assert_eq!(second.journal().lines()[3].entry.action.name(), "poke");
+}
+
 #[tokio::test]
 async fn the_version_2_checkpoint_reboots_into_its_ram_seed() {
     let daemon = TestDaemon::start().await;

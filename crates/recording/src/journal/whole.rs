@@ -1,5 +1,7 @@
 //! The first release's view of a journal as slices, which loads all of it.
 
+use std::sync::Arc;
+
 use super::{Journal, Position};
 use crate::{ArchiveError, Line, error::UNREADABLE};
 
@@ -12,11 +14,11 @@ pub(super) struct Whole {
 impl Journal {
     fn load(&self) -> Result<Whole, ArchiveError> {
         let mut whole = Whole::default();
+        for line in self.read(self.entries()) {
+            whole.lines.push(Arc::unwrap_or_clone(line?.1));
+        }
         for text in self.read_texts(self.entries()) {
-            let (entry, text) = text?;
-            let line = Line::parse(&text).map_err(|cause| ArchiveError::in_entry(entry, cause))?;
-            whole.lines.push(line);
-            whole.texts.push(text.into());
+            whole.texts.push(text?.1.into());
         }
         Ok(whole)
     }
