@@ -14,7 +14,6 @@ use crate::{
     debugger::count,
     explain::faults_of_routine,
     names::{Names, read_variables, registers_of},
-    stretch::poke,
 };
 
 /// No code lies here, and no buffer overrun is likely to leave this address.
@@ -150,12 +149,12 @@ fn set_up(
             return Err(DebugError::invalid(format!("this ROM has no bank {bank}")));
         }
         if let Ok(variable) = names.symbols.variable(BANK_VARIABLE) {
-            poke(machine, variable.location(), &[bank as u8])?;
+            machine.poke(variable.location(), bank as u8).map_err(DebugError::invalid)?;
         }
     }
     for assignment in &request.assignments {
         let (at, bytes) = resolve(assignment, names)?.over(&MachineMemory::of(machine));
-        poke(machine, at, &bytes)?;
+        machine.poke_bytes(at, &bytes).map_err(DebugError::invalid)?;
     }
     let mut registers = machine.registers();
     for (name, value) in &request.registers {
@@ -165,9 +164,10 @@ fn set_up(
     let sp = registers.sp.wrapping_sub(pushed.len() as u16);
     for (offset, &byte) in (0..).zip(&pushed) {
         let address = sp.wrapping_add(offset);
-        poke(machine, Location { bank: machine.bank_at(address), address }, &[byte]).map_err(
-            |error| DebugError::invalid(format!("the stack is not in RAM; set sp: {error}")),
-        )?;
+        let at = Location { bank: machine.bank_at(address), address };
+        machine.poke(at, byte).map_err(|error| {
+            DebugError::invalid(format!("the stack is not in RAM; set sp: {error}"))
+        })?;
     }
     machine.redirect(
         Registers { sp, pc: routine.address, ..registers },

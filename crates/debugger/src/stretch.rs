@@ -36,7 +36,9 @@ impl Partner<'_> {
         while self.holding.frames == 0 {
             match self.moves.next().expect("linked consoles play as many frames") {
                 Move::Play(input) => self.holding = *input,
-                Move::Change(action) => change(&mut self.machine, action)?,
+                Move::Change(action) => {
+                    action.apply(&mut self.machine).map_err(DebugError::invalid)?
+                }
                 Move::Check(_) => {}
             }
         }
@@ -158,7 +160,7 @@ impl Stretch {
                     }
                 }
                 Move::Change(action) => {
-                    change(machine, action)?;
+                    action.apply(machine).map_err(DebugError::invalid)?;
                     watcher.changed(machine, frame, action);
                 }
                 Move::Check(check) if check.state != machine.state_digests().whole => {
@@ -169,21 +171,6 @@ impl Stretch {
             }
         }
         Ok(ControlFlow::Continue(()))
-    }
-}
-
-fn change(machine: &mut Machine, action: &Action) -> Result<()> {
-    match action {
-        Action::Poke { at, bytes } => poke(machine, *at, bytes),
-        &Action::Clock { seconds } => machine.advance_clock(seconds).map_err(DebugError::invalid),
-        &Action::Tilt(tilt) => machine.set_tilt(tilt).map_err(DebugError::invalid),
-        Action::Edit { edits } => {
-            edits.iter().try_for_each(|edit| edit.apply(machine)).map_err(DebugError::invalid)
-        }
-        _ => {
-            machine.reboot();
-            Ok(())
-        }
     }
 }
 
@@ -198,13 +185,6 @@ pub(crate) fn stored_by(action: &Action, view: &View) -> Vec<(Location, usize)> 
         }
         _ => Vec::new(),
     }
-}
-
-pub(crate) fn poke(machine: &mut Machine, at: Location, bytes: &[u8]) -> Result<()> {
-    for (address, &byte) in (at.address..=u16::MAX).zip(bytes) {
-        machine.poke(Location { address, ..at }, byte).map_err(DebugError::invalid)?;
-    }
-    Ok(())
 }
 
 /// Watches nothing.

@@ -388,6 +388,16 @@ impl Machine {
         self.board.poke(altered(&self.rom, &self.alterations), at, value)
     }
 
+    /// Pokes each byte in turn. Those before one that is refused stay written.
+    pub fn poke_bytes(&mut self, at: Location, bytes: &[u8]) -> Result<(), PokeError> {
+        for (offset, &byte) in bytes.iter().enumerate() {
+            let address = u16::try_from(usize::from(at.address) + offset)
+                .map_err(|_| PokeError::NoMemory(at))?;
+            self.poke(Location { address, ..at }, byte)?;
+        }
+        Ok(())
+    }
+
     /// Sets the CPU running with these registers, and maps `rom_bank` if one is given.
     pub fn redirect(&mut self, registers: Registers, interrupts: bool, rom_bank: Option<u16>) {
         if !self.board.cpu.is_awake() {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use framestep_gameboy::{PokeError, SoundSink};
+use framestep_gameboy::SoundSink;
 use framestep_monitor::{
     ANALYSIS_VERSION, Evaluator, Monitor, MonitorConfig, PlaytestConfig, WatchSpec,
 };
@@ -129,30 +129,11 @@ impl Session {
                 next.restore(&saved, self.console())?;
                 Action::Restore { checkpoint: saved.hash, from_entry }
             }
-            Command::Reboot => {
-                next.machine.reboot();
-                next.changed_from_outside();
-                Action::Reboot
-            }
-            Command::Poke { at, bytes } => {
-                next.poke(at, &bytes)?;
-                Action::Poke { at, bytes }
-            }
-            Command::AdvanceClock { seconds } => {
-                next.machine.advance_clock(seconds).map_err(|_| CommandError::NoClock)?;
-                next.digests = Digests::of(&next.machine);
-                Action::Clock { seconds }
-            }
-            Command::Tilt(tilt) => {
-                next.machine.set_tilt(tilt)?;
-                next.digests = Digests::of(&next.machine);
-                Action::Tilt(tilt)
-            }
-            Command::Edit(edits) => {
-                edits.iter().try_for_each(|edit| edit.apply(&mut next.machine))?;
-                next.changed_from_outside();
-                Action::Edit { edits }
-            }
+            Command::Reboot => next.change(Action::Reboot)?,
+            Command::Poke { at, bytes } => next.change(Action::Poke { at, bytes })?,
+            Command::AdvanceClock { seconds } => next.change(Action::Clock { seconds })?,
+            Command::Tilt(tilt) => next.change(Action::Tilt(tilt))?,
+            Command::Edit(edits) => next.change(Action::Edit { edits })?,
             Command::Watch(watches) => {
                 next.configure(MonitorConfig {
                     watches: watches.clone(),
@@ -258,19 +239,14 @@ impl Session {
         self.set_analysis_version(ANALYSIS_VERSION)
     }
 
-    fn poke(&mut self, at: Location, bytes: &[u8]) -> Result<(), PokeError> {
-        for (offset, &byte) in bytes.iter().enumerate() {
-            let address = u16::try_from(usize::from(at.address) + offset)
-                .map_err(|_| PokeError::NoMemory(at))?;
-            self.machine.poke(Location { address, ..at }, byte)?;
+    fn change(&mut self, action: Action) -> Result<Action, CommandError> {
+        action.apply(&mut self.machine)?;
+        // The clock and the tilt reach the game only when it reads them.
+        if !matches!(action, Action::Clock { .. } | Action::Tilt(_)) {
+            self.monitor.rebase(&self.machine);
         }
-        self.changed_from_outside();
-        Ok(())
-    }
-
-    fn changed_from_outside(&mut self) {
-        self.monitor.rebase(&self.machine);
         self.digests = Digests::of(&self.machine);
+        Ok(action)
     }
 
     fn configure(&mut self, config: MonitorConfig) -> Result<(), CommandError> {

@@ -5,7 +5,7 @@ use framestep_monitor::{Dropped, Observations, PlaytestConfig, WatchSpec};
 use framestep_types::{ContentHash, Digest, Input, Location, Model, Tilt};
 use serde::{Deserialize, Serialize};
 
-use crate::{Paired, TaskProgress, TaskSpec, TimedEdit};
+use crate::{CommandError, Paired, TaskProgress, TaskSpec, TimedEdit};
 
 const CHECK_BYTES: usize = 2;
 
@@ -149,6 +149,31 @@ impl Action {
                 | Self::Tilt(_)
                 | Self::Edit { .. }
         )
+    }
+
+    /// Makes the change, if it is one. After an error, part of it may have been made.
+    pub fn apply(&self, machine: &mut Machine) -> Result<(), CommandError> {
+        match self {
+            Self::Reboot => machine.reboot(),
+            Self::Poke { at, bytes } => machine.poke_bytes(*at, bytes)?,
+            Self::Clock { seconds } => {
+                machine.advance_clock(*seconds).map_err(|_| CommandError::NoClock)?
+            }
+            Self::Tilt(tilt) => machine.set_tilt(*tilt)?,
+            Self::Edit { edits } => edits.iter().try_for_each(|edit| edit.apply(machine))?,
+            Self::Start(_)
+            | Self::Step { .. }
+            | Self::Restore { .. }
+            | Self::Watch { .. }
+            | Self::Task { .. }
+            | Self::Mark { .. }
+            | Self::Event { .. }
+            | Self::Claim(_)
+            | Self::Forfeit
+            | Self::Wait
+            | Self::Stop { .. } => {}
+        }
+        Ok(())
     }
 
     pub fn inputs(&self) -> &[Input] {

@@ -118,6 +118,22 @@ fn a_routine_gives_back_its_registers_memory_and_cycles() {
 }
 
 #[test]
+fn an_assignment_that_runs_past_the_last_address_is_refused() {
+    let call_with = |data: Vec<u8>| {
+        let content = Some(v1::assignment::Content::Data(data.into()));
+        let request = v1::CallRoutineRequest {
+            routine: "Inner".into(),
+            assignments: vec![v1::Assignment { target: "$FFFE".into(), content }],
+            registers: [("sp".into(), "$D000".into())].into(),
+            ..Default::default()
+        };
+        complete(tiny(&[SPIN], &[(INNER, &[RET])]).call_routine(&request))
+    };
+    assert!(call_with(vec![0; 2]).is_ok());
+    assert!(matches!(call_with(vec![0; 3]), Err(DebugError::Invalid(_))));
+}
+
+#[test]
 fn an_interrupt_that_follows_a_routine_is_not_part_of_it() {
     let handler: &[&[u8]] = &[&store(0xC000, 1), &[0xD9]];
     let others = [(0x40, handler), (INNER, &[&[0xFB], RET])];
