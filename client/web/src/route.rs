@@ -51,10 +51,7 @@ impl Route {
     pub fn play(&mut self, input: Input) {
         match self.0.last_mut() {
             _ if input.frames == 0 => {}
-            Some(Move::Play { inputs }) => match inputs.last_mut() {
-                Some(last) if last.buttons == input.buttons => last.frames += input.frames,
-                _ => inputs.push(input),
-            },
+            Some(Move::Play { inputs }) => Input::push(inputs, input, u32::MAX),
             _ => self.0.push(Move::Play { inputs: vec![input] }),
         }
     }

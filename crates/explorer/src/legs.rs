@@ -119,7 +119,9 @@ impl<'a> Tree<'a> {
                 legs.push((after, Vec::new()));
                 legs.len()
             };
-            node.link.inputs.iter().for_each(|&input| route::push(&mut legs[number - 1].1, input));
+            for &input in &node.link.inputs {
+                Input::push(&mut legs[number - 1].1, input, Input::MAX_FRAMES);
+            }
             numbers.push(number);
         }
         let to_wire = |(after, inputs): (usize, Vec<Input>)| v1::Leg {

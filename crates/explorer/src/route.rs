@@ -6,8 +6,6 @@ use framestep_types::{Buttons, Input};
 
 /// An hour of play.
 pub(crate) const MAX_ROUTE_FRAMES: u64 = 216_000;
-/// The longest input that a step takes.
-const MAX_INPUT_FRAMES: u32 = 3_600;
 
 #[derive(Clone, Default)]
 pub(crate) struct Route(Option<Arc<Link>>);
@@ -61,16 +59,8 @@ impl Drop for Link {
 /// The same buttons on each frame, in as few inputs as a step takes.
 pub(crate) fn joined(inputs: impl IntoIterator<Item = Input>) -> Vec<Input> {
     let mut all = Vec::new();
-    inputs.into_iter().for_each(|input| push(&mut all, input));
+    inputs.into_iter().for_each(|input| Input::push(&mut all, input, Input::MAX_FRAMES));
     all
-}
-
-pub(crate) fn push(inputs: &mut Vec<Input>, Input { buttons, mut frames }: Input) {
-    frames += inputs.pop_if(|last| last.buttons == buttons).map_or(0, |last| last.frames);
-    while frames > 0 {
-        inputs.push(Input { buttons, frames: frames.min(MAX_INPUT_FRAMES) });
-        frames = frames.saturating_sub(MAX_INPUT_FRAMES);
-    }
 }
 
 pub(crate) fn each_frame(inputs: &[Input]) -> impl Iterator<Item = Buttons> {

@@ -13,7 +13,7 @@ use crate::{
     look::{Confines, Eye, Look, hash},
     plan::Brief,
     player::{Player, Style},
-    route::{self, MAX_ROUTE_FRAMES, Route, each_frame},
+    route::{MAX_ROUTE_FRAMES, Route, each_frame},
     scenes::{Identity, Portrait},
     sighting::{Sighting, Sign},
     slowdown::{FEWEST_DROPPED_FRAMES, time_frames},
@@ -249,7 +249,7 @@ impl<'a> Walk<'a> {
     async fn frame(&mut self, buttons: Buttons) {
         let symptoms =
             self.walker.play(self.brief, buttons, false, Some(&mut self.footprints)).await;
-        route::push(&mut self.inputs, Input { buttons, frames: 1 });
+        Input::push(&mut self.inputs, Input { buttons, frames: 1 }, Input::MAX_FRAMES);
         self.log.frames += 1;
         self.log.held |= self.walker.held;
         for symptom in symptoms {

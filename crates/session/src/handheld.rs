@@ -78,12 +78,7 @@ impl Handheld {
         let Some(Move::Play(inputs)) = moves.last_mut() else {
             return moves.push(Move::Play(vec![frame]));
         };
-        match inputs.last_mut() {
-            Some(last) if last.buttons == frame.buttons && last.frames < u32::MAX => {
-                last.frames += 1
-            }
-            _ => inputs.push(frame),
-        }
+        Input::push(inputs, frame, u32::MAX);
     }
 
     pub fn edit(&mut self, edit: Edit) -> Result<(), EditError> {

@@ -14,7 +14,7 @@ use crate::{
 /// The longest route: as long as the longest recording, a hundred hours.
 pub const MAX_ROUTE_FRAMES: u64 = 21_600_000;
 /// A stretch that the file does not itself end with a `wait` is cut into inputs that a step takes.
-const MAX_INPUT_FRAMES: u64 = 3_600;
+const MAX_INPUT_FRAMES: u64 = Input::MAX_FRAMES as u64;
 const MAX_IGNORED: usize = 32;
 /// The years 2001 to 2096 in seconds. Read as milliseconds, a route would play a thousand times too fast.
 const UNIX_SECONDS: std::ops::Range<f64> = 1e9..4e9;

@@ -10,6 +10,9 @@ pub struct Input {
 }
 
 impl Input {
+    /// The longest input that a step takes by default.
+    pub const MAX_FRAMES: u32 = 3_600;
+
     /// Parses inputs separated by white space: `start:8 none:150`.
     pub fn parse_list(text: &str) -> Result<Vec<Self>, ParseError> {
         text.split_whitespace().map(str::parse).collect()
@@ -22,6 +25,17 @@ impl Input {
     /// What is held in each frame.
     pub fn each_frame(inputs: &[Self]) -> impl Iterator<Item = Buttons> {
         inputs.iter().flat_map(|input| std::iter::repeat_n(input.buttons, input.frames as usize))
+    }
+
+    /// Adds `input`, joined to the last if that holds the same, in pieces of at most `longest` frames.
+    pub fn push(inputs: &mut Vec<Self>, input: Self, longest: u32) {
+        let joined = inputs.pop_if(|last| last.buttons == input.buttons);
+        let mut left = u64::from(input.frames) + joined.map_or(0, |last| u64::from(last.frames));
+        while left > 0 {
+            let frames = left.min(u64::from(longest));
+            inputs.push(Self { frames: frames as u32, ..input });
+            left -= frames;
+        }
     }
 
     /// `inputs`, and then nothing held until `frames` have passed.
@@ -93,6 +107,20 @@ mod tests {
         let inputs = Input::parse_list("a:5 none:5 b:5").unwrap();
         assert_eq!(Input::window(&inputs, 3, 9), Input::parse_list("a:2 none:5 b:2").unwrap());
         assert_eq!(Input::window(&inputs, 15, 9), []);
+    }
+
+    #[test]
+    fn a_pushed_input_joins_the_last_up_to_the_longest() {
+        let pushed = |text: &str, longest: u32| {
+            let mut inputs = Vec::new();
+            for input in Input::parse_list(text).unwrap() {
+                Input::push(&mut inputs, input, longest);
+            }
+            inputs
+        };
+        assert_eq!(pushed("a:2 a:9 b:1", 5), Input::parse_list("a:5 a:5 a:1 b:1").unwrap());
+        let too_long = "a:4294967295 a:2";
+        assert_eq!(pushed(too_long, u32::MAX), Input::parse_list(too_long).unwrap());
     }
 
     #[test]

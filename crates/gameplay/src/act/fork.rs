@@ -10,9 +10,8 @@ use framestep_symbols::{
 };
 use framestep_types::{Buttons, Input};
 
-/// The presses are played as one step, so these are a step's default limits.
+/// The presses are played as one step, so this is a step's default limit.
 const MAX_INPUTS: usize = 1_024;
-const MAX_INPUT_FRAMES: u32 = 3_600;
 /// One script may hand over to the next within a frame or two.
 const CALM_FRAMES: u32 = 4;
 /// A game that is busy may skip a read of the pad.
@@ -76,12 +75,7 @@ impl<'a> Fork<'a> {
         self.frames += 1;
         let is_last = self.frames == self.engine.max_frames || self.inputs.len() + 1 == MAX_INPUTS;
         let buttons = if is_last { Buttons::NONE } else { buttons };
-        match self.inputs.last_mut() {
-            Some(last) if last.buttons == buttons && last.frames < MAX_INPUT_FRAMES => {
-                last.frames += 1
-            }
-            _ => self.inputs.push(Input { buttons, frames: 1 }),
-        }
+        Input::push(&mut self.inputs, Input { buttons, frames: 1 }, Input::MAX_FRAMES);
         self.machine.set_buttons(buttons);
         self.machine.run_plain_frame(false);
         if self.frames.is_multiple_of(FRAMES_PER_PAUSE) {
