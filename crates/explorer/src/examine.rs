@@ -12,7 +12,7 @@ use crate::{
     look::{Confines, Eye, hash},
     misses::SLOWDOWN_FRAMES,
     plan::Brief,
-    route::{self, Route, each_frame},
+    route::{self, Route},
     sighting::{Sighting, Sign},
     struggle::Struggle,
     walker::{Symptom, Walker},
@@ -229,7 +229,7 @@ impl Examiner<'_> {
         self.frames += frames;
         let mut machine = walker.machine().clone();
         let mut profiler = Profiler::new(self.brief.game.symbols.clone());
-        for buttons in each_frame(&Input::window(inputs, before, frames)) {
+        for buttons in Input::each_frame(&Input::window(inputs, before, frames)) {
             machine.set_buttons(buttons);
             profiler.run_frame(&mut machine);
             pause().await;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use framestep_types::{Buttons, Input};
+use framestep_types::Input;
 
 /// An hour of play.
 pub(crate) const MAX_ROUTE_FRAMES: u64 = 216_000;
@@ -61,10 +61,6 @@ pub(crate) fn joined(inputs: impl IntoIterator<Item = Input>) -> Vec<Input> {
     let mut all = Vec::new();
     inputs.into_iter().for_each(|input| Input::push(&mut all, input, Input::MAX_FRAMES));
     all
-}
-
-pub(crate) fn each_frame(inputs: &[Input]) -> impl Iterator<Item = Buttons> {
-    inputs.iter().flat_map(|input| std::iter::repeat_n(input.buttons, input.frames as usize))
 }
 
 pub(crate) fn text(inputs: &[Input]) -> String {

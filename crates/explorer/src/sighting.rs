@@ -5,7 +5,7 @@ use framestep_types::Input;
 use crate::{
     look::{Confines, Eye},
     plan::Brief,
-    route::{Route, each_frame},
+    route::Route,
     walker::{Symptom, Walker},
 };
 
@@ -52,7 +52,7 @@ impl Sign {
 
     /// Plays `inputs` until it shows, and gives whether it did. The walker is left there.
     pub async fn shows(&self, brief: &Brief, walker: &mut Walker, inputs: &[Input]) -> bool {
-        for buttons in each_frame(inputs) {
+        for buttons in Input::each_frame(inputs) {
             let symptoms = walker.play(brief, buttons, false, None).await;
             match self {
                 Self::Symptom(symptom) if symptoms.contains(symptom) => return true,

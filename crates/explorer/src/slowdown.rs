@@ -4,7 +4,7 @@ use framestep_types::Input;
 
 use crate::{
     plan::Brief,
-    route::{Route, each_frame},
+    route::Route,
     sighting::{Sighting, Sign},
     states::Spot,
     walker::{Symptom, Walker},
@@ -25,7 +25,7 @@ pub(crate) async fn time_frames(
     let played = |walker: &Walker| walker.frames - from.walker.frames;
     let route_to = |walker: &Walker| from.route.then(&Input::window(&inputs, 0, played(walker)));
     let (mut sightings, mut worst) = (Vec::new(), None);
-    for buttons in each_frame(&inputs) {
+    for buttons in Input::each_frame(&inputs) {
         let symptoms = walker.play(brief, buttons, false, None).await;
         if symptoms.iter().any(Symptom::is_fatal) {
             break;

@@ -2,13 +2,12 @@
 
 use std::collections::HashSet;
 
-use framestep_types::Buttons;
+use framestep_types::{Buttons, Input};
 
 use crate::{
     look::{Confines, Eye},
     plan::Brief,
     player::{Move, Player},
-    route::each_frame,
     walker::{Symptom, Walker},
 };
 
@@ -58,7 +57,7 @@ impl Struggle {
             && !self.has_crashed
             && (self.is_confined() || !self.was_heard)
         {
-            for buttons in each_frame(&next_move()) {
+            for buttons in Input::each_frame(&next_move()) {
                 let symptoms = walker.play(brief, buttons, false, None).await;
                 self.has_crashed |= symptoms.iter().any(Symptom::is_fatal);
                 self.was_heard |= walker.deaf_frames() == 0;

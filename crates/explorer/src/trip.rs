@@ -13,7 +13,7 @@ use crate::{
     look::{Confines, Eye, Look, hash},
     plan::Brief,
     player::{Player, Style},
-    route::{MAX_ROUTE_FRAMES, Route, each_frame},
+    route::{MAX_ROUTE_FRAMES, Route},
     scenes::{Identity, Portrait},
     sighting::{Sighting, Sign},
     slowdown::{FEWEST_DROPPED_FRAMES, time_frames},
@@ -228,7 +228,7 @@ impl<'a> Walk<'a> {
         let frames_before = self.log.frames;
         let mut scene = self.scene_name();
         let mut met_content = false;
-        for buttons in each_frame(inputs) {
+        for buttons in Input::each_frame(inputs) {
             if !self.can_go_on() {
                 break;
             }

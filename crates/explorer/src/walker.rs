@@ -5,7 +5,7 @@ use framestep_monitor::{ErrorKind, EventKind, FrameEnd, Level, Observations};
 use framestep_session::{Scout, pause};
 use framestep_types::{Buttons, Input, Location};
 
-use crate::{misses::Misses, plan::Brief, route::each_frame};
+use crate::{misses::Misses, plan::Brief};
 
 const FRAMES_PER_PAUSE: u64 = 4;
 
@@ -118,7 +118,7 @@ impl Walker {
     /// Plays inputs whose symptoms are known already.
     pub async fn follow(&mut self, brief: &Brief, inputs: &[Input], draw_last: bool) {
         let last = self.frames + Input::total_frames(inputs);
-        for buttons in each_frame(inputs) {
+        for buttons in Input::each_frame(inputs) {
             self.play(brief, buttons, draw_last && self.frames + 1 == last, None).await;
         }
     }

@@ -209,7 +209,6 @@ impl State {
 impl Inputs {
     #[new]
     fn new(text: &str) -> PyResult<Self> {
-        let inputs: Result<_, _> = text.split_whitespace().map(str::parse).collect();
-        inputs.map(Self).map_err(bad_argument)
+        Input::parse_list(text).map(Self).map_err(bad_argument)
     }
 }

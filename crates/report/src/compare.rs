@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use framestep_gameboy::Rom;
 use framestep_monitor::{EventKind, Level};
 use framestep_recording::Archive;
+use framestep_types::Input;
 use serde::Serialize;
 
 use crate::{
@@ -283,12 +284,8 @@ fn warnings(both: [&Report; 2]) -> Vec<String> {
             format!("The {what} differs: {before} before, {after} after.")
         })
         .collect();
-    let [mut old, mut new] = both.map(|report| {
-        let inputs = report.playtest.inputs.iter();
-        let held =
-            inputs.flat_map(|input| std::iter::repeat_n(input.buttons, input.frames as usize));
-        held.take(report.playtest.load.len())
-    });
+    let [mut old, mut new] = both
+        .map(|report| Input::each_frame(&report.playtest.inputs).take(report.playtest.load.len()));
     let parting = (1..)
         .map(|frame| (frame, old.next(), new.next()))
         .find(|(_, old, new)| old != new || old.is_none());
