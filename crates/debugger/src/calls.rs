@@ -116,7 +116,7 @@ impl CallStack {
         }
         self.unwind(slot.saturating_add(1));
         let return_address = view.registers().pc;
-        let target = Location { bank: view.bank_at(target), address: target };
+        let target = view.mapped(target);
         self.enter(Call {
             site: view.location(),
             target,

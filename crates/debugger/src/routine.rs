@@ -163,8 +163,7 @@ fn set_up(
     let pushed = [&RETURN_ADDRESS.to_le_bytes()[..], &request.stack].concat();
     let sp = registers.sp.wrapping_sub(pushed.len() as u16);
     for (offset, &byte) in (0..).zip(&pushed) {
-        let address = sp.wrapping_add(offset);
-        let at = Location { bank: machine.bank_at(address), address };
+        let at = machine.view().mapped(sp.wrapping_add(offset));
         machine.poke(at, byte).map_err(|error| {
             DebugError::invalid(format!("the stack is not in RAM; set sp: {error}"))
         })?;

@@ -187,7 +187,7 @@ impl Memory for Overlay<'_> {
     }
 
     fn peek_mapped(&self, address: u16) -> u8 {
-        self.peek(Location { bank: self.view.bank_at(address), address })
+        self.peek(self.view.mapped(address))
     }
 
     fn registers(&self) -> Registers {
@@ -272,9 +272,7 @@ impl WriteListener for Search<'_> {
     fn write(&mut self, view: View, write: Write, calls: &mut CallStack) {
         let Write { address, value, blocked, .. } = write;
         let variable_address = self.query.variable.location().address;
-        if let Some(offset) =
-            self.query.offset_of(Location { bank: view.bank_at(address), address })
-        {
+        if let Some(offset) = self.query.offset_of(view.mapped(address)) {
             let value = match address {
                 ..0x8000 | 0xFF00..0xFF80 => value,
                 _ => view.peek(self.query.byte(offset)),
@@ -304,7 +302,7 @@ impl WriteListener for Search<'_> {
 
     fn vram_dma(&mut self, view: View) {
         let address = 0x8000 | view.vram_dma_destination().wrapping_sub(16) & 0x1FF0;
-        let block = Location { bank: view.bank_at(address), address };
+        let block = view.mapped(address);
         let stored = self.overlap(block, 16, |at| view.peek(at));
         if !stored.is_empty() {
             self.store(view, Writer::VramDma, self.vram_dma_start.clone(), &stored);

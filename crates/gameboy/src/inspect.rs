@@ -27,6 +27,12 @@ impl View<'_> {
         }
     }
 
+    /// The address in the bank that is mapped there now.
+    #[inline]
+    pub fn mapped(&self, address: u16) -> Location {
+        Location { bank: self.bank_at(address), address }
+    }
+
     /// The byte in that bank, whichever is mapped and whoever holds the bus. Memory that does not
     /// exist reads `FF`. Bank 0 at 4000 or D000 means bank 1, as in symbol files of unbanked games.
     pub fn peek(&self, at: Location) -> u8 {
@@ -51,7 +57,7 @@ impl View<'_> {
         match address {
             ..0x8000 => self.board.read_memory(self.rom, address),
             0xA000..0xC000 => self.board.cartridge.peek_ram(self.cycles(), address),
-            _ => self.peek(Location { bank: self.bank_at(address), address }),
+            _ => self.peek(self.mapped(address)),
         }
     }
 

@@ -355,7 +355,7 @@ impl<'a> View<'a> {
     /// The instruction that is running, or between instructions the next one.
     #[inline]
     pub fn location(&self) -> Location {
-        Location { bank: self.bank_at(self.instruction), address: self.instruction }
+        self.mapped(self.instruction)
     }
 
     /// Dots since first power-on.

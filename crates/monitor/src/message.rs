@@ -25,17 +25,18 @@ impl<'a> Message<'a> {
         if byte(1) != 0x18 || word(3) != 0x6464 {
             return None;
         }
-        let mapped = |address| Location { bank: view.bank_at(address), address };
         let Registers { h, l, .. } = view.registers();
         let (text, length) = match (word(5), byte(2)) {
-            (0x0000, skipped @ 4..0x80) => (mapped(pc.wrapping_add(7)), usize::from(skipped - 4)),
+            (0x0000, skipped @ 4..0x80) => {
+                (view.mapped(pc.wrapping_add(7)), usize::from(skipped - 4))
+            }
             // Bank 0 is what an assembler writes when it does not know.
-            (0x0001, _) if word(9) == 0 => (mapped(word(7)), MAX_TEXT_BYTES),
+            (0x0001, _) if word(9) == 0 => (view.mapped(word(7)), MAX_TEXT_BYTES),
             (0x0001, _) => (
                 framestep_symbols::canonical(Location { bank: word(9), address: word(7) }),
                 MAX_TEXT_BYTES,
             ),
-            (0x0200, _) => (mapped(u16::from_be_bytes([h, l])), MAX_TEXT_BYTES),
+            (0x0200, _) => (view.mapped(u16::from_be_bytes([h, l])), MAX_TEXT_BYTES),
             _ => return None,
         };
         Some(Self { view, text, length, is_printf: word(5) == 0x0200 })

@@ -237,11 +237,7 @@ impl<const FILTER: usize> Probe for Observer<'_, '_, FILTER> {
         if Self::TRACED
             && let Some(calls) = &mut self.frame.calls
         {
-            calls.enter(
-                Some(view.location()),
-                Location { bank: view.bank_at(target), address: target },
-                sp,
-            );
+            calls.enter(Some(view.location()), view.mapped(target), sp);
         }
     }
 

@@ -8,7 +8,7 @@ use std::ops::Range;
 use framestep_gameboy::View;
 use framestep_types::Location;
 
-use super::shadow::{Kind, Shadow, Tag, mapped};
+use super::shadow::{Kind, Shadow, Tag};
 use crate::tracker::Executed;
 
 // Registers by their number in an opcode. The flags take the place of `[hl]`.
@@ -311,7 +311,7 @@ impl Step<'_> {
 
     fn load(&mut self, address: u16, pointer: Tag) -> Tag {
         self.consume(pointer);
-        let (at, reader) = (mapped(self.view, address), self.executed.at);
+        let (at, reader) = (self.view.mapped(address), self.executed.at);
         self.shadow.mark_as_data(at);
         if address < 0x8000 && pointer.kind != Kind::Constant {
             return Tag { unwritten: 0, kind: Kind::TableEntry, ..pointer };

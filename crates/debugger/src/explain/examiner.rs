@@ -8,7 +8,7 @@ use super::{
     dataflow::Dataflow,
     finding::{Finding, Findings, What},
     leaps::{Context, Leaps},
-    shadow::{Kind, Shadow, Tag, mapped},
+    shadow::{Kind, Shadow, Tag},
     stack::{LARGEST_FRAME, Stack},
     suspects::Evidence,
 };
@@ -85,7 +85,7 @@ impl<'a> Examiner<'a> {
         let mut shadow = Shadow::of(view, is_power_on);
         for address in calls.calls().iter().flat_map(|call| [call.slot, call.slot.wrapping_add(1)])
         {
-            if let Some(cell) = shadow.cell_mut(mapped(view, address)) {
+            if let Some(cell) = shadow.cell_mut(view.mapped(address)) {
                 cell.tag.kind = Kind::ReturnAddress;
             }
         }
@@ -235,7 +235,7 @@ impl Probe for Examiner<'_> {
                 ErrorKind::OamWriteBlocked
             });
         }
-        let at = mapped(view, address);
+        let at = view.mapped(address);
         let Some(cell) = self.shadow.cell_mut(at) else { return };
         let instruction = self.tracker.last().instruction;
         let is_push = by_interrupt
@@ -308,7 +308,7 @@ impl Probe for Examiner<'_> {
         if self.stack.is_out_of_ram(view, sp) && self.stack.top.wrapping_sub(sp) <= 2 {
             self.misuse(ErrorKind::PushOutsideRam);
         } else if self.stack.is_out_of_ram(view, sp) {
-            self.stack_overflow(sp, mapped(view, sp), true, Evidence::Conclusive);
+            self.stack_overflow(sp, view.mapped(sp), true, Evidence::Conclusive);
         } else if self.stack.has_had_call {
             let reached = self.stack.reached_symbol(view, sp, self.names.symbols);
             if let Some((into, evidence)) = reached.or(clobbered.map(|at| (at, Evidence::Odd))) {

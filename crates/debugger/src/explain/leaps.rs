@@ -5,7 +5,7 @@ use framestep_types::Location;
 
 use super::{
     finding::{Finding, Through, What},
-    shadow::{Kind, Shadow, Tag, mapped},
+    shadow::{Kind, Shadow, Tag},
     suspects::{Evidence, Leap, NOT_YET_RETURNED, Suspects},
 };
 use crate::{
@@ -92,7 +92,7 @@ impl Leaps {
             let scene = context.tracker.scene();
             let site = scene.site.clone();
             // A copy that runs on over the stack may wreck the machine before anything returns.
-            let leap = (site.at, mapped(view, slot));
+            let leap = (site.at, view.mapped(slot));
             if !self.suspects.any_is(Evidence::Odd) && self.suspects.is_new(leap) {
                 let finding = Finding::new(NOT_YET_RETURNED, scene, site.clone());
                 self.suspects.add(finding, Evidence::Odd, leap, 0);
@@ -126,7 +126,7 @@ impl Leaps {
         let site = context.tracker.site();
         self.bank_switch = Some(site.clone());
         let Executed { at, instruction, .. } = *context.tracker.last();
-        let to = mapped(context.view, instruction.next());
+        let to = context.view.mapped(instruction.next());
         if has_other_code(context.view, at, to) && self.suspects.is_new((at, to)) {
             let finding = Finding::new(
                 What::BankSwitchedAway { bank: at.bank, to },
@@ -140,7 +140,7 @@ impl Leaps {
     #[inline]
     pub fn ret(&mut self, context: &mut Context, sp: u16) {
         let view = context.view;
-        let to = mapped(view, word_at(view, sp.wrapping_sub(2)));
+        let to = view.mapped(word_at(view, sp.wrapping_sub(2)));
         let innermost = context.tracker.calls.calls().last().copied();
         let as_called = innermost.filter(|call| call.return_address == to.address);
         if let Some(call) = as_called.filter(|call| !has_other_code(view, call.site, to)) {
@@ -178,7 +178,7 @@ impl Leaps {
         if let Some(judged) = self.judge_overwrite(context.names, &scene, to) {
             return Some(judged);
         }
-        let cell = context.shadow.cell(mapped(context.view, slot));
+        let cell = context.shadow.cell(context.view.mapped(slot));
         let tag = cell.map(|cell| cell.tag).unwrap_or_default();
         let last_write = cell.and_then(|cell| cell.last_write.clone());
         let writer = last_write.as_ref().and_then(|write| write.site.clone());
@@ -227,7 +227,7 @@ impl Leaps {
 
     #[inline]
     pub fn computed_jump(&mut self, context: &mut Context, target: u16, pointer: Tag) {
-        let to = mapped(context.view, target);
+        let to = context.view.mapped(target);
         let leap = (context.tracker.last().at, to);
         let innermost = context.tracker.calls.calls().last().copied();
         let returned = innermost.filter(|call| call.return_address == target);
@@ -265,7 +265,7 @@ impl Leaps {
         if !has_banks || !is_banked(target) || is_banked(from.address) && !is_call {
             return;
         }
-        let leap @ (_, to) = (from, mapped(context.view, target));
+        let leap @ (_, to) = (from, context.view.mapped(target));
         if !self.suspects.is_new(leap) {
             return;
         }

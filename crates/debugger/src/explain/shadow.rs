@@ -90,11 +90,6 @@ fn index(Location { bank, address }: Location) -> Option<usize> {
     }
 }
 
-#[inline]
-pub(super) fn mapped(view: &View, address: u16) -> Location {
-    Location { bank: view.bank_at(address), address }
-}
-
 impl Shadow {
     /// Only at power-on is it known that nothing has been written.
     pub fn of(view: &View, is_power_on: bool) -> Self {

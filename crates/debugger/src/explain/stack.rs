@@ -100,7 +100,7 @@ impl Stack {
         }
         let unseen = sp..std::mem::replace(&mut self.deepest, sp);
         unseen.rev().take(LARGEST_FRAME.into()).find_map(|address| {
-            let at = Location { bank: view.bank_at(address), address };
+            let at = view.mapped(address);
             let variable = symbols.variable_at(at)?;
             let end = usize::from(variable.start.address) + variable.size.unwrap_or(0);
             // A game may set its stack inside a variable of its own.

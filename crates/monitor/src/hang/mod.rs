@@ -200,7 +200,7 @@ fn asleep(machine: &Machine) -> Option<Hang> {
     } else {
         Verdict::Stuck
     };
-    let at = Location { bank: machine.bank_at(address), address };
+    let at = machine.view().mapped(address);
     Some(Hang {
         kind: ErrorKind::Hang,
         verdict,

@@ -141,10 +141,7 @@ impl<'a> Trial<'a> {
     }
 
     fn uses(&self, address: u16) -> Uses {
-        self.data
-            .get(&Location { bank: self.start.bank_at(address), address })
-            .copied()
-            .unwrap_or_default()
+        self.data.get(&self.start.view().mapped(address)).copied().unwrap_or_default()
     }
 
     pub fn main_wrote(&self, address: u16) -> bool {
@@ -197,7 +194,7 @@ impl<'a> Trial<'a> {
         if self.data.len() > MAX_PLACES {
             self.outcome = Some(Outcome::MovesOn);
         }
-        self.data.entry(Location { bank: view.bank_at(address), address }).or_default()
+        self.data.entry(view.mapped(address)).or_default()
     }
 
     fn compare_with_start(&mut self, view: &View, registers: Registers) {
@@ -251,7 +248,7 @@ impl Probe for Trial<'_> {
         let known = recent.filter(|noted| noted.at == at && pc < 0x8000);
         let instruction = known.map_or_else(|| view.instruction_at(pc), |noted| noted.instruction);
         let read = instruction.reads(&registers).filter(|&address| address >= 0x8000);
-        let read = read.map(|address| Location { bank: view.bank_at(address), address });
+        let read = read.map(|address| view.mapped(address));
         let noted = Noted { at, instruction, sp: registers.sp, read };
         if recent.replace(noted) == Some(noted) {
             return;
