@@ -13,7 +13,7 @@ use crate::{
     DebugError, Debugger, Result,
     condition::Condition,
     debugger::BACKTRACE_FRAMES,
-    names::{Names, read_variables, registers_of},
+    names::{Names, read_variables, registers_to_wire},
     stretch::Watcher,
     tracker::Tracker,
 };
@@ -64,7 +64,7 @@ impl Counter<'_> {
             frame: tracker.frame,
             scanline: view.ppu_line().into(),
             at: Some(self.names.place(scene.site.at)),
-            registers: Some(registers_of(view)),
+            registers: Some(registers_to_wire(view)),
             variables: read_variables(&self.variables, &self.request.variables, view),
             backtrace: self.names.backtrace(&scene.site),
             instructions: scene.instructions.iter().map(|ran| self.names.executed(ran)).collect(),

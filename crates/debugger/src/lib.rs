@@ -27,7 +27,7 @@ mod writes;
 pub use coverage::{coverage_to_wire, footprints_for};
 pub use debugger::{DEFAULT_MAX_FRAMES, Debugger};
 pub use error::{DebugError, Result};
-pub use names::{place_to_wire, variable_to_wire};
+pub use names::{place_to_wire, registers_to_wire, variable_to_wire};
 pub use outline::outline;
 pub use source::Source;
 pub use stretch::{Load, Stretch};

@@ -204,7 +204,7 @@ fn registers(Registers { a, f, b, c, d, e, h, l, sp, pc }: Registers) -> v1::Reg
     v1::Registers { a, f, b, c, d, e, h, l, sp: sp.into(), pc: pc.into(), ..Default::default() }
 }
 
-pub(crate) fn registers_of(view: &View) -> v1::Registers {
+pub fn registers_to_wire(view: &View) -> v1::Registers {
     v1::Registers {
         interrupts_enabled: view.interrupts_enabled(),
         double_speed: view.double_speed(),

@@ -13,7 +13,7 @@ use crate::{
     coverage::{coverage_to_wire, footprints_for},
     debugger::count,
     explain::faults_of_routine,
-    names::{Names, read_variables, registers_of},
+    names::{Names, read_variables, registers_to_wire},
 };
 
 /// No code lies here, and no buffer overrun is likely to leave this address.
@@ -67,7 +67,7 @@ impl Debugger {
         let outcome = |view: &View| -> Result<v1::CallRoutineResponse> {
             let memory = request.memory.iter().map(|range| read(view, range).map(Into::into));
             Ok(v1::CallRoutineResponse {
-                registers: Some(registers_of(view)),
+                registers: Some(registers_to_wire(view)),
                 cycles: (view.cycles() - start.cycles()) / if view.double_speed() { 2 } else { 4 },
                 variables: read_variables(&variables, &request.variables, view),
                 memory: memory.collect::<Result<_>>()?,

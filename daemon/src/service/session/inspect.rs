@@ -1,8 +1,8 @@
 //! The views of the hardware that `Inspect` gives.
 
 use framestep_api::v1::{self, inspect_request, inspect_response};
+use framestep_debugger::registers_to_wire;
 use framestep_session::Session;
-use framestep_types::Location;
 
 use crate::{
     Refusal, Result,
@@ -54,23 +54,11 @@ fn palettes(session: &Session) -> v1::Palettes {
 
 fn registers(session: &Session) -> v1::Registers {
     let machine = session.machine();
-    let registers = machine.registers();
-    let at = Location { bank: machine.bank_at(registers.pc), address: registers.pc };
+    let view = machine.view();
     v1::Registers {
-        a: registers.a.into(),
-        f: registers.f.into(),
-        b: registers.b.into(),
-        c: registers.c.into(),
-        d: registers.d.into(),
-        e: registers.e.into(),
-        h: registers.h.into(),
-        l: registers.l.into(),
-        sp: registers.sp.into(),
-        pc: registers.pc.into(),
-        interrupts_enabled: machine.interrupts_enabled(),
         halted: machine.halted(),
-        double_speed: machine.double_speed(),
-        location: to_wire::code_location(session.symbols(), machine.rom(), at),
+        location: to_wire::code_location(session.symbols(), machine.rom(), view.location()),
+        ..registers_to_wire(&view)
     }
 }
 
