@@ -4,9 +4,8 @@ use std::{hint::cold_path, ops::Range};
 
 use framestep_types::Location;
 
-use crate::{Probe, Rom, View};
+use crate::{Probe, Rom, View, rom::BANK};
 
-pub(crate) const BANK_BYTES: usize = 0x4000;
 /// A CPU that has run away slides through the whole of the ROM in about this many frames.
 pub const SLIDE_FRAMES: usize = 4;
 
@@ -53,7 +52,7 @@ pub struct Footprints {
 impl Footprints {
     /// What the code at `script_engine` reads is a script.
     pub fn new(rom: &Rom, script_engine: Range<u16>) -> Self {
-        let rom_bytes = rom.banks() * BANK_BYTES;
+        let rom_bytes = rom.banks() * BANK;
         let uses = if script_engine.is_empty() { 2 } else { 3 };
         let bits = vec![0; uses * rom_bytes / 8].into();
         Self { bits, rom_bytes, script_engine, ..Self::default() }
@@ -130,7 +129,7 @@ impl Footprints {
 
     #[inline(always)]
     fn offset(&self, bank: u16, address: u16) -> u32 {
-        let offset = usize::from(bank) * BANK_BYTES + usize::from(address) % BANK_BYTES;
+        let offset = usize::from(bank) * BANK + usize::from(address) % BANK;
         (offset & (self.rom_bytes - 1)) as u32
     }
 

@@ -4,7 +4,8 @@ use std::hint::cold_path;
 
 use crate::{
     Instruction, Lock, Probe, Rom, View,
-    footprints::{BANK_BYTES, Footprints, Noted, Use},
+    footprints::{Footprints, Noted, Use},
+    rom::BANK,
 };
 
 const ROM_END: u16 = 0x8000;
@@ -51,7 +52,7 @@ impl<'a> Runs<'a> {
             address = Instruction::read(address, |_| opcode).next();
         }
         // What lies past the end of its bank depends on the next.
-        let bank_end = (self.start | (BANK_BYTES as u16 - 1)) + 1;
+        let bank_end = (self.start | (BANK as u16 - 1)) + 1;
         let noted = Noted { bank: self.bank(self.start), end: end.min(bank_end) };
         self.footprints.runs[usize::from(self.start)] = noted;
     }

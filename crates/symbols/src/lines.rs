@@ -6,7 +6,6 @@ use framestep_types::Location;
 
 use crate::{NameError, canonical};
 
-const BANK_BYTES: u32 = 0x4000;
 /// SDCC marks where a function's last step starts, not where it ends. The optimiser can make that
 /// step a few instructions.
 const LAST_STEP_BYTES: u32 = 8;
@@ -152,7 +151,7 @@ impl Lines {
 
     pub fn starts(&self) -> impl Iterator<Item = (Location, SourceLine<'_>)> {
         let records = self.c.iter().chain(&self.assembly);
-        records.map(|record| (rom_location(record.offset), self.source_line(record)))
+        records.map(|record| (Location::in_rom(record.offset), self.source_line(record)))
     }
 
     pub fn is_function(&self, at: Location) -> bool {
@@ -194,10 +193,10 @@ impl Lines {
         match same_line.find(|record| self.function_before(record.offset) != function) {
             Some(other) => Err(NameError::new(format!(
                 "{file}:{line} is ambiguous: it has code at {} and at {}; write the address you mean",
-                rom_location(first.offset),
-                rom_location(other.offset)
+                Location::in_rom(first.offset),
+                Location::in_rom(other.offset)
             ))),
-            None => Ok(rom_location(first.offset)),
+            None => Ok(Location::in_rom(first.offset)),
         }
     }
 
@@ -212,11 +211,5 @@ fn up_to(records: &[Record], offset: u32) -> &[Record] {
 
 /// Offsets run on from bank 0 into bank 1, as a function of an unbanked ROM may.
 fn rom_offset(at: Location) -> Option<u32> {
-    let Location { bank, address } = canonical(at);
-    (address < 0x8000).then(|| u32::from(bank) * BANK_BYTES + u32::from(address) % BANK_BYTES)
-}
-
-fn rom_location(offset: u32) -> Location {
-    let bank = offset / BANK_BYTES;
-    Location { bank: bank as u16, address: (offset % BANK_BYTES + bank.min(1) * BANK_BYTES) as u16 }
+    (at.address < 0x8000).then(|| canonical(at).rom_offset())
 }

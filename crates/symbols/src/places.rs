@@ -6,7 +6,6 @@ use framestep_types::Location;
 
 use crate::{Symbols, canonical, formats::Label, layout::Layout, memory::area_start};
 
-const BANK_BYTES: usize = 0x4000;
 /// This many bytes of `00` or of `FF` in a row are padding, which ends the code before them.
 const PADDING_BYTES: usize = 32;
 
@@ -139,7 +138,7 @@ fn has_padding(rom: &[u8], location: Location, distance: u16) -> bool {
     if location.address >= 0x8000 {
         return false;
     }
-    let end = usize::from(location.bank) * BANK_BYTES + usize::from(location.address) % BANK_BYTES;
+    let end = location.rom_offset() as usize;
     let Some(bytes) = rom.get(end - usize::from(distance)..=end) else { return true };
     let is_padding = |run: &[u8]| matches!(run[0], 0x00 | 0xFF) && run.len() >= PADDING_BYTES;
     // The first `FF` after some code is where that code ran off its end, so it keeps the name.

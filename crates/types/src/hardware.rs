@@ -6,6 +6,7 @@ use crate::{ParseError, serde_as_text};
 
 pub const DOTS_PER_FRAME: u64 = 70_224;
 pub const DOTS_PER_SECOND: u64 = 4_194_304;
+const ROM_BANK_BYTES: u32 = 0x4000;
 
 /// How long `frames` display frames last on hardware.
 pub fn game_seconds(frames: u64) -> f64 {
@@ -49,6 +50,21 @@ serde_as_text!(Model);
 pub struct Location {
     pub bank: u16,
     pub address: u16,
+}
+
+impl Location {
+    /// Where the CPU sees the byte at this offset of a ROM file.
+    pub fn in_rom(offset: u32) -> Self {
+        let bank = offset / ROM_BANK_BYTES;
+        let address = offset % ROM_BANK_BYTES + bank.min(1) * ROM_BANK_BYTES;
+        Self { bank: bank as u16, address: address as u16 }
+    }
+
+    /// Its offset in the ROM file, for an address below 8000.
+    #[inline]
+    pub fn rom_offset(self) -> u32 {
+        u32::from(self.bank) * ROM_BANK_BYTES + u32::from(self.address) % ROM_BANK_BYTES
+    }
 }
 
 impl fmt::Display for Location {

@@ -6,6 +6,7 @@ use std::{
 };
 
 use framestep_client::v1;
+use framestep_types::Location;
 use serde::Serialize;
 
 use super::Coverage;
@@ -244,10 +245,9 @@ fn function(
     let mut entries = label.locals.values().chain([&label.offset]);
     let ran = instructions.ran > 0 || entries.any(|&at| coverage.has_run(at));
     let place = places.get(&label.offset);
-    let bank = label.offset / BANK_BYTES;
     (ran || instructions.known > 0).then(|| Function {
         name: label.name.clone(),
-        address: format!("{bank:02X}:{:04X}", label.offset % BANK_BYTES + bank.min(1) * BANK_BYTES),
+        address: Location::in_rom(label.offset).to_string(),
         file: place.map(|place| place.file.clone()),
         line: place.map(|place| place.line),
         ran,

@@ -121,10 +121,10 @@ impl Shadow {
 
     /// The byte of `rom_data` and the bit in it. Null pointers read the vectors, so those have none.
     #[inline]
-    fn data_mark(&mut self, Location { bank, address }: Location) -> Option<(&mut u8, u8)> {
-        let offset = usize::from(bank) << 14 | usize::from(address & 0x3FFF);
+    fn data_mark(&mut self, at: Location) -> Option<(&mut u8, u8)> {
+        let offset = at.rom_offset() as usize;
         let byte =
-            self.rom_data.get_mut(offset / 8).filter(|_| (0x150..0x8000).contains(&address))?;
+            self.rom_data.get_mut(offset / 8).filter(|_| (0x150..0x8000).contains(&at.address))?;
         Some((byte, 1 << (offset % 8)))
     }
 

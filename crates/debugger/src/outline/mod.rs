@@ -10,7 +10,7 @@ use framestep_api::v1;
 use framestep_session::{Game, pause};
 use framestep_symbols::{LabelKind, RomLabel};
 
-use walk::{BANK_BYTES, Reader, Walk, offset_of};
+use walk::{BANK_BYTES, Reader, Walk};
 
 pub async fn outline(game: &Game) -> v1::Outline {
     let symbols = &*game.symbols;
@@ -32,7 +32,7 @@ fn lines(game: &Game) -> Vec<v1::OutlineLine> {
     let places: BTreeSet<_> = game.symbols.line_starts().map(|(at, _)| at).collect();
     let lines = places.into_iter().filter_map(|at| {
         let line = game.symbols.line_at(at)?;
-        let offset = offset_of(at);
+        let offset = at.rom_offset();
         let is_real = line.line > 0 && (offset as usize) < game.rom.bytes().len();
         is_real.then(|| v1::OutlineLine { file: line.file.into(), line: line.line, offset })
     });
@@ -49,7 +49,7 @@ async fn labels(game: &Game, line_starts: &BTreeSet<u32>) -> Vec<v1::OutlineLabe
     let rom = game.rom.bytes();
     let (mut globals, mut locals) = (BTreeMap::<u32, RomLabel>::new(), BTreeSet::new());
     for label in game.symbols.rom_labels() {
-        let offset = offset_of(label.location);
+        let offset = label.location.rom_offset();
         if label.kind == LabelKind::Local {
             locals.insert((offset, label.name));
         } else if globals.get(&offset).is_none_or(|known| rank(&label) < rank(known)) {

@@ -10,10 +10,6 @@ pub const BANK_BYTES: u32 = 0x4000;
 /// Data is full of small numbers, so an address among the restart vectors shows nothing.
 const FIRST_TELLING_ADDRESS: u16 = 0x40;
 
-pub fn offset_of(at: Location) -> u32 {
-    u32::from(at.bank) * BANK_BYTES + u32::from(at.address) % BANK_BYTES
-}
-
 pub struct Reader<'a> {
     pub rom: &'a [u8],
     pub symbols: &'a Symbols,
@@ -121,7 +117,7 @@ impl Reader<'_> {
             Flow::Jump(address) | Flow::Call(address) => {
                 let at = self.location(offset, address);
                 let is_named = at.is_some_and(|at| self.symbols.label_at(at).is_some());
-                step.target = at.filter(|at| at.address < 0x8000).map(offset_of);
+                step.target = at.filter(|at| at.address < 0x8000).map(Location::rom_offset);
                 let stays = step.target.is_some_and(|target| extent.contains(&target));
                 let is_relative = instruction.length() == 2;
                 if !is_named && !stays && (is_relative || (0x8000..0xC000).contains(&address)) {
@@ -167,8 +163,7 @@ impl Reader<'_> {
     }
 
     fn instruction_at(&self, offset: u32) -> Instruction {
-        let address =
-            (offset % BANK_BYTES + offset.min(BANK_BYTES) / BANK_BYTES * BANK_BYTES) as u16;
+        let address = Location::in_rom(offset).address;
         let byte = |at: u16| self.rom.get(offset as usize + usize::from(at - address));
         Instruction::read(address, |at| byte(at).copied().unwrap_or(0xFF))
     }
