@@ -245,6 +245,11 @@ impl Site {
         Some(Self { at: link.call.site, calls: link.outer.clone(), ..*self })
     }
 
+    /// Itself, and then each caller.
+    pub fn outwards(&self) -> impl Iterator<Item = Self> + use<> {
+        std::iter::successors(Some(self.clone()), Self::caller)
+    }
+
     /// Another instruction of the same call.
     pub fn moved_to(&self, at: Location) -> Self {
         Self { at, ..self.clone() }

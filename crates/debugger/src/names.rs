@@ -88,7 +88,7 @@ impl<'a> Names<'a> {
                     .function(at)
                     .is_some_and(|function| self.function(open.at) == Some(function))
         };
-        let open = std::iter::successors(Some(site.clone()), Site::caller).find(is_its_call);
+        let open = site.outwards().find(is_its_call);
         open.map_or_else(|| Site::bare(at, site.frame), |open| open.moved_to(at))
     }
 

@@ -104,8 +104,7 @@ impl Examiner<'_> {
             _ => 0,
         };
         let scene = self.tracker.earlier_scene(age);
-        let cause = scene.site.clone();
-        let cause_is_certain = self.names.function(cause.at).is_some();
-        Finding { cause_is_certain, ..Finding::new(What::Runtime(kind), scene, cause) }
+        let cause_is_certain = self.names.function(scene.site.at).is_some();
+        Finding { cause_is_certain, ..Finding::at_scene(What::Runtime(kind), scene) }
     }
 }

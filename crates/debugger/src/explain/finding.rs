@@ -151,6 +151,12 @@ impl Finding {
         }
     }
 
+    /// One whose cause is the instruction at which it shows.
+    pub fn at_scene(what: What, scene: Scene) -> Self {
+        let cause = scene.site.clone();
+        Self::new(what, scene, cause)
+    }
+
     pub fn is_fatal(&self) -> bool {
         self.level == Level::Error && self.ending.is_some_and(|(kind, _)| kind.is_fatal())
     }

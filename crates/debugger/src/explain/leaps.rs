@@ -278,10 +278,9 @@ impl Leaps {
             _ => Evidence::New,
         };
         let scene = context.tracker.scene();
-        let cause = scene.site.clone();
         self.suspect(
             context,
-            Finding::new(What::CallIntoWrongBank { to }, scene, cause),
+            Finding::at_scene(What::CallIntoWrongBank { to }, scene),
             evidence,
             leap,
         );

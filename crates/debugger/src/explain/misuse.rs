@@ -44,8 +44,7 @@ impl Examiner<'_> {
         let is_wrecked = self.is_dead || self.leaps.suspects.any_is(Evidence::Odd);
         if !is_wrecked && self.findings.has_room(kind.name(), self.tracker.last().at) {
             let scene = self.tracker.scene();
-            let cause = scene.site.clone();
-            let finding = Finding::new(What::Runtime(kind), scene, cause);
+            let finding = Finding::at_scene(What::Runtime(kind), scene);
             self.findings.add(Finding {
                 level: kind.level(),
                 ending: Some((kind, None)),

@@ -60,9 +60,8 @@ impl Examiner<'_> {
                 }
             });
         }
-        let cause = scene.site.clone();
         let what = What::Hang { wait: Wait::Busy, verdict: Verdict::Waiting, since };
-        let finding = Finding::new(what, scene, cause);
+        let finding = Finding::at_scene(what, scene);
         let frame = self.tracker.frame;
         self.findings.add(Finding {
             level: Level::Warning,
@@ -122,8 +121,7 @@ impl Examiner<'_> {
 
     /// A library routine with no lines, such as `set_interrupts`, did as it was told.
     fn in_own_code(&self, site: Site) -> Site {
-        let mut outwards = std::iter::successors(Some(site.clone()), Site::caller);
-        outwards.find(|outer| self.has_line(outer)).unwrap_or(site)
+        site.outwards().find(|outer| self.has_line(outer)).unwrap_or(site)
     }
 
     fn lcd_off(&self, machine: &Machine) -> Option<(Obstacle, Site)> {

@@ -62,11 +62,11 @@ impl Words<'_> {
     fn site(&self, site: &Site, scene: &Site) -> String {
         let names = self.names;
         let function = names.function(scene.at);
-        let outwards = || std::iter::successors(Some(site.clone()), Site::caller);
-        let caller = outwards()
+        let caller = site
+            .outwards()
             .find(|outer| function.is_some() && names.function(outer.at) == function)
             .filter(|outer| outer.at != site.at)
-            .or_else(|| outwards().find(|outer| names.symbols.line_at(outer.at).is_some()));
+            .or_else(|| site.outwards().find(|outer| names.symbols.line_at(outer.at).is_some()));
         match caller.filter(|caller| caller.at != site.at) {
             Some(caller) => {
                 format!("{} as called from {}", self.code(site.at), self.code(caller.at))

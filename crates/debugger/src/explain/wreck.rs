@@ -69,6 +69,5 @@ pub(super) fn finding(approach: &Approach, tracker: &mut Tracker, view: &View) -
         _ => return None,
     };
     let scene = tracker.earlier_scene(age);
-    let cause = scene.site.clone();
-    Some(Finding { cause_is_certain: is_clear, ..Finding::new(what, scene, cause) })
+    Some(Finding { cause_is_certain: is_clear, ..Finding::at_scene(what, scene) })
 }
