@@ -257,9 +257,9 @@ pub(crate) fn discovery(kind: &str, key: &str, sentence: String) -> v1::Discover
 }
 
 fn ends_the_game(fault: &v1::Fault) -> bool {
-    use ErrorKind::*;
-    let fatal = [UndefinedOpcode, StrayExecution, Rst38Loop, Hang, Assert, CrashScreen];
-    fatal.iter().any(|kind| [&fault.runtime_error, &fault.kind].contains(&&kind.name().into()))
+    ErrorKind::FATAL
+        .iter()
+        .any(|kind| [&fault.runtime_error, &fault.kind].contains(&&kind.name().into()))
 }
 
 fn name(place: &v1::Place) -> String {

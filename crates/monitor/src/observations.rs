@@ -197,10 +197,18 @@ named_enum! {
 }
 
 impl ErrorKind {
-    /// The game plays no more after an error of this kind.
+    /// The game plays no more after an error of these kinds.
+    pub const FATAL: [Self; 6] = [
+        Self::UndefinedOpcode,
+        Self::StrayExecution,
+        Self::Rst38Loop,
+        Self::Hang,
+        Self::Assert,
+        Self::CrashScreen,
+    ];
+
     pub fn is_fatal(self) -> bool {
-        use ErrorKind::*;
-        matches!(self, UndefinedOpcode | StrayExecution | Rst38Loop | Hang | Assert | CrashScreen)
+        Self::FATAL.contains(&self)
     }
 
     /// The CPU has left the game's code, so what it ran on the way may be any bytes.
