@@ -75,10 +75,6 @@ impl Mapper for Camera {
         self.rom_bank = bank;
     }
 
-    fn ram_enabled(&self) -> bool {
-        true
-    }
-
     fn ram_bank(&self) -> u8 {
         self.ram_bank & 0x0F
     }

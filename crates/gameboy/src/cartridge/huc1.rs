@@ -33,10 +33,6 @@ impl Mapper for Huc1 {
         self.rom_bank = bank;
     }
 
-    fn ram_enabled(&self) -> bool {
-        true
-    }
-
     fn ram_bank(&self) -> u8 {
         self.ram_bank
     }

@@ -30,9 +30,13 @@ pub(super) trait Mapper {
     fn select_rom_bank(&mut self, bank: u16);
 
     /// Whether anything answers at A000.
-    fn ram_enabled(&self) -> bool;
+    fn ram_enabled(&self) -> bool {
+        true
+    }
 
-    fn ram_bank(&self) -> u8;
+    fn ram_bank(&self) -> u8 {
+        0
+    }
 
     /// A read at A000, as if it were enabled.
     fn read_ram(&self, parts: Parts, address: u16) -> u8 {

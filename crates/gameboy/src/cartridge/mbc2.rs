@@ -37,10 +37,6 @@ impl Mapper for Mbc2 {
         self.ram_enabled
     }
 
-    fn ram_bank(&self) -> u8 {
-        0
-    }
-
     fn write_ram(&mut self, parts: PartsMut, address: u16, value: u8) {
         write_bank(parts.ram, 0, address, value | MISSING_BITS);
     }

@@ -65,10 +65,6 @@ impl Mapper for Mbc7 {
         self.first_enable && self.second_enable
     }
 
-    fn ram_bank(&self) -> u8 {
-        0
-    }
-
     fn read_ram(&self, _: Parts, address: u16) -> u8 {
         match register(address) {
             index @ 2..6 => [self.latched_x, self.latched_y].map(u16::to_le_bytes).as_flattened()

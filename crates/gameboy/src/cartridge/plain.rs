@@ -14,14 +14,6 @@ impl Mapper for Plain {
 
     fn select_rom_bank(&mut self, _: u16) {}
 
-    fn ram_enabled(&self) -> bool {
-        true
-    }
-
-    fn ram_bank(&self) -> u8 {
-        0
-    }
-
     fn state(&mut self) -> State<'_> {
         vec![]
     }
