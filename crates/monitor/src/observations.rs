@@ -2,13 +2,9 @@
 
 use std::fmt;
 
-use framestep_types::{DOTS_PER_SECOND, Location};
+use framestep_types::{DOTS_PER_SECOND, Location, is_default};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
-
-pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
 
 /// All that was seen during some frames.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -1,10 +1,7 @@
-use framestep_types::Location;
+use framestep_types::{Location, is_default};
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Crash, ErrorKind, HangWatch, event_log::SerialLine, observations::is_default,
-    sampler::PlaytestState,
-};
+use crate::{Crash, ErrorKind, HangWatch, event_log::SerialLine, sampler::PlaytestState};
 
 /// What a monitor carries from one frame to the next. With it and the machine, a replay yields the
 /// same [`Observations`](crate::Observations) as the play did.

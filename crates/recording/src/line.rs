@@ -1,7 +1,7 @@
 //! One journal line, and the chain that links it to all before it.
 
 use framestep_session::{Action, Entry, Origin, Paired};
-use framestep_types::{ContentHash, Digest};
+use framestep_types::{ContentHash, Digest, is_default};
 use serde::{Deserialize, Serialize};
 
 use crate::Part;
@@ -20,12 +20,8 @@ pub struct Line {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub keyframes: Vec<StoredKeyframe>,
     /// The caller's marks and events that a cap turned away since the line before.
-    #[serde(default, skip_serializing_if = "is_zero")]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub dropped_notes: u64,
-}
-
-fn is_zero(count: &u64) -> bool {
-    *count == 0
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

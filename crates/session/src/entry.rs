@@ -2,7 +2,7 @@
 
 use framestep_gameboy::{Machine, STATE_PARTS};
 use framestep_monitor::{Dropped, Observations, PlaytestConfig, WatchSpec};
-use framestep_types::{ContentHash, Digest, Input, Location, Model, Tilt};
+use framestep_types::{ContentHash, Digest, Input, Location, Model, Tilt, is_default};
 use serde::{Deserialize, Serialize};
 
 use crate::{CommandError, Paired, TaskProgress, TaskSpec, TimedEdit};
@@ -49,10 +49,6 @@ impl Paired for Entry {
             };
         }
     }
-}
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

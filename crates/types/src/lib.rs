@@ -25,6 +25,11 @@ pub use tilt::Tilt;
 #[error("{0}")]
 pub struct ParseError(pub String);
 
+/// For `skip_serializing_if`: a stored field that was added later is left out while it has its default.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
 /// Implements `Serialize` and `Deserialize` through `Display` and `FromStr`.
 #[macro_export]
 macro_rules! serde_as_text {

@@ -1,12 +1,9 @@
 //! The stored state of the CPU and the small chips.
 
-use framestep_types::Registers;
+use framestep_types::{Registers, is_default};
 use serde::{Deserialize, Serialize};
 
-use super::{
-    error::{Checked, require},
-    stored::is_default,
-};
+use super::error::{Checked, require};
 use crate::{
     board::{Board, MAX_LEAD_DOTS, NEVER, OAM_BYTES, OamDma, Timed, Transfer, VramDma},
     cpu::{self, SPEED_SWITCH_CYCLES},

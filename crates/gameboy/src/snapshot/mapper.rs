@@ -2,14 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use framestep_types::DOTS_PER_SECOND;
+use framestep_types::{DOTS_PER_SECOND, is_default};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::{
-    error::{Checked, require},
-    stored::is_default,
-};
+use super::error::{Checked, require};
 use crate::{
     board::Board,
     cartridge::{MASKS, Registers, Rtc},

@@ -7,17 +7,15 @@ mod chips;
 mod error;
 mod mapper;
 mod sound;
-mod stored;
 mod video;
 
 use std::{collections::BTreeMap, sync::Arc};
 
 pub use error::SnapshotError;
 use error::{Checked, require};
-use framestep_types::{Buttons, ContentHash, Model, Region};
+use framestep_types::{Buttons, ContentHash, Model, Region, is_default};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
-use stored::is_default;
 
 use crate::{
     Edit, Framing, Store,

@@ -1,9 +1,9 @@
 //! The PPU's stored state. A frame never ends inside mode 3, so no pixel pipeline is part of it.
 
+use framestep_types::is_default;
 use serde::{Deserialize, Serialize};
 
 use super::error::{Checked, require};
-use super::stored::is_default;
 use crate::{
     board::Board,
     cpu::Activity,

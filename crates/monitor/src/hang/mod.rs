@@ -10,12 +10,12 @@ mod trial;
 
 use framestep_gameboy::{Flow, Machine};
 use framestep_symbols::Symbols;
-use framestep_types::Location;
+use framestep_types::{Location, is_default};
 use handlers::Handlers;
 use serde::{Deserialize, Serialize};
 use trial::{INTERRUPT_ENABLE, JOYPAD, Length, Trial};
 
-use crate::{ErrorKind, Level, observations::is_default, traps};
+use crate::{ErrorKind, Level, traps};
 
 /// After how many frames without a pad read to trace a copy, and for how long at most. Scene loads
 /// and fades end before the first.
