@@ -8,7 +8,8 @@ use framestep_types::{Buttons, Model, Pixel, Registers, Screen};
 
 use crate::{ForeignError, error::Result, reader::Reader};
 
-/// PyBoy 1.6 writes 9; 2.0 to 2.4 write 10 to 12; 2.5 writes 14; 2.6 and 2.7 write 15 or 17.
+/// PyBoy 1.6 writes 9; 2.0 to 2.4 write 10 to 12; 2.5 writes 14; 2.6 and 2.7 write 15 or 17;
+/// 2.8 writes 29.
 const VERSIONS: [u8; 8] = [9, 10, 11, 12, 14, 15, 17, 29];
 /// Every version holds the screen, at four bytes to a pixel or more.
 const LEAST_BYTES: usize = 4 * Screen::PIXELS;

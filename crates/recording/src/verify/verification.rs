@@ -28,8 +28,8 @@ pub enum Verdict {
 pub struct Intervention {
     pub line: u64,
     pub frame: u64,
-    /// `restore`, `poke`, `clock`, `reboot`, `forfeit`, `task` for one that begins late or again, or `watch` for
-    /// one whose events the task counts.
+    /// `restore`, `poke`, `edit`, `clock`, `reboot`, `forfeit`, `patch`, `start` for an altered first
+    /// state, `task` for one that begins late or again, or `watch` for one whose events the task counts.
     pub op: &'static str,
     pub detail: String,
 }
