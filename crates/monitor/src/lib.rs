@@ -27,6 +27,7 @@ mod tally;
 #[cfg(test)]
 mod tests;
 pub mod traps;
+mod video;
 mod watch;
 
 pub use analysis::{ANALYSIS_VERSION, ANALYSIS_VERSIONS};
@@ -35,10 +36,7 @@ pub use evaluator::Evaluator;
 pub use faults::Crash;
 pub use framestep_symbols::History as EvaluatorState;
 pub use hang::{Hang, HangWatch, Verdict};
-pub use inspect::{
-    MachineMemory, Object, Objects, Palettes, RangeError, ScanlineSummary, TileMap, objects,
-    palettes, read_memory, read_range, tile_map,
-};
+pub use inspect::{MachineMemory, RangeError, read_memory, read_range};
 pub use monitor::Monitor;
 pub use observations::{
     CounterSample, Dropped, ErrorKind, Event, EventKind, FrameEnd, FrameLoad, Level, Observations,
@@ -48,3 +46,4 @@ pub use profiler::{FunctionTime, Profiler};
 pub use state::MonitorState;
 pub use state_error::StateError;
 pub use tally::{ErrorCount, EventCount, EventFilter, Tallier, Tally, same_value};
+pub use video::{Object, Objects, Palettes, ScanlineSummary, TileMap, objects, palettes, tile_map};

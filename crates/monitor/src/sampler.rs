@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     ConfigError, CounterSample, FrameEnd, FrameLoad, LagRule, MachineMemory, Observations,
-    PlaytestConfig, inspect::ObjectLines, pace::PaceState, stack::Stack,
+    PlaytestConfig, pace::PaceState, stack::Stack, video::ObjectLines,
 };
 
 /// 8 ms in scanlines.

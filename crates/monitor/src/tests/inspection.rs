@@ -96,7 +96,7 @@ fn the_quick_test_for_a_crowded_line_agrees_with_the_count() {
         poke(&mut game, 0, 0xFF40, &[[0x93, 0x97, 0x91][random.usize(..3)]]);
         poke(&mut game, 0, 0xFE00, &oam);
         let counted = objects(&game.machine).scanlines.peak_objects > 10;
-        assert_eq!(crate::inspect::ObjectLines::overflow(&game.machine), counted, "{oam:?}");
+        assert_eq!(crate::video::ObjectLines::overflow(&game.machine), counted, "{oam:?}");
         crowded += u32::from(counted);
     }
     assert!((200..1800).contains(&crowded), "{crowded}");
