@@ -5,7 +5,8 @@ use framestep_types::Location;
 use crate::{
     Memory, Symbols, Variable,
     layout::{Encoding, Layout, Scalar},
-    memory::{integer, offset},
+    memory::offset,
+    numbers::integer,
 };
 
 /// A value that a variable cannot hold.

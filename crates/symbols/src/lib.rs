@@ -14,6 +14,7 @@ mod lines;
 mod lookup;
 mod memory;
 mod names;
+mod numbers;
 mod places;
 mod rom_labels;
 mod scenes;

@@ -7,7 +7,7 @@ use crate::{
     gb_studio::GbStudio,
     hardware,
     layout::{Layout, Scalar},
-    memory::hex,
+    numbers::hex,
 };
 
 const MAX_NAME_BYTES: usize = 512;

@@ -9,7 +9,8 @@ use crate::{
     formats::{self, Contents, Label, constant, labels_named},
     gb_studio::GbStudio,
     lines::Lines,
-    memory::{area_start, integer, offset},
+    memory::{area_start, offset},
+    numbers::integer,
     studio::{Overlay, Stage},
 };
 

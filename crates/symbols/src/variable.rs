@@ -9,7 +9,8 @@ use serde_json::Value as Json;
 use crate::{
     Memory, NameError, Value, hardware,
     layout::{Encoding, Layout, Scalar, read_text, sign_extend},
-    memory::{integer, offset},
+    memory::offset,
+    numbers::integer,
     scenes::Scenes,
 };
 

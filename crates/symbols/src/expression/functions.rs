@@ -11,7 +11,7 @@ use super::{
 use crate::{
     NameError, Value,
     layout::Layout,
-    memory::integer,
+    numbers::integer,
     value::{Binary, Unary},
 };
 

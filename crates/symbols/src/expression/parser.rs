@@ -10,7 +10,7 @@ use super::{
 use crate::{
     NameError, Symbols, Value, Variable, hardware,
     layout::Layout,
-    memory::{hex, integer},
+    numbers::{hex, integer},
     value::{Binary, Unary},
 };
 

@@ -9,7 +9,7 @@ use super::{Contents, cut_short, sdld};
 use crate::{
     layout::{Encoding, Field, Layout, Scalar, Struct},
     lines::LineRecords,
-    memory::hex,
+    numbers::hex,
 };
 
 /// How deep arrays and structs may lie within each other.

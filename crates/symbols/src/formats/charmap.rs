@@ -1,7 +1,7 @@
 //! Character maps: RGBDS source with `charmap` lines, and `.tbl` files.
 
 use super::{Contents, uncommented};
-use crate::memory::{hex, integer};
+use crate::numbers::{hex, integer};
 
 /// What follows the word in `charmap "A", $80`.
 pub(super) fn definition(line: &str) -> Option<&str> {

@@ -1,7 +1,7 @@
 //! GB Studio's `globals.i`, which names variables, and its `.gbsres` files, which name scenes.
 
 use super::{Contents, cut_short, uncommented};
-use crate::memory::integer;
+use crate::numbers::integer;
 
 /// `VAR_HP = 12`
 pub(super) fn assignment(line: &str) -> Option<(&str, i64)> {

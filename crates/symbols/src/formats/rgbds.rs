@@ -3,7 +3,7 @@
 use framestep_types::Location;
 
 use super::{Contents, MAKEBIN_NAME_BYTES, sdld, uncommented};
-use crate::memory::hex;
+use crate::numbers::hex;
 
 /// `01:4a20 Player.update`
 pub(super) fn banked_label(line: &str) -> Option<(Location, &str)> {

@@ -3,7 +3,7 @@
 use framestep_types::Location;
 
 use super::{CUT_NAMES_WARNING, Contents, Label, cut_short, uncommented};
-use crate::memory::hex;
+use crate::numbers::hex;
 
 /// The linker's lengths, starts and bank numbers, and GB Studio's own constants.
 const CONSTANT_PREFIXES: [&str; 6] =
