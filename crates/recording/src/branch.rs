@@ -1,14 +1,12 @@
 //! A branch's history from its root, on which frames only go forward.
 
 use std::{
-    borrow::Cow,
     ops::{Range, RangeInclusive},
     sync::{Arc, OnceLock},
 };
 
-use framestep_monitor::{Event, EventKind, Source};
 use framestep_session::{Action, KEYFRAME_PERIOD};
-use framestep_trace::{Route, RouteStep};
+use framestep_trace::Route;
 use framestep_types::{Buttons, Input};
 
 use crate::{
@@ -271,37 +269,5 @@ impl<'a> Branch<'a> {
     #[deprecated = "panics if a line cannot be read; use `try_held`"]
     pub fn held(&self, frame: u64) -> Option<Buttons> {
         self.try_held(frame).expect(UNREADABLE)
-    }
-}
-
-impl Line {
-    /// Its inputs or its mark. A step's last input carries the step's screen digest.
-    pub(crate) fn route_steps(&self) -> Vec<RouteStep> {
-        if let Action::Mark { label } = &self.entry.action {
-            return vec![RouteStep::Mark(label.clone())];
-        }
-        let inputs = self.entry.action.inputs();
-        let step = |(&input, number)| RouteStep::Input {
-            input,
-            screen_digest: (number == inputs.len()).then_some(self.entry.digests.screen),
-        };
-        inputs.iter().zip(1..).map(step).collect()
-    }
-
-    /// The game's events, or the caller's mark, event or claim in the same form.
-    pub fn events(&self) -> Vec<Event> {
-        self.borrow_events().into_owned()
-    }
-
-    /// The same, with no copy of the game's.
-    pub fn borrow_events(&self) -> Cow<'_, [Event]> {
-        let frame = self.entry.frame;
-        let note = match &self.entry.action {
-            Action::Mark { label } => Event::of_kind(frame, Source::Caller, EventKind::Mark, label),
-            Action::Event { name, data } => Event::named(frame, Source::Caller, name, data.clone()),
-            Action::Claim(claim) => Event::named(frame, Source::Caller, "claim", claim.data()),
-            _ => return Cow::Borrowed(&self.entry.observed.events),
-        };
-        Cow::Owned(vec![note])
     }
 }

@@ -1,6 +1,10 @@
 //! One journal line, and the chain that links it to all before it.
 
+use std::borrow::Cow;
+
+use framestep_monitor::{Event, EventKind, Source};
 use framestep_session::{Action, Entry, Origin, Paired};
+use framestep_trace::RouteStep;
 use framestep_types::{ContentHash, Digest, is_default};
 use serde::{Deserialize, Serialize};
 
@@ -46,6 +50,36 @@ impl Line {
     /// The frame before the entry's first.
     pub fn start_frame(&self) -> u64 {
         self.entry.frame.saturating_sub(self.entry.action.frames())
+    }
+
+    /// Its inputs or its mark. A step's last input carries the step's screen digest.
+    pub(crate) fn route_steps(&self) -> Vec<RouteStep> {
+        if let Action::Mark { label } = &self.entry.action {
+            return vec![RouteStep::Mark(label.clone())];
+        }
+        let inputs = self.entry.action.inputs();
+        let step = |(&input, number)| RouteStep::Input {
+            input,
+            screen_digest: (number == inputs.len()).then_some(self.entry.digests.screen),
+        };
+        inputs.iter().zip(1..).map(step).collect()
+    }
+
+    /// The game's events, or the caller's mark, event or claim in the same form.
+    pub fn events(&self) -> Vec<Event> {
+        self.borrow_events().into_owned()
+    }
+
+    /// The same, with no copy of the game's.
+    pub fn borrow_events(&self) -> Cow<'_, [Event]> {
+        let frame = self.entry.frame;
+        let note = match &self.entry.action {
+            Action::Mark { label } => Event::of_kind(frame, Source::Caller, EventKind::Mark, label),
+            Action::Event { name, data } => Event::named(frame, Source::Caller, name, data.clone()),
+            Action::Claim(claim) => Event::named(frame, Source::Caller, "claim", claim.data()),
+            _ => return Cow::Borrowed(&self.entry.observed.events),
+        };
+        Cow::Owned(vec![note])
     }
 
     /// The whole states that a replay can start from, each with how many frames into the entry it is.
