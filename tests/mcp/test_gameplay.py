@@ -37,7 +37,9 @@ def test_what_was_played_by_words_is_a_test_that_survives_a_rebuild(
     agent("emulator_checkpoint", action="restore", checkpointId=here)
     path = "tests/house.scenario.toml"
 
-    assert "path" not in agent("emulator_scenario", action="save", path=path, expect=["("]).fields
+    mistaken = agent("emulator_scenario", action="save", path=path, expect=["("])
+    assert not mistaken["passed"] and "path" not in mistaken.fields
+    assert not agent("emulator_scenario", action="run")["passed"]
     saved = agent("emulator_scenario", action="save", path=path, expect=['scene == "scene_house"'])
     text = (workspace.path / path).read_text()
     assert saved["passed"] and 'walk_to = "scene_house"' in text and "reboot" not in text

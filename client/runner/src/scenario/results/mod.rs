@@ -117,9 +117,11 @@ impl Results {
         self.cases.iter().filter(|case| case.status == status).count()
     }
 
-    /// Every scenario passed, and coverage reached its minimums.
+    /// Every scenario was read and passed, and coverage reached its minimums.
     pub fn has_passed(&self) -> bool {
-        self.count(Status::Passed) == self.cases.len() && self.shortfalls().next().is_none()
+        self.mistakes.is_empty()
+            && self.count(Status::Passed) == self.cases.len()
+            && self.shortfalls().next().is_none()
     }
 
     fn shortfalls(&self) -> impl Iterator<Item = Problem> {
