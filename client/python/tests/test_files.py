@@ -2,12 +2,15 @@ import gzip
 import os
 import shutil
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from framestep import Client, Rom
-from kit import GAME, Relay, refused
+from framestep.gym import GameBoyEnv
+from framestep.pyboy import PyBoy
+from kit import GAME, Relay, address_of, refused
 
 
 def zip_of(path: Path, files: dict[str, bytes]) -> Path:
@@ -101,6 +104,41 @@ def test_unreadable_symbols_are_an_error_only_when_named(client: Client, tmp_pat
     assert "game.map" in client.run(tmp_path / "game.gb").created.warnings[-1]
     with refused("INVALID_SYMBOLS", "game.map"):
         client.run(tmp_path / "game.gb", symbols=tmp_path / "game.map")
+
+
+def copy_build(build: str, rom: Path) -> Path:
+    for ending in (".gb", ".noi", ".cdb"):
+        shutil.copy(GAME.with_name(build + ending), rom.with_suffix(ending))
+    return rom
+
+
+@pytest.mark.parametrize("bad", ["red.cdb", "firered.cdb"])
+def test_an_unreadable_file_costs_linked_consoles_no_other(
+    client: Client, tmp_path: Path, bad: str
+) -> None:
+    first = copy_build("healthy", tmp_path / "red.gb")
+    second = copy_build("duel", tmp_path / "firered.gb")
+    (tmp_path / bad).write_bytes(bytes(range(256)))
+
+    game = client.run(first, link=second)
+
+    loaded = {it.file.name for n in (1, 2) for it in game.console(n).status().symbol_files}
+    assert loaded == {"red.noi", "red.cdb", "firered.noi", "firered.cdb"} - {bad}
+
+
+def test_an_unreadable_file_costs_a_game_in_process_no_other(tmp_path: Path) -> None:
+    rom = copy_build("healthy", tmp_path / "game.gb")
+    rom.with_suffix(".cdb").write_bytes(bytes(range(256)))
+
+    with (
+        pytest.warns(UserWarning, match=r"game\.cdb"),
+        closing(GameBoyEnv(rom, variables="lives", in_process=True)) as env,
+    ):
+        assert "lives" in env.reset()[1]["variables"]
+    with pytest.warns(UserWarning, match=r"game\.cdb"):
+        pyboy = PyBoy(str(rom), window="null")
+    assert pyboy.symbol_lookup("lives")[1] == address_of("lives")
+    pyboy.stop(save=False)
 
 
 def test_an_empty_or_missing_rom_is_named(client: Client, tmp_path: Path) -> None:

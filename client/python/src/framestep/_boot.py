@@ -11,7 +11,7 @@ from . import v1
 from ._caller import Caller
 from ._config import FilePath, random_key
 from ._errors import RefusedError
-from ._files import Rom, Source, SymbolFile, left_out
+from ._files import Rom, Source, SymbolFile, is_blamed, left_out
 from ._fleet import is_full, place, reserved
 from ._options import takes
 from ._requests import listed
@@ -195,15 +195,14 @@ class Boot:
 
     def _leave_out(self, refusal: RefusedError) -> bool:
         """Drops the found file that is blamed, or all of them. False when none can be to blame."""
-        if any(file.name in str(refusal) for file in self._setup.symbols):
+        boots = [self, self._link] if self._link else [self]
+        named = [file for boot in boots for file in boot._setup.symbols]
+        found = [file for boot in boots for file in boot._found]
+        if not found or any(is_blamed(file, refusal) for file in named):
             return False
-        if self._link and self._link._leave_out(refusal) and not self._found:
-            self.warnings.append(left_out(refusal))
-            return True
-        if not self._found:
-            return False
-        rest = [file for file in self._found if file.name not in str(refusal)]
-        self._found = rest if len(rest) < len(self._found) else []
+        dropped = [file for file in found if is_blamed(file, refusal)] or found
+        for boot in boots:
+            boot._found = [file for file in boot._found if file not in dropped]
         self.warnings.append(left_out(refusal))
         return True
 

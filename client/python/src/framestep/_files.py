@@ -6,6 +6,7 @@ import io
 import os
 import shutil
 import tempfile
+import warnings
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -141,6 +142,25 @@ class Rom:
 
 def left_out(error: Exception) -> str:
     return f"a file beside the ROM was not used for symbols: {error}"
+
+
+def is_blamed(file: SymbolFile, error: Exception) -> bool:
+    return f"symbols from {file.name}:" in str(error)
+
+
+def load_readable(
+    load: Callable[[list[SymbolFile]], M], found: list[SymbolFile], stacklevel: int = 1
+) -> M:
+    """Nobody asked for the found files, so each that `load` refuses is left out with a warning."""
+    while True:
+        try:
+            return load(found)
+        except InvalidError as error:
+            rest = [file for file in found if not is_blamed(file, error)]
+            if rest == found:
+                raise
+            found = rest
+            warnings.warn(left_out(error), stacklevel=stacklevel + 1)
 
 
 def symbols_beside(rom: Path) -> list[Path]:

@@ -12,8 +12,15 @@ from gymnasium import spaces
 from .. import v1
 from .._boot import BootOptions, Model, Symbols, symbol_files
 from .._config import Config, FilePath
-from .._errors import InvalidError
-from .._files import MAX_ZIP_BYTES, Rom, Source, left_out, one_or_more, read_limited
+from .._files import (
+    MAX_ZIP_BYTES,
+    Rom,
+    Source,
+    SymbolFile,
+    load_readable,
+    one_or_more,
+    read_limited,
+)
 from .._memory import Range
 from .._options import takes
 from .._requests import capture, listed
@@ -148,18 +155,13 @@ class Rules:
         """For what is done in this process. An unreadable file beside the ROM is left out."""
         from .._native import Game
 
-        def load(found: bool) -> Game:
-            files = (*self.symbols, *self.rom.patches, *(self.rom.symbols if found else ()))
+        def load(found: list[SymbolFile]) -> Game:
+            files = (*self.symbols, *self.rom.patches, *found)
             return Game(
                 self.rom.data, list({it.sha256: (it.name, it.data) for it in files}.values())
             )
 
-        try:
-            return load(found=True)
-        except InvalidError as error:
-            game = load(found=False)
-            warnings.warn(left_out(error), stacklevel=1)
-            return game
+        return load_readable(load, self.rom.symbols)
 
 
 class Functions:

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 from .._boot import Symbols, symbol_files
 from .._errors import InvalidError
-from .._files import MAX_ZIP_BYTES, Rom, SymbolFile, left_out, open_sink
+from .._files import MAX_ZIP_BYTES, Rom, SymbolFile, left_out, load_readable, open_sink
 from .._native import Game
 from .._saves import DAY, MAX_RTC_BYTES, MAX_SAVE_BYTES, parse_rtc, read_rtc
 from .utils import PyBoyInvalidInputException
@@ -31,11 +31,12 @@ class Cartridge:
             self.game = self._game(symbol_files(symbols))
             return
         beside = (file for file in map(self.beside, (".sym", ".map")) if file and file.is_file())
+        found = list(self.rom.symbols)
         try:
-            self.game = self._game([*self.rom.symbols, *map(SymbolFile, beside)])
+            found += map(SymbolFile, beside)
         except InvalidError as error:
-            self.game = self._game([])
             warnings.warn(left_out(error), stacklevel=3)
+        self.game = load_readable(self._game, found, stacklevel=3)
 
     def _game(self, symbols: list[SymbolFile]) -> Game:
         return Game(self.rom.data, [(file.name, file.data) for file in symbols + self.rom.patches])
