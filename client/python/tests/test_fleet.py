@@ -9,6 +9,7 @@ import pytest
 import framestep
 from framestep import Batch, Client, StepResult
 from framestep.gym import GameBoyVectorEnv
+from framestep.gym.pettingzoo import LinkedGameBoyEnv
 from kit import GAME, Daemon, refused, service, traefik
 
 NODES = ["n0", "n1", "n2"]
@@ -125,3 +126,12 @@ def test_a_vector_environment_spreads_and_leaves_nothing(fleet: Client) -> None:
 
     assert (first == first[0]).all() and (again == first).all()
     assert fleet.sessions() == [] and fleet.checkpoints(mine=True) == []
+
+
+def test_a_linked_environment_stays_on_the_node_of_its_start(fleet: Client) -> None:
+    # With n0 the fullest, each placement tosses a coin between the others.
+    fleet.on_node("n0").run(GAME)
+    env = LinkedGameBoyEnv(GAME.with_name("duel.gb"), daemon=fleet.config)
+    for _ in range(6):
+        assert env.reset()[1]["player_2"]["frame"] == 120
+        env.close()

@@ -78,6 +78,18 @@ def test_each_player_has_its_own_reward_and_the_episode_ends_for_both(
     env.close()
 
 
+def test_a_long_idle_and_a_palette_hold_for_both_players(config: framestep.Config) -> None:
+    red = [0xFF0000] * 4
+    env = LinkedGameBoyEnv(
+        DUEL, daemon=config, model="dmg", palette=red, idle_frames=5_000, render_mode="rgb_array"
+    )
+    _, infos = env.reset(seed=0)
+
+    assert all(info["frame"] > 120 + 3_600 for info in infos.values())
+    assert (np.asarray(env.render()) == (255, 0, 0)).all()
+    env.close()
+
+
 def test_the_example_agents_play_a_match(tmp_path: Path) -> None:
     programs = os.environ["FRAMESTEP_PROGRAMS"]
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])

@@ -7,6 +7,8 @@ from typing import Any
 from . import v1
 from ._errors import InvalidError, OptionError
 
+LONGEST_INPUT = 3_600
+
 Inputs = str | Iterable[v1.Input]
 """As in `"right+a:12 none:4"`: each the complete held set and its frames."""
 
@@ -64,6 +66,11 @@ def parse_inputs(inputs: Inputs) -> list[v1.Input]:
         if not isinstance(each, v1.Input | dict):
             raise OptionError(f'inputs are one text, as in "right+a:12 none:4", and not {each!r}')
     return listed
+
+
+def idle_inputs(frames: int) -> list[v1.Input]:
+    """Nothing held, in inputs that are short enough for a daemon."""
+    return [v1.Input(frames=min(left, LONGEST_INPUT)) for left in range(frames, 0, -LONGEST_INPUT)]
 
 
 def inputs_after(inputs: Iterable[v1.Input], skip: int) -> list[v1.Input]:

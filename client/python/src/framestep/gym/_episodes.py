@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from .. import v1
 from .._errors import InvalidError, OptionError
 from .._results import Observation, StepResult
+from .._words import idle_inputs
 from ._backend import Backend, Order, Start
 from ._options import require
 from ._remote import RemoteConsoles
@@ -20,7 +20,6 @@ from ._rules import Rules
 if TYPE_CHECKING:
     from ._archives import Archives
 
-LONGEST_INPUT = 3_600
 Generators = Sequence[np.random.Generator]
 
 
@@ -159,8 +158,7 @@ class Episodes:
             self._steps[index] = 0
             most = self.rules.idle_frames
             frames = int(generators[index].integers(most + 1)) if most else 0
-            lengths = (min(left, LONGEST_INPUT) for left in range(frames, 0, -LONGEST_INPUT))
-            inputs = [v1.Input(frames=length) for length in lengths]
+            inputs = idle_inputs(frames)
             if frames:
                 idling[index] = consoles.play(inputs)
             if self._archives:

@@ -50,6 +50,14 @@ def connect(rules: Rules) -> tuple[Client, PrivateDaemon | None]:
     return Client(config), daemon
 
 
+def whole_screen(client: Client, session_id: str, rules: Rules) -> Pixels:
+    """In RGB at full size, with the environment's palette."""
+    whole = capture(image="rgb")
+    whole.colours.MergeFrom(rules.capture.colours)
+    request = v1.ObserveRequest(session_id=session_id, capture=whole)
+    return Observation(client.call(request, v1.ObserveResponse), whole).screen.array
+
+
 class RemoteConsoles:
     def __init__(self, rules: Rules, count: int) -> None:
         self._rules = rules
@@ -141,10 +149,7 @@ class RemoteConsoles:
             picture.data[:] = each.screen.sample.image
 
     def render(self, index: int) -> Pixels:
-        whole = capture(image="rgb")
-        whole.colours.MergeFrom(self._rules.capture.colours)
-        request = v1.ObserveRequest(session_id=self.sessions[index].id, capture=whole)
-        return Observation(self.client.call(request, v1.ObserveResponse), whole).screen.array
+        return whole_screen(self.client, self.sessions[index].id, self._rules)
 
     def save_state(self, index: int) -> bytes:
         checkpoint = self.sessions[index].save_checkpoint()

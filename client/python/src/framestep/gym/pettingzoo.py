@@ -18,9 +18,10 @@ from .._daemon import PrivateDaemon
 from .._errors import FramestepError
 from .._files import Rom, Source
 from .._results import Observation, Pixels, StepResult
-from .._words import Inputs, inputs_after, parse_inputs
+from .._rpc import node_of
+from .._words import Inputs, idle_inputs, inputs_after, parse_inputs
 from ._options import EnvOptions, require
-from ._remote import CLOSING_PATIENCE, INTERRUPTIONS, connect
+from ._remote import CLOSING_PATIENCE, INTERRUPTIONS, connect, whole_screen
 from ._rules import Rules
 
 PLAYERS = ("player_1", "player_2")
@@ -69,7 +70,9 @@ class LinkedGameBoyEnv(ParallelEnv[str, Any, Any]):  # type: ignore[misc]
             self._start = opening.save_checkpoint()
         del own["freeze"]
         own["task"] = rules.task
-        self.session = client.run(rules.rom, link=Link(rules.rom, **own), **own)
+        # A session restores only what its own node holds.
+        node = client.on_node(node_of(self._start.checkpoint_id) or "")
+        self.session = node.run(rules.rom, link=Link(rules.rom, **own), **own)
 
     def reset(
         self, seed: int | None = None, options: dict[str, Any] | None = None
@@ -81,8 +84,8 @@ class LinkedGameBoyEnv(ParallelEnv[str, Any, Any]):  # type: ignore[misc]
             self._connect()
         self.session.restore(self._start)
         capture = self._rules.capture
-        if idle := int(self._random.integers(self._rules.idle_frames + 1)):
-            play(self.session, [parse_inputs(f"none:{idle}"), []], capture)
+        idle = int(self._random.integers(self._rules.idle_frames + 1))
+        play(self.session, [idle_inputs(idle), []], capture)
         for number, player in enumerate(PLAYERS, 1):
             request = v1.ObserveRequest(session_id=self.session.id, capture=capture)
             self._stacks[player].clear()
@@ -147,8 +150,8 @@ class LinkedGameBoyEnv(ParallelEnv[str, Any, Any]):  # type: ignore[misc]
         """Both screens, side by side."""
         if not self.render_mode:
             return None
-        consoles = (self._client.on_console(number).session(self.session.id) for number in (1, 2))
-        return np.hstack([console.observe(image="rgb").screen.array for console in consoles])
+        consoles = (self._client.on_console(number) for number in (1, 2))
+        return np.hstack([whole_screen(each, self.session.id, self._rules) for each in consoles])
 
     def close(self) -> None:
         if self._open:
