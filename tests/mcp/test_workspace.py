@@ -46,6 +46,17 @@ def test_the_next_server_finds_recordings_and_checkpoints_by_the_same_ids(
         assert second("emulator_play", recording=recording)["screenDigest"] == step["screenDigest"]
 
 
+def test_the_next_server_forks_a_checkpoint_of_two_different_roms(workspace: Workspace) -> None:
+    rom, other = workspace.build("duel"), workspace.build("healthy", "build/other.gbc")
+    with workspace.serve() as first:
+        booted = first("emulator_run", romPath=rom, link=other)
+        checkpoint = first("emulator_checkpoint", action="save")["checkpointId"]
+
+    with workspace.serve() as second:
+        [fork] = second("emulator_fork", checkpointId=checkpoint)["sessions"]
+        assert fork["stateDigest"] == booted["stateDigest"]
+
+
 def test_two_servers_share_a_workspace_and_no_session(workspace: Workspace) -> None:
     rom = workspace.build("healthy")
     with workspace.serve() as one, workspace.serve() as two:

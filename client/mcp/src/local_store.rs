@@ -133,13 +133,17 @@ impl LocalStore {
         Ok(imported)
     }
 
-    /// Uploads the ROM of a stored checkpoint, and gives its symbol files.
+    /// Uploads the ROMs of a stored checkpoint, and gives its first console's symbol files.
     pub async fn load_game(&self, checkpoint_id: &str) -> Result<Vec<SymbolFile>> {
         let Some(note) = self.note(Kind::Checkpoint, checkpoint_id) else { return Ok(Vec::new()) };
         let path = |sha256: &Value| {
             self.workspace.input(self.game_file(sha256.as_str().unwrap_or_default())?)
         };
-        self.client.upload_rom(&Rom::read(path(&note["romSha256"])?)?).await?;
+        for key in ["romSha256", "partnerRomSha256"] {
+            if let Some(sha256) = note.get(key) {
+                self.client.upload_rom(&Rom::read(path(sha256)?)?).await?;
+            }
+        }
         let symbols = |file: &Value| {
             let bytes =
                 read_limited(&path(&file["sha256"])?, "a symbol file", SymbolFile::MAX_BYTES)?;

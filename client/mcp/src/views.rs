@@ -86,7 +86,7 @@ pub fn recording(id: &str, recording: &v1::Recording) -> Value {
 pub fn checkpoint(checkpoint: &v1::Checkpoint) -> Value {
     where_set(camel_case(fields!(
         checkpoint; checkpoint_id, label, frame, buttons: buttons(&checkpoint.buttons), rom_sha256,
-        model: hyphenated(checkpoint.model()), created_unix_ms,
+        partner_rom_sha256, model: hyphenated(checkpoint.model()), created_unix_ms,
     )))
 }
 
