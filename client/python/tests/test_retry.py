@@ -54,6 +54,13 @@ def test_an_unknown_outcome_says_what_settles_it(relay: Relay, relayed: Client) 
     assert (again.frame, again.reply.duplicate) == (129, True)
 
 
+def test_a_lost_reply_to_a_question_leaves_nothing_unknown(relay: Relay, relayed: Client) -> None:
+    game = relayed.with_patience(0).run(GAME)
+    relay.lose["Evaluate"] = 1
+    with pytest.raises(framestep.UnreachableError):
+        game.evaluate("lives")
+
+
 def test_a_failed_download_leaves_the_old_file(
     relay: Relay, relayed: Client, tmp_path: Path
 ) -> None:

@@ -5,32 +5,14 @@ from typing import NamedTuple
 
 from google.protobuf.message import Message
 
+from . import v1
 from ._errors import InvalidError
-from .v1 import (
-    checkpoint_pb2,
-    debug_pb2,
-    exploration_pb2,
-    file_pb2,
-    node_pb2,
-    operator_pb2,
-    recording_pb2,
-    session_pb2,
-)
 
-MODULES = (
-    checkpoint_pb2,
-    debug_pb2,
-    exploration_pb2,
-    file_pb2,
-    node_pb2,
-    operator_pb2,
-    recording_pb2,
-    session_pb2,
-)
+MODULES = [module for name, module in vars(v1).items() if name.endswith("_pb2")]
 # A lost reply to one of these leaves nothing to settle.
 HARMLESS = re.compile(
-    "Call|Clip|Disassemble|Draw|Explain|Export|Find|Get|Inspect|List|Measure|Merge|Observe|Plan|"
-    "Read|Renew|Report|Review|Search|Upload"
+    "Call|Clip|Disassemble|Draw|Evaluate|Explain|Export|Find|Get|Inspect|List|Measure|Merge|"
+    "Observe|Plan|Read|Renew|Report|Review|Search|Upload"
 )
 ID_FIELDS = ("session_id", "checkpoint_id", "recording_id", "exploration_id")
 ID = re.compile(r"([a-z0-9-]{1,63})\.")
