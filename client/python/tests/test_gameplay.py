@@ -25,7 +25,10 @@ def test_a_gb_studio_game_is_read_and_played_by_its_words(client: framestep.Clie
 
 
 def test_a_search_is_narrowed_and_saved_as_a_symbol_file(
-    client: framestep.Client, game: framestep.Session, tmp_path: Path
+    client: framestep.Client,
+    game: framestep.Session,
+    tmp_path: Path,
+    monkeypatch: pytest.MonkeyPatch,
 ) -> None:
     search = game.search(0)
     with pytest.raises(framestep.InvalidError, match="more clues"):
@@ -33,7 +36,8 @@ def test_a_search_is_narrowed_and_saved_as_a_symbol_file(
     game.step(WINNING_ROUTE)
     search = game.search("190:rose", 350, within=search)
     pick = next(name for name in search.variables if name.endswith(":u16"))
-    search.save("points", tmp_path / "data.json", pick=pick)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    search.save("points", "~/new/data.json", pick=pick)
 
-    again = client.run(GAME.read_bytes(), symbols=tmp_path / "data.json")
+    again = client.run(GAME.read_bytes(), symbols=tmp_path / "new/data.json")
     assert again.step(WINNING_ROUTE, variables="points").variables == {"points": 350}

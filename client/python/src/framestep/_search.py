@@ -6,6 +6,7 @@ from pathlib import Path
 from . import v1
 from ._config import FilePath
 from ._errors import InvalidError
+from ._files import open_sink
 
 
 class Search:
@@ -31,13 +32,14 @@ class Search:
         picked = [reading for reading in self._readings if pick in (None, reading.variable)]
         if not picked or (pick is None and self.count != 1):
             raise InvalidError(f"{self.count} places fit; give more clues, or pick one of them")
-        file = Path(path)
+        file = Path(path).expanduser()
         try:
             data = json.loads(file.read_bytes()) if file.exists() else {"info": {}}
             data["info"][name] = json.loads(picked[0].entry_json)
         except (ValueError, KeyError, TypeError) as error:
             raise InvalidError(f"{file} is not a data.json; name another file") from error
-        file.write_text(json.dumps(data, indent=2) + "\n")
+        with open_sink(file) as sink:
+            sink.write(json.dumps(data, indent=2).encode() + b"\n")
 
     def __repr__(self) -> str:
         return f"<Search with {self.count} places left>"
