@@ -347,6 +347,23 @@ async fn an_undefined_opcode_is_a_result_with_its_place_and_neighbours_go_on() {
 }
 
 #[tokio::test]
+async fn an_act_stops_at_a_crash() {
+    let daemon = TestDaemon::start().await;
+    let session = daemon.new_owner().run(tiny::boot(tiny::crashing())).await.unwrap();
+    let plan = v1::PlanActResponse {
+        moment: session.info().moment.clone(),
+        inputs: vec![v1::Input { frames: 60, ..Default::default() }],
+        succeeded: true,
+        ..Default::default()
+    };
+
+    let acted = session.play_act(plan, v1::StepRequest::default()).await.unwrap();
+
+    assert!(!acted.succeeded());
+    assert_eq!(acted.step.unwrap().stop_reason(), StopReason::CpuLocked);
+}
+
+#[tokio::test]
 async fn a_game_that_runs_off_into_vram_is_reported_with_the_address() {
     let daemon = TestDaemon::start().await;
     let session = daemon

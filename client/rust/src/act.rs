@@ -27,7 +27,7 @@ impl Session {
             .await
     }
 
-    /// Plays a plan as `step`, whose inputs and revision it fills in.
+    /// Plays a plan as `step`, whose inputs and revision it fills in. It stops at a crash.
     pub async fn play_act(
         &self,
         plan: v1::PlanActResponse,
@@ -37,7 +37,8 @@ impl Session {
             return Ok(Acted { plan, step: None });
         }
         let (inputs, expected_revision) = (plan.inputs.clone(), Some(plan.moment().revision));
-        let step = self.step(v1::StepRequest { inputs, expected_revision, ..step }).await?;
+        let request = v1::StepRequest { inputs, expected_revision, stop_at_crash: true, ..step };
+        let step = self.step(request).await?;
         Ok(Acted { plan, step: Some(step) })
     }
 

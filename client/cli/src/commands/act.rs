@@ -40,8 +40,7 @@ impl Act {
         };
         let session = context.session(&self.session).await?;
         let plan = session.plan_act(act, self.within.unwrap_or(0)).await?;
-        let request = v1::StepRequest { stop_at_crash: true, ..Default::default() };
-        let acted = session.play_act(plan, request).await?;
+        let acted = session.play_act(plan, v1::StepRequest::default()).await?;
         let describe = self.describe.then(Default::default);
         let seen = session.observe_with(v1::Capture { describe, ..Default::default() }).await?;
 

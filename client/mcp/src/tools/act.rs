@@ -56,11 +56,7 @@ impl Act {
         let inputs = plan.inputs.iter().map(Input::try_from).collect::<Result<Vec<_>, _>>()?;
         let pictures = Pictures::new(self.include_images.or(Some(false)), None, None);
         let capture = v1::Capture { describe: Some(Default::default()), ..pictures.capture(1) };
-        let request = v1::StepRequest {
-            capture: Some(capture.clone()),
-            stop_at_crash: true,
-            ..Default::default()
-        };
+        let request = v1::StepRequest { capture: Some(capture.clone()), ..Default::default() };
         let acted = session.play_act(plan, request).await?;
         let step = match acted.step.clone() {
             Some(step) => step,
