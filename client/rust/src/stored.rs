@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use framestep_api::{Reason, v1};
 
-use crate::{Client, Listing, Result, Source, Unary, random_key};
+use crate::{Client, Listing, Result, Rom, Source, Unary, random_key};
 
 /// Which checkpoints or recordings to list. The default is all that the principal may read.
 #[derive(Debug, Clone, Default)]
@@ -59,9 +59,24 @@ impl Client {
 
     /// In a fleet, choose the node of the session that will restore it with [`Client::on_node`].
     pub async fn import_checkpoint(&self, file: impl Into<Source>) -> Result<v1::Checkpoint> {
-        let source = file.into().checked("a checkpoint", self.limits().await?.archive_bytes)?;
-        let id = random_key();
-        let head = v1::ImportCheckpointRequest { request_id: id, ..Default::default() };
+        self.upload_checkpoint(file.into(), String::new()).await
+    }
+
+    /// The same with its ROM, which forks need. The file may then be a PyBoy or BESS state too.
+    pub async fn import_checkpoint_with(
+        &self,
+        file: impl Into<Source>,
+        rom: &Rom,
+    ) -> Result<v1::Checkpoint> {
+        let node = self.place().await?;
+        node.upload_rom(rom).await?;
+        node.upload_checkpoint(file.into(), rom.sha256().to_string()).await
+    }
+
+    async fn upload_checkpoint(&self, file: Source, rom_sha256: String) -> Result<v1::Checkpoint> {
+        let source = file.checked("a checkpoint", self.limits().await?.archive_bytes)?;
+        let request_id = random_key();
+        let head = v1::ImportCheckpointRequest { request_id, rom_sha256, ..Default::default() };
         let message = move |chunk| v1::ImportCheckpointRequest { chunk, ..head.clone() };
         Ok(self.place().await?.upload(&source, message).await?.checkpoint.unwrap_or_default())
     }

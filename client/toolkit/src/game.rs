@@ -3,7 +3,7 @@
 use std::{path::Path, sync::Arc};
 
 use framestep_client::{
-    Boot, Client, Error, Reason, Result, Rom, Session, Setup, SymbolFile, read_limited, v1,
+    Boot, Client, Error, Reason, Result, Rom, Session, Setup, SymbolFile, read_limited,
 };
 use framestep_foreign::{MAX_PATCH_BYTES, apply_patch};
 use framestep_gameboy::RomError;
@@ -84,12 +84,6 @@ pub fn require_symbols_beside(rom: &Path, warnings: &mut Vec<String>) -> Result<
 pub fn read_save(path: &Path, if_empty: &str) -> Result<Vec<u8>> {
     let save = read_limited(path, "a battery save", MAX_SAVE_BYTES)?;
     if save.is_empty() { Err(Error::invalid(Reason::InvalidSave, if_empty)) } else { Ok(save) }
-}
-
-/// Stores a `.fsstate` file on one node, with the ROM that its forks need.
-pub async fn import_checkpoint(node: &Client, rom: &Rom, file: &[u8]) -> Result<v1::Checkpoint> {
-    node.upload_rom(rom).await?;
-    node.import_checkpoint(file.to_vec()).await
 }
 
 pub async fn fork_one(client: &Client, checkpoint_id: &str, setup: &Setup) -> Result<Session> {

@@ -1,7 +1,5 @@
 use std::path::PathBuf;
 
-use framestep_client::Source;
-use framestep_toolkit::game;
 use framestep_types::{CheckpointId, SessionId};
 
 use super::{
@@ -94,11 +92,11 @@ impl Command {
             }
             Self::Import(import) => {
                 let rom = import.rom()?;
-                let file: Source = match &rom {
-                    Some(rom) => game::read_state(&import.file, rom)?.into(),
-                    None => (&*import.file).into(),
-                };
-                made(import.destination(context, rom).await?.import_checkpoint(file).await?)
+                let node = import.destination(context).await?;
+                made(match rom {
+                    Some(rom) => node.import_checkpoint_with(&*import.file, &rom).await?,
+                    None => node.import_checkpoint(&*import.file).await?,
+                })
             }
             Self::Rm { checkpoint, force } => {
                 context.owner_unless(force)?.delete_checkpoint(checkpoint.as_str(), force).await?;

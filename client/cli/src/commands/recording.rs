@@ -214,7 +214,11 @@ impl Command {
             }
             Self::Export(export) => export.run(context).await?,
             Self::Import(import) => {
-                let node = import.destination(context, import.rom()?).await?;
+                let rom = import.rom()?;
+                let node = import.destination(context).await?;
+                if let Some(rom) = rom {
+                    node.upload_rom(&rom).await?;
+                }
                 made(node.import_recording(&*import.file).await?)
             }
             Self::Keep { recording, undo } => {

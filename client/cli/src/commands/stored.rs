@@ -48,17 +48,13 @@ impl ImportArgs {
         self.rom.as_ref().map(read).transpose()
     }
 
-    /// A client on the node that is to take the file, with the ROM there.
-    pub async fn destination(&self, context: &Context, rom: Option<Rom>) -> Result<Client> {
+    /// A client on the node that is to take the file.
+    pub async fn destination(&self, context: &Context) -> Result<Client> {
         let client = context.owner()?;
-        let client = match &self.node {
+        Ok(match &self.node {
             Some(node) => client.on_node(node.as_str()),
             None => client.place().await?,
-        };
-        if let Some(rom) = rom {
-            client.upload_rom(&rom).await?;
-        }
-        Ok(client)
+        })
     }
 }
 

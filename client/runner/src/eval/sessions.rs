@@ -7,7 +7,7 @@ use framestep_recording::Line;
 use framestep_session::{Action, Claim, Entry};
 use framestep_toolkit::{
     error::{is_bad_input, session_has_ended},
-    game::{PowerOn, fork_one, import_checkpoint},
+    game::{PowerOn, fork_one},
     step::next_parts,
 };
 use framestep_types::{Input, game_seconds};
@@ -133,7 +133,8 @@ async fn create(
         // A fork is made on its checkpoint's node, so each run takes a copy to the node it is placed on.
         Origin::Checkpoint(hash) => {
             let fork = async |node: Client| {
-                let copy = import_checkpoint(&node, &game.rom, &game.files[&hash]).await?;
+                let copy =
+                    node.import_checkpoint_with(game.files[&hash].to_vec(), &game.rom).await?;
                 let forked = match copy.rom_sha256 == game.rom.sha256().to_string() {
                     true => {
                         fork_one(client, &copy.checkpoint_id, &setup).await.map_err(Error::from)

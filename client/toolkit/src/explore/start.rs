@@ -15,7 +15,7 @@ use crate::{
     archive::{self, Locator},
     draft::slug,
     files::{extension, files_under},
-    game::{Cartridge, PowerOn, cartridge, import_checkpoint, read_state},
+    game::{Cartridge, PowerOn, cartridge, read_state},
     text::list,
 };
 
@@ -218,7 +218,7 @@ impl Start {
         let explore = plan(Explore::new(self.power_on.clone().apply(boot)));
         let explore = explore.routes(self.routes.legs().into());
         let Some(state) = &self.state else { return client.explore(explore).await };
-        let id = import_checkpoint(&client.place().await?, &self.rom, state).await?.checkpoint_id;
+        let id = client.import_checkpoint_with(state.to_vec(), &self.rom).await?.checkpoint_id;
         let started = client.explore(explore.checkpoint(&id)).await;
         // The job has stored its own start. A copy that cannot be deleted is left to retention.
         let _ = client.delete_checkpoint(&id, false).await;

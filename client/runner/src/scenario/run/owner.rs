@@ -7,7 +7,7 @@ use std::{
 
 use framestep_client::{Boot, Client, LeaseGuard, Reason, Result, Session, Setup, v1};
 use framestep_toolkit::{
-    game::{PowerOn, fork_one, import_checkpoint},
+    game::{PowerOn, fork_one},
     owner::delete_stored,
 };
 use tokio::sync::RwLock;
@@ -89,7 +89,7 @@ impl TemporaryOwner {
                     node.upload_symbols(file).await?;
                 }
             }
-            import_checkpoint(&node, &game.rom, state).await
+            node.import_checkpoint_with(state.to_vec(), &game.rom).await
         };
         Ok(Origin::Checkpoint(self.client.while_placed(import).await??.checkpoint_id))
     }
