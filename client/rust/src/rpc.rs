@@ -110,25 +110,21 @@ unary! {
     "Operator" "Drain" DrainRequest => DrainResponse;
 }
 
-rpc!("Session", "CreateSession", CreateSessionRequest, CreateSessionResponse, true, []
-    fn identity(&self) -> (&str, Option<u64>) { (&self.request_id, None) });
-impl Unary for CreateSessionRequest {}
+macro_rules! creations {
+    ($($service:literal $name:literal $request:ty => $reply:ty $(, by $target:ident)?;)*) => {$(
+        rpc!($service, $name, $request, $reply, true, [$($target)?]
+            fn identity(&self) -> (&str, Option<u64>) { (&self.request_id, None) });
+        impl Unary for $request {}
+    )*};
+}
 
-rpc!("Session", "ForkCheckpoint", ForkCheckpointRequest, ForkCheckpointResponse, true, [checkpoint_id]
-    fn identity(&self) -> (&str, Option<u64>) { (&self.request_id, None) });
-impl Unary for ForkCheckpointRequest {}
-
-rpc!("Checkpoint", "RecordRoute", RecordRouteRequest, RecordRouteResponse, true, [checkpoint_id]
-    fn identity(&self) -> (&str, Option<u64>) { (&self.request_id, None) });
-impl Unary for RecordRouteRequest {}
-
-rpc!("Exploration", "StartExploration", StartExplorationRequest, StartExplorationResponse, true, []
-    fn identity(&self) -> (&str, Option<u64>) { (&self.request_id, None) });
-impl Unary for StartExplorationRequest {}
-
-rpc!("Exploration", "ForkExploration", ForkExplorationRequest, ForkExplorationResponse, true, [exploration_id]
-    fn identity(&self) -> (&str, Option<u64>) { (&self.request_id, None) });
-impl Unary for ForkExplorationRequest {}
+creations! {
+    "Session" "CreateSession" CreateSessionRequest => CreateSessionResponse;
+    "Session" "ForkCheckpoint" ForkCheckpointRequest => ForkCheckpointResponse, by checkpoint_id;
+    "Checkpoint" "RecordRoute" RecordRouteRequest => RecordRouteResponse, by checkpoint_id;
+    "Exploration" "StartExploration" StartExplorationRequest => StartExplorationResponse;
+    "Exploration" "ForkExploration" ForkExplorationRequest => ForkExplorationResponse, by exploration_id;
+}
 
 rpc!(
     "Exploration",
