@@ -87,17 +87,9 @@ impl ReplayArgs {
     }
 }
 
-/// Nobody asked for these, so one that cannot be read is only a warning.
 fn symbols_beside(rom: &Path) -> Vec<SymbolFile> {
-    let mut files = Vec::new();
-    for path in SymbolFile::find_beside(rom) {
-        if let Some(stale) = SymbolFile::warn_if_stale(&path, rom) {
-            note(&format!("warning: {stale}"));
-        }
-        match SymbolFile::read_checked(&path) {
-            Ok(file) => files.push(file),
-            Err(error) => note(&format!("warning: a file beside the ROM was not used: {error}")),
-        }
-    }
+    let mut warnings = Vec::new();
+    let files = SymbolFile::read_beside(rom, &mut warnings);
+    warnings.iter().for_each(|warning| note(&format!("warning: {warning}")));
     files
 }

@@ -80,15 +80,7 @@ impl Boot {
     pub fn from_path(path: impl AsRef<Path>) -> Self {
         let path = path.as_ref();
         let mut boot = Self::from(Rom::read(path));
-        for found in SymbolFile::find_beside(path) {
-            boot.warnings.extend(SymbolFile::warn_if_stale(&found, path));
-            match SymbolFile::read_checked(&found) {
-                Ok(file) => boot.found.push(file),
-                Err(error) => boot
-                    .warnings
-                    .push(format!("a file beside the ROM was not used for symbols: {error}")),
-            }
-        }
+        boot.found = SymbolFile::read_beside(path, &mut boot.warnings);
         boot
     }
 

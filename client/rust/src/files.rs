@@ -145,6 +145,20 @@ impl SymbolFile {
         groups.iter().filter_map(|group| group.iter().find_map(find)).cloned().collect()
     }
 
+    /// Nobody asked for the files beside a ROM, so one that cannot be read is only a warning.
+    pub fn read_beside(rom: &Path, warnings: &mut Vec<String>) -> Vec<Self> {
+        let mut files = Vec::new();
+        for path in Self::find_beside(rom) {
+            warnings.extend(Self::warn_if_stale(&path, rom));
+            match Self::read_checked(&path) {
+                Ok(file) => files.push(file),
+                Err(error) => warnings
+                    .push(format!("a file beside the ROM was not used for symbols: {error}")),
+            }
+        }
+        files
+    }
+
     /// A warning when a symbol file was written long before its ROM.
     pub fn warn_if_stale(symbols: &Path, rom: &Path) -> Option<String> {
         let written = |path: &Path| path.metadata().and_then(|metadata| metadata.modified()).ok();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use framestep_client::{Client, Error, Filter, Reason, Result, SymbolFile, Unary, v1};
 use framestep_debugger::{DEFAULT_MAX_FRAMES, DebugError, Debugger, Source};
-use framestep_recording::{Archive, Part, ReplayError};
+use framestep_recording::{Archive, ReplayError};
 use framestep_session::complete;
 use tokio::sync::oneshot;
 
@@ -169,12 +169,9 @@ fn debugger(
         _ => review::refusal(error),
     })?;
     if !symbols.is_empty() {
-        for own in &archive.journal().start().symbols {
-            if symbols.iter().all(|file| file.sha256() != own.sha256) {
-                let bytes = archive.read(Part::Symbols(own.sha256)).map_err(ReplayError::from);
-                symbols.push(SymbolFile::new(&own.name, bytes.map_err(review::refusal)?));
-            }
-        }
+        let mut own = archive::symbol_files(&archive).map_err(|it| review::refusal(it.into()))?;
+        own.retain(|file| symbols.iter().all(|given| given.sha256() != file.sha256()));
+        symbols.extend(own);
         let all = SymbolFile::parse_all(&symbols);
         game.symbols =
             Arc::new(all.map_err(|error| Error::invalid(Reason::InvalidSymbols, error))?);

@@ -1,9 +1,9 @@
 //! Judging recordings: reports, comparisons and proof by replay. Each takes an id or a file.
 
-use framestep_client::{Client, Evidence, Rom, write_atomically};
+use framestep_client::{Client, Evidence, write_atomically};
 use framestep_toolkit::{
     archive::{self, Locator, node_of},
-    game::cartridge,
+    game::read_cartridge,
     report::{self, Document},
     verify,
 };
@@ -170,10 +170,7 @@ impl Verify {
                 Evidence::Archive(Ok(archive::fetch(&server.client, &id).await?))
             }
         };
-        let load = |path| -> Result<_> {
-            let rom = Rom::read(server.workspace.input(path)?)?;
-            cartridge(&rom).map_err(|error| Problem::new("invalid_rom", error))
-        };
+        let load = |path| -> Result<_> { Ok(read_cartridge(&server.workspace.input(path)?)?) };
         let rom = self.rom_path.map(load).transpose()?;
         let replay = tokio::task::spawn_blocking(move || verify::check(evidence, rom, &|_| ()));
         let replay = async { replay.await.map_err(|error| Problem::new("internal", error)) };
