@@ -5,7 +5,9 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use comfy_table::{Table, presets::NOTHING};
 use framestep_client::v1;
 use framestep_toolkit::sources::Sources;
-use framestep_toolkit::text::{self as shared, buttons, count, joined, level, lines, when};
+use framestep_toolkit::text::{
+    self as shared, buttons, count, joined, level, lines, location, when,
+};
 use indicatif::HumanBytes;
 
 /// The most events that a reply shows; `--json` has them all.
@@ -57,12 +59,6 @@ pub fn ago(unix_ms: u64) -> String {
 
 pub fn input(input: &v1::Input) -> String {
     format!("{}:{}", buttons(&input.buttons), input.frames)
-}
-
-pub fn location(location: Option<&v1::Location>) -> String {
-    let Some(at) = location else { return String::new() };
-    let symbol = when(!at.symbol.is_empty(), format!(" ({})", at.symbol));
-    format!("{:02X}:{:04X}{symbol}", at.bank, at.address)
 }
 
 /// Where a session stands, with its task and its lock or crash if it has them.

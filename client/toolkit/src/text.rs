@@ -84,6 +84,13 @@ pub fn address(v1::Location { bank, address, symbol }: &v1::Location) -> String 
     format!("{bank:02X}:{address:04X} {symbol}").trim_end().into()
 }
 
+/// `01:4A20 (symbol)`, or nothing.
+pub fn location(location: Option<&v1::Location>) -> String {
+    let Some(at) = location else { return String::new() };
+    let symbol = when(!at.symbol.is_empty(), format!(" ({})", at.symbol));
+    format!("{:02X}:{:04X}{symbol}", at.bank, at.address)
+}
+
 /// Each line, two spaces further in.
 pub fn indent(text: &str) -> String {
     lines(text.lines().map(|line| format!("  {line}")))

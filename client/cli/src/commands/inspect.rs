@@ -1,6 +1,7 @@
 //! `inspect` and `debug`.
 
 use framestep_client::v1::{inspect_request, inspect_response};
+use framestep_toolkit::text::location;
 use framestep_types::{Region, SessionId};
 use serde_json::Value;
 
@@ -114,7 +115,7 @@ fn objects(table: &v1::ObjectTable) -> (Value, String) {
 
 fn registers(cpu: &v1::Registers) -> (Value, String) {
     let state = [
-        format!("at {}", text::location(cpu.location.as_ref())),
+        format!("at {}", location(cpu.location.as_ref())),
         format!("interrupts {}", if cpu.interrupts_enabled { "on" } else { "off" }),
         when(cpu.halted, "halted"),
         when(cpu.double_speed, "double speed"),
@@ -172,7 +173,7 @@ impl Debug {
                 format!("{}{}", variable.r#type, when(variable.type_is_default, " (assumed)"));
             [
                 variable.name.clone(),
-                text::location(variable.location.as_ref()),
+                location(variable.location.as_ref()),
                 kind,
                 variable.value_json.clone(),
             ]

@@ -85,12 +85,9 @@ impl Opened {
     /// Runs a saved scenario as `framestep test` will.
     fn try_out(&self, saved: &mut SavedScenario) {
         let selection = Selection { paths: vec![saved.path.clone()], ..Selection::default() };
-        let suite = match Suite::plan(&selection) {
+        let suite = match Suite::plan_one(&selection) {
             Ok(suite) => suite,
-            Err(mistakes) => {
-                let mistakes: String = mistakes.iter().map(ToString::to_string).collect();
-                return saved.remarks.push(format!("It cannot run:\n{mistakes}"));
-            }
+            Err(mistakes) => return saved.remarks.push(format!("It cannot run:\n{mistakes}")),
         };
         let tested = &suite.cases[0].scenario.game;
         if tested.rom.sha256() != self.game.rom.sha256() {

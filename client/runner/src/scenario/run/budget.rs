@@ -6,7 +6,7 @@ use framestep_client::{Error, Reason, Result, v1, write_atomically};
 use framestep_monitor::FrameEnd;
 use framestep_recording::{Archive, MAX_ARCHIVE_BYTES};
 use framestep_report::{Comparison, Metric, Options, Playtest, Report, Verdict};
-use framestep_toolkit::text::{count, level, list, when};
+use framestep_toolkit::text::{count, level, list, location};
 
 use super::{
     counts::kind_of,
@@ -114,11 +114,7 @@ fn errors(
 
 fn described(error: &v1::RuntimeError) -> String {
     let what = kind_of(&error.kind).map_or(&*error.kind, |kind| kind.explanation());
-    let v1::Location { bank, address, symbol } = error.location.clone().unwrap_or_default();
-    format!(
-        "{what} at {bank:02X}:{address:04X}{}",
-        when(!symbol.is_empty(), format!(" ({symbol})"))
-    )
+    format!("{what} at {}", location(error.location.as_ref()))
 }
 
 /// Counts display frames where they fall. The report gives a whole game frame to the section in which

@@ -68,8 +68,7 @@ pub fn write(
     };
     played.open = Some(format!("{open}{frame}"));
 
-    let mut runs: Vec<_> =
-        std::iter::successors(Some(&*played), |played| played.setup.as_deref()).collect();
+    let mut runs: Vec<_> = played.lineage().collect();
     runs.reverse();
     let trace = json!({
         "name": case.scenario.name,

@@ -105,7 +105,7 @@ impl Explainer<'_> {
             ..Default::default()
         };
         let mut found = self.session.find_writes(request.clone()).await.ok()?;
-        for setup in std::iter::successors(self.played.setup.as_ref(), |it| it.setup.as_ref()) {
+        for setup in self.played.lineage().skip(1) {
             if !found.writes.is_empty() || found.searched.is_some_and(|it| it.has_earlier_frames) {
                 break;
             }

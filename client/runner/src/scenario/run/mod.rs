@@ -125,8 +125,8 @@ impl Suite {
         let case = &self.cases[0];
         runner.setups.entry(case.key()).or_default();
         let played = runner.play_once(case).await?;
-        let lineage = std::iter::successors(Some(&*played), |played| played.setup.as_deref());
-        let mut recordings: Vec<_> = lineage.map(|played| played.recording_id.clone()).collect();
+        let mut recordings: Vec<_> =
+            played.lineage().map(|played| played.recording_id.clone()).collect();
         recordings.reverse();
         match played.checkpoint.clone() {
             Some(checkpoint) => Ok((checkpoint, recordings)),
@@ -386,15 +386,14 @@ fn filters_by_file(suite: &Suite) -> HashMap<PathBuf, Vec<v1::EventFilter>> {
 
 impl CaseResult {
     fn of(case: &Case, played: &CaseRecord) -> Self {
-        let setups = std::iter::successors(Some(played), |played| played.setup.as_deref());
         Self {
             status: if played.problems.is_empty() { Status::Passed } else { Status::Failed },
             frames: played.now.frame - played.start.frame,
             problems: played.problems.clone(),
             files: played.files.clone(),
             open: played.open.clone(),
-            warnings: setups.clone().flat_map(|played| played.warnings.clone()).collect(),
-            updated: setups.flat_map(|played| played.updated.clone()).collect(),
+            warnings: played.lineage().flat_map(|played| played.warnings.clone()).collect(),
+            updated: played.lineage().flat_map(|played| played.updated.clone()).collect(),
             ..Self::not_run(case)
         }
     }

@@ -68,6 +68,11 @@ pub struct CaseRecord {
 }
 
 impl CaseRecord {
+    /// Itself, then its set-up's, then that one's.
+    pub fn lineage(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |played| played.setup.as_deref())
+    }
+
     /// Its one runtime error has failed a step, and need not be told a second time.
     pub fn has_only_crashed(&self) -> bool {
         self.crashed && self.runtime_errors.count == 1
