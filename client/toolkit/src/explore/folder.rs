@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::{
     evidence,
-    json::{discoveries_with, discovery},
+    json::{discoveries, discovery},
     page::{self, Finding},
     scenario::{Project, Scenarios},
     text::{self, discovery_in_full, groups, title},
@@ -253,7 +253,7 @@ impl Folder {
             "out": with_slashes(&self.path),
             "page": self.shown(PAGE),
         });
-        join(discoveries_with(found, &self.goals, with_files), about)
+        join(discoveries(found, &self.goals, with_files), about)
     }
 
     fn text(&self, found: &v1::Discoveries, files: &HashMap<String, Files>) -> String {

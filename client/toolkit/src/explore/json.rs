@@ -9,7 +9,7 @@ use crate::{
     text::word,
 };
 
-pub fn progress(progress: &v1::ExplorationProgress) -> Value {
+fn progress(progress: &v1::ExplorationProgress) -> Value {
     fields!(progress; frames, other_frames, instructions, scenes, states, faults, suspicions, goals_reached, best)
 }
 
@@ -22,7 +22,7 @@ pub fn exploration(status: &v1::Exploration) -> Value {
     ))
 }
 
-pub fn discovery(found: &v1::Discovery) -> Value {
+pub(super) fn discovery(found: &v1::Discovery) -> Value {
     let has_value = ["best", "dropped_frames"].contains(&&*found.kind);
     let known = where_set(fields!(
         found; scene, condition, value: has_value.then_some(found.value),
@@ -32,7 +32,7 @@ pub fn discovery(found: &v1::Discovery) -> Value {
 }
 
 /// `leads_to` has the names of scenes among `all`.
-pub fn scene(scene: &v1::Scene, all: &[v1::Scene]) -> Value {
+fn scene(scene: &v1::Scene, all: &[v1::Scene]) -> Value {
     let next = scene.leads_to.iter().filter_map(|&index| Some(&all.get(index as usize)?.name));
     let plain =
         fields!(scene; name, frames, found_after_frames, route, leads_to: next.collect::<Vec<_>>());
@@ -40,12 +40,7 @@ pub fn scene(scene: &v1::Scene, all: &[v1::Scene]) -> Value {
 }
 
 /// `goals` are the plan's, so that those which were not reached are listed too.
-pub fn discoveries(found: &v1::Discoveries, goals: &[String]) -> Value {
-    discoveries_with(found, goals, discovery)
-}
-
-/// The same, for a front end that says more or less of each discovery.
-pub fn discoveries_with(
+pub(super) fn discoveries(
     found: &v1::Discoveries,
     goals: &[String],
     discovery: impl Fn(&v1::Discovery) -> Value,
