@@ -1,6 +1,7 @@
 //! Standard output holds a command's result and nothing else. Notes and progress go to standard error.
 
 use std::{
+    fs,
     io::{self, Write},
     path::Path,
 };
@@ -97,6 +98,20 @@ impl Output {
             .map(|()| self.exit)
             .map_err(|error| Failure::file(Path::new("standard output"), &error))
     }
+}
+
+/// Makes the file's folder, and fails if the file could not be written there.
+pub fn check_writable(path: &Path) -> Result<()> {
+    let folder =
+        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    if path.is_dir() {
+        return Err(Failure::usage(format!("{} is a folder; name a file", path.display())));
+    }
+    if path.exists() && !path.is_file() {
+        return Ok(());
+    }
+    let tried = fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder));
+    tried.map(drop).map_err(|error| Failure::file(folder, &error))
 }
 
 pub fn print_failure(Failure { exit, reason, message, details }: Failure, as_json: bool) -> Exit {

@@ -1,9 +1,9 @@
 //! Where the pictures of a step or a review go.
 
 use std::{
-    env, fs,
+    env,
     io::{self, IsTerminal},
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 
 use framestep_client::write_atomically;
@@ -97,20 +97,6 @@ impl PictureArgs {
         }
         Ok(lines(written))
     }
-}
-
-/// Makes the file's folder, and fails if the file could not be written there.
-pub fn check_writable(path: &Path) -> Result<()> {
-    let folder =
-        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    if path.is_dir() {
-        return Err(Failure::usage(format!("{} is a folder; name a file", path.display())));
-    }
-    if path.exists() && !path.is_file() {
-        return Ok(());
-    }
-    let tried = fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder));
-    tried.map(drop).map_err(|error| Failure::file(folder, &error))
 }
 
 pub fn decode(png: &[u8]) -> Result<Picture> {

@@ -11,6 +11,6 @@ pub use serde_json::json;
 pub(crate) use crate::{
     context::Context,
     failure::{Exit, Failure, Result},
-    output::{Output, note, progress},
+    output::{Output, check_writable, note, progress},
     parse, text,
 };

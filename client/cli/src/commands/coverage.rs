@@ -9,7 +9,7 @@ use framestep_toolkit::{
     sources::Sources,
 };
 
-use crate::{pictures::check_writable, prelude::*, subject::ReplayArgs};
+use crate::{prelude::*, subject::ReplayArgs};
 
 #[derive(clap::Args)]
 #[command(mut_arg("branch", |branch| branch.help("Only this branch of a recording [default: all]")))]

@@ -76,7 +76,7 @@ impl Player {
 impl Demo {
     pub async fn run(self, context: &Context) -> Result<Output> {
         let sheet = self.out.join("contact-sheet.png");
-        pictures::check_writable(&sheet)?;
+        check_writable(&sheet)?;
         let daemon = context.own_daemon().await?;
         if !context.json() {
             let host =

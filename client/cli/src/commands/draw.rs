@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use framestep_client::write_atomically;
 
 use crate::{
-    pictures::{can_be_shown, check_writable, decode, for_terminal},
+    pictures::{can_be_shown, decode, for_terminal},
     prelude::*,
     subject::SubjectArgs,
 };

@@ -6,11 +6,7 @@ use clap::{builder::NonEmptyStringValueParser, value_parser};
 use framestep_client::write_atomically;
 use framestep_toolkit::text::{fault_in_full, indent, searched, write_in_full};
 
-use crate::{
-    pictures::{check_writable, decode},
-    prelude::*,
-    subject::SubjectArgs,
-};
+use crate::{pictures::decode, prelude::*, subject::SubjectArgs};
 
 #[derive(clap::Args)]
 pub struct Explain {

@@ -242,7 +242,7 @@ impl Explore {
         let name =
             joined([start.name()].into_iter().chain(self.buttons.map(|it| it.to_string())), ".");
         let path = self.routes.clone().unwrap_or_else(|| out.join(format!("{name}.{EXTENSION}")));
-        crate::pictures::check_writable(&path)?;
+        check_writable(&path)?;
         let kept = RoutesFile::open(path, Some(name))?;
         if let Err(error) = start.routes.add_legs(kept.earlier.legs()) {
             start.warnings.push(format!("some of {} is left out: {error}", kept.path.display()));

@@ -9,11 +9,7 @@ use framestep_types::{Input, SessionId};
 use tokio::signal::ctrl_c;
 
 use super::describe::described;
-use crate::{
-    pictures::{PictureArgs, check_writable},
-    prelude::*,
-    subject::SourceFolderArgs,
-};
+use crate::{pictures::PictureArgs, prelude::*, subject::SourceFolderArgs};
 
 const DEFAULT_SAMPLES: u32 = 4;
 

@@ -18,7 +18,6 @@ use crate::{
     context::{OwnDaemon, PrivateDaemon},
     interrupt::Interrupts,
     output::ci_commands,
-    pictures::check_writable,
     prelude::*,
 };
 
