@@ -141,6 +141,19 @@ fn whatever_is_changed_in_a_state_it_is_refused_or_plays_and_saves() {
 }
 
 #[tokio::test]
+async fn the_client_imports_a_pyboy_state_with_its_rom() {
+    let (daemon, files) = (TestDaemon::start().await, samples());
+    let owner = daemon.new_owner();
+    let game = framestep_client::Rom::new(files["cgb.gb"].clone()).unwrap();
+
+    let state = files["2.8.1-cgb.state"].clone();
+    let imported = owner.import_checkpoint_with(state, &game).await.unwrap();
+
+    assert_eq!((imported.frame, imported.rom_sha256), (0, game.sha256().to_string()));
+    assert_eq!(owner.fork(&imported.checkpoint_id, 1).await.unwrap().len(), 1);
+}
+
+#[tokio::test]
 async fn a_pyboy_state_starts_a_fork_a_scenario_and_a_task() {
     let (daemon, files) = (TestDaemon::start().await, samples());
     let cli = daemon.cli();
