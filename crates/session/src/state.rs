@@ -86,8 +86,13 @@ impl State {
     }
 
     pub fn encode(&self) -> Vec<u8> {
-        let body = zstd::bulk::compress(&self.cbor(), ZSTD_LEVEL)
-            .expect("compressing into memory cannot fail");
+        self.file_of(&self.cbor())
+    }
+
+    /// `cbor` is this state, as any release wrote it.
+    fn file_of(&self, cbor: &[u8]) -> Vec<u8> {
+        let body =
+            zstd::bulk::compress(cbor, ZSTD_LEVEL).expect("compressing into memory cannot fail");
         let length = body.len() as u32;
         // A reader of version 1 would ignore these, and play another game.
         let machine = &self.machine;
@@ -116,6 +121,13 @@ impl State {
 
     pub fn unpack(packed: &[u8], base: &[u8]) -> Result<Self, StateError> {
         Self::from_cbor(&decompress(packed, &Self::cbor_of(base)?)?)
+    }
+
+    /// Gives a state file of the very CBOR that was packed, since other states may be packed against
+    /// it, and another release may write the same state differently.
+    pub fn unpack_file(packed: &[u8], base: &[u8]) -> Result<Vec<u8>, StateError> {
+        let cbor = decompress(packed, &Self::cbor_of(base)?)?;
+        Ok(Self::from_cbor(&cbor)?.file_of(&cbor))
     }
 
     fn cbor_of(file: &[u8]) -> Result<Vec<u8>, StateError> {

@@ -135,6 +135,22 @@ fn a_poke_that_leaves_ram_is_refused() {
 }
 
 #[test]
+fn a_state_that_another_release_packed_comes_back_as_it_was_written() {
+    let base = at_title().checkpoint().encode();
+    let cbor_of = |file: &[u8]| zstd::decode_all(&file[32..]).unwrap();
+    let mut written = cbor_of(&base);
+    // The map gets one more entry, `old: null`.
+    written[0] += 1;
+    written.extend_from_slice(b"\x63old\xF6");
+    let packed = zstd::bulk::compress(&written, 1).unwrap();
+
+    let file = State::unpack_file(&packed, &base).unwrap();
+
+    assert_eq!(cbor_of(&file), written);
+    assert_eq!(State::decode(&file).unwrap(), State::decode(&base).unwrap());
+}
+
+#[test]
 fn a_damaged_or_foreign_state_is_named() {
     let file = at_title().checkpoint().encode();
     let edited = |at: usize, byte: u8| [&file[..at], &[byte], &file[at + 1..]].concat();

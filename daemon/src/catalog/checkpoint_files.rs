@@ -70,7 +70,7 @@ impl Catalog {
     pub(super) fn stored_file(&self, record: &CheckpointRecord) -> Result<Vec<u8>> {
         let state = self.blob(&record.id)?;
         let Some(base) = &record.base else { return Ok(state) };
-        Ok(State::unpack(&state, &self.blob(base)?)?.encode())
+        Ok(State::unpack_file(&state, &self.blob(base)?)?)
     }
 
     pub(super) fn stored_route(

@@ -86,7 +86,7 @@ impl RouteV2 {
         let Self { start, first_frame, consoles } = Self::decompress(bytes)?;
         let start = match start {
             StartV2::PowerOn(settings) => Start::PowerOn(Arc::new(settings.into_live())),
-            StartV2::State(packed) => Start::State(State::unpack(&packed, end)?.encode().into()),
+            StartV2::State(packed) => Start::State(State::unpack_file(&packed, end)?.into()),
         };
         let mut route = Route::new(first_frame, start, consoles.len());
         for (moves, MovesV2 { runs, changes }) in route.moves.iter_mut().zip(consoles) {
