@@ -22,6 +22,18 @@ async fn branch(
     Ok(results.remove(0)?.into_step().unwrap())
 }
 
+/// Always with the same step and request id.
+async fn branch_as_once(session: &Session, branch: v1::Branch) -> v1::StepResponse {
+    let step = Step::new("right:9").request_id("once").into_request().unwrap();
+    let step = Some(v1::StepRequest { session_id: session.id().into(), ..step });
+    let command = Some(v1::batch_item::Command::Branch(v1::Branch { step, ..branch }));
+    let request = v1::BatchStepRequest { items: vec![v1::BatchItem { command }] };
+    match session.client().call(request).await.unwrap().results.remove(0).outcome {
+        Some(v1::batch_result::Outcome::Step(reply)) => reply,
+        other => panic!("{other:?}"),
+    }
+}
+
 async fn saved(session: &Session) -> String {
     session.save_checkpoint("").await.unwrap().checkpoint_id
 }
@@ -83,19 +95,7 @@ async fn a_resent_branch_runs_and_keeps_once_even_when_the_quota_has_filled() {
     let owner = daemon.new_owner();
     let session = owner.run(demo_game()).await.unwrap();
     let root = saved(&session).await;
-    let step = v1::StepRequest {
-        session_id: session.id().into(),
-        request_id: "once".into(),
-        inputs: vec![v1::Input { buttons: Vec::new(), frames: 9 }],
-        ..Default::default()
-    };
-    let command =
-        v1::batch_item::Command::Branch(v1::Branch { step: Some(step), ..restoring(&root) });
-    let request = v1::BatchStepRequest { items: vec![v1::BatchItem { command: Some(command) }] };
-    let send = async || match owner.call(request.clone()).await.unwrap().results.remove(0).outcome {
-        Some(v1::batch_result::Outcome::Step(reply)) => reply,
-        other => panic!("{other:?}"),
-    };
+    let send = async || branch_as_once(&session, restoring(&root)).await;
 
     let (first, again) = (send().await, send().await);
 
@@ -109,6 +109,20 @@ async fn a_resent_branch_runs_and_keeps_once_even_when_the_quota_has_filled() {
     let making_room = v1::Branch { discard: vec![first.checkpoint_id.clone()], ..forking(&root) };
     branch(&session, making_room, "a:1").await.unwrap();
     refused(owner.checkpoint(&first.checkpoint_id).await, Reason::CheckpointNotFound);
+}
+
+#[tokio::test]
+async fn forks_that_differ_only_in_their_console_each_keep_their_own_state() {
+    let daemon = TestDaemon::start().await;
+    let owner = daemon.new_owner();
+    let session = owner.run(duel()).await.unwrap();
+    let root = saved(&session).await;
+
+    let first = branch_as_once(&session, forking(&root)).await.checkpoint_id;
+    let second = branch_as_once(&session.console(Console::Second), forking(&root)).await;
+
+    let file = owner.export_checkpoint(&first).await.unwrap();
+    assert_ne!(owner.export_checkpoint(&second.checkpoint_id).await.unwrap(), file);
 }
 
 #[tokio::test]

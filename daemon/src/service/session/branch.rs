@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use framestep_api::v1::{self, batch_item::Command};
 use framestep_session::Session;
-use framestep_types::{CheckpointId, Digest};
+use framestep_types::{CheckpointId, Console, Digest};
 use futures::future::BoxFuture;
 
 use super::{
@@ -128,7 +128,7 @@ impl SessionApi {
         let session = ran.session.clone();
         let mut response = step_response(&access, ran, &capture)?;
         if let Some((charge, session)) = keep.zip(session) {
-            let id = self.scratch_id(key, &response);
+            let id = self.scratch_id(key, access.console, &response);
             let route = Route::kept(Some(route), &session);
             response.checkpoint_id = id.to_string();
             keep_scratch(&access.handle, id, session, None, route, charge?)?;
@@ -144,7 +144,7 @@ impl SessionApi {
         keep: Option<Result<Charge>>,
         room: &Arc<ReplyRoom>,
     ) -> Result<(v1::StepResponse, Deaths)> {
-        let (handle, key) = (access.handle.clone(), step.key.clone());
+        let (handle, console, key) = (access.handle.clone(), access.console, step.key.clone());
         if let Some(restore) = restore {
             let restored = self.sessions.submit(&handle, *restore).await?;
             // No other change may come between the two.
@@ -152,7 +152,7 @@ impl SessionApi {
         }
         let (mut response, deaths) = self.submit(access, step, room, None, step_response).await?;
         let Some(charge) = keep else { return Ok((response, deaths)) };
-        let id = self.scratch_id(key, &response);
+        let id = self.scratch_id(key, console, &response);
         response.checkpoint_id = id.to_string();
         if handle.scratch.get(&id).is_none() {
             let now = handle.status().await?.committed;
@@ -171,7 +171,12 @@ impl SessionApi {
     }
 
     /// A resend gets the same id, and so keeps nothing twice.
-    fn scratch_id(&self, key: Option<RequestKey>, response: &v1::StepResponse) -> CheckpointId {
+    fn scratch_id(
+        &self,
+        key: Option<RequestKey>,
+        console: Console,
+        response: &v1::StepResponse,
+    ) -> CheckpointId {
         let (Some(key), Some(moment)) = (key, &response.moment) else {
             return self.gate.ids.fresh();
         };
@@ -180,6 +185,7 @@ impl SessionApi {
             &key.fingerprint.0[..],
             &frame,
             &revision,
+            &[console.index() as u8],
             moment.session_id.as_bytes(),
             key.id.as_bytes(),
         ];
