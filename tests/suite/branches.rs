@@ -126,6 +126,31 @@ async fn forks_that_differ_only_in_their_console_each_keep_their_own_state() {
 }
 
 #[tokio::test]
+async fn a_fork_that_is_resent_after_it_was_persisted_hides_and_harms_no_checkpoint() {
+    let daemon = TestDaemon::alone().await;
+    let owner = daemon.new_owner();
+    let session = owner.run(demo_game()).await.unwrap();
+    let root = branch(&session, restoring(""), "none:1").await.unwrap().checkpoint_id;
+    let send = async || branch_as_once(&session, forking(&root)).await.checkpoint_id;
+    let base = send().await;
+    owner.persist_checkpoint(&base, "").await.unwrap();
+    let packed = saved(&session).await;
+    let base_file = owner.export_checkpoint(&base).await.unwrap();
+    let packed_file = owner.export_checkpoint(&packed).await.unwrap();
+
+    assert_eq!(send().await, base);
+    assert!(!owner.checkpoint(&base).await.unwrap().scratch);
+    owner.delete_checkpoint(&base, false).await.unwrap();
+    refused(owner.checkpoint(&base).await, Reason::CheckpointNotFound);
+
+    let _next_base = saved(&session).await;
+    assert_eq!(send().await, base);
+    owner.persist_checkpoint(&base, "").await.unwrap();
+    assert_eq!(owner.export_checkpoint(&base).await.unwrap(), base_file);
+    assert_eq!(owner.export_checkpoint(&packed).await.unwrap(), packed_file);
+}
+
+#[tokio::test]
 async fn a_scratch_checkpoint_is_its_owners_alone_and_goes_with_it_unless_it_is_made_durable() {
     let mut daemon = TestDaemon::restartable("").await;
     let (owner, other) = (daemon.new_owner(), daemon.new_owner());

@@ -33,9 +33,14 @@ impl Catalog {
 
     fn write_checkpoint(
         &self,
-        NewCheckpoint { mut record, file, route }: NewCheckpoint,
-        base: Option<&CheckpointId>,
+        NewCheckpoint { mut record, mut file, route }: NewCheckpoint,
+        mut base: Option<&CheckpointId>,
     ) -> Result<CheckpointRecord> {
+        if base == Some(&record.id) {
+            // Others are packed against the file that it had, so that must not change.
+            file = self.blob(&record.id)?;
+            base = None;
+        }
         let route = route.map(|route| RouteV2::write(&route, &file)).transpose()?;
         let pack = |base| State::decode(&file).ok()?.pack(&self.blob(base).ok()?).ok();
         // One that has little in common with the base serves those after it better.
@@ -54,6 +59,8 @@ impl Catalog {
         writes.0.put(Table::Objects, &key, CheckpointV1::encode(&record));
         self.write(writes).wait()?;
         self.index.lock().add_checkpoint(record.clone());
+        // No id names both a durable checkpoint and a scratch one.
+        self.discard(&record.meta.owner, &record.id);
         Ok(record)
     }
 

@@ -199,7 +199,6 @@ impl Catalog {
             Ok(NewCheckpoint::new(record, &scratch.session, scratch.route.clone()))
         });
         let (record, _) = self.add_checkpoint_once(&owner, key, Box::pin(make)).await?;
-        self.discard(&owner, &record.id);
         Ok(record)
     }
 

@@ -162,8 +162,10 @@ impl Index {
     }
 
     /// The checkpoint to pack this one against. Its file stays until [`Self::release_file`].
+    /// One that was deleted, and is persisted again while its file is still needed, gets itself.
     pub fn borrow_base(&mut self, record: &CheckpointRecord) -> Option<CheckpointId> {
-        let base = self.bases.get(&game_of(record))?;
+        let own = self.has_checkpoint_file(&record.id).then_some(&record.id);
+        let base = own.or(self.bases.get(&game_of(record)))?;
         *self.file_users.get_mut(base)? += 1;
         Some(base.clone())
     }

@@ -27,7 +27,7 @@ impl ScratchSpace {
         self.0.lock().get(id).cloned()
     }
 
-    pub fn insert(&self, scratch: Scratch) {
+    fn insert(&self, scratch: Scratch) {
         self.0.lock().entry(scratch.record.id.clone()).or_insert_with(|| Arc::new(scratch));
     }
 
@@ -39,6 +39,19 @@ impl ScratchSpace {
 impl Catalog {
     pub fn scratch_space(&self, owner: &Owner) -> Arc<ScratchSpace> {
         self.scratch.share(owner.clone(), Arc::default())
+    }
+
+    pub fn is_durable(&self, id: &CheckpointId) -> bool {
+        self.index.lock().checkpoints.get(id.as_str()).is_some()
+    }
+
+    /// A resent branch keeps nothing if its result has been made durable.
+    pub fn keep_scratch(&self, space: &ScratchSpace, scratch: Scratch) {
+        // The lock is held throughout, since that may be happening now.
+        let index = self.index.lock();
+        if index.checkpoints.get(scratch.record.id.as_str()).is_none() {
+            space.insert(scratch);
+        }
     }
 
     /// Says whether the owner had such a one.

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     Caller, Charge, Refusal, RequestKey, Result,
-    catalog::{CheckpointRecord, Found, JournalPosition, Route, Scratch},
+    catalog::{Catalog, CheckpointRecord, Found, JournalPosition, Route, Scratch},
     sessions::{Access, Change, ChangeRequest, Handle, ReplyRoom},
 };
 
@@ -131,7 +131,7 @@ impl SessionApi {
             let id = self.scratch_id(key, access.console, &response);
             let route = Route::kept(Some(route), &session);
             response.checkpoint_id = id.to_string();
-            keep_scratch(&access.handle, id, session, None, route, charge?)?;
+            keep_scratch(&self.catalog, &access.handle, id, session, None, route, charge?)?;
         }
         Ok((response, Deaths::default()))
     }
@@ -154,7 +154,7 @@ impl SessionApi {
         let Some(charge) = keep else { return Ok((response, deaths)) };
         let id = self.scratch_id(key, console, &response);
         response.checkpoint_id = id.to_string();
-        if handle.scratch.get(&id).is_none() {
+        if handle.scratch.get(&id).is_none() && !self.catalog.is_durable(&id) {
             let now = handle.status().await?.committed;
             // If the session has moved on, the state is gone and only the step is reported.
             match charge {
@@ -162,7 +162,15 @@ impl SessionApi {
                     if response.moment.as_ref().is_some_and(|it| it.revision == now.revision) =>
                 {
                     let route = now.history.route(&now.session);
-                    keep_scratch(&handle, id, now.session, now.recording.as_ref(), route, charge)?;
+                    keep_scratch(
+                        &self.catalog,
+                        &handle,
+                        id,
+                        now.session,
+                        now.recording.as_ref(),
+                        route,
+                        charge,
+                    )?;
                 }
                 _ => response.checkpoint_id.clear(),
             }
@@ -194,6 +202,7 @@ impl SessionApi {
 }
 
 fn keep_scratch(
+    catalog: &Catalog,
     handle: &Handle,
     id: CheckpointId,
     session: Arc<Session>,
@@ -204,6 +213,6 @@ fn keep_scratch(
     let record = Arc::new(CheckpointRecord::of(id, &handle.identity, &session, recording));
     let session = Arc::new(Arc::unwrap_or_clone(session).forked()?);
     charge.force_to(charge.amount() + route.move_bytes() as u64);
-    handle.scratch.insert(Scratch { record, session, route, _charge: charge });
+    catalog.keep_scratch(&handle.scratch, Scratch { record, session, route, _charge: charge });
     Ok(())
 }
