@@ -14,7 +14,7 @@ use super::{Gate, ReplyMemory, reply_memory::ChargedBody, status::name_oversized
 
 /// How the names of the methods that change nothing begin. Only their replies can still be refused
 /// once they are made. The others that can be large set room aside before they run.
-const READS: [&str; 15] = [
+const READS: &[&str] = &[
     "Get",
     "List",
     "Read",
@@ -30,7 +30,15 @@ const READS: [&str; 15] = [
     "Disassemble",
     "Draw",
     "Call",
+    "Measure",
+    "Search",
+    "Plan",
+    "Merge",
 ];
+
+fn is_read(method: &str) -> bool {
+    READS.iter().any(|verb| method.starts_with(verb))
+}
 
 #[derive(Clone)]
 pub(crate) struct FrontDoor {
@@ -56,7 +64,7 @@ impl Service<Request<Body>> for FrontDoor {
         request.extensions_mut().insert(charge.clone());
         *request.headers_mut() = metadata.into_headers();
         let method = request.uri().path().rsplit('/').next().unwrap_or_default();
-        let only_reads = READS.iter().any(|verb| method.starts_with(verb));
+        let only_reads = is_read(method);
 
         let response = self.routes.call(request);
         Box::pin(async move {
@@ -72,5 +80,19 @@ impl Service<Request<Body>> for FrontDoor {
             }
             Ok(Response::from_parts(parts, Body::new(body)))
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_read;
+
+    #[test]
+    fn every_question_counts_as_a_read() {
+        let debugger = include_str!("../../../proto/framestep/v1/debug.proto");
+        let methods = debugger.lines().filter_map(|line| line.strip_prefix("  rpc "));
+        for method in methods.chain(["PlanAct", "MergeDiscoveries"]) {
+            assert!(is_read(method), "{method}");
+        }
     }
 }
