@@ -187,6 +187,25 @@ async fn one_principal_cannot_take_every_place_for_transfers() {
 }
 
 #[tokio::test]
+async fn the_recording_of_a_route_counts_as_a_transfer_while_it_is_made() {
+    let daemon = TestDaemon::with_config("[limits]\ntransfer_bytes = 1").await;
+    let owner = daemon.new_owner();
+    let session = owner.run(tiny::ticker()).await.unwrap();
+    session.step("none:3600 none:3600").await.unwrap();
+    let id = session.save_checkpoint("").await.unwrap().checkpoint_id;
+    let hasty = owner.with_patience(Duration::ZERO);
+
+    eventually("one of two at once is refused", async || {
+        let (first, second) =
+            tokio::join!(hasty.record_route(&id, ""), hasty.record_route(&id, ""));
+        first.and(second).is_err_and(|error| error.reason() == Reason::Busy)
+    })
+    .await;
+
+    hasty.record_route(&id, "").await.unwrap();
+}
+
+#[tokio::test]
 async fn the_largest_fork_fits_a_stock_client_and_ours_gets_it_whole() {
     let daemon = TestDaemon::alone().await;
     let owner = daemon.new_owner();

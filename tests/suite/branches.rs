@@ -218,6 +218,19 @@ async fn the_route_after_an_imported_checkpoint_starts_there() {
     assert_eq!(route(&owner, &later).await, (Origin::State, 9));
 }
 
+#[tokio::test]
+async fn a_route_that_does_not_fit_in_a_recording_names_the_limits() {
+    for (limit, value) in [("recording_bytes", 1), ("max_recording_frames", 100)] {
+        let daemon = TestDaemon::with_config(&format!("[limits]\n{limit} = {value}")).await;
+        let owner = daemon.new_owner();
+        let checkpoint = saved(&owner.run(demo_game()).await.unwrap()).await;
+
+        let message = refused(owner.record_route(&checkpoint, "").await, Reason::LimitExceeded);
+
+        assert_mentions(&message, &[limit]);
+    }
+}
+
 #[cfg(unix)]
 #[tokio::test]
 async fn checkpoints_share_on_disk_what_is_unchanged_for_as_long_as_any_needs_it() {

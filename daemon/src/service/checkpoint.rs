@@ -84,9 +84,9 @@ impl CheckpointService for CheckpointApi {
             ..Default::default()
         };
         let setup = from_wire::recording_setup(&self.limits, options)?;
-        let _place = self.transfers.place(&caller).await?;
+        let place = self.transfers.place(&caller).await?;
         let (record, duplicate) =
-            Box::pin(self.sessions.record_route(owner, key, &id, setup)).await?;
+            Box::pin(self.sessions.record_route(owner, key, &id, setup, &place.memory)).await?;
         let recording = Some(to_wire::recording(&self.catalog, &record));
         respond(v1::RecordRouteResponse { recording, duplicate })
     }

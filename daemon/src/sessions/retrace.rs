@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use framestep_api::Reason;
+use framestep_session::{Step, StopReason};
 use framestep_types::CheckpointId;
 
 use super::{
@@ -10,18 +11,20 @@ use super::{
     create::first_state,
 };
 use crate::{
-    Owner, Refusal, RequestKey, Result,
+    Charge, Owner, Refusal, RequestKey, Result,
     catalog::{LoadedCheckpoint, RecordingRecord, Route, Start},
 };
 
 impl Sessions {
-    /// Says whether an earlier send of the request had made the recording.
+    /// Says whether an earlier send of the request had made the recording. Until it is stored,
+    /// the recording is charged to `memory`.
     pub async fn record_route(
         &self,
         owner: &Owner,
         request: Option<RequestKey>,
         checkpoint: &CheckpointId,
         setup: RecordingSetup,
+        memory: &Charge,
     ) -> Result<(RecordingRecord, bool)> {
         let in_flight = self.in_flight.lock(owner, request.as_ref()).await;
         if let Some(earlier) = self.resources.catalog.recording_made_by(owner, request.as_ref())? {
@@ -33,7 +36,7 @@ impl Sessions {
             let message = format!("the route takes over {limit} s to play (step_seconds)");
             Refusal::new(Reason::LimitExceeded, message).with_limit("step_seconds", limit)
         };
-        let playing = tokio::time::timeout(longest, self.retrace(owner, checkpoint, setup));
+        let playing = tokio::time::timeout(longest, self.retrace(owner, checkpoint, setup, memory));
         let mut worker = tokio::select! {
             played = playing => played.map_err(too_long)??,
             () = self.stopping.cancelled() => return Err(Refusal::shutting_down()),
@@ -56,6 +59,7 @@ impl Sessions {
         owner: &Owner,
         id: &CheckpointId,
         setup: RecordingSetup,
+        memory: &Charge,
     ) -> Result<Worker> {
         let (loaded, end) =
             self.resources.catalog.load_checkpoint(owner, id, Default::default()).await?;
@@ -81,9 +85,17 @@ impl Sessions {
         let first = first_state(&loaded, &source, &spec.consoles)?;
         let (mut worker, _) = self.set_up(&spec, &loaded, &source, first).await?;
         for (console, command) in Route::clone(&end.route).into_commands() {
-            worker
-                .apply(ChangeRequest { console, ..ChangeRequest::new(Change::Run(command)) })
-                .await?;
+            let request = ChangeRequest { console, ..ChangeRequest::new(Change::Run(command)) };
+            let frames = request.step().map_or(0, Step::frames);
+            let commit = match worker.apply(request).await {
+                Err(full) if full.reason() == Reason::RecordingFull => return Err(past_limits()),
+                applied => applied?.commit,
+            };
+            if matches!(commit.receipt.stop, StopReason::Limit) && commit.receipt.advanced < frames
+            {
+                return Err(past_limits());
+            }
+            memory.grow_to(worker.recording.as_ref().map_or(0, |it| it.record.meta.size))?;
             worker.played.clear();
         }
         let expected = first_state(&loaded, &Source::Checkpoint(end), &spec.consoles)?.session;
@@ -91,7 +103,7 @@ impl Sessions {
         if !reached.eq(expected.consoles().map(|it| (it.frame(), *it.digests()))) {
             let message = format!(
                 "the route does not end at checkpoint {id}: it was played under another emulation \
-                 revision, or is past the limits of a recording"
+                 revision"
             );
             return Err(Refusal::new(Reason::InvalidFile, message));
         }
@@ -99,4 +111,10 @@ impl Sessions {
         worker.apply(ChangeRequest::new(Change::StopRecording { outcome: None, reason })).await?;
         Ok(worker)
     }
+}
+
+fn past_limits() -> Refusal {
+    let message = "the route does not fit in a recording (max_recording_frames, recording_bytes \
+                   or recording_seconds)";
+    Refusal::new(Reason::LimitExceeded, message)
 }
