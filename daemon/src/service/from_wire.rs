@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use framestep_api::{buttons_from_wire, region_from_wire, v1};
+use framestep_api::{buttons_from_wire, model_from_wire, region_from_wire, v1};
 use framestep_gameboy::MAX_FROZEN_BYTES;
 use framestep_media::{Channels, DOWNSCALES, MAX_SCALE, Palette, RawFormat};
 use framestep_monitor::{LagRule, PlaytestConfig, Trigger, WatchSpec};
@@ -14,7 +14,7 @@ use tonic::metadata::MetadataMap;
 
 use crate::{
     Caller, Limits, Owner, Refusal, RequestKey, Result, Right,
-    catalog::{Asker, Metadata, Page, RecordingLimits},
+    catalog::{Asker, LoadedGame, Metadata, Page, PowerOn, RecordingLimits},
     limits::{check, within},
     sessions::{Capture, ConsoleSpec, ImageSpec, MemoryRange, RecordingSetup, SessionSpec},
 };
@@ -294,6 +294,19 @@ pub(super) fn symbol_sources(files: Vec<v1::SymbolFile>) -> Result<Vec<SymbolSou
         })
     };
     files.into_iter().map(source).collect()
+}
+
+/// Of one console.
+pub(super) fn power_on(
+    loaded: &LoadedGame,
+    model: i32,
+    save: &[u8],
+    clock_seconds: Option<u64>,
+    ram_seed: Option<u64>,
+) -> Result<PowerOn> {
+    let model = model_from_wire(model)?.unwrap_or(loaded.game.rom.info().default_model());
+    let save = (!save.is_empty()).then(|| save.to_vec());
+    Ok(PowerOn { model, save, clock_seconds, ram_seed, partner: None })
 }
 
 fn console_spec(

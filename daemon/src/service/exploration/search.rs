@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use framestep_api::{Reason, model_from_wire, v1};
+use framestep_api::{Reason, v1};
 use framestep_explorer::{Exploration, Outcome, Plan, PlanError};
 use framestep_gameboy::EMULATION_REVISION;
 use framestep_session::{Saved, SymbolSource};
@@ -12,10 +12,9 @@ use prost::Message;
 
 use crate::{
     Refusal, Result,
-    catalog::{
-        Catalog, ExplorationRecord, JobState, LoadedCheckpoint, LoadedGame, PowerOn, WhenFull,
-    },
+    catalog::{Catalog, ExplorationRecord, JobState, LoadedCheckpoint, LoadedGame, WhenFull},
     jobs::Work,
+    service::from_wire,
     sessions::Source,
 };
 
@@ -43,15 +42,10 @@ impl Setting {
         let source = match checkpoint {
             Some(checkpoint) => Source::Checkpoint(checkpoint),
             None => {
-                let usual = loaded.game.rom.info().default_model();
-                let settings = Arc::new(PowerOn {
-                    partner: None,
-                    model: model_from_wire(plan.model)?.unwrap_or(usual),
-                    save: (!plan.save.is_empty()).then(|| plan.save.to_vec()),
-                    clock_seconds: plan.clock_seconds,
-                    ram_seed: plan.ram_seed,
-                });
-                Source::PowerOn { settings, initial_frames: 0 }
+                let v1::ExplorationPlan { model, clock_seconds, ram_seed, .. } = plan;
+                let settings =
+                    from_wire::power_on(&loaded, model, &plan.save, clock_seconds, ram_seed)?;
+                Source::PowerOn { settings: Arc::new(settings), initial_frames: 0 }
             }
         };
         Ok(Self { plan, loaded, source })

@@ -2,14 +2,14 @@
 
 use std::{sync::Arc, time::Instant};
 
-use framestep_api::{Reason, model_from_wire, v1};
+use framestep_api::{Reason, v1};
 use framestep_types::Console;
 use prost::Message;
 
 use super::SessionApi;
 use crate::{
     Caller, Result,
-    catalog::{GameFiles, LoadedGame, PowerOn, WhenFull},
+    catalog::{GameFiles, WhenFull},
     limits::within,
     service::{from_wire, status::MESSAGE_BYTES, to_wire},
     sessions::{Access, Created, Ending, Need, Source, Summary},
@@ -28,13 +28,6 @@ fn abridge(response: &mut v1::ForkCheckpointResponse) {
         session.recording = None;
         session.partner = None;
     }
-}
-
-fn power_on(settings: v1::Link, loaded: &LoadedGame) -> Result<PowerOn> {
-    let v1::Link { model, save, clock_seconds, ram_seed, .. } = settings;
-    let model = model_from_wire(model)?.unwrap_or(loaded.game.rom.info().default_model());
-    let save = (!save.is_empty()).then(|| save.into());
-    Ok(PowerOn { model, save, clock_seconds, ram_seed, partner: None })
 }
 
 impl SessionApi {
@@ -64,19 +57,13 @@ impl SessionApi {
         let owner = owner.clone();
         let load = self.catalog.blocking(move |catalog| {
             let loaded = catalog.load_consoles(&owner, first, second, WhenFull::Refuse)?;
-            let v1::CreateSessionRequest {
-                rom_sha256,
-                model,
-                save,
-                clock_seconds,
-                ram_seed,
-                link,
-                ..
-            } = request;
-            let mut settings =
-                power_on(v1::Link { rom_sha256, model, save, clock_seconds, ram_seed }, &loaded)?;
-            if let Some((link, partner)) = link.zip(loaded.partner.as_ref()) {
-                settings.partner = Some(Box::new(power_on(link, partner)?));
+            let v1::CreateSessionRequest { model, save, clock_seconds, ram_seed, link, .. } =
+                request;
+            let mut settings = from_wire::power_on(&loaded, model, &save, clock_seconds, ram_seed)?;
+            if let Some((link, partner)) = link.zip(loaded.partner.as_deref()) {
+                let v1::Link { model, save, clock_seconds, ram_seed, .. } = link;
+                let its_own = from_wire::power_on(partner, model, &save, clock_seconds, ram_seed)?;
+                settings.partner = Some(Box::new(its_own));
             }
             let settings = Arc::new(settings);
             Ok((loaded, Source::PowerOn { settings, initial_frames }))
