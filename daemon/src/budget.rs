@@ -137,12 +137,6 @@ impl Charge {
 
 impl Drop for Charge {
     fn drop(&mut self) {
-        fn give_back<K: Eq + Hash>(held: &mut HashMap<K, u64>, key: &K, amount: u64) {
-            match held.get_mut(key) {
-                Some(held) if *held > amount => *held -= amount,
-                _ => drop(held.remove(key)),
-            }
-        }
         let amount = self.amount();
         if amount > 0 {
             let mut held = self.budget.held.lock();
@@ -151,6 +145,14 @@ impl Drop for Charge {
             give_back(&mut held.owners, &self.owner, amount);
             self.budget.freed.notify_waiters();
         }
+    }
+}
+
+/// Forgets a key that has nothing left.
+pub(crate) fn give_back<K: Eq + Hash>(held: &mut HashMap<K, u64>, key: &K, amount: u64) {
+    match held.get_mut(key) {
+        Some(held) if *held > amount => *held -= amount,
+        _ => drop(held.remove(key)),
     }
 }
 

@@ -13,7 +13,7 @@ use super::{
     CheckpointRecord, ExplorationRecord, FileRecord, Metadata, RecordSet, RecordingRecord, Writes,
     format::{CheckpointV1, ExplorationV2, FileV1, RecordingV1, Stored, in_record, keys, readable},
 };
-use crate::{ExplorationId, Principal};
+use crate::{ExplorationId, Principal, budget::give_back};
 
 /// However small an object is, it has a record on disk and in memory.
 const LEAST_OBJECT_BYTES: u64 = 1 << 10;
@@ -149,10 +149,7 @@ impl Index {
         usage.checkpoints -= 1;
         usage.bytes -= record.extra_bytes;
         if let Some(session) = &record.session {
-            match self.checkpoints_of_session.get_mut(session) {
-                Some(count @ 2..) => *count -= 1,
-                _ => drop(self.checkpoints_of_session.remove(session)),
-            }
+            give_back(&mut self.checkpoints_of_session, session, 1);
         }
         writes.0.delete(Table::Objects, keys::checkpoint(id)).delete(Table::Blobs, keys::route(id));
         record.base.iter().chain([id]).for_each(|id| self.release_file(id, writes));

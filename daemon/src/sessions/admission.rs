@@ -2,7 +2,6 @@
 
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
-    hash::Hash,
     sync::Arc,
     time::Duration,
 };
@@ -11,7 +10,7 @@ use framestep_api::Reason;
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::oneshot;
 
-use crate::{Limits, Owner, Principal, Refusal, Result};
+use crate::{Limits, Owner, Principal, Refusal, Result, budget::give_back};
 
 struct Waiter {
     owner: Owner,
@@ -204,16 +203,10 @@ impl Admission {
     }
 
     fn release(self: &Arc<Self>, owner: &Owner) {
-        fn decrement<K: Eq + Hash>(counts: &mut HashMap<K, u64>, key: &K) {
-            match counts.get_mut(key) {
-                Some(count @ 2..) => *count -= 1,
-                _ => drop(counts.remove(key)),
-            }
-        }
         let mut counts = self.counts.lock();
         counts.node -= 1;
-        decrement(&mut counts.principals, &owner.principal);
-        decrement(&mut counts.owners, owner);
+        give_back(&mut counts.principals, &owner.principal, 1);
+        give_back(&mut counts.owners, owner, 1);
         self.let_in(counts);
     }
 
