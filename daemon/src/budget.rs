@@ -158,13 +158,7 @@ pub(crate) fn give_back<K: Eq + Hash>(held: &mut HashMap<K, u64>, key: &K, amoun
 
 #[cfg(test)]
 mod tests {
-    use framestep_types::ContentHash;
-
     use super::*;
-
-    fn owner(principal: &str, key: usize) -> Owner {
-        Owner { principal: principal.into(), hash: ContentHash::of(&key.to_be_bytes()) }
-    }
 
     #[test]
     fn neither_an_owner_nor_a_principal_takes_it_all() {
@@ -172,9 +166,9 @@ mod tests {
         let all_of = |owner: &dyn Fn(usize) -> Owner| -> Vec<_> {
             (0..100).flat_map(|attempt| budget.take(&owner(attempt), 1)).collect()
         };
-        let one_owner = all_of(&|_| owner("a", 0));
-        let many_owners = all_of(&|key| owner("a", key));
-        let neighbour = all_of(&|_| owner("b", 0));
+        let one_owner = all_of(&|_| Owner::for_test("a", 0));
+        let many_owners = all_of(&|key| Owner::for_test("a", key));
+        let neighbour = all_of(&|_| Owner::for_test("b", 0));
         assert_eq!([one_owner.len(), many_owners.len(), neighbour.len()], [24, 4, 4]);
 
         drop((one_owner, many_owners, neighbour));
@@ -184,18 +178,18 @@ mod tests {
     #[test]
     fn an_owner_who_wants_little_finds_room_when_its_principal_has_its_share() {
         let budget = Budget::new("queued_reply_bytes", 640, "");
-        let _greedy = [0, 1].map(|key| budget.take(&owner("local", key), 280).unwrap());
-        assert!(budget.take(&owner("local", 0), 1).is_err());
-        assert!(budget.take(&owner("local", 2), 11).is_err());
-        assert!(budget.take(&owner("local", 2), 10).is_ok());
+        let _greedy = [0, 1].map(|key| budget.take(&Owner::for_test("local", key), 280).unwrap());
+        assert!(budget.take(&Owner::for_test("local", 0), 1).is_err());
+        assert!(budget.take(&Owner::for_test("local", 2), 11).is_err());
+        assert!(budget.take(&Owner::for_test("local", 2), 10).is_ok());
     }
 
     #[test]
     fn what_is_alone_may_pass_the_limit_and_then_nothing_joins_it() {
         let budget = Budget::new("transfer_bytes", 10, "");
-        let large = budget.take(&owner("a", 0), 8).unwrap();
+        let large = budget.take(&Owner::for_test("a", 0), 8).unwrap();
         large.grow_to(20).unwrap();
-        assert!(budget.take(&owner("b", 0), 1).is_err());
+        assert!(budget.take(&Owner::for_test("b", 0), 1).is_err());
         assert_eq!(budget.held(), 20);
     }
 }

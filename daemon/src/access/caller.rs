@@ -25,6 +25,11 @@ impl Owner {
         let hash = ContentHash::of_parts(&[b"framestep owner\0", principal.as_bytes(), b"\0", key]);
         Self { principal: principal.clone(), hash }
     }
+
+    #[cfg(test)]
+    pub fn for_test(principal: &str, key: impl ToString) -> Self {
+        Self::new(&Principal::from(principal), key.to_string().as_bytes())
+    }
 }
 
 /// Whoever presents a valid token.

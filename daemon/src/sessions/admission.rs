@@ -249,7 +249,6 @@ impl Drop for QueuePlace<'_> {
 
 #[cfg(test)]
 mod tests {
-    use framestep_types::ContentHash;
     use futures::poll;
 
     use super::*;
@@ -257,7 +256,7 @@ mod tests {
     const LONG: Duration = Duration::from_secs(600);
 
     fn owner(key: &str) -> Owner {
-        Owner { principal: "ci".into(), hash: ContentHash::of(key.as_bytes()) }
+        Owner::for_test("ci", key)
     }
 
     #[tokio::test]

@@ -232,7 +232,7 @@ mod tests {
     /// The history after these moves, and what it was charged on a node with `limit`.
     fn after(limit: u64, moves: impl Iterator<Item = Played>) -> (History, u64) {
         let budget = Budget::new("history_bytes", limit, "");
-        let owner = Owner { principal: "local".into(), hash: Default::default() };
+        let owner = Owner::for_test("local", 0);
         let _neighbour = budget.take(&owner, 1).unwrap();
         let charge = budget.open(&owner);
         let mut history = History { parts: Vec::new(), earlier: None, began: (0, 0), consoles: 1 };
