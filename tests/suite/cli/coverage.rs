@@ -19,17 +19,6 @@ fn record(cli: &Cli, rom: &str, name: &str, route: &str) -> (String, String) {
     (id, recording)
 }
 
-fn with_tiny(daemon: &TestDaemon, rom: Vec<u8>) -> Cli {
-    let cli = daemon.cli();
-    cli.write("tiny.gb", rom);
-    cli.write("tiny.sym", tiny::SYMBOLS);
-    cli
-}
-
-fn text_of(cli: &Cli, name: &str) -> String {
-    String::from_utf8(cli.read(name)).unwrap()
-}
-
 /// What the real `genhtml` says of the last report, run from another folder.
 fn genhtml(cli: &Cli) -> String {
     let mut command = Command::new("genhtml");
@@ -115,11 +104,11 @@ async fn genhtml_takes_the_lcov_whether_the_source_is_there_missing_or_changed()
 
     assert_eq!(lines_of(&sourced), lines_of(&bare));
     assert_mentions(&sourced["warnings"].to_string(), &["too short", "world.c", "does not hold"]);
-    let lcov = text_of(&cli, ".framestep/coverage/lcov.info");
+    let lcov = cli.text(".framestep/coverage/lcov.info");
     let player = lcov.split("end_of_record").find(|it| it.contains("Player.C")).unwrap();
     let water = format!("\nDA:{},0\n", player_line(r#"hurt_player("water")"#));
     assert_mentions(player, &[&water, "\nFNDA:1,walk\n"]);
-    let page = text_of(&cli, ".framestep/coverage/coverage.html");
+    let page = cli.text(".framestep/coverage/coverage.html");
     assert!(page.contains("&lt;script&gt; jumping") && !page.contains("<script>"));
 }
 
@@ -148,7 +137,7 @@ async fn runs_merge_as_a_union_and_another_rom_is_refused_by_name() {
 #[tokio::test]
 async fn every_branch_counts_unless_one_is_named() {
     let daemon = TestDaemon::start().await;
-    let cli = with_tiny(&daemon, tiny::on_tenth_count(&[INC_B]));
+    let cli = daemon.cli().with_tiny(tiny::on_tenth_count(&[INC_B]));
     let (id, recording) = record(&cli, "tiny.gb", "run", "none:5");
     let checkpoint = cli.ok(&format!("checkpoint save {id}"));
     cli.ok(&format!("step {id} none:20"));
@@ -168,7 +157,7 @@ async fn every_branch_counts_unless_one_is_named() {
 #[tokio::test]
 async fn what_a_crashed_cpu_runs_is_not_counted() {
     let daemon = TestDaemon::with_config("[limits]\ndebug_frames = 7").await;
-    let cli = with_tiny(&daemon, tiny::crashing());
+    let cli = daemon.cli().with_tiny(tiny::crashing());
     let (id, _) = record(&cli, "tiny.gb", "run", "none:30");
     cli.exits(1, &format!("step {id} none:30"));
 
@@ -184,7 +173,7 @@ async fn nor_is_a_slide_of_several_frames_that_ends_in_a_crash() {
     let daemon = TestDaemon::start().await;
     let mut rom = tiny::crashing();
     rom[0x300..].fill(INC_B);
-    let cli = with_tiny(&daemon, tiny::with_header(rom, &[]));
+    let cli = daemon.cli().with_tiny(tiny::with_header(rom, &[]));
     record(&cli, "tiny.gb", "run", "none:30");
     assert_eq!(cli.json("coverage run.fsrec")["instructions"], TINY_INSTRUCTIONS + 6);
 
@@ -196,7 +185,7 @@ async fn nor_is_a_slide_of_several_frames_that_ends_in_a_crash() {
 #[tokio::test]
 async fn a_recording_that_began_late_says_what_it_lacks() {
     let daemon = TestDaemon::start().await;
-    let cli = with_tiny(&daemon, tiny::ticker());
+    let cli = daemon.cli().with_tiny(tiny::ticker());
     let id = cli.ok("run tiny.gb");
     let recording = cli.ok(&format!("recording start {id}"));
     cli.ok(&format!("step {id} none:5"));
@@ -233,7 +222,7 @@ async fn assembly_has_its_labels_marked_and_its_data_left_out() {
     let mut rom = tiny::on_tenth_count(&[INC_B]);
     // ld a,[count]; ret; and then a table.
     rom[0x300..0x30A].copy_from_slice(b"\xFA\x00\xC0\xC9RADISH");
-    let cli = with_tiny(&daemon, tiny::with_header(rom, &[]));
+    let cli = daemon.cli().with_tiny(tiny::with_header(rom, &[]));
     let more = "00:020a body.tenth\n00:0300 unused\n00:0304 name\n";
     cli.write("tiny.sym", format!("{}{more}", tiny::SYMBOLS));
     cli.write("src/game.asm", "main:\nsetup:\nbody:\n  ret nz\n.tenth\nunused:\nname: db 0\n");
@@ -300,7 +289,7 @@ async fn a_gb_studio_game_has_its_scenes_and_scripts_counted() {
 #[tokio::test]
 async fn a_file_that_is_no_whole_coverage_is_refused_by_name() {
     let daemon = TestDaemon::start().await;
-    let cli = with_tiny(&daemon, tiny::ticker());
+    let cli = daemon.cli().with_tiny(tiny::ticker());
     record(&cli, "tiny.gb", "run", "none:5");
     cli.ok("coverage run.fsrec --out good");
     let good = cli.read("good/coverage.fscov");

@@ -28,10 +28,6 @@ fn with<'a>(list: &'a Value, key: &str, value: &str) -> &'a Value {
     found.unwrap_or_else(|| panic!("none has the {key} {value} in {list}"))
 }
 
-fn read_text(cli: &Cli, path: &str) -> String {
-    String::from_utf8(cli.read(path)).unwrap()
-}
-
 /// Asserts that its scenario fails, and gives the first message.
 #[track_caller]
 fn failure_of(cli: &Cli, found: &Value) -> String {
@@ -66,7 +62,7 @@ fn each_kind_of_fault_leaves_a_failing_scenario_an_archive_and_a_clip() {
         assert_mentions(&failure_of(&cli, fault), &[message]);
         let verified = cli.json(&format!("verify {}", text_of(fault, "archive")));
         assert_eq!(verified["result"], "verified");
-        let explanation = read_text(&cli, text_of(fault, "explanation"));
+        let explanation = cli.text(text_of(fault, "explanation"));
         assert_mentions(&explanation, &[text_of(fault, "sentence")]);
     }
     let crash = with(&found["faults"], "kind", "unbalanced_stack");
@@ -74,8 +70,8 @@ fn each_kind_of_fault_leaves_a_failing_scenario_an_archive_and_a_clip() {
     assert!(cli.read(text_of(crash, "clip")).starts_with(b"GIF89a"));
     let explained = cli.json_exits(1, &format!("explain {}", text_of(crash, "archive")));
     assert_eq!(with(&explained["faults"], "kind", "unbalanced_stack")["frame"], crash["frames"]);
-    assert_mentions(&read_text(&cli, "o/exploration.html"), &["sign_text", "delta(lives) &gt;= 0"]);
-    assert_mentions(&read_text(&cli, "o/coverage/lcov.info"), &["sign_text"]);
+    assert_mentions(&cli.text("o/exploration.html"), &["sign_text", "delta(lives) &gt;= 0"]);
+    assert_mentions(&cli.text("o/coverage/lcov.info"), &["sign_text"]);
 
     // The healthy build has no menu in which to sell a life.
     let cli = cli.with_build(demo::HEALTHY);
@@ -127,7 +123,7 @@ fn a_goal_and_the_best_value_become_passing_scenarios() {
     let results = cli.json("test o");
     assert_eq!((&results["passed"], &results["scenarios"][0]["model"]), (&json!(3), &json!("dmg")));
     let scenario = text_of(with(&found["goals"], "condition", "score >= 30"), "scenario");
-    assert_mentions(&read_text(&cli, scenario), &["ram_seed = 7", r#"expect = "score >= 30""#]);
+    assert_mentions(&cli.text(scenario), &["ram_seed = 7", r#"expect = "score >= 30""#]);
     let refusal = cli.fails(2, &format!("explore {scenario} --out o"));
     assert_mentions(&refusal, &["would replace it"]);
 }
@@ -186,7 +182,7 @@ async fn it_starts_from_a_scenario_a_checkpoint_or_a_recording() {
         let found = cli.json_exits(1, &format!("explore {start} --frames 1 --no-routes --out o"));
 
         let crash = with(&found["faults"], "kind", "unbalanced_stack");
-        assert_mentions(&read_text(&cli, text_of(crash, "scenario")), &[line]);
+        assert_mentions(&cli.text(text_of(crash, "scenario")), &[line]);
         assert_mentions(&failure_of(&cli, crash), &["crashed"]);
         cli.ok(&format!("verify {}", text_of(crash, "archive")));
         assert!(found["warnings"].is_null(), "{found}");
@@ -225,7 +221,7 @@ async fn ctrl_c_keeps_what_was_found() {
     let found: Value = serde_json::from_str(&ran.stdout).unwrap();
     assert_eq!(found["interrupted"], true);
     failure_of(&cli, with(&found["faults"], "kind", "assert"));
-    assert_mentions(&read_text(&cli, text_of(&found, "routes")), &["select"]);
+    assert_mentions(&cli.text(text_of(&found, "routes")), &["select"]);
 }
 
 #[tokio::test]
@@ -256,7 +252,7 @@ async fn a_detached_exploration_is_stopped_followed_and_deleted() {
     for (flags, rom) in [("", "game.gb"), ("--rom bugs.gb", "../bugs.gb")] {
         let found = user.json_exits(1, &format!("exploration follow {id} --out o {flags}"));
         let fault = with(&found["faults"], "kind", "assert");
-        assert_mentions(&read_text(&user, text_of(fault, "scenario")), &[rom]);
+        assert_mentions(&user.text(text_of(fault, "scenario")), &[rom]);
         assert_mentions(&failure_of(&user, fault), &["assert"]);
     }
     operator.ok(&format!("exploration rm {id} --force"));
@@ -315,6 +311,6 @@ fn a_mistake_is_refused_before_the_search_and_loses_no_routes() {
     }
     assert_mentions(&cli.fails(2, "explore healthy.gb --out notes.txt"), &["notes.txt"]);
     assert_mentions(&cli.fails(2, "explore notes.txt"), &["notes.txt"]);
-    assert_eq!(read_text(&cli, "o/power-on.cgb.routes"), kept);
-    assert_eq!(read_text(&cli, "notes.txt"), "not routes");
+    assert_eq!(cli.text("o/power-on.cgb.routes"), kept);
+    assert_eq!(cli.text("notes.txt"), "not routes");
 }

@@ -22,7 +22,7 @@ fn the_demo_needs_no_daemon_and_leaves_a_contact_sheet_and_the_game() {
     assert_eq!([&demo["forks"][0]["lives"], &demo["forks"][1]["lives"]], [3, 2]);
     assert_eq!(cli.json("verify tour/healthy.fsrec")["result"], "verified");
     assert_eq!([&demo["comparison"], &demo["slow_function"]], ["regressed", "compute_wind_table"]);
-    assert_mentions(&String::from_utf8_lossy(&cli.read("tour/compare.html")), &["orchard"]);
+    assert_mentions(&cli.text("tour/compare.html"), &["orchard"]);
 }
 
 #[tokio::test]

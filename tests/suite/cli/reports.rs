@@ -28,7 +28,7 @@ async fn a_file_an_id_and_latest_give_the_same_report() {
     );
     assert_mentions(&cli.ok(&format!("report {id}")), &["orchard", "compute_wind_table"]);
     cli.ok("report slow.fsrec --out report.html");
-    assert_mentions(&String::from_utf8(cli.read("report.html")).unwrap(), &["<html", "<svg"]);
+    assert_mentions(&cli.text("report.html"), &["<html", "<svg"]);
     assert_mentions(&cli.fails(2, "report slow.gb"), &["slow.gb", "archive"]);
 }
 

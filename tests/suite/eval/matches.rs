@@ -29,7 +29,7 @@ fn every_pair_plays_on_each_side_and_the_ratings_follow_from_the_archives() {
     assert!(rating(0) == rating(1) && rating(1) > rating(2) + 300.0, "{board}");
     assert!(board["standings"][0]["tasks"][0]["rating_interval"].is_array());
     assert_eq!(cli.json("leaderboard check out")["result"], "verified");
-    let page = String::from_utf8(cli.read("out/leaderboard.html")).unwrap();
+    let page = cli.text("out/leaderboard.html");
     let won_drew_lost = ["<td>4<td>4<td>0", "<td>0<td>0<td>8"];
     assert_mentions(&page.split_whitespace().collect::<String>(), &won_drew_lost);
 

@@ -53,7 +53,7 @@ fn a_check_that_does_not_hold_gives_its_line_and_both_values() {
 
 #[test]
 fn a_wait_may_repeat_inputs_and_play_may_outlast_any_one_step() {
-    let cli = with_tiny(Cli::new(), tiny::tap_counter());
+    let cli = Cli::new().with_tiny(tiny::tap_counter());
     let many_taps = format!("play = '{}'", "none:1 a:1 ".repeat(600));
     let steps = [
         "wait = 'count == 5', repeat = 'none:2 a:2'",
@@ -68,7 +68,7 @@ fn a_wait_may_repeat_inputs_and_play_may_outlast_any_one_step() {
 
 #[test]
 fn a_game_that_crashes_or_says_fail_ends_the_step_on_that_frame() {
-    let cli = with_tiny(Cli::new(), tiny::on_tenth_count(&[0xDD]));
+    let cli = Cli::new().with_tiny(tiny::on_tenth_count(&[0xDD]));
     cli.write("fails.gb", tiny::on_tenth_count(&tiny::message("@fail out of cheese")));
     write(&cli, "locks", TINY, &["play = 'a:100'"]);
     write(&cli, "says", "rom = 'fails.gb'", &["wait = 'false'"]);
@@ -85,7 +85,7 @@ fn a_game_that_crashes_or_says_fail_ends_the_step_on_that_frame() {
 
 #[test]
 fn a_crash_into_rst_38_is_the_one_failure_and_is_reopened_at_its_frame() {
-    let cli = with_tiny(Cli::new(), tiny::crashing());
+    let cli = Cli::new().with_tiny(tiny::crashing());
     write(&cli, "waits", TINY, &["wait = 'count == 200'"]);
     write(&cli, "lenient", &format!("{TINY}\nbudget.runtime_errors = 9"), &["play = 'a:100'"]);
 
@@ -101,7 +101,7 @@ fn a_crash_into_rst_38_is_the_one_failure_and_is_reopened_at_its_frame() {
 fn a_runtime_error_is_told_before_the_timeout_that_followed_it() {
     // It writes `jr` to itself into VRAM, and goes there.
     let code = [0x21, 0x00, 0x80, 0x36, 0x18, 0x23, 0x36, 0xFE, 0xC3, 0x00, 0x80];
-    let cli = with_tiny(Cli::new(), tiny::on_tenth_count(&code));
+    let cli = Cli::new().with_tiny(tiny::on_tenth_count(&code));
     write(&cli, "strays", TINY, &["wait = 'count == 200', within = 30"]);
 
     let case = &cli.json_exits(1, "test")["scenarios"][0];
@@ -139,7 +139,7 @@ fn a_check_that_can_never_fail_is_pointed_out() {
 fn any_failure_leaves_the_picture_of_the_frame_that_it_blames() {
     // The palette follows `count`, and the stack is pushed into ROM in frame 11.
     let cli =
-        with_tiny(Cli::new(), tiny::on_tenth_count(&[0xF8, 0x00, 0x31, 0x02, 0x40, 0xF5, 0xF9]));
+        Cli::new().with_tiny(tiny::on_tenth_count(&[0xF8, 0x00, 0x31, 0x02, 0x40, 0xF5, 0xF9]));
     let lenient = format!("{TINY}\nbudget.runtime_errors = 1");
     write(&cli, "golden", &lenient, &["play = 'none:11'", "screenshot = 'eleven'"]);
     cli.ok("test --update");
@@ -160,7 +160,7 @@ fn any_failure_leaves_the_picture_of_the_frame_that_it_blames() {
 fn a_runtime_error_fails_a_scenario_that_has_no_budget_for_it() {
     // ld hl,sp+0; ld sp,$4002; push af; ld sp,hl
     let cli =
-        with_tiny(Cli::new(), tiny::on_tenth_count(&[0xF8, 0x00, 0x31, 0x02, 0x40, 0xF5, 0xF9]));
+        Cli::new().with_tiny(tiny::on_tenth_count(&[0xF8, 0x00, 0x31, 0x02, 0x40, 0xF5, 0xF9]));
     let steps = ["play = 'none:5'", "play = 'none:20'"];
     write(&cli, "strict", TINY, &steps);
     assert_has(&failures(&cli)["strict"], json!({"line": 4, "expected": "at most 0", "frame": 11}));
@@ -172,7 +172,7 @@ fn a_runtime_error_fails_a_scenario_that_has_no_budget_for_it() {
 
 #[test]
 fn dropped_frames_can_be_budgeted_by_section_but_not_by_one_that_never_came() {
-    let cli = with_tiny(Cli::new(), tiny::busy());
+    let cli = Cli::new().with_tiny(tiny::busy());
     let steps = ["play = 'none:20'", "mark = 'short'", "play = 'none:5'"];
     let budget = |name, keys| write(&cli, name, &format!("{TINY}\nbudget = {{ {keys} }}"), &steps);
     budget("over", "dropped_frames = 4, sections = ['short']");
@@ -188,7 +188,7 @@ fn dropped_frames_can_be_budgeted_by_section_but_not_by_one_that_never_came() {
 
 #[test]
 fn a_ram_seed_holds_through_a_set_up_and_a_reboot() {
-    let cli = with_tiny(Cli::new(), tiny::ticker());
+    let cli = Cli::new().with_tiny(tiny::ticker());
     let is_seeded = "expect = { '$FF80' = 0x20 }";
     let head = format!("{TINY}\nram_seed = {}", u64::MAX);
     cli.write("seeded.setup.toml", text(&head, &[is_seeded, "poke = { '$FF80' = 1 }"]));
@@ -200,7 +200,7 @@ fn a_ram_seed_holds_through_a_set_up_and_a_reboot() {
 
 #[test]
 fn a_tilt_is_held_until_the_next() {
-    let cli = with_tiny(Cli::new(), tiny::spirit_level());
+    let cli = Cli::new().with_tiny(tiny::spirit_level());
     let steps = ["tilt = [-0.25, 0]", "play = 'none:5'", "expect = { count = 0xEC }"];
     write(&cli, "tilted", TINY, &steps);
 
@@ -209,7 +209,7 @@ fn a_tilt_is_held_until_the_next() {
 
 #[test]
 fn a_save_and_a_clock_are_inputs_that_survive_a_reboot_and_are_never_written() {
-    let (cli, save) = (with_tiny(Cli::new(), tiny::clock()), vec![41; tiny::SAVE_BYTES]);
+    let (cli, save) = (Cli::new().with_tiny(tiny::clock()), vec![41; tiny::SAVE_BYTES]);
     cli.write("tiny.sav", &save);
     let later = [
         "advance_clock = '1d 1h'",

@@ -75,9 +75,9 @@ fn a_minimum_that_is_not_reached_fails_the_suite_wherever_it_is_reported() {
 
     assert_mentions(&failed.stdout, &["1 passed", "FAILED coverage", &short]);
     assert_mentions(&failed.stderr, &["::error title=Coverage::", &short]);
-    assert_mentions(&read_text(cli.path("junit.xml")), &[r#"failures="1""#, &short]);
+    assert_mentions(&cli.text("junit.xml"), &[r#"failures="1""#, &short]);
     for file in ["summary.md", ".framestep/results/coverage/coverage.html"] {
-        assert_mentions(&read_text(cli.path(file)), &[&short]);
+        assert_mentions(&cli.text(file), &[&short]);
     }
 }
 
@@ -101,7 +101,7 @@ fn a_minimum_that_cannot_be_judged_is_refused_before_anything_runs() {
 
 #[test]
 fn each_rom_of_a_suite_has_its_own_coverage() {
-    let cli = with_tiny(maker(), tiny::ticker());
+    let cli = maker().with_tiny(tiny::ticker());
     write(&cli, "demo", DEMO, &[TITLE]);
     write(&cli, "tiny", TINY, &[TITLE]);
 

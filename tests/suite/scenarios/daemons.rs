@@ -11,7 +11,7 @@ const ENDLESS: &str = "play = 'none:20000000'";
 
 /// Four scenarios on one set-up, and one that boots.
 fn with_suite(cli: Cli) -> Cli {
-    let cli = with_tiny(cli, tiny::ticker());
+    let cli = cli.with_tiny(tiny::ticker());
     cli.write("start.setup.toml", text(TINY, &["wait = 'count == 10'"]));
     for frames in 1..=4 {
         let steps =
@@ -23,7 +23,7 @@ fn with_suite(cli: Cli) -> Cli {
 }
 
 async fn start_endless(daemon: &TestDaemon, flags: &str) -> (Cli, Child) {
-    let cli = with_tiny(daemon.cli(), tiny::ticker());
+    let cli = daemon.cli().with_tiny(tiny::ticker());
     cli.write("start.setup.toml", text(TINY, &["play = 'none:1'"]));
     write(&cli, "endless", "setup = 'start.setup.toml'", &[ENDLESS]);
     let (process, operator) =

@@ -37,8 +37,8 @@ fn a_crash_is_explained_in_every_output_and_annotated_on_the_faulty_line() {
 
     let ran = cli.exits(1, "test --junit junit.xml");
 
-    let junit = read_text(cli.path("junit.xml"));
-    let trace = read_text(cli.path(".framestep/results/local_overrun.cgb/trace.html"));
+    let junit = cli.text("junit.xml");
+    let trace = cli.text(".framestep/results/local_overrun.cgb/trace.html");
     for output in [&ran.stdout, &ran.stderr, &junit, &trace] {
         assert_mentions(output, &["show_hint", "row[at] = ", "backtrace", "last instructions"]);
     }
@@ -64,7 +64,7 @@ fn an_annotation_finds_a_c_file_unaided_and_falls_back_to_the_scenarios_line() {
 
 #[test]
 fn without_lines_in_its_symbols_a_cause_is_on_the_line_of_its_label() {
-    let cli = with_tiny(bug_hunter(), tiny::crashing());
+    let cli = bug_hunter().with_tiny(tiny::crashing());
     cli.write("asm/tiny.asm", "\u{feff}SECTION \"Body\", ROM0\r\n\r\nbody::\r\n  jp $3F00\r\n");
     write(&cli, "jumps", TINY, &["play = 'none:20'"]);
 
@@ -110,7 +110,7 @@ fn a_deliberate_ending_passes_every_budget_and_is_a_warning_on_a_wait_that_times
 fn an_error_that_the_game_survives_is_explained_too() {
     // ld hl,sp+0; ld sp,$4002; push af; ld sp,hl
     let code = [0xF8, 0x00, 0x31, 0x02, 0x40, 0xF5, 0xF9];
-    let cli = with_tiny(Cli::new(), tiny::on_tenth_count(&code));
+    let cli = Cli::new().with_tiny(tiny::on_tenth_count(&code));
     write(&cli, "pushes", TINY, &["play = 'none:20'"]);
 
     let fault = &failures(&cli)["pushes"]["fault"];

@@ -15,7 +15,7 @@ fn chatty(code: &[u8]) -> Vec<u8> {
 
 #[test]
 fn a_fail_past_the_cap_of_a_step_fails_a_wait_or_a_play_on_its_frame() {
-    let cli = with_tiny(Cli::new(), chatty(&tiny::message("@fail too late")));
+    let cli = Cli::new().with_tiny(chatty(&tiny::message("@fail too late")));
     write(&cli, "wait", TINY, &["wait = 'held == 99'"]);
     write(&cli, "play", TINY, &["play = 'none:1800'"]);
 
@@ -30,7 +30,7 @@ fn a_fail_past_the_cap_of_a_step_fails_a_wait_or_a_play_on_its_frame() {
 #[test]
 fn a_fail_past_the_cap_of_a_frame_fails_too() {
     let code = [tiny::repeated(40, &tiny::message("@tick")), tiny::message("@fail hidden")];
-    let cli = with_tiny(Cli::new(), tiny::on_tenth_count(&code.concat()));
+    let cli = Cli::new().with_tiny(tiny::on_tenth_count(&code.concat()));
     write(&cli, "play", TINY, &["play = 'none:30'"]);
 
     assert_has(&failures(&cli)["play"], json!({"because": "hidden", "frame": 11}));
@@ -44,7 +44,7 @@ fn events_are_counted_exactly_through_a_flood_and_from_the_set_up_on() {
         tiny::message("the end"),
         tiny::message("@mark boss"),
     ];
-    let cli = with_tiny(Cli::new(), tiny::on_tenth_count(&code.concat()));
+    let cli = Cli::new().with_tiny(tiny::on_tenth_count(&code.concat()));
     let wait = "wait = 'event(\"coin\") == 100 && logged(\"the end\")', within = 20";
     cli.write("flood.setup.toml", text(TINY, &[wait]));
     let steps = [
@@ -66,7 +66,7 @@ fn events_are_counted_exactly_through_a_flood_and_from_the_set_up_on() {
 #[test]
 fn the_hits_of_a_watch_are_counted_past_its_cap() {
     // The watch is on the loop's `nop`.
-    let cli = with_tiny(Cli::new(), tiny::on_tenth_count(&tiny::repeated(200, &[0x00])));
+    let cli = Cli::new().with_tiny(tiny::on_tenth_count(&tiny::repeated(200, &[0x00])));
     let at = tiny::TENTH_COUNT_CODE + 2;
     let head = format!(
         "{TINY}\nwatches = [{{ name = 'turn', reaches = '${at:04X}', capture = ['cpu.b'] }}]"
@@ -86,7 +86,7 @@ fn warnings_past_every_cap_are_counted_and_hide_no_error() {
     let stray_push = [0xF8, 0x00, 0x31, 0x02, 0x40, 0xF5, 0xF9];
     let frames = [&touch[..], &next_frame].concat().repeat(40);
     let rom = tiny::on_tenth_count(&[&frames[..], &stray_push].concat());
-    let cli = with_tiny(Cli::new(), tiny::with_header(rom, &[(0x147, 0x03), (0x149, 2)]));
+    let cli = Cli::new().with_tiny(tiny::with_header(rom, &[(0x147, 0x03), (0x149, 2)]));
     write(&cli, "error", TINY, &["play = 'none:60'"]);
     let budget = "budget = { runtime_errors = 1, runtime_warnings = 1599 }";
     write(&cli, "warnings", &format!("{TINY}\n{budget}"), &["play = 'none:60'"]);
@@ -101,7 +101,7 @@ fn warnings_past_every_cap_are_counted_and_hide_no_error() {
 fn a_section_opens_past_the_cap_of_a_step() {
     // After the mark it never waits for VBlank again.
     let busy = [0x21, 0x10, 0xC0, 0x34, 0x18, 0xFD];
-    let cli = with_tiny(Cli::new(), chatty(&[&tiny::message("@mark boss"), &busy[..]].concat()));
+    let cli = Cli::new().with_tiny(chatty(&[&tiny::message("@mark boss"), &busy[..]].concat()));
     let head = format!("{TINY}\nbudget = {{ dropped_frames = 0, sections = ['boss'] }}");
     write(&cli, "boss", &head, &["play = 'none:410'"]);
 
@@ -110,7 +110,7 @@ fn a_section_opens_past_the_cap_of_a_step() {
 
 #[test]
 fn sections_are_not_judged_from_a_recording_that_lost_marks() {
-    let cli = with_tiny(Cli::new(), tiny::rom(&[], &tiny::repeated(20, &tiny::message("@mark a"))));
+    let cli = Cli::new().with_tiny(tiny::rom(&[], &tiny::repeated(20, &tiny::message("@mark a"))));
     let head = format!("{TINY}\nbudget = {{ dropped_frames = 0, sections = ['a'] }}");
     write(&cli, "marks", &head, &["play = 'none:61'"]);
 
@@ -120,7 +120,7 @@ fn sections_are_not_judged_from_a_recording_that_lost_marks() {
 #[tokio::test]
 async fn a_wait_that_a_limit_of_the_daemon_cuts_short_is_no_failure_of_the_game() {
     let daemon = TestDaemon::with_config("limits.step_frames = 3600").await;
-    let cli = with_tiny(daemon.cli(), tiny::ticker());
+    let cli = daemon.cli().with_tiny(tiny::ticker());
     write(&cli, "long", TINY, &["wait = 'frames() == 4000', within = 5000"]);
 
     let printed = cli.exits(4, "test").stdout;

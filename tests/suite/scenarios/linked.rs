@@ -22,7 +22,7 @@ fn steps_play_and_check_either_console_and_a_set_up_holds_both() {
 
 #[test]
 fn a_failure_names_its_console_and_a_crash_of_the_other_fails_the_step() {
-    let cli = with_tiny(Cli::new().with_build(demo::DUEL), tiny::on_tenth_count(&[0xDD]));
+    let cli = Cli::new().with_build(demo::DUEL).with_tiny(tiny::on_tenth_count(&[0xDD]));
     write(&cli, "wrong", DUEL, &[START, "expect = { is_host = 1 }, console = 2"]);
     write(&cli, "crash", "rom = 'duel.gb'\nlink = 'tiny.gb'", &[START]);
 

@@ -24,12 +24,6 @@ fn maker() -> Cli {
     Cli::new().with_build(demo::HEALTHY)
 }
 
-fn with_tiny(cli: Cli, rom: Vec<u8>) -> Cli {
-    cli.write("tiny.gb", rom);
-    cli.write("tiny.sym", tiny::SYMBOLS);
-    cli
-}
-
 /// `head` is one line, so the first step is on line 3.
 fn text(head: &str, steps: &[&str]) -> String {
     let steps: String = steps.iter().map(|step| format!("{{ {step} }},\n")).collect();

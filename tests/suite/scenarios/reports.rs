@@ -42,7 +42,7 @@ fn a_failure_reaches_junit_an_annotation_and_the_summary_with_names_as_text() {
             "%0A  actual     lives = 3",
         ],
     );
-    let junit = read_text(cli.path("out/junit.xml"));
+    let junit = cli.text("out/junit.xml");
     assert_mentions(
         &junit,
         &[
@@ -54,7 +54,7 @@ fn a_failure_reaches_junit_an_annotation_and_the_summary_with_names_as_text() {
     );
     assert!(!junit.contains('\u{1}'));
     assert_mentions(
-        &read_text(cli.path("summary.md")),
+        &cli.text("summary.md"),
         &[
             "earlier\n### Framestep: 1 passed, 1 failed",
             r"| ❌ | \<a\>\, 100\% \| \*b\*",
@@ -71,13 +71,13 @@ fn a_mistake_in_a_file_is_an_error_in_junit_and_an_annotation() {
     let ran = cli.exits(2, "test --junit junit.xml");
 
     assert_mentions(&ran.stderr, &["typo.scenario.toml,line=3,col=3,"]);
-    assert_mentions(&read_text(cli.path("junit.xml")), &["errors=\"1\"", "did you mean `play`?"]);
+    assert_mentions(&cli.text("junit.xml"), &["errors=\"1\"", "did you mean `play`?"]);
 }
 
 #[test]
 fn junit_holds_no_character_that_xml_forbids() {
     let said = tiny::message("@fail a\u{ffff}b\u{fffe}c");
-    let cli = with_tiny(Cli::new(), tiny::on_tenth_count(&said));
+    let cli = Cli::new().with_tiny(tiny::on_tenth_count(&said));
     let head = format!("name = \"n\\uFFFF\\u0000\\u001b\\u000b\"\n{TINY}");
     write(&cli, "odd", &head, &["play = 'none:20'"]);
     cli.exits(1, "test --junit failed.xml");
@@ -86,9 +86,9 @@ fn junit_holds_no_character_that_xml_forbids() {
 
     let is_allowed = |c| matches!(c, '\t' | '\n' | '\r' | ' '..='\u{fffd}' | '\u{10000}'..);
     for file in ["failed.xml", "mistaken.xml"] {
-        assert_eq!(read_text(cli.path(file)).chars().find(|&c| !is_allowed(c)), None, "{file}");
+        assert_eq!(cli.text(file).chars().find(|&c| !is_allowed(c)), None, "{file}");
     }
-    assert_mentions(&read_text(cli.path("failed.xml")), &[r"a\u{ffff}b\u{fffe}c"]);
+    assert_mentions(&cli.text("failed.xml"), &[r"a\u{ffff}b\u{fffe}c"]);
 }
 
 #[test]

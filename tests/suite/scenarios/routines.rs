@@ -23,7 +23,7 @@ fn with_routines() -> Cli {
     }
     // The VBlank handler is `reti`.
     rom[0x40] = 0xD9;
-    let cli = with_tiny(Cli::new(), tiny::with_header(rom, &[]));
+    let cli = Cli::new().with_tiny(tiny::with_header(rom, &[]));
     cli.write("tiny.sym", symbols);
     cli
 }

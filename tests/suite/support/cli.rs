@@ -85,6 +85,18 @@ impl Cli {
         fs::read(self.path(name)).unwrap()
     }
 
+    #[track_caller]
+    pub fn text(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Writes `tiny.gb` and `tiny.sym`.
+    pub fn with_tiny(self, rom: Vec<u8>) -> Self {
+        self.write("tiny.gb", rom);
+        self.write("tiny.sym", super::tiny::SYMBOLS);
+        self
+    }
+
     /// Writes `NAME.gb` with its symbol files beside it: `healthy.gb`, `slow.gb` or `moved.gb`.
     pub fn with_build(self, build: Build) -> Self {
         for (extension, bytes) in [("gb", build.rom), ("noi", build.noi), ("cdb", build.cdb)] {
