@@ -7,9 +7,10 @@ use framestep_gameboy::MAX_FROZEN_BYTES;
 use framestep_media::{Channels, DOWNSCALES, MAX_SCALE, Palette, RawFormat};
 use framestep_monitor::{LagRule, PlaytestConfig, Trigger, WatchSpec};
 use framestep_recording::Span;
-use framestep_session::{Outcome, Silence, SymbolSource, TaskSpec};
-use framestep_symbols::Symbols;
+use framestep_session::{Action, Claim, Outcome, Silence, SymbolSource, TaskSpec};
+use framestep_symbols::{Assignment, Symbols, Variable};
 use framestep_types::{Buttons, ContentHash, Digest, Input, SessionId, Tilt};
+use serde_json::Value;
 use tonic::metadata::MetadataMap;
 
 use crate::{
@@ -26,6 +27,11 @@ const MAX_LABELS: u64 = 32;
 const MAX_READS: u64 = 256;
 const MAX_RANGE_BYTES: u64 = 1 << 20;
 const MAX_SYMBOL_FILES: u64 = 1_024;
+/// Small enough that no recording's sum of them overflows a float.
+const MAX_CLAIMED: f64 = 1e12;
+const MAX_POKE_BYTES: u64 = 4 << 10;
+/// Well within what the journal's reader takes, with the line's own levels around it.
+const MAX_DATA_DEPTH: u64 = 32;
 
 pub(super) fn text(field: &str, value: String, most: usize) -> Result<String> {
     check("text_bytes", most as u64, value.len() as u64, &format!("bytes of {field}"))?;
@@ -175,6 +181,61 @@ pub(super) fn watches(watches: Vec<v1::Watch>) -> Result<Vec<WatchSpec>> {
         Ok(WatchSpec { name, trigger, capture })
     };
     watches.into_iter().map(watch).collect()
+}
+
+pub(super) fn assignment(symbols: &Symbols, request: v1::PokeRequest) -> Result<Assignment> {
+    let variable = symbols.variable(&request.target).and_then(Variable::in_memory);
+    let variable = variable.map_err(Refusal::expression)?;
+    let assignment = match request.content {
+        Some(v1::poke_request::Content::Value(value)) => {
+            symbols.assign(&variable, &value).map_err(Refusal::invalid)?
+        }
+        Some(v1::poke_request::Content::Data(data)) if !data.is_empty() => {
+            Assignment::of_bytes(variable.location(), data.into())
+        }
+        _ => return Err(Refusal::invalid("a poke needs a value or at least one byte of data")),
+    };
+    check("poke_bytes", MAX_POKE_BYTES, assignment.size() as u64, "bytes in one poke")?;
+    Ok(assignment)
+}
+
+pub(super) fn event(request: v1::AddEventRequest) -> Result<Action> {
+    let json = text("event data", request.data_json, MAX_TEXT_BYTES)?;
+    let not_an_object = |error| {
+        Refusal::invalid(format!(
+            "event data must be a JSON object, such as {{\"hp\": 3}}: {error}"
+        ))
+    };
+    let data: serde_json::Map<_, _> = match json.trim() {
+        "" => Default::default(),
+        json => serde_json::from_str(json).map_err(not_an_object)?,
+    };
+    let levels = data.values().map(depth).max().unwrap_or(0);
+    check("event_depth", MAX_DATA_DEPTH, levels, "levels of event data")?;
+    Ok(Action::Event { name: name("event's name", request.name)?, data })
+}
+
+pub(super) fn claim(
+    v1::ClaimRequest { tokens, cost, note, .. }: v1::ClaimRequest,
+) -> Result<Action> {
+    for (what, amount) in [("tokens", tokens as f64), ("cost", cost)] {
+        if !(0.0..=MAX_CLAIMED).contains(&amount) {
+            let message =
+                format!("a claim's {what} must be from 0 to {MAX_CLAIMED:e}, not {amount}");
+            return Err(Refusal::invalid(message));
+        }
+    }
+    let note = text("the note", note, MAX_TEXT_BYTES)?;
+    Ok(Action::Claim(Claim { tokens, cost, note }))
+}
+
+fn depth(value: &Value) -> u64 {
+    let inner = match value {
+        Value::Array(items) => items.iter().map(depth).max(),
+        Value::Object(fields) => fields.values().map(depth).max(),
+        _ => None,
+    };
+    1 + inner.unwrap_or(0)
 }
 
 pub(super) fn outcome(number: i32) -> Result<Option<Outcome>> {

@@ -1,23 +1,13 @@
 //! What all requests that change a session have in common.
 
 use framestep_api::v1;
-use framestep_session::{Action, Claim};
-use framestep_symbols::{Assignment, Symbols, Variable};
-use serde_json::Value;
 
 use super::SessionApi;
 use crate::{
-    Caller, Refusal, RequestKey, Result,
-    limits::check,
+    Caller, RequestKey, Result,
     service::from_wire,
     sessions::{Access, Change, ChangeRequest, ChangeResponse, Need, Sender},
 };
-
-/// Small enough that no recording's sum of them overflows a float.
-const MAX_CLAIMED: f64 = 1e12;
-const MAX_POKE_BYTES: u64 = 4 << 10;
-/// Well within what the journal's reader takes, with the line's own levels around it.
-const MAX_DATA_DEPTH: u64 = 32;
 
 /// The session that a request names, and what makes the request safe to resend.
 pub(super) struct Target {
@@ -70,7 +60,7 @@ impl SessionApi {
         mut request: v1::PokeRequest,
     ) -> Result<(Access, ChangeRequest)> {
         let target = addressed!(self, caller, request, Need::Owner)?;
-        let poke = assignment(target.access.symbols(), request)?;
+        let poke = from_wire::assignment(target.access.symbols(), request)?;
         Ok(target.request(Change::Poke(poke)))
     }
 }
@@ -80,59 +70,4 @@ pub(super) fn poke_response(access: &Access, response: &ChangeResponse) -> v1::P
         moment: access.moment_after(&response.commit),
         duplicate: response.duplicate,
     }
-}
-
-fn assignment(symbols: &Symbols, request: v1::PokeRequest) -> Result<Assignment> {
-    let variable = symbols.variable(&request.target).and_then(Variable::in_memory);
-    let variable = variable.map_err(Refusal::expression)?;
-    let assignment = match request.content {
-        Some(v1::poke_request::Content::Value(value)) => {
-            symbols.assign(&variable, &value).map_err(Refusal::invalid)?
-        }
-        Some(v1::poke_request::Content::Data(data)) if !data.is_empty() => {
-            Assignment::of_bytes(variable.location(), data.into())
-        }
-        _ => return Err(Refusal::invalid("a poke needs a value or at least one byte of data")),
-    };
-    check("poke_bytes", MAX_POKE_BYTES, assignment.size() as u64, "bytes in one poke")?;
-    Ok(assignment)
-}
-
-pub(super) fn event(request: v1::AddEventRequest) -> Result<Action> {
-    let json = from_wire::text("event data", request.data_json, from_wire::MAX_TEXT_BYTES)?;
-    let not_an_object = |error| {
-        Refusal::invalid(format!(
-            "event data must be a JSON object, such as {{\"hp\": 3}}: {error}"
-        ))
-    };
-    let data: serde_json::Map<_, _> = match json.trim() {
-        "" => Default::default(),
-        json => serde_json::from_str(json).map_err(not_an_object)?,
-    };
-    let levels = data.values().map(depth).max().unwrap_or(0);
-    check("event_depth", MAX_DATA_DEPTH, levels, "levels of event data")?;
-    Ok(Action::Event { name: from_wire::name("event's name", request.name)?, data })
-}
-
-pub(super) fn claim(
-    v1::ClaimRequest { tokens, cost, note, .. }: v1::ClaimRequest,
-) -> Result<Action> {
-    for (what, amount) in [("tokens", tokens as f64), ("cost", cost)] {
-        if !(0.0..=MAX_CLAIMED).contains(&amount) {
-            let message =
-                format!("a claim's {what} must be from 0 to {MAX_CLAIMED:e}, not {amount}");
-            return Err(Refusal::invalid(message));
-        }
-    }
-    let note = from_wire::text("the note", note, from_wire::MAX_TEXT_BYTES)?;
-    Ok(Action::Claim(Claim { tokens, cost, note }))
-}
-
-fn depth(value: &Value) -> u64 {
-    let inner = match value {
-        Value::Array(items) => items.iter().map(depth).max(),
-        Value::Object(fields) => fields.values().map(depth).max(),
-        _ => None,
-    };
-    1 + inner.unwrap_or(0)
 }

@@ -5,6 +5,7 @@ use framestep_debugger::variable_to_wire;
 use framestep_gameplay::Sight;
 use framestep_monitor::MachineMemory;
 use framestep_session::{Sample, Session};
+use framestep_symbols::{Expression, Happening};
 
 use super::SessionApi;
 use crate::{
@@ -88,6 +89,38 @@ impl SessionApi {
             scene: to_wire::or_empty(scene),
             scene_name: to_wire::or_empty(scene.and_then(|scene| symbols.scene_title(scene))),
             warnings,
+        })
+    }
+
+    pub(super) async fn evaluation(
+        &self,
+        caller: &Caller,
+        request: v1::EvaluateRequest,
+    ) -> Result<v1::EvaluateResponse> {
+        let (access, Status { committed, .. }) =
+            self.look(caller, &request.session_id, Right::Inspect).await?;
+        let expression = Expression::parse(&request.expression, access.symbols())
+            .map_err(Refusal::expression)?;
+        if let Some(name) = expression.frame_function() {
+            let name = &expression.text()[name];
+            let message = format!("{name}() needs running frames; give it to a step as `until`");
+            return Err(Refusal::new(v1::Reason::InvalidExpression, message));
+        }
+        let count = |counted: Happening| {
+            let (counts, key) = match counted {
+                Happening::Event(name) => (&request.events, name),
+                Happening::Mark(label) => (&request.marks, label),
+                Happening::Log(text) => (&request.logged, text),
+                Happening::Said(text) => (&request.said, text),
+            };
+            counts.get(key).copied().unwrap_or(0)
+        };
+        let value =
+            expression.value_now(&MachineMemory::of(access.side(&committed).machine()), count);
+        Ok(v1::EvaluateResponse {
+            moment: access.moment_now(&committed),
+            value_json: value.to_json().to_string(),
+            holds: value.holds(),
         })
     }
 }

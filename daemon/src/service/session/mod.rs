@@ -335,7 +335,7 @@ impl SessionService for SessionApi {
     async fn add_event(&self, request: Request<v1::AddEventRequest>) -> Rpc<v1::AddEventResponse> {
         let (caller, mut request) = self.gate.open(request)?;
         let target = addressed!(self, caller, request, Need::Owner)?;
-        let event = Command::Note(change::event(request)?);
+        let event = Command::Note(from_wire::event(request)?);
         let (moment, response) = self.change(target, Change::Run(event)).await?;
         let recorded = response.commit.recorded_in.is_some();
         respond(v1::AddEventResponse { moment, duplicate: response.duplicate, recorded })
@@ -344,7 +344,7 @@ impl SessionService for SessionApi {
     async fn claim(&self, request: Request<v1::ClaimRequest>) -> Rpc<v1::ClaimResponse> {
         let (caller, mut request) = self.gate.open(request)?;
         let target = addressed!(self, caller, request, Need::Grant(Right::Play))?;
-        let claim = Command::Note(change::claim(request)?);
+        let claim = Command::Note(from_wire::claim(request)?);
         let (moment, response) = self.change(target, Change::Run(claim)).await?;
         let recorded = response.commit.recorded_in.is_some();
         respond(v1::ClaimResponse { moment, duplicate: response.duplicate, recorded })

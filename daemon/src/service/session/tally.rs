@@ -1,55 +1,19 @@
-//! What the daemon counts and computes for a caller, so that no caller judges from a capped list.
+//! What the daemon counts for a caller, so that no caller judges from a capped list.
 
 use framestep_api::v1::{self, event_filter::Subject};
-use framestep_monitor::{ErrorCount, EventCount, EventFilter, MachineMemory, Tally};
-use framestep_symbols::{Expression, Happening};
+use framestep_monitor::{ErrorCount, EventCount, EventFilter, Tally};
 
-use super::SessionApi;
 use crate::{
-    Caller, Refusal, Result, Right,
+    Refusal, Result,
     limits::check,
     service::{
         from_wire::{MAX_TEXT_BYTES, text},
         to_wire,
     },
-    sessions::{Access, Status},
+    sessions::Access,
 };
 
 const MAX_FILTER_BYTES: u64 = 256 << 10;
-
-impl SessionApi {
-    pub(super) async fn evaluation(
-        &self,
-        caller: &Caller,
-        request: v1::EvaluateRequest,
-    ) -> Result<v1::EvaluateResponse> {
-        let (access, Status { committed, .. }) =
-            self.look(caller, &request.session_id, Right::Inspect).await?;
-        let expression = Expression::parse(&request.expression, access.symbols())
-            .map_err(Refusal::expression)?;
-        if let Some(name) = expression.frame_function() {
-            let name = &expression.text()[name];
-            let message = format!("{name}() needs running frames; give it to a step as `until`");
-            return Err(Refusal::new(v1::Reason::InvalidExpression, message));
-        }
-        let count = |counted: Happening| {
-            let (counts, key) = match counted {
-                Happening::Event(name) => (&request.events, name),
-                Happening::Mark(label) => (&request.marks, label),
-                Happening::Log(text) => (&request.logged, text),
-                Happening::Said(text) => (&request.said, text),
-            };
-            counts.get(key).copied().unwrap_or(0)
-        };
-        let value =
-            expression.value_now(&MachineMemory::of(access.side(&committed).machine()), count);
-        Ok(v1::EvaluateResponse {
-            moment: access.moment_now(&committed),
-            value_json: value.to_json().to_string(),
-            holds: value.holds(),
-        })
-    }
-}
 
 /// Counts would give away the events of watches, which only the inspect right may see.
 pub(super) fn filters(access: &Access, options: &v1::TallyOptions) -> Result<Vec<EventFilter>> {
