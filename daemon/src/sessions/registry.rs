@@ -99,7 +99,7 @@ impl Registry {
         sessions.buried.iter().map(|id| sessions.tombstones[id].clone()).collect()
     }
 
-    /// With no check of access: for operators.
+    /// With no check of access.
     pub fn any(&self, id: &SessionId) -> Option<Arc<Handle>> {
         self.0.read().by_id.get(id).cloned()
     }

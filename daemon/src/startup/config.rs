@@ -141,7 +141,7 @@ impl From<&StoreConfig> for framestep_store::Options {
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Retention {
-    /// Unset: recordings and checkpoints stay until they are deleted.
+    /// Unset: recordings, checkpoints and explorations stay until they are deleted.
     pub max_age: Option<Span>,
     /// How long a ROM or symbol file that nothing pins stays after its last use.
     pub unused_files: Span,
