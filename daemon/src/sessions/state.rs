@@ -100,6 +100,12 @@ mod tests {
     }
 
     #[test]
+    fn a_session_that_cannot_be_woken_is_closed_at_once_and_never_suspended() {
+        check(&[WakeFailed], "Closed");
+        check(&[WakeFailed, Suspend], "Closed");
+    }
+
+    #[test]
     fn whichever_of_a_close_and_a_shutdown_comes_first_stands() {
         check(&[ChangeQueued, Suspend, End(Ending::Closed), QueueEmptied], "Suspended");
         check(
