@@ -90,7 +90,9 @@ impl Route {
 
     /// What to keep with a checkpoint of `end`, to which `route` leads if it is known.
     pub fn kept(route: Option<Self>, end: &Session) -> Arc<Self> {
-        let route = route.filter(|route| route.move_bytes() <= MOST_MOVE_BYTES);
+        let mut route = route.filter(|route| route.move_bytes() <= MOST_MOVE_BYTES);
+        // It is charged for its length.
+        route.iter_mut().flat_map(|it| &mut it.moves).for_each(|moves| moves.runs.shrink_to_fit());
         Arc::new(route.unwrap_or_else(|| {
             let start = Start::State(end.checkpoint().encode().into());
             Self::new(end.frame(), start, end.consoles().count())

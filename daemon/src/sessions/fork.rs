@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use framestep_api::Reason;
 use framestep_session::{CommandError, Session};
 
 use super::{
@@ -18,14 +19,15 @@ use crate::{
 };
 
 impl Sessions {
-    /// Runs the request's step from the checkpoint, with the game and symbols of `handle`. Also gives
-    /// the route to where it ends. Dropping the future abandons the step.
+    /// Runs the request's step from the checkpoint, with the game and symbols of `handle`. With `keep`, also
+    /// gives the route to where it ends. Dropping the future abandons the step.
     pub async fn step_fork(
         &self,
         handle: &Handle,
         from: Found,
         request: ChangeRequest,
-    ) -> Result<(ChangeResponse, Route)> {
+        keep: bool,
+    ) -> Result<(ChangeResponse, Option<Route>)> {
         let _place = self.place_in_queue()?;
         let accepted = std::time::Instant::now();
         let ChangeRequest { change, console, capture, deadline, stop, .. } = request;
@@ -41,13 +43,21 @@ impl Sessions {
         let keeping = Keeping { journalling: Journalling::Off, start: false };
         let execution = Execution::new(session, (console, command), rules, capture.image, keeping);
         let (owner, mut room) = (&handle.identity.owner, None);
-        let mut result = tokio::select! {
+        let ran = tokio::select! {
             biased;
-            ran = execution.run(&self.resources, owner, Scheduling::Batched, &mut room) => *ran?,
+            ran = execution.run(&self.resources, owner, Scheduling::Batched, &mut room) => ran,
             () = self.stopping.cancelled() => return Err(Refusal::shutting_down()),
         };
-        let mut route = Route::clone(&route);
-        result.played.into_iter().for_each(|played| played.add_to(&mut route));
+        // A panic on a fork costs no session.
+        let mut result = *ran.map_err(|refusal| match refusal.reason() {
+            Reason::SessionLost => Refusal::unknown_outcome(refusal),
+            _ => refusal,
+        })?;
+        let route = keep.then(|| {
+            let mut route = Route::clone(&route);
+            result.played.into_iter().for_each(|played| played.add_to(&mut route));
+            route
+        });
         let session = result.session;
         let commit = commit_record(
             &session,

@@ -123,13 +123,14 @@ impl SessionApi {
         room: &ReplyRoom,
     ) -> Result<(v1::StepResponse, Deaths)> {
         let (key, capture) = (step.key.take(), step.capture.clone());
-        let (mut ran, route) = self.sessions.step_fork(&access.handle, from, step).await?;
+        let (mut ran, route) =
+            self.sessions.step_fork(&access.handle, from, step, keep.is_some()).await?;
         ran.commit = room.fit(&ran.commit);
         let session = ran.session.clone();
         let mut response = step_response(&access, ran, &capture)?;
         if let Some((charge, session)) = keep.zip(session) {
             let id = self.scratch_id(key, access.console, &response);
-            let route = Route::kept(Some(route), &session);
+            let route = Route::kept(route, &session);
             response.checkpoint_id = id.to_string();
             keep_scratch(&self.catalog, &access.handle, id, session, None, route, charge?)?;
         }
