@@ -1,4 +1,4 @@
-# Rebuilds builds/ from game/, art/, bugs/, secrets/, duel/ and errand/. Needs SDCC 4.2 and Python 3.9 or later.
+# Rebuilds builds/ from game/, art/, bugs/, secrets/, duel/ and errand/. Needs SDCC 4.2 and Python 3.11 or later.
 
 BUILDS := healthy slow moved
 SOURCES := $(wildcard game/*.c) obj/assets.c

@@ -17,7 +17,7 @@ permissions:
   contents: read
 
 env:
-  FRAMESTEP_VERSION: v0.1.0
+  FRAMESTEP_VERSION: v0.2.0
 
 defaults:
   run:

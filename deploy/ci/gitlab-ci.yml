@@ -12,7 +12,7 @@ framestep:
   stage: test
   image: buildpack-deps:bookworm-curl
   variables:
-    FRAMESTEP_VERSION: v0.1.0
+    FRAMESTEP_VERSION: v0.2.0
   before_script:
     - |
       : "${FRAMESTEP_REPOSITORY:?set the variable FRAMESTEP_REPOSITORY to OWNER/NAME}"
