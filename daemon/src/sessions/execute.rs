@@ -18,7 +18,7 @@ use framestep_session::{
     Command, CommandError, Effect, Progress, Receipt, Session, State, StopReason, pause,
 };
 use framestep_types::{Console, Input};
-use futures::future::BoxFuture;
+use futures::{TryFutureExt, future::BoxFuture};
 
 use super::{Allowance, ImageSpec, LOOK_BACK_FRAMES, Output, Played, Resources, StepRoom};
 use crate::{Owner, Refusal, catalog::Start, compute::Scheduling};
@@ -81,8 +81,8 @@ pub(super) struct Uncommitted {
 }
 
 /// A command that is under way, and can be set aside until there is memory for it to go on.
-pub(super) struct Execution {
-    work: BoxFuture<'static, Result<Box<Uncommitted>, CommandError>>,
+pub(super) struct Execution<T = Box<Uncommitted>> {
+    work: BoxFuture<'static, Result<T, CommandError>>,
     gathered: Arc<AtomicU64>,
     rules: StopRules,
 }
@@ -101,6 +101,14 @@ impl Execution {
         Self { work, gathered, rules }
     }
 
+    /// Goes on to `finish` on the same thread, while the result is in its cache.
+    pub fn then<T>(self, finish: impl FnOnce(Uncommitted) -> T + Send + 'static) -> Execution<T> {
+        let Self { work, gathered, rules } = self;
+        Execution { work: Box::pin(work.map_ok(|result| finish(*result))), gathered, rules }
+    }
+}
+
+impl<T: Send + 'static> Execution<T> {
     /// Runs on the pool, and leaves it to wait whenever the step has outgrown its `room`.
     pub async fn run(
         mut self,
@@ -108,7 +116,7 @@ impl Execution {
         owner: &Owner,
         scheduling: Scheduling,
         room: &mut Option<StepRoom>,
-    ) -> Result<Box<Uncommitted>, Refusal> {
+    ) -> Result<T, Refusal> {
         let mut allowed = StepRoom::FREE_BYTES;
         loop {
             let ran = pool.run_as(scheduling, owner, Box::pin(self.within(allowed))).await;
@@ -127,10 +135,7 @@ impl Execution {
     }
 
     /// Runs to its end, or to its first pause with more than `bytes` gathered.
-    async fn within(
-        mut self,
-        bytes: u64,
-    ) -> ControlFlow<Result<Box<Uncommitted>, CommandError>, Self> {
+    async fn within(mut self, bytes: u64) -> ControlFlow<Result<T, CommandError>, Self> {
         let ended = poll_fn(|context| match self.work.as_mut().poll(context) {
             Poll::Ready(result) => Poll::Ready(Some(result)),
             Poll::Pending if self.gathered() > bytes => Poll::Ready(None),

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use framestep_api::Reason;
 use framestep_session::{CommandError, Session};
+use framestep_types::Console;
 
 use super::{
     Change, ChangeRequest, ChangeResponse, Handle, Sessions, Source,
     committed::{commit_record, moment},
     create::first_state,
-    execute::{Execution, Journalling, Keeping, StopRules},
+    execute::{Execution, Journalling, Keeping, StopRules, Uncommitted},
 };
 use crate::{
     Refusal, Result,
@@ -19,15 +20,17 @@ use crate::{
 };
 
 impl Sessions {
-    /// Runs the request's step from the checkpoint, with the game and symbols of `handle`. With `keep`, also
-    /// gives the route to where it ends. Dropping the future abandons the step.
-    pub async fn step_fork(
+    /// Runs the request's step from the checkpoint, with the game and symbols of `handle`. `finish`
+    /// gets the response on the pool, and with `keep` the route to where the step ends. Dropping the
+    /// future abandons the step.
+    pub async fn step_fork<T: Send + 'static>(
         &self,
         handle: &Handle,
         from: Found,
         request: ChangeRequest,
         keep: bool,
-    ) -> Result<(ChangeResponse, Option<Route>)> {
+        finish: impl FnOnce(ChangeResponse, Option<Route>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         let _place = self.place_in_queue()?;
         let accepted = std::time::Instant::now();
         let ChangeRequest { change, console, capture, deadline, stop, .. } = request;
@@ -42,6 +45,22 @@ impl Sessions {
         let rules = StopRules { asked: stop, deadline, longest, allowance: None };
         let keeping = Keeping { journalling: Journalling::Off, start: false };
         let execution = Execution::new(session, (console, command), rules, capture.image, keeping);
+        let execution = execution.then(
+            move |Uncommitted { session, mut receipts, outputs, played, .. }| {
+                let route = keep.then(|| {
+                    let mut route = Route::clone(&route);
+                    played.into_iter().for_each(|played| played.add_to(&mut route));
+                    route
+                });
+                let receipt = |side: Console| (None, std::mem::take(&mut receipts[side.index()]));
+                let commit = commit_record(&session, |side| moment(&session, side), None, receipt);
+                metrics::step(commit.receipt.advanced, accepted.elapsed(), false);
+                finish(
+                    ChangeResponse { outputs, ..ChangeResponse::bare(commit, Some(session)) },
+                    route,
+                )
+            },
+        );
         let (owner, mut room) = (&handle.identity.owner, None);
         let ran = tokio::select! {
             biased;
@@ -49,25 +68,10 @@ impl Sessions {
             () = self.stopping.cancelled() => return Err(Refusal::shutting_down()),
         };
         // A panic on a fork costs no session.
-        let mut result = *ran.map_err(|refusal| match refusal.reason() {
+        ran.map_err(|refusal| match refusal.reason() {
             Reason::SessionLost => Refusal::unknown_outcome(refusal),
             _ => refusal,
-        })?;
-        let route = keep.then(|| {
-            let mut route = Route::clone(&route);
-            result.played.into_iter().for_each(|played| played.add_to(&mut route));
-            route
-        });
-        let session = result.session;
-        let commit = commit_record(
-            &session,
-            |side| moment(&session, side),
-            None,
-            |side| (None, std::mem::take(&mut result.receipts[side.index()])),
-        );
-        metrics::step(commit.receipt.advanced, accepted.elapsed(), false);
-        let (session, outputs) = (Some(session), result.outputs);
-        Ok((ChangeResponse { commit, duplicate: false, session, outputs }, route))
+        })?
     }
 
     async fn fork(&self, handle: &Handle, from: Found) -> Result<(Arc<Session>, Arc<Route>)> {

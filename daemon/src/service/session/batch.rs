@@ -3,7 +3,7 @@
 use std::{collections::HashSet, time::Instant};
 
 use framestep_api::v1::{self, batch_item::Command, batch_result::Outcome};
-use futures::future::join_all;
+use futures::{StreamExt, stream::FuturesUnordered};
 
 use super::{
     SessionApi,
@@ -97,7 +97,8 @@ impl SessionApi {
         };
         let group = (requests.len() > 1).then(|| self.catalog.group_commit());
         let mut outbox = group.as_ref().map(|_| Outbox::default());
-        let (mut plain, mut branches) = (Vec::with_capacity(sessions.len()), Vec::new());
+        let (mut plain, mut branches) =
+            (Vec::with_capacity(sessions.len()), FuturesUnordered::new());
         for (place, item) in requests.into_iter().enumerate() {
             let joined = |request| ChangeRequest { deadline, group: group.clone(), ..request };
             match item {
@@ -115,7 +116,7 @@ impl SessionApi {
         }
         drop((group, outbox));
 
-        for (place, outcome) in join_all(branches).await {
+        while let Some((place, outcome)) = branches.next().await {
             settle(place, outcome.map(|(step, died)| (Outcome::Step(step), died)));
         }
         // All are under way. Waiting for the last first wakes this task once or twice, not for each.

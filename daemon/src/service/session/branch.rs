@@ -12,9 +12,9 @@ use super::{
     step::{Deaths, step_response},
 };
 use crate::{
-    Caller, Charge, Refusal, RequestKey, Result,
+    Caller, Charge, Ids, Refusal, RequestKey, Result,
     catalog::{Catalog, CheckpointRecord, Found, JournalPosition, Route, Scratch},
-    sessions::{Access, Change, ChangeRequest, Handle, ReplyRoom},
+    sessions::{Access, Change, ChangeRequest, ChangeResponse, Handle, ReplyRoom},
 };
 
 /// What comes before and after a branch's step.
@@ -120,21 +120,25 @@ impl SessionApi {
         from: Found,
         mut step: ChangeRequest,
         keep: Option<Result<Charge>>,
-        room: &ReplyRoom,
+        room: &Arc<ReplyRoom>,
     ) -> Result<(v1::StepResponse, Deaths)> {
-        let (key, capture) = (step.key.take(), step.capture.clone());
-        let (mut ran, route) =
-            self.sessions.step_fork(&access.handle, from, step, keep.is_some()).await?;
-        ran.commit = room.fit(&ran.commit);
-        let session = ran.session.clone();
-        let mut response = step_response(&access, ran, &capture)?;
-        if let Some((charge, session)) = keep.zip(session) {
-            let id = self.scratch_id(key, access.console, &response);
-            let route = Route::kept(route, &session);
-            response.checkpoint_id = id.to_string();
-            keep_scratch(&self.catalog, &access.handle, id, session, None, route, charge?)?;
-        }
-        Ok((response, Deaths::default()))
+        let (key, capture, handle) = (step.key.take(), step.capture.clone(), access.handle.clone());
+        let (catalog, ids, room) = (self.catalog.clone(), self.gate.ids.clone(), room.clone());
+        let is_kept = keep.is_some();
+        let finish = move |mut ran: ChangeResponse, route| {
+            ran.commit = room.fit(&ran.commit);
+            let session = ran.session.clone();
+            let mut response = Box::new(step_response(&access, ran, &capture)?);
+            if let Some((charge, session)) = keep.zip(session) {
+                let id = scratch_id(&ids, key, access.console, &response);
+                let route = Route::kept(route, &session);
+                response.checkpoint_id = id.to_string();
+                keep_scratch(&catalog, &access.handle, id, session, None, route, charge?)?;
+            }
+            Ok(response)
+        };
+        let response = self.sessions.step_fork(&handle, from, step, is_kept, finish).await?;
+        Ok((*response, Deaths::default()))
     }
 
     async fn branch_in_session(
@@ -153,7 +157,7 @@ impl SessionApi {
         }
         let (mut response, deaths) = self.submit(access, step, room, None, step_response).await?;
         let Some(charge) = keep else { return Ok((response, deaths)) };
-        let id = self.scratch_id(key, console, &response);
+        let id = scratch_id(&self.gate.ids, key, console, &response);
         response.checkpoint_id = id.to_string();
         if handle.scratch.get(&id).is_none() && !self.catalog.is_durable(&id) {
             let now = handle.status().await?.committed;
@@ -178,28 +182,26 @@ impl SessionApi {
         }
         Ok((response, deaths))
     }
+}
 
-    /// A resend gets the same id, and so keeps nothing twice.
-    fn scratch_id(
-        &self,
-        key: Option<RequestKey>,
-        console: Console,
-        response: &v1::StepResponse,
-    ) -> CheckpointId {
-        let (Some(key), Some(moment)) = (key, &response.moment) else {
-            return self.gate.ids.fresh();
-        };
-        let (frame, revision) = (moment.frame.to_le_bytes(), moment.revision.to_le_bytes());
-        let parts = [
-            &key.fingerprint.0[..],
-            &frame,
-            &revision,
-            &[console.index() as u8],
-            moment.session_id.as_bytes(),
-            key.id.as_bytes(),
-        ];
-        self.gate.ids.derived(Digest::of(&parts.concat()))
-    }
+/// A resend gets the same id, and so keeps nothing twice.
+fn scratch_id(
+    ids: &Ids,
+    key: Option<RequestKey>,
+    console: Console,
+    response: &v1::StepResponse,
+) -> CheckpointId {
+    let (Some(key), Some(moment)) = (key, &response.moment) else { return ids.fresh() };
+    let (frame, revision) = (moment.frame.to_le_bytes(), moment.revision.to_le_bytes());
+    let parts = [
+        &key.fingerprint.0[..],
+        &frame,
+        &revision,
+        &[console.index() as u8],
+        moment.session_id.as_bytes(),
+        key.id.as_bytes(),
+    ];
+    ids.derived(Digest::of(&parts.concat()))
 }
 
 fn keep_scratch(
