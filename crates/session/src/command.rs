@@ -120,6 +120,10 @@ impl Session {
                         Box::pin(lock_step::run(Some(self), &mut next, *step, interrupt)).await
                     }
                 };
+                if next.digests.screen == self.digests.screen {
+                    // Both share one picture, and the next step draws into memory that is still cached.
+                    next.machine.show(self.machine.shared_screen());
+                }
                 return Ok(Effect::of(next, stepped));
             }
             Command::Restore { saved, from_entry } => {
