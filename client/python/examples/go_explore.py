@@ -2,6 +2,7 @@
 
 import argparse
 import random
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import framestep
@@ -17,29 +18,37 @@ class Cell:
     tries: int = 0
 
 
+def play(
+    client: framestep.Client, game: framestep.Session, tries: Iterable[tuple[str, str]], keep: bool
+) -> Iterator[framestep.StepResult]:
+    """Plays each move on a fork of its checkpoint, all in one call."""
+    batch = framestep.Batch().forks(game, tries, keep=keep, variables=["player_x", "player_y"])
+    for result in client.batch(batch):
+        if not isinstance(result, framestep.StepResult):
+            raise RuntimeError(result)
+        yield result
+
+
 def explore(client: framestep.Client, game: framestep.Session, cycles: int, frames: int) -> Cell:
     """Gives the cell that lies farthest right."""
     luck = random.Random(1)
     moves = [f"{buttons}:{frames}" for buttons in MOVES]
     cells = {(0, 0): Cell(game.save_checkpoint().checkpoint_id, 0)}
-    unwanted: list[str] = []
     for _ in range(cycles // ITEMS):
         known = list(cells.values())
         chosen = luck.choices(known, [(1 + cell.tries) ** -2 for cell in known], k=ITEMS)
         tries = [(cell.checkpoint, luck.choice(moves)) for cell in chosen]
-        batch = framestep.Batch().forks(
-            game, tries, keep=True, discard=unwanted, variables=["player_x", "player_y"]
-        )
-        unwanted = []
-        for origin, result in zip(chosen, client.batch(batch), strict=True):
-            if not isinstance(result, framestep.StepResult):
-                raise RuntimeError(result)
+        new: dict[tuple[int, int], tuple[str, str]] = {}
+        for origin, tried, result in zip(
+            chosen, tries, play(client, game, tries, keep=False), strict=True
+        ):
             origin.tries += 1
             x, y = result.variables.values()
-            if (x, y // 8) in cells:
-                unwanted.append(result.checkpoint_id)
-            else:
-                cells[x, y // 8] = Cell(result.checkpoint_id, x)
+            if (x, y // 8) not in cells:
+                new.setdefault((x, y // 8), tried)
+        # Few tries find anything, and a move always ends alike, so only those are played and kept.
+        for place, result in zip(new, play(client, game, new.values(), keep=True), strict=True):
+            cells[place] = Cell(result.checkpoint_id, place[0])
     return max(cells.values(), key=lambda cell: cell.x)
 
 

@@ -4,6 +4,7 @@ import io
 import json
 from collections.abc import Iterable
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,12 @@ from ._words import to_word
 
 Pixels = NDArray[np.uint8]
 RAW_CHANNELS = {v1.IMAGE_FORMAT_RGB: (3,), v1.IMAGE_FORMAT_GREY: ()}
+# A third of the cost of `json.loads`, which also looks for blanks around the value.
+decode_json = json.JSONDecoder().raw_decode
 
 
 def values(variables: Iterable[v1.Variable]) -> dict[str, Any]:
-    return {variable.name: json.loads(variable.value_json) for variable in variables}
+    return {variable.name: decode_json(variable.value_json)[0] for variable in variables}
 
 
 class Screen:
@@ -49,7 +52,7 @@ class Screen:
 
     def save(self, path: FilePath) -> None:
         """In the format that the name's ending says."""
-        self.image.save(path)
+        self.image.save(Path(path).expanduser())
 
     def _repr_png_(self) -> bytes | None:
         """Shows it in a notebook."""
