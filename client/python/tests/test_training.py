@@ -145,11 +145,11 @@ def test_a_refusal_in_process_has_the_daemons_reason(client: Client, tmp_path: P
     newer = linked[:8] + b"\xff" + linked[9:]
 
     with refused("UNSUPPORTED_MAPPER"):
-        GameBoyEnv(tama5, in_process=True)
+        GameBoyEnv(tama5, in_process=True).reset()
     with refused("CHECKPOINT_MISMATCH", "two linked consoles"):
-        local(checkpoint=[linked])
+        local(checkpoint=[linked]).reset()
     with refused("NEWER_FORMAT"):
-        local(checkpoint=[newer])
+        local(checkpoint=[newer]).reset()
 
 
 def test_a_state_from_training_goes_on_in_a_daemon(client: Client) -> None:
