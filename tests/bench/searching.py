@@ -46,6 +46,11 @@ def explore_plainly(client: Any, game: Any, cycles: int, frames: int) -> None:
                 cells[x, y // 8] = go_explore.Cell(session.save_checkpoint().checkpoint_id, x)
 
 
+def step_on(stream: Any, game: Any) -> None:
+    for _ in range(CALLS):
+        stream.send(framestep.Batch().step(game, "a:1"))
+
+
 def cpu_seconds(daemon: int) -> float:
     user, system = Path(f"/proc/{daemon}/stat").read_text().rsplit(") ")[-1].split()[11:13]
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
@@ -80,6 +85,8 @@ def main() -> None:
                 game.step("start:2 none:30")
                 report("cycles", CYCLES, daemon.pid, lambda: explore(client, game, CYCLES, 1))
                 report("steps", CALLS, daemon.pid, lambda: [game.step("a:1") for _ in range(CALLS)])
+                with client.step_stream() as stream:
+                    report("streamed steps", CALLS, daemon.pid, lambda: step_on(stream, game))
 
 
 if __name__ == "__main__":

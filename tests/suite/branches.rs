@@ -1,4 +1,4 @@
-//! Searching from outside: branches, scratch checkpoints, and the routes that led to checkpoints.
+//! Tree search: branches, scratch checkpoints, and the routes that led to checkpoints.
 
 use framestep_recording::Verdict;
 use framestep_session::Origin;
