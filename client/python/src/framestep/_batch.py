@@ -45,6 +45,7 @@ class Command:
 
     def __init__(self, request: Request, branch: v1.Branch | None = None) -> None:
         self.request = request
+        self.is_fork = branch is not None and branch.fork
         self.capture = capture = (
             v1.Capture() if isinstance(request, v1.PokeRequest) else request.capture
         )
@@ -131,7 +132,9 @@ class Batch:
         for checkpoint, inputs in moves:
             if inputs not in commands:
                 branch = v1.Branch(fork=True, keep=keep)
-                commands[inputs] = Command(step_request(inputs, **options), branch)
+                request = step_request(inputs, **options)
+                request.session_id = state.id
+                commands[inputs] = Command(request, branch)
             self._entries.append(
                 Entry(state, commands[inputs], checkpoint_id(checkpoint), unwanted)
             )
@@ -170,25 +173,30 @@ class Item:
 
     def write(self, wire: v1.BatchItem, request_id: str) -> None:
         """A resend is the same as the first."""
-        wire.CopyFrom(self.sent or self.command.item)
         if self.sent is not None:
-            return
-        self.sent = wire
-        if self.command.kind == "branch":
+            return wire.CopyFrom(self.sent)
+        command, self.sent = self.command, wire
+        wire.CopyFrom(command.item)
+        if command.kind == "branch":
             branch = wire.branch
             branch.checkpoint_id = self.start
             if self.discard:
                 branch.discard.extend(self.discard)
             self.request = branch.step
         else:
-            self.request = getattr(wire, self.command.kind)
-        self.state.stamp(self.request, request_id)
+            self.request = getattr(wire, command.kind)
+        if not command.is_fork:
+            self.state.stamp(self.request, request_id)
+        elif not command.request.request_id:
+            # A fork leaves the session alone, so no revision is expected or seen.
+            self.request.request_id = request_id
 
     def settle(self, answer: v1.BatchResult) -> Fault | None:
         match answer.WhichOneof("outcome"):
             case "step":
                 self.result = seen = StepResult(answer.step, *self.command.captures)
-                self.state.saw(seen.moment)
+                if not self.command.is_fork:
+                    self.state.saw(seen.moment)
             case "restore":
                 self.result = restored = Observation(answer.restore, self.command.capture)
                 self.state.saw(restored.moment)
@@ -293,8 +301,9 @@ def take_fitting(waiting: deque[Item], limits: v1.Limits) -> list[Item]:
     taken: list[Item] = []
     most, request_room, reply_room = limits.batch_items, MAX_REQUEST_BYTES, limits.reply_bytes
     while waiting:
-        request_room -= waiting[0].command.request_bytes + ID_BYTES * len(waiting[0].discard)
-        reply_room -= waiting[0].command.reply_bytes
+        first = waiting[0]
+        request_room -= first.command.request_bytes + ID_BYTES * len(first.discard)
+        reply_room -= first.command.reply_bytes
         if taken and (len(taken) >= most or request_room < 0 or reply_room < 0):
             break
         taken.append(waiting.popleft())

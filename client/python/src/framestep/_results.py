@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,12 +19,14 @@ from ._words import to_word
 
 Pixels = NDArray[np.uint8]
 RAW_CHANNELS = {v1.IMAGE_FORMAT_RGB: (3,), v1.IMAGE_FORMAT_GREY: ()}
-# A third of the cost of `json.loads`, which also looks for blanks around the value.
-decode_json = json.JSONDecoder().raw_decode
 
 
 def values(variables: Iterable[v1.Variable]) -> dict[str, Any]:
-    return {variable.name: decode_json(variable.value_json)[0] for variable in variables}
+    # Most are small numbers, which `int` reads several times faster.
+    return {
+        variable.name: int(text) if (text := variable.value_json).isdigit() else json.loads(text)
+        for variable in variables
+    }
 
 
 class Screen:
@@ -62,13 +64,16 @@ class Screen:
 class Pictures:
     """The pictures of a reply."""
 
-    def __init__(self, captured: v1.Captured, image: v1.ImageOptions) -> None:
-        self.captured = captured
-        self._image = image
+    reply: Any
+    _asked: v1.Capture
+
+    @property
+    def captured(self) -> v1.Captured:
+        return cast(v1.Captured, self.reply.captured)
 
     @cached_property
     def screens(self) -> list[Screen]:
-        return [Screen(sample, self._image.format) for sample in self.captured.samples]
+        return [Screen(sample, self._asked.image.format) for sample in self.captured.samples]
 
     @property
     def screen(self) -> Screen:
@@ -91,25 +96,29 @@ class Pictures:
 class Review(Pictures):
     """An interval of a recording. Its inputs and events are in `reply`."""
 
+    reply: v1.ReviewRecordingResponse
+
     def __init__(self, reply: v1.ReviewRecordingResponse, image: v1.ImageOptions) -> None:
-        super().__init__(reply.captured, image)
-        self.reply = reply
+        self.reply, self._asked = reply, v1.Capture(image=image)
 
 
 class Observation(Pictures):
     """Where a session stands, with the pictures and reads that were asked for."""
+
+    reply: v1.ObserveResponse | v1.RestoreCheckpointResponse | v1.StepResponse
+    """The whole message."""
 
     def __init__(
         self,
         reply: v1.ObserveResponse | v1.RestoreCheckpointResponse | v1.StepResponse,
         asked: v1.Capture,
     ) -> None:
-        super().__init__(reply.captured, asked.image)
-        self.reply = reply
-        """The whole message."""
-        self.moment = reply.moment
+        self.reply, self._asked = reply, asked
+
+    @property
+    def moment(self) -> v1.Moment:
         """The frame, revision, digests, task progress and CPU lock."""
-        self._asked = asked
+        return self.reply.moment
 
     @property
     def frame(self) -> int:
@@ -132,7 +141,7 @@ class Observation(Pictures):
     @cached_property
     def variables(self) -> dict[str, Any]:
         """By the name asked for: a number, a scene's name, a list or a dictionary."""
-        return values(self.captured.variables)
+        return values(self.reply.captured.variables)
 
     @cached_property
     def memory(self) -> Memory:
@@ -156,8 +165,7 @@ class StepResult(Observation):
     def __init__(
         self, reply: v1.StepResponse, asked: v1.Capture, of_partner: v1.Capture | None = None
     ) -> None:
-        super().__init__(reply, asked)
-        self._of_partner = of_partner
+        self.reply, self._asked, self._of_partner = reply, asked, of_partner
 
     @cached_property
     def partner(self) -> "StepResult":

@@ -33,9 +33,6 @@ class LocalResult(StepResult):
     reward = property(lambda self: self.outcome.reward)
     stop_reason = property(lambda self: self.outcome.stop_reason)
     advanced_frames = property(lambda self: self.outcome.advanced_frames)
-    moment = property(lambda self: self.reply.moment)
-    captured = property(lambda self: self.reply.captured)
-    _image = property(lambda self: self._asked.image)
 
     @cached_property
     def variables(self) -> dict[str, Any]:
